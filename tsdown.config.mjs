@@ -1,0 +1,48 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { globSync } from "tinyglobby";
+import { defineConfig } from "tsdown";
+
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+const sources = createHash("sha256").update(version);
+for (const path of globSync("packages/*/src/**").sort()) sources.update(readFileSync(path));
+
+const written = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
+
+const shared = {
+  platform: "node",
+  target: "node20.19",
+  logLevel: "warn",
+  checks: { legacyCjs: false, pluginTimings: false },
+  define: { BUILD_ID: JSON.stringify(sources.digest("hex").slice(0, 16)), VERSION: JSON.stringify(version) },
+};
+
+export default defineConfig([
+  {
+    ...shared,
+    entry: written({
+      index: "packages/ledger/src/index.ts",
+      core: "packages/core/src/index.ts",
+      tick: "packages/tick/src/index.ts",
+      testing: "packages/ledger/src/testing/index.ts",
+      postgres: "packages/ledger/src/postgres/index.ts",
+      temporal: "packages/temporal/src/index.ts",
+      "temporal-workflow": "packages/temporal/src/workflow.ts",
+      extension: "packages/hosts/src/extension/index.ts",
+    }),
+    outDir: "dist/lib",
+    format: "esm",
+    fixedExtension: false,
+    dts: process.env.MISSION_BUILD !== "quick",
+    deps: { onlyBundle: false },
+  },
+  // CommonJS with its dependencies inside, since Node starts that fastest. Each command is a chunk of its own.
+  {
+    ...shared,
+    entry: { mission: "packages/cli/src/main.ts" },
+    outDir: "dist/cli",
+    format: "cjs",
+    dts: false,
+    deps: { alwaysBundle: [/^(?!node:|pg$|fs-native-extensions)/], onlyBundle: false },
+  },
+]);
