@@ -1,0 +1,65 @@
+import { FORMAT_VERSION, type MissionEvent } from "./event.ts";
+import { baselineSet, blockLifted, missionApproved } from "./reduce/approval.ts";
+import { goalDerived, goalMet, goalRetired } from "./reduce/goal.ts";
+import { stateAssessed } from "./reduce/report.ts";
+import { reviewAccepted, reviewRejected } from "./reduce/review.ts";
+import { intentCreated, planCreated, sprintClosed } from "./reduce/sprint.ts";
+import type { MissionState } from "./state.ts";
+
+/**
+ * The reducer's recipe: it changes `state` in place, which is an immer draft or a bulk replay's private copy.
+ * It never changes the event, and it accepts whatever a merge brings together.
+ */
+export function apply(state: MissionState, event: MissionEvent): void {
+  state.seq = event.seq;
+  if (event.v !== FORMAT_VERSION) return;
+  switch (event.type) {
+    case "baseline.set":
+      baselineSet(state, event);
+      break;
+    case "mission.approved":
+      missionApproved(state, event);
+      break;
+    case "state.assessed":
+      stateAssessed(state, event);
+      break;
+    case "eval.made":
+      state.eval = { ...event.data, id: event.id, ts: event.ts };
+      break;
+    case "goal.derived":
+      goalDerived(state, event);
+      break;
+    case "intent.created":
+      intentCreated(state, event);
+      break;
+    case "plan.created":
+      planCreated(state, event);
+      break;
+    case "sprint.closed":
+      sprintClosed(state, event);
+      break;
+    case "goal.met":
+      goalMet(state, event);
+      break;
+    case "goal.retired":
+      goalRetired(state, event);
+      break;
+    case "block.lifted":
+      blockLifted(state, event);
+      break;
+    case "mission.stopped":
+      state.stops.push({ ...event.data, id: event.id, ts: event.ts });
+      break;
+    case "mission.resumed":
+      state.stops = state.stops.filter(({ id }) => !event.data.frees.includes(id));
+      break;
+    case "review.accepted":
+      reviewAccepted(state, event);
+      break;
+    case "review.rejected":
+      reviewRejected(state, event);
+      break;
+    default:
+      event.type satisfies `x.${string}`;
+  }
+}

@@ -1,0 +1,45 @@
+import { DEFAULT_POLICY } from "./defaults.ts";
+import { type Problem, problem } from "./problem.ts";
+import type { ApprovedMission } from "./schema/mission.ts";
+import type { Approval, Baseline, MissionState } from "./state.ts";
+
+/** What was found where the mission file should be. */
+export type MissionFileFinding = { digest: string } | { error: string } | { missing: true };
+
+export type ApprovedState = MissionState & { approval: Approval; baseline: Baseline };
+
+const APPROVE = "mission approve";
+
+export function policyOf(state: MissionState): ApprovedMission["policy"] {
+  return state.approval?.mission.policy ?? DEFAULT_POLICY;
+}
+
+export function isApproved(state: MissionState): state is ApprovedState {
+  return state.approval !== null && state.approval.baseline === state.baseline?.id;
+}
+
+export function missionProblem(state: MissionState, file: MissionFileFinding | undefined): Problem | undefined {
+  if (file && "error" in file) return problem("mission-invalid", file.error);
+  if (file && "digest" in file) return undefined;
+  // A mission that was approved through the library never had a file to lose.
+  if (file && state.approval?.file !== undefined) {
+    return problem("no-mission", `${state.approval.file} was approved, and is gone. Put it back.`);
+  }
+  return state.baseline ? undefined : problem("no-mission", "There is no mission here.", "mission init");
+}
+
+export function unapprovedProblem(state: MissionState, file: MissionFileFinding | undefined): Problem | undefined {
+  if (!state.approval) return problem("unapproved", "Nobody has approved the mission yet.", APPROVE);
+  if (!isApproved(state)) return problem("unapproved", "The newest approval is of another baseline.", APPROVE);
+  if (file && "digest" in file && file.digest !== state.approval.digest) {
+    return problem("unapproved", "The mission has changed since it was approved.", APPROVE);
+  }
+  return undefined;
+}
+
+export function stoppedProblem(state: MissionState): Problem | undefined {
+  const stop = state.stops.at(-1);
+  return (
+    stop && problem("stopped", `The mission was stopped${stop.reason ? `: ${stop.reason}` : "."}`, "mission resume")
+  );
+}

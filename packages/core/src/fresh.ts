@@ -1,0 +1,36 @@
+import { type Problem, problem } from "./problem.ts";
+import type { MissionState, Report } from "./state.ts";
+import { listed } from "./words.ts";
+
+export const ASSESS = "mission assess";
+export const EVALUATE = "mission evaluate";
+
+/** Counting, unlike timestamps or fold order, notices work that a merge slipped in before the report. */
+export function freshReport(state: MissionState): Report | undefined {
+  const { report } = state;
+  return report && report.baseline === state.baseline?.id && state.seen === report.seen + 1 ? report : undefined;
+}
+
+export function isVoid(report: Pick<Report, "changedPins">): boolean {
+  return report.changedPins.length > 0;
+}
+
+export function staleProblem(state: MissionState): Problem | undefined {
+  if (freshReport(state)) return undefined;
+  if (!state.report) return problem("state-stale", "Nothing has been measured yet.", ASSESS);
+  const since = state.report.baseline === state.baseline?.id ? "Work was recorded" : "The baseline has changed";
+  return problem("state-stale", `${since} since the newest measurement began.`, ASSESS);
+}
+
+export function pinsProblem(changedPins: readonly string[]): Problem | undefined {
+  if (changedPins.length === 0) return undefined;
+  return problem(
+    "pins-changed",
+    `Protected files differ from the baseline: ${listed(changedPins)}. Put them back, or accept them as they are.`,
+    "mission baseline new",
+  );
+}
+
+export function voidProblem(state: MissionState): Problem | undefined {
+  return pinsProblem(state.report?.changedPins ?? []);
+}

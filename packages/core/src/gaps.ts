@@ -1,0 +1,39 @@
+import type { Gap, Result } from "./schema/events.ts";
+import type { Goal, MissionState } from "./state.ts";
+
+/**
+ * Every failing criterion: regressions first, then in the mission's order. A regression is judged against all earlier
+ * reports, since judging against the first alone lets an agent trade A for B, and B for A, forever.
+ */
+export function missionGaps(state: MissionState, results: readonly Result[]): Gap[] {
+  const passing = new Set(passingIn(results));
+  const passedBefore = new Set(state.passed);
+  const failing = (state.baseline?.criteria ?? []).map(({ id }) => id).filter((id) => !passing.has(id));
+  return [
+    ...failing.filter((id) => passedBefore.has(id)).map((id): Gap => ({ id, kind: "regression" })),
+    ...failing.filter((id) => !passedBefore.has(id)).map((id): Gap => ({ id, kind: "open" })),
+  ];
+}
+
+/** A goal answers for its own gaps and for anything that has broken. */
+export function goalGaps(goal: Goal, gaps: Gap[]): Gap[] {
+  return gaps.filter((gap) => gap.kind === "regression" || owns(goal, gap.id));
+}
+
+export function owns(goal: Goal, gapId: string): boolean {
+  return goal.gaps.some(({ id }) => id === gapId);
+}
+
+export function passingIn(results: readonly Result[]): string[] {
+  return results.filter(({ passed }) => passed).map(({ criterion }) => criterion);
+}
+
+/** The criteria that pass in one set of results and fail in the next. */
+export function brokenBetween(before: readonly Result[], after: readonly Result[]): string[] {
+  const passing = new Set(passingIn(before));
+  return after.filter(({ criterion, passed }) => !passed && passing.has(criterion)).map(({ criterion }) => criterion);
+}
+
+export function resultFor(results: readonly Result[] | undefined, id: string | null): Result | undefined {
+  return results?.find(({ criterion }) => criterion === id);
+}

@@ -1,0 +1,42 @@
+import type { ApprovedState } from "../approval.ts";
+import { ASSESS } from "../fresh.ts";
+import { type Problem, problem, refuse } from "../problem.ts";
+import { resultOf } from "../results.ts";
+import type { CommandOf, Reading } from "../schema/commands.ts";
+import type { Result } from "../schema/events.ts";
+import { listed } from "../words.ts";
+import { ASSESSOR, accept, type Decision, type GateContext, present } from "./gate.ts";
+
+export function assess(state: ApprovedState, command: CommandOf<"assess">, { write }: GateContext): Decision {
+  const { baseline = state.baseline.id, seen = state.seen, results: readings = [], changedPins = [] } = command;
+  if (baseline !== state.baseline.id || seen !== state.seen) {
+    return refuse(problem("state-stale", "The mission moved on while this was being measured.", ASSESS));
+  }
+  const byCriterion = new Map(readings.map((reading) => [reading.criterion, reading]));
+  const settled = state.baseline.criteria.map((criterion) => resultOf(state, criterion, byCriterion.get(criterion.id)));
+  const problems = readingProblems(state, readings, settled);
+  if (problems.length > 0) return refuse(...problems);
+
+  const results = settled.filter((result) => result !== undefined);
+  const { tree, commit, unpinned, supplied } = command;
+  const data = present({ baseline, seen, results, changedPins, unpinned, tree, commit, supplied });
+  return accept(write(ASSESSOR, "state.assessed", data));
+}
+
+function readingProblems(state: ApprovedState, readings: Reading[], settled: (Result | undefined)[]): Problem[] {
+  const ids = state.baseline.criteria.map(({ id }) => id);
+  const known = new Set(ids);
+  const unread = new Set(ids);
+  const named = readings.map(({ criterion }) => criterion);
+  const findings: [names: string[], what: string][] = [
+    [
+      ids.filter((_, index) => !settled[index]),
+      "Each criterion needs a result with `passed`, or a `value` for its target. None for",
+    ],
+    [named.filter((id) => !known.has(id)), "These results are for no criterion of the mission"],
+    [named.filter((id) => known.has(id) && !unread.delete(id)), "These criteria have more than one result"],
+  ];
+  return findings
+    .filter(([names]) => names.length > 0)
+    .map(([names, what]) => problem("invalid-results", `${what}: ${listed(names)}.`));
+}

@@ -1,0 +1,29 @@
+import type { ApprovedState } from "../approval.ts";
+import { EVALUATE, staleProblem, voidProblem } from "../fresh.ts";
+import { goalGaps, missionGaps } from "../gaps.ts";
+import { problem, refuse } from "../problem.ts";
+import type { CommandOf } from "../schema/commands.ts";
+import { goalInFlight } from "../state.ts";
+import { accept, type Decision, EVALUATOR, type GateContext } from "./gate.ts";
+
+export function evaluate(state: ApprovedState, command: CommandOf<"evaluate">, { write }: GateContext): Decision {
+  const { report, baseline } = state;
+  if (report?.baseline !== baseline.id) return refuse(...[staleProblem(state) ?? []].flat());
+  const voided = voidProblem(state);
+  if (voided) return refuse(voided);
+
+  const inFlight = goalInFlight(state);
+  const goal = inFlight?.id ?? null;
+  if ((command.state ?? report.id) !== report.id || (command.goal !== undefined && command.goal !== goal)) {
+    return refuse(
+      problem("state-stale", "The newest report or the goal in flight is no longer the one named.", EVALUATE),
+    );
+  }
+  if (state.eval?.state === report.id && state.eval.goal === goal) return accept();
+
+  const all = missionGaps(state, report.results);
+  const gaps = inFlight ? goalGaps(inFlight, all) : all;
+  return accept(
+    write(EVALUATOR, "eval.made", { state: report.id, baseline: baseline.id, goal, met: gaps.length === 0, gaps }),
+  );
+}

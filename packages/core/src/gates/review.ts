@@ -1,0 +1,28 @@
+import type { ApprovedState } from "../approval.ts";
+import { MAX_NOTE_LENGTH } from "../limits.ts";
+import { problem, refuse } from "../problem.ts";
+import { isAccepted, reviewPasses } from "../review.ts";
+import type { CommandOf } from "../schema/commands.ts";
+import { cut, listed } from "../words.ts";
+import { accept, type Decision, type GateContext, person, present } from "./gate.ts";
+
+export function review(
+  state: ApprovedState,
+  command: CommandOf<"accept" | "reject">,
+  { write }: GateContext,
+): Decision {
+  const { criterion } = command;
+  const reviews = state.baseline.criteria.filter((one) => one.review !== undefined).map(({ id }) => id);
+  if (!reviews.includes(criterion)) {
+    const known = reviews.length > 0 ? `Those are: ${listed(reviews)}.` : "The mission has none.";
+    return refuse(problem("unknown-review", `${criterion} is not a review criterion. ${known}`));
+  }
+  if (!reviewPasses(state, criterion)) {
+    return refuse(problem("nothing-to-review", `No sprint has done ${criterion} since it last failed.`, "mission run"));
+  }
+  const actor = person(command.by);
+  const reason = command.reason && cut(command.reason, MAX_NOTE_LENGTH);
+  if (command.type === "reject") return accept(write(actor, "review.rejected", present({ criterion, reason })));
+  if (isAccepted(state, criterion)) return accept();
+  return accept(write(actor, "review.accepted", present({ criterion, reason, sprints: state.sprintsClosed })));
+}

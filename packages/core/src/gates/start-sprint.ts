@@ -1,0 +1,101 @@
+import { type ApprovedState, policyOf, stoppedProblem } from "../approval.ts";
+import { agentFailingProblem, budgetProblem, throttledUntil } from "../budget.ts";
+import type { MissionEvent, Writer } from "../event.ts";
+import { activeGoal, unknownProblem } from "../goal.ts";
+import { MAX_NOTE_LENGTH } from "../limits.ts";
+import type { Past } from "../past.ts";
+import { type Problem, problem, refuse } from "../problem.ts";
+import type { CommandOf } from "../schema/commands.ts";
+import { openSprintProblem } from "../sprint.ts";
+import type { Goal, GoalGap } from "../state.ts";
+import { after, durationMs } from "../time.ts";
+import { cut, shortId } from "../words.ts";
+import { nextWork } from "../work.ts";
+import { accept, type Decision, type GateContext, present, SUPERVISOR } from "./gate.ts";
+import { foreignGapProblem, intentFor } from "./intent.ts";
+
+interface Chosen {
+  goal: Goal;
+  gap: GoalGap;
+  intent: string | undefined;
+}
+
+export function startSprint(state: ApprovedState, command: CommandOf<"startSprint">, context: GateContext): Decision {
+  const { now, write, past } = context;
+  const chosen = chooseWork(state, command, past);
+  if ("code" in chosen) return refuse(chosen);
+  // Naming the intent is how someone asks for a real sprint on a gap that passes.
+  if (!chosen.gap.failing && command.intent === undefined) {
+    return refuse(problem("gap-passing", `${chosen.gap.id} is next, and it passes already.`, "mission sprint skip"));
+  }
+  const blocked = budgetProblem(state, now) ?? agentFailingProblem(state) ?? throttledProblem(state, now);
+  if (blocked) return refuse(blocked);
+
+  const { intent, created } = intentOf(state, chosen, write);
+  const expires = after(now, durationMs(policyOf(state).sprintTimeout));
+  const plan = command.plan && cut(command.plan, MAX_NOTE_LENGTH);
+  return accept(
+    ...created,
+    write(SUPERVISOR, "plan.created", present({ intent, expires, plan, owner: command.owner })),
+  );
+}
+
+export function skipSprint(state: ApprovedState, command: CommandOf<"skipSprint">, context: GateContext): Decision {
+  const { now, write, past } = context;
+  const chosen = chooseWork(state, command, past);
+  if ("code" in chosen) return refuse(chosen);
+  if (chosen.gap.failing) {
+    return refuse(
+      problem("gap-failing", `${chosen.gap.id} fails, and only a passing gap is skipped.`, "mission sprint start"),
+    );
+  }
+  const { intent, created } = intentOf(state, chosen, write);
+  // It expires at once, so that a crash between these lines leaves nothing to wait for.
+  const sprint = write(SUPERVISOR, "plan.created", { intent, expires: now });
+  return accept(
+    ...created,
+    sprint,
+    write(SUPERVISOR, "sprint.closed", { sprint: sprint.id, outcome: "skipped" as const }),
+  );
+}
+
+/** The named intent, or else the goal's next piece of work. */
+function chooseWork(
+  state: ApprovedState,
+  command: CommandOf<"startSprint" | "skipSprint">,
+  past: Past | undefined,
+): Chosen | Problem {
+  const goal = activeGoal(state, command.goal, past);
+  if ("code" in goal) return goal;
+  const busy = openSprintProblem(state) ?? stoppedProblem(state);
+  if (busy) return busy;
+  if (command.gap !== undefined && !goal.gaps.some(({ id }) => id === command.gap))
+    return foreignGapProblem(goal, command.gap);
+
+  const { intent } = command;
+  if (intent !== undefined) {
+    const gap = goal.gaps.find(({ intents }) => intents.some(({ id }) => id === intent));
+    return gap ? { goal, gap, intent } : unknownProblem("intent", `${intent} waiting in goal ${shortId(goal.id)}`);
+  }
+  const work = nextWork(state, goal);
+  const gap = goal.gaps.find(({ id }) => id === work?.gap);
+  if (!gap) return problem("no-work", `Goal ${shortId(goal.id)} has had all its sprints.`, "mission tick");
+  if ((command.gap ?? gap.id) !== gap.id)
+    return problem("not-next", `${gap.id} is next, not ${command.gap}.`, "mission tick");
+  return { goal, gap, intent: work?.intent };
+}
+
+function intentOf(
+  state: ApprovedState,
+  { goal, gap, intent }: Chosen,
+  write: Writer,
+): { intent: string; created: MissionEvent[] } {
+  if (intent !== undefined) return { intent, created: [] };
+  const event = intentFor(state, goal, gap, write);
+  return { intent: event.id, created: [event] };
+}
+
+function throttledProblem(state: ApprovedState, now: string): Problem | undefined {
+  const until = throttledUntil(state, now);
+  return until === undefined ? undefined : problem("retry-later", `The agent is throttled until ${until}.`);
+}

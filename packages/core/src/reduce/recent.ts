@@ -1,0 +1,57 @@
+import { resultFor } from "../gaps.ts";
+import type { EventData, Result } from "../schema/events.ts";
+import type { MissionState, Observation, Trend } from "../state.ts";
+
+// A bounded memory of the last few readings and attempts, so that a brief or a status never reads the history.
+
+const READINGS_KEPT = 12;
+const ATTEMPTS_KEPT = 20;
+
+export function observationOf(result: Result): Observation {
+  return result.value ?? result.passed;
+}
+
+export function trendOf(state: MissionState, criterionId: string | null): Trend | undefined {
+  return state.trends.find(({ criterion }) => criterion === criterionId);
+}
+
+export function recordTrends(state: MissionState, results: Result[]): void {
+  results.forEach((result, index) => {
+    const { criterion, flaky = false } = result;
+    const observation = observationOf(result);
+    // Results come in the mission's order, so the search is seldom needed.
+    const trend = state.trends[index]?.criterion === criterion ? state.trends[index] : trendOf(state, criterion);
+    if (trend) {
+      keepLast(trend.recent, observation, READINGS_KEPT);
+      trend.flaky ||= flaky;
+    } else state.trends.push({ criterion, first: observation, recent: [observation], flaky });
+  });
+}
+
+export function recordAttempt(state: MissionState, gap: string | null, closed: EventData<"sprint.closed">): void {
+  const { sprint, outcome, note } = closed;
+  const before = trendOf(state, gap)?.recent.at(-1);
+  const attempt = {
+    sprint,
+    gap,
+    outcome,
+    ...(note !== undefined && { note }),
+    ...(before !== undefined && { before }),
+  };
+  keepLast(state.attempts, attempt, ATTEMPTS_KEPT);
+}
+
+/** Gives the attempts that no report has followed yet their measured effect. */
+export function recordEffects(state: MissionState, results: Result[], regressions: string[]): void {
+  for (let index = state.attempts.length - 1; index >= 0; index--) {
+    const attempt = state.attempts[index];
+    if (!attempt || attempt.broke) return;
+    const result = resultFor(results, attempt.gap);
+    if (result) attempt.after = observationOf(result);
+    attempt.broke = regressions.filter((id) => resultFor(state.report?.results, id)?.passed);
+  }
+}
+
+function keepLast<Item>(items: Item[], item: Item, most: number): void {
+  if (items.push(item) > most) items.shift();
+}

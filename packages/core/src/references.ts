@@ -1,0 +1,70 @@
+import type { Past } from "./past.ts";
+import { type Problem, problem } from "./problem.ts";
+import type { MissionState } from "./state.ts";
+import { SHORT_ID_LENGTH } from "./words.ts";
+
+const KINDS = ["goal", "eval", "sprint", "intent", "state", "baseline"] as const;
+type Kind = (typeof KINDS)[number];
+
+/** The fields of a command that name something by its id. */
+export type References = { [Key in Kind]?: string | null | undefined };
+
+/** The ids that a full id, or a suffix of six or more characters in either case, could mean. */
+export function idsMatching(reference: string, ids: Iterable<string>): string[] {
+  const suffix = reference.toUpperCase();
+  return suffix.length < SHORT_ID_LENGTH ? [] : [...new Set(ids)].filter((id) => id.endsWith(suffix));
+}
+
+function currentIds(state: MissionState, kind: Kind): string[] {
+  switch (kind) {
+    case "goal":
+      return state.goal ? [state.goal.id] : [];
+    case "eval":
+      return state.eval ? [state.eval.id] : [];
+    case "sprint":
+      return [...state.sprints.map(({ id }) => id), ...state.attempts.map(({ sprint }) => sprint)];
+    case "intent":
+      return state.goal?.gaps.flatMap(({ intents }) => intents.map(({ id }) => id)) ?? [];
+    case "state":
+      return state.report ? [state.report.id] : [];
+    case "baseline":
+      return state.baseline ? [state.baseline.id] : [];
+  }
+}
+
+const PAST_IDS: Partial<Record<Kind, "goals" | "evals" | "sprints">> = {
+  goal: "goals",
+  eval: "evals",
+  sprint: "sprints",
+};
+
+/** Whether a command names a goal, eval or sprint that only the history knows. */
+export function needsPast(state: MissionState, references: References): boolean {
+  return KINDS.some((kind) => {
+    const reference = references[kind];
+    return (
+      typeof reference === "string" && kind in PAST_IDS && idsMatching(reference, currentIds(state, kind)).length === 0
+    );
+  });
+}
+
+/** Replaces suffixes with full ids. One that matches nothing is left for the gate to name as unknown. */
+export function resolveReferences<Holder extends References>(
+  state: MissionState,
+  holder: Holder,
+  past: Past | undefined,
+): { resolved: Holder } | { problem: Problem } {
+  const resolved = { ...holder };
+  for (const kind of KINDS) {
+    const reference = holder[kind];
+    if (typeof reference !== "string") continue;
+    const current = idsMatching(reference, currentIds(state, kind));
+    const pastKey = PAST_IDS[kind];
+    const [id, another] =
+      current.length === 0 && past && pastKey ? idsMatching(reference, past[pastKey].keys()) : current;
+    if (another)
+      return { problem: problem("ambiguous-id", `${reference} ends both ${id} and ${another}. Give more of it.`) };
+    if (id) Object.assign(resolved, { [kind]: id });
+  }
+  return { resolved };
+}

@@ -1,0 +1,44 @@
+import { reviewOf, reviewPasses } from "./review.ts";
+import type { Reading } from "./schema/commands.ts";
+import type { Result } from "./schema/events.ts";
+import type { Criterion } from "./schema/mission.ts";
+import type { MissionState } from "./state.ts";
+import { meetsTarget, readTarget } from "./target.ts";
+import { cut } from "./words.ts";
+
+const MAX_CAUSE_LENGTH = 300;
+
+/** A value and a target outrank whatever the reading says of itself. */
+export function passes(
+  criterion: Criterion,
+  { value, passed }: Pick<Reading, "value" | "passed">,
+): boolean | undefined {
+  const target = readTarget(criterion.target);
+  return target && value !== undefined ? meetsTarget(value, target) : passed;
+}
+
+/** A criterion's line in a report, or undefined if the reading doesn't settle it. */
+export function resultOf(state: MissionState, criterion: Criterion, reading: Reading | undefined): Result | undefined {
+  if (criterion.review !== undefined) return reviewResult(state, criterion.id);
+  const passed = reading && passes(criterion, reading);
+  if (!reading || passed === undefined) return undefined;
+  const { value, cause, flaky } = reading;
+  return {
+    criterion: criterion.id,
+    passed,
+    // Adding zero turns -0, which JSON can't hold, into 0.
+    ...(value !== undefined && { value: value + 0 }),
+    ...(cause !== undefined && { cause: cut(cause, MAX_CAUSE_LENGTH) }),
+    ...(flaky && { flaky }),
+  };
+}
+
+/** The ledger decides a review, whatever was supplied for it. */
+function reviewResult(state: MissionState, criterion: string): Result {
+  if (reviewPasses(state, criterion)) return { criterion, passed: true };
+  return {
+    criterion,
+    passed: false,
+    cause: reviewOf(state, criterion) ? "rejected by a person" : "no sprint has done it yet",
+  };
+}

@@ -1,0 +1,23 @@
+import type { MissionState, Review } from "./state.ts";
+
+export function reviewOf(state: MissionState, criterionId: string): Review | undefined {
+  return state.reviews.find(({ criterion }) => criterion === criterionId);
+}
+
+/** For the purposes of goals, a review passes once a sprint has claimed it. */
+export function reviewPasses(state: MissionState, criterionId: string): boolean {
+  const review = reviewOf(state, criterionId);
+  return review !== undefined && review.state !== "rejected";
+}
+
+/** Any sprint that the person did not see, here or on a merged branch, voids an acceptance. */
+export function isAccepted(state: MissionState, criterionId: string): boolean {
+  const review = reviewOf(state, criterionId);
+  return review?.state === "accepted" && review.sprints === state.sprintsClosed;
+}
+
+export function reviewsOwed(state: MissionState): string[] {
+  return state.reviews
+    .map(({ criterion }) => criterion)
+    .filter((id) => reviewPasses(state, id) && !isAccepted(state, id));
+}

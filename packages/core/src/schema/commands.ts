@@ -1,0 +1,76 @@
+import * as z from "zod/mini";
+import { ignoreRules, pins } from "./events.ts";
+import { amount, count, filledText, names, optionalText, positiveCount, typedInstant } from "./fields.ts";
+import type { WrittenMission } from "./written-mission.ts";
+
+/** An id, or a unique suffix of one. Left out, it means the current one. */
+const reference = optionalText;
+const flag = z.optional(z.boolean());
+
+const reading = z.object({
+  criterion: z.string(),
+  passed: flag,
+  value: z.optional(z.number("must be a finite number")),
+  cause: optionalText,
+  flaky: flag,
+});
+
+const approval = {
+  by: filledText,
+  // The gate checks it, so that a mistake is `mission-invalid` wherever the mission came from.
+  mission: z.custom<WrittenMission>(),
+  reason: optionalText,
+  file: optionalText,
+  pins: z.optional(pins),
+  ignoreRules: z.optional(ignoreRules),
+  changedPins: z.optional(names),
+};
+
+/** The fields of each command, beside its `type`. */
+export const commandFields = {
+  approve: approval,
+  newBaseline: approval,
+  assess: {
+    results: z.optional(z.array(reading)),
+    baseline: reference,
+    seen: z.optional(count),
+    changedPins: z.optional(names),
+    unpinned: z.optional(names),
+    tree: optionalText,
+    commit: optionalText,
+    supplied: flag,
+  },
+  evaluate: { state: reference, goal: z.nullish(z.string()) },
+  deriveGoal: { eval: reference, top: z.optional(positiveCount), pick: z.optional(names), by: z.optional(filledText) },
+  createIntents: { goal: reference },
+  newIntent: { goal: reference, gap: z.string(), target: optionalText, reason: optionalText },
+  startSprint: { goal: reference, gap: optionalText, intent: reference, plan: optionalText, owner: optionalText },
+  skipSprint: { goal: reference, gap: optionalText, intent: reference },
+  closeSprint: {
+    sprint: reference,
+    outcome: z.optional(z.enum(["done", "failed", "aborted"])),
+    note: optionalText,
+    usage: z.optional(z.strictObject({ usd: z.optional(amount), tokens: z.optional(count) })),
+    commits: z.optional(names),
+    retryAt: z.optional(typedInstant),
+  },
+  closeGoal: { goal: reference, eval: reference },
+  retireGoal: { goal: reference, eval: reference },
+  lift: { by: filledText, goal: reference },
+  stop: { by: z.optional(filledText), reason: optionalText },
+  resume: { by: filledText, reason: optionalText },
+  accept: { by: filledText, criterion: z.string(), reason: optionalText },
+  reject: { by: filledText, criterion: z.string(), reason: optionalText },
+  emit: { event: z.string(), data: z.optional(z.unknown()), by: z.optional(filledText) },
+};
+
+/** One criterion's measurement. Where it has a `value` and the criterion a target, those decide `passed`. */
+export type Reading = z.infer<typeof reading>;
+/** The `type` of any command. */
+export type CommandType = keyof typeof commandFields;
+/** The command of one type. */
+export type CommandOf<Type extends CommandType> = Type extends unknown
+  ? { type: Type } & z.infer<z.ZodMiniObject<(typeof commandFields)[Type], z.core.$strict>>
+  : never;
+/** A request to change the mission. A gate turns it into events or refuses it. */
+export type Command = CommandOf<CommandType>;

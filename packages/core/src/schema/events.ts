@@ -1,0 +1,82 @@
+import * as z from "zod/mini";
+import { count, id, instant, names, optionalText, positiveCount, usage } from "./fields.ts";
+import { criterion, mission, protection } from "./mission.ts";
+
+const ids = z.array(id);
+const flag = z.optional(z.boolean());
+
+export const pins = z.record(z.string(), z.string());
+/** The text of each `.gitignore` that bore on the protected files, by its folder. */
+export const ignoreRules = z.record(z.string(), z.string());
+
+const result = z.object({
+  criterion: z.string(),
+  passed: z.boolean(),
+  value: z.optional(z.number()),
+  cause: optionalText,
+  flaky: flag,
+});
+const gap = z.object({ id: z.string(), kind: z.enum(["open", "regression"]) });
+const outcome = z.enum(["done", "failed", "skipped", "aborted"]);
+const grant = z.enum(["GOALS", "SPRINTS"]);
+
+/** The `data` of each gate-owned type, in format 1. */
+export const eventData = {
+  "baseline.set": z.object({
+    version: positiveCount,
+    criteria: z.array(criterion),
+    protect: z.array(protection),
+    pins,
+    ignoreRules: z.optional(ignoreRules),
+  }),
+  "mission.approved": z.object({
+    mission,
+    digest: z.string(),
+    baseline: id,
+    frees: ids,
+    reason: optionalText,
+    file: optionalText,
+  }),
+  "state.assessed": z.object({
+    baseline: id,
+    seen: count,
+    results: z.array(result),
+    changedPins: names,
+    unpinned: z.optional(names),
+    tree: optionalText,
+    commit: optionalText,
+    supplied: flag,
+  }),
+  "eval.made": z.object({ state: id, baseline: id, goal: z.nullable(id), met: z.boolean(), gaps: z.array(gap) }),
+  "goal.derived": z.object({ eval: id, baseline: id, gaps: names }),
+  "intent.created": z.object({ goal: id, gap: z.string(), target: z.string(), reason: z.string(), extra: flag }),
+  "plan.created": z.object({ intent: id, expires: instant, plan: optionalText, owner: optionalText }),
+  "sprint.closed": z.object({
+    sprint: id,
+    outcome,
+    note: optionalText,
+    usage: z.optional(usage),
+    commits: z.optional(names),
+    retryAt: z.optional(instant),
+  }),
+  "goal.met": z.object({ goal: id, eval: id }),
+  "goal.retired": z.object({ goal: id, eval: id, state: id, baseline: id, open: names }),
+  "block.lifted": z.object({ grant, goal: z.nullable(id), frees: ids }),
+  "mission.stopped": z.object({ reason: optionalText }),
+  "mission.resumed": z.object({ frees: ids, reason: optionalText }),
+  "review.accepted": z.object({ criterion: z.string(), reason: optionalText, sprints: z.optional(count) }),
+  "review.rejected": z.object({ criterion: z.string(), reason: optionalText }),
+};
+
+/** One criterion's line in a report. */
+export type Result = z.infer<typeof result>;
+/** A failing criterion. It is a `regression` if it has passed on this baseline. */
+export type Gap = z.infer<typeof gap>;
+/** How a sprint ended. */
+export type Outcome = z.infer<typeof outcome>;
+/** What a person can lift a block with. */
+export type Grant = z.infer<typeof grant>;
+/** The event types that only a gate may write. */
+export type EventType = keyof typeof eventData;
+/** The `data` of an event type. */
+export type EventData<Type extends EventType> = z.infer<(typeof eventData)[Type]>;

@@ -1,0 +1,55 @@
+import * as z from "zod/mini";
+import { count, instant, names, optionalText, positiveCount } from "./fields.ts";
+
+// These describe what a ledger holds. They are looser than what may be written, so old ledgers keep opening.
+
+export const criterion = z.object({
+  id: z.string(),
+  title: optionalText,
+  description: optionalText,
+  check: optionalText,
+  measure: optionalText,
+  count: optionalText,
+  target: optionalText,
+  step: z.optional(z.number()),
+  retries: z.optional(count),
+  confirm: z.optional(positiveCount),
+  timeout: optionalText,
+  review: optionalText,
+});
+
+export const protection = z.object({ path: z.string(), allowNew: z.boolean() });
+
+export const mission = z.object({
+  mission: z.string(),
+  criteria: z.array(criterion),
+  protect: z.array(protection),
+  constraints: names,
+  context: names,
+  mode: z.enum(["autonomous", "spoon-fed"]),
+  agent: z.optional(z.union([z.string(), z.object({ use: z.string(), args: names })])),
+  commit: z.boolean(),
+  rollback: z.literal([true, false, "worse"]),
+  budget: z.object({
+    sprints: count,
+    usd: z.optional(z.number()),
+    tokens: z.optional(count),
+    deadline: z.optional(instant),
+  }),
+  policy: z.object({
+    gapsPerGoal: positiveCount,
+    attemptsPerGap: positiveCount,
+    maxRetired: positiveCount,
+    maxAborted: positiveCount,
+    maxHandouts: positiveCount,
+    sprintTimeout: z.string(),
+    cadence: optionalText,
+  }),
+});
+
+/** One measurable condition of the mission. */
+export type Criterion = z.infer<typeof criterion>;
+/** A glob of files that the agent must leave as they are. */
+export type Protection = z.infer<typeof protection>;
+/** An approved mission, with its defaults filled in. */
+export type ApprovedMission = z.infer<typeof mission>;

@@ -1,0 +1,89 @@
+import * as z from "zod/mini";
+import { MAX_CRITERIA } from "../limits.ts";
+import { readTarget } from "../target.ts";
+import { count, duration, filledText, positiveCount, typedInstant } from "./fields.ts";
+
+const TARGET_HELP = 'must be one of <, <=, ==, >= or > and then a plain number, such as "<= 70"';
+const positive = z.number().check(z.gt(0));
+const command = filledText.check(z.refine((text: string): boolean => !text.includes("\0"), "must not hold a NUL"));
+const path = command.check(
+  z.refine((text: string): boolean => !/^([/~]|[a-z]:[/\\])/i.test(text), "must be relative to the mission's folder"),
+);
+
+const criterion = z.strictObject({
+  id: z
+    .string()
+    .check(
+      z.regex(
+        /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:-]{0,63}$/u,
+        "must be up to 64 letters, digits, dots, colons, dashes or underscores, with no spaces",
+      ),
+    ),
+  title: z.optional(z.string()),
+  description: z.optional(z.string()),
+  check: z.optional(command),
+  measure: z.optional(command),
+  count: z.optional(z.string().check(z.minLength(1, "must not be empty"))),
+  target: z.optional(
+    z.string(TARGET_HELP).check(z.refine((text: string): boolean => readTarget(text) !== undefined, TARGET_HELP)),
+  ),
+  step: z.optional(positive),
+  retries: z.optional(count),
+  confirm: z.optional(positiveCount),
+  timeout: z.optional(duration),
+  review: z.optional(filledText),
+});
+
+/** A mission as a person or a program writes it: only `mission` and `criteria` are required. */
+export const writtenMission = z.strictObject({
+  $schema: z.optional(z.string()),
+  mission: filledText,
+  criteria: z
+    .array(criterion)
+    .check(
+      z.minLength(1, "must list at least one criterion"),
+      z.maxLength(MAX_CRITERIA, `must list at most ${MAX_CRITERIA} criteria`),
+    ),
+  protect: z.optional(
+    z.array(
+      z.union(
+        [path, z.strictObject({ path, allowNew: z.optional(z.boolean()) })],
+        "must be a path or { path, allowNew }",
+      ),
+    ),
+  ),
+  constraints: z.optional(z.array(z.string())),
+  context: z.optional(z.array(z.string())),
+  mode: z.optional(z.enum(["autonomous", "spoon-fed"])),
+  agent: z.optional(
+    z.union(
+      [command, z.strictObject({ use: z.enum(["claude", "codex", "pi"]), args: z.optional(z.array(z.string())) })],
+      "must be claude, codex, pi, a shell command or { use, args }",
+    ),
+  ),
+  commit: z.optional(z.boolean()),
+  rollback: z.optional(z.literal([true, false, "worse"])),
+  budget: z.optional(
+    z.strictObject({
+      sprints: z.optional(count),
+      usd: z.optional(positive),
+      tokens: z.optional(positiveCount),
+      deadline: z.optional(typedInstant),
+    }),
+  ),
+  policy: z.optional(
+    z.strictObject({
+      gapsPerGoal: z.optional(positiveCount),
+      attemptsPerGap: z.optional(positiveCount),
+      maxRetired: z.optional(positiveCount),
+      maxAborted: z.optional(positiveCount),
+      maxHandouts: z.optional(positiveCount),
+      sprintTimeout: z.optional(duration),
+      cadence: z.optional(duration),
+    }),
+  ),
+});
+
+/** A mission as it is written, in `mission.yaml` or in an `approve` command. */
+export type WrittenMission = z.infer<typeof writtenMission>;
+export type WrittenCriterion = z.infer<typeof criterion>;

@@ -1,0 +1,23 @@
+import { type Problem, problem } from "./problem.ts";
+import type { MissionState, OpenSprint } from "./state.ts";
+import { after, earlier, hasReached } from "./time.ts";
+import { shortId } from "./words.ts";
+
+const LONGEST_GRACE_MS = 10_000;
+const GRACE_SHARE = 0.1;
+
+export function expiredSprint(state: MissionState, now: string): OpenSprint | undefined {
+  return state.sprints.find(({ expires }) => hasReached(now, expires));
+}
+
+export function openSprintProblem({ sprints: [open] }: MissionState): Problem | undefined {
+  return (
+    open && problem("sprint-open", `Sprint ${shortId(open.id)} is open until ${open.expires}.`, "mission sprint close")
+  );
+}
+
+/** When an agent must be done: by the budget's deadline, and early enough to be ended before its sprint expires. */
+export function workEnds(state: MissionState, { ts, expires }: Pick<OpenSprint, "ts" | "expires">): string {
+  const grace = Math.min(LONGEST_GRACE_MS, (Date.parse(expires) - Date.parse(ts)) * GRACE_SHARE);
+  return earlier(after(expires, -grace), state.approval?.mission.budget.deadline);
+}

@@ -1,0 +1,167 @@
+import type { EventData, Outcome } from "./schema/events.ts";
+
+/** An event's data, with the id and time of the event that recorded it. */
+export type Recorded<Data> = Data & { id: string; ts: string };
+
+/** The criteria and pins, as a person accepted them. */
+export type Baseline = Recorded<EventData<"baseline.set">>;
+/** A person's acceptance of the mission's content. */
+export type Approval = Recorded<EventData<"mission.approved">>;
+/** One measurement of every criterion. */
+export type Report = Recorded<EventData<"state.assessed">>;
+/** The gaps of one report, for the whole mission or for one goal. */
+export type Eval = Recorded<EventData<"eval.made">>;
+
+/** Where a goal stands. */
+export type GoalState = "active" | "met" | "retired" | "superseded";
+
+/** A stated purpose for one attempt at one gap. */
+export interface Intent {
+  id: string;
+  target: string;
+  reason: string;
+}
+
+/** The work done on one of a goal's gaps. */
+export interface GoalGap {
+  id: string;
+  /** By the newest report that is not void. */
+  failing: boolean;
+  /** Sprints that closed as anything but aborted. */
+  tries: number;
+  /** Tries since the last progress: the count toward `attemptsPerGap`. */
+  attempts: number;
+  /** Intents that no try has used up, oldest first. */
+  intents: Intent[];
+  extraIntents: number;
+  /** The first and the best shortfall, once the gap has had a value. */
+  shortfall: { start: number; best: number } | null;
+}
+
+/** A few gaps, chosen to be worked on together. */
+export interface Goal {
+  id: string;
+  ts: string;
+  /** The whole-mission eval that it came from. */
+  eval: string;
+  state: GoalState;
+  gaps: GoalGap[];
+}
+
+/** An attempt that has started and not closed. */
+export interface OpenSprint extends Recorded<EventData<"plan.created">> {
+  /** Null when a merge brought in a sprint whose goal was already superseded. */
+  goal: string | null;
+  gap: string | null;
+}
+
+/** A retired goal that nobody has freed, and the gaps that it failed on. */
+export interface Retirement {
+  goal: string;
+  open: string[];
+}
+
+/** Where a criterion that only a person can judge stands. */
+export interface Review {
+  criterion: string;
+  state: "claimed" | "accepted" | "rejected";
+  reason?: string | undefined;
+  /** How many sprints had closed when it was accepted. */
+  sprints?: number;
+}
+
+/** What has been spent since the newest approval. */
+export interface Spent {
+  sprints: number;
+  usd: number;
+  tokens: number;
+}
+
+/** A value, or whether the criterion passed if it has none. */
+export type Observation = number | boolean;
+
+/** A criterion's course on this baseline. */
+export interface Trend {
+  criterion: string;
+  first: Observation;
+  /** The newest few, oldest first. */
+  recent: Observation[];
+  flaky: boolean;
+}
+
+/** A closed sprint, as the next brief tells of it. */
+export interface Attempt {
+  sprint: string;
+  gap: string | null;
+  outcome: Outcome;
+  note?: string | undefined;
+  before?: Observation | undefined;
+  /** Absent until the next report. */
+  after?: Observation | undefined;
+  /** The criteria that passed before it and failed after. */
+  broke?: string[];
+}
+
+/** Everything that decisions read. It is plain JSON, and it does not grow with the ledger. */
+export interface MissionState {
+  /** The highest `seq` folded. */
+  seq: number;
+  approval: Approval | null;
+  baseline: Baseline | null;
+  report: Report | null;
+  eval: Eval | null;
+  /** The latest goal, in flight or not. */
+  goal: Goal | null;
+  sprints: OpenSprint[];
+  /** The events that outdate a report: reports, rejected reviews, and closed sprints other than skips. */
+  seen: number;
+  /** Closed sprints other than skips, over the whole ledger. */
+  sprintsClosed: number;
+  /** The criteria that have passed on this baseline. */
+  passed: string[];
+  retirements: Retirement[];
+  /** The goals retired since the breaker was last reset. */
+  retiredInARow: string[];
+  spent: Spent;
+  /** Aborts in a row without `retryAt`. */
+  aborts: number;
+  /** Aborts with `retryAt` since the last try. */
+  throttles: number;
+  retryAt: string | null;
+  stops: Recorded<EventData<"mission.stopped">>[];
+  reviews: Review[];
+  /** For briefs and views. No gate reads it. */
+  trends: Trend[];
+  /** The newest few, oldest first. */
+  attempts: Attempt[];
+}
+
+/** The state of a ledger with no events. */
+export function initialState(): MissionState {
+  return {
+    seq: 0,
+    approval: null,
+    baseline: null,
+    report: null,
+    eval: null,
+    goal: null,
+    sprints: [],
+    seen: 0,
+    sprintsClosed: 0,
+    passed: [],
+    retirements: [],
+    retiredInARow: [],
+    spent: { sprints: 0, usd: 0, tokens: 0 },
+    aborts: 0,
+    throttles: 0,
+    retryAt: null,
+    stops: [],
+    reviews: [],
+    trends: [],
+    attempts: [],
+  };
+}
+
+export function goalInFlight(state: MissionState): Goal | undefined {
+  return state.goal?.state === "active" ? state.goal : undefined;
+}

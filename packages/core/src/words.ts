@@ -1,0 +1,21 @@
+export const SHORT_ID_LENGTH = 6;
+
+/** A ULID ends in its random part, so its suffix tells ids apart where its prefix would not. */
+export function shortId(id: string): string {
+  return id.slice(-SHORT_ID_LENGTH);
+}
+
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}
+
+/** Names the first few, so that a message stays readable with a thousand. */
+export function listed(names: readonly string[], most = 8): string {
+  const shown = names.slice(0, most).join(", ");
+  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}
+
+/** Cuts to at most `length` UTF-16 units, never through a surrogate pair. */
+export function cut(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "");
+}

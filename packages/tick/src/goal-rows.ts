@@ -1,0 +1,85 @@
+import type { ApprovedState } from "@mission-ledger/core/approval";
+import { agentFailingProblem, budgetProblem, throttledUntil } from "@mission-ledger/core/budget";
+import { retireProblems } from "@mission-ledger/core/retire";
+import type { Eval, Goal, Report } from "@mission-ledger/core/state";
+import { listed, shortId } from "@mission-ledger/core/words";
+import { nextWork, type Work } from "@mission-ledger/core/work";
+import { blocked, blockedIf, type Step } from "./step.ts";
+
+/** Rows 10 to 13: a goal is in flight, and the newest eval is of the fresh report. */
+export function goalStep(state: ApprovedState, goal: Goal, made: Eval, now: string): Step {
+  if (made.met) return closeGoal(goal, made);
+  const work = nextWork(state, goal);
+  if (work?.kind === "skip") return skip(goal, work);
+  if (work) return sprintDelay(state, goal, now) ?? sprint(state, goal, work);
+  return retireGoal(state, goal, made);
+}
+
+/** A new goal's source eval will do, until the goal is to be retired on it. */
+export function isEvaluatedFor(state: ApprovedState, goal: Goal | undefined, report: Report, made: Eval): boolean {
+  if (made.state !== report.id) return false;
+  if (made.goal === (goal?.id ?? null)) return true;
+  return made.id === goal?.eval && nextWork(state, goal) !== undefined;
+}
+
+function closeGoal(goal: Goal, made: Eval): Step {
+  const subject = { goal: goal.id, eval: made.id };
+  return {
+    action: "CLOSE_GOAL",
+    role: "mission-planner",
+    reason: `Goal ${shortId(goal.id)} is met: ${listed(goal.gaps.map(({ id }) => id))}.`,
+    ...subject,
+    argv: ["goal", "close", goal.id, "--eval", made.id],
+    command: { type: "closeGoal", ...subject },
+  };
+}
+
+function skip(goal: Goal, { gap, intent }: Work): Step {
+  return {
+    action: "SKIP",
+    role: "supervisor",
+    reason: `${gap} passes already, so its sprint is skipped.`,
+    goal: goal.id,
+    gap,
+    argv: ["sprint", "skip"],
+    command: { type: "skipSprint", goal: goal.id, gap, ...(intent && { intent }) },
+  };
+}
+
+function sprintDelay(state: ApprovedState, goal: Goal, now: string): Step | undefined {
+  const until = throttledUntil(state, now);
+  return (
+    blockedIf(budgetProblem(state, now)) ??
+    blockedIf(agentFailingProblem(state), { grant: "SPRINTS", goal: goal.id }) ??
+    (until === undefined
+      ? undefined
+      : { action: "WAIT", role: "supervisor", reason: `The agent is throttled until ${until}.`, until })
+  );
+}
+
+function sprint(state: ApprovedState, goal: Goal, { gap }: Work): Step {
+  return {
+    action: "SPRINT",
+    role: "supervisor",
+    reason: `${gap} is the next gap to work on in goal ${shortId(goal.id)}.`,
+    goal: goal.id,
+    gap,
+    argv: ["sprint", state.approval.mission.agent === undefined ? "start" : "exec"],
+    command: { type: "startSprint", goal: goal.id, gap },
+  };
+}
+
+function retireGoal(state: ApprovedState, goal: Goal, made: Eval): Step {
+  const subject = { goal: goal.id, eval: made.id };
+  // A stale report or eval never gets this far: rows 7 and 9 answer them with ASSESS and EVALUATE.
+  const [problem] = retireProblems(state, subject);
+  if (problem) return blocked(problem, { goal: goal.id });
+  return {
+    action: "RETIRE_GOAL",
+    role: "mission-planner",
+    reason: `Goal ${shortId(goal.id)} has had its sprints, and still fails on ${listed(made.gaps.map(({ id }) => id))}.`,
+    ...subject,
+    argv: ["goal", "retire", goal.id, "--eval", made.id],
+    command: { type: "retireGoal", ...subject },
+  };
+}

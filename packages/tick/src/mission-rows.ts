@@ -1,0 +1,49 @@
+import { type ApprovedState, policyOf } from "@mission-ledger/core/approval";
+import { breakerProblem } from "@mission-ledger/core/breaker";
+import { budgetProblem } from "@mission-ledger/core/budget";
+import { pickable, pickGoalProblem } from "@mission-ledger/core/derive";
+import { allHeldProblem, lastRetired } from "@mission-ledger/core/hold";
+import { problem } from "@mission-ledger/core/problem";
+import { reviewsOwed } from "@mission-ledger/core/review";
+import type { Eval, Report } from "@mission-ledger/core/state";
+import { after, durationMs, hasReached } from "@mission-ledger/core/time";
+import { listed } from "@mission-ledger/core/words";
+import { assess, unlessFilesChanged } from "./measuring.ts";
+import type { Observed } from "./observed.ts";
+import { type BlockDetails, blocked, blockedIf, type Step } from "./step.ts";
+
+/** Rows 14 to 19: no goal is in flight, and the newest eval is of the fresh report, for the whole mission. */
+export function missionStep(state: ApprovedState, report: Report, made: Eval, observed: Observed): Step {
+  const lift: BlockDetails = { grant: "GOALS", goal: lastRetired(state), gaps: made.gaps.map(({ id }) => id) };
+  const verdict = made.met
+    ? met(state, report, observed.now)
+    : (blockedIf(breakerProblem(state), lift) ?? blockedIf(allHeldProblem(state, made.gaps), lift));
+  return (
+    unlessFilesChanged(state, report, observed, verdict) ??
+    blockedIf(budgetProblem(state, observed.now)) ??
+    blockedIf(pickGoalProblem(state, made.gaps), { gaps: pickable(state, made.gaps) }) ??
+    deriveGoal(state, made)
+  );
+}
+
+function met(state: ApprovedState, report: Report, now: string): Step {
+  const { cadence } = policyOf(state);
+  if (cadence !== undefined && hasReached(now, after(report.ts, durationMs(cadence)))) {
+    return assess(state, `The mission is measured again every ${cadence}.`);
+  }
+  const gaps = reviewsOwed(state);
+  if (gaps.length === 0) return { action: "DONE", role: "human", reason: "Every criterion passes." };
+  const message = `Everything else passes. A person must accept or reject: ${listed(gaps)}.`;
+  return blocked(problem("needs-review", message, `mission accept ${gaps[0]}`), { gaps });
+}
+
+function deriveGoal(state: ApprovedState, made: Eval): Step {
+  return {
+    action: "DERIVE_GOAL",
+    role: "mission-planner",
+    reason: `No goal is in flight, and there are gaps to work on: ${listed(pickable(state, made.gaps))}.`,
+    eval: made.id,
+    argv: ["goal", "derive", "--eval", made.id],
+    command: { type: "deriveGoal", eval: made.id },
+  };
+}
