@@ -1,0 +1,63 @@
+import { nextRetry } from "@mission-ledger/core/budget";
+import type { CommandOf } from "@mission-ledger/core/schema/commands";
+import type { Outcome } from "@mission-ledger/core/schema/events";
+import type { MissionState } from "@mission-ledger/core/state";
+import { readInstant } from "@mission-ledger/core/time";
+
+/** What an agent says of its sprint. It closes no gap: only a measurement does. */
+export interface AgentResult {
+  /** `done` unless given. `skipped` means `failed`, since only the rules skip. */
+  outcome?: Outcome | undefined;
+  /** For the next sprint's brief. */
+  note?: string | undefined;
+  usd?: number | undefined;
+  tokens?: number | undefined;
+  /** With `aborted`, which it implies: when a rate limit ends, in ISO form. */
+  retryAt?: string | undefined;
+}
+
+const OUTCOMES: Record<string, Outcome> = { done: "done", failed: "failed", skipped: "skipped", aborted: "aborted" };
+
+/** Takes what is usable from an agent's answer, field by field, so that one bad field doesn't lose the cost or the note. */
+export function readAgentResult(answer: unknown): { result: AgentResult; unusable: string[] } {
+  const given: Partial<Record<keyof AgentResult, unknown>> =
+    typeof answer === "object" && answer !== null ? answer : {};
+  const outcome = String(given.outcome).trim().toLowerCase();
+  const tokens = amount(given.tokens);
+  const result: AgentResult = {
+    outcome: Object.hasOwn(OUTCOMES, outcome) ? OUTCOMES[outcome] : undefined,
+    note: typeof given.note === "string" ? given.note : undefined,
+    usd: amount(given.usd),
+    tokens: tokens && Math.round(tokens),
+    retryAt: typeof given.retryAt === "string" ? readInstant(given.retryAt) : undefined,
+  };
+  const fields = Object.keys(result) as (keyof AgentResult)[];
+  return {
+    result,
+    unusable: fields.filter((field) => result[field] === undefined && (given[field] ?? undefined) !== undefined),
+  };
+}
+
+function amount(given: unknown): number | undefined {
+  const value = typeof given === "string" && given.trim() !== "" ? Number(given) : given;
+  return typeof value === "number" && value >= 0 && value <= Number.MAX_SAFE_INTEGER ? value : undefined;
+}
+
+/** The command that closes a sprint with an agent's result. */
+export function closing(
+  state: MissionState,
+  sprint: string,
+  result: AgentResult,
+  now: string,
+): CommandOf<"closeSprint"> {
+  const { note, usd, tokens, retryAt } = result;
+  const { outcome = retryAt === undefined ? "done" : "aborted" } = result;
+  return {
+    type: "closeSprint",
+    sprint,
+    outcome: outcome === "skipped" ? "failed" : outcome,
+    note,
+    usage: usd === undefined && tokens === undefined ? undefined : { usd, tokens },
+    retryAt: outcome === "aborted" && retryAt !== undefined ? nextRetry(state, now, retryAt) : undefined,
+  };
+}

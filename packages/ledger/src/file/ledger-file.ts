@@ -1,0 +1,147 @@
+import { existsSync, writeFileSync, writeSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { crc32 } from "node:zlib";
+import type { Append, SnapshotCache, Store } from "../store.ts";
+import { type FileCursor, NO_FILE, readCursor, START, stampOf, writeCursor } from "./cursor.ts";
+import { type Disk, ifExists, realDisk, syncFolder, withFile, writeAll } from "./disk.ts";
+import { LocalFolder } from "./local-folder.ts";
+import { crcOfFirst, readLines } from "./read-lines.ts";
+
+export const MISSION_FOLDER = ".mission";
+
+/** Below this a checksum is as cheap as trusting timestamps, which on some file systems are coarse. */
+const ALWAYS_CHECKSUM_BYTES = 1024 * 1024;
+const RECEIPT_LENGTH = 128;
+
+/**
+ * A ledger in a file. Each writer leaves its cursor in the lock file as a receipt, so that other readers can tell an
+ * append from a rewrite without going through the whole file.
+ */
+export class LedgerFile implements Store {
+  readonly path: string;
+  readonly local: LocalFolder;
+  readonly snapshots: SnapshotCache;
+  readonly #disk: Disk;
+  readonly #lockName: string;
+  #lastCursor: string | undefined;
+  #hasSyncedFolder = false;
+
+  constructor(path: string, { local, disk = realDisk }: { local?: LocalFolder; disk?: Disk } = {}) {
+    this.path = resolve(path);
+    this.local = local ?? new LocalFolder(join(dirname(this.path), "local"));
+    this.#disk = disk;
+    this.#lockName = `${basename(path)}.lock`;
+    const snapshot = `${basename(path)}.snapshot`;
+    this.snapshots = {
+      load: async (): Promise<string | undefined> => this.local.read(snapshot),
+      save: async (text: string): Promise<void> => this.local.replace(snapshot, text),
+    };
+  }
+
+  async read(cursor: string | undefined, onLine: (line: string) => void): Promise<string | null> {
+    const from = cursor === undefined ? START : readCursor(cursor);
+    if (!from) return null;
+    const stamp = stampOf(this.#disk.statSync(this.path, { bigint: true, throwIfNoEntry: false }));
+    if (stamp === NO_FILE) return from.offset === 0 ? writeCursor(START) : null;
+    const isTrusted = cursor === this.#lastCursor || from.offset > ALWAYS_CHECKSUM_BYTES;
+    if (cursor !== undefined && stamp === from.stamp && isTrusted) return cursor;
+
+    const reached = withFile(this.#disk, this.path, "r", (fd) => this.#readOn(fd, from, isTrusted, onLine));
+    this.#lastCursor = reached && writeCursor(reached);
+    return this.#lastCursor ?? null;
+  }
+
+  #readOn(fd: number, from: FileCursor, isTrusted: boolean, onLine: (line: string) => void): FileCursor | undefined {
+    const stats = this.#disk.fstatSync(fd, { bigint: true });
+    const [size, stamp] = [Number(stats.size), stampOf(stats)];
+    if (size < from.offset || (from.midLine && size > from.offset)) return undefined;
+    const receipt = isTrusted && from.offset > 0 ? readCursor(this.local.read(this.#lockName)) : undefined;
+    const vouched = receipt?.stamp === stamp ? receipt : undefined;
+    if (!vouched && crcOfFirst(this.#disk, fd, from.offset) !== from.crc) return undefined;
+    const reach = readLines(this.#disk, fd, from, size, onLine);
+    // A checksum carried on through the new lines meets the writer's only if the old lines were the same too.
+    return vouched && vouched.crc !== reach.crc ? undefined : { ...reach, stamp };
+  }
+
+  async append({ lines, cursor }: Pick<Append, "lines" | "cursor">): Promise<string | null> {
+    const from = readCursor(cursor);
+    if (!from) return null;
+    return this.whileLocked((lock) => {
+      const reached = withFile(this.#disk, this.path, "a+", (fd) => this.#appendAt(fd, from, lines));
+      if (!reached) return null;
+      this.#lastCursor = writeCursor(reached);
+      leaveReceipt(lock, this.#lastCursor);
+      return this.#lastCursor;
+    });
+  }
+
+  /** Runs `work`, which must not be asynchronous, while no other writer can. */
+  async whileLocked<Value>(work: (lock: number) => Value): Promise<Value> {
+    const { tryLock, whileLocked } = await loadLock();
+    const take = (): number | undefined =>
+      ifExists(() => tryLock(join(this.local.path, this.#lockName))) ?? tryLock(this.local.place(this.#lockName));
+    return whileLocked(take, work);
+  }
+
+  #appendAt(fd: number, from: FileCursor, lines: string[]): FileCursor | undefined {
+    const disk = this.#disk;
+    const stats = disk.fstatSync(fd, { bigint: true });
+    const size = Number(stats.size);
+    if (size === 0 ? from.offset > 0 : stampOf(stats) !== from.stamp) return undefined;
+    if (size === 0) this.#markForGit();
+    // Not only for a new file: whoever made it may have died before this step.
+    if (size === 0 || !this.#hasSyncedFolder) this.#syncFolders();
+    if (size > from.offset) this.#removeTornTail(fd, from.offset, size);
+
+    const bytes = Buffer.from(`${from.midLine ? "\n" : ""}${lines.join("\n")}\n`);
+    try {
+      writeAll(disk, fd, bytes);
+      disk.fsyncSync(fd);
+    } catch (error) {
+      // After a failed fsync the kernel may drop these pages, which would leave a hole before later events.
+      disk.ftruncateSync(fd, from.offset);
+      throw error;
+    }
+    const stamp = stampOf(disk.fstatSync(fd, { bigint: true }));
+    return { offset: from.offset + bytes.length, crc: crc32(bytes, from.crc), midLine: false, stamp };
+  }
+
+  #removeTornTail(fd: number, offset: number, size: number): void {
+    const torn = Buffer.alloc(size - offset);
+    this.#disk.readSync(fd, torn, 0, torn.length, offset);
+    this.local.rescue("torn-line", torn, this.#disk);
+    this.#disk.ftruncateSync(fd, offset);
+  }
+
+  #syncFolders(): void {
+    const folder = dirname(this.path);
+    syncFolder(this.#disk, folder);
+    if (!this.#hasSyncedFolder) syncFolder(this.#disk, dirname(folder));
+    this.#hasSyncedFolder = true;
+  }
+
+  #markForGit(): void {
+    if (basename(dirname(this.path)) === MISSION_FOLDER) writeGitAttributes(this.path);
+  }
+}
+
+/** So that git keeps both branches' lines in a merge, and never converts their ends. */
+export function writeGitAttributes(ledgerPath: string): void {
+  const attributes = join(dirname(ledgerPath), ".gitattributes");
+  if (!existsSync(attributes)) writeFileSync(attributes, `${basename(ledgerPath)} text eol=lf merge=union\n`);
+}
+
+function leaveReceipt(lock: number, cursor: string): void {
+  try {
+    writeSync(lock, cursor.padEnd(RECEIPT_LENGTH), 0);
+  } catch {
+    // The append is durable. Without a receipt, other readers checksum the file.
+  }
+}
+
+let lockModule: Promise<typeof import("./lock.ts")> | undefined;
+
+function loadLock(): Promise<typeof import("./lock.ts")> {
+  lockModule ??= import("./lock.ts");
+  return lockModule;
+}

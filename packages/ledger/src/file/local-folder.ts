@@ -1,0 +1,67 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fromCheckedJson, toCheckedJson } from "../checked-json.ts";
+import { type Disk, realDisk, syncFolder, withFile, writeAll } from "./disk.ts";
+
+/** The folder beside a ledger for what is not committed. It ignores itself, and may be deleted at any time. */
+export class LocalFolder {
+  readonly path: string;
+
+  constructor(path: string) {
+    this.path = path;
+  }
+
+  /** The path of a file in it, with the folders made. */
+  place(name: string): string {
+    const path = join(this.path, name);
+    mkdirSync(dirname(path), { recursive: true });
+    const ignore = join(this.path, ".gitignore");
+    if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+    return path;
+  }
+
+  /** Undefined if it can't be read, for any reason. */
+  read(name: string): string | undefined {
+    try {
+      return readFileSync(join(this.path, name), "utf8");
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** A reader sees the old text or the new, never a part. */
+  replace(name: string, text: string): void {
+    const draft = this.place(`${name}.${process.pid}.tmp`);
+    try {
+      writeFileSync(draft, text);
+      renameSync(draft, join(this.path, name));
+    } catch (error) {
+      rmSync(draft, { force: true });
+      throw error;
+    }
+  }
+
+  cached<Value>(name: string): Value | undefined {
+    return fromCheckedJson(this.read(name));
+  }
+
+  /** Does nothing where there is no ledger's folder yet, or nothing can be written. */
+  cache(name: string, value: unknown): void {
+    try {
+      if (existsSync(dirname(this.path))) writeFileSync(this.place(name), toCheckedJson(value));
+    } catch {
+      // Without the cache the answers are the same, and slower.
+    }
+  }
+
+  /** Keeps bytes durably, under a new name, before they are removed from somewhere else. Returns the path. */
+  rescue(name: string, bytes: Buffer, disk: Disk = realDisk): string {
+    const path = this.place(join("saved", `${Date.now()}-${Math.random().toString(36).slice(2, 8)}-${name}`));
+    withFile(disk, path, "wx", (fd) => {
+      writeAll(disk, fd, bytes);
+      disk.fsyncSync(fd);
+    });
+    for (const folder of [dirname(path), this.path, dirname(this.path)]) syncFolder(disk, folder);
+    return path;
+  }
+}

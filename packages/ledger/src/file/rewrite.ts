@@ -1,0 +1,30 @@
+import { renameSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { START } from "./cursor.ts";
+import { ifExists, realDisk, syncFolder, withFile, writeAll } from "./disk.ts";
+import type { LedgerFile } from "./ledger-file.ts";
+import { readLines } from "./read-lines.ts";
+
+const LINES_PER_WRITE = 1000;
+
+/** Every line of a file but a torn last one, or none if there is no file. */
+export function linesOf(path: string): string[] {
+  const lines: string[] = [];
+  const readAll = (fd: number): unknown =>
+    readLines(realDisk, fd, START, realDisk.fstatSync(fd).size, (line) => lines.push(line));
+  ifExists(() => withFile(realDisk, path, "r", readAll));
+  return lines;
+}
+
+/** Puts other lines in a ledger's place, durably and all at once. The caller holds the lock. */
+export function rewrite(file: LedgerFile, lines: string[]): void {
+  const draft = file.local.place(`${basename(file.path)}.rewrite`);
+  withFile(realDisk, draft, "w", (fd) => {
+    for (let from = 0; from < lines.length; from += LINES_PER_WRITE) {
+      writeAll(realDisk, fd, Buffer.from(`${lines.slice(from, from + LINES_PER_WRITE).join("\n")}\n`));
+    }
+    realDisk.fsyncSync(fd);
+  });
+  renameSync(draft, file.path);
+  syncFolder(realDisk, dirname(file.path));
+}

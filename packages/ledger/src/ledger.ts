@@ -1,0 +1,130 @@
+import type { Chained, Unchained } from "@mission-ledger/core/event";
+import type { Decision } from "@mission-ledger/core/gates/gate";
+import { RefusalError, refuse } from "@mission-ledger/core/problem";
+import type { Damage } from "./damage.ts";
+import type { Engine } from "./engine.ts";
+import type { Folding, Replayed } from "./replay.ts";
+import { readSnapshot, writeSnapshot } from "./snapshot.ts";
+import type { Store } from "./store.ts";
+import { emptyTip, sortedHeads } from "./tip.ts";
+
+/** A kind of ledger: a mission's, or a session's. */
+export interface LedgerKind<State, Event extends Unchained> {
+  name: string;
+  initial(): State;
+  /** Not called while a snapshot covers the whole ledger and nothing is appended. */
+  engine(): Promise<Engine<State, Event>>;
+}
+
+/** Ends a read at its first line, when all that was asked is whether there is one. */
+const HAS_NEW_LINES = Symbol("the store has new lines");
+
+/** One ledger in one store: its state, kept up to date, and the only way to add to it. */
+export class Ledger<State, Event extends Unchained> {
+  readonly #store: Store;
+  readonly #kind: LedgerKind<State, Event>;
+  readonly #snapshotEvery: number;
+  #engine: Engine<State, Event> | undefined;
+  #known: Replayed<State> | undefined;
+  #saved: Replayed<State> | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  /** With a `snapshotEvery` of 0 the snapshot is always current, which suits a process that does one thing. */
+  constructor(store: Store, kind: LedgerKind<State, Event>, snapshotEvery: number) {
+    this.#store = store;
+    this.#kind = kind;
+    this.#snapshotEvery = snapshotEvery;
+  }
+
+  /** Reads what is new. The state that it gives is never changed afterwards, and must not be. */
+  read(): Promise<Replayed<State> | Damage> {
+    return this.#inTurn(() => this.#refresh());
+  }
+
+  /** Throws a `RefusalError` if the ledger is damaged. */
+  async state(): Promise<State> {
+    return intact(await this.read());
+  }
+
+  /** Folds the whole history, checking every line. Throws a `RefusalError` if the ledger is damaged. */
+  async history<Value>(folding: Folding<Value, Chained<Event>>): Promise<Value> {
+    return intact(await (await this.#loadEngine()).replay(this.#store, folding));
+  }
+
+  /** Decides on the newest state, and appends only if nobody has meanwhile. If somebody has, it decides again. */
+  transact(decide: (state: State) => Decision<Event> | Promise<Decision<Event>>): Promise<Decision<Chained<Event>>> {
+    return this.#inTurn(async () => {
+      for (;;) {
+        const known = await this.#refresh();
+        if ("code" in known) return refuse(known);
+        const decision = await decide(known.value);
+        if (!decision.ok) return decision;
+        if (decision.events.length === 0) return { ok: true, events: [] };
+        const prepared = (await this.#loadEngine()).prepare(known, decision.events);
+        if (!prepared.ok) return prepared;
+        const { lines, events, value, tip } = prepared;
+        const expectedHeads = sortedHeads(known.tip);
+        const cursor = await this.#store.append({
+          lines,
+          cursor: known.cursor,
+          expectedHeads,
+          heads: sortedHeads(tip),
+        });
+        if (cursor === null) continue;
+        await this.#advance({ value, tip, cursor });
+        return { ok: true, events };
+      }
+    });
+  }
+
+  async #refresh(): Promise<Replayed<State> | Damage> {
+    if (!this.#known) {
+      this.#saved = readSnapshot(this.#kind.name, await this.#store.snapshots?.load().catch(() => undefined));
+      this.#known = this.#saved;
+    }
+    const current =
+      (!this.#engine && (await this.#ifNothingIsNew())) ||
+      (await (await this.#loadEngine()).catchUp(this.#store, this.#known));
+    if (!("code" in current)) await this.#advance(current);
+    return current;
+  }
+
+  async #ifNothingIsNew(): Promise<Replayed<State> | undefined> {
+    const known = this.#known;
+    try {
+      const cursor = await this.#store.read(known?.cursor, () => {
+        throw HAS_NEW_LINES;
+      });
+      if (cursor === null) return undefined;
+      return known ? { ...known, cursor } : { value: this.#kind.initial(), tip: emptyTip(), cursor };
+    } catch (error) {
+      if (error === HAS_NEW_LINES) return undefined;
+      throw error;
+    }
+  }
+
+  async #advance(current: Replayed<State>): Promise<void> {
+    this.#known = current;
+    const unsaved = Math.abs(current.tip.events - (this.#saved?.tip.events ?? 0));
+    if (current.tip.events === 0 || current.cursor === this.#saved?.cursor || unsaved < this.#snapshotEvery) return;
+    this.#saved = current;
+    // It is only a cache: a full disk or a read-only checkout must not fail a read, or an append that is durable.
+    await this.#store.snapshots?.save(writeSnapshot(this.#kind.name, current)).catch(() => undefined);
+  }
+
+  async #loadEngine(): Promise<Engine<State, Event>> {
+    this.#engine ??= await this.#kind.engine();
+    return this.#engine;
+  }
+
+  #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => undefined);
+    return result;
+  }
+}
+
+function intact<Value>(read: Replayed<Value> | Damage): Value {
+  if ("code" in read) throw new RefusalError(read);
+  return read.value;
+}

@@ -1,0 +1,95 @@
+import { hash as digest } from "node:crypto";
+import { type Chained, FORMAT_VERSION, isUsersOwn, type Unchained } from "@mission-ledger/core/event";
+import { MAX_LINE_BYTES, MAX_NESTING, nestsTooDeep } from "@mission-ledger/core/limits";
+import { envelope } from "@mission-ledger/core/schema/envelope";
+import { faultText, parseOrExplain } from "@mission-ledger/core/schema/explain";
+import { cut } from "@mission-ledger/core/words";
+import stringify from "fast-json-stable-stringify";
+import * as z from "zod/mini";
+import { BadLine } from "./damage.ts";
+
+/** The `data` schema of each type that a kind of ledger knows. */
+export type DataSchemas = Record<string, z.ZodMiniType>;
+
+/** Gives a line's event, or undefined if it is blank. Throws `BadLine`. */
+export type LineReader<Event extends Unchained> = (line: string) => Chained<Event> | undefined;
+
+const HASH_FIRST_LENGTH = '{"hash":"",'.length + 64;
+const MAX_BYTES_PER_UNIT = 3;
+const CONFLICT_MARKER = /^([<=>|])\1{6}/;
+/** Compiling a schema takes longer than checking this many lines without it. */
+const LINES_BEFORE_COMPILING = 200;
+
+/** The line of an event whose parents are `prev`. Throws `BadLine` if no line can hold it. */
+export function writeLine(event: Unchained, prev: string[]): string {
+  if (nestsTooDeep(event)) throw tooDeep();
+  const canonical = stringify({ ...event, prev });
+  return `{"hash":"${sha256(canonical)}",${canonical.slice(1)}`;
+}
+
+export function lineReader<Event extends Unchained>(dataSchemas: DataSchemas): LineReader<Event> {
+  const checks = new Map<string, (event: object) => void>();
+  const checkEnvelope = shapeCheck(envelope);
+  const checkOf = (type: string): ((event: object) => void) | undefined => {
+    if (!checks.has(type) && Object.hasOwn(dataSchemas, type))
+      checks.set(type, shapeCheck(z.object({ data: dataSchemas[type] })));
+    return checks.get(type);
+  };
+
+  return (line) => {
+    const text = line.trim();
+    if (text === "") return undefined;
+    const event = verifiedObject(text) as Chained<Event>;
+    const isNewer = typeof event.v === "number" && event.v > FORMAT_VERSION;
+    if (isNewer && event.ignorable !== true) throw new BadLine(`it is of format ${event.v}`, "upgrade");
+    checkEnvelope(event);
+    if (isNewer || isUsersOwn(event.type)) return event;
+    const checkData = checkOf(event.type);
+    if (checkData) checkData(event);
+    else if (!event.ignorable) throw new BadLine(`the type ${cut(event.type, 80)} is unknown`, "upgrade");
+    return event;
+  };
+}
+
+function verifiedObject(text: string): object {
+  if (text.length * MAX_BYTES_PER_UNIT > MAX_LINE_BYTES && Buffer.byteLength(text) > MAX_LINE_BYTES) {
+    throw new BadLine("it is longer than the limit of 1 MiB");
+  }
+  const value = parsed(text);
+  if (typeof value !== "object" || value === null || !("hash" in value)) throw new BadLine("it is not an event");
+  if (nestsTooDeep(value)) throw tooDeep();
+  // As writers lay a line out, its own bytes are what was hashed. Any other layout is put in canonical form first.
+  if (value.hash === sha256(`{${text.slice(HASH_FIRST_LENGTH)}`)) return value;
+  const { hash, ...hashed } = value;
+  if (hash === sha256(stringify(hashed))) return value;
+  throw new BadLine("its hash does not match its content");
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new BadLine(CONFLICT_MARKER.test(text) ? "it is a git conflict marker" : "it is not JSON");
+  }
+}
+
+/** Checks without copying, so that unknown fields are kept. */
+function shapeCheck(schema: z.ZodMiniType): (event: object) => void {
+  let validator = schema;
+  let uses = 0;
+  return (event) => {
+    if (++uses === LINES_BEFORE_COMPILING) validator = z.compile(schema);
+    if (z.validate(validator, event)) return;
+    const result = parseOrExplain(schema, event);
+    const [fault] = "faults" in result ? result.faults : [];
+    throw new BadLine(fault ? cut(faultText(fault), 200) : "it is not an event");
+  };
+}
+
+function tooDeep(): BadLine {
+  return new BadLine(`it nests deeper than the limit of ${MAX_NESTING} levels`);
+}
+
+function sha256(text: string): string {
+  return digest("sha256", text);
+}

@@ -1,0 +1,15 @@
+/** The longest that a wait goes without a look at the wall clock and the ledger. Timers stand still while a laptop sleeps. */
+export const POLL_MS = 250;
+
+/** Sleeps toward `until`, for one poll at most. An abort ends it early, and is no error. */
+export function pauseToward(until: string, now: string, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, Math.max(1, Math.min(POLL_MS, Date.parse(until) - Date.parse(now))));
+    signal?.addEventListener("abort", wake);
+  });
+}

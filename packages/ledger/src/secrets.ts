@@ -1,0 +1,38 @@
+import type { Command } from "@mission-ledger/core/schema/commands";
+
+const SECRET_NAME =
+  /KEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|PRIVATE|COOKIE|WEBHOOK|AUTH(?!OR(?!IZ))|(^|_)(PASS|PAT|DSN)($|_)|_PWD$/i;
+const URL_PASSWORD = /:\/\/[^/:@\s]*:([^@\s]+)@/;
+/** Masking a shorter value, such as `true`, would garble ordinary words. */
+const SHORTEST_SECRET = 6;
+const MASK = "[masked]";
+const FREE_TEXT_FIELDS = ["note", "plan", "reason", "target", "cause"];
+
+/** Replaces the values of secret-looking environment variables, and the passwords in any that are URLs. */
+export function maskSecrets(text: string): string {
+  const secrets = Object.entries(process.env).flatMap(([name, value = ""]) => [
+    ...(SECRET_NAME.test(name) ? [value, JSON.stringify(value).slice(1, -1), ...value.split(/\r?\n/)] : []),
+    URL_PASSWORD.exec(value)?.[1] ?? "",
+  ]);
+  return secrets
+    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .sort((one, other) => other.length - one.length)
+    .reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+}
+
+/** Before the gate cuts a note to length, since half a secret would no longer be found. */
+export function maskCommand(command: Command): Command {
+  const masked = maskFields(command);
+  return masked?.type === "assess" && Array.isArray(masked.results)
+    ? { ...masked, results: masked.results.map(maskFields) }
+    : masked;
+}
+
+function maskFields<Holder extends object>(holder: Holder): Holder {
+  const texts = Object.entries(holder ?? {}).filter(
+    ([key, value]) => FREE_TEXT_FIELDS.includes(key) && typeof value === "string",
+  );
+  return texts.length === 0
+    ? holder
+    : { ...holder, ...Object.fromEntries(texts.map(([key, text]) => [key, maskSecrets(text)])) };
+}

@@ -1,0 +1,28 @@
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import { shortened } from "./values.ts";
+
+const LONGEST_VALUE = 200;
+
+/** What differs between two approved missions, a line for each setting. */
+export function missionChanges(before: ApprovedMission, after: ApprovedMission): string[] {
+  const [was, is] = [settings(before), settings(after)];
+  const show = (value: string | undefined): string => shortened(value ?? "(none)", LONGEST_VALUE);
+  const changed = [...new Set([...is.keys(), ...was.keys()])].filter((name) => was.get(name) !== is.get(name));
+  return changed.map((name) => `${name}: ${show(was.get(name))} → ${show(is.get(name))}`);
+}
+
+function settings({ criteria, budget, policy, protect, agent, ...rest }: ApprovedMission): Map<string, string> {
+  const under = (prefix: string, values: object): [string, string][] =>
+    Object.entries(values).map(([key, value]) => [prefix + key, JSON.stringify(value)]);
+  return new Map([
+    ...under("", {
+      ...rest,
+      agent: typeof agent === "object" ? [agent.use, ...agent.args] : agent,
+      protect: protect.map(({ path, allowNew }) => (allowNew ? `${path} (allowNew)` : path)),
+      criteria: criteria.map(({ id }) => id),
+    }),
+    ...criteria.flatMap(({ id, ...criterion }) => under(`criteria.${id}.`, criterion)),
+    ...under("budget.", budget),
+    ...under("policy.", policy),
+  ]);
+}
