@@ -1,0 +1,18 @@
+import type { LedgerEvent } from "@mission-ledger/core/event";
+import type { Command } from "@mission-ledger/core/schema/commands";
+import { eventText } from "@mission-ledger/report/event-text";
+import type { Call } from "./call.ts";
+import type { Answer } from "./spec.ts";
+import { workspaceOf } from "./workspace.ts";
+
+export function appended(events: LedgerEvent[]): Answer {
+  return {
+    json: { events },
+    text: events.length > 0 ? events.map(eventText).join("\n") : "That is already so. Nothing was appended.",
+  };
+}
+
+/** The whole of a command that is one gate. */
+export async function executed(call: Call, command: Command): Promise<Answer> {
+  return appended(await workspaceOf(call).execute(command));
+}

@@ -1,0 +1,68 @@
+import { parseArgs } from "node:util";
+import { closest } from "fastest-levenshtein";
+import { Call } from "./call.ts";
+import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec, UsageError } from "./spec.ts";
+
+type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
+
+/** Not strict, since strict parsing refuses a value that starts with a dash, as a note in Markdown does. */
+function tokensOf(argv: string[], specs: Record<string, OptionSpec>): Token[] {
+  const options = Object.entries(specs).map(([name, { value, short }]) => [
+    name,
+    { type: value ? "string" : "boolean", ...(short && { short }) },
+  ]);
+  return parseArgs({ args: argv, options: Object.fromEntries(options), strict: false, tokens: true }).tokens ?? [];
+}
+
+/** The words that name a command, however many global options come first. */
+export function leadingWords(argv: string[], commands: CommandSpec[]): string[] {
+  const everyOption = Object.assign({}, ...commands.map(({ options }) => options), GLOBAL_OPTIONS);
+  return tokensOf(argv, everyOption).flatMap((token) => (token.kind === "positional" ? [token.value] : []));
+}
+
+export function findCommand(words: string[], commands: CommandSpec[]): CommandSpec | undefined {
+  const named = (name: string | undefined): CommandSpec | undefined =>
+    commands.find((command) => command.name === name);
+  return named(words.slice(0, 2).join(" ")) ?? named(words[0]);
+}
+
+/** Undefined if help was asked for. */
+export function parseCall(argv: string[], command: CommandSpec): Call | undefined {
+  const options = { ...GLOBAL_OPTIONS, ...command.options };
+  const tokens = tokensOf(argv, options);
+  if (tokens.some((token) => token.kind === "option" && token.name === "help")) return undefined;
+  const expected = (command.args ?? []).filter((arg) => !arg.startsWith("[--"));
+  const takesRest = expected.length !== (command.args ?? []).length;
+  const values = new Map<string, string[]>();
+  const words: string[] = [];
+  let rest: string[] = [];
+  for (const token of tokens) {
+    if (token.kind === "positional") words.push(token.value);
+    else if (token.kind === "option")
+      values.set(token.name, [...(values.get(token.name) ?? []), optionValue(token, options)]);
+    else if (takesRest) {
+      rest = argv.slice(token.index + 1);
+      break;
+    }
+  }
+  const args = words.slice(command.name.split(" ").length);
+  const missing = expected[args.length];
+  if (missing !== undefined && !missing.startsWith("[")) throw new UsageError(`${missing} is missing.`);
+  if (args.length > expected.length)
+    throw new UsageError(`"${args[expected.length]}" is one argument too many. Put text with spaces in quotes.`);
+  return new Call(values, args, rest);
+}
+
+function optionValue(
+  { name, rawName, value, inlineValue }: Extract<Token, { kind: "option" }>,
+  options: Record<string, OptionSpec>,
+): string {
+  const spec = Object.hasOwn(options, name) ? options[name] : undefined;
+  if (!spec)
+    throw new UsageError(`${rawName} is not an option here. Did you mean --${closest(name, Object.keys(options))}?`);
+  if (!spec.value && value !== undefined) throw new UsageError(`${rawName} takes no value.`);
+  const tookAnOption = !inlineValue && value?.startsWith("--") && Object.hasOwn(options, value.slice(2));
+  if (spec.value && (value === undefined || tookAnOption))
+    throw new UsageError(`${rawName} needs a value: ${rawName} ${spec.value}.`);
+  return value ?? "";
+}

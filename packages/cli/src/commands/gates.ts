@@ -1,0 +1,107 @@
+import { missionRoot } from "@mission-ledger/runner/root";
+import type { Workspace } from "@mission-ledger/runner/workspace";
+import { appended, executed } from "../appended.ts";
+import type { Call } from "../call.ts";
+import { personOf } from "../person.ts";
+import { type Answer, UsageError } from "../spec.ts";
+import { workspaceOf } from "../workspace.ts";
+
+// The commands that are one gate each.
+
+export function evaluate(call: Call): Promise<Answer> {
+  return executed(call, { type: "evaluate" });
+}
+
+export async function deriveGoal(call: Call): Promise<Answer> {
+  const top = call.count("top", 1);
+  const source = { type: "deriveGoal", eval: call.text("eval") } as const;
+  if (!call.flag("pick")) return executed(call, { ...source, top });
+  const pick = call
+    .all("pick")
+    .flatMap((ids) => ids.split(",").map((id) => id.trim()))
+    .filter(Boolean);
+  if (top !== undefined || pick.length === 0)
+    throw new UsageError("--pick takes one or more gaps, and can't stand beside --top.");
+  return executed(call, { ...source, pick, by: await personOf(call) });
+}
+
+export function createIntents(call: Call): Promise<Answer> {
+  return executed(call, { type: "createIntents", goal: call.args[0] });
+}
+
+export function endGoal(call: Call, type: "closeGoal" | "retireGoal"): Promise<Answer> {
+  return executed(call, { type, goal: call.args[0], eval: call.text("eval") });
+}
+
+export function newIntent(call: Call): Promise<Answer> {
+  const [goal, target, reason] = [call.text("goal"), call.text("target"), call.text("reason")];
+  return executed(call, { type: "newIntent", gap: call.required("gap"), goal, target, reason });
+}
+
+export function startSprint(call: Call): Promise<Answer> {
+  return executed(call, {
+    type: "startSprint",
+    intent: call.args[0],
+    goal: call.text("goal"),
+    plan: call.text("plan"),
+  });
+}
+
+export function skipSprint(call: Call): Promise<Answer> {
+  return executed(call, { type: "skipSprint", intent: call.args[0], goal: call.text("goal") });
+}
+
+export function closeSprint(call: Call): Promise<Answer> {
+  const [usd, tokens, retryAt] = [call.number("usd"), call.count("tokens"), call.instant("retry-at")];
+  const outcome = call.choice("outcome", ["done", "failed", "aborted"]);
+  if (retryAt !== undefined && outcome !== "aborted") throw new UsageError("--retry-at goes with --outcome aborted.");
+  const usage = usd === undefined && tokens === undefined ? undefined : { usd, tokens };
+  return executed(call, {
+    type: "closeSprint",
+    sprint: call.args[0],
+    outcome,
+    note: call.text("note"),
+    usage,
+    retryAt,
+  });
+}
+
+export async function lift(call: Call): Promise<Answer> {
+  return executed(call, { type: "lift", goal: call.args[0], by: await personOf(call) });
+}
+
+export async function stop(call: Call): Promise<Answer> {
+  const workspace = await existingWorkspace(call);
+  const by = workspace.isAgent ? undefined : await personOf(call);
+  return appended(await workspace.execute({ type: "stop", by, reason: call.text("reason") }));
+}
+
+export async function resume(call: Call): Promise<Answer> {
+  return executed(call, { type: "resume", by: await personOf(call), reason: call.text("reason") });
+}
+
+export async function review(call: Call, type: "accept" | "reject"): Promise<Answer> {
+  const by = await personOf(call);
+  const reason = type === "reject" ? call.required("reason") : call.text("reason");
+  return executed(call, { type, criterion: call.args[0] ?? "", by, reason });
+}
+
+export async function emit(call: Call): Promise<Answer> {
+  const data = readData(call.text("data") ?? "{}");
+  return appended(await (await existingWorkspace(call)).execute({ type: "emit", event: call.args[0] ?? "", data }));
+}
+
+function readData(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new UsageError(`--data is not JSON: ${(error as SyntaxError).message}`);
+  }
+}
+
+/** These gates need no approval, and must not start a ledger in whatever folder they are typed in. */
+async function existingWorkspace(call: Call): Promise<Workspace> {
+  const workspace = workspaceOf(call);
+  if (missionRoot(workspace.root) === undefined) await workspace.approvedState();
+  return workspace;
+}

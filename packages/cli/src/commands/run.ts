@@ -1,0 +1,39 @@
+import { isatty } from "node:tty";
+import { RefusalError } from "@mission-ledger/core/problem";
+import { status, statusText } from "@mission-ledger/report/status";
+import { notify } from "@mission-ledger/runner/notify";
+import { run as runMission } from "@mission-ledger/runner/run";
+import { blocked, type Step } from "@mission-ledger/tick/step";
+import type { Call } from "../call.ts";
+import { warn } from "../output.ts";
+import { type Answer, EXIT } from "../spec.ts";
+import { interruptedExit, watchSignals } from "../watch.ts";
+import { workspaceOf } from "../workspace.ts";
+
+export async function run(call: Call): Promise<Answer> {
+  const workspace = workspaceOf(call);
+  const command = call.text("notify");
+  const tellPerson = async (step: Step): Promise<void> => {
+    const failure = command && (await notify(command, workspace.root, step));
+    if (failure) warn(failure);
+  };
+  const isLive = isatty(1) && isatty(2) && process.env.TERM !== "dumb";
+  const view = isLive ? (await import("../live.ts")).liveView() : undefined;
+  const watch = watchSignals(view?.tell);
+  const { state, step } = await runMission(workspace, watch)
+    .finally(() => view?.close())
+    .catch(async (error: unknown) => {
+      // Someone asleep most needs to hear of a night that ended in an error.
+      const [problem = { code: "failed", message: String(error) }] =
+        error instanceof RefusalError ? error.problems : [];
+      await tellPerson(blocked(problem));
+      throw error;
+    });
+  await tellPerson(step);
+  const standing = status(state, step);
+  return {
+    json: standing,
+    text: statusText(standing),
+    exit: step.action === "DONE" ? EXIT.ok : (interruptedExit(watch) ?? EXIT.refused),
+  };
+}

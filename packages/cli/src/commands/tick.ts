@@ -1,0 +1,29 @@
+import { stepCommand, stepLine } from "@mission-ledger/report/step-text";
+import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/runner/handouts";
+import { nextStep } from "@mission-ledger/runner/next-step";
+import type { Workspace } from "@mission-ledger/runner/workspace";
+import type { Step } from "@mission-ledger/tick/step";
+import type { Call } from "../call.ts";
+import { type Answer, EXIT, UsageError } from "../spec.ts";
+import { workspaceOf } from "../workspace.ts";
+
+const EXITS: Partial<Record<Step["action"], number>> = { BLOCKED: EXIT.refused, DONE: EXIT.done, WAIT: EXIT.wait };
+
+export async function tick(call: Call): Promise<Answer> {
+  const workspace = workspaceOf(call);
+  const peek = call.flag("peek");
+  if (call.flag("force") && peek) throw new UsageError("--peek changes nothing and --force does: give one of them.");
+  if (call.flag("force")) await force(workspace, await (await import("../person.ts")).personOf(call));
+  const { step } = await nextStep(workspace, { peek });
+  return {
+    json: step,
+    text: [stepLine(step), stepCommand(step)].filter(Boolean).join("\n"),
+    exit: EXITS[step.action] ?? EXIT.ok,
+  };
+}
+
+async function force(workspace: Workspace, by: string): Promise<void> {
+  const { step } = await nextStep(workspace, { peek: true });
+  if (step.action === "BLOCKED" && step.grant) await workspace.execute({ type: "lift", by, goal: step.goal });
+  writeHandouts(workspace.local, NO_HANDOUTS);
+}

@@ -1,0 +1,17 @@
+import { HUMAN_ONLY } from "@mission-ledger/core/human-only";
+import { RefusalError } from "@mission-ledger/core/problem";
+import type { Call } from "./call.ts";
+import { workspaceOf } from "./workspace.ts";
+
+/** Refuses an agent before any other problem can hand it a hint. */
+export function requirePerson(call: Call): void {
+  if (workspaceOf(call).isAgent) throw new RefusalError(HUMAN_ONLY);
+}
+
+/** The name to record for a person's command. */
+export async function personOf(call: Call): Promise<string> {
+  requirePerson(call);
+  return call.flag("by")
+    ? call.required("by").trim()
+    : (await import("@mission-ledger/runner/person")).defaultPerson(call.cwd);
+}

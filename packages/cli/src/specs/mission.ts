@@ -1,0 +1,75 @@
+import type { CommandSpec } from "../spec.ts";
+import { by, reason } from "./options.ts";
+
+export const MISSION_COMMANDS: CommandSpec[] = [
+  {
+    name: "approve",
+    summary: "Accept mission.yaml as it stands, and pin the protected files. It refuses while a pinned file differs.",
+    options: { by, reason },
+    example: 'mission approve --reason "Raised the budget"',
+    load: async () => async (call) => (await import("../commands/approve.ts")).approve(call, "approve"),
+  },
+  {
+    name: "baseline new",
+    summary: "Approve, accepting the protected files as they are now. It supersedes the goal in flight.",
+    options: { by, reason },
+    example: 'mission baseline new --reason "Rewrote the parser tests"',
+    load: async () => async (call) => (await import("../commands/approve.ts")).approve(call, "newBaseline"),
+  },
+  {
+    name: "run",
+    summary: "Follow tick until the mission is met or blocked. It exits 0 if it is met, and 2 if it is blocked.",
+    options: { notify: { value: "CMD", help: "run this at the end, with the last step as JSON on stdin" } },
+    example: "nohup mission run &",
+    load: async () => (await import("../commands/run.ts")).run,
+  },
+  {
+    name: "tick",
+    summary: "Say what comes next. It exits 0 with a step to take, 2 if BLOCKED, 3 if DONE and 4 to WAIT.",
+    options: {
+      peek: { help: "don't count this as a hand-out" },
+      force: { help: "lift the block if a lift helps, clear the hand-out counts, and tick again" },
+      by,
+    },
+    example: "mission tick --json",
+    load: async () => (await import("../commands/tick.ts")).tick,
+  },
+  {
+    name: "lift",
+    args: ["[GOAL]"],
+    summary: "Free a retired goal's gaps, or let a failing agent try again. With no goal it lifts the present block.",
+    options: { by },
+    example: "mission lift 7Q2M4X --by Ada",
+    load: async () => (await import("../commands/gates.ts")).lift,
+  },
+  {
+    name: "stop",
+    summary: "Let the open sprint finish, then stop.",
+    options: { by, reason },
+    example: 'mission stop --reason "Release day"',
+    load: async () => (await import("../commands/gates.ts")).stop,
+  },
+  {
+    name: "resume",
+    summary: "Undo a stop.",
+    options: { by, reason },
+    example: "mission resume && mission run",
+    load: async () => (await import("../commands/gates.ts")).resume,
+  },
+  {
+    name: "accept",
+    args: ["ID"],
+    summary: "Accept the work on a review criterion.",
+    options: { by, reason },
+    example: "mission accept readme",
+    load: async () => async (call) => (await import("../commands/gates.ts")).review(call, "accept"),
+  },
+  {
+    name: "reject",
+    args: ["ID"],
+    summary: "Make a review criterion fail again. The reason goes into the next brief.",
+    options: { by, reason },
+    example: 'mission reject readme --reason "The install step is missing"',
+    load: async () => async (call) => (await import("../commands/gates.ts")).review(call, "reject"),
+  },
+];

@@ -1,0 +1,73 @@
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { type Problem, problem } from "@mission-ledger/core/problem";
+import { listed } from "@mission-ledger/core/words";
+import { writeGitAttributes } from "@mission-ledger/ledger/file/ledger-file";
+import type { Checkout } from "./git/checkout.ts";
+import { pinOfFile } from "./pin-hash.ts";
+import { LEDGER_PATH, MISSION_FILE } from "./root.ts";
+import type { Shift } from "./shift.ts";
+import { sprintFile } from "./sprint/files.ts";
+
+const LEFTOVERS = "leftovers.json";
+
+/** Uncommitted work that is a person's: not the mission file, and not what a sprint or a check left. */
+export function dirtyTreeProblem({ safe }: Shift, checkout: Checkout): Problem | undefined {
+  const ours = new Set<string>(JSON.parse(safe.read(LEFTOVERS) ?? "[]"));
+  const theirs = uncommittedPaths(checkout).filter(
+    (path) => path !== checkout.pathOf(MISSION_FILE) && !ours.has(withContent(checkout, path)),
+  );
+  if (theirs.length === 0) return undefined;
+  const message = `There is uncommitted work that a sprint's commit would sweep up: ${listed(theirs)}. Commit it, stash it or ignore it.`;
+  return problem("dirty-tree", message, "git status");
+}
+
+/** Notes what stays uncommitted through no doing of a person's, so that the next run is not refused for it. */
+export function noteLeftovers({ safe }: Shift, checkout: Checkout): void {
+  const left = uncommittedPaths(checkout).map((path) => withContent(checkout, path));
+  if (left.length > 0) safe.replace(LEFTOVERS, JSON.stringify(left));
+  else rmSync(join(safe.path, LEFTOVERS), { force: true });
+}
+
+function uncommittedPaths(checkout: Checkout): string[] {
+  return checkout.uncommitted().work.map(({ path }) => path);
+}
+
+function withContent({ top }: Checkout, path: string): string {
+  return `${pinOfFile(join(top, path))} ${path}`;
+}
+
+export function commitMissionFile(shift: Shift, checkout: Checkout): void {
+  if (existsSync(join(shift.workspace.root, MISSION_FILE)))
+    commitOwn(shift, checkout, [MISSION_FILE], `mission: record ${MISSION_FILE}`);
+}
+
+/** Always apart from the code, so that reverting code never reverts history. */
+export function commitLedger(shift: Shift, checkout: Checkout, upTo: string): void {
+  const { path } = shift.workspace.file;
+  if (!existsSync(path)) return;
+  writeGitAttributes(path);
+  commitOwn(shift, checkout, [LEDGER_PATH, ".mission/.gitattributes"], `mission: record the ledger, up to ${upTo}`);
+}
+
+function commitOwn(shift: Shift, checkout: Checkout, paths: string[], message: string): void {
+  const failure = checkout.commitOwn(paths, message);
+  if (failure !== undefined) shift.warn(`${paths[0]} could not be committed: ${failure}`);
+}
+
+/** Commits all work. If a hook refuses, the work stays for the next commit, and this returns a sentence for the note. */
+export async function commitWork(
+  shift: Shift,
+  checkout: Checkout,
+  sprint: string,
+  message: string,
+): Promise<string | undefined> {
+  if (!checkout.stageWork()) return undefined;
+  const failure = await checkout.commitStaged(`${message}\n\nMission-Sprint: ${sprint}`, shift.mark);
+  if (failure === undefined) return undefined;
+  const { root, local } = shift.workspace;
+  const log = local.place(sprintFile(sprint, "commit.log"));
+  writeFileSync(log, failure);
+  shift.warn(`git or a commit hook refused the sprint's commit, so its work stays uncommitted: ${failure}`);
+  return `git or a commit hook refused its commit, for the reason in ${relative(root, log)}.`;
+}

@@ -1,0 +1,151 @@
+import { join, relative, resolve, sep } from "node:path";
+import { maskSecrets } from "@mission-ledger/ledger/secrets";
+import { Tail } from "../process/output-log.ts";
+import { endingText, hasSucceeded, runProcess } from "../process/run-process.ts";
+import { askGit, checkoutOf, git, headOf, nulSeparated, tryGit } from "./git.ts";
+import { isLog, isMissionRecord } from "./left-out.ts";
+
+const HOOK_LIMIT_MS = 10 * 60 * 1000;
+const HOOK_OUTPUT_BYTES = 8192;
+const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
+const STAND_IN = { name: "mission-ledger", email: "mission-ledger@localhost" };
+
+/** One row of `git status`, with its path from the top of the checkout. */
+interface Change {
+  path: string;
+  isStaged: boolean;
+  isUnstaged: boolean;
+  isUntracked: boolean;
+}
+
+/** What is uncommitted in a checkout. */
+export interface Uncommitted {
+  /** Changes that are somebody's work. */
+  work: Change[];
+  stagedRecords: string[];
+}
+
+/** The git checkout that a mission is in. */
+export class Checkout {
+  readonly top: string;
+  readonly gitDir: string;
+  readonly #root: string;
+  #identity: NodeJS.ProcessEnv | undefined;
+
+  private constructor(root: string, top: string) {
+    this.#root = root;
+    this.top = top;
+    this.gitDir = resolve(top, git(top, ["rev-parse", "--git-dir"]));
+  }
+
+  static of(root: string): Checkout | undefined {
+    const top = checkoutOf(root);
+    return top === undefined ? undefined : new Checkout(root, top);
+  }
+
+  /** The path that git has for one under the mission's root. */
+  pathOf(path: string): string {
+    return relative(this.top, join(this.#root, path)).replaceAll(sep, "/");
+  }
+
+  head(): string | undefined {
+    return headOf(this.top);
+  }
+
+  /** Undefined while HEAD is detached. */
+  branch(): string | undefined {
+    return askGit(this.top, ["symbolic-ref", "--quiet", "HEAD"]);
+  }
+
+  uncommitted(): Uncommitted {
+    const rows = git(this.top, [
+      "status",
+      "--porcelain",
+      "-z",
+      "--untracked-files=all",
+      "--no-renames",
+      "--ignore-submodules=dirty",
+    ]);
+    const changes = nulSeparated(rows).map(
+      (row): Change => ({
+        path: row.slice(3),
+        isStaged: /^[^ ?]/.test(row),
+        isUnstaged: row[1] !== " ",
+        isUntracked: row[0] === "?",
+      }),
+    );
+    // A path that ends in a slash is another repository, nested in this one.
+    const isWork = ({ path, isUntracked }: Change): boolean =>
+      !isMissionRecord(path) && !(isUntracked && (isLog(path) || path.endsWith("/")));
+    return {
+      work: changes.filter(isWork),
+      stagedRecords: changes.filter(({ path, isStaged }) => isStaged && isMissionRecord(path)).map(({ path }) => path),
+    };
+  }
+
+  untrackedLogs(): string[] {
+    return nulSeparated(git(this.top, ["ls-files", "-z", "--others", "--exclude-standard"])).filter(isLog);
+  }
+
+  /** Stages all work, and nothing of `.mission/`. Returns whether there was any. */
+  stageWork(): boolean {
+    const { work, stagedRecords } = this.uncommitted();
+    if (stagedRecords.length > 0) git(this.top, ["--literal-pathspecs", "reset", "--quiet", "--", ...stagedRecords]);
+    this.updateIndex(
+      ["--add", "--remove", "--replace"],
+      work.filter(({ isUnstaged }) => isUnstaged).map(({ path }) => path),
+    );
+    return work.length > 0;
+  }
+
+  updateIndex(flags: string[], paths: string[]): void {
+    if (paths.length > 0)
+      git(this.top, ["update-index", ...flags, "-z", "--stdin"], { input: `${paths.join("\0")}\0` });
+  }
+
+  /** Commits what is staged, through the project's hooks. Returns why not, if git or a hook refuses. */
+  async commitStaged(message: string, mark: string): Promise<string | undefined> {
+    const output = new Tail(HOOK_OUTPUT_BYTES);
+    const ending = await runProcess({
+      command: ["git", "commit", "--quiet", "--message", message],
+      cwd: this.top,
+      env: this.identity(),
+      limit: { ms: HOOK_LIMIT_MS, clock: "awake" },
+      mark,
+      onOutput: (chunk) => output.add(chunk),
+    });
+    if (hasSucceeded(ending) || tryGit(this.top, ["diff", "--cached", "--quiet"]).ok) return undefined;
+    return maskSecrets(output.bytes().toString()).trim() || endingText(ending);
+  }
+
+  /** Commits the product's own files, whatever else is staged. Hooks are for code, and must not cost the record. */
+  commitOwn(paths: string[], message: string): string | undefined {
+    const inGit = paths.map((path) => this.pathOf(path));
+    const added = tryGit(this.top, ["--literal-pathspecs", "add", "--", ...inGit]);
+    if (!added.ok) return added.error;
+    if (tryGit(this.top, ["--literal-pathspecs", "diff", "--cached", "--quiet", "--", ...inGit]).ok) return undefined;
+    const args = [
+      "--literal-pathspecs",
+      ...NO_HOOKS,
+      "commit",
+      "--quiet",
+      "--only",
+      "--message",
+      message,
+      "--",
+      ...inGit,
+    ];
+    const committed = tryGit(this.top, args, { env: this.identity() });
+    return committed.ok ? undefined : committed.error;
+  }
+
+  /** Empty, unless git knows of nobody to commit as. */
+  identity(): NodeJS.ProcessEnv {
+    const standIn = (role: string): NodeJS.ProcessEnv =>
+      tryGit(this.top, ["var", `GIT_${role}_IDENT`]).ok
+        ? {}
+        : { [`GIT_${role}_NAME`]: STAND_IN.name, [`GIT_${role}_EMAIL`]: STAND_IN.email };
+    this.#identity ??= { ...standIn("AUTHOR"), ...standIn("COMMITTER") };
+    return this.#identity;
+  }
+}

@@ -1,0 +1,63 @@
+import { type Document, isAlias, isScalar, isSeq, type Pair, type Scalar, visit, YAMLSeq } from "yaml";
+
+// Where YAML reads a value otherwise than the person who typed it meant.
+
+const TEXT_KEYS = ["mission", "id", "title", "description", "check", "measure", "count", "review", "agent", "path"];
+const LIST_KEYS = ["protect", "constraints", "context", "args"];
+const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew"];
+const YES_OR_NO: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
+
+/** To YAML, the `>` of `target: >= 90` opens a block of text. */
+export function quoteTargets(text: string): string {
+  let blockIndent = Number.POSITIVE_INFINITY;
+  const lines = text.split("\n").map((line) => {
+    if (line.trim() === "" || line.search(/\S/) > blockIndent) return line;
+    blockIndent = /^([ -]*)[\w-]+: +[|>][+-]?\s*(#.*)?$/.exec(line)?.[1]?.length ?? Number.POSITIVE_INFINITY;
+    return line
+      .replace(/^([ -]*target: +)(>=?\s*[+-]?\.?\d\S*(?: +[^\s#]\S*)*)/, '$1"$2"')
+      .replace(/^((?:[ -]*|criteria: *\[ *)\{.*)/, (flow) =>
+        flow.replace(/([{,] *target: +)(>=? *[+-]?\.?\d[\w.+-]*)/g, '$1"$2"'),
+      );
+  });
+  return lines.join("\n");
+}
+
+/** Mends the document in place. Returns a value that can't be mended, because YAML has dropped part of it. */
+export function takeAsMeant(document: Document): { offset: number; message: string } | undefined {
+  let ambiguous: { offset: number; message: string } | undefined;
+  visit(document, {
+    Pair(_, pair) {
+      const key = isScalar(pair.key) ? String(pair.key.value) : "";
+      const { value } = pair;
+      // A key with nothing after it is a key left out.
+      if (isScalar(value) && value.value === null && value.source === "" && key !== "mission" && key !== "criteria")
+        return visit.REMOVE;
+      if (LIST_KEYS.includes(key)) asList(pair);
+      else if (isScalar(value) && TEXT_KEYS.includes(key)) asText(value);
+      if (isScalar(value) && WORD_KEYS.includes(key) && typeof value.value === "string") {
+        const word = value.value.toLowerCase();
+        value.value = Object.hasOwn(YES_OR_NO, word) ? YES_OR_NO[word] : word;
+      }
+      return undefined;
+    },
+    Node(_, node) {
+      const offset = node.range?.[0] ?? 0;
+      if (node.tag === "!")
+        ambiguous ??= { offset, message: "YAML drops the ! that starts this value. Put the value in quotes" };
+      if (isAlias(node) && !node.resolve(document)) {
+        ambiguous ??= { offset, message: "YAML reads a value that starts with * as an alias. Put the value in quotes" };
+      }
+    },
+  });
+  return ambiguous;
+}
+
+/** `check: true` names a command, and `id: 007` is not seven. */
+function asText(scalar: Scalar): void {
+  if (typeof scalar.value === "number" || typeof scalar.value === "boolean") scalar.value = scalar.source;
+}
+
+function asList(pair: Pair): void {
+  if (isScalar(pair.value)) pair.value = Object.assign(new YAMLSeq(), { items: [pair.value], range: pair.value.range });
+  if (isSeq(pair.value)) pair.value.items.filter(isScalar).forEach(asText);
+}

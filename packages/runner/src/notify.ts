@@ -1,0 +1,23 @@
+import { maskSecrets } from "@mission-ledger/ledger/secrets";
+import type { Step } from "@mission-ledger/tick/step";
+import { Tail } from "./process/output-log.ts";
+import { endingText, hasSucceeded, runProcess } from "./process/run-process.ts";
+
+const LIMIT_MS = 60_000;
+const OUTPUT_BYTES = 4096;
+
+/** Runs a person's command with the last step on stdin. Returns what went wrong, which changes nothing about the run. */
+export async function notify(command: string, cwd: string, step: Step): Promise<string | undefined> {
+  const output = new Tail(OUTPUT_BYTES);
+  const input = `${JSON.stringify(step)}\n`;
+  const ending = await runProcess({
+    command,
+    cwd,
+    input,
+    limit: { ms: LIMIT_MS, clock: "awake" },
+    onOutput: (chunk) => output.add(chunk),
+  });
+  return hasSucceeded(ending)
+    ? undefined
+    : `The --notify command failed (${endingText(ending)}). ${maskSecrets(output.bytes().toString())}`.trim();
+}

@@ -1,0 +1,15 @@
+import type { LedgerEvent } from "@mission-ledger/core/event";
+import type { Standing } from "./next-step.ts";
+
+/** What the runner tells whoever is watching. */
+export type Progress =
+  | ({ type: "step" } & Standing)
+  | { type: "measuring"; criterion: string }
+  | { type: "appended"; events: LedgerEvent[] }
+  | { type: "warning"; text: string };
+
+/** How long work is watched and stopped. */
+export interface Watch {
+  signal: AbortSignal;
+  tell: (progress: Progress) => void;
+}

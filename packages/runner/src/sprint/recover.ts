@@ -1,0 +1,60 @@
+import { counted } from "@mission-ledger/core/words";
+import { endProcesses } from "../process/strays.ts";
+import type { Shift } from "../shift.ts";
+import { readResultFile } from "./files.ts";
+import { returnToBranch, tidyGit } from "./guard-branch.ts";
+import { LedgerGuard } from "./guard-ledger.ts";
+import { dropRecord, readRecord, resultPath, type SprintRecord } from "./record.ts";
+import { closeSprint, commitSprint, putFilesBack } from "./settle.ts";
+
+const DIED = "Its runner died, and the next one closed it.";
+
+/** Clears up after a shift that was killed: ends its processes, undoes its agent's damage, and closes its sprint. */
+export async function recover(shift: Shift): Promise<void> {
+  const { workspace, safe, deadMark } = shift;
+  if (deadMark === undefined) return;
+  const ended = await endProcesses({ mark: deadMark });
+  if (ended > 0) shift.warn(`Ended ${counted(ended, "process", "processes")} that a killed run had left behind.`);
+
+  const record = readRecord(safe);
+  const guard = new LedgerGuard(workspace, safe);
+  const wandered = record && (await returnFromAgentsBranch(shift, record));
+  await guard.restore();
+  const read = await workspace.ledger.read();
+  const orphaned = "code" in read ? [] : read.value.sprints.filter(({ owner }) => owner === deadMark);
+  for (const { id } of orphaned) {
+    const events = await (record?.sprint === id
+      ? settleRecorded(shift, record, wandered)
+      : closeSprint(shift, { sprint: id }, { outcome: "aborted" }, [DIED]));
+    shift.tell({ type: "appended", events });
+  }
+  // Closed as expired meanwhile, by a `tick` loop. Its work is still nobody else's.
+  if (record && !orphaned.some(({ id }) => id === record.sprint)) await commitSprint(shift, record, "work");
+  guard.end();
+  if (record) dropRecord(safe, record);
+}
+
+async function returnFromAgentsBranch(
+  { checkout }: Shift,
+  { git, startedAt }: SprintRecord,
+): Promise<string | undefined> {
+  if (!checkout || !git) return undefined;
+  await tidyGit(checkout, startedAt);
+  return returnToBranch(checkout, git);
+}
+
+async function settleRecorded(
+  shift: Shift,
+  record: SprintRecord,
+  wandered: string | undefined,
+): ReturnType<typeof closeSprint> {
+  const { note, usd, tokens } = readResultFile(resultPath(record)).result;
+  const tampered = await putFilesBack(shift, record);
+  const uncommitted = await commitSprint(shift, record, "work");
+  return closeSprint(shift, record, { outcome: tampered ? "failed" : "aborted", note, usd, tokens }, [
+    tampered,
+    DIED,
+    wandered,
+    uncommitted,
+  ]);
+}
