@@ -1,0 +1,1 @@
+export { type Connect, type StoreCheck, storeSuite } from "./store-suite.ts";
