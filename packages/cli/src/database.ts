@@ -1,0 +1,55 @@
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { initialState } from "@mission-ledger/core/state";
+import { errorCode } from "@mission-ledger/ledger/file/disk";
+import { missionLedger } from "@mission-ledger/ledger/mission-ledger";
+import { postgresStore } from "@mission-ledger/ledger/postgres/postgres-store";
+import type { Store } from "@mission-ledger/ledger/store";
+import type { Standing } from "@mission-ledger/runner/next-step";
+import { tick } from "@mission-ledger/tick/tick";
+import type { Call } from "./call.ts";
+import type { ReadSource } from "./read-source.ts";
+import { UsageError } from "./spec.ts";
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const SCHEME = /^postgres(ql)?:\/\//i;
+/** A password with a bare `/`, `?` or `#` would be read as a host, a port and a database, which errors then name. */
+const SPLIT_PASSWORD = /^[^/]*\/\/[^/?#]*[/?#].*@|#/s;
+
+/** The store that `--store` and `--mission` name. No message holds the URL, since it may hold a password. */
+export async function databaseStore(call: Call): Promise<Store> {
+  const [url, mission] = [call.required("store").trim(), call.required("mission")];
+  if (!SCHEME.test(url)) throw new UsageError("--store takes a URL such as postgres://USER@HOST:5432/DATABASE.");
+  if (SPLIT_PASSWORD.test(url)) {
+    throw new UsageError("--store is ambiguous. In a password, write / as %2F, ? as %3F, # as %23 and @ as %40.");
+  }
+  const { Pool } = await loadDriver();
+  const pool = new Pool({ connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, allowExitOnIdle: true });
+  return postgresStore({ pool, mission });
+}
+
+export async function databaseSource(call: Call): Promise<ReadSource> {
+  const store = await databaseStore(call);
+  // A reader saves no snapshot: it may have no right to, and one from another release is of no use to the workers.
+  const ledger = missionLedger(store, Number.POSITIVE_INFINITY);
+  const read = await ledger.read();
+  if (!("code" in read) && read.tip.events === 0) {
+    throw new RefusalError(problem("no-mission", `The database has no mission named "${call.text("mission")}".`));
+  }
+  const standing = async (): Promise<Standing> => {
+    const now = call.now();
+    const current = await ledger.read();
+    if ("code" in current) return { step: tick(initialState(), { now, damage: current }), state: initialState() };
+    return { step: tick(current.value, { now }), state: current.value };
+  };
+  return { ledger, store, workspace: undefined, standing };
+}
+
+async function loadDriver(): Promise<Pick<typeof import("pg"), "Pool">> {
+  try {
+    return (await import("pg")).default;
+  } catch (error) {
+    if (!errorCode(error)?.endsWith("MODULE_NOT_FOUND")) throw error;
+    const message = "--store needs the pg package, installed beside mission-ledger (with -g, if that is global).";
+    throw new RefusalError(problem("pg-missing", message, "npm install pg"));
+  }
+}

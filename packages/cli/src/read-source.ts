@@ -1,0 +1,29 @@
+import type { MissionLedger } from "@mission-ledger/ledger/mission-ledger";
+import type { Store } from "@mission-ledger/ledger/store";
+import { nextStep, type Standing } from "@mission-ledger/runner/next-step";
+import type { Workspace } from "@mission-ledger/runner/workspace";
+import type { Call } from "./call.ts";
+import { workspaceOf } from "./workspace.ts";
+
+/** The mission that a read command is about. There is nothing to close. */
+export interface ReadSource {
+  ledger: MissionLedger;
+  /** The raw lines. */
+  store: Store;
+  /** Absent with `--store`, where there is no mission file, git history or check output. */
+  workspace: Workspace | undefined;
+  /** The state and the next step. It counts no hand-out. */
+  standing(): Promise<Standing>;
+}
+
+export function namesStore(call: Call): boolean {
+  return call.flag("store") || call.flag("mission");
+}
+
+/** The mission that `--store URL --mission NAME` names, or else the workspace's. */
+export async function readSource(call: Call): Promise<ReadSource> {
+  if (namesStore(call)) return (await import("./database.ts")).databaseSource(call);
+  const workspace = workspaceOf(call);
+  const { ledger, file: store } = workspace;
+  return { ledger, store, workspace, standing: () => nextStep(workspace, { peek: true }) };
+}
