@@ -1,0 +1,40 @@
+// npm run bench [section…]
+// A section is a file beside this one. Its default export resolves to tables: [{ title, floor, rows }].
+import { execSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { machine, tableText } from "./support/table.mjs";
+
+const FIRST = ["commands", "replay", "append", "sprint"];
+
+const place = (name) => (FIRST.includes(name) ? FIRST.indexOf(name) : FIRST.length);
+const sections = readdirSync(new URL(".", import.meta.url))
+  .filter((file) => file.endsWith(".mjs") && file !== "run.mjs")
+  .map((file) => file.slice(0, -".mjs".length))
+  .sort((one, other) => place(one) - place(other) || one.localeCompare(other));
+const asked = process.argv.slice(2);
+const unknown = asked.filter((name) => !sections.includes(name));
+if (unknown.length > 0) {
+  console.error(`There is no section ${unknown.join(" or ")}. There are: ${sections.join(", ")}.`);
+  process.exit(64);
+}
+
+// Otherwise Ctrl-C would skip the exit handlers that remove scratch folders.
+process.on("SIGINT", () => process.exit(130));
+execSync("node scripts/ensure-built.mjs", {
+  cwd: fileURLToPath(new URL("..", import.meta.url)),
+  env: { ...process.env, MISSION_BUILD: "quick" },
+  stdio: ["ignore", 2, 2],
+});
+
+console.log(machine());
+for (const name of asked.length > 0 ? asked : sections) {
+  console.error(`Measuring ${name}…`);
+  try {
+    const { default: measure } = await import(`./${name}.mjs`);
+    for (const table of await measure()) console.log(`\n${tableText(table)}`);
+  } catch (error) {
+    console.error(`The section ${name} failed:`, error);
+    process.exitCode = 1;
+  }
+}
