@@ -1,0 +1,96 @@
+import { spawn } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+import { project } from "../../support/project.ts";
+import { startStandIn } from "./stand-in/server.ts";
+
+const INSTALLED = fileURLToPath(new URL("node_modules/.bin", import.meta.url));
+const DUMMY_KEY = "dummy-key-for-the-stand-in";
+
+/** What pi is told that the stand-in's model costs, in dollars a million tokens. */
+export const PI_PRICES = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+
+/** For each host: how to start it, and the variables and files in its home that point it at the stand-in. */
+const HOSTS = {
+  claude: (url) => ({
+    program: `"${INSTALLED}/claude"`,
+    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: DUMMY_KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
+    files: {},
+  }),
+  codex: (url) => ({
+    program: `node "${INSTALLED}/codex"`,
+    env: { STAND_IN_KEY: DUMMY_KEY },
+    files: {
+      ".codex/config.toml": [
+        'model = "stand-in"',
+        'model_provider = "stand-in"',
+        "[model_providers.stand-in]",
+        'name = "stand-in"',
+        `base_url = "${url}/v1"`,
+        'env_key = "STAND_IN_KEY"',
+        'wire_api = "responses"',
+        "",
+      ].join("\n"),
+    },
+  }),
+  pi: (url) => ({
+    program: `"${INSTALLED}/node" "${INSTALLED}/pi"`,
+    env: { PI_OFFLINE: "1" },
+    files: {
+      ".pi/agent/settings.json": JSON.stringify({ defaultProvider: "stand-in", defaultModel: "stand-in" }),
+      ".pi/agent/models.json": JSON.stringify({
+        providers: {
+          "stand-in": {
+            baseUrl: url,
+            api: "anthropic-messages",
+            apiKey: DUMMY_KEY,
+            models: [{ id: "stand-in", cost: PI_PRICES }],
+          },
+        },
+      }),
+    },
+  }),
+};
+
+/**
+ * A `project` with one real host on its PATH, talking to a stand-in model that plays `script`. It adds:
+ *
+ * - `model`: the stand-in, with its `requests` and what it `billed`;
+ * - `host(args, { input, env, cwd })`: runs the host itself, and resolves to `{ status, signal, stdout, stderr }`;
+ * - `writeHome(path, content)`: writes a file in the temporary home.
+ *
+ * The stand-in lives in this process, so whatever starts a host must be awaited: `host` or `start`, never `mission`.
+ */
+export async function hostProject(name, { script, ...options } = {}) {
+  refuseUnlessIsolated();
+  const model = await startStandIn(script);
+  const { program, env, files } = HOSTS[name](model.url);
+  const repo = project({ ...options, env: { ...env, ...options.env } });
+  writeFileSync(join(repo.bin, name), `#!/bin/sh\nexec ${program} "$@"\n`, { mode: 0o755 });
+
+  const writeHome = (path, content) => {
+    mkdirSync(dirname(join(repo.home, path)), { recursive: true });
+    writeFileSync(join(repo.home, path), content);
+  };
+  for (const [path, content] of Object.entries(files)) writeHome(path, content);
+
+  const host = (args, { input = "", env: extraEnv, cwd = repo.root } = {}) => {
+    const child = spawn(join(repo.bin, name), args, { cwd, env: { ...repo.env, ...extraEnv } });
+    onTestFinished(() => void child.kill("SIGTERM"));
+    child.stdin.on("error", () => undefined).end(input);
+    const output = { stdout: "", stderr: "" };
+    for (const stream of ["stdout", "stderr"]) child[stream].on("data", (chunk) => (output[stream] += chunk));
+    return new Promise((resolve) => child.on("close", (status, signal) => resolve({ status, signal, ...output })));
+  };
+  return Object.assign(repo, { model, host, writeHome });
+}
+
+function refuseUnlessIsolated() {
+  const interfaces = Object.keys(networkInterfaces());
+  if (interfaces.join() !== "lo" || process.env.HOST_TESTS_ISOLATED !== "1") {
+    throw new Error("A real host is started only in the tests' own network namespace. Run `npm run test:hosts`.");
+  }
+}

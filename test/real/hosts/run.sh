@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Tests against the real claude, codex and pi programs, with a stand-in for the model. Arguments go to vitest.
+set -euo pipefail
+cd "$(dirname "$0")/../../.."
+here=test/real/hosts
+
+if ! PATH="$PATH:/usr/sbin:/sbin" command -v ip >/dev/null; then
+  apt-get update -qq && apt-get install -y -qq iproute2
+fi
+if ! cmp -s "$here/package-lock.json" "$here/node_modules/installed-lock.json"; then
+  # pi asks for a newer Node than the one that installs it. It is run with the pinned one.
+  npm ci --prefix "$here" --no-audit --no-fund --loglevel=error
+  cp "$here/package-lock.json" "$here/node_modules/installed-lock.json"
+fi
+node scripts/ensure-built.mjs
+exec bash "$here/isolated.sh" node node_modules/vitest/vitest.mjs run --config "$here/vitest.config.mjs" "$@"
