@@ -11,5 +11,6 @@ export type Progress =
 /** How long work is watched and stopped. */
 export interface Watch {
   signal: AbortSignal;
-  tell: (progress: Progress) => void;
+  /** If it returns a promise for `appended`, the runner waits for it. */
+  tell: (progress: Progress) => unknown;
 }

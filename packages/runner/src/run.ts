@@ -72,9 +72,8 @@ async function take(shift: Shift, step: Extract<Step, { command: unknown }>, com
   const { workspace } = shift;
   if (step.action === "ASSESS") return assess(workspace, shift);
   if (step.action !== "SPRINT") return workspace.execute(step.command, { agent: false });
-  const { events, measurement } = await execSprint(shift, { start: step.command, commits });
-  if (!measurement) return events;
-  shift.tell({ type: "appended", events });
+  const { measurement } = await execSprint(shift, { start: step.command, commits });
+  if (!measurement) return [];
   // Only the sprint's own close came after it, and that changed no file. If anything else did, the gate refuses.
   return workspace.execute({ ...measurement, seen: measurement.seen + 1 });
 }
@@ -82,7 +81,8 @@ async function take(shift: Shift, step: Extract<Step, { command: unknown }>, com
 /** A refusal means that someone else moved the mission on. If it keeps coming, tick blocks as `repeated`. */
 async function attempt(shift: Shift, work: () => Promise<LedgerEvent[]>): Promise<void> {
   try {
-    shift.tell({ type: "appended", events: await work() });
+    const events = await work();
+    if (events.length > 0) await shift.tell({ type: "appended", events });
   } catch (error) {
     if (!(error instanceof RefusalError) || error.problems.some(({ code }) => FATAL.includes(code))) throw error;
     shift.warn(error.message);

@@ -5,7 +5,7 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
 import { tryLock } from "@mission-ledger/ledger/file/lock";
 import { Checkout } from "./git/checkout.ts";
-import type { Progress, Watch } from "./progress.ts";
+import type { Watch } from "./progress.ts";
 import type { Workspace } from "./workspace.ts";
 
 export const SHARED_FOLDER = "mission-ledger";
@@ -22,7 +22,7 @@ export class Shift implements Watch {
   /** The mark of the shift before, if it never ended. */
   readonly deadMark: string | undefined;
   readonly signal: AbortSignal;
-  readonly tell: (progress: Progress) => void;
+  readonly tell: Watch["tell"];
   readonly #lock: number;
   readonly #warned = new Set<string>();
 

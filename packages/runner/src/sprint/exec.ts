@@ -45,6 +45,7 @@ export async function execSprint(shift: Shift, { start, override, commits }: Spr
   const state = (await workspace.ledger.state()) as ApprovedState;
   const sprint = state.sprints.find(({ owner }) => owner === shift.mark);
   if (!sprint) return { events: opened, measurement: undefined };
+  await shift.tell({ type: "appended", events: opened });
 
   // With the ledger committed, an agent's `git stash`, `git reset --hard` or `git commit -a` has nothing of it to take.
   if (checkout && commits) commitLedger(shift, checkout, `the start of sprint ${shortId(sprint.id)}`);
@@ -86,6 +87,7 @@ export async function execSprint(shift: Shift, { start, override, commits }: Spr
   guard.end();
   dropRecord(safe, record);
   forgetOldSprints(workspace.local);
+  await shift.tell({ type: "appended", events: closed });
   return { events: [...opened, ...closed], measurement };
 }
 

@@ -11,14 +11,16 @@ const DIED = "Its runner died, and the next one closed it.";
 
 /** Clears up after a shift that was killed: ends its processes, undoes its agent's damage, and closes its sprint. */
 export async function recover(shift: Shift): Promise<void> {
-  const { workspace, safe, deadMark } = shift;
+  const { workspace, checkout, safe, deadMark } = shift;
   if (deadMark === undefined) return;
   const ended = await endProcesses({ mark: deadMark });
   if (ended > 0) shift.warn(`Ended ${counted(ended, "process", "processes")} that a killed run had left behind.`);
 
   const record = readRecord(safe);
   const guard = new LedgerGuard(workspace, safe);
-  const wandered = record && (await returnFromAgentsBranch(shift, record));
+  if (checkout && record) await tidyGit(checkout, record.startedAt);
+  // With the agent long gone, it may as well be a person who has moved HEAD since.
+  const wandered = ended > 0 && checkout && record?.git ? returnToBranch(checkout, record.git) : undefined;
   await guard.restore();
   const read = await workspace.ledger.read();
   const orphaned = "code" in read ? [] : read.value.sprints.filter(({ owner }) => owner === deadMark);
@@ -26,21 +28,12 @@ export async function recover(shift: Shift): Promise<void> {
     const events = await (record?.sprint === id
       ? settleRecorded(shift, record, wandered)
       : closeSprint(shift, { sprint: id }, { outcome: "aborted" }, [DIED]));
-    shift.tell({ type: "appended", events });
+    await shift.tell({ type: "appended", events });
   }
   // Closed as expired meanwhile, by a `tick` loop. Its work is still nobody else's.
   if (record && !orphaned.some(({ id }) => id === record.sprint)) await commitSprint(shift, record, "work");
   guard.end();
   if (record) dropRecord(safe, record);
-}
-
-async function returnFromAgentsBranch(
-  { checkout }: Shift,
-  { git, startedAt }: SprintRecord,
-): Promise<string | undefined> {
-  if (!checkout || !git) return undefined;
-  await tidyGit(checkout, startedAt);
-  return returnToBranch(checkout, git);
 }
 
 async function settleRecorded(
