@@ -1,0 +1,40 @@
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { listed } from "@mission-ledger/core/words";
+import { listSessions } from "./list.ts";
+import { projectRoot, sessionRoot } from "./place.ts";
+import { openSession, type Session } from "./session.ts";
+
+/** Our extensions set the first, since OMP has none of its own. */
+const ID_VARIABLES = ["MISSION_SESSION_ID", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID"];
+
+export interface SessionRequest {
+  cwd: string;
+  /** From `--session`. */
+  id: string | undefined;
+  now: () => string;
+  /** Without an id, take the only unclosed session, if there is exactly one. */
+  mayBeOnlyOne?: boolean;
+}
+
+/** Throws a `RefusalError` (`no-session`) that lists the sessions. It never guesses among several. */
+export async function resolveSession({ cwd, id: given, now, mayBeOnlyOne }: SessionRequest): Promise<Session> {
+  const id = given ?? idFromHost();
+  if (id) return openSession(sessionRoot(id, [cwd]), id, now);
+  const root = projectRoot(cwd);
+  const { sessions, damaged } = await listSessions(root);
+  const open = sessions.filter(({ state }) => state.closed === null).map((session) => session.id);
+  const [only] = open;
+  if (mayBeOnlyOne && given === undefined && only !== undefined && open.length + damaged.length === 1)
+    return openSession(root, only, now);
+  const names = [...open, ...damaged.map(({ key }) => `${key} (damaged)`)];
+  const known = names.length === 0 ? "There is no open session here." : `Open here: ${listed(names, 20)}.`;
+  throw new RefusalError(
+    problem("no-session", `Say which session, with --session ID. ${known}`, "mission session list"),
+  );
+}
+
+/** A host that was started inside another inherits its variable, so with two different ids neither is trusted. */
+function idFromHost(): string | undefined {
+  const ids = new Set(ID_VARIABLES.flatMap((name) => process.env[name] || []));
+  return ids.size === 1 ? [...ids][0] : undefined;
+}

@@ -1,0 +1,69 @@
+import type { DataOf } from "./events.ts";
+import { type ContractsState, initialContracts } from "./intent/contracts.ts";
+
+export const VERDICTS = ["on-track", "drifted", "done"] as const;
+export const OUTCOMES = ["achieved", "partial", "missed", "superseded"] as const;
+
+export type GoalState = "active" | "paused" | "achieved" | "blocked" | "budget_exhausted";
+
+export type Continuation = DataOf<"turn.continued"> & { at: string };
+
+export interface StandingGoal extends Omit<DataOf<"goal.set">, "startedAt"> {
+  state: GoalState;
+  turnsUsed: number;
+  /** Whether the turn in progress is among `turnsUsed` already. */
+  isTurnCounted: boolean;
+  lastReason: string | null;
+  createdAt: string;
+  updatedAt: string;
+  /** The last few since the agent was last let stop, oldest first. */
+  continuations: Continuation[];
+  /** Of the judge command, in a row. */
+  judgeFailures: number;
+}
+
+/** How far one schedule's retros have reached, on the clock and in the session's file of tool calls. */
+export type Coverage = DataOf<"retro.fired">["covered"][number];
+
+/** One session, folded from its ledger. Nothing in it grows with the number of turns or tool calls. */
+export interface SessionState {
+  seq: number;
+  /** Null until the ledger has a line. */
+  id: string | null;
+  openedAt: string | null;
+  updatedAt: string | null;
+  host: string | null;
+  transcript: string | null;
+  /** The host has quit this session, and not come back to it. */
+  hasLeft: boolean;
+  closed: (DataOf<"session.closed"> & { at: string }) | null;
+  goal: StandingGoal | null;
+  /** What happened to the goal that the person has not been told. */
+  untold: string[];
+  covered: Coverage[];
+  /** The last verdict was DRIFTED, and no full retro has followed. */
+  owesFullRetro: boolean;
+  contracts: ContractsState;
+}
+
+export function initialSession(): SessionState {
+  return {
+    seq: 0,
+    id: null,
+    openedAt: null,
+    updatedAt: null,
+    host: null,
+    transcript: null,
+    hasLeft: false,
+    closed: null,
+    goal: null,
+    untold: [],
+    covered: [],
+    owesFullRetro: false,
+    contracts: initialContracts(),
+  };
+}
+
+export function isUnfinished({ goal, closed }: SessionState): boolean {
+  return goal !== null && closed === null && goal.state !== "achieved";
+}
