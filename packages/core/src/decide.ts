@@ -27,7 +27,7 @@ export interface Circumstances extends Moment {
   mission?: MissionFileFinding | undefined;
   /** Whether an agent is asking. It is refused a person's commands. */
   agent?: boolean | undefined;
-  /** Needed only to tell an older goal, eval or sprint from an unknown one. */
+  /** Needed only to tell an older goal, eval, sprint or intent from an unknown one. */
   past?: Past | undefined;
 }
 

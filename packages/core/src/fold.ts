@@ -1,6 +1,8 @@
 import { Immer } from "immer";
 import { apply } from "./apply.ts";
-import { foldOrder, type MissionEvent } from "./event.ts";
+import { FORMAT_VERSION, foldOrder, isUsersOwn, type MissionEvent } from "./event.ts";
+import { problem, RefusalError } from "./problem.ts";
+import { eventData } from "./schema/events.ts";
 import { initialState, type MissionState } from "./state.ts";
 
 // Freezing would reach into the caller's events, parts of which the state shares.
@@ -8,10 +10,15 @@ const immer = new Immer({ autoFreeze: false });
 
 /**
  * The state after some events. They may come in any order, and a repeated one counts once. To go on from an earlier
- * result, pass it as `from` with the events that follow it; it is left unchanged.
+ * result, pass it as `from` with the events that follow it; it is left unchanged. Throws at an event from a newer
+ * release, since a state that left it out could be wrong.
  */
 export function fold(events: Iterable<MissionEvent>, from: MissionState = initialState()): MissionState {
   const ordered = [...events].sort(foldOrder);
+  const newer = ordered.find(needsUpgrade);
+  if (newer) {
+    throw new RefusalError(problem("upgrade", `Event ${newer.id} is from a newer release. Upgrade mission-ledger.`));
+  }
   return immer.produce(from, (draft: MissionState): void => {
     let last: MissionEvent | undefined;
     for (const event of ordered) {
@@ -19,4 +26,8 @@ export function fold(events: Iterable<MissionEvent>, from: MissionState = initia
       last = event;
     }
   });
+}
+
+function needsUpgrade({ v, type, ignorable }: MissionEvent): boolean {
+  return !ignorable && (v > FORMAT_VERSION || !(isUsersOwn(type) || Object.hasOwn(eventData, type)));
 }

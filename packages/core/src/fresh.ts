@@ -16,7 +16,11 @@ export function isVoid(report: Pick<Report, "changedPins">): boolean {
 }
 
 export function staleProblem(state: MissionState): Problem | undefined {
-  if (freshReport(state)) return undefined;
+  return freshReport(state) ? undefined : whyStale(state);
+}
+
+/** For a state that has no fresh report. */
+export function whyStale(state: MissionState): Problem {
   if (!state.report) return problem("state-stale", "Nothing has been measured yet.", ASSESS);
   const since = state.report.baseline === state.baseline?.id ? "Work was recorded" : "The baseline has changed";
   return problem("state-stale", `${since} since the newest measurement began.`, ASSESS);

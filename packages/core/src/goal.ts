@@ -6,7 +6,13 @@ import { SHORT_ID_LENGTH, shortId } from "./words.ts";
 
 /** Where a goal stands, however old it is. With no id, the latest goal. */
 export function goalState(state: MissionState, id: string | undefined, past: Past | undefined): GoalState | undefined {
-  return id === undefined || id === state.goal?.id ? state.goal?.state : past?.goals.get(id)?.state;
+  if (id === undefined || id === state.goal?.id) return state.goal?.state;
+  // A block can name an older retired goal, and its lift must work for a caller that keeps no past.
+  return isUnfreed(state, id) ? "retired" : past?.goals.get(id)?.state;
+}
+
+function isUnfreed(state: MissionState, id: string): boolean {
+  return state.retirements.some(({ goal }) => goal === id);
 }
 
 export function unknownProblem(kind: "goal" | "eval" | "sprint" | "intent", reference: string): Problem {
@@ -24,9 +30,8 @@ export function activeGoal(state: MissionState, reference: string | undefined, p
     case "met":
       return problem("goal-met", `Goal ${shortId(id)} is already met.`, "mission tick");
     case "retired": {
-      const isFreed = !state.retirements.some(({ goal }) => goal === id);
       const message = `Goal ${shortId(id)} is retired. Its gaps can only return in a new goal.`;
-      return problem("goal-retired", message, isFreed ? "mission tick" : liftHint(id));
+      return problem("goal-retired", message, isUnfreed(state, id) ? liftHint(id) : "mission tick");
     }
     case "superseded":
       return problem(

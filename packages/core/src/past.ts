@@ -16,6 +16,8 @@ export interface Past {
   goals: Map<string, PastGoal>;
   evals: Map<string, PastEval>;
   sprints: Map<string, Outcome>;
+  /** The goal of each intent. */
+  intents: Map<string, string>;
   latestGoal: PastGoal | undefined;
   baseline: string | undefined;
   retirements: number;
@@ -27,6 +29,7 @@ export function emptyPast(): Past {
     goals: new Map(),
     evals: new Map(),
     sprints: new Map(),
+    intents: new Map(),
     latestGoal: undefined,
     baseline: undefined,
     retirements: 0,
@@ -60,6 +63,9 @@ export function remember(past: Past, event: MissionEvent): void {
     }
     case "eval.made":
       past.evals.set(event.id, { goal: event.data.goal, met: event.data.met, state: event.data.state });
+      break;
+    case "intent.created":
+      past.intents.set(event.id, event.data.goal);
       break;
     case "sprint.closed":
       past.sprints.set(event.data.sprint, event.data.outcome);

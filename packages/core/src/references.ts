@@ -32,13 +32,14 @@ function currentIds(state: MissionState, kind: Kind): string[] {
   }
 }
 
-const PAST_IDS: Partial<Record<Kind, "goals" | "evals" | "sprints">> = {
+const PAST_IDS: Partial<Record<Kind, "goals" | "evals" | "sprints" | "intents">> = {
   goal: "goals",
   eval: "evals",
   sprint: "sprints",
+  intent: "intents",
 };
 
-/** Whether a command names a goal, eval or sprint that only the history knows. */
+/** Whether a command names a goal, eval, sprint or intent that only the history knows. */
 export function needsPast(state: MissionState, references: References): boolean {
   return KINDS.some((kind) => {
     const reference = references[kind];

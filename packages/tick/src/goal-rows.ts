@@ -15,11 +15,9 @@ export function goalStep(state: ApprovedState, goal: Goal, made: Eval, now: stri
   return retireGoal(state, goal, made);
 }
 
-/** A new goal's source eval will do, until the goal is to be retired on it. */
-export function isEvaluatedFor(state: ApprovedState, goal: Goal | undefined, report: Report, made: Eval): boolean {
-  if (made.state !== report.id) return false;
-  if (made.goal === (goal?.id ?? null)) return true;
-  return made.id === goal?.eval && nextWork(state, goal) !== undefined;
+/** A new goal's source eval will do. */
+export function isEvaluatedFor(goal: Goal | undefined, report: Report, made: Eval): boolean {
+  return made.state === report.id && (made.goal === (goal?.id ?? null) || made.id === goal?.eval);
 }
 
 function closeGoal(goal: Goal, made: Eval): Step {

@@ -5,7 +5,7 @@ import {
   stoppedProblem,
   unapprovedProblem,
 } from "@mission-ledger/core/approval";
-import { freshReport, staleProblem, voidProblem } from "@mission-ledger/core/fresh";
+import { freshReport, voidProblem, whyStale } from "@mission-ledger/core/fresh";
 import { problem } from "@mission-ledger/core/problem";
 import { expiredSprint } from "@mission-ledger/core/sprint";
 import { goalInFlight, type MissionState } from "@mission-ledger/core/state";
@@ -51,7 +51,7 @@ function waitForSprint({ sprints: [open] }: MissionState): Step | undefined {
 /** Rows 7 to 9, and on to the goal's rows or the mission's. */
 function measuredStep(state: ApprovedState, observed: Observed): Step {
   const report = freshReport(state);
-  if (!report) return assess(state, staleProblem(state)?.message ?? "");
+  if (!report) return assess(state, whyStale(state).message);
   const voided = unlessFilesChanged(
     state,
     report,
@@ -61,7 +61,7 @@ function measuredStep(state: ApprovedState, observed: Observed): Step {
   if (voided) return voided;
   const goal = goalInFlight(state);
   const made = state.eval;
-  if (!made || !isEvaluatedFor(state, goal, report, made)) return evaluate(state, report);
+  if (!made || !isEvaluatedFor(goal, report, made)) return evaluate(state, report);
   return goal ? goalStep(state, goal, made, observed.now) : missionStep(state, report, made, observed);
 }
 

@@ -1,5 +1,5 @@
 import type { ApprovedState } from "../approval.ts";
-import { EVALUATE, staleProblem, voidProblem } from "../fresh.ts";
+import { EVALUATE, voidProblem, whyStale } from "../fresh.ts";
 import { goalGaps, missionGaps } from "../gaps.ts";
 import { problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
@@ -8,7 +8,7 @@ import { accept, type Decision, EVALUATOR, type GateContext } from "./gate.ts";
 
 export function evaluate(state: ApprovedState, command: CommandOf<"evaluate">, { write }: GateContext): Decision {
   const { report, baseline } = state;
-  if (report?.baseline !== baseline.id) return refuse(...[staleProblem(state) ?? []].flat());
+  if (report?.baseline !== baseline.id) return refuse(whyStale(state));
   const voided = voidProblem(state);
   if (voided) return refuse(voided);
 

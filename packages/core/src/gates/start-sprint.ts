@@ -65,17 +65,20 @@ function chooseWork(
   command: CommandOf<"startSprint" | "skipSprint">,
   past: Past | undefined,
 ): Chosen | Problem {
-  const goal = activeGoal(state, command.goal, past);
+  const { intent } = command;
+  const goal = activeGoal(state, command.goal ?? past?.intents.get(intent ?? ""), past);
   if ("code" in goal) return goal;
   const busy = openSprintProblem(state) ?? stoppedProblem(state);
   if (busy) return busy;
   if (command.gap !== undefined && !goal.gaps.some(({ id }) => id === command.gap))
     return foreignGapProblem(goal, command.gap);
 
-  const { intent } = command;
   if (intent !== undefined) {
     const gap = goal.gaps.find(({ intents }) => intents.some(({ id }) => id === intent));
-    return gap ? { goal, gap, intent } : unknownProblem("intent", `${intent} waiting in goal ${shortId(goal.id)}`);
+    if (gap) return { goal, gap, intent };
+    if (!past?.intents.has(intent)) return unknownProblem("intent", intent);
+    const message = `Intent ${shortId(intent)} is not waiting in goal ${shortId(goal.id)}.`;
+    return problem("unknown-intent", message, "mission goal next");
   }
   const work = nextWork(state, goal);
   const gap = goal.gaps.find(({ id }) => id === work?.gap);

@@ -1,6 +1,7 @@
 import type { EventOf } from "../event.ts";
 import { supersede } from "../past.ts";
 import type { MissionState } from "../state.ts";
+import { resetBreaker } from "./goal.ts";
 
 export function baselineSet(state: MissionState, { id, ts, data }: EventOf<"baseline.set">): void {
   const question = (criteria: typeof data.criteria, criterion: string): string | undefined =>
@@ -33,5 +34,5 @@ export function blockLifted(state: MissionState, { data }: EventOf<"block.lifted
 
 function freeGoals(state: MissionState, frees: string[]): void {
   state.retirements = state.retirements.filter(({ goal }) => !frees.includes(goal));
-  state.retiredInARow = [];
+  resetBreaker(state);
 }

@@ -25,8 +25,12 @@ function untriedGap(state: MissionState, id: string): GoalGap {
 
 export function goalMet(state: MissionState, { data }: EventOf<"goal.met">): void {
   if (state.goal?.id === data.goal) end(state.goal, "met");
+  resetBreaker(state);
+}
+
+export function resetBreaker(state: MissionState): void {
   state.retiredInARow = [];
-  // Forgetting those that hold nothing keeps the state bounded. The last stays, since a lift names it.
+  // Forgetting the retirements that hold nothing keeps the state bounded. The last stays: a lift names it.
   state.retirements = state.retirements.filter((one, index, all) => index === all.length - 1 || stillHolds(state, one));
 }
 
