@@ -1,12 +1,16 @@
 import { hash } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { memoryStore } from "../../dist/lib/index.js";
-import { nights } from "./nights.mjs";
+import { tsImport } from "tsx/esm/api";
+import { encodeTime } from "ulid";
+import { decide, fold, tick } from "../../dist/lib/index.js";
+import { accepted, madeUpAgent } from "./nights.mjs";
 import { number } from "./table.mjs";
 
 const LINES_PER_WRITE = 5000;
+const STEP_MS = 20_000;
+const FIRST_NIGHT = Date.UTC(2025, 0, 1);
 
 const recipe = ["ledgers.mjs", "nights.mjs"].map((file) => readFileSync(new URL(file, import.meta.url))).join();
 const folder = join(tmpdir(), `mission-bench-ledgers-${hash("sha256", recipe).slice(0, 12)}`);
@@ -16,53 +20,43 @@ const folder = join(tmpdir(), `mission-bench-ledgers-${hash("sha256", recipe).sl
  * later runs, so copy it before you change it.
  */
 export function ledgerOf(events) {
-  return kept(`${events}.jsonl`, async (path) => {
-    let unwritten = [];
-    const flush = () => {
-      appendFileSync(path, textOf(unwritten));
-      unwritten = [];
-    };
-    const store = {
-      read: async (cursor = "0") => cursor,
-      async append({ lines, cursor }) {
-        if (unwritten.length >= LINES_PER_WRITE) flush();
-        unwritten.push(...lines);
-        return String(Number(cursor) + lines.length);
-      },
-    };
-    await live(await nights(store), events);
-    flush();
-  });
+  return kept(`${events}.jsonl`, (path) => live(path, { state: fold([]), heads: [], events, seed: 1 }));
 }
 
 /** The same, but two branches each wrote a tenth of it, and git's union merge put one's lines after the other's. */
 export function mergedLedgerOf(events) {
   return kept(`${events}-merged.jsonl`, async (path) => {
-    const carryOn = async (lines, more, seed) => {
-      const store = memoryStore(lines);
-      const from = lines.length > 0 ? Date.parse(JSON.parse(lines.at(-1)).ts) : undefined;
-      await live(await nights(store, { seed, from }), more);
-      const added = [];
-      await store.read(String(lines.length), (line) => added.push(line));
-      return added;
-    };
-    const base = await carryOn([], events * 0.7, 1);
-    const merged = base.concat(await carryOn(base, events * 0.1, 2), await carryOn(base, events * 0.1, 3));
-    writeFileSync(path, textOf(merged.concat(await carryOn(merged, events * 0.1, 4))));
+    const base = await live(path, { state: fold([]), heads: [], events: events * 0.7, seed: 1 });
+    const ours = await live(path, { ...base, events: events * 0.1, seed: 2 });
+    const theirs = await live(path, { ...base, events: events * 0.1, seed: 3 });
+    const lines = readFileSync(path, "utf8").trimEnd().split("\n");
+    const state = fold(lines.slice(base.state.seq).map(JSON.parse), base.state);
+    await live(path, { state, heads: [...ours.heads, ...theirs.heads].sort(), events: events * 0.1, seed: 4 });
   });
 }
 
-async function live(step, events) {
-  for (let written = 0; ; ) {
-    const isEnough = written >= events;
-    const { length } = await step(isEnough ? "SPRINT" : undefined);
-    if (isEnough && length === 0) return;
-    written += length;
+/** Appends nights to a file. It asks `tick` and the gates as `execute` does, and leaves out the store for speed. */
+async function live(path, { state: start, heads: startHeads, events, seed }) {
+  const { apply } = await tsImport("@mission-ledger/core/apply", import.meta.url);
+  const { writeLine } = await tsImport("@mission-ledger/ledger/line", import.meta.url);
+  const [state, agent, lines] = [structuredClone(start), madeUpAgent(seed), []];
+  const flush = () => appendFileSync(path, lines.splice(0).join(""));
+  let [heads, ids] = [startHeads, 0];
+  for (;;) {
+    const time = FIRST_NIGHT + state.seq * STEP_MS;
+    const now = new Date(time).toISOString();
+    const step = tick(state, { now });
+    if (state.seq >= start.seq + events && step.action === "SPRINT") break;
+    const newId = () => encodeTime(time) + hash("sha1", `${seed} ${ids++}`).slice(0, 16).toUpperCase();
+    for (const event of accepted(decide(state, agent(step), { now, newId }))) {
+      const line = writeLine(event, heads);
+      heads = [line.split('"', 4)[3]];
+      apply(state, event);
+      if (lines.push(`${line}\n`) === LINES_PER_WRITE) flush();
+    }
   }
-}
-
-function textOf(lines) {
-  return `${lines.join("\n")}\n`;
+  flush();
+  return { state, heads };
 }
 
 async function kept(name, write) {

@@ -4,7 +4,6 @@ import { openMission } from "../../dist/lib/index.js";
 
 const CHECKS = ["unit", "integration", "lint", "docs"];
 const MEASURES = { types: { start: 400, target: 0 }, latency: { start: 180, target: 70 } };
-const STEP_MS = 20_000;
 const NOTES = [
   "Narrowed the types in the request parser and removed two casts. The cache module is next.",
   "The retry test fails because the clock is read twice. Passed it in; the fixture still needs the same change.",
@@ -37,23 +36,20 @@ const pins = Object.fromEntries(Object.entries(PROTECTED_FILES).map(([path, text
 
 /**
  * Gives a function that takes one step of the mission in `store`, with `tick` and `execute`, and resolves to the events.
- * When a night ends, a person sets a new baseline. With `unless` it resolves to nothing at a step of that action.
  */
-export async function nights(store, { seed = 1, from = Date.UTC(2025, 0, 1) } = {}) {
-  let time = from;
-  const mission = await openMission({ store, now: () => new Date(time) });
-  const agent = madeUpAgent(seed);
-  return async (unless) => {
-    time += STEP_MS;
-    const step = await mission.tick();
-    if (step.action === unless) return [];
-    const result = await mission.execute(agent(step));
-    if (!result.ok) throw new Error(`${step.action} was refused: ${result.problems[0].message}`);
-    return result.events;
-  };
+export async function nights(store) {
+  const mission = await openMission({ store });
+  const agent = madeUpAgent(1);
+  return async () => accepted(await mission.execute(agent(await mission.tick())));
 }
 
-function madeUpAgent(seed) {
+export function accepted(decision) {
+  if (!decision.ok) throw new Error(`A step was refused: ${decision.problems[0].message}`);
+  return decision.events;
+}
+
+/** Gives a function from a step to the command that takes it. When a night ends, a person sets a new baseline. */
+export function madeUpAgent(seed) {
   let draws = seed;
   const random = () => {
     draws = (draws * 48_271) % 2_147_483_647;
