@@ -22,7 +22,7 @@ const USAGE = { input: 1000, cached: 200, output: 50 };
  * `usage: { input, cached, output }` on a reply changes what it is billed.
  */
 export async function startStandIn(script = []) {
-  let next;
+  let next = () => undefined;
   const model = {
     url: "",
     /** The agent's requests: `{ at, path, headers, body, tools, text, latest, reply }`. `text` is every string in the
