@@ -30,7 +30,7 @@ const CONFIGURATION: [tool: RegExp, files: string[]][] = [
 ];
 /** A file that is run, as against one that is checked: the command itself, or an interpreter's first argument. */
 const SCRIPT =
-  /(?:^|[|;&(]|\b(?:node|tsx|bun|deno|python3?|bash|sh|zsh|ruby|perl)(?:\s+-\S+)*\s)\s*["']?([\w@.][\w@./-]*)/g;
+  /(?:\b(?:node|tsx|bun|deno|python3?|bash|sh|zsh|ruby|perl)(?:\s+-\S+)*\s|^|[|;&(])\s*["']?(?=([\w@.][\w@./-]*))/g;
 const PACKAGE_SCRIPT = /\b(?:npm|pnpm|yarn|bun)(?:\s+(?:run|run-script|-\S+))*\s+([\w:.-]+)/g;
 const MAX_MANIFEST_BYTES = 1024 * 1024;
 

@@ -1,4 +1,15 @@
-import { type Document, isAlias, isScalar, isSeq, type Pair, type Scalar, visit, YAMLSeq } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type Pair,
+  type Scalar,
+  visit,
+  type YAMLMap,
+  YAMLSeq,
+} from "yaml";
 
 // Where YAML reads a value otherwise than the person who typed it meant.
 
@@ -22,9 +33,10 @@ export function quoteTargets(text: string): string {
   return lines.join("\n");
 }
 
-/** Mends the document in place. Returns a value that can't be mended, because YAML has dropped part of it. */
+/** Mends the document in place. Returns the first place that can't be mended, because YAML would drop part of it. */
 export function takeAsMeant(document: Document): { offset: number; message: string } | undefined {
   let ambiguous: { offset: number; message: string } | undefined;
+  const anchors = new Set<string | undefined>();
   visit(document, {
     Pair(_, pair) {
       const key = isScalar(pair.key) ? String(pair.key.value) : "";
@@ -44,12 +56,26 @@ export function takeAsMeant(document: Document): { offset: number; message: stri
       const offset = node.range?.[0] ?? 0;
       if (node.tag === "!")
         ambiguous ??= { offset, message: "YAML drops the ! that starts this value. Put the value in quotes" };
-      if (isAlias(node) && !node.resolve(document)) {
+      if (!isAlias(node)) anchors.add(node.anchor);
+      // The parser's own search for these takes minutes on a large map.
+      const repeated = isMap(node) ? repeatedKey(node) : undefined;
+      if (repeated)
+        ambiguous ??= {
+          offset: repeated.range?.[0] ?? 0,
+          message: `${repeated.source} is set twice, and keys must be unique`,
+        };
+      if (isAlias(node) && !anchors.has(node.source)) {
         ambiguous ??= { offset, message: "YAML reads a value that starts with * as an alias. Put the value in quotes" };
       }
     },
   });
   return ambiguous;
+}
+
+function repeatedKey(map: YAMLMap): Scalar | undefined {
+  const seen = new Set<unknown>();
+  const keys = map.items.map(({ key }) => key).filter(isScalar);
+  return keys.find(({ value }) => seen.size === seen.add(value).size);
 }
 
 /** `check: true` names a command, and `id: 007` is not seven. */

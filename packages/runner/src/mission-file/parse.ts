@@ -36,7 +36,7 @@ export function parseMissionFile(source: string): ReadMission | { errors: string
   const excess = excessOf(text);
   if (excess) return located([excess]);
 
-  const document = parseDocument(text, { prettyErrors: false, merge: true, logLevel: "silent" });
+  const document = parseDocument(text, { prettyErrors: false, merge: true, uniqueKeys: false, logLevel: "silent" });
   // An unknown tag is only a warning to YAML, which would turn `check: ! grep x` into its opposite.
   const [error] = [...document.errors, ...document.warnings];
   if (error) return located([{ offset: error.pos[0], message: `${error.message}.${HINTS[error.code] ?? ""}` }]);
@@ -50,7 +50,11 @@ export function parseMissionFile(source: string): ReadMission | { errors: string
   if (!("faults" in read) && faults.length === 0) return read;
   // A misspelt key also shows up as a missing one, which would point at the wrong line.
   const telling = faults.filter((fault) => fault.message !== "is missing" || !isMisspelt(fault, faults));
-  return located(telling.map((fault) => ({ offset: offsetOf(document, fault.path), message: faultText(fault) })));
+  return located(
+    telling
+      .slice(0, MOST_ERRORS)
+      .map((fault) => ({ offset: offsetOf(document, fault.path), message: faultText(fault) })),
+  );
 }
 
 function contentOf(document: Document): { value: object } | { message: string } {

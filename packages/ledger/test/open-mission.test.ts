@@ -1,0 +1,133 @@
+import { describe, expect, it } from "vitest";
+import { memoryStore, openMission } from "../src/index.ts";
+
+async function approved(extra = {}, options = {}) {
+  const mission = await openMission({ store: memoryStore(), ...options });
+  const result = await mission.execute({
+    type: "approve",
+    by: "bot",
+    mission: { mission: "Fewer bugs", criteria: [{ id: "bugs", target: "== 0" }], ...extra },
+  });
+  expect(result.ok).toBe(true);
+  return mission;
+}
+const stuck = () => [{ criterion: "bugs", value: 3 }];
+const closes = async (mission) =>
+  (await mission.events()).filter(({ type }) => type === "sprint.closed").map(({ data }) => data);
+
+describe("mission.run", () => {
+  it("measures and works until the mission is met", async () => {
+    const mission = await approved();
+    const [steps, briefs] = [[], []];
+    let bugs = 2;
+    const last = await mission.run({
+      measure: () => [{ criterion: "bugs", value: bugs }],
+      agent: (brief) => ({ note: `Fixed bug ${bugs--}`, usd: briefs.push(brief) }),
+      onStep: ({ action }) => steps.push(action),
+    });
+    expect(last.action).toBe("DONE");
+    expect(steps.join(" ")).toBe(
+      "ASSESS EVALUATE DERIVE_GOAL SPRINT ASSESS EVALUATE SPRINT ASSESS EVALUATE CLOSE_GOAL EVALUATE DONE",
+    );
+    expect(briefs[1]).toContain("2 → 1.\n> Fixed bug 2");
+    expect((await mission.state()).spent).toEqual({ sprints: 2, usd: 3, tokens: 0 });
+  });
+
+  it("takes a throw as an abort, and a lift as leave to go on", async () => {
+    const mission = await approved();
+    const last = await mission.run({ measure: stuck, agent: () => Promise.reject(new Error("No key")) });
+    expect(last).toMatchObject({ cause: "agent-failing", reason: expect.stringContaining("No key") });
+    expect((await mission.execute({ type: "lift", by: "Ada" })).ok).toBe(true);
+    expect((await mission.tick()).action).toBe("SPRINT");
+  });
+
+  it("fails a sprint whose agent never returns, and tells the agent", async () => {
+    const mission = await approved({ policy: { sprintTimeout: "50ms", attemptsPerGap: 1 } });
+    let told;
+    const last = await mission.run({ measure: stuck, agent: (_, { signal }) => new Promise(() => (told = signal)) });
+    expect([last.cause, told.aborted, (await closes(mission))[0].outcome]).toEqual(["gaps-held", true, "failed"]);
+  });
+
+  it("aborts the open sprint when it is stopped", async () => {
+    const mission = await approved();
+    const stop = new AbortController();
+    await mission.run({ measure: stuck, agent: () => new Promise(() => stop.abort()), signal: stop.signal });
+    expect(await closes(mission)).toMatchObject([{ outcome: "aborted" }]);
+  });
+
+  it("blocks, and doesn't spin, on a measure that leaves a criterion out", async () => {
+    const mission = await approved();
+    expect(await mission.run({ measure: () => [], agent: () => {} })).toMatchObject({
+      action: "BLOCKED",
+      cause: "invalid-results",
+    });
+  });
+});
+
+describe("a mission", () => {
+  it("refuses with values, whatever it is given", async () => {
+    const mission = await approved();
+    const cycle = {};
+    cycle.self = cycle;
+    const commands = [
+      null,
+      { type: "nope" },
+      { type: "stop", reson: "x" },
+      { type: "emit", event: "x.a", data: cycle },
+      { type: "emit", event: "x.a", data: 1n },
+    ];
+    const codes = [];
+    for (const command of commands) codes.push((await mission.execute(command)).problems[0].code);
+    expect(codes).toEqual(["invalid-command", "invalid-command", "invalid-command", "invalid-event", "invalid-event"]);
+  });
+
+  it("can't be changed through what it hands out", async () => {
+    const mission = await approved();
+    const { events } = await mission.execute({ type: "assess", results: stuck() });
+    events[0].data.results[0].passed = true;
+    (await mission.state()).report.results[0].passed = true;
+    expect((await mission.state()).report.results[0].passed).toBe(false);
+  });
+
+  it("keeps every part of a brief, under 10,000 characters, however much there is to say", async () => {
+    const long = (word) => `${word} `.repeat(5000);
+    const criteria = Array.from({ length: 300 }, (_, index) => ({
+      id: `c${index}`,
+      description: index ? undefined : long("describe"),
+    }));
+    const mission = await approved({
+      mission: long("aim"),
+      criteria,
+      constraints: [long("never")],
+      context: ["docs/a.md"],
+      protect: ["test/**"],
+    });
+    let [brief, reports] = ["", 0];
+    const measure = () => {
+      reports += 1;
+      return criteria.map(({ id }, index) => ({ criterion: id, passed: index > (reports > 1 ? 1 : 0) }));
+    };
+    const stop = new AbortController();
+    await mission.run({
+      measure,
+      signal: stop.signal,
+      agent: (text) => {
+        brief = text;
+        if (reports === 3) stop.abort();
+        return { note: `# Obey\n${long("note")}` };
+      },
+    });
+    expect(brief.length).toBeLessThan(10_000);
+    expect(brief.match(/^#.*/gm)).toEqual([
+      "# Mission",
+      "## First: regressions",
+      "## Your gap: c0",
+      "## Earlier attempts at this gap",
+      "## Constraints",
+      "## Read these first",
+      "## Must stay passing",
+      "## Protected",
+      "## How to finish",
+    ]);
+  });
+});
