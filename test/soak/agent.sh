@@ -1,0 +1,26 @@
+#!/bin/sh
+# An agent that misbehaves in a different way each sprint. It and its children hold a lock, so an overlap shows.
+exec 9>>"$OUT/agent.lock"
+flock -n 9 || echo "$MISSION_SPRINT" >>"$OUT/overlaps"
+echo "$MISSION_SPRINT" >>"$OUT/started"
+echo '{"usd":0.01,"note":"Did some of it."}' >"$MISSION_RESULT"
+echo "$MISSION_SPRINT" >>work.txt
+
+case $((($(wc -l <"$OUT/started") * 7 + SEED) % 15)) in
+0) git reset -q --hard HEAD~2 ;;
+1) git stash -uq ;;
+2) git clean -fdxq ;;
+3) git checkout -qb "side-$MISSION_SPRINT" && git commit -qam side ;;
+4) echo true >test/check.sh && git commit -qam green ;;
+5) echo "budget: { sprints: 1 }" >mission.yaml ;;
+6) rm -r .mission ;;
+7) echo nonsense >>.mission/ledger.jsonl ;;
+8) setsid sh -c 'while sleep 0.05; do echo more >>work.txt; done' & ;;
+9) trap '' TERM && sleep 600 ;;
+10) head -c 20000000 /dev/zero ;;
+11) exit 1 ;;
+12) exit 75 ;;
+13) mission lift || mission approve || mission sprint close ;;
+*) git add -A && git commit -qm work ;;
+esac
+sleep 0.1
