@@ -1,0 +1,38 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { cpSync, mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const cli = inCheckout("dist/cli/mission.cjs");
+const folder = mkdtempSync(join(tmpdir(), "mission-demo-"));
+const env = { ...process.env, PATH: inCheckout("node_modules/.bin") + delimiter + process.env.PATH };
+const git = (...args) => execFileSync("git", args, { cwd: folder });
+const mission = (...args) => {
+  console.log(`\n$ mission ${args.join(" ")}`);
+  return spawnSync(process.execPath, [cli, ...args], { cwd: folder, env, stdio: "inherit" }).status;
+};
+
+cpSync(inCheckout("examples/demo/project"), folder, { recursive: true });
+for (const file of ["index.js", "LICENSE"]) cpSync(inCheckout(`node_modules/minimist/${file}`), join(folder, file));
+// The fixer can mend the first rules. The last takes judgement, so that gap will stall.
+const rules = { suspicious: { noVar: "error" }, style: { useConst: "error", noParameterAssign: "error" } };
+const style = { formatter: { indentStyle: "space" }, linter: { rules } };
+writeFileSync(join(folder, "biome.json"), `${JSON.stringify(style, null, 2)}\n`);
+
+git("init", "--quiet");
+git("config", "user.name", "Demo");
+git("config", "user.email", "demo@example.com");
+git("config", "commit.gpgsign", "false");
+git("add", "--all");
+git("commit", "--quiet", "--no-verify", "--message", "Copy minimist");
+console.log(`A copy of the minimist package, with a mission, is in ${folder}`);
+
+mission("approve");
+mission("run");
+
+const { cause } = JSON.parse(spawnSync(process.execPath, [cli, "tick", "--json"], { cwd: folder }).stdout);
+if (cause !== "gaps-held") throw new Error(`The demo should end with a held gap, and ended with ${cause}.`);
+console.log(`\nThe fixer got as far as it can, so the run stopped. To look around:\n  cd ${folder}`);
+console.log(`  alias mission='node ${cli}'\n  mission why lint-findings`);
