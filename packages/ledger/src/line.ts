@@ -16,7 +16,11 @@ export type LineReader<Event extends Unchained> = (line: string) => Chained<Even
 
 const HASH_FIRST_LENGTH = '{"hash":"",'.length + 64;
 const MAX_BYTES_PER_UNIT = 3;
-const CONFLICT_MARKER = /^([<=>|])\1{6}/;
+const NOT_JSON: [sign: RegExp, cause: string][] = [
+  [/^([<=>|])\1{6}/, "it is a git conflict marker"],
+  [/\{\0"\0/, "it is in UTF-16, and a ledger must be saved as UTF-8"],
+  [/\}\r+\{/, "it ends in a lone carriage return, not a newline"],
+];
 /** Compiling a schema takes longer than checking this many lines without it. */
 const LINES_BEFORE_COMPILING = 200;
 
@@ -37,6 +41,8 @@ export function lineReader<Event extends Unchained>(dataSchemas: DataSchemas): L
   };
 
   return (line) => {
+    // Before trimming, since a store may pass on only the start of a line that is over the limit.
+    if (isTooLong(line)) throw new BadLine("it is longer than the limit of 1 MiB");
     const text = line.trim();
     if (text === "") return undefined;
     const event = verifiedObject(text) as Chained<Event>;
@@ -51,10 +57,12 @@ export function lineReader<Event extends Unchained>(dataSchemas: DataSchemas): L
   };
 }
 
+function isTooLong(line: string): boolean {
+  if (line.length * MAX_BYTES_PER_UNIT <= MAX_LINE_BYTES) return false;
+  return Buffer.byteLength(line.replace(/^\uFEFF|\r$/g, "")) > MAX_LINE_BYTES;
+}
+
 function verifiedObject(text: string): object {
-  if (text.length * MAX_BYTES_PER_UNIT > MAX_LINE_BYTES && Buffer.byteLength(text) > MAX_LINE_BYTES) {
-    throw new BadLine("it is longer than the limit of 1 MiB");
-  }
   const value = parsed(text);
   if (typeof value !== "object" || value === null || !("hash" in value)) throw new BadLine("it is not an event");
   if (nestsTooDeep(value)) throw tooDeep();
@@ -69,7 +77,7 @@ function parsed(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    throw new BadLine(CONFLICT_MARKER.test(text) ? "it is a git conflict marker" : "it is not JSON");
+    throw new BadLine(NOT_JSON.find(([sign]) => sign.test(text))?.[1] ?? "it is not JSON");
   }
 }
 

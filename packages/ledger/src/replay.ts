@@ -34,6 +34,8 @@ interface Tangle<Event> {
   /** The parents that may no longer be heads when their children's turn comes. */
   forks: Set<string>;
   lastLine: number;
+  /** Where the other lines lead. */
+  inOrder: Tip;
 }
 
 /**
@@ -46,7 +48,7 @@ export async function replay<Value, Event extends Unchained>(
 ): Promise<Replayed<Value> | Damage> {
   const value = folding.start();
   const tip = emptyTip();
-  const tangle: Tangle<Chained<Event>> = { late: [], forks: new Set(), lastLine: 0 };
+  const tangle: Tangle<Chained<Event>> = { late: [], forks: new Set(), lastLine: 0, inOrder: tip };
   let isOneChain = true;
   const cursor = await scan(source, undefined, (event, line) => {
     tangle.lastLine = line;
@@ -85,7 +87,7 @@ export async function replayFrom<Value, Event extends Unchained>(
 async function untangle<Value, Event extends Unchained>(
   source: Source<Event>,
   folding: Folding<Value, Chained<Event>>,
-  { late, forks, lastLine }: Tangle<Chained<Event>>,
+  { late, forks, lastLine, inOrder: firstPass }: Tangle<Chained<Event>>,
   cursor: string,
 ): Promise<Replayed<Value> | Damage> {
   const value = folding.start();
@@ -108,15 +110,19 @@ async function untangle<Value, Event extends Unchained>(
       late.pop();
     }
   };
-  const inOrder: Pick<Tip, "last"> = { last: undefined };
+  const inOrder: Pick<Tip, "last" | "events"> = { last: undefined, events: 0 };
   const end = await scan(source, undefined, (event, line) => {
     // Lines that were appended since the first pass wait for the next read.
     if (line > lastLine || !comesAfter(inOrder, event)) return;
     inOrder.last = event;
+    inOrder.events += 1;
     takeLateBefore(event);
     take({ event, line });
   });
   if (end !== null && typeof end !== "string") return end;
+  // Git may have put another file there between the passes, and the cursor is the first one's.
+  if (inOrder.events !== firstPass.events || inOrder.last?.hash !== firstPass.last?.hash)
+    return replay(source, folding);
   if (!misfit) return { value, tip, cursor };
 
   // Only now is it known whether the parent is missing or merely sorts after its child.

@@ -1,5 +1,6 @@
 import { type Chained, foldOrder, type Unchained } from "@mission-ledger/core/event";
 import { BadLine } from "./damage.ts";
+import { unglued } from "./glued.ts";
 import type { LineReader } from "./line.ts";
 import { emptyTip, type Link, seqFromParents } from "./tip.ts";
 
@@ -13,22 +14,30 @@ export interface Salvage {
   kept: LinkedLine[];
   /** Valid lines with an ancestor that is missing, or a `seq` that their parents don't give. */
   orphans: LinkedLine[];
+  /** Lines that can't be read. A whole event inside one is taken out of it, and counts as a line of its own. */
   bad: { text: string; why: BadLine }[];
 }
 
 export function salvage<Event extends Unchained>(lines: Iterable<string>, readLine: LineReader<Event>): Salvage {
   const result: Salvage = { kept: [], orphans: [], bad: [] };
   const valid = new Map<string, LinkedLine>();
-  for (const text of lines) {
+  const take = (text: string): BadLine | undefined => {
     try {
       const event: Chained<Event> | undefined = readLine(text);
-      if (!event || valid.has(event.hash)) continue;
+      if (!event || valid.has(event.hash)) return undefined;
       const { hash, prev, seq, id } = event;
       valid.set(hash, { hash, prev, seq, id, text: text.trim() });
+      return undefined;
     } catch (why) {
-      if (!(why instanceof BadLine)) throw why;
-      result.bad.push({ text, why });
+      if (why instanceof BadLine) return why;
+      throw why;
     }
+  };
+  for (const text of lines) {
+    const why = take(text);
+    if (!why) continue;
+    const inside = unglued(text).map(take);
+    result.bad.push({ text, why: inside.find((one) => one?.code === "upgrade") ?? why });
   }
   const seqs = new Map<string, number>();
   const noHeads = emptyTip();

@@ -1,9 +1,8 @@
-import { existsSync, writeFileSync, writeSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { crc32 } from "node:zlib";
 import type { Append, SnapshotCache, Store } from "../store.ts";
+import { appendLines, removeTornTail } from "./append.ts";
 import { type FileCursor, NO_FILE, readCursor, START, stampOf, writeCursor } from "./cursor.ts";
-import { type Disk, ifExists, realDisk, syncFolder, withFile, writeAll } from "./disk.ts";
+import { type Disk, ifExists, realDisk, syncFolder, withFile, writeIfMissing } from "./disk.ts";
 import { LocalFolder } from "./local-folder.ts";
 import { crcOfFirst, readLines } from "./read-lines.ts";
 
@@ -24,7 +23,7 @@ export class LedgerFile implements Store {
   readonly #disk: Disk;
   readonly #lockName: string;
   #lastCursor: string | undefined;
-  #hasSyncedFolder = false;
+  #hasSyncedFolders = false;
 
   constructor(path: string, { local, disk = realDisk }: { local?: LocalFolder; disk?: Disk } = {}) {
     this.path = resolve(path);
@@ -57,6 +56,7 @@ export class LedgerFile implements Store {
     if (size < from.offset || (from.midLine && size > from.offset)) return undefined;
     const receipt = isTrusted && from.offset > 0 ? readCursor(this.local.read(this.#lockName)) : undefined;
     const vouched = receipt?.stamp === stamp ? receipt : undefined;
+    if (!vouched) this.#hasSyncedFolders = false;
     if (!vouched && crcOfFirst(this.#disk, fd, from.offset) !== from.crc) return undefined;
     const reach = readLines(this.#disk, fd, from, size, onLine);
     // A checksum carried on through the new lines meets the writer's only if the old lines were the same too.
@@ -70,7 +70,7 @@ export class LedgerFile implements Store {
       const reached = withFile(this.#disk, this.path, "a+", (fd) => this.#appendAt(fd, from, lines));
       if (!reached) return null;
       this.#lastCursor = writeCursor(reached);
-      leaveReceipt(lock, this.#lastCursor);
+      leaveReceipt(this.#disk, lock, this.#lastCursor);
       return this.#lastCursor;
     });
   }
@@ -84,56 +84,32 @@ export class LedgerFile implements Store {
   }
 
   #appendAt(fd: number, from: FileCursor, lines: string[]): FileCursor | undefined {
-    const disk = this.#disk;
-    const stats = disk.fstatSync(fd, { bigint: true });
+    const stats = this.#disk.fstatSync(fd, { bigint: true });
     const size = Number(stats.size);
     if (size === 0 ? from.offset > 0 : stampOf(stats) !== from.stamp) return undefined;
-    if (size === 0) this.#markForGit();
-    // Not only for a new file: whoever made it may have died before this step.
-    if (size === 0 || !this.#hasSyncedFolder) this.#syncFolders();
-    if (size > from.offset) this.#removeTornTail(fd, from.offset, size);
+    if (size === 0 && basename(dirname(this.path)) === MISSION_FOLDER) writeGitAttributes(this.path);
+    // Not only for a new file: git makes a new one at each checkout, and syncs no folder.
+    if (size === 0 || !this.#hasSyncedFolders) this.#syncFolders(size === 0 ? Number.POSITIVE_INFINITY : 2);
+    if (size > from.offset) removeTornTail(this.#disk, fd, from.offset, size, this.local);
+    return appendLines(this.#disk, fd, stats, from, lines);
+  }
 
-    const bytes = Buffer.from(`${from.midLine ? "\n" : ""}${lines.join("\n")}\n`);
-    try {
-      writeAll(disk, fd, bytes);
-      disk.fsyncSync(fd);
-    } catch (error) {
-      // After a failed fsync the kernel may drop these pages, which would leave a hole before later events.
-      disk.ftruncateSync(fd, from.offset);
-      throw error;
+  #syncFolders(levels: number): void {
+    for (let path = this.path, left = levels; left > 0 && dirname(path) !== path; path = dirname(path), left--) {
+      syncFolder(this.#disk, dirname(path));
     }
-    const stamp = stampOf(disk.fstatSync(fd, { bigint: true }));
-    return { offset: from.offset + bytes.length, crc: crc32(bytes, from.crc), midLine: false, stamp };
-  }
-
-  #removeTornTail(fd: number, offset: number, size: number): void {
-    const torn = Buffer.alloc(size - offset);
-    this.#disk.readSync(fd, torn, 0, torn.length, offset);
-    this.local.rescue("torn-line", torn, this.#disk);
-    this.#disk.ftruncateSync(fd, offset);
-  }
-
-  #syncFolders(): void {
-    const folder = dirname(this.path);
-    syncFolder(this.#disk, folder);
-    if (!this.#hasSyncedFolder) syncFolder(this.#disk, dirname(folder));
-    this.#hasSyncedFolder = true;
-  }
-
-  #markForGit(): void {
-    if (basename(dirname(this.path)) === MISSION_FOLDER) writeGitAttributes(this.path);
+    this.#hasSyncedFolders = true;
   }
 }
 
 /** So that git keeps both branches' lines in a merge, and never converts their ends. */
 export function writeGitAttributes(ledgerPath: string): void {
-  const attributes = join(dirname(ledgerPath), ".gitattributes");
-  if (!existsSync(attributes)) writeFileSync(attributes, `${basename(ledgerPath)} text eol=lf merge=union\n`);
+  writeIfMissing(join(dirname(ledgerPath), ".gitattributes"), `${basename(ledgerPath)} text eol=lf merge=union\n`);
 }
 
-function leaveReceipt(lock: number, cursor: string): void {
+function leaveReceipt(disk: Disk, lock: number, cursor: string): void {
   try {
-    writeSync(lock, cursor.padEnd(RECEIPT_LENGTH), 0);
+    disk.writeSync(lock, cursor.padEnd(RECEIPT_LENGTH), 0);
   } catch {
     // The append is durable. Without a receipt, other readers checksum the file.
   }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fromCheckedJson, toCheckedJson } from "../checked-json.ts";
-import { type Disk, realDisk, syncFolder, withFile, writeAll } from "./disk.ts";
+import { type Disk, realDisk, syncFolder, withFile, writeAll, writeIfMissing } from "./disk.ts";
 
 /** The folder beside a ledger for what is not committed. It ignores itself, and may be deleted at any time. */
 export class LocalFolder {
@@ -15,8 +15,7 @@ export class LocalFolder {
   place(name: string): string {
     const path = join(this.path, name);
     mkdirSync(dirname(path), { recursive: true });
-    const ignore = join(this.path, ".gitignore");
-    if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+    writeIfMissing(join(this.path, ".gitignore"), "*\n");
     return path;
   }
 

@@ -1,11 +1,12 @@
 import { crc32 } from "node:zlib";
 import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
+import { unglued } from "../glued.ts";
 import type { FileCursor } from "./cursor.ts";
-import type { Disk } from "./disk.ts";
+import { type Disk, readAll } from "./disk.ts";
 
 const CHUNK_BYTES = 64 * 1024;
-/** With room for a BOM and a carriage return. */
-const LONGEST_LINE_BYTES = MAX_LINE_BYTES + 4;
+/** With room for a BOM, a carriage return and the newline. */
+const LONGEST_LINE_BYTES = MAX_LINE_BYTES + 5;
 const NEWLINE = 0x0a;
 
 type Reach = Omit<FileCursor, "stamp">;
@@ -15,48 +16,43 @@ type Reach = Omit<FileCursor, "stamp">;
  * limit is passed on cut just past it, so that it is refused without being held whole.
  */
 export function readLines(disk: Disk, fd: number, from: Reach, size: number, onLine: (line: string) => void): Reach {
-  const buffer = Buffer.allocUnsafe(Math.min(size - from.offset, LONGEST_LINE_BYTES + CHUNK_BYTES));
-  let { offset, crc } = from;
-  let held = 0;
-  let isSkipping = false;
-  const consume = (bytes: number): void => {
-    crc = crc32(buffer.subarray(0, bytes), crc);
-    buffer.copyWithin(0, bytes, held);
-    offset += bytes;
-    held -= bytes;
-  };
+  const buffer = Buffer.allocUnsafe(Math.min(size - from.offset, LONGEST_LINE_BYTES));
+  let { offset, crc, midLine } = from;
+  // Readers take no lock. Each line comes from one read, or a torn tail could be joined to the line that replaces it.
+  const readUpTo = (bytes: number): Buffer =>
+    readAll(disk, fd, buffer.subarray(0, Math.min(bytes, size - offset)), offset);
 
-  while (offset + held < size) {
-    const read = disk.readSync(fd, buffer, held, Math.min(CHUNK_BYTES, size - offset - held), offset + held);
-    if (read === 0) break;
-    held += read;
-    const lastNewline = buffer.lastIndexOf(NEWLINE, held - 1);
-    if (lastNewline >= 0) {
-      const lines = buffer.toString("utf8", 0, lastNewline).split("\n");
-      for (const line of isSkipping ? lines.slice(1) : lines) onLine(line);
-      isSkipping = false;
-      consume(lastNewline + 1);
-    } else if (isSkipping || held > LONGEST_LINE_BYTES) {
-      if (!isSkipping) onLine(buffer.toString("utf8", 0, held));
-      isSkipping = true;
-      consume(held);
-    }
+  while (offset < size) {
+    let bytes = readUpTo(CHUNK_BYTES);
+    if (bytes.length === CHUNK_BYTES && !bytes.includes(NEWLINE)) bytes = readUpTo(LONGEST_LINE_BYTES);
+    if (bytes.length === 0) break;
+    const lastNewline = bytes.lastIndexOf(NEWLINE);
+    const text = bytes.toString("utf8", 0, lastNewline < 0 ? bytes.length : lastNewline);
+    if (lastNewline < 0 && !midLine && bytes.length < LONGEST_LINE_BYTES && isTorn(text)) break;
+    const lines = text.split("\n");
+    for (const line of midLine ? lines.slice(1) : lines) onLine(line);
+    midLine = lastNewline < 0;
+    if (!midLine) bytes = bytes.subarray(0, lastNewline + 1);
+    crc = crc32(bytes, crc);
+    offset += bytes.length;
   }
-  if (held === 0) return { offset, crc, midLine: isSkipping || (from.midLine && offset === from.offset) };
-  const last = buffer.toString("utf8", 0, held);
-  if (isTorn(last)) return { offset, crc, midLine: false };
-  onLine(last);
-  consume(held);
-  return { offset, crc, midLine: true };
+  return { offset, crc, midLine };
 }
 
-/** No proper prefix of a JSON object is JSON, so a last line that parses has lost only its newline. */
+/**
+ * No proper prefix of a JSON object is JSON. So a last line that parses has lost only its newline, and one with a
+ * whole line inside it is damaged: to take it for torn would lose that event.
+ */
 function isTorn(lastLine: string): boolean {
+  return ![lastLine.trim() || "0", ...unglued(lastLine)].some(isJson);
+}
+
+function isJson(text: string): boolean {
   try {
-    JSON.parse(lastLine.trim() || "0");
-    return false;
-  } catch {
+    JSON.parse(text);
     return true;
+  } catch {
+    return false;
   }
 }
 
