@@ -1,0 +1,106 @@
+import { execute } from "@mission-ledger/ledger/execute";
+import { tick } from "@mission-ledger/tick/tick";
+
+const TEXTS = ["plain", "naïve café", "漢字かな", "🧭🧭🧭", 'two\nlines, "quoted"', "\u2028"];
+
+/** The people, the agent and the checks of one mission. They act only through the gates. */
+export class Cast {
+  #random;
+  #seed;
+  #time = Date.parse("2027-01-04T00:00:00Z");
+  #commands = 0;
+
+  constructor(random, seed) {
+    this.#random = random;
+    this.#seed = seed;
+  }
+
+  now = () => new Date(this.#time).toISOString();
+
+  execute(ledger, command) {
+    return execute(ledger, command, { now: this.now, idSeed: `${this.#seed} ${this.#commands++}` });
+  }
+
+  /** Lets time pass, and chooses what is done next. `isStep` says that tick asked for it, so it must be accepted. */
+  next(state) {
+    const random = this.#random;
+    this.#time += 1 + random.below(random.chance(0.03) ? 3_600_000 : 20_000);
+    if (state.approval && random.chance(0.12)) return { command: this.#whim(state) };
+    const step = tick(state, { now: this.now() });
+    if (step.action === "ASSESS") return { command: { ...step.command, ...this.#measurement(state) }, isStep: true };
+    if ("command" in step) return { command: step.command, isStep: true };
+    if (step.action === "BLOCKED") return { command: this.#unblock(step) };
+    if (step.action === "DONE") return { command: this.#approval("newBaseline") };
+    if (state.sprints.length > 0) return { command: this.#close(state) };
+    this.#time = Date.parse(step.until);
+    return this.next(state);
+  }
+
+  #approval(type) {
+    const random = this.#random;
+    const criteria = [{ id: "tests" }, { id: "errors", target: "<= 0" }];
+    if (random.chance(0.4)) criteria.push({ id: "wording", review: "Does it read well?" });
+    const mission = {
+      mission: "Mend the café’s till 🧾",
+      criteria,
+      protect: ["test/**"],
+      mode: random.chance(0.15) ? "spoon-fed" : "autonomous",
+      budget: { sprints: 4 + random.below(20) },
+      policy: {
+        gapsPerGoal: 1 + random.below(2),
+        attemptsPerGap: 1 + random.below(2),
+        maxRetired: 2,
+        maxAborted: 2,
+        sprintTimeout: "30m",
+      },
+    };
+    return { type, by: "Ada", mission, pins: { "test/till.js": "0".repeat(64) } };
+  }
+
+  #measurement({ baseline, report }) {
+    const random = this.#random;
+    const reading = ({ id, target }) => {
+      const last = report?.baseline === baseline.id && report.results.find(({ criterion }) => criterion === id);
+      if (target) return { criterion: id, value: Math.max(0, (last?.value ?? 4) + random.pick([-3, -1, 0, 0, 1])) };
+      return { criterion: id, passed: random.chance(last?.passed ? 0.85 : 0.25) };
+    };
+    const results = baseline.criteria.filter(({ review }) => review === undefined).map(reading);
+    return { results, changedPins: random.chance(0.03) ? ["test/till.js"] : [] };
+  }
+
+  #close({ sprints }) {
+    const random = this.#random;
+    const outcome = random.pick(["done", "done", "done", "failed", "aborted"]);
+    const isThrottled = outcome === "aborted" && random.chance(0.4);
+    return {
+      type: "closeSprint",
+      sprint: random.pick(sprints).id,
+      outcome,
+      note: random.pick(TEXTS),
+      usage: { usd: random.below(200) / 100, tokens: random.below(9000) },
+      retryAt: isThrottled ? new Date(this.#time + 600_000).toISOString() : undefined,
+    };
+  }
+
+  #unblock({ cause, grant, gaps }) {
+    const random = this.#random;
+    if (grant) return { type: "lift", by: "Ada" };
+    if (cause === "stopped") return { type: "resume", by: "Ada" };
+    if (cause === "pick-goal") return { type: "deriveGoal", pick: [random.pick(gaps)], by: "Ada" };
+    if (cause === "needs-review") return { type: random.pick(["accept", "reject"]), criterion: gaps[0], by: "Ada" };
+    return this.#approval(cause === "pins-changed" ? "newBaseline" : "approve");
+  }
+
+  #whim({ goal }) {
+    const random = this.#random;
+    const note = () => ({ type: "emit", event: "x.note", data: { text: random.pick(TEXTS) } });
+    return random.pick([
+      note,
+      note,
+      () => ({ type: "stop", by: "Ada", reason: random.pick(TEXTS) }),
+      () => ({ type: "newIntent", gap: goal?.gaps[0].id ?? "tests", reason: random.pick(TEXTS) }),
+      () => ({ type: random.pick(["accept", "reject"]), criterion: "wording", by: "Grace" }),
+      () => (random.chance(0.4) ? this.#approval("approve") : note()),
+    ])();
+  }
+}
