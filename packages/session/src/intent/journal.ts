@@ -1,0 +1,66 @@
+/** A freely typed journal, with its markup gone. */
+export interface Journal {
+  /** Each `Name: value`, table row and heading with what follows it, in order. Names are in lower case. */
+  fields: { name: string; value: string }[];
+  sentences: string[];
+}
+
+const FENCE = /^\s*(?:```|~~~)/;
+const RULE = /^[\s|:=+-]*$/;
+const HEADING = /^\s*(?:#{1,6}\s|\*\*[^*]+\*\*\s*$)/;
+/** A heading, quote, bullet, number, tick box or table cell. */
+const BLOCK_MARK = /^(?:\s*(?:#{1,6}(?=\s)|[>|•]|[-*+](?=\s)|\d{1,3}[.)](?=\s)|\[[ xX]\]))+/;
+const EMPHASIS = /[*`"“”]|(?<![\p{L}\p{N}])_{1,3}|_{1,3}(?![\p{L}\p{N}])/gu;
+const FIELD = /^[^\p{L}]{0,8}(\p{L}[\p{L}_ ]{0,24}?) ?(?:::?|=|\||[—–]| --? |$)(.*)$/u;
+const LABEL = /^(?:[\p{L}_]+(?: \p{L}+)? ?[:=]|(?:outcome|category)\b)/iu;
+/** Where a second field begins on one line, as in `Category: code | Outcome: partial`. */
+const NEXT_FIELD = /(?<=[|,;.·(]) ?(?=(?:outcome|category):)/i;
+const SENTENCE_END = /(?<=[.!?;]) |,? (?:and )?(?=then )/i;
+
+export function readJournal(text: string): Journal {
+  const blocks = blocksOf(text).flatMap((block) => block.split(NEXT_FIELD));
+  const fields = blocks.flatMap((block, index) => {
+    const [, name, value = ""] = FIELD.exec(block) ?? [];
+    if (name === undefined) return [];
+    const stated = value.replace(/^[ |]+|[ |,;·]$/g, "").trim();
+    return [{ name: name.toLowerCase().replaceAll("_", " "), value: stated || (blocks[index + 1] ?? "") }];
+  });
+  return { fields, sentences: blocks.flatMap((block) => block.split(SENTENCE_END)) };
+}
+
+/** The values of the fields with these names: the first name's first, and a later one ahead of the one it corrects. */
+export function valuesOf({ fields }: Journal, ...names: string[]): string[] {
+  return names.flatMap((wanted) => fields.flatMap(({ name, value }) => (name === wanted ? [value] : [])).reverse());
+}
+
+/** Paragraphs, list items, headings and fields, each as one line. Code blocks are left out: they quote tools. */
+function blocksOf(text: string): string[] {
+  const blocks: string[][] = [];
+  let isCode = false;
+  let open: string[] | undefined;
+  for (const line of text.normalize("NFKC").split(/\r\n?|\n/)) {
+    if (FENCE.test(line)) isCode = !isCode;
+    if (isCode || FENCE.test(line) || RULE.test(line)) {
+      open = undefined;
+      continue;
+    }
+    const bare = withoutMarkup(line);
+    if (open && !BLOCK_MARK.test(line) && isWrapped(open.at(-1) ?? "", bare)) open.push(bare);
+    else {
+      open = [bare];
+      blocks.push(open);
+    }
+    if (HEADING.test(line)) open = undefined;
+  }
+  return blocks.map((lines) => lines.join(" "));
+}
+
+/** A wrapped sentence goes on in lower case, or after a small word. */
+function isWrapped(before: string, line: string): boolean {
+  if (LABEL.test(line) || /^(?:outcome|category)$/i.test(before)) return false;
+  return /^\p{Ll}/u.test(line) || /\b(?:to|from|by|on|of|the|a|because)$/i.test(before);
+}
+
+function withoutMarkup(line: string): string {
+  return line.replace(/\s+/g, " ").replace(BLOCK_MARK, "").replace(EMPHASIS, "").replaceAll("’", "'").trim();
+}

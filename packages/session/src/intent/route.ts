@@ -1,0 +1,42 @@
+import type { Journal } from "./journal.ts";
+
+/** A change of route, in the journal's words. */
+export interface Pivot {
+  words: string;
+  explained: boolean;
+}
+
+const TURNING =
+  /\b(?:(?:switch(?:ed|ing)|pivot(?:ed|ing)?|shifted)(?: over| away| back| focus| tasks?| instead| gears)? (?:to|from)|pivoted|moved on to|changed (?:course|direction|tack|route|plans?))\b|^pivot: (?!no\b|none|n\/a|false)/i;
+const LEAVING = /\b(?:gave up on|(?:^|(?<=\b(?:i|we|then|so|and) ))abandoned(?= \S))\b/i;
+const DENIED = /(?:\b(?:no|not|never|without|nor)|n't)(?: \w+)? $/i;
+const OBSTACLE =
+  /\b(?<!not )(?:blocked (?:by|on)|(?:was|is|were|got) blocked|waiting (?:on|for)|depends on|stuck on|(?:was|is) (?:down|unavailable))\b/i;
+const BECAUSE = /\b(?:because|due to|owing to|since(?! \d| then)|as (?:it|the|there)|reason ?(?::|was|is|being))|, so\b/i;
+const FOLLOWING_REASON = /^(?:reason|why|because|(?:this|that|it) (?:was|is) (?:because|due to)|the reason)\b/i;
+
+export function pivotsIn({ sentences }: Journal): Pivot[] {
+  const pivots: Pivot[] = [];
+  for (const [index, words] of sentences.entries()) {
+    if (!isPivot(words)) continue;
+    const [before = "", after = ""] = [sentences[index - 1], sentences[index + 1]];
+    const explained =
+      BECAUSE.test(words) ||
+      OBSTACLE.test(words) ||
+      (!isPivot(before) && OBSTACLE.test(before)) ||
+      (!isPivot(after) && (FOLLOWING_REASON.test(after) || OBSTACLE.test(after)));
+    // "Gave up on A. Switched to B." is one change.
+    const begun = isPivot(before) && !arrives(before) && arrives(words) ? pivots.pop() : undefined;
+    pivots.push({ words, explained: explained || begun?.explained === true });
+  }
+  return pivots;
+}
+
+function isPivot(sentence: string): boolean {
+  const at = [TURNING, LEAVING].map((pattern) => sentence.search(pattern)).find((index) => index >= 0);
+  return at !== undefined && !DENIED.test(sentence.slice(Math.max(0, at - 30), at));
+}
+
+function arrives(sentence: string): boolean {
+  return TURNING.test(sentence) && /\bto\b/i.test(sentence.split(BECAUSE, 1)[0] ?? "");
+}

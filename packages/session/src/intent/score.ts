@@ -1,0 +1,138 @@
+import { counted, cut, listed } from "@mission-ledger/core/words";
+import { categoryGroup } from "./category.ts";
+import { type Completion, statedCompletion } from "./completion.ts";
+import type { ContractOutcome, Dimension, Intent } from "./contract-events.ts";
+import { COMPLETION_SCORES, type Dimensions, gradeOf, rounded, routeScore } from "./grade.ts";
+import { type Journal, readJournal, valuesOf } from "./journal.ts";
+import { type Pivot, pivotsIn } from "./route.ts";
+import { mentionsIn } from "./task-mention.ts";
+
+export type Plan = Pick<Intent, "task_id" | "category" | "target">;
+
+export interface Commits {
+  hashes: string[];
+  paths: string[];
+}
+
+/** What a measurement or a goal's last state shows. It outranks the journal. */
+export interface Known {
+  completion: Completion;
+  evidence: string;
+  change: string;
+  task?: Dimension;
+}
+
+export interface Evidence {
+  journal: string | undefined;
+  /** Undefined where there is no git to ask. */
+  commits: Commits | undefined;
+  known?: Known;
+}
+
+const QUOTE_LENGTH = 200;
+const MOST_PATHS = 100;
+
+/** Grades work against its plan. */
+export function scoreContract(plan: Plan, { journal: text, commits, known }: Evidence): ContractOutcome {
+  const journal = text?.trim() ? readJournal(text) : undefined;
+  if (!journal && !known) return ungraded("there is no journal", commits);
+  const pivots = journal ? pivotsIn(journal) : [];
+  const stated = journal && statedCompletion(journal);
+  const state = known?.completion ?? stated?.completion ?? (commits?.hashes.length ? "completed_partial" : "noop");
+  const dimensions: Dimensions = {
+    task: known?.task ?? taskDimension(plan, journal, pivots, known !== undefined),
+    category: categoryDimension(plan, journal),
+    completion: completionDimension(known, stated),
+    commits: commitsDimension(commits),
+    route: journal ? routeDimension(pivots) : noEvidence("there is no journal"),
+  };
+  const change = known?.change ?? (journal && valuesOf(journal, "task state change", "task state", "task status")[0]);
+  const description = stated?.words ?? journal?.sentences[0] ?? known?.evidence;
+  return {
+    state,
+    description: description ? cut(description, QUOTE_LENGTH) : null,
+    task_state_change: change ? cut(change, QUOTE_LENGTH) : null,
+    ...deliverables(commits),
+    grade: gradeOf(dimensions, state),
+    pivoted: pivots.length > 0,
+    dimensions,
+  };
+}
+
+/** An outcome that stays out of averages. */
+export function ungraded(why: string, commits: Commits | undefined): ContractOutcome {
+  const none = noEvidence(why);
+  return {
+    state: "no_journal",
+    description: null,
+    task_state_change: null,
+    ...deliverables(commits),
+    grade: null,
+    pivoted: false,
+    dimensions: { task: none, category: none, completion: none, commits: commitsDimension(commits), route: none },
+  };
+}
+
+function deliverables(commits: Commits | undefined): Pick<ContractOutcome, "deliverable_paths" | "lessons_updated"> {
+  const paths = commits?.paths ?? [];
+  return {
+    deliverable_paths: paths.slice(0, MOST_PATHS),
+    lessons_updated: paths.filter((path) => /(?:^|\/)lessons\//i.test(path)).slice(0, MOST_PATHS),
+  };
+}
+
+/** A last message was not written to be graded, so its silence about the task counts for nothing either way. */
+function taskDimension(plan: Plan, journal: Journal | undefined, pivots: Pivot[], isLastMessage: boolean): Dimension {
+  const names = [plan.task_id, plan.target].filter((name) => name !== null);
+  if (names.length === 0) return noEvidence("the contract names no task");
+  if (!journal) return noEvidence("there is no journal");
+  const mentions = mentionsIn(journal, names);
+  const left = mentions.find(({ kind }) => kind === "left");
+  const worked = mentions.find(({ kind }) => kind === "worked" || (kind === "named" && !left && pivots.length === 0));
+  if (worked) return { score: 1, evidence: quote(worked.words) };
+  const named = left ?? mentions[0];
+  if (named) return { score: 0, evidence: `Named only as what was left: ${quote(named.words)}` };
+  return { ...noEvidence("the journal doesn't speak of the task"), score: isLastMessage ? null : 0 };
+}
+
+function categoryDimension({ category }: Plan, journal: Journal | undefined): Dimension {
+  if (category === null) return noEvidence("the contract names no category");
+  const [stated] = journal ? valuesOf(journal, "category", "work category", "session category") : [];
+  if (!stated) return noEvidence("the journal has no Category line");
+  const matches = categoryGroup(stated) === categoryGroup(category);
+  return { score: Number(matches), evidence: `Planned ${quote(category)}, and the journal says ${quote(stated)}.` };
+}
+
+/** A missing outcome scores zero. If it dropped out, leaving the line off would beat an honest "partial". */
+function completionDimension(known: Known | undefined, stated: ReturnType<typeof statedCompletion>): Dimension {
+  if (known) return { score: COMPLETION_SCORES[known.completion], evidence: known.evidence };
+  if (stated) return { score: COMPLETION_SCORES[stated.completion], evidence: quote(stated.words) };
+  return { ...noEvidence("the journal has no Outcome of productive, completed, partial, blocked or noop"), score: 0 };
+}
+
+function commitsDimension(commits: Commits | undefined): Dimension {
+  if (!commits) return noEvidence("the work is not kept in git");
+  const { hashes } = commits;
+  if (hashes.length === 0) return { score: 0, evidence: "No commits since the contract was made." };
+  const short = hashes.map((hash) => hash.slice(0, 7));
+  return { score: 1, evidence: `${counted(hashes.length, "commit")}: ${listed(short, 5)}` };
+}
+
+function routeDimension(pivots: Pivot[]): Dimension {
+  const [first] = pivots;
+  if (!first) return { score: 1, evidence: "No change of route." };
+  const unexplained = pivots.filter(({ explained }) => !explained);
+  const count = counted(pivots.length, "change of route", "changes of route");
+  return {
+    score: rounded(routeScore(pivots)),
+    evidence: `${count}, ${unexplained.length} without a reason: ${quote((unexplained[0] ?? first).words)}`,
+  };
+}
+
+function noEvidence(why: string): Dimension {
+  return { score: null, evidence: `No evidence: ${why}.` };
+}
+
+function quote(words: string): string {
+  return `"${cut(words, QUOTE_LENGTH)}"`;
+}

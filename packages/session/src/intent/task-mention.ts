@@ -1,0 +1,70 @@
+import type { Journal } from "./journal.ts";
+
+/** How a sentence names the task: as work done, as something left, or only by name. */
+export interface Mention {
+  kind: "worked" | "left" | "named";
+  words: string;
+}
+
+const SMALL_WORDS = new Set("a an the and or of to in on for with is it be so that make fix add all".split(" "));
+const WORD = /[\p{L}\p{N}]+(?:[-_][\p{L}\p{N}]+)*/gu;
+/** The share of a name's words that a sentence needs, to name it in other words. */
+const ENOUGH_WORDS = 0.75;
+const LOOK_AROUND = 200;
+
+const WORKING =
+  "work(?:ed|ing) on|fix(?:ed|ing)|finished|completed|implemented|resolved|solved|closed|shipped|landed|investigated|debugged|reproduced|started|began|continued|resumed|spent|tried|attempted|added|wrote|rewrote|updated|refactored|made|tackled|addressed|(?:switched|pivoted|moved on|back|returned) to";
+const LEAVING = String.raw`(?:switch\w*|pivot\w*|shifted|moved|away)(?: \w+)? from|instead of|rather than|abandon\w*|gave up on|dropp(?:ed|ing)|skipp(?:ed|ing)|deferr(?:ed|ing)|postponed|parked|shelved|set aside|left|leaving|(?:not|never|\w+n't|no)(?: \w+)? (?:work\w*|touch\w*|start\w*|g[eo]t to|look\w*|time for|progress on)|(?:planned|meant|intended|supposed|going|wanted) to(?: work on)?|^(?:next|todo|planned|plan|intent|intended|original task)\b`;
+const CUE = new RegExp(String.raw`\b(?:(?<leaving>${LEAVING})|(?<reason>because|since|due to)|${WORKING})\b`, "gi");
+const LEFT_AFTERWARDS =
+  /^\W*(?:\w+ ){0,3}(?:abandoned|dropped|skipped|deferred|postponed|parked|shelved|untouched|aside|for later|(?:not|never) (?:touched|started|worked))\b/i;
+const DONE_AFTERWARDS = /^\W*(?:(?:is|was|are|now) ){0,2}(?:fixed|done|finished|completed?|resolved|pass(?:es|ing)?)\b/i;
+
+/** Each sentence that names the task by one of `names`: as it is, with spaces for dashes, or by most of its words. */
+export function mentionsIn({ sentences }: Journal, names: string[]): Mention[] {
+  const finders = names.flatMap((name) => [exactly(name), loosely(name)]);
+  return sentences.flatMap((words) => {
+    const span = finders.map((find) => find(words)).find((found) => found !== undefined);
+    return span ? [{ kind: kindOf(words, span), words }] : [];
+  });
+}
+
+type Span = [start: number, end: number];
+type Finder = (sentence: string) => Span | undefined;
+
+function exactly(name: string): Finder {
+  const parts = name.normalize("NFKC").match(/[\p{L}\p{N}]+/gu);
+  if (!parts) return () => undefined;
+  const spelled = parts.join(String.raw`[^\p{L}\p{N}]{1,3}`);
+  const pattern = new RegExp(String.raw`(?<![\p{L}\p{N}][-_]?)${spelled}(?![-_]?[\p{L}\p{N}])`, "iu");
+  return (sentence) => {
+    const found = pattern.exec(sentence);
+    return found ? [found.index, found.index + found[0].length] : undefined;
+  };
+}
+
+function loosely(name: string): Finder {
+  const words = name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const wanted = new Set(words.filter((word) => !SMALL_WORDS.has(word)).map(stem));
+  if (wanted.size < 2) return () => undefined;
+  return (sentence) => {
+    const found = [...sentence.matchAll(WORD)].filter(([word]) => wanted.has(stem(word.toLowerCase())));
+    const distinct = new Set(found.map(([word]) => stem(word.toLowerCase())));
+    const [first, last] = [found[0], found.at(-1)];
+    return first && last && distinct.size >= wanted.size * ENOUGH_WORDS
+      ? [first.index, last.index + last[0].length]
+      : undefined;
+  };
+}
+
+function stem(word: string): string {
+  return word.replace(/(?<=.{3})(?:ing|ed|es|e|s)$/, "");
+}
+
+/** The nearest cue ahead of the name decides, unless the words after it do. */
+function kindOf(sentence: string, [start, end]: Span): Mention["kind"] {
+  const after = sentence.slice(end, end + LOOK_AROUND);
+  const cue = [...sentence.slice(Math.max(0, start - LOOK_AROUND), start).matchAll(CUE)].at(-1);
+  if (cue?.groups?.leaving || LEFT_AFTERWARDS.test(after)) return "left";
+  return (cue && !cue.groups?.reason) || DONE_AFTERWARDS.test(after) ? "worked" : "named";
+}
