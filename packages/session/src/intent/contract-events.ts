@@ -1,4 +1,4 @@
-import { id, instant, names } from "@mission-ledger/core/schema/fields";
+import { id, instant, names, optionalText } from "@mission-ledger/core/schema/fields";
 import * as z from "zod/mini";
 
 const text = z.nullable(z.string());
@@ -37,10 +37,17 @@ const outcome = z.object({
 
 /** The `data` of each event that concerns a contract. */
 export const contractEventData = {
-  "contract.opened": z.object({ origin: z.enum(["declared", "goal"]), intent }),
-  "contract.scored": z.object({ contract: id, outcome }),
+  "contract.opened": z.object({ origin: z.enum(["declared", "goal"]), intent, head: optionalText }),
+  "contract.scored": z.object({ contract: id, outcome, journal: optionalText }),
 };
 
+/** One scored contract, as much of it as `stats` needs. */
+export const grade = z.object({
+  ...z.pick(intent, { session_id: true, created_at: true, task_id: true, category: true }).shape,
+  ...z.pick(outcome, { state: true, grade: true, pivoted: true }).shape,
+});
+
+export type Grade = z.infer<typeof grade>;
 /** What a session means to do. */
 export type Intent = z.infer<typeof intent>;
 /** How the work compared with the intent. */

@@ -9,7 +9,11 @@ export interface Contract {
   /** The id of the event that opened it. */
   id: string;
   intent: Intent;
+  /** Git's HEAD when it was opened. */
+  head: string | null;
   outcome: ContractOutcome | null;
+  /** The agent's last message, where that was the journal. */
+  journal: string | null;
 }
 
 /** Contracts of earlier goals are left to the history, so this stays the same size. */
@@ -29,11 +33,25 @@ export function initialContracts(): ContractsState {
 /** Changes `contracts` in place. */
 export function applyContractEvent(contracts: ContractsState, event: ContractEvent): void {
   if (event.type === "contract.opened") {
-    const { origin, intent } = event.data;
+    const { origin, intent, head = null } = event.data;
     if (contracts[origin]) contracts.replaced += 1;
-    contracts[origin] = { id: event.id, intent, outcome: null };
+    contracts[origin] = { id: event.id, intent, head, outcome: null, journal: null };
   } else if (event.type === "contract.scored") {
     const scored = [contracts.declared, contracts.goal].find((contract) => contract?.id === event.data.contract);
-    if (scored) scored.outcome = event.data.outcome;
+    if (scored) Object.assign(scored, { outcome: event.data.outcome, journal: event.data.journal ?? null });
   }
+}
+
+export function newIntent(session_id: string, created_at: string, stated: Partial<Intent>): Intent {
+  const { harness = null, tier = null, task_id = null, category = null, target = null, reason = null } = stated;
+  const { diversity_available = [], warnings = [] } = stated;
+  return { session_id, created_at, harness, tier, task_id, category, target, reason, diversity_available, warnings };
+}
+
+/** A contract as users see it. */
+export function contractJson({ intent, outcome }: Pick<Contract, "intent" | "outcome">): object {
+  return {
+    ...newIntent(intent.session_id, intent.created_at, intent),
+    outcome: outcome ?? { state: "pending", deliverable_paths: [], lessons_updated: [] },
+  };
 }

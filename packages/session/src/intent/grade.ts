@@ -4,6 +4,8 @@ import type { Pivot } from "./route.ts";
 
 export type Dimensions = ContractOutcome["dimensions"];
 
+export const DIMENSIONS = ["task", "category", "completion", "commits", "route"] as const;
+
 const WEIGHTS = { task: 0.2, category: 0.05, completion: 0.5, commits: 0.25 } as const;
 const NOOP_CEILING = 0.3;
 const KEPT_AFTER_PIVOT = { explained: 0.8, unexplained: 0.55 };

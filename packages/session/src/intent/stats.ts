@@ -1,10 +1,6 @@
 import { categoryGroup } from "./category.ts";
-import type { ContractOutcome, Intent } from "./contract-events.ts";
+import type { ContractOutcome, Grade, Intent } from "./contract-events.ts";
 import { rounded } from "./grade.ts";
-
-/** One scored contract, as much of it as `stats` needs. */
-export type Grade = Pick<Intent, "session_id" | "created_at" | "task_id" | "category"> &
-  Pick<ContractOutcome, "state" | "grade" | "pivoted">;
 
 export interface Summary {
   /** Scored contracts, with a grade or without. */
@@ -26,7 +22,8 @@ export interface Stats extends Omit<Summary, "series"> {
 
 export const FLAG = { picks: 3, meanUnder: 0.6 };
 
-export function gradeRow({ session_id, created_at, task_id, category }: Intent, outcome: ContractOutcome): Grade {
+export function gradeRow(intent: Pick<Intent, keyof Intent & keyof Grade>, outcome: ContractOutcome): Grade {
+  const { session_id, created_at, task_id, category } = intent;
   const { state, grade, pivoted } = outcome;
   return { session_id, created_at, task_id, category, state, grade, pivoted };
 }
@@ -51,7 +48,10 @@ function grouped(grades: Grade[], keyOf: (grade: Grade) => string | null): [stri
   const groups = new Map<string, Grade[]>();
   for (const grade of grades) {
     const key = keyOf(grade);
-    if (key !== null) (groups.get(key) ?? groups.set(key, []).get(key))?.push(grade);
+    if (key === null) continue;
+    const members = groups.get(key) ?? [];
+    members.push(grade);
+    groups.set(key, members);
   }
   return Array.from(groups, ([key, members]) => {
     const series = members.map(({ session_id, created_at, state, grade }) => ({ session_id, created_at, state, grade }));

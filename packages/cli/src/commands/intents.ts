@@ -1,0 +1,62 @@
+import { resolve } from "node:path";
+import { RefusalError } from "@mission-ledger/core/problem";
+import { declareIntent, openSprintIn, readSelector } from "@mission-ledger/hosts/intent/declare";
+import { allGrades, statsOf } from "@mission-ledger/hosts/intent/grades";
+import { readJournalFile, scoreFile, scoreSession } from "@mission-ledger/hosts/intent/score";
+import { statedIn } from "@mission-ledger/hosts/intent/stated";
+import { projectRoot } from "@mission-ledger/hosts/place";
+import { resolveSession } from "@mission-ledger/hosts/resolve";
+import { openSession, type Session } from "@mission-ledger/hosts/session";
+import { contractJson } from "@mission-ledger/session/intent/contracts";
+import type { Call } from "../call.ts";
+import { contractText, statsText } from "../contract-text.ts";
+import { warn } from "../output.ts";
+import type { Answer } from "../spec.ts";
+
+export async function intent(call: Call): Promise<Answer> {
+  const session = await sessionOf(call);
+  const [harness, task_id, category, target, reason] = ["harness", "task", "category", "target", "reason"].map((name) => call.text(name));
+  const flags = statedIn({ harness, task_id, category, target, reason }, "The flags", "usage");
+  const selector = pathOf(call, "selector");
+  const sprint = selector === undefined && !flags.task_id ? await openSprintIn(session.root) : undefined;
+  const chosen = selector === undefined ? sprint?.purpose : readSelector(selector);
+  const contract = await declareIntent(session, { ...chosen, ...flags });
+  if (selector !== undefined && !chosen) warn("The selector printed nothing.");
+  return { json: contractJson(contract), text: contractText(contract) };
+}
+
+export async function score(call: Call): Promise<Answer> {
+  const [journalPath, contractPath] = [pathOf(call, "journal"), pathOf(call, "intent")];
+  const journal = journalPath === undefined ? undefined : readJournalFile(journalPath);
+  if (journalPath !== undefined && !journal) warn(`There is no journal at ${journalPath}.`);
+  if (contractPath !== undefined) {
+    const scored = scoreFile(projectRoot(call.cwd), contractPath, journal);
+    return { json: scored.json, text: contractText(scored) };
+  }
+  const contract = await scoreSession(await sessionOf(call), journal);
+  return { json: contractJson(contract), text: contractText(contract) };
+}
+
+export async function stats(call: Call): Promise<Answer> {
+  const { grades, unread } = await allGrades(projectRoot(call.cwd));
+  for (const message of unread) warn(`Some grades are left out. ${message}`);
+  const summed = statsOf(grades);
+  return { json: summed, text: statsText(summed) };
+}
+
+/** Where nothing names a session, an open sprint is one. */
+async function sessionOf(call: Call): Promise<Session> {
+  const { cwd, now } = call;
+  const id = call.text("session") ?? call.text("session-id");
+  return resolveSession({ cwd, id, now }).catch(async (error: unknown) => {
+    const root = projectRoot(cwd);
+    const sprint = error instanceof RefusalError && id === undefined && (await openSprintIn(root));
+    if (!sprint) throw error;
+    return openSession(root, sprint.id, now);
+  });
+}
+
+function pathOf(call: Call, option: string): string | undefined {
+  const path = call.text(option);
+  return path === undefined || path === "-" ? path : resolve(call.cwd, path);
+}

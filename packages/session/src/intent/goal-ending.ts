@@ -1,0 +1,30 @@
+import type { GoalState, OUTCOMES, SessionState, StandingGoal } from "../state.ts";
+import type { Completion } from "./completion.ts";
+import type { Commits, Known } from "./score.ts";
+
+const COMPLETION_OF: Record<GoalState | (typeof OUTCOMES)[number], Completion> = {
+  achieved: "completed_full",
+  partial: "completed_partial",
+  active: "completed_partial",
+  paused: "completed_partial",
+  superseded: "completed_partial",
+  budget_exhausted: "blocked",
+  blocked: "blocked",
+  missed: "blocked",
+};
+
+/** How a goal stands, or how its session was closed. */
+export function lastStateOf(goal: StandingGoal, closed: SessionState["closed"]): keyof typeof COMPLETION_OF {
+  return closed && !(closed.outcome === "superseded" && goal.state === "achieved") ? closed.outcome : goal.state;
+}
+
+/** What a goal's last state says of its contract. One that was left before any turn or commit is a noop. */
+export function goalEnding(goal: StandingGoal, closed: SessionState["closed"], commits: Commits | undefined): Known {
+  const last = lastStateOf(goal, closed);
+  const isUntried = !closed && goal.turnsUsed === 0 && !commits?.hashes.length;
+  return {
+    completion: isUntried && COMPLETION_OF[last] === "completed_partial" ? "noop" : COMPLETION_OF[last],
+    evidence: `The goal's last state is ${last}.`,
+    change: `set → ${last}`,
+  };
+}
