@@ -13,7 +13,11 @@ export function contractText({ intent, outcome }: SprintContract): string {
   const plan = `${session_id}: ${task_id ?? "no task"}${category ? ` (${category})` : ""}${target ? `, ${target}` : ""}`;
   if (!outcome) return `${oneLine(plan)}\nNot scored yet.`;
   const { state, grade, dimensions, deliverable_paths } = outcome;
-  const rows = DIMENSIONS.map((name) => [`  ${name}`, figure(dimensions[name].score), oneLine(dimensions[name].evidence)]);
+  const rows = DIMENSIONS.map((name) => [
+    `  ${name}`,
+    figure(dimensions[name].score),
+    oneLine(dimensions[name].evidence),
+  ]);
   return [
     oneLine(plan),
     `${state}, ${grade === null ? "no grade" : `grade ${figure(grade)}`}`,
@@ -26,8 +30,14 @@ export function statsText({ count, graded, mean, tasks, categories, flagged }: S
   if (count === 0) return "No contract has been scored yet.";
   const sections = [
     `${counted(count, "contract")}, ${graded} graded, mean ${figure(mean)}`,
-    section("Task", tasks.map((task) => [task.task_id, task])),
-    section("Category", categories.map((category) => [category.category, category])),
+    section(
+      "Task",
+      tasks.map((task) => [task.task_id, task]),
+    ),
+    section(
+      "Category",
+      categories.map((category) => [category.category, category]),
+    ),
     flagged.length > 0 &&
       oneLine(`Flagged, picked ${FLAG.picks} times or more with a mean under ${FLAG.meanUnder}: ${flagged.join(", ")}`),
   ];
@@ -40,13 +50,18 @@ function section(title: string, groups: [string, Summary][]): string | undefined
     String(count),
     figure(mean),
     pivot_share === null ? "-" : `${Math.round(pivot_share * 100)}%`,
-    series.slice(-LATEST_SHOWN).map(({ grade }) => figure(grade)).join(" "),
+    series
+      .slice(-LATEST_SHOWN)
+      .map(({ grade }) => figure(grade))
+      .join(" "),
   ]);
   return rows.length > 0 ? table([[title, "Count", "Mean", "Pivots", "Latest"], ...rows]) : undefined;
 }
 
 function table(rows: string[][]): string {
-  const widths = (rows[0] ?? []).map((_, column) => rows.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? "")), 0));
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? "")), 0),
+  );
   const padded = (cell: string, column: number): string => cell + " ".repeat((widths[column] ?? 0) - stringWidth(cell));
   return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
 }

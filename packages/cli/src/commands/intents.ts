@@ -15,7 +15,9 @@ import type { Answer } from "../spec.ts";
 
 export async function intent(call: Call): Promise<Answer> {
   const session = await sessionOf(call);
-  const [harness, task_id, category, target, reason] = ["harness", "task", "category", "target", "reason"].map((name) => call.text(name));
+  const [harness, task_id, category, target, reason] = ["harness", "task", "category", "target", "reason"].map((name) =>
+    call.text(name),
+  );
   const flags = statedIn({ harness, task_id, category, target, reason }, "The flags", "usage");
   const selector = pathOf(call, "selector");
   const sprint = selector === undefined && !flags.task_id ? await openSprintIn(session.root) : undefined;

@@ -4,7 +4,7 @@ import { maskSecrets } from "@mission-ledger/ledger/secrets";
 import { newIntent } from "@mission-ledger/session/intent/contracts";
 import { goalEnding } from "@mission-ledger/session/intent/goal-ending";
 import { scoreContract } from "@mission-ledger/session/intent/score";
-import { slugOf } from "@mission-ledger/session/slug";
+import { slugOf } from "@mission-ledger/session/intent/slug";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
 import { commitsSince, headIn } from "./commits.ts";

@@ -6,7 +6,7 @@ import { errorCode, ifExists } from "@mission-ledger/ledger/file/disk";
 const MOST_BYTES = 1024 * 1024;
 const STDIN = 0;
 
-/** The text of a file or a pipe, `-` for stdin, however it was saved. Undefined if there is no such file. */
+/** The text of a file or a pipe, or of stdin for `-`. Undefined if there is no such file. */
 export function readGivenFile(path: string, code: string): string | undefined {
   const fd = path === "-" ? STDIN : ifExists(() => openSync(path, "r"));
   if (fd === undefined) return undefined;
@@ -21,7 +21,9 @@ export function readGivenFile(path: string, code: string): string | undefined {
     if (fd !== STDIN) closeSync(fd);
   }
   if (length > MOST_BYTES) throw new RefusalError(problem(code, `${path} is larger than the limit of 1 MiB.`));
-  return decoded(bytes.subarray(0, length));
+  const content = bytes.subarray(0, length);
+  if (!isUtf8(content)) throw new RefusalError(problem(code, `${path} is not UTF-8 text. Save it as UTF-8.`));
+  return new TextDecoder().decode(content);
 }
 
 /** Throws a `RefusalError` with `code` unless the text is one JSON object. */
@@ -34,10 +36,4 @@ export function jsonObjectIn(text: string, what: string, code: string): Record<s
   }
   if (typeof value === "object" && value !== null && !Array.isArray(value)) return value as Record<string, unknown>;
   throw new RefusalError(problem(code, `${what} must be one JSON object.`));
-}
-
-/** PowerShell's `>` writes UTF-16, and an old Windows editor writes its own code page. */
-function decoded(bytes: Buffer): string {
-  const marked = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
-  return new TextDecoder(marked ?? (isUtf8(bytes) ? "utf-8" : "windows-1252")).decode(bytes);
 }

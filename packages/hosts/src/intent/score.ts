@@ -47,18 +47,28 @@ export async function scoreSession(session: Session, journal: GivenJournal | und
   const contract = (await session.ledger.state()).contracts.goal ?? (await sprintContracts(root)).get(id.toUpperCase());
   if (contract) return contract;
   throw new RefusalError(
-    problem("no-intent", `Session ${id} has no contract to score. One is made before the work.`, "mission session intent --task ID"),
+    problem(
+      "no-intent",
+      `Session ${id} has no contract to score. One is made before the work.`,
+      "mission session intent --task ID",
+    ),
   );
 }
 
 /** Scores a contract made elsewhere, and writes the outcome into its file beside whatever else is there. */
-export function scoreFile(root: string, path: string, journal: GivenJournal | undefined): SprintContract & { json: object } {
+export function scoreFile(
+  root: string,
+  path: string,
+  journal: GivenJournal | undefined,
+): SprintContract & { json: object } {
   const text = ifExists(() => statSync(path))?.isFile() ? readGivenFile(path, INVALID) : undefined;
   if (text === undefined) throw new RefusalError(problem(INVALID, `There is no file ${path}.`));
   const written = jsonObjectIn(text, path, INVALID);
   const since = readInstant(String(written.created_at));
   if (since === undefined)
-    throw new RefusalError(problem(INVALID, `${path}: created_at must be a date and time with its zone, such as 2027-01-31T08:00:00Z.`));
+    throw new RefusalError(
+      problem(INVALID, `${path}: created_at must be a date and time with its zone, such as 2027-01-31T08:00:00Z.`),
+    );
   const intent = newIntent(String(written.session_id ?? basename(path)), since, statedIn(written, path, INVALID));
   const commits = commitsSince(root, { since, head: undefined, paperwork: inCheckout(root, path, journal?.path) });
   const outcome = scoreContract(intent, { journal: journal?.text, commits });
@@ -69,7 +79,8 @@ export function scoreFile(root: string, path: string, journal: GivenJournal | un
 }
 
 function merged(earlier: unknown, outcome: ContractOutcome): object {
-  const fields: { lessons_updated?: unknown } = typeof earlier === "object" && !Array.isArray(earlier) ? { ...earlier } : {};
+  const fields: { lessons_updated?: unknown } =
+    typeof earlier === "object" && !Array.isArray(earlier) ? { ...earlier } : {};
   const lessons = Array.isArray(fields.lessons_updated) ? fields.lessons_updated : [];
   return { ...fields, ...outcome, lessons_updated: [...new Set([...lessons, ...outcome.lessons_updated])] };
 }

@@ -20,7 +20,9 @@ const fields = z.object({
 export function statedIn(json: object, what: string, code: string): Partial<Intent> {
   const { data, error } = fields.safeParse(json);
   if (!data)
-    throw new RefusalError(...error.issues.map(({ path, message }) => problem(code, `${what}: ${path.join(".")} ${message}.`)));
+    throw new RefusalError(
+      ...error.issues.map(({ path, message }) => problem(code, `${what}: ${path.join(".")} ${message}.`)),
+    );
   const { tier, diversity_available, warnings, ...texts } = data;
   const filled = Object.entries(texts).map(([name, value]) => [name, String(value ?? "").trim() || undefined]);
   return present({

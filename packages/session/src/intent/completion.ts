@@ -19,7 +19,15 @@ const CHOICES = /^\W*\w+ ?[|/] ?\w+ ?[|/] ?\w+/;
 
 /** The outcome that the journal states, and the words that it does so in. */
 export function statedCompletion(journal: Journal): { completion: Completion; words: string } | undefined {
-  for (const words of valuesOf(journal, "outcome", "session outcome", "final outcome", "outcomes", "result", "status")) {
+  for (const words of valuesOf(
+    journal,
+    "outcome",
+    "session outcome",
+    "final outcome",
+    "outcomes",
+    "result",
+    "status",
+  )) {
     const completion = completionIn(words);
     if (completion) return { completion, words };
   }

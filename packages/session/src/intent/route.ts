@@ -12,7 +12,8 @@ const LEAVING = /\b(?:gave up on|(?:^|(?<=\b(?:i|we|then|so|and) ))abandoned(?= 
 const DENIED = /(?:\b(?:no|not|never|without|nor)|n't)(?: \w+)? $/i;
 const OBSTACLE =
   /\b(?<!not )(?:blocked (?:by|on)|(?:was|is|were|got) blocked|waiting (?:on|for)|depends on|stuck on|(?:was|is) (?:down|unavailable))\b/i;
-const BECAUSE = /\b(?:because|due to|owing to|since(?! \d| then)|as (?:it|the|there)|reason ?(?::|was|is|being))|, so\b/i;
+const BECAUSE =
+  /\b(?:because|due to|owing to|since(?! \d| then)|as (?:it|the|there)|reason ?(?::|was|is|being))|, so\b/i;
 const FOLLOWING_REASON = /^(?:reason|why|because|(?:this|that|it) (?:was|is) (?:because|due to)|the reason)\b/i;
 
 export function pivotsIn({ sentences }: Journal): Pivot[] {

@@ -54,7 +54,12 @@ function grouped(grades: Grade[], keyOf: (grade: Grade) => string | null): [stri
     groups.set(key, members);
   }
   return Array.from(groups, ([key, members]) => {
-    const series = members.map(({ session_id, created_at, state, grade }) => ({ session_id, created_at, state, grade }));
+    const series = members.map(({ session_id, created_at, state, grade }) => ({
+      session_id,
+      created_at,
+      state,
+      grade,
+    }));
     return [key, { ...totals(members), series }];
   });
 }

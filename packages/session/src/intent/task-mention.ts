@@ -18,7 +18,8 @@ const LEAVING = String.raw`(?:switch\w*|pivot\w*|shifted|moved|away)(?: \w+)? fr
 const CUE = new RegExp(String.raw`\b(?:(?<leaving>${LEAVING})|(?<reason>because|since|due to)|${WORKING})\b`, "gi");
 const LEFT_AFTERWARDS =
   /^\W*(?:\w+ ){0,3}(?:abandoned|dropped|skipped|deferred|postponed|parked|shelved|untouched|aside|for later|(?:not|never) (?:touched|started|worked))\b/i;
-const DONE_AFTERWARDS = /^\W*(?:(?:is|was|are|now) ){0,2}(?:fixed|done|finished|completed?|resolved|pass(?:es|ing)?)\b/i;
+const DONE_AFTERWARDS =
+  /^\W*(?:(?:is|was|are|now) ){0,2}(?:fixed|done|finished|completed?|resolved|pass(?:es|ing)?)\b/i;
 
 /** Each sentence that names the task by one of `names`: as it is, with spaces for dashes, or by most of its words. */
 export function mentionsIn({ sentences }: Journal, names: string[]): Mention[] {
