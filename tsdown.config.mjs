@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { globSync } from "tinyglobby";
 import { defineConfig } from "tsdown";
+import { thirdPartyNotices } from "./scripts/third-party-notices.mjs";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const sources = createHash("sha256").update(version);
@@ -13,9 +14,24 @@ const shared = {
   platform: "node",
   target: "node20.19",
   logLevel: "warn",
+  plugins: [thirdPartyNotices()],
   checks: { legacyCjs: false, pluginTimings: false },
   define: { BUILD_ID: JSON.stringify(sources.digest("hex").slice(0, 16)), VERSION: JSON.stringify(version) },
 };
+
+const chunkOf = (name, modules) => ({
+  name,
+  test: (id) => modules.some((path) => id.replaceAll("\\", "/").endsWith(`/packages/${path}.ts`)),
+});
+
+// Each file that is loaded costs as much as many kilobytes of code in it, so what runs together lies together. A group
+// takes its modules and all that they import, unless an earlier one has. The rest is split by command.
+const groups = [
+  chunkOf("start", ["cli/src/main", "cli/src/commands/tick"]),
+  chunkOf("files", ["runner/src/outdated"]),
+  chunkOf("schemas", ["core/src/schema/envelope", "core/src/schema/explain"]),
+  chunkOf("write", ["cli/src/commands/gates", "ledger/src/execute", "ledger/src/mission-engine"]),
+];
 
 export default defineConfig([
   {
@@ -36,13 +52,18 @@ export default defineConfig([
     dts: process.env.MISSION_BUILD !== "quick",
     deps: { onlyBundle: false },
   },
-  // CommonJS with its dependencies inside, since Node starts that fastest. Each command is a chunk of its own.
+  // CommonJS with its dependencies inside, since Node starts that fastest.
   {
     ...shared,
-    entry: { mission: "packages/cli/src/main.ts" },
+    entry: { main: "packages/cli/src/main.ts" },
     outDir: "dist/cli",
     format: "cjs",
     dts: false,
+    // Names are kept, so that the stack in a bug report can be read.
+    minify: { compress: false, mangle: false, codegen: { removeWhitespace: true } },
+    // bin.ts gives a chunk `require`, and no `import()`.
+    outputOptions: { codeSplitting: { groups }, dynamicImportInCjs: false },
     deps: { alwaysBundle: [/^(?!node:|pg$|fs-native-extensions)/], onlyBundle: false },
   },
+  { ...shared, entry: { mission: "packages/cli/src/bin.ts" }, outDir: "dist/cli", format: "cjs", dts: false },
 ]);

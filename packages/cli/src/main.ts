@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { plainJson } from "@mission-ledger/report/plain";
 import { findCommand, leadingWords, parseCall } from "./arguments.ts";
 import { reportFailure } from "./failure.ts";
