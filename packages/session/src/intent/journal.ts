@@ -2,6 +2,7 @@
 export interface Journal {
   /** Each `Name: value`, table row and heading with what follows it, in order. Names are in lower case. */
   fields: { name: string; value: string }[];
+  /** Without those under a heading such as "Next steps", which tell of no work. */
   sentences: string[];
 }
 
@@ -15,17 +16,20 @@ const FIELD = /^[^\p{L}]{0,8}(\p{L}[\p{L}_ ]{0,24}?) ?(?:::?|=|\||[—–]| --? 
 const LABEL = /^(?:[\p{L}_]+(?: \p{L}+)? ?[:=]|(?:outcome|category)\b)/iu;
 /** Where a second field begins on one line, as in `Category: code | Outcome: partial`. */
 const NEXT_FIELD = /(?<=[|,;.·(]) ?(?=(?:outcome|category):)/i;
-const SENTENCE_END = /(?<=[.!?;]) |,? (?:and )?(?=then )/i;
+const SENTENCE_END = /(?<=[.!?;]) |,? (?:and )?(?=(?:then|later) )/i;
+const PLANS = /^(?:next\b|to ?do|follow.?ups?|later|deferred|not done|remaining)/i;
 
 export function readJournal(text: string): Journal {
-  const blocks = blocksOf(text).flatMap((block) => block.split(NEXT_FIELD));
+  const written = blocksOf(text);
+  const blocks = written.flatMap(({ words }) => words.split(NEXT_FIELD));
   const fields = blocks.flatMap((block, index) => {
     const [, name, value = ""] = FIELD.exec(block) ?? [];
     if (name === undefined) return [];
-    const stated = value.replace(/^[ |]+|[ |,;·]$/g, "").trim();
+    const stated = value.replace(/^[ |>+-]+|[ |,;·]$/g, "").trim();
     return [{ name: name.toLowerCase().replaceAll("_", " "), value: stated || (blocks[index + 1] ?? "") }];
   });
-  return { fields, sentences: blocks.flatMap((block) => block.split(SENTENCE_END)) };
+  const past = written.filter(({ heading }) => !PLANS.test(heading));
+  return { fields, sentences: past.flatMap(({ words }) => words.split(SENTENCE_END)) };
 }
 
 /** The values of the fields with these names: the first name's first, and a later one ahead of the one it corrects. */
@@ -34,8 +38,9 @@ export function valuesOf({ fields }: Journal, ...names: string[]): string[] {
 }
 
 /** Paragraphs, list items, headings and fields, each as one line. Code blocks are left out: they quote tools. */
-function blocksOf(text: string): string[] {
-  const blocks: string[][] = [];
+function blocksOf(text: string): { heading: string; words: string }[] {
+  const blocks: { heading: string; lines: string[] }[] = [];
+  let heading = "";
   let isCode = false;
   let open: string[] | undefined;
   for (const line of text.normalize("NFKC").split(/\r\n?|\n/)) {
@@ -45,14 +50,15 @@ function blocksOf(text: string): string[] {
       continue;
     }
     const bare = withoutMarkup(line);
+    if (HEADING.test(line)) heading = bare;
     if (open && !BLOCK_MARK.test(line) && isWrapped(open.at(-1) ?? "", bare)) open.push(bare);
     else {
       open = [bare];
-      blocks.push(open);
+      blocks.push({ heading, lines: open });
     }
     if (HEADING.test(line)) open = undefined;
   }
-  return blocks.map((lines) => lines.join(" "));
+  return blocks.map((block) => ({ heading: block.heading, words: block.lines.join(" ") }));
 }
 
 /** A wrapped sentence goes on in lower case, or after a small word. */

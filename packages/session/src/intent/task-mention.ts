@@ -8,6 +8,8 @@ export interface Mention {
 
 const SMALL_WORDS = new Set("a an the and or of to in on for with is it be so that make fix add all".split(" "));
 const WORD = /[\p{L}\p{N}]+(?:[-_][\p{L}\p{N}]+)*/gu;
+/** A character of a script that puts spaces between its words. */
+const SPACED = String.raw`[\p{LC}\p{N}]`;
 /** The share of a name's words that a sentence needs, to name it in other words. */
 const ENOUGH_WORDS = 0.75;
 const LOOK_AROUND = 200;
@@ -15,7 +17,7 @@ const LOOK_AROUND = 200;
 const WORKING =
   "work(?:ed|ing) on|fix(?:ed|ing)|finished|completed|implemented|resolved|solved|closed|shipped|landed|investigated|debugged|reproduced|started|began|continued|resumed|spent|tried|attempted|added|wrote|rewrote|updated|refactored|made|tackled|addressed|(?:switched|pivoted|moved on|back|returned) to";
 const LEAVING = String.raw`(?:switch\w*|pivot\w*|shifted|moved|away)(?: \w+)? from|instead of|rather than|abandon\w*|gave up on|dropp(?:ed|ing)|skipp(?:ed|ing)|deferr(?:ed|ing)|postponed|parked|shelved|set aside|left|leaving|(?:not|never|\w+n't|no)(?: \w+)? (?:work\w*|touch\w*|start\w*|g[eo]t to|look\w*|time for|progress on)|(?:planned|meant|intended|supposed|going|wanted) to(?: work on)?|^(?:next|todo|planned|plan|intent|intended|original task)\b`;
-const CUE = new RegExp(String.raw`\b(?:(?<leaving>${LEAVING})|(?<reason>because|since|due to)|${WORKING})\b`, "gi");
+const CUE = new RegExp(String.raw`\b(?:(?<leaving>${LEAVING})(?: \w+ing(?: on)?)?|(?<reason>because|since|due to)|${WORKING})\b`, "gi");
 const LEFT_AFTERWARDS =
   /^\W*(?:\w+ ){0,3}(?:abandoned|dropped|skipped|deferred|postponed|parked|shelved|untouched|aside|for later|(?:not|never) (?:touched|started|worked))\b/i;
 const DONE_AFTERWARDS =
@@ -37,7 +39,7 @@ function exactly(name: string): Finder {
   const parts = name.normalize("NFKC").match(/[\p{L}\p{N}]+/gu);
   if (!parts) return () => undefined;
   const spelled = parts.join(String.raw`[^\p{L}\p{N}]{1,3}`);
-  const pattern = new RegExp(String.raw`(?<![\p{L}\p{N}][-_]?)${spelled}(?![-_]?[\p{L}\p{N}])`, "iu");
+  const pattern = new RegExp(String.raw`(?<!${SPACED}[-_]?)${spelled}(?![-_]?${SPACED})`, "iu");
   return (sentence) => {
     const found = pattern.exec(sentence);
     return found ? [found.index, found.index + found[0].length] : undefined;
@@ -65,7 +67,9 @@ function stem(word: string): string {
 /** The nearest cue ahead of the name decides, unless the words after it do. */
 function kindOf(sentence: string, [start, end]: Span): Mention["kind"] {
   const after = sentence.slice(end, end + LOOK_AROUND);
-  const cue = [...sentence.slice(Math.max(0, start - LOOK_AROUND), start).matchAll(CUE)].at(-1);
+  const before = sentence.slice(Math.max(0, start - LOOK_AROUND), start);
+  const cue = [...before.matchAll(CUE)].at(-1);
+  if (cue?.groups?.leaving && cue[0].includes("from") && / to (?:the )?$/.test(before)) return "worked";
   if (cue?.groups?.leaving || LEFT_AFTERWARDS.test(after)) return "left";
   return (cue && !cue.groups?.reason) || DONE_AFTERWARDS.test(after) ? "worked" : "named";
 }
