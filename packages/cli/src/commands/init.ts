@@ -17,7 +17,9 @@ export function init(call: Call): Promise<Answer> {
   const width = Math.max(...criteria.map(({ id }) => id.length));
   const lines = [
     `Wrote ${MISSION_FILE}: ${oneLine(mission)}`,
-    ...criteria.map(({ id, check, measure }) => `  ${id.padEnd(width)}  ${check ?? measure ?? "your review, at the end"}`),
+    ...criteria.map(
+      ({ id, check, measure }) => `  ${id.padEnd(width)}  ${check ?? measure ?? "your review, at the end"}`,
+    ),
     ...(protect.length > 0 ? [`Protected: ${oneLine(listed(protect))}`] : []),
     ...(agent ? [`Agent: ${agent}`] : []),
     ...(notes.length > 0 ? ["", ...notes.map(oneLine)] : []),

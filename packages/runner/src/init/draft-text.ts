@@ -33,9 +33,21 @@ export function draftText({ schema, mission, criteria, agent, ...protection }: D
     [schema && `# yaml-language-server: $schema=${schema}`, yaml({ mission })],
     [ABOUT_CRITERIA, "criteria:", ...listed, MORE_CRITERIA],
     [ABOUT_PROTECT, ...protectLines(protection)],
-    ["# Repeated to the agent in every brief.", "constraints:", "  - Fix the cause. Don't skip, weaken or special-case a test or a check."],
-    ["# claude, codex, pi, or any shell command that reads its brief on stdin.", agent ? `agent: ${agent.name}` : "# agent: claude"],
-    ["# The run stops when any of these is spent. There are also tokens and a deadline.", "budget:", "  sprints: 30", agent?.reportsCost && "  usd: 20"],
+    [
+      "# Repeated to the agent in every brief.",
+      "constraints:",
+      "  - Fix the cause. Don't skip, weaken or special-case a test or a check.",
+    ],
+    [
+      "# claude, codex, pi, or any shell command that reads its brief on stdin.",
+      agent ? `agent: ${agent.name}` : "# agent: claude",
+    ],
+    [
+      "# The run stops when any of these is spent. There are also tokens and a deadline.",
+      "budget:",
+      "  sprints: 30",
+      agent?.reportsCost && "  usd: 20",
+    ],
   ];
   return `${sections.map((lines) => lines.filter(Boolean).join("\n")).join("\n\n")}\n`;
 }
@@ -45,7 +57,9 @@ function protectLines({ settings, newSettings, tests }: Pick<Draft, "settings" |
   return [
     "protect:",
     ...settings.map(item),
-    ...tests.map((path) => `  - ${stringify({ path, allowNew: true }, { collectionStyle: "flow", lineWidth: 0 }).trim()}`),
+    ...tests.map(
+      (path) => `  - ${stringify({ path, allowNew: true }, { collectionStyle: "flow", lineWidth: 0 }).trim()}`,
+    ),
     ...(newSettings ? ["  # Adding one of these would also change what the checks do.", item(newSettings)] : []),
   ];
 }

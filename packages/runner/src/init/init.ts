@@ -49,11 +49,24 @@ export function initMission(root: string, text: string | undefined): Initialised
   }
   const { mission, criteria, settings, tests, agent } = draft;
   const notes = [...proposal.notes, ...notesOn(root, proposal, draft)];
-  return { path, kinds: proposal.kinds, mission, criteria, protect: [...settings, ...tests], agent: agent?.name ?? null, notes };
+  return {
+    path,
+    kinds: proposal.kinds,
+    mission,
+    criteria,
+    protect: [...settings, ...tests],
+    agent: agent?.name ?? null,
+    notes,
+  };
 }
 
 function alreadyThere(name: string): RefusalError {
-  return new RefusalError(problem("mission-exists", `There is already a ${name} here, and it is left as it is. Edit it, or move it away to start again.`));
+  return new RefusalError(
+    problem(
+      "mission-exists",
+      `There is already a ${name} here, and it is left as it is. Edit it, or move it away to start again.`,
+    ),
+  );
 }
 
 function draftOf(survey: Survey, { criteria, settings }: Merged, text: string | undefined): Draft {
@@ -68,7 +81,11 @@ function draftOf(survey: Survey, { criteria, settings }: Merged, text: string | 
   const needsReview = criteria.length === 0 || (text !== undefined && !ABOUT_THE_CHECKS.test(text));
   const review: WrittenCriterion[] = needsReview ? [{ id: "mission", review: text ?? UNSTATED }] : [];
   return {
-    schema: schemaFolder && relative(root, join(schemaFolder, INSTALLED_SCHEMA)).replaceAll(sep, "/").replace(/^(?!\.)/, "./"),
+    schema:
+      schemaFolder &&
+      relative(root, join(schemaFolder, INSTALLED_SCHEMA))
+        .replaceAll(sep, "/")
+        .replace(/^(?!\.)/, "./"),
     mission: text ?? (criteria.length > 0 ? "Get every check passing, without weakening any" : UNSTATED),
     criteria: [...criteria, ...review],
     settings: present.map((path) => escapePath(path)),
@@ -81,13 +98,17 @@ function draftOf(survey: Survey, { criteria, settings }: Merged, text: string | 
 function notesOn(root: string, { criteria, outputs }: Merged, { agent, tests }: Draft): string[] {
   const isInGit = checkoutOf(root) !== undefined;
   const unignored = isInGit ? outputs.filter((path) => !tryGit(root, ["check-ignore", "--quiet", path]).ok) : [];
-  const programs = criteria.flatMap(({ check, measure }) => /^(?:cd \S+ && )?([\w-]+) /.exec(check ?? measure ?? "")?.[1] ?? []);
+  const programs = criteria.flatMap(
+    ({ check, measure }) => /^(?:cd \S+ && )?([\w-]+) /.exec(check ?? measure ?? "")?.[1] ?? [],
+  );
   const missing = [...new Set(programs)].filter((program) => !isOnPath(program));
   return [
-    criteria.length === 0 && "No checks were found here. Add a criterion with a command that fails until the work is done.",
+    criteria.length === 0 &&
+      "No checks were found here. Add a criterion with a command that fails until the work is done.",
     criteria.length > 0 && tests.length === 0 && "No test files were found, so none is protected.",
     missing.length > 0 && `Not on the PATH, though the checks need it: ${listed(missing)}.`,
-    unignored.length > 0 && `The checks write what git doesn't ignore: ${listed(unignored)}. Ignore or commit it before the first run.`,
+    unignored.length > 0 &&
+      `The checks write what git doesn't ignore: ${listed(unignored)}. Ignore or commit it before the first run.`,
     !isInGit && "This is not a git repository, so sprints will be neither committed nor undone.",
     !agent && `None of ${Object.keys(PRESETS).join(", ")} is on the PATH. Install one, and name it as the agent.`,
   ].filter((note) => note !== false);

@@ -13,7 +13,9 @@ export function proposeForMake(survey: Survey): Proposal | undefined {
   const makefile = MAKEFILES.find((name) => survey.files.includes(name));
   if (makefile === undefined) return undefined;
   const rules = [...survey.read(makefile).replaceAll("\r\n", "\n").matchAll(RULE)];
-  const recipes = new Map(rules.flatMap(([, targets = "", recipe = ""]) => targets.split(/\s+/).map((name) => [name, recipe])));
+  const recipes = new Map(
+    rules.flatMap(([, targets = "", recipe = ""]) => targets.split(/\s+/).map((name) => [name, recipe])),
+  );
   const found = TARGETS.flatMap(({ names, ...named }) => {
     const target = names.find((name) => recipes.has(name));
     return target === undefined ? [] : [{ target, criterion: { ...named, check: `make ${target}` } }];

@@ -14,9 +14,17 @@ const NPM = { name: "npm", exec: "npx --no-install" };
 const SCRIPTS = [
   { id: "build", title: "It builds", names: ["build"] },
   { id: "tests", title: "The tests pass", names: ["test", "test:ci", "test:run", "test:unit", "tests"] },
-  { id: "types", title: "No type errors", names: ["typecheck", "type-check", "check-types", "check:types", "test:types", "tsc"] },
+  {
+    id: "types",
+    title: "No type errors",
+    names: ["typecheck", "type-check", "check-types", "check:types", "test:types", "tsc"],
+  },
   { id: "lint", title: "The linter finds nothing", names: ["lint", "lint:check", "lint:ci", "check"] },
-  { id: "format", title: "The code is formatted", names: ["format:check", "check:format", "fmt:check", "prettier:check"] },
+  {
+    id: "format",
+    title: "The code is formatted",
+    names: ["format:check", "check:format", "fmt:check", "prettier:check"],
+  },
 ];
 const UNFIT: [pattern: RegExp, why: string][] = [
   [/no test specified|^\s*(?:echo [^&|;]*|true|exit 0)?\s*$/, "checks nothing"],
@@ -37,7 +45,8 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
   const manifest = survey.read("package.json");
   const scripts = packageScripts(survey.root);
   const manager = managerOf(survey, manifest);
-  const whyUnfit = (name: string): string | undefined => UNFIT.find(([pattern]) => pattern.test(scripts.get(name) ?? ""))?.[1];
+  const whyUnfit = (name: string): string | undefined =>
+    UNFIT.find(([pattern]) => pattern.test(scripts.get(name) ?? ""))?.[1];
   const notes: string[] = [];
   const criteria = SCRIPTS.flatMap(({ id, title, names }): WrittenCriterion[] => {
     const present = names.filter((name) => scripts.has(name));
@@ -50,9 +59,15 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
     return [typeErrors(`${manager.exec} tsc ${flags}`)];
   });
   if (!isJson(manifest)) notes.push("package.json is not valid JSON, so its scripts could not be read.");
-  else if (/"(?:devD|d)ependencies"\s*:\s*\{\s*"/.test(manifest) && !folderWith(survey.root, "node_modules", ".pnp.cjs"))
+  else if (
+    /"(?:devD|d)ependencies"\s*:\s*\{\s*"/.test(manifest) &&
+    !folderWith(survey.root, "node_modules", ".pnp.cjs")
+  )
     notes.push(`The dependencies are not installed. Run \`${manager.name} install\` first.`);
-  const members = /"workspaces"/.test(manifest) || survey.has("pnpm-workspace.yaml") ? survey.matching(/\/(?:package|tsconfig)\.json$/) : [];
+  const members =
+    /"workspaces"/.test(manifest) || survey.has("pnpm-workspace.yaml")
+      ? survey.matching(/\/(?:package|tsconfig)\.json$/)
+      : [];
   const configs = CONFIGS.flatMap(([tool, files]) => (tool.test(manifest) ? files : []));
   return {
     criteria,

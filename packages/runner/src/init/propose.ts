@@ -34,9 +34,14 @@ function proposeHere(survey: Survey): Merged {
   const isShared = (id: string): boolean => ids.indexOf(id) !== ids.lastIndexOf(id);
   const named = found.map((one) => ({
     ...one,
-    criteria: one.criteria.map((criterion) => (isShared(criterion.id) ? { ...criterion, id: `${one.kinds[0]}-${criterion.id}` } : criterion)),
+    criteria: one.criteria.map((criterion) =>
+      isShared(criterion.id) ? { ...criterion, id: `${one.kinds[0]}-${criterion.id}` } : criterion,
+    ),
   }));
-  const all = merge([...named, ...completed("make", make && lacking.length > 0 ? { ...make, criteria: lacking } : undefined)]);
+  const all = merge([
+    ...named,
+    ...completed("make", make && lacking.length > 0 ? { ...make, criteria: lacking } : undefined),
+  ]);
   const behind = all.criteria.flatMap(({ check, measure }) => filesBehind(survey.root, check ?? measure ?? ""));
   // What git ignores, such as an interpreter in .venv, would be missing from a clone.
   return { ...all, settings: [...all.settings, ...behind.filter((path) => survey.files.includes(path))] };

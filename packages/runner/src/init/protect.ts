@@ -30,10 +30,16 @@ export function testPatterns({ files }: Survey): string[] {
 export function splitSettings(root: string, settings: string[]): { present: string[]; absent: string[] } {
   const found = [...new Set(settings)].map((setting) => ({
     setting,
-    paths: globSync(setting.includes("*") ? setting : escapePath(setting), { cwd: root, dot: true, expandDirectories: false }),
+    paths: globSync(setting.includes("*") ? setting : escapePath(setting), {
+      cwd: root,
+      dot: true,
+      expandDirectories: false,
+    }),
   }));
   return {
     present: [...new Set(found.flatMap(({ paths }) => paths.sort()))],
-    absent: found.filter(({ setting, paths }) => paths.length === 0 || isDynamicPattern(setting)).map(({ setting }) => setting),
+    absent: found
+      .filter(({ setting, paths }) => paths.length === 0 || isDynamicPattern(setting))
+      .map(({ setting }) => setting),
   };
 }

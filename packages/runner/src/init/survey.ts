@@ -48,7 +48,10 @@ export class Survey {
 
   within(folder: string): Survey {
     const inside = this.files.filter((path) => path.startsWith(`${folder}/`));
-    return new Survey(join(this.root, folder), inside.map((path) => path.slice(folder.length + 1)));
+    return new Survey(
+      join(this.root, folder),
+      inside.map((path) => path.slice(folder.length + 1)),
+    );
   }
 }
 

@@ -17,7 +17,10 @@ const LOOK_AROUND = 200;
 const WORKING =
   "work(?:ed|ing) on|fix(?:ed|ing)|finished|completed|implemented|resolved|solved|closed|shipped|landed|investigated|debugged|reproduced|started|began|continued|resumed|spent|tried|attempted|added|wrote|rewrote|updated|refactored|made|tackled|addressed|(?:switched|pivoted|moved on|back|returned) to";
 const LEAVING = String.raw`(?:switch\w*|pivot\w*|shifted|moved|away)(?: \w+)? from|instead of|rather than|abandon\w*|gave up on|dropp(?:ed|ing)|skipp(?:ed|ing)|deferr(?:ed|ing)|postponed|parked|shelved|set aside|left|leaving|(?:not|never|\w+n't|no)(?: \w+)? (?:work\w*|touch\w*|start\w*|g[eo]t to|look\w*|time for|progress on)|(?:planned|meant|intended|supposed|going|wanted) to(?: work on)?|^(?:next|todo|planned|plan|intent|intended|original task)\b`;
-const CUE = new RegExp(String.raw`\b(?:(?<leaving>${LEAVING})(?: \w+ing(?: on)?)?|(?<reason>because|since|due to)|${WORKING})\b`, "gi");
+const CUE = new RegExp(
+  String.raw`\b(?:(?<leaving>${LEAVING})(?: \w+ing(?: on)?)?|(?<reason>because|since|due to)|${WORKING})\b`,
+  "gi",
+);
 const LEFT_AFTERWARDS =
   /^\W*(?:\w+ ){0,3}(?:abandoned|dropped|skipped|deferred|postponed|parked|shelved|untouched|aside|for later|(?:not|never) (?:touched|started|worked))\b/i;
 const DONE_AFTERWARDS =
@@ -39,7 +42,7 @@ function exactly(name: string): Finder {
   const parts = name.normalize("NFKC").match(/[\p{L}\p{N}]+/gu);
   if (!parts) return () => undefined;
   const spelled = parts.join(String.raw`[^\p{L}\p{N}]{1,3}`);
-  const pattern = new RegExp(String.raw`(?<!${SPACED}[-_]?)${spelled}(?![-_]?${SPACED})`, "iu");
+  const pattern = new RegExp(`(?<!${SPACED}[-_]?)${spelled}(?![-_]?${SPACED})`, "iu");
   return (sentence) => {
     const found = pattern.exec(sentence);
     return found ? [found.index, found.index + found[0].length] : undefined;

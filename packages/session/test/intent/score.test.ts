@@ -140,7 +140,9 @@ describe("the route", () => {
 });
 
 it("takes commits from git and not from the journal", () => {
-  expect(score("Outcome: productive\nFixed flaky-login-test in commit abc1234.", NOTHING).dimensions.commits.score).toBe(0);
+  expect(
+    score("Outcome: productive\nFixed flaky-login-test in commit abc1234.", NOTHING).dimensions.commits.score,
+  ).toBe(0);
 });
 
 it("never gives better evidence a lower grade", () => {
