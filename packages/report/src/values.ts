@@ -1,3 +1,4 @@
+import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Observation } from "@mission-ledger/core/state";
 import { cut } from "@mission-ledger/core/words";
 
@@ -18,4 +19,35 @@ export function showDuration(ms: number): string {
 /** Cuts text to a length, and shows that it did. */
 export function shortened(text: string, length: number): string {
   return text.length <= length ? text : `${cut(text, length - 1)}…`;
+}
+
+export function showUsd(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+}
+
+/** 950, 12.4k or 1.2M. */
+export function showCount(count: number): string {
+  const [size, suffix] = count >= 999_500_000 ? [1e9, "B"] : count >= 999_500 ? [1e6, "M"] : [1e3, "k"];
+  return count < 1000 ? String(count) : `${Number((count / size).toPrecision(3))}${suffix}`;
+}
+
+/** Empty if the agent reported no cost. */
+export function showUsage({ usd, tokens }: Usage = {}): string {
+  return joined([usd !== undefined && showUsd(usd), tokens !== undefined && `${showCount(tokens)} tokens`], ", ");
+}
+
+/** In UTC and to the minute, so that a view is the same on every machine. */
+export function showTime(instant: string): string {
+  return new Date(instant).toISOString().slice(0, 16).replace("T", " ");
+}
+
+export type Optional<Value> = Value | false | "" | null | undefined;
+
+/** The items that are there. */
+export function given<Item>(items: Optional<Item>[]): Item[] {
+  return items.filter((item): item is Item => Boolean(item));
+}
+
+export function joined(parts: Optional<string>[], separator = " · "): string {
+  return given(parts).join(separator);
 }

@@ -1,18 +1,78 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
-import { eventText } from "@mission-ledger/report/event-text";
+import { unknownProblem } from "@mission-ledger/core/goal";
+import { RefusalError } from "@mission-ledger/core/problem";
+import { eventData } from "@mission-ledger/core/schema/events";
+import type { History } from "@mission-ledger/report/history/history";
+import { isSince } from "@mission-ledger/report/history/moment";
+import { Story } from "@mission-ledger/report/history/story";
+import { eventsOfGoal, resolveId } from "@mission-ledger/report/history/subjects";
 import { plainJson } from "@mission-ledger/report/plain";
+import { closest } from "fastest-levenshtein";
 import type { Call } from "../call.ts";
-import { print } from "../output.ts";
-import type { Answer } from "../spec.ts";
-import { workspaceOf } from "../workspace.ts";
+import { follow } from "../follow.ts";
+import { print, say } from "../output.ts";
+import { pointOf } from "../point.ts";
+import { readHistory } from "../read-history.ts";
+import { readSource } from "../read-source.ts";
+import { stdoutScreen } from "../screen.ts";
+import { type Answer, UsageError } from "../spec.ts";
 
 export async function log(call: Call): Promise<Answer> {
-  const show = (event: LedgerEvent): string =>
-    call.json ? plainJson(event) : `${event.seq} ${event.ts} ${eventText(event)}`;
-  const lines = await workspaceOf(call).ledger.history({
-    start: (): string[] => [],
-    add: (shown, event) => void shown.push(show(event)),
-  });
-  lines.every(print);
+  const filterFor = filterOf(call);
+  const source = await readSource(call);
+  const story = new Story(await stdoutScreen());
+  let told = 0;
+  /** False once nobody is reading. */
+  const show = (history: History, events: LedgerEvent[]): boolean => {
+    const isWanted = filterFor(history);
+    return events.every((event) => {
+      if (!isWanted(event)) {
+        story.passOver(event);
+        return true;
+      }
+      told += 1;
+      return print(call.json ? plainJson(event) : story.tell(history, event).join("\n"));
+    });
+  };
+  if (call.flag("follow")) await follow(source, show);
+  else {
+    const history = await readHistory(source);
+    show(history, history.events);
+    if (told === 0 && !call.json) say(history.events.length === 0 ? "The ledger is empty." : "No event matches.");
+  }
   return {};
+}
+
+function filterOf(call: Call): (history: History) => (event: LedgerEvent) => boolean {
+  const since = pointOf(call, "since");
+  const types = call.all("type").flatMap((list) => list.split(",").map(knownType));
+  const goal = call.text("goal")?.trim();
+  return (history) => {
+    const ofGoal = goal === undefined ? undefined : eventsOfGoal(history, goalId(history, goal));
+    return (event) =>
+      (since === undefined || isSince(since, event)) &&
+      (types.length === 0 || types.some((type) => isOfType(event.type, type))) &&
+      (ofGoal?.has(event.id) ?? true);
+  };
+}
+
+/** `goal` stands for every `goal.` type. */
+function isOfType(type: string, wanted: string): boolean {
+  return `${type.toLowerCase()}.`.startsWith(`${wanted}.`);
+}
+
+function knownType(typed: string): string {
+  const wanted = typed
+    .trim()
+    .toLowerCase()
+    .replace(/\.\*?$/, "");
+  const known = Object.keys(eventData);
+  if (isOfType(wanted, "x") || known.some((type) => isOfType(type, wanted))) return wanted;
+  throw new UsageError(`"${typed}" is not a type of event. Did you mean ${closest(wanted, known)}?`);
+}
+
+function goalId({ goals }: History, reference: string): string {
+  const id = resolveId(reference, goals.keys()) ?? unknownProblem("goal", reference);
+  if (typeof id !== "string") throw new RefusalError(id);
+  return id;
 }

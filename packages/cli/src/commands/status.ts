@@ -1,11 +1,12 @@
 import { status as statusOf, statusText } from "@mission-ledger/report/status";
-import { nextStep } from "@mission-ledger/runner/next-step";
 import type { Call } from "../call.ts";
+import { readSource } from "../read-source.ts";
+import { stdoutScreen } from "../screen.ts";
 import type { Answer } from "../spec.ts";
-import { workspaceOf } from "../workspace.ts";
 
 export async function status(call: Call): Promise<Answer> {
-  const { state, step } = await nextStep(workspaceOf(call), { peek: true });
+  if (call.flag("at")) return (await import("./status-at.ts")).statusAt(call);
+  const { state, step } = await (await readSource(call)).standing();
   const standing = statusOf(state, step);
-  return { json: standing, text: statusText(standing) };
+  return call.json ? { json: standing } : { text: statusText(standing, await stdoutScreen()) };
 }

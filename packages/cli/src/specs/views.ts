@@ -1,16 +1,46 @@
 import type { CommandSpec } from "../spec.ts";
+import { STORE_OPTIONS } from "./fleet.ts";
 
 export const VIEW_COMMANDS: CommandSpec[] = [
   {
     name: "status",
     summary: "Show where the mission stands, and the command that continues.",
+    options: {
+      at: { value: "SEQ|ISO", help: "show an earlier moment; 8h means eight hours ago" },
+      ...STORE_OPTIONS,
+    },
     example: "mission status",
     load: async () => (await import("../commands/status.ts")).status,
   },
   {
     name: "log",
     summary: "Tell the ledger as a story. With --json it gives JSON Lines.",
-    example: "mission log",
+    options: {
+      type: { value: "TYPE", help: "only these types, such as sprint.closed or goal,review" },
+      goal: { value: "GOAL", help: "only this goal's events" },
+      since: { value: "SEQ|ISO", help: "only from here on; 8h means the last eight hours" },
+      follow: { short: "f", help: "go on printing events as they are appended" },
+      ...STORE_OPTIONS,
+    },
+    example: "mission log --since 8h",
     load: async () => (await import("../commands/log.ts")).log,
+  },
+  {
+    name: "why",
+    args: ["[ID]"],
+    summary: "Show the evidence for a gap, goal, sprint or event, or for the present step.",
+    options: STORE_OPTIONS,
+    example: "mission why type-errors",
+    load: async () => (await import("../commands/why.ts")).why,
+  },
+  {
+    name: "audit",
+    summary: "Replay every decision through its gate, and name any that it would refuse.",
+    options: {
+      recheck: { help: "also run the checks, and fail if a reported pass now fails" },
+      ...STORE_OPTIONS,
+    },
+    example: "mission audit --recheck",
+    load: async () => (await import("../commands/audit.ts")).audit,
   },
 ];

@@ -1,0 +1,17 @@
+import { RefusalError } from "@mission-ledger/core/problem";
+import { why as whyOf, whyStep, whyText } from "@mission-ledger/report/why/why";
+import type { Call } from "../call.ts";
+import { readHistory } from "../read-history.ts";
+import { readSource } from "../read-source.ts";
+import { stdoutScreen } from "../screen.ts";
+import type { Answer } from "../spec.ts";
+
+export async function why(call: Call): Promise<Answer> {
+  const source = await readSource(call);
+  const history = await readHistory(source);
+  const [reference] = call.args;
+  const answer =
+    reference === undefined ? whyStep(history, (await source.standing()).step) : whyOf(history, reference.trim());
+  if ("code" in answer) throw new RefusalError(answer);
+  return call.json ? { json: answer } : { text: whyText(answer, await stdoutScreen()) };
+}

@@ -1,0 +1,7 @@
+import { emptyHistory, type History, record } from "@mission-ledger/report/history/history";
+import type { ReadSource } from "./read-source.ts";
+
+/** Throws a `RefusalError` if the ledger is damaged. */
+export function readHistory({ ledger }: ReadSource): Promise<History> {
+  return ledger.history({ start: emptyHistory, add: record });
+}

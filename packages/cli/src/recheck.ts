@@ -1,0 +1,42 @@
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import type { Reading } from "@mission-ledger/core/schema/commands";
+import type { Baseline, MissionState } from "@mission-ledger/core/state";
+import { compareWithReport, type Recheck } from "@mission-ledger/report/audit/recheck";
+import { checkLogName } from "@mission-ledger/runner/measure/check-log";
+import { readCriterion } from "@mission-ledger/runner/measure/read-criterion";
+import { loadMissionFile } from "@mission-ledger/runner/mission-file/load";
+import { checkPins } from "@mission-ledger/runner/pins";
+import type { Workspace } from "@mission-ledger/runner/workspace";
+import stringify from "fast-json-stable-stringify";
+import type { Call } from "./call.ts";
+import type { ReadSource } from "./read-source.ts";
+import { interruptedExit, watchSignals } from "./watch.ts";
+import { workspaceOf } from "./workspace.ts";
+
+/** Measures this folder again, and appends nothing. Gives an exit status if it was interrupted. */
+export async function recheck(call: Call, source: ReadSource): Promise<Recheck | number> {
+  const workspace = source.workspace ?? workspaceOf(call);
+  const { root, local } = workspace;
+  const state = await source.ledger.state();
+  const baseline = reviewedBaseline(workspace, state);
+  const watch = watchSignals();
+  const logPath = (criterion: string): string => local.place(checkLogName("dry-run", criterion));
+  const changedBefore = checkPins(root, baseline).changed;
+  const readings: Reading[] = [];
+  for (const criterion of baseline.criteria.filter(({ review }) => review === undefined)) {
+    readings.push(await readCriterion(criterion, { root, logPath, signal: watch.signal }));
+    const exit = interruptedExit(watch);
+    if (exit) return exit;
+  }
+  const changedPins = [...new Set([...changedBefore, ...checkPins(root, baseline).changed])];
+  return compareWithReport(state.report?.results ?? [], readings, changedPins);
+}
+
+/** A reviewer reads mission.yaml, not the ledger, so only the commands that stand there are run. */
+function reviewedBaseline({ root }: Workspace, { baseline }: MissionState): Baseline {
+  const { criteria, protect } = loadMissionFile(root).mission;
+  if (baseline && stringify([criteria, protect]) === stringify([baseline.criteria, baseline.protect])) return baseline;
+  throw new RefusalError(
+    problem("unapproved", "The criteria or protected paths in mission.yaml are not those of the ledger's baseline."),
+  );
+}

@@ -1,0 +1,168 @@
+import { apply } from "@mission-ledger/core/apply";
+import { type EventOf, FORMAT_VERSION, type LedgerEvent } from "@mission-ledger/core/event";
+import { freshReport, isVoid } from "@mission-ledger/core/fresh";
+import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
+import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
+import { observationOf, trendOf } from "@mission-ledger/core/reduce/recent";
+import type { Result } from "@mission-ledger/core/schema/events";
+import { type GoalState, initialState, type MissionState, type Observation } from "@mission-ledger/core/state";
+
+/** One attempt, from its intent to its measured effect. */
+export interface SprintRecord {
+  opened: EventOf<"plan.created">;
+  /** Absent only where a forged line names no intent. */
+  intent: EventOf<"intent.created"> | undefined;
+  closed?: EventOf<"sprint.closed">;
+  /** Its place among the sprints that ran, from 1. A skip has none. */
+  number?: number;
+  before: Observation | undefined;
+  after?: Observation | undefined;
+  /** The first fresh report after it. */
+  measured?: EventOf<"state.assessed">;
+  /** What passed before it and failed in that report. */
+  broke: string[];
+}
+
+export interface GoalRecord {
+  derived: EventOf<"goal.derived">;
+  sprints: SprintRecord[];
+  ended?: EventOf<"goal.met" | "goal.retired">;
+  /** The lift, approval or baseline that ended its holds. */
+  freed?: LedgerEvent;
+}
+
+/** A criterion that passed in one fresh report and failed in the next. */
+export interface Regression {
+  criterion: string;
+  report: EventOf<"state.assessed">;
+  /** The sprints that closed between the two. With none, the files were changed outside a sprint. */
+  sprints: SprintRecord[];
+}
+
+/** A report that counts, and how many sprints had closed by then. */
+export interface Measurement {
+  sprints: number;
+  results: Result[];
+}
+
+/** The second fold: all that views tell of the past. Unlike the state, it grows with the ledger. */
+export interface History {
+  state: MissionState;
+  past: Past;
+  /** By id, in fold order. */
+  byId: Map<string, LedgerEvent>;
+  events: LedgerEvent[];
+  goals: Map<string, GoalRecord>;
+  sprints: Map<string, SprintRecord>;
+  regressions: Regression[];
+  /** On the current baseline. */
+  measurements: Measurement[];
+  /** The sprints that no fresh report has followed yet. */
+  unmeasured: SprintRecord[];
+}
+
+export function emptyHistory(): History {
+  return {
+    state: initialState(),
+    past: emptyPast(),
+    byId: new Map(),
+    events: [],
+    goals: new Map(),
+    sprints: new Map(),
+    regressions: [],
+    measurements: [],
+    unmeasured: [],
+  };
+}
+
+/** Adds an event in place. Events come in fold order. */
+export function record(history: History, event: LedgerEvent): void {
+  const held = history.state.retirements;
+  apply(history.state, event);
+  remember(history.past, event);
+  history.events.push(event);
+  history.byId.set(event.id, event);
+  if (event.v !== FORMAT_VERSION) return;
+  switch (event.type) {
+    case "baseline.set":
+      history.measurements = [];
+      history.unmeasured = [];
+      recordFreeing(
+        history,
+        event,
+        held.map(({ goal }) => goal),
+      );
+      break;
+    case "mission.approved":
+    case "block.lifted":
+      recordFreeing(history, event, event.data.frees);
+      break;
+    case "goal.derived":
+      history.goals.set(event.id, { derived: event, sprints: [] });
+      break;
+    case "goal.met":
+    case "goal.retired": {
+      const goal = history.goals.get(event.data.goal);
+      if (goal && goal.ended?.type !== "goal.retired") goal.ended = event;
+      break;
+    }
+    case "plan.created":
+      recordOpening(history, event);
+      break;
+    case "sprint.closed":
+      recordClosing(history, event);
+      break;
+    case "state.assessed":
+      recordReport(history, event);
+      break;
+    default:
+  }
+}
+
+export function stateOf({ past }: History, { derived }: GoalRecord): GoalState {
+  return past.goals.get(derived.id)?.state ?? "superseded";
+}
+
+export function gapOf({ intent }: SprintRecord): string | null {
+  return intent?.data.gap ?? null;
+}
+
+function recordFreeing({ goals }: History, event: LedgerEvent, frees: string[]): void {
+  for (const id of frees) {
+    const goal = goals.get(id);
+    if (goal) goal.freed ??= event;
+  }
+}
+
+function recordOpening({ byId, goals, sprints, state }: History, opened: EventOf<"plan.created">): void {
+  const named = byId.get(opened.data.intent);
+  const intent = named?.type === "intent.created" && named.v === FORMAT_VERSION ? named : undefined;
+  const before = trendOf(state, intent?.data.gap ?? null)?.recent.at(-1);
+  const sprint: SprintRecord = { opened, intent, before, broke: [] };
+  sprints.set(opened.id, sprint);
+  if (intent) goals.get(intent.data.goal)?.sprints.push(sprint);
+}
+
+function recordClosing({ sprints, unmeasured, state }: History, closed: EventOf<"sprint.closed">): void {
+  const sprint = sprints.get(closed.data.sprint);
+  if (!sprint || sprint.closed) return;
+  sprint.closed = closed;
+  if (closed.data.outcome === "skipped") return;
+  sprint.number = state.sprintsClosed;
+  unmeasured.push(sprint);
+}
+
+/** A report that a merge made stale never saw some of the sprints before it, so it is nobody's effect. */
+function recordReport(history: History, report: EventOf<"state.assessed">): void {
+  const { state, measurements, unmeasured: sprints } = history;
+  if (!freshReport(state) || isVoid(report.data)) return;
+  const { results } = report.data;
+  const broke = brokenBetween(measurements.at(-1)?.results ?? [], results);
+  for (const criterion of broke) history.regressions.push({ criterion, report, sprints });
+  for (const sprint of sprints) {
+    const result = resultFor(results, gapOf(sprint));
+    Object.assign(sprint, { after: result && observationOf(result), measured: report, broke });
+  }
+  measurements.push({ sprints: state.sprintsClosed, results });
+  history.unmeasured = [];
+}

@@ -1,0 +1,83 @@
+import { FORMAT_VERSION, type LedgerEvent } from "@mission-ledger/core/event";
+import { observationOf } from "@mission-ledger/core/reduce/recent";
+import type { Result } from "@mission-ledger/core/schema/events";
+import { listed } from "@mission-ledger/core/words";
+import { eventText } from "../event-text.ts";
+import { hanging, type Screen, type Tone, wrapped } from "../terminal/layout.ts";
+import { joined, showObservation, showTime } from "../values.ts";
+import type { History } from "./history.ts";
+import { outcomeOf, sprintCost, sprintName } from "./sprint-words.ts";
+import { sprintOf } from "./subjects.ts";
+
+/** Tells events one after another, each in the light of those before it. */
+export class Story {
+  readonly #screen: Screen;
+  #day: string | undefined;
+  #results = new Map<string, Result>();
+
+  constructor(screen: Screen) {
+    this.#screen = screen;
+  }
+
+  /** For an event that is not shown, which the next report must still be compared with. */
+  passOver(event: LedgerEvent): void {
+    if (event.v !== FORMAT_VERSION) return;
+    if (event.type === "baseline.set") this.#results = new Map();
+    if (event.type === "state.assessed" && event.data.changedPins.length === 0)
+      this.#results = new Map(event.data.results.map((result) => [result.criterion, result]));
+  }
+
+  tell(history: History, event: LedgerEvent): string[] {
+    const { width, paint } = this.#screen;
+    const [day = "", time] = showTime(event.ts).split(" ");
+    const heading = day === this.#day ? [] : [paint("strong", `${day} (UTC)`)];
+    this.#day = day;
+    const margin = `${String(event.seq).padStart(4)} ${time}  ${isWithinGoal(event) ? "  " : ""}`;
+    const [text, note = ""] = this.#sentences(history, event);
+    const tone = toneOf(event);
+    const room = width - margin.length;
+    const lines = [
+      ...wrapped(text, room).map((line) => (tone ? paint(tone, line) : line)),
+      ...wrapped(note, room - 2, 4).map((line) => `${paint("faint", "│")} ${line}`),
+    ];
+    this.passOver(event);
+    return [...heading, ...hanging(paint("faint", margin), margin.length, lines)];
+  }
+
+  #sentences(history: History, event: LedgerEvent): [text: string, note?: string | undefined] {
+    if (event.v !== FORMAT_VERSION) return [eventText(event)];
+    const sprint = sprintOf(history, event);
+    if (sprint && event.type === "plan.created") return [`Sprint ${sprintName(sprint)} opened.`, event.data.plan];
+    if (sprint?.closed === event) {
+      const { retryAt, note } = event.data;
+      const retry = retryAt && `retry at ${showTime(retryAt)}`;
+      return [`Sprint ${sprintName(sprint)}: ${joined([outcomeOf(sprint), sprintCost(sprint), retry], ", ")}.`, note];
+    }
+    if (event.type !== "state.assessed" || this.#results.size === 0 || event.data.changedPins.length > 0)
+      return [eventText(event)];
+    const changes = event.data.results.flatMap((result) => change(this.#results.get(result.criterion), result));
+    return [`${event.data.supplied ? "Supplied" : "Measured"}: ${listed(changes) || "no change"}.`];
+  }
+}
+
+function change(before: Result | undefined, now: Result): string[] {
+  if (!before || observationOf(before) === observationOf(now)) return [];
+  const values = [before, now].map((result) => showObservation(observationOf(result))).join(" → ");
+  return [`${now.criterion} ${values}${before.passed && !now.passed ? " (broke)" : ""}`];
+}
+
+function isWithinGoal({ type }: LedgerEvent): boolean {
+  return ["state.assessed", "eval.made", "intent.created", "plan.created", "sprint.closed"].includes(type);
+}
+
+function toneOf({ type, actor }: LedgerEvent): Tone | undefined {
+  const tones: Partial<Record<LedgerEvent["type"], Tone>> = {
+    "goal.derived": "strong",
+    "goal.met": "good",
+    "goal.retired": "bad",
+    "eval.made": "faint",
+    "intent.created": "faint",
+    "plan.created": "faint",
+  };
+  return actor.role === "human" ? "warn" : Object.hasOwn(tones, type) ? tones[type] : undefined;
+}
