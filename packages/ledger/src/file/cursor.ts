@@ -29,3 +29,9 @@ export function readCursor(text: string | undefined): FileCursor | undefined {
     ? undefined
     : { offset: Number(offset), crc: Number(crc), midLine: midLine === "1", stamp };
 }
+
+/** How much of the file, as it was when it was read, lay beyond the cursor: a torn last line. */
+export function tornBytes(cursor: string): number {
+  const { offset, stamp } = readCursor(cursor) ?? START;
+  return Number(stamp.split(".")[1] ?? offset) - offset;
+}

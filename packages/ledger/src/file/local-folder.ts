@@ -1,5 +1,15 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { fromCheckedJson, toCheckedJson } from "../checked-json.ts";
 import { type Disk, realDisk, syncFolder, withFile, writeAll, writeIfMissing } from "./disk.ts";
 
@@ -55,12 +65,30 @@ export class LocalFolder {
 
   /** Keeps bytes durably, under a new name, before they are removed from somewhere else. Returns the path. */
   rescue(name: string, bytes: Buffer, disk: Disk = realDisk): string {
-    const path = this.place(join("saved", `${Date.now()}-${Math.random().toString(36).slice(2, 8)}-${name}`));
+    const path = this.#placeToSave(name);
     withFile(disk, path, "wx", (fd) => {
       writeAll(disk, fd, bytes);
       disk.fsyncSync(fd);
     });
-    for (const folder of [dirname(path), this.path, dirname(this.path)]) syncFolder(disk, folder);
-    return path;
+    return this.#withFoldersSynced(path, disk);
+  }
+
+  /** The same for a whole file, of any size. */
+  rescueFile(source: string): string {
+    const path = this.#placeToSave(basename(source));
+    copyFileSync(source, path, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+    // The copy has its source's mode, and Windows syncs only a file that is open for writing.
+    chmodSync(path, 0o600);
+    withFile(realDisk, path, "r+", realDisk.fsyncSync);
+    return this.#withFoldersSynced(path, realDisk);
+  }
+
+  #placeToSave(name: string): string {
+    return this.place(join("saved", `${Date.now()}-${Math.random().toString(36).slice(2, 8)}-${name}`));
+  }
+
+  #withFoldersSynced(saved: string, disk: Disk): string {
+    for (const folder of [dirname(saved), this.path, dirname(this.path)]) syncFolder(disk, folder);
+    return saved;
   }
 }

@@ -1,4 +1,4 @@
-import { renameSync } from "node:fs";
+import { fchmodSync, renameSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { START } from "./cursor.ts";
 import { ifExists, realDisk, syncFolder, withFile, writeAll } from "./disk.ts";
@@ -9,11 +9,16 @@ const LINES_PER_WRITE = 1000;
 
 /** Every line of a file but a torn last one, or none if there is no file. */
 export function linesOf(path: string): string[] {
+  return contentsOf(path).lines;
+}
+
+export function contentsOf(path: string): { lines: string[]; isTorn: boolean } {
   const lines: string[] = [];
-  const readAll = (fd: number): unknown =>
-    readLines(realDisk, fd, START, realDisk.fstatSync(fd).size, (line) => lines.push(line));
-  ifExists(() => withFile(realDisk, path, "r", readAll));
-  return lines;
+  const stopsShort = (fd: number): boolean => {
+    const { size } = realDisk.fstatSync(fd);
+    return readLines(realDisk, fd, START, size, (line) => lines.push(line)).offset < size;
+  };
+  return { lines, isTorn: ifExists(() => withFile(realDisk, path, "r", stopsShort)) ?? false };
 }
 
 /** Puts other lines in a ledger's place, durably and all at once. The caller holds the lock. */
@@ -23,6 +28,7 @@ export function rewrite(file: LedgerFile, lines: string[]): void {
     for (let from = 0; from < lines.length; from += LINES_PER_WRITE) {
       writeAll(realDisk, fd, Buffer.from(`${lines.slice(from, from + LINES_PER_WRITE).join("\n")}\n`));
     }
+    ifExists(() => fchmodSync(fd, statSync(file.path).mode));
     realDisk.fsyncSync(fd);
   });
   renameSync(draft, file.path);

@@ -1,0 +1,29 @@
+import { counted } from "@mission-ledger/core/words";
+import { oneLine } from "@mission-ledger/report/plain";
+import { type Repaired, repair as repairLedger } from "@mission-ledger/runner/repair/repair";
+import type { Call } from "../call.ts";
+import { warn } from "../output.ts";
+import { personOf } from "../person.ts";
+import type { Answer } from "../spec.ts";
+import { workspaceOf } from "../workspace.ts";
+
+const LINES_SHOWN = 20;
+
+export async function repair(call: Call): Promise<Answer> {
+  const by = call.flag("drop") ? await personOf(call) : undefined;
+  const done = await repairLedger(workspaceOf(call), by);
+  done.warnings.forEach(warn);
+  return { json: { ...done, by }, text: told(done) };
+}
+
+function told({ repaired, events, restored, dropped, saved }: Repaired): string {
+  if (!repaired) return `Nothing to repair. The ledger is intact: ${counted(events, "event")}.`;
+  const lines = [
+    saved && `Saved the file as it was to ${saved}.`,
+    ...dropped.slice(0, LINES_SHOWN).map(({ line, cause }) => `Dropped line ${line}: ${oneLine(cause)}.`),
+    dropped.length > LINES_SHOWN && `Dropped ${counted(dropped.length - LINES_SHOWN, "more line")}.`,
+    restored > 0 && `Brought back ${counted(restored, "event")} from git.`,
+    `The ledger is intact: ${counted(events, "event")}.`,
+  ];
+  return lines.filter(Boolean).join("\n");
+}
