@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { folderWith, missionRoot } from "@mission-ledger/runner/root";
 
 export const SESSIONS_FOLDER = ".mission/local/sessions";
@@ -33,4 +33,12 @@ export function fileKey(id: string): string {
   // Loaded only here, since hooks can't spare the time.
   const hash = process.getBuiltinModule("node:crypto").createHash("sha256").update(key).digest("hex");
   return `${key.slice(0, LONGEST_KEY - HASH_LENGTH)}~${hash}`;
+}
+
+/** The extensions keep the goal file beside the host's transcript. */
+export function goalFileBeside(
+  key: string,
+  { host, transcript }: { host: string | null; transcript: string | null },
+): string | undefined {
+  return transcript && (host === "pi" || host === "omp") ? join(dirname(transcript), `${key}.goal.md`) : undefined;
 }

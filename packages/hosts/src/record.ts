@@ -3,6 +3,7 @@ import type { Decision } from "@mission-ledger/core/gates/gate";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { idMaker } from "@mission-ledger/ledger/ids";
 import type { SessionEvent } from "@mission-ledger/session/events";
+import { event } from "@mission-ledger/session/gates";
 import type { SessionState } from "@mission-ledger/session/state";
 import type { Session } from "./session.ts";
 
@@ -18,13 +19,26 @@ export async function record(
 ): Promise<SessionState> {
   const result = await ledger.transact(async (state) => {
     const now = clock();
-    const write = eventWriter(state.seq, { now, newId: idMaker(now, state.seq) });
-    const opening = state.id === null ? [write({ role: "session" }, "session.opened", { id })] : [];
+    const write = writerAt(state, now);
+    const first = opening(state, id, write);
     const decision = await decide(state, write, now);
-    return decision.ok && decision.events.length > 0
-      ? { ok: true, events: [...opening, ...decision.events] }
-      : decision;
+    return decision.ok && decision.events.length > 0 ? { ok: true, events: [...first, ...decision.events] } : decision;
   });
   if (!result.ok) throw new RefusalError(...result.problems);
   return ledger.state();
+}
+
+/** Gives a session its first line, if it has none. Returns whether this call did. */
+export async function open({ id, ledger, now: clock }: Session): Promise<boolean> {
+  const result = await ledger.transact((state) => ({ ok: true, events: opening(state, id, writerAt(state, clock())) }));
+  if (!result.ok) throw new RefusalError(...result.problems);
+  return result.events.length > 0;
+}
+
+function writerAt({ seq }: SessionState, now: string): Writer {
+  return eventWriter(seq, { now, newId: idMaker(now, seq) });
+}
+
+function opening(state: SessionState, id: string, write: Writer): SessionEvent[] {
+  return state.id === null ? [event(write, "session.opened", { id })] : [];
 }

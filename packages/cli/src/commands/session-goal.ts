@@ -1,0 +1,88 @@
+import { readFileSync } from "node:fs";
+import { firstFailing } from "@mission-ledger/hosts/checks";
+import * as goals from "@mission-ledger/hosts/goal";
+import { record } from "@mission-ledger/hosts/record";
+import { maskSecrets } from "@mission-ledger/ledger/secrets";
+import { countTurn, type Judgement, judgeGoal, pauseGoal, resumeGoal } from "@mission-ledger/session/gates";
+import { goalJson, standing } from "@mission-ledger/session/goal-view";
+import type { SessionState } from "@mission-ledger/session/state";
+import type { Call } from "../call.ts";
+import { warn } from "../output.ts";
+import { sessionOf } from "../session-of.ts";
+import { type Answer, UsageError } from "../spec.ts";
+
+const TRUE_WORDS = ["true", "yes", "1"];
+const FALSE_WORDS = ["false", "no", "0"];
+
+function answer({ goal }: SessionState, more: object = {}): Answer {
+  return {
+    json: { ok: true, goal: goal && goalJson(goal), ...more },
+    text: goal ? `The goal is ${standing(goal)}.` : "",
+  };
+}
+
+function filled(call: Call, name: string): string[] {
+  if (call.all(name).some((value) => !value.trim())) throw new UsageError(`--${name} must not be empty.`);
+  return call.all(name);
+}
+
+export async function set(call: Call): Promise<Answer> {
+  const typed = call.required("text");
+  const text = typed === "-" ? readFileSync(0, "utf8").replace(/\r\n/g, "\n").trim() : typed;
+  if (!text) throw new UsageError("--text - found nothing on standard input.");
+  const terms = {
+    text,
+    maxTurns: call.count("max-turns", 1),
+    checks: filled(call, "check"),
+    scope: filled(call, "scope"),
+    constraint: call.text("constraint")?.trim() || undefined,
+    context: call.text("context")?.trim() || undefined,
+  };
+  const session = await sessionOf(call);
+  const state = await goals.set(session, terms);
+  const passes = terms.checks.length > 0 && !(await firstFailing(terms.checks, session.root));
+  const warnings = passes ? ["The checks already pass, so the goal will count as achieved at the first stop."] : [];
+  for (const warning of warnings) warn(warning);
+  return answer(state, { warnings });
+}
+
+export async function clear(call: Call): Promise<Answer> {
+  await goals.clear(await sessionOf(call));
+  return { json: { ok: true, goal: null, cleared: true }, text: "The session has no goal now." };
+}
+
+export async function tick(call: Call): Promise<Answer> {
+  const session = await sessionOf(call);
+  const state = await record(session, countTurn);
+  await goals.gradeIfEnded(session, state);
+  return answer(state);
+}
+
+export async function pause(call: Call): Promise<Answer> {
+  return answer(await record(await sessionOf(call), (state, write) => pauseGoal(state, write)));
+}
+
+export async function resume(call: Call): Promise<Answer> {
+  const session = await sessionOf(call);
+  const from = call.text("from") ?? session.id;
+  return answer(await (from === session.id ? record(session, resumeGoal) : goals.adopt(session, from)));
+}
+
+function verdictOf(call: Call): Judgement["verdict"] {
+  const word = call.choice("done", [...TRUE_WORDS, ...FALSE_WORDS]);
+  const isDone = word !== undefined && TRUE_WORDS.includes(word);
+  if (call.flag("blocked") ? isDone : word === undefined)
+    throw new UsageError("Give one of --done BOOL and --blocked.");
+  return call.flag("blocked") ? "blocked" : isDone ? "done" : "not-done";
+}
+
+export async function judge(call: Call): Promise<Answer> {
+  const judgement = { verdict: verdictOf(call), reason: maskSecrets(call.required("reason")) };
+  const done = judgement.verdict === "done";
+  const session = await sessionOf(call);
+  const state = await record(session, async (before, write) =>
+    judgeGoal(before, write, judgement, await goals.failingIf(done, session, before)),
+  );
+  await goals.gradeIfEnded(session, state);
+  return answer(state, { done });
+}

@@ -1,0 +1,72 @@
+import { durationMs, isDuration } from "@mission-ledger/core/time";
+import { counted } from "@mission-ledger/core/words";
+import { noteCall } from "@mission-ledger/hosts/calls";
+import { close as closeAndArchive } from "@mission-ledger/hosts/close";
+import { beginWatchingFiles } from "@mission-ledger/hosts/files";
+import { failingIf } from "@mission-ledger/hosts/goal";
+import { projectRoot } from "@mission-ledger/hosts/place";
+import { prune as pruneSessions } from "@mission-ledger/hosts/prune";
+import { open, record } from "@mission-ledger/hosts/record";
+import { fireRetro, retroNow } from "@mission-ledger/hosts/retro";
+import { readSettings } from "@mission-ledger/hosts/settings";
+import { maskSecrets } from "@mission-ledger/ledger/secrets";
+import { oneLine, plain } from "@mission-ledger/report/plain";
+import { OUTCOME_NAMES, VERDICT_NAMES } from "@mission-ledger/session/archive";
+import { answerRetro } from "@mission-ledger/session/gates";
+import { goalJson } from "@mission-ledger/session/goal-view";
+import { OUTCOMES, VERDICTS } from "@mission-ledger/session/state";
+import type { Call } from "../call.ts";
+import { warn } from "../output.ts";
+import { sessionOf } from "../session-of.ts";
+import { type Answer, UsageError } from "../spec.ts";
+
+function freeText(call: Call, name: string): string | undefined {
+  return maskSecrets(call.text(name) ?? "").trim() || undefined;
+}
+
+export async function activity(call: Call): Promise<Answer> {
+  const tool = call.required("tool");
+  const session = await sessionOf(call);
+  if (await open(session)) beginWatchingFiles(session);
+  noteCall(session, tool, call.text("intent"));
+  return { json: { ok: true } };
+}
+
+export async function retro(call: Call): Promise<Answer> {
+  const session = await sessionOf(call, { mayBeOnlyOne: true });
+  const { retros, warnings } = readSettings(session.root);
+  const name = call.text("name")?.trim().toLowerCase();
+  const delivery = await (name === undefined ? fireRetro(session, retros) : retroNow(session, retros, name));
+  for (const warning of [...warnings, ...(delivery?.warnings ?? [])]) warn(warning);
+  return { json: { retro: delivery?.retro ?? null }, text: delivery && plain(delivery.retro.text) };
+}
+
+export async function verdict(call: Call): Promise<Answer> {
+  const typed = call.args[0] ?? "";
+  const given = VERDICTS.find((word) => word === typed.trim().toLowerCase().replace(/[\s_]/g, "-"));
+  if (!given) throw new UsageError(`The verdict is one of ${VERDICTS.join(", ")}, not "${typed}".`);
+  const answer = { verdict: given, cause: freeText(call, "cause"), next: freeText(call, "next") };
+  if (given === "drifted" && !answer.cause) throw new UsageError("drifted needs --cause: what led the work astray.");
+  const session = await sessionOf(call);
+  const { goal } = await record(session, async (state, write) =>
+    answerRetro(write, answer, await failingIf(given === "done", session, state)),
+  );
+  return { json: { ok: true, ...answer, goal: goal && goalJson(goal) }, text: `Recorded: ${VERDICT_NAMES[given]}.` };
+}
+
+export async function close(call: Call): Promise<Answer> {
+  const outcome = call.choice("outcome", OUTCOMES);
+  if (!outcome) throw new UsageError(`--outcome is required: one of ${OUTCOMES.join(", ")}.`);
+  const { state, archive } = await closeAndArchive(await sessionOf(call), { outcome, note: freeText(call, "note") });
+  return {
+    json: { ok: true, outcome, archive, goal: state.goal && goalJson(state.goal) },
+    text: `Closed as ${OUTCOME_NAMES[outcome]}, and archived in ${oneLine(archive)}`,
+  };
+}
+
+export async function prune(call: Call): Promise<Answer> {
+  const age = call.text("older-than")?.trim() ?? "30d";
+  if (!isDuration(age)) throw new UsageError(`--older-than takes a length of time, such as 7d, not "${age}".`);
+  const removed = await pruneSessions(projectRoot(call.cwd), durationMs(age), call.now);
+  return { json: { ok: true, removed }, text: `Removed ${counted(removed.length, "session")}.` };
+}

@@ -1,0 +1,54 @@
+import { maskSecrets } from "@mission-ledger/ledger/secrets";
+import { plain } from "@mission-ledger/report/plain";
+import { type Ending, endingText, hasSucceeded, runProcess } from "@mission-ledger/runner/process/run-process";
+import type { FailingCheck } from "@mission-ledger/session/gates";
+
+/** For all of a goal's checks together, so that they end inside the hook's own time limit. */
+export const CHECKS_LIMIT_MS = 300_000;
+const KEPT_BYTES = 64 * 1024;
+const LAST_LINES = 20;
+const LAST_CHARACTERS = 1500;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export interface Ran {
+  ending: Ending;
+  stdout: string;
+  /** Of both streams. */
+  lastLines: string;
+}
+
+/** A signal ends the command too, which has a process group of its own and would outlive this process. */
+export async function runCommand(command: string, cwd: string, ms: number, input?: string): Promise<Ran> {
+  const kept = { stdout: Buffer.alloc(0), both: Buffer.alloc(0) };
+  const onOutput = (chunk: Buffer, stream: "stdout" | "stderr"): void => {
+    kept.both = Buffer.concat([kept.both, chunk]).subarray(-KEPT_BYTES);
+    if (stream === "stdout") kept.stdout = Buffer.concat([kept.stdout, chunk]).subarray(-KEPT_BYTES);
+  };
+  const interruption = new AbortController();
+  const interrupt = (): void => interruption.abort();
+  for (const name of SIGNALS) process.on(name, interrupt);
+  const { signal } = interruption;
+  const ending = await runProcess({ command, cwd, input, limit: { ms, clock: "wall" }, signal, onOutput });
+  for (const name of SIGNALS) process.off(name, interrupt);
+  if (signal.aborted) throw Object.assign(new Error(`Interrupted while running: ${command}`), { code: "EINTR" });
+  const lines = plain(maskSecrets(kept.both.toString())).trimEnd().split("\n");
+  return {
+    ending,
+    stdout: kept.stdout.toString(),
+    lastLines: lines.slice(-LAST_LINES).join("\n").slice(-LAST_CHARACTERS),
+  };
+}
+
+/** Runs them in order, in the root, and stops at the first that fails. */
+export async function firstFailing(
+  checks: string[],
+  root: string,
+  limitMs = CHECKS_LIMIT_MS,
+): Promise<FailingCheck | undefined> {
+  const until = Date.now() + limitMs;
+  for (const command of checks) {
+    const { ending, lastLines } = await runCommand(command, root, Math.max(1, until - Date.now()));
+    if (!hasSucceeded(ending)) return { command, ending: endingText(ending), lastLines };
+  }
+  return undefined;
+}

@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type CommandContext, type HostApi, tell } from "./host-api.ts";
+import type { Link } from "./link.ts";
+
+const SUBCOMMAND = /^(status|pause|clear|continue|retro|close|resume)?$|^(resume)\s+--from[\s=]+(.+)$/i;
+const CLOSE =
+  'Close this session\'s goal: run `mission session close --outcome achieved|partial|missed|superseded --note "…"` with the outcome that the evidence supports.';
+const START_MS = 10_000;
+const START_POLL_MS = 10;
+
+/** `/mission`. The goal goes to the ledger as it was typed, with no model in between. */
+export async function missionCommand(api: HostApi, link: Link, typed: string, context: CommandContext): Promise<void> {
+  const session = async (args: string[], input?: string): Promise<string | undefined> => {
+    const id = `--session=${context.sessionManager.getSessionId()}`;
+    const { ok, out, error } = await link.run(context, ["session", ...args, id], input);
+    if (!ok) tell(context, error);
+    return ok ? out : undefined;
+  };
+  const work = async (): Promise<void> => {
+    const restated = (await link.ask(context, "SessionStart")).hookSpecificOutput?.additionalContext;
+    if (restated) await prompt(api, context, restated);
+    else tell(context, "There is no unfinished goal to work on.");
+  };
+
+  const match = SUBCOMMAND.exec(typed.trim());
+  const name = match ? (match[1] ?? match[2] ?? "status").toLowerCase() : "set";
+  if (name === "set" || name === "resume") {
+    const flags = name === "set" ? ["--text", "-"] : match?.[3] ? [`--from=${match[3]}`] : [];
+    if ((await session([name, ...flags], typed)) !== undefined) await work();
+  } else if (name === "continue") await work();
+  else if (name === "close") await prompt(api, context, CLOSE);
+  else {
+    const out = await session(name === "retro" ? ["retro", "--name", "full"] : [name]);
+    if (out && name === "retro") await prompt(api, context, out);
+    else if (out) tell(context, out);
+  }
+}
+
+async function prompt(api: HostApi, context: CommandContext, text: string): Promise<void> {
+  api.sendUserMessage(text, context.isIdle() ? undefined : { deliverAs: "followUp" });
+  if (context.hasUI) return;
+  // Headless, the host exits as soon as the command returns.
+  for (let waited = 0; context.isIdle() && waited < START_MS; waited += START_POLL_MS) await sleep(START_POLL_MS);
+  await context.waitForIdle();
+}

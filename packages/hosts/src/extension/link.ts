@@ -1,0 +1,97 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { faultOutput, type HookOutput } from "../hook/output.ts";
+import { type Context, type HostApi, ourMessage, tell } from "./host-api.ts";
+
+/** Timers stand still while a laptop sleeps, so the wall clock is looked at instead. */
+const POLL_MS = 1000;
+
+/** Which host this is, and how to start the CLI. */
+export interface Installation {
+  host: "pi" | "omp";
+  node: string;
+  cli: string;
+}
+
+/**
+ * The extension decides nothing. It asks the CLI, in a process of its own, so that every host follows the same rules,
+ * and no fault of ours can take the host down.
+ */
+export class Link {
+  readonly #api: HostApi;
+  readonly #installation: Installation;
+  #queue: Promise<unknown> = Promise.resolve();
+  #timer: NodeJS.Timeout | undefined;
+  #hasEnded = false;
+
+  constructor(api: HostApi, installation: Installation) {
+    this.#api = api;
+    this.#installation = installation;
+  }
+
+  /** Never rejects. */
+  run(context: Context, args: string[], input = ""): Promise<{ ok: boolean; out: string; error: string }> {
+    const { node, cli } = this.#installation;
+    return new Promise((resolve) => {
+      // An upgrade of Node removes the one that did the install.
+      const child = execFile(
+        existsSync(node) ? node : "node",
+        [cli, ...args],
+        { cwd: context.cwd },
+        (failure, out, error) =>
+          resolve({ ok: !failure, out: out.trim(), error: error.trim() || (failure?.message ?? "") }),
+      );
+      child.stdin?.on("error", () => undefined).end(input);
+    });
+  }
+
+  /** Events are answered in order, so a stop is judged after the tool calls before it are noted. */
+  ask(context: Context, event: string, fields: object = {}): Promise<HookOutput> {
+    const input = JSON.stringify({
+      hook_event_name: event,
+      session_id: context.sessionManager.getSessionId(),
+      transcript_path: context.sessionManager.getSessionFile(),
+      cwd: context.cwd,
+      ...fields,
+    });
+    const answer = this.#queue.then(async (): Promise<HookOutput> => {
+      const { ok, out, error } = await this.run(context, ["hook", this.#installation.host], input);
+      const output: HookOutput = ok ? JSON.parse(out || "{}") : faultOutput(error);
+      if (this.#hasEnded) return {};
+      if (output.systemMessage) tell(context, output.systemMessage);
+      this.#wakeAt(context, output.wakeAt);
+      return output;
+    });
+    this.#queue = answer.catch(() => undefined);
+    return answer;
+  }
+
+  /** Asks, and puts what is meant for the model in front of it at its next step. */
+  async inform(context: Context, event: string, fields: object, { wakes }: { wakes: boolean }): Promise<void> {
+    const text = (await this.ask(context, event, fields)).hookSpecificOutput?.additionalContext;
+    if (!text) return;
+    // In OMP a steer interrupts the tools that are running, and an aside always wakes an idle agent.
+    const deliverAs = this.#installation.host === "omp" ? "aside" : "steer";
+    this.#api.sendMessage(ourMessage(text), wakes || !context.isIdle() ? { deliverAs, triggerTurn: true } : {});
+  }
+
+  async end(context: Context): Promise<void> {
+    this.#hasEnded = true;
+    clearInterval(this.#timer);
+    await this.ask(context, "SessionEnd");
+  }
+
+  #wakeAt(context: Context, instant: number | undefined): void {
+    clearInterval(this.#timer);
+    if (instant === undefined) return;
+    this.#timer = setInterval(async () => {
+      if (Date.now() < instant) return;
+      clearInterval(this.#timer);
+      try {
+        await this.inform(context, "Timer", {}, { wakes: true });
+      } catch {
+        // The host has replaced the session, and the next event sets the timer again. Thrown, it would end the host.
+      }
+    }, POLL_MS).unref();
+  }
+}

@@ -1,0 +1,87 @@
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { deadlineOf } from "@mission-ledger/session/constraint";
+import type { DataOf } from "@mission-ledger/session/events";
+import {
+  accept,
+  clearGoal,
+  DEFAULT_MAX_TURNS,
+  event,
+  type FailingCheck,
+  lengthProblem,
+  NO_GOAL,
+} from "@mission-ledger/session/gates";
+import { isUnfinished, type SessionState } from "@mission-ledger/session/state";
+import { firstFailing } from "./checks.ts";
+import { beginWatchingFiles } from "./files.ts";
+import { removeGoalFile, writeGoalFile } from "./goal-file.ts";
+import { record } from "./record.ts";
+import { openSession, type Session } from "./session.ts";
+import { localZone } from "./zone.ts";
+
+export type Terms = Pick<DataOf<"goal.set">, "text"> & Partial<DataOf<"goal.set">>;
+
+/** Throws a `RefusalError`, and then the goal that was there stands. */
+export async function set(session: Session, terms: Terms): Promise<SessionState> {
+  const { text, constraint, context, startedAt, maxTurns = DEFAULT_MAX_TURNS, checks = [], scope = [] } = terms;
+  const deadline = startedAt === undefined ? deadlineOf(constraint ?? "", session.now(), localZone) : terms.deadline;
+  if (deadline === null) {
+    const message = `The time in "${constraint}" can't be read. Write it as "hard deadline 18:00", "hard deadline 6pm" or "hard deadline 2027-01-31 18:00".`;
+    throw new RefusalError(problem("invalid-constraint", message));
+  }
+  const data = { text, maxTurns, checks, scope, constraint, context, deadline, startedAt };
+  const tooLong = lengthProblem(data);
+  if (tooLong) throw new RefusalError(tooLong);
+  const { openGoalContract, scoreGoalContract } = await import("./intent/automatic.ts");
+  await scoreGoalContract(session);
+  const state = await record(session, (_, write) => accept(event(write, "goal.set", data)));
+  await openGoalContract(session);
+  writeGoalFile(session, state);
+  beginWatchingFiles(session);
+  return state;
+}
+
+export async function clear(session: Session, movedTo?: string): Promise<void> {
+  // A goal that moves is graded where it ends.
+  if (movedTo === undefined) await (await import("./intent/automatic.ts")).scoreGoalContract(session);
+  const state = await record(session, (before, write) => clearGoal(before, write, movedTo));
+  if (state.id !== null) removeGoalFile(session, state);
+}
+
+/** Moves another session's goal here. It is set before it is cleared there, so a crash can't lose it. */
+export async function adopt(session: Session, from: string): Promise<SessionState> {
+  const source = openSession(session.root, from, session.now);
+  const { goal } = await source.ledger.state();
+  if (!goal || goal.state === "achieved")
+    throw new RefusalError(problem(NO_GOAL.code, `Session ${from} has no unachieved goal.`, "mission session list"));
+  if (isUnfinished(await session.ledger.state())) {
+    const message = "This session has an unfinished goal of its own, which adopting another would replace.";
+    throw new RefusalError(problem("goal-exists", message, "mission session clear"));
+  }
+  const isAhead = goal.deadline !== undefined && Date.parse(goal.deadline) > Date.parse(session.now());
+  const state = await set(session, {
+    ...goal,
+    deadline: isAhead ? goal.deadline : undefined,
+    startedAt: goal.createdAt,
+  });
+  await clear(source, session.id);
+  return state;
+}
+
+/** Grades the goal's contract, if the goal has ended. A paused goal has not. */
+export async function gradeIfEnded(
+  session: Session,
+  { goal, closed }: SessionState,
+  lastMessage?: string,
+): Promise<void> {
+  const hasEnded = goal && (closed !== null || (goal.state !== "active" && goal.state !== "paused"));
+  if (hasEnded) await (await import("./intent/automatic.ts")).scoreGoalContract(session, lastMessage);
+}
+
+/** Runs the goal's checks only for a claim that it is done. */
+export async function failingIf(
+  claimsDone: boolean,
+  { root }: Session,
+  { goal }: SessionState,
+): Promise<FailingCheck | undefined> {
+  return claimsDone && goal ? firstFailing(goal.checks, root) : undefined;
+}

@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { segmentEnd } from "@mission-ledger/session/clock";
+import { schedulesOf } from "@mission-ledger/session/schedule";
+import { goalFileBeside, sessionRoot } from "../place.ts";
+import { openSession, type Session } from "../session.ts";
+import { readSettings } from "../settings.ts";
+import { localZone } from "../zone.ts";
+import { type HookAnswer, type HookInput, readInput } from "./input.ts";
+import { type HookOutput, outputOf } from "./output.ts";
+import { onTimer, onToolCall } from "./tool-call.ts";
+
+/** The last two are for our extensions, which speak to the hook as Claude Code does. */
+const HOSTS = ["claude", "codex", "pi", "omp"];
+
+/** Answers one event of a host. Whatever it throws, the caller must turn into `faultOutput` and exit 0. */
+export async function runHook(
+  host: string | undefined,
+  json: string,
+  cwd: string,
+  now: () => string,
+): Promise<HookOutput> {
+  if (host === undefined || !HOSTS.includes(host))
+    throw new Error("Run it as `mission hook claude` or `mission hook codex`.");
+  const input = readInput(host, json);
+  const project = host === "claude" ? process.env.CLAUDE_PROJECT_DIR : undefined;
+  const here = input.cwd ?? cwd;
+  const session = openSession(sessionRoot(input.id, [project || here, here, cwd]), input.id, now);
+  const found = goalFileBeside(session.key, input);
+  const mayAdopt = found !== undefined && existsSync(found) && (await session.ledger.state()).goal === null;
+  const warnings = mayAdopt ? await (await import("./attach.ts")).adoptGoalFile(session, input, found) : [];
+  const answer = await answerTo(session, input);
+  if (input.event !== "PostToolUse") answer.notices = [...warnings, ...(answer.notices ?? [])];
+  const output = outputOf(input.event, answer);
+  return host === "pi" || host === "omp" ? { ...output, ...(await nextBoundary(session)) } : output;
+}
+
+async function answerTo(session: Session, input: HookInput): Promise<HookAnswer> {
+  if (input.event === "Timer") return onTimer(session);
+  if (input.event === "PostToolUse" || input.event === "PostToolUseFailure") return onToolCall(session, input);
+  if (input.event === "SessionStart") return (await import("./start.ts")).onStart(session, input);
+  if ((await session.ledger.state()).id === null) return {};
+  const { onEnd, onInterrupt, onPrompt, onStop } = await import("./turn.ts");
+  switch (input.event) {
+    case "Stop":
+      return onStop(session, input);
+    case "UserPromptSubmit":
+      return onPrompt(session, input);
+    case "Interrupt":
+      return onInterrupt(session);
+    case "SessionEnd":
+      return onEnd(session);
+    default:
+      return {};
+  }
+}
+
+async function nextBoundary(session: Session): Promise<Pick<HookOutput, "wakeAt">> {
+  const now = Date.parse(session.now());
+  const schedules = schedulesOf(await session.ledger.state(), readSettings(session.root).retros);
+  const ends = schedules.map(({ intervalMs }) => segmentEnd(now, intervalMs, localZone));
+  return ends.length > 0 ? { wakeAt: Math.min(...ends) } : {};
+}

@@ -1,0 +1,61 @@
+export type Host = "claude" | "codex" | "pi" | "omp";
+
+/** Tells our files from the user's own of the same name. */
+export const MARK = "Written by `mission install`";
+
+const WAIT_IN_A_CALL =
+  "Wait inside one tool call, such as `until TEST; do sleep 15; done`. Never end your turn just to look again: each costs a turn, and quick empty ones pause the goal.";
+const WAKE_LATER =
+  " For a long wait, schedule a wake-up (CronCreate, one-shot, or ScheduleWakeup) whose prompt is exactly `/mission continue`, then end your turn: the hook lets you stop while it is pending.";
+
+/** `program` is how to run the CLI from a shell. */
+export function skillText(host: Host, program: string): string {
+  const asked =
+    host === "claude"
+      ? "The user's arguments: $ARGUMENTS"
+      : "The arguments are what the user wrote after the skill's name.";
+  const elsewhere =
+    program === "mission"
+      ? ""
+      : `\n\`mission\` is not on the PATH here. Wherever you are told to run it, run \`${program}\` instead.\n`;
+  return `---
+name: mission
+description: Sets a standing goal and keeps working until it is really done. Use it for /mission, and when the user says "keep working until…", "don't stop until…" or the like. Also shows, pauses, resumes, clears and closes the goal, and gives a retro.
+---
+
+<!-- ${MARK}, which replaces any edits. -->
+
+${asked}
+${elsewhere}
+| Arguments | What to do |
+|---|---|
+| none, or \`status\` | Run \`mission session status\` and show it |
+| \`pause\`, \`clear\` | Run \`mission session pause\` or \`mission session clear\`, and stop |
+| \`resume\`, \`resume --from ID\` | Run \`mission session resume\` with the same flag, then \`mission session status\`, and go on working |
+| \`continue\` | Run \`mission session status\`. If the goal is active, go on working. If not, say so and stop |
+| \`retro\` | Run \`mission session retro --name full\` and do what it says |
+| \`close\` | Run \`mission session close --outcome achieved\\|partial\\|missed\\|superseded --note "…"\` with the outcome that the evidence supports |
+| anything else | It is a goal. Set it, and start work at once, without asking whether to |
+
+## Setting a goal
+
+Pass the user's words whole and unchanged, down to the last requirement:
+
+\`\`\`sh
+mission session set --text - <<'GOAL'
+THE GOAL
+GOAL
+\`\`\`
+
+Add \`--check "COMMAND"\` for each command that exits 0 only when the whole goal is met, if the user named one or the project plainly has one. Add \`--max-turns N\`, \`--constraint "2 hours"\` (or \`"hard deadline 18:00"\`), \`--scope GLOB\` and \`--context "…"\` if the user gave them.
+
+## While it is active
+
+- When you end a turn, a hook counts it and sends you back until the goal is met or the turns are used up.
+- Checks decide, if there are any. Otherwise, once every part is done, run \`mission session judge --done true --reason "EVIDENCE"\`. Evidence is a test result, a path or a command's output. Doubt means not done.
+- If it can't be done, run \`mission session judge --blocked --reason "EVIDENCE"\`. Never call that done.
+- Don't set, clear, pause or resume the goal unless the user asks. They are told each time.
+- When a retro arrives, answer it, record the verdict, and carry on.
+- ${WAIT_IN_A_CALL}${host === "claude" ? WAKE_LATER : ""}
+`;
+}

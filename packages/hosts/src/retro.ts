@@ -1,0 +1,116 @@
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { readText } from "@mission-ledger/runner/read-text";
+import { accept, event } from "@mission-ledger/session/gates";
+import { builtInPrompt } from "@mission-ledger/session/prompts";
+import { retroText } from "@mission-ledger/session/retro-text";
+import {
+  DEFAULT_SCHEDULES,
+  type DueRetro,
+  MINI,
+  retroName,
+  type Schedule,
+  type Segment,
+  schedulesOf,
+} from "@mission-ledger/session/schedule";
+import type { SessionState } from "@mission-ledger/session/state";
+import picomatch from "picomatch";
+import { readCalls } from "./calls.ts";
+import { retroDue } from "./due.ts";
+import { changedFiles } from "./files.ts";
+import { goalFilePath, writeGoalFile } from "./goal-file.ts";
+import { LARGEST_FILE_BYTES } from "./json-file.ts";
+import { record } from "./record.ts";
+import type { Session } from "./session.ts";
+import { localZone } from "./zone.ts";
+
+export interface Retro {
+  name: string;
+  from: string;
+  to: string;
+  calls: number;
+  text: string;
+}
+
+export interface Delivery {
+  retro: Retro;
+  warnings: string[];
+}
+
+/** Of several processes that ask at once, only the one whose line goes into the ledger gets the retro. */
+export async function fireRetro(
+  session: Session,
+  listed: Schedule[] | undefined,
+  longest?: number,
+): Promise<Delivery | undefined> {
+  const fired: { due?: DueRetro | undefined; name: string } = { name: "" };
+  const state = await record(session, (before, write) => {
+    fired.due = retroDue(session, before, listed);
+    if (!fired.due) return accept();
+    fired.name = retroName(before, fired.due.schedule);
+    return accept(event(write, "retro.fired", { ...summary(fired.name, fired.due), covered: fired.due.covered }));
+  });
+  const { due, name } = fired;
+  if (!due) return undefined;
+  const all = schedulesOf(state, listed).map((schedule) => schedule.name);
+  const changed = changedFiles(session, due.schedule.name, {
+    all,
+    covered: due.covered.map((covered) => covered.name),
+  });
+  return deliver(session, state, name, due, changed, longest);
+}
+
+/** Over the last interval up to now. The schedule goes on as if nobody had asked. */
+export async function retroNow(session: Session, listed: Schedule[] | undefined, name: string): Promise<Delivery> {
+  const known = [...(listed ?? []), ...DEFAULT_SCHEDULES];
+  const named = (wanted: string): Schedule | undefined => known.find((schedule) => schedule.name === wanted);
+  const schedule = named(name) ?? (name === "full" ? named(MINI.name) : undefined);
+  if (!schedule) {
+    const names = new Set([...known.map((other) => other.name), "full"]);
+    throw new RefusalError(problem("unknown-retro", `No retro is named ${name}. There are: ${[...names].join(", ")}.`));
+  }
+  const to = Date.parse(session.now());
+  const from = to - schedule.intervalMs;
+  const calls = [...readCalls(session, 0)].filter(({ at }) => at >= from && at <= to);
+  const state = await session.ledger.state();
+  return deliver(session, state, name, { schedule, from, to, calls }, changedFiles(session, schedule.name));
+}
+
+function summary(name: string, { from, to, calls }: Segment): Omit<Retro, "text"> {
+  return { name, from: new Date(from).toISOString(), to: new Date(to).toISOString(), calls: calls.length };
+}
+
+function deliver(
+  session: Session,
+  state: SessionState,
+  name: string,
+  segment: Segment,
+  changed: string[] | undefined,
+  longest = Number.POSITIVE_INFINITY,
+): Delivery {
+  writeGoalFile(session, state);
+  const { goal, transcript } = state;
+  const files = changed && { changed, outOfScope: outside(goal?.scope ?? [], changed) };
+  const parts = { ...segment, goal, transcript, goalFile: goalFilePath(session, state), files };
+  const textWith = (prompt: string): string => retroText({ ...parts, prompt }, Date.parse(session.now()), localZone);
+
+  const path = name === segment.schedule.name ? segment.schedule.prompt : undefined;
+  const own = path === undefined ? undefined : (readText(path, LARGEST_FILE_BYTES) ?? { error: "is missing" });
+  const prompt = own && "text" in own ? own.text.replace(/\r\n?/g, "\n").trim() : "";
+  const fault = own && !prompt && ("error" in own ? own.error : "is empty");
+  const warnings = fault ? [`The ${name} retro's prompt ${path} ${fault}. The built-in one was used.`] : [];
+  const whole = textWith(prompt || builtInPrompt(name));
+  const text =
+    prompt && whole.length > longest ? textWith(`Read ${path} now, and do the retro that it describes.`) : whole;
+  return { retro: { ...summary(name, segment), text }, warnings };
+}
+
+/** A folder's name stands for all that is in it. */
+function outside(scope: string[], paths: string[]): string[] {
+  if (scope.length === 0) return [];
+  const globs = scope.map((glob) => glob.replace(/^\.\/|\/+$/g, "").replace(/^\.?$/, "**"));
+  const isInside = picomatch(
+    globs.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
+  return paths.filter((path) => !isInside(path));
+}

@@ -1,0 +1,80 @@
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import type { Schedule } from "@mission-ledger/session/schedule";
+import { isObject, readJsonObject } from "./json-file.ts";
+
+const KEYS = ["retros", "judge", "archive", "$schema"];
+const SHORTEST_INTERVAL_MS = 1000;
+const LONGEST_INTERVAL_MS = 7 * 86_400_000;
+const MOST_SCHEDULES = 20;
+
+export interface Settings {
+  /** Undefined if none are listed, which is not the same as an empty list. Paths are absolute. */
+  retros: Schedule[] | undefined;
+  judge: string | undefined;
+  archive: string | undefined;
+  warnings: string[];
+}
+
+const UNSET: Settings = { retros: undefined, judge: undefined, archive: undefined, warnings: [] };
+
+export function userSettingsPath(): string {
+  const { XDG_CONFIG_HOME, APPDATA } = process.env;
+  const config = XDG_CONFIG_HOME || (process.platform === "win32" && APPDATA) || join(homedir(), ".config");
+  return join(config, "mission-ledger", "sessions.json");
+}
+
+/** The project's settings, else the user's. Throws a `RefusalError` that names the file and the fault. */
+export function readSettings(root: string): Omit<Settings, "judge"> {
+  const path = join(root, ".mission", "sessions.json");
+  const project = readSettingsFile(path, root);
+  if (project?.judge !== undefined)
+    project.warnings.push(`The judge in ${path} is ignored: only one in ${userSettingsPath()} is run.`);
+  return project ?? userSettings();
+}
+
+/** Only these may name a judge: a repository's would run unasked. */
+export function userSettings(): Settings {
+  const path = userSettingsPath();
+  return readSettingsFile(path, dirname(path)) ?? UNSET;
+}
+
+/** Checked by hand, since hooks read it after every tool call and a schema library takes too long to load. */
+export function readSettingsFile(path: string, base: string): Settings | undefined {
+  const file = readJsonObject(path)?.value;
+  if (!file) return undefined;
+  const fail = (fault: string): never => {
+    throw new RefusalError(problem("invalid-settings", `In ${path}, ${fault}.`));
+  };
+  const text = (value: unknown, name: string): string | undefined =>
+    value === undefined || value === null || typeof value === "string"
+      ? value?.trim() || undefined
+      : fail(`${name} must be text`);
+  const place = (value: unknown, name: string): string | undefined => {
+    const typed = text(value, name);
+    return typed && resolve(base, typed.replace(/^~(?=$|[/\\])/, homedir));
+  };
+  const schedule = (entry: unknown, index: number): Schedule => {
+    const at = `retros[${index}]`;
+    if (!isObject(entry)) return fail(`${at} must be like {"name":"mini","intervalMs":600000}`);
+    const intervalMs = Number(entry.intervalMs);
+    if (!Number.isInteger(intervalMs) || intervalMs < SHORTEST_INTERVAL_MS || intervalMs > LONGEST_INTERVAL_MS)
+      fail(
+        `${at}.intervalMs must be a whole number of milliseconds, from 1000 (a second) to ${LONGEST_INTERVAL_MS} (a week)`,
+      );
+    const name = text(entry.name, `${at}.name`)?.toLowerCase() ?? fail(`${at}.name is missing`);
+    return { name, intervalMs, prompt: place(entry.prompt, `${at}.prompt`) };
+  };
+
+  const listed = file.retros ?? undefined;
+  if (listed !== undefined && !(Array.isArray(listed) && listed.length <= MOST_SCHEDULES))
+    fail(`retros must be a list of at most ${MOST_SCHEDULES} schedules`);
+  const retros = (listed as unknown[] | undefined)?.map(schedule);
+  const twice = retros?.find(({ name }, index) => retros.findIndex((other) => other.name === name) < index);
+  if (twice) fail(`two retros are named ${twice.name}`);
+  const warnings = Object.keys(file)
+    .filter((key) => !KEYS.includes(key))
+    .map((key) => `In ${path}, "${key}" is ignored. The settings are retros, judge and archive.`);
+  return { retros, judge: text(file.judge, "judge"), archive: place(file.archive, "archive"), warnings };
+}

@@ -1,0 +1,117 @@
+import type { Writer } from "@mission-ledger/core/event";
+import { type Decision, present } from "@mission-ledger/core/gates/gate";
+import { MAX_NOTE_LENGTH } from "@mission-ledger/core/limits";
+import { type Problem, problem, refuse } from "@mission-ledger/core/problem";
+import { cut } from "@mission-ledger/core/words";
+import type { DataOf, OwnEvent, OwnEventType } from "./events.ts";
+import { quoted } from "./notices.ts";
+import type { SessionState } from "./state.ts";
+
+export const DEFAULT_MAX_TURNS = 20;
+const MAX_GOAL_LENGTH = 6000;
+/** Hosts cut a hook's text at 10,000 characters, and the goal must fit with its prompt. */
+const MAX_TERMS_LENGTH = 8000;
+
+export const NO_GOAL = problem("no-goal", "This session has no goal.", 'mission session set --text "…"');
+
+export type Decided = Decision<OwnEvent>;
+
+/** The first of a goal's checks that did not pass. */
+export interface FailingCheck {
+  command: string;
+  /** Such as `exit 1`. */
+  ending: string;
+  lastLines: string;
+}
+
+export function event<Type extends OwnEventType>(write: Writer, type: Type, data: DataOf<Type>): OwnEvent {
+  return write({ role: "session" }, type, present(data)) as OwnEvent;
+}
+
+export function accept(...events: OwnEvent[]): Decided {
+  return { ok: true, events };
+}
+
+export function note(text: string): string {
+  return cut(text, MAX_NOTE_LENGTH);
+}
+
+export function failureText({ command, ending, lastLines }: FailingCheck): string {
+  return `The check ${quoted(command)} fails (${ending}).${lastLines && `\n${lastLines}`}`;
+}
+
+function checkFailing(failing: FailingCheck): Problem {
+  return problem("check-failing", `The goal can't be called done. ${failureText(failing)}`);
+}
+
+export function lengthProblem(terms: DataOf<"goal.set">): Problem | undefined {
+  const { text, constraint = "", context = "", checks, scope } = terms;
+  const tooLong = (what: string, whole: string, limit: number): Problem[] => {
+    const { length } = [...whole];
+    const message = `${what} ${length} characters, and the limit is ${limit}. Put the details in a file, and name it in the goal.`;
+    return length > limit ? [problem("goal-too-long", message)] : [];
+  };
+  const whole = text + constraint + context + [...checks, ...scope].join("\n- ");
+  return [
+    ...tooLong("The goal has", text, MAX_GOAL_LENGTH),
+    ...tooLong("The goal, its constraint, context, scope and checks have", whole, MAX_TERMS_LENGTH),
+  ][0];
+}
+
+export function clearGoal({ goal }: SessionState, write: Writer, movedTo?: string): Decided {
+  return goal ? accept(event(write, "goal.cleared", { movedTo })) : accept();
+}
+
+export function countTurn({ goal }: SessionState, write: Writer): Decided {
+  if (!goal) return refuse(NO_GOAL);
+  return goal.state === "active" ? accept(event(write, "turn.counted", {})) : accept();
+}
+
+export function pauseGoal({ goal }: SessionState, write: Writer, reason = ""): Decided {
+  if (!goal) return refuse(NO_GOAL);
+  return goal.state === "active" ? accept(event(write, "goal.paused", { reason })) : accept();
+}
+
+export function resumeGoal({ goal }: SessionState, write: Writer): Decided {
+  if (!goal) return refuse(NO_GOAL);
+  return goal.state === "achieved" ? accept() : accept(event(write, "goal.resumed", {}));
+}
+
+export interface Judgement {
+  verdict: "done" | "not-done" | "blocked";
+  reason: string;
+}
+
+export function judgeGoal(
+  { goal }: SessionState,
+  write: Writer,
+  { verdict, reason }: Judgement,
+  failing: FailingCheck | undefined,
+): Decided {
+  if (!goal) return refuse(NO_GOAL);
+  if (verdict === "done" && failing) return refuse(checkFailing(failing));
+  return accept(event(write, "goal.judged", { verdict, by: "agent", reason: note(reason) }));
+}
+
+export function answerRetro(
+  write: Writer,
+  answer: DataOf<"retro.answered">,
+  failing: FailingCheck | undefined,
+): Decided {
+  const { verdict, cause, next } = answer;
+  if (verdict === "done" && failing) return refuse(checkFailing(failing));
+  return accept(event(write, "retro.answered", { verdict, cause: cause && note(cause), next: next && note(next) }));
+}
+
+export function closeSession(
+  state: SessionState,
+  write: Writer,
+  closing: DataOf<"session.closed">,
+  failing: FailingCheck | undefined,
+): Decided {
+  if (state.id === null) return refuse(NO_GOAL);
+  if (state.closed)
+    return refuse(problem("session-closed", `This session was closed already, as ${state.closed.outcome}.`));
+  if (closing.outcome === "achieved" && failing) return refuse(checkFailing(failing));
+  return accept(event(write, "session.closed", { outcome: closing.outcome, note: closing.note && note(closing.note) }));
+}

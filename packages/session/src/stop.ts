@@ -1,0 +1,73 @@
+import type { Writer } from "@mission-ledger/core/event";
+import type { OwnEvent } from "./events.ts";
+import { event, type FailingCheck, failureText, type Judgement, note } from "./gates.ts";
+import { idleReason, type Work } from "./idle.ts";
+import { outOfTurns } from "./notices.ts";
+import type { SessionState, StandingGoal } from "./state.ts";
+
+const JUDGE_FAILURES = 3;
+
+/** What is known of whether the goal is met. `none`: it has no checks, and the settings name no judge. */
+export type Evidence =
+  | { from: "none" }
+  | { from: "checks"; failing: FailingCheck | undefined }
+  | { from: "command"; verdict: Judgement["verdict"] | "failed"; reason: string };
+
+export interface StopFacts extends Work {
+  evidence: Evidence;
+  /** Stands for the content of the project's files. */
+  tree: string | undefined;
+  /** The agent has asked the host for its next turn later. */
+  willWake: boolean;
+}
+
+/** The goal that this stop decides about. One that `tick` ran out in this very turn can still turn out achieved. */
+export function goalAtStake({ goal }: SessionState): StandingGoal | undefined {
+  const ranOutNow = goal?.state === "budget_exhausted" && goal.isTurnCounted;
+  return goal && (goal.state === "active" || ranOutNow) ? goal : undefined;
+}
+
+/** What happens when the agent tries to end its turn, short of the event that says whether it goes on. */
+export function judgeStop(
+  goal: StandingGoal,
+  write: Writer,
+  facts: StopFacts,
+  now: string,
+): { events: OwnEvent[]; continues: boolean } {
+  const events = goal.isTurnCounted ? [] : [event(write, "turn.counted", {})];
+  const turnsUsed = goal.turnsUsed + events.length;
+  const stop = (...last: OwnEvent[]): ReturnType<typeof judgeStop> => ({
+    events: [...events, ...last],
+    continues: false,
+  });
+  const judged = judgementOf(facts.evidence);
+  if (judged) events.push(event(write, "goal.judged", { ...judged, reason: note(judged.reason) }));
+
+  if (judged?.verdict === "done" || judged?.verdict === "blocked") return stop();
+  if (turnsUsed >= goal.maxTurns) return stop();
+  if (goal.deadline !== undefined && Date.parse(now) >= Date.parse(goal.deadline))
+    return stop(
+      event(write, "goal.expired", { reason: "The goal is not achieved, and its hard deadline has passed." }),
+    );
+  if (judged?.verdict === "failed" && goal.judgeFailures + 1 >= JUDGE_FAILURES)
+    return stop(
+      event(write, "goal.paused", { reason: note(`The judge failed three times in a row. ${judged.reason}`) }),
+    );
+  if (facts.willWake) return stop();
+  const idle = idleReason(goal, facts, now);
+  return idle ? stop(event(write, "goal.paused", { reason: idle })) : { events, continues: true };
+}
+
+function judgementOf(evidence: Evidence): Extract<OwnEvent, { type: "goal.judged" }>["data"] | undefined {
+  if (evidence.from === "none") return undefined;
+  if (evidence.from === "command") return { verdict: evidence.verdict, by: "command", reason: evidence.reason };
+  return evidence.failing
+    ? { verdict: "not-done", by: "checks", reason: failureText(evidence.failing) }
+    : { verdict: "done", by: "checks", reason: "Every check passes." };
+}
+
+/** What to tell the person at the end of a turn, given the state just before its last event. */
+export function toTell({ untold, goal }: SessionState): string[] {
+  const ranOut = goal?.state === "budget_exhausted" && goal.isTurnCounted && goal.turnsUsed >= goal.maxTurns;
+  return ranOut ? [...untold, outOfTurns(goal)] : untold;
+}
