@@ -15,7 +15,7 @@ export default async function commands() {
   return tables;
 }
 
-export async function commandsAt(events) {
+async function commandsAt(events) {
   const made = await project(events);
   const run = (words, exit) => () => made.mission(words.split(" "), { exit });
   const newest = JSON.parse(made.mission(["status", "--json"])).criteria;
