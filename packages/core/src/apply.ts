@@ -1,4 +1,4 @@
-import { FORMAT_VERSION, type MissionEvent } from "./event.ts";
+import { FORMAT_VERSION, type MissionEvent, type UsersOwnType } from "./event.ts";
 import { baselineSet, blockLifted, missionApproved } from "./reduce/approval.ts";
 import { goalDerived, goalMet, goalRetired } from "./reduce/goal.ts";
 import { stateAssessed } from "./reduce/report.ts";
@@ -60,6 +60,6 @@ export function apply(state: MissionState, event: MissionEvent): void {
       reviewRejected(state, event);
       break;
     default:
-      event.type satisfies `x.${string}`;
+      event.type satisfies UsersOwnType;
   }
 }

@@ -18,8 +18,10 @@ export type Unchained<Type extends string = string, Data = unknown> = Omit<
 /** The event of one gate-owned type. */
 export type EventOf<Type extends EventType> = Type extends unknown ? Unchained<Type, EventData<Type>> : never;
 
+export type UsersOwnType = `x.${string}`;
+
 /** A decision, or one of the user's own `x.` events. */
-export type MissionEvent = EventOf<EventType> | Unchained<`x.${string}`>;
+export type MissionEvent = EventOf<EventType> | Unchained<UsersOwnType>;
 
 /** An event with its hash and its parents' hashes, as a ledger holds it. */
 export type Chained<Event extends Unchained> = Event & Pick<Envelope, "hash" | "prev">;
@@ -33,7 +35,7 @@ export interface Position {
   hash?: string;
 }
 
-export function isUsersOwn(type: string): type is `x.${string}` {
+export function isUsersOwn(type: string): type is UsersOwnType {
   return type.startsWith("x.");
 }
 

@@ -34,7 +34,7 @@ function criterionFaults(criterion: WrittenCriterion, index: number, all: Writte
     ["id", all.findIndex(({ id }) => id === criterion.id) < index, `repeats "${criterion.id}": each needs its own`],
     [secondKind, secondKind !== undefined, `can't stand beside ${kind}: use one of check, measure and review`],
     ["measure", has("measure") && !has("target"), 'needs a target beside it, such as target: "<= 70"'],
-    ["target", has("target") && (has("check") || has("review")), `goes with measure, not with ${kind}`],
+    ["target", has("target") && kind !== undefined && !has("measure"), `goes with measure, not with ${kind}`],
     ["count", has("count") && !has("measure"), "goes with measure"],
     [
       "count",

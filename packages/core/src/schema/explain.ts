@@ -45,6 +45,8 @@ function wording(issue: z.core.$ZodRawIssue): ReturnType<z.core.$ZodErrorMap> {
       return `must be ${issue.values.join(" or ")}`;
     case "too_small":
       return `must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}`;
+    case "too_big":
+      return `must be at most ${issue.maximum}`;
     case "unrecognized_keys": {
       // Only here is the schema at hand. One line a key, which `faultsOf` pairs up again.
       const known = Object.keys((issue.inst as z.core.$ZodObject)._zod.def.shape);

@@ -1,0 +1,129 @@
+import { foldOrder } from "@mission-ledger/core/event";
+import { fold } from "@mission-ledger/core/fold";
+import { envelope } from "@mission-ledger/core/schema/envelope";
+import { eventData } from "@mission-ledger/core/schema/events";
+import { describe, expect, it } from "vitest";
+import { draft, START, story } from "../story.ts";
+
+const BY = { by: "Ada" };
+
+/** A night that writes every type of event. */
+function eventful() {
+  const mission = {
+    protect: ["test/**"],
+    agent: { use: "claude" },
+    budget: { usd: 9, tokens: 99, deadline: "2030-01-01 00:00Z" },
+  };
+  const night = story({ values: { errors: 9 }, passing: ["tests"], reviews: ["readme"], mission }).derive();
+  night
+    .abort({ usage: { usd: 1, tokens: 2 }, retryAt: START })
+    .sprint({ fixes: ["errors"], breaks: ["tests"] }, { outcome: "failed" });
+  night
+    .retire()
+    .lift()
+    .do("accept", { ...BY, criterion: "readme" })
+    .do("reject", { ...BY, criterion: "readme" });
+  night
+    .look({ fixes: ["tests"] })
+    .derive()
+    .abort()
+    .abort()
+    .abort()
+    .lift()
+    .run((gap) => ({ fixes: [gap] }));
+  night.do("stop").do("resume", BY);
+  return night
+    .approve({ mission: { ...night.mission, agent: "./fix.sh", mode: "spoon-fed", commit: true, rollback: "worse" } })
+    .approve({ mission: { ...night.mission, rollback: true } });
+}
+
+describe("folding", () => {
+  it("starts from nothing", () => {
+    const { spent, ...rest } = fold([]);
+    expect(
+      Object.values({ ...rest, ...spent })
+        .flat()
+        .filter(Boolean),
+    ).toEqual([]);
+  });
+
+  it("gives one state whatever the order of lines, and however often one is repeated", () => {
+    const { events, state } = eventful();
+    expect(fold([...events, ...events].reverse())).toEqual(state);
+  });
+
+  it("goes on from an earlier state, and neither changes nor freezes it", () => {
+    const { events, state } = eventful();
+    const earlier = fold(events.slice(0, 9));
+    expect(fold(events.slice(9), earlier)).toEqual(state);
+    expect(earlier).toEqual(fold(events.slice(0, 9)));
+    expect(Object.isFrozen(earlier)).toBe(false);
+  });
+
+  it("orders by seq, then id, then hash", () => {
+    const positions = [
+      { seq: 1, id: "B" },
+      { seq: 2, id: "A", hash: "9" },
+      { seq: 2, id: "B" },
+      { seq: 2, id: "B", hash: "1" },
+      { seq: 2, id: "B", hash: "2" },
+    ];
+    const signs = positions.map((one) => positions.map((other) => Math.sign(foldOrder(one, other))));
+    expect(signs).toEqual(positions.map((_, row) => positions.map((_, column) => Math.sign(row - column))));
+  });
+
+  it("stops at an event from a newer release", () => {
+    for (const newer of [{ v: 2 }, { type: "goal.paused" }]) {
+      const { events } = draft().forge("mission.stopped", {}, { id: "01NEWER", ...newer });
+      let problems = [];
+      try {
+        fold(events);
+      } catch (error) {
+        problems = error.problems;
+      }
+      expect(problems).toEqual([
+        { code: "upgrade", message: "Event 01NEWER is from a newer release. Upgrade mission-ledger." },
+      ]);
+    }
+  });
+
+  it("passes over a user's event, and a newer one that is ignorable", () => {
+    const night = story().derive().forge("x.note", {}).forge("goal.paused", {}, { ignorable: true });
+    night.forge("goal.met", { goal: "#G1" }, { v: 2, ignorable: true });
+    expect(fold(night.events)).toMatchObject({ seq: 8, goal: { state: "active" } });
+    expect(night.past.latestGoal.state).toBe("active");
+  });
+
+  it("accepts events about things that it never saw", () => {
+    const night = draft();
+    night.forge("state.assessed", { baseline: "GONE", seen: 0, results: [], changedPins: [] });
+    night
+      .forge("intent.created", { goal: "GONE", gap: "lint" })
+      .forge("plan.created", { intent: "GONE", expires: START });
+    night.forge("sprint.closed", { sprint: "#S1", outcome: "done" }).forge("review.rejected", { criterion: "gone" });
+    night.forge("goal.met", { goal: "GONE" }).forge("goal.retired", { goal: "GONE", baseline: "GONE", open: ["lint"] });
+    expect(night.state).toMatchObject({ goal: null, sprints: [], retirements: [], reviews: [] });
+    const unmeasured = draft().forge("goal.derived", { baseline: "GONE", gaps: ["lint"] });
+    expect(unmeasured.state.goal).toMatchObject({ state: "superseded", gaps: [{ failing: true, shortfall: null }] });
+  });
+});
+
+describe("the format", () => {
+  it("describes every field of every event that the gates write", () => {
+    const { events } = eventful();
+    expect(new Set(events.map(({ type }) => type))).toEqual(new Set(Object.keys(eventData)));
+    for (const event of events) {
+      const line = { ...event, hash: "h", prev: [] };
+      expect(envelope.parse(line)).toEqual(line);
+      expect(eventData[event.type].parse(event.data)).toEqual(event.data);
+    }
+  });
+
+  it("takes a ULID for an id, and a time in any zone", () => {
+    const [event] = story().events;
+    const faults = (fields) =>
+      envelope.safeParse({ ...event, hash: "h", prev: [], ...fields }).error?.issues.map(({ message }) => message);
+    expect(faults({ ts: "2027-01-04T01:00:00+01:00" })).toBeUndefined();
+    for (const id of [`0${event.id}`, `${event.id}0`, "17"]) expect(faults({ id })).toEqual(["is not a ULID"]);
+  });
+});

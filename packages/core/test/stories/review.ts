@@ -1,0 +1,88 @@
+import { describe, expect, it } from "vitest";
+import { story } from "../story.ts";
+
+const README = { by: "Ada", criterion: "readme" };
+const unwritten = (setting) => story({ failing: [], reviews: ["readme"], ...setting });
+const written = (setting) => unwritten(setting).run();
+
+describe("a review", () => {
+  it("fails until a sprint for it closes done, whatever is supplied", () => {
+    const night = unwritten()
+      .derive()
+      .attempt({ outcome: "failed" })
+      .assess({ results: [{ criterion: "readme", passed: true }] });
+    expect(night.data.results).toEqual([{ criterion: "readme", passed: false, cause: "no sprint has done it yet" }]);
+    expect(night.attempt().assess().data.results).toEqual([{ criterion: "readme", passed: true }]);
+  });
+
+  it("is not claimed by a sprint for another gap", () => {
+    expect(
+      unwritten({ failing: ["lint"] })
+        .derive()
+        .sprint().state.reviews,
+    ).toEqual([]);
+  });
+
+  it("is done once a person accepts it", () => {
+    const night = written().do("accept", { ...README, reason: "Clear enough" });
+    expect(night.wrote).toEqual([
+      ["review.accepted", "Ada", { criterion: "readme", reason: "Clear enough", sprints: 1 }],
+    ]);
+    expect(night.next().action).toBe("DONE");
+    expect(night.do("accept", README).wrote).toEqual([]);
+  });
+
+  it("is accepted one criterion at a time", () => {
+    const night = written({ reviews: ["readme", "guide"] }).do("accept", README);
+    expect(night.next()).toMatchObject({ cause: "needs-review", gaps: ["guide"] });
+  });
+
+  it("fails again when a person rejects it", () => {
+    const night = written().do("reject", { ...README, reason: "No example" });
+    expect(night.wrote).toEqual([["review.rejected", "Ada", { criterion: "readme", reason: "No example" }]]);
+    expect(night.state.reviews).toEqual([{ criterion: "readme", state: "rejected", reason: "No example" }]);
+    expect(night.next().action).toBe("ASSESS");
+    expect(night.assess().data.results).toEqual([
+      { criterion: "readme", passed: false, cause: "rejected by a person" },
+    ]);
+    expect(night.run().next().cause).toBe("needs-review");
+    expect(night.do("reject", README).state.reviews).toStrictEqual([{ criterion: "readme", state: "rejected" }]);
+  });
+
+  it("is owed again after any later sprint", () => {
+    const night = written({ passing: ["tests"] })
+      .do("accept", README)
+      .look({ breaks: ["tests"] });
+    expect(night.run(() => ({ fixes: ["tests"] })).next().cause).toBe("needs-review");
+  });
+
+  it("outlives a new baseline only if its question does", () => {
+    const night = written({ passing: ["tests"] })
+      .do("accept", README)
+      .newBaseline();
+    expect(night.look().next().action).toBe("DONE");
+    const asking = (...criteria) =>
+      night.branch().approve({ mission: { mission: "Tidy up", criteria: [{ id: "tests" }, ...criteria] } });
+    expect(asking({ id: "readme", review: "Is it short?" }).state.reviews).toEqual([]);
+    expect(asking().state.reviews).toEqual([]);
+  });
+
+  it("takes an acceptance that gives no count of sprints as of now", () => {
+    expect(written().forge("review.accepted", { criterion: "readme" }).next().action).toBe("DONE");
+  });
+
+  it("can't be judged before a sprint has done it", () => {
+    expect(unwritten().refusal("accept", README)).toBe(
+      "nothing-to-review: No sprint has done readme since it last failed. → mission run",
+    );
+  });
+
+  it("is the only kind of criterion that a person judges", () => {
+    expect(story().refusal("reject", README)).toBe(
+      "unknown-review: readme is not a review criterion. The mission has none.",
+    );
+    expect(unwritten({ failing: ["lint"] }).refusal("accept", { by: "Ada", criterion: "lint" })).toBe(
+      "unknown-review: lint is not a review criterion. Those are: readme.",
+    );
+  });
+});
