@@ -3,7 +3,7 @@ import type { Ending } from "../process/run-process.ts";
 
 /** What went wrong by the host's own structured account, as against by its exit status or the words in its log. */
 export type Trouble =
-  /** A rate limit or an overload: worth waiting for. */
+  /** A rate limit, an overload or an outage: worth waiting for. */
   | { kind: "throttled"; cause: string; resetsAt?: string | undefined }
   /** A login or model error: no work can be done until a person mends it. */
   | { kind: "broken"; cause: string }
@@ -28,14 +28,18 @@ export interface PresetRequest {
   usdLeft: number | undefined;
 }
 
+/** Follows one run of a host. */
+export interface Listener {
+  /** Given each line of stdout. */
+  hear(line: string): void;
+  report(ending: Ending): HostReport;
+}
+
 /** One start of an agent. It gets the brief on stdin. */
-export interface Launch {
+export interface Launch extends Partial<Listener> {
   /** A shell command, or a program and its arguments. */
   command: string | string[];
   env?: NodeJS.ProcessEnv;
-  /** Given each line of stdout. */
-  hear?(line: string): void;
-  report?(ending: Ending): HostReport;
 }
 
 /** How to run one agent host headless, and understand its output. */
