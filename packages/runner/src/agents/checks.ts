@@ -17,4 +17,4 @@ export function commandsOf(mission: ApprovedMission): string[] {
 
 /** Saves the turns that a model would spend finding out what it may run. */
 export const WHAT_MAY_RUN =
-  "Nobody can approve a command in this session. The checks named in your brief are allowed, exactly as they are written there. Other commands that do more than read or move files may be refused.";
+  "Nobody can approve a command in this session. The checks named in your brief are allowed, exactly as they are written there. If one that joins several commands is refused, run them one at a time. Other commands that do more than read or move files may be refused.";

@@ -17,7 +17,7 @@ const USAGE = { input: 1000, cached: 200, output: 50 };
  *   the host offers for that, and `{ tool: { name, input } }` is sent as it is;
  * - `{ error: "rate-limit" | "usage-limit", resetsAt: Date }`: a 429 for an API key, or for a subscription;
  * - `{ error: "overloaded" | "login" | "no-model" | "bad-request" }`;
- * - `{ hang: true }`, which never answers.
+ * - `{ hang: true }`, which never answers, and `{ drop: true }`, which cuts the connection.
  *
  * `usage: { input, cached, output }` on a reply changes what it is billed.
  */
@@ -55,6 +55,7 @@ export async function startStandIn(script = []) {
     const reply = typeof scripted === "string" ? { text: scripted } : scripted;
     request.reply = reply;
     if (reply.hang) return;
+    if (reply.drop) return void response.destroy();
     if (reply.error) {
       const { status, headers, error } = api.refusal(reply);
       response.writeHead(status, { "content-type": "application/json", ...headers });

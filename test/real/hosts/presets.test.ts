@@ -1,0 +1,151 @@
+import { describe, expect, it } from "vitest";
+import { PI_PRICES } from "./harness.ts";
+import { FIX, HOSTS, smallMission } from "./small-mission.ts";
+
+const ONE_TRY = { attemptsPerGap: 1, maxRetired: 1 };
+/** Claude Code tells of a reset time only under a subscription. */
+const SUBSCRIBED = { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: "dummy-token-for-the-stand-in" };
+const QUOTAS = [
+  "429 Too Many Requests: rate limit exceeded. You've hit your usage limit, try again at 11:59 PM.",
+  '{"type":"result","is_error":true,"api_error_status":429,"result":"rate limit"}',
+  '{"type":"turn.failed","error":{"message":"usage limit"}}',
+  '{"type":"message_end","message":{"role":"assistant","stopReason":"error","errorMessage":"429"}}',
+].join("\n");
+
+const sum = (numbers) => numbers.reduce((total, one) => total + one, 0);
+
+/** Claude Code has prices of its own, so its cost is compared with what it says of the same bill by itself. */
+async function costOf(host, { input, cached, output }) {
+  if (host === "codex") return undefined;
+  if (host === "pi") {
+    return expect.closeTo(
+      (input * PI_PRICES.input + cached * PI_PRICES.cacheRead + output * PI_PRICES.output) / 1e6,
+      9,
+    );
+  }
+  const alone = await smallMission(host, { script: [{ text: "Hello.", usage: { input, cached, output } }] });
+  const { stdout } = await alone.host(["--print", "--output-format", "json"], { input: "Hello?" });
+  expect(JSON.parse(stdout).total_cost_usd).toBeGreaterThan(0);
+  return expect.closeTo(JSON.parse(stdout).total_cost_usd, 9);
+}
+
+describe.each(HOSTS)("%s", (host) => {
+  it("takes a failing repository to DONE, with a fresh context each sprint, and records the bill", async () => {
+    const script = [
+      { text: "A passing thought.", write: { path: "plan.txt", content: "Look at the operator.\n" } },
+      "The sign in sum.mjs looks wrong.",
+      FIX,
+      { shell: "node sum.test.mjs" },
+      "Fixed the sign.",
+    ];
+    const repo = await smallMission(host, { script });
+
+    const { status, stdout, stderr } = await repo.run();
+
+    expect(status, stdout + stderr).toBe(0);
+    expect(repo.git("show", "HEAD:sum.mjs")).toContain("a + b");
+    expect(repo.git("status", "--porcelain")).toBe("");
+    expect(repo.closes()).toMatchObject([
+      { outcome: "done", note: "The sign in sum.mjs looks wrong." },
+      { outcome: "done", note: "Fixed the sign." },
+    ]);
+    const [first, , second, , afterCheck] = repo.model.requests;
+    expect(first.text).toContain("## Your gap: tests");
+    expect(second.text).toContain("> The sign in sum.mjs looks wrong.");
+    expect(second.text).not.toContain("A passing thought.");
+    expect(afterCheck.latest).toContain("the sum is right");
+
+    const usages = repo.closes().map(({ usage }) => usage);
+    expect(sum(usages.map(({ tokens }) => tokens))).toBe(repo.model.billed.tokens);
+    expect(usages[0].usd && sum(usages.map(({ usd }) => usd))).toEqual(await costOf(host, repo.model.billed));
+  });
+
+  it("waits out a 429 until its reset time, at no cost in tries", async () => {
+    const repo = await smallMission(host, { mission: { policy: ONE_TRY }, env: host === "claude" ? SUBSCRIBED : {} });
+    const work = [FIX];
+    let resetsAt = null;
+    repo.model.play(({ at }) => {
+      // Later than the host's own retries last.
+      resetsAt ??= new Date(at + (host === "pi" ? 25_000 : 8000));
+      return at < resetsAt ? { error: "usage-limit", resetsAt } : work.shift();
+    });
+
+    const { status, stdout, stderr } = await repo.run();
+
+    expect(status, stdout + stderr).toBe(0);
+    expect(repo.outcomes()).toEqual(["aborted", "done"]);
+    const late = Date.parse(repo.closes()[0].retryAt) - resetsAt;
+    expect(late).toBeGreaterThanOrEqual(0);
+    // Codex gives the time to the minute.
+    expect(late).toBeLessThanOrEqual(host === "codex" ? 61_000 : 3000);
+    expect(Date.parse(repo.events("plan.created")[1].ts)).toBeGreaterThanOrEqual(resetsAt.getTime());
+  });
+
+  it.each([
+    ["an overload", { error: "overloaded" }],
+    ["a lost connection", { drop: true }],
+  ])("pauses after %s, and counts what came before it", async (_, reply) => {
+    const work = [FIX];
+    const repo = await smallMission(host, { script: () => work.shift() ?? reply });
+
+    const closed = await repo.sprint();
+
+    expect(closed, closed.note).toMatchObject({ outcome: "aborted", retryAt: expect.any(String) });
+    expect(closed.usage.tokens).toBe(repo.model.billed.tokens);
+  });
+
+  it("ends as agent-failing, with the cause, when the key is refused", async () => {
+    const repo = await smallMission(host, {
+      script: () => ({ error: "login" }),
+      mission: { policy: { maxAborted: 2 } },
+    });
+
+    const { status, stdout } = await repo.run();
+
+    expect(status).toBe(2);
+    expect(stdout).toMatch(/401|invalid.*key/i);
+    expect(repo.mission("--json", "tick").stdout).toContain("agent-failing");
+    expect(repo.closes().map(({ outcome, retryAt }) => [outcome, retryAt])).toEqual([
+      ["aborted", undefined],
+      ["aborted", undefined],
+    ]);
+  });
+
+  it("does not wait for a model that doesn't exist", async () => {
+    const repo = await smallMission(host, { script: () => ({ error: "no-model" }) });
+
+    const closed = await repo.sprint();
+
+    expect(closed).toMatchObject({ outcome: "aborted", note: expect.stringMatching(/reported: .*model/) });
+    expect(closed.retryAt).toBeUndefined();
+  });
+
+  it("fails at the time limit though its log quotes a file about quotas, and still records the bill", async () => {
+    const repo = await smallMission(host, {
+      script: [{ shell: "cat quotas.md" }, { text: QUOTAS, shell: "ls" }, { hang: true }],
+      files: { "quotas.md": `${QUOTAS}\n` },
+      mission: { policy: { sprintTimeout: "25s" } },
+    });
+
+    const closed = await repo.sprint();
+
+    expect(repo.model.requests[1].latest).toContain("Too Many Requests");
+    expect(repo.read(`.mission/local/sprints/${closed.sprint}/output.log`)).toContain("Too Many Requests");
+    expect(closed).toMatchObject({ outcome: "failed", note: expect.stringContaining("It ran out of time.") });
+    expect(closed.retryAt).toBeUndefined();
+    expect(closed.usage).toEqual({ tokens: repo.model.billed.tokens, usd: await costOf(host, repo.model.billed) });
+  });
+});
+
+it("stops claude within a sprint once the dollars that are left are spent", async () => {
+  const keepLooking = () => ({ shell: "ls", usage: { input: 20_000 } });
+  const repo = await smallMission("claude", { script: keepLooking, mission: { budget: { usd: 0.5 } } });
+
+  const { status, stdout } = await repo.run();
+
+  expect(status).toBe(2);
+  expect(stdout).toContain("The budget is spent");
+  expect(repo.closes()).toMatchObject([{ outcome: "failed", note: expect.stringContaining("maximum budget") }]);
+  const { usd } = repo.closes()[0].usage;
+  expect(usd - usd / repo.model.requests.length).toBeLessThan(0.5);
+});
