@@ -19,19 +19,9 @@ const shared = {
   define: { BUILD_ID: JSON.stringify(sources.digest("hex").slice(0, 16)), VERSION: JSON.stringify(version) },
 };
 
-const chunkOf = (name, modules) => ({
-  name,
-  test: (id) => modules.some((path) => id.replaceAll("\\", "/").endsWith(`/packages/${path}.ts`)),
-});
-
-// Each file that is loaded costs as much as many kilobytes of code in it, so what runs together lies together. A group
-// takes its modules and all that they import, unless an earlier one has. The rest is split by command.
-const groups = [
-  chunkOf("start", ["cli/src/main", "cli/src/commands/tick"]),
-  chunkOf("files", ["runner/src/outdated"]),
-  chunkOf("schemas", ["core/src/schema/envelope", "core/src/schema/explain"]),
-  chunkOf("write", ["cli/src/commands/gates", "ledger/src/execute", "ledger/src/mission-engine"]),
-];
+// Nearly every command runs what `tick` imports, so that is one file. The rest is split by who needs it: a wider group
+// would make a command that wants one small module of it load zod too.
+const groups = [{ name: "start", test: /packages[/\\]cli[/\\]src[/\\](main|commands[/\\]tick)\.ts$/ }];
 
 export default defineConfig([
   {

@@ -7,8 +7,8 @@ import { nights } from "./support/nights.mjs";
 import { checkpoint, emmettWriter, installPeers, langGraphSaver } from "./support/peers.mjs";
 import { ratioRow } from "./support/table.mjs";
 
-const STEPS_PER_ROUND = 250;
-const ROUNDS = { rounds: 15, warmups: 3 };
+const STEPS_PER_ROUND = 200;
+const ROUNDS = { rounds: 11, warmups: 5 };
 
 export default async function append() {
   installPeers();
