@@ -126,6 +126,11 @@ describe("repair", () => {
     expect(repo.json("verify")).toMatchObject({ status: 0, events: 2 });
   });
 
+  it("doesn't take a ledger in UTF-16 for junk", async () => {
+    const repo = holding(Buffer.from(`\ufeff${WHOLE}`, "utf16le"), { git: false });
+    await expect(repair(workspaceAt(repo.root))).rejects.toThrow(/line 1: it is in UTF-16/);
+  });
+
   it("never drops a newer release's events", async () => {
     const text = `junk\n${WHOLE}${lineAfter(LINES[4], { type: "goal.split" })}\n`;
     const repo = holding(text, { git: false });

@@ -6,6 +6,8 @@ export interface Damage extends Problem {
   line: number;
 }
 
+export const IN_UTF16 = "it is in UTF-16, and a ledger must be saved as UTF-8";
+
 /** What is wrong with one line. */
 export class BadLine extends Error {
   readonly code: Damage["code"];

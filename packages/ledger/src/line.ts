@@ -6,7 +6,7 @@ import { faultText, parseOrExplain } from "@mission-ledger/core/schema/explain";
 import { cut } from "@mission-ledger/core/words";
 import stringify from "fast-json-stable-stringify";
 import * as z from "zod/mini";
-import { BadLine } from "./damage.ts";
+import { BadLine, IN_UTF16 } from "./damage.ts";
 
 /** The `data` schema of each type that a kind of ledger knows. */
 export type DataSchemas = Record<string, z.ZodMiniType>;
@@ -18,7 +18,7 @@ const HASH_FIRST_LENGTH = '{"hash":"",'.length + 64;
 const MAX_BYTES_PER_UNIT = 3;
 const NOT_JSON: [sign: RegExp, cause: string][] = [
   [/^([<=>|])\1{6}/, "it is a git conflict marker"],
-  [/\{\0"\0/, "it is in UTF-16, and a ledger must be saved as UTF-8"],
+  [/\{\0"\0/, IN_UTF16],
   [/\}\r+\{/, "it ends in a lone carriage return, not a newline"],
 ];
 /** Compiling a schema takes longer than checking this many lines without it. */

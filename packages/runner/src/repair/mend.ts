@@ -1,6 +1,7 @@
 import type { MissionEvent } from "@mission-ledger/core/event";
-import type { Problem } from "@mission-ledger/core/problem";
+import { type Problem, problem } from "@mission-ledger/core/problem";
 import { counted, listed } from "@mission-ledger/core/words";
+import { IN_UTF16 } from "@mission-ledger/ledger/damage";
 import type { LineReader } from "@mission-ledger/ledger/line";
 import { type LinkedLine, salvage } from "@mission-ledger/ledger/salvage";
 import { named } from "./lost-events.ts";
@@ -18,7 +19,7 @@ export interface Mending {
   /** How many of its events come from git. */
   restored: number;
   dropped: Dropped[];
-  /** Set if valid events would go, for want of an ancestor. Only a person may decide that. */
+  /** Set if good events would go, for want of an ancestor or the right encoding. Only a person may decide that. */
   loss: Problem | undefined;
   /** Set if a line is from a newer release, which this one must not judge. */
   upgrade: Problem | undefined;
@@ -51,6 +52,7 @@ export function mend({ file, head, history }: Copies, readLine: LineReader<Missi
   const hasWrongSeq = ({ prev }: LinkedLine): boolean => prev.every((parent) => whole.has(parent));
   const cutOff = unfit.filter((event) => !hasWrongSeq(event));
   const newer = present.bad.find(({ why }) => why.code === "upgrade");
+  const misencoded = present.bad.find(({ why }) => why.message === IN_UTF16);
   const dropped = [
     ...present.bad.map(({ line, why }) => ({ line, cause: why.message })),
     ...unfit.map((event) => ({
@@ -63,7 +65,7 @@ export function mend({ file, head, history }: Copies, readLine: LineReader<Missi
     lines: kept.map(({ text }) => text),
     restored: kept.filter(({ hash }) => !inFile.has(hash)).length,
     dropped: dropped.sort((one, other) => one.line - other.line),
-    loss: cutOff.length > 0 ? lossProblem(gone, cutOff) : undefined,
+    loss: misencoded ? encodingProblem(misencoded.line) : lossProblem(gone, cutOff),
     upgrade: newer?.why.at(newer.line),
   };
 }
@@ -88,7 +90,13 @@ function addAncestors(events: Map<string, LinkedLine>, search: () => Map<string,
   return missing;
 }
 
-function lossProblem(gone: string[], cutOff: LinkedLine[]): Problem & { lines: number[] } {
+function encodingProblem(line: number): Problem {
+  const message = `Cannot repair the ledger at line ${line}: ${IN_UTF16}. Convert it, or \`mission repair --drop\` sets those lines aside.`;
+  return problem("ledger-damaged", message);
+}
+
+function lossProblem(gone: string[], cutOff: LinkedLine[]): (Problem & { lines: number[] }) | undefined {
+  if (cutOff.length === 0) return undefined;
   const lines = cutOff.map(({ line }) => line).sort((one, other) => one - other);
   const hashes = listed(gone.map((hash) => hash.slice(0, HASH_SHOWN)));
   const message = [
