@@ -81,6 +81,14 @@ it("keeps all that was acknowledged to writers killed in mid-flight", async () =
   expectOneChain(events);
 });
 
+it("leaves the ledger as it was when the kernel takes only part of a line", () => {
+  const repo = project({ git: false, mission: MISSION });
+  const before = repo.read(LEDGER);
+  const { status, stderr } = repo.sh(`ulimit -f 8; mission events emit x.big --data '"${"a".repeat(20_000)}"'`);
+  expect({ status, stderr }).toEqual({ status: 1, stderr: "EFBIG: file too large, write\n" });
+  expect(repo.read(LEDGER)).toBe(before);
+});
+
 it("reads, and says plainly that it can't write, where the lock has no build", () => {
   const repo = project({
     mission: MISSION,
