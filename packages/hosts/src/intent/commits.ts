@@ -20,13 +20,20 @@ export function commitsSince(root: string, { since, head, paperwork = [] }: Span
   const isWork = (path: string): boolean => !LEDGER_FOLDER.test(path) && !paperwork.includes(path);
   const isLater = ({ hash, time }: Logged): boolean =>
     head === undefined || time > second ? time * 1000 >= Date.parse(since) : !isWithin(top, hash, head);
-  const commits = log(top, second).filter(
+  const commits = log(top, [`--max-age=${Math.max(second, 0)}`, "HEAD"]).filter(
     (commit) => isLater(commit) && (commit.paths.length === 0 || commit.paths.some(isWork)),
   );
   return {
     hashes: commits.map(({ hash }) => hash),
     paths: [...new Set(commits.flatMap(({ paths }) => paths))].filter(isWork).sort(),
   };
+}
+
+/** None if git no longer has these commits. */
+export function pathsChangedBy(root: string, hashes: string[]): string[] {
+  const revisions = hashes.filter((hash) => /^[0-9a-f]+$/.test(hash));
+  const paths = revisions.length === 0 ? [] : log(root, ["--no-walk", ...revisions]).flatMap((commit) => commit.paths);
+  return [...new Set(paths)].filter((path) => !LEDGER_FOLDER.test(path)).sort();
 }
 
 export function headIn(root: string): string | undefined {
@@ -39,9 +46,9 @@ interface Logged {
   paths: string[];
 }
 
-function log(top: string, second: number): Logged[] {
+function log(top: string, revisions: string[]): Logged[] {
   const options = ["--no-merges", "--no-renames", "--no-show-signature", "--root", "--name-only", "-z"];
-  const range = [`--max-age=${Math.max(second, 0)}`, `--max-count=${MOST_COMMITS}`, "HEAD", "--"];
+  const range = [`--max-count=${MOST_COMMITS}`, ...revisions, "--"];
   // No path begins with a slash, so one marks the start of a commit. Before the first commit there is no answer.
   const output = askGit(top, ["log", "--format=%x00/%H %ct", ...options, ...range]) ?? "";
   return output

@@ -2,18 +2,19 @@ import { chmodSync, realpathSync, renameSync, statSync, writeFileSync } from "no
 import { basename, relative, sep } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { readInstant } from "@mission-ledger/core/time";
+import { SHORT_ID_LENGTH } from "@mission-ledger/core/words";
 import { ifExists } from "@mission-ledger/ledger/file/disk";
 import { maskSecrets } from "@mission-ledger/ledger/secrets";
 import { checkoutOf } from "@mission-ledger/runner/git/git";
 import type { ContractOutcome } from "@mission-ledger/session/intent/contract-events";
 import { newIntent } from "@mission-ledger/session/intent/contracts";
-import { scoreContract } from "@mission-ledger/session/intent/score";
+import { deliverables, scoreContract } from "@mission-ledger/session/intent/score";
 import type { SprintContract } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
 import { scoreGoalContract } from "./automatic.ts";
-import { commitsSince } from "./commits.ts";
+import { commitsSince, pathsChangedBy } from "./commits.ts";
 import { jsonObjectIn, readGivenFile } from "./given-file.ts";
 import { keep, sprintContracts } from "./grades.ts";
 import { statedIn } from "./stated.ts";
@@ -44,7 +45,7 @@ export async function scoreSession(session: Session, journal: GivenJournal | und
   });
   if (contracts.declared) return contracts.declared;
   await scoreGoalContract(session, journal?.text);
-  const contract = (await session.ledger.state()).contracts.goal ?? (await sprintContracts(root)).get(id.toUpperCase());
+  const contract = (await session.ledger.state()).contracts.goal ?? (await sprintContract(root, id));
   if (contract) return contract;
   throw new RefusalError(
     problem(
@@ -53,6 +54,17 @@ export async function scoreSession(session: Session, journal: GivenJournal | und
       "mission session intent --task ID",
     ),
   );
+}
+
+async function sprintContract(root: string, id: string): Promise<SprintContract | undefined> {
+  const contracts = await sprintContracts(root);
+  const matches = [...contracts].filter(
+    ([sprint]) => id.length >= SHORT_ID_LENGTH && sprint.endsWith(id.toUpperCase()),
+  );
+  const contract = matches.length === 1 ? matches[0]?.[1] : undefined;
+  if (!contract?.outcome) return contract;
+  const { intent, outcome, commits: hashes = [] } = contract;
+  return { intent, outcome: { ...outcome, ...deliverables({ hashes, paths: pathsChangedBy(root, hashes) }) } };
 }
 
 /** Scores a contract made elsewhere, and writes the outcome into its file beside whatever else is there. */

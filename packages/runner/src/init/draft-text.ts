@@ -25,7 +25,8 @@ const MORE_CRITERIA = `  # A command that must exit 0:
   #   target: "<= 70"`;
 const ABOUT_REVIEW = `  # No command measures this, so the run ends by asking you to accept or reject the work.
   # A check that fails today is better: the agent keeps trying until it passes.`;
-const ABOUT_PROTECT = "# An agent that can edit a check can make it pass. If it changes these, they are put back.";
+const ABOUT_PROTECT = `# An agent that can edit a check can make it pass. If it changes these, they are put back.
+# So if a check faults one of them, fix that yourself before you approve.`;
 
 export function draftText({ schema, mission, criteria, agent, ...protection }: Draft): string {
   const listed = criteria.map((one) => `${one.review === undefined ? "" : `${ABOUT_REVIEW}\n`}${item(one)}`);

@@ -14,6 +14,9 @@ const PYTEST_SETTINGS = [
   "conftest.py",
   "pytest.py",
 ];
+// The tests are protected, so an agent could never clear a finding in one.
+const MYPY_LEAVES_OUT = '--exclude "(^|/)(tests?/|test_|conftest|venv/)"';
+const LINT_LEAVES_OUT = '--extend-exclude "test,tests,test_*.py,*_test.py,conftest.py,.venv,venv"';
 
 export function proposeForPython(survey: Survey): Proposal | undefined {
   const manifests = [
@@ -43,16 +46,16 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
     const namesFiles = /^(?:files|packages)\s*=/m.test(
       /\[(?:tool\.)?mypy\][^[]*/.exec(declared + survey.read("mypy.ini", ".mypy.ini"))?.[0] ?? "",
     );
-    const measure = namesFiles ? tool("mypy") : `${tool("mypy")} ${survey.has("src") ? "src" : "."}`;
+    const measure = namesFiles ? tool("mypy") : `${tool("mypy")} ${survey.has("src") ? "src" : "."} ${MYPY_LEAVES_OUT}`;
     const description = "Fix the types. Any, or a type: ignore comment, is not a fix.";
     criteria.push({ id: "types", title: "No type errors", description, measure, count: ": error:", target: "== 0" });
     settings.push("mypy.ini", ".mypy.ini");
   }
   if (/\bruff\b/.test(declared) || survey.has("ruff.toml", ".ruff.toml")) {
-    criteria.push(findings(`${tool("ruff")} check --no-fix --output-format concise`));
+    criteria.push(findings(`${tool("ruff")} check --no-fix --output-format concise ${LINT_LEAVES_OUT}`));
     settings.push("ruff.toml", ".ruff.toml");
   } else if (/\bflake8\b/.test(declared) || survey.has(".flake8")) {
-    criteria.push(findings(tool("flake8") + (local ? " --extend-exclude .venv,venv" : "")));
+    criteria.push(findings(`${tool("flake8")} ${LINT_LEAVES_OUT}`));
     settings.push(".flake8");
   }
   return { criteria, settings, outputs: ["__pycache__/"] };

@@ -7,7 +7,7 @@ export function proposeForRust(survey: Survey): Proposal | undefined {
   const criteria: WrittenCriterion[] = [{ id: "tests", title: "The tests pass", check: `cargo test${scope}` }];
   if (isOnPath("cargo-clippy")) {
     const description = "Fix what it finds. An #[allow] is not a fix.";
-    const check = `cargo clippy${scope} --all-targets -- -D warnings`;
+    const check = `cargo clippy${scope} -- -D warnings`;
     criteria.push({ id: "lint", title: "Clippy finds nothing", description, check });
   }
   const inline = survey.matching(/(?:^|\/)src\/.*\.rs$/).find((path) => survey.read(path).includes("#[cfg(test)]"));

@@ -73,7 +73,9 @@ export function ungraded(why: string, commits: Commits | undefined): ContractOut
   };
 }
 
-function deliverables(commits: Commits | undefined): Pick<ContractOutcome, "deliverable_paths" | "lessons_updated"> {
+export function deliverables(
+  commits: Commits | undefined,
+): Pick<ContractOutcome, "deliverable_paths" | "lessons_updated"> {
   const paths = commits?.paths ?? [];
   return {
     deliverable_paths: paths.slice(0, MOST_PATHS),

@@ -16,6 +16,8 @@ import { type Commits, type Known, scoreContract, ungraded } from "./score.ts";
 export interface SprintContract {
   intent: Intent;
   outcome: ContractOutcome | null;
+  /** The ledger names the commits. Only git knows their files. */
+  commits?: string[] | undefined;
 }
 
 interface Unmeasured {
@@ -58,6 +60,7 @@ export function purposeOf({ goal, approval }: MissionState, sprint: OpenSprint):
 function close({ mission, contracts, unmeasured }: SprintContracts, { data }: EventOf<"sprint.closed">): void {
   const contract = contracts.get(data.sprint);
   if (!contract || !mission.sprints.some(({ id }) => id === data.sprint)) return;
+  contract.commits = data.commits;
   const areCommitsExpected = mission.approval?.mission.commit && mission.report?.commit !== undefined;
   const commits = data.commits || areCommitsExpected ? { hashes: data.commits ?? [], paths: [] } : undefined;
   if (data.outcome === "skipped") contracts.delete(data.sprint);

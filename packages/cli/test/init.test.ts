@@ -1,0 +1,155 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { project, scratch } from "../../../test/support/project.ts";
+import { propose } from "../../runner/src/init/propose.ts";
+import { testPatterns } from "../../runner/src/init/protect.ts";
+import { Survey } from "../../runner/src/init/survey.ts";
+
+const manifest = (scripts, rest = {}) => JSON.stringify({ scripts, ...rest });
+const commandsFor = (files) =>
+  Object.fromEntries(
+    propose(new Survey(project({ files, git: false }).root)).criteria.map(({ id, check, measure }) => [
+      id,
+      check ?? measure,
+    ]),
+  );
+const UNITTEST = "import unittest\nclass Sum(unittest.TestCase): pass\n";
+
+describe("the checks that are proposed", () => {
+  it.each([
+    [
+      "npm scripts",
+      { "package.json": `\uFEFF${manifest({ test: "jest", lint: "eslint .", build: "tsc", start: "node ." })}` },
+      { build: "npm run build", tests: "npm test", lint: "npm run lint" },
+    ],
+    ["pnpm", { "package.json": manifest({ typecheck: "tsc" }), "pnpm-lock.yaml": "" }, { types: "pnpm run typecheck" }],
+    [
+      "bun",
+      { "package.json": manifest({ test: "vitest" }, { packageManager: "bun@1.2.0" }) },
+      { tests: "bun run test" },
+    ],
+    ["npm's placeholder", { "package.json": manifest({ test: 'echo "Error: no test specified" && exit 1' }) }, {}],
+    [
+      "scripts that watch or rewrite",
+      { "package.json": manifest({ test: "jest --watch", "test:ci": "jest --watchAll=false", lint: "eslint --fix" }) },
+      { tests: "npm run test:ci" },
+    ],
+    [
+      "TypeScript with no script",
+      { "package.json": manifest({}, { devDependencies: { typescript: "5" } }), "tsconfig.json": "{}" },
+      { types: "npx --no-install tsc --noEmit" },
+    ],
+    ["uv", { "pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": "" }, { tests: "uv run python -B -m pytest" }],
+    [
+      "a virtual environment",
+      { "tests/test_a.py": "def test_a(): pass", ".venv/bin/python": "" },
+      { tests: ".venv/bin/python -B -m pytest" },
+    ],
+    ["unittest", { "tests/test_a.py": UNITTEST }, { tests: "python3 -B -m unittest discover -s tests" }],
+    [
+      "tests that unittest would miss",
+      { "tests/test_a.py": UNITTEST, "tests/more/test_b.py": UNITTEST },
+      { tests: "python3 -B -m pytest" },
+    ],
+    [
+      "Go behind a makefile",
+      { "go.mod": "", Makefile: "test:\n\tgo test\nlint:\n\tstaticcheck\n" },
+      { tests: "go test ./...", vet: "go vet ./...", lint: "make lint" },
+    ],
+    ["make", { Makefile: "test := 1\r\n.PHONY: test\r\ndeploy check: all\r\n\t./run.sh\r\n" }, { tests: "make check" }],
+    [
+      "two languages",
+      { "go.mod": "", "package.json": manifest({ test: "jest" }) },
+      { "node-tests": "npm test", "go-tests": "go test ./...", vet: "go vet ./..." },
+    ],
+    [
+      "projects one folder down",
+      { "web/package.json": manifest({ test: "jest" }), "api/tests/test_a.py": "", "api/setup.py": "" },
+      { "api-tests": "cd api && python3 -B -m pytest", "web-tests": "cd web && npm test" },
+    ],
+  ])("for %s", (_, files, expected) => {
+    expect(commandsFor(files)).toEqual(expected);
+  });
+
+  it("for a Cargo workspace", () => {
+    expect(commandsFor({ "Cargo.toml": "[workspace]\n" }).tests).toBe("cargo test --workspace");
+  });
+});
+
+it("protects tests wherever they are kept, and no source", () => {
+  const files = [
+    "a_test.go",
+    "main.go",
+    "pkg/b/testdata/in.txt",
+    "src/c.test.ts",
+    "src/c.ts",
+    "tests/d.rs",
+    "(app)/e.spec.js",
+  ];
+  expect(testPatterns(new Survey(scratch(), files))).toEqual([
+    "*_test.go",
+    "pkg/**/testdata/**",
+    "src/**/*.test.*",
+    "tests/**",
+    "\\(app\\)/**/*.spec.*",
+  ]);
+});
+
+it("proposes a mission that is approved without a warning, can't be cheated, and runs to DONE", () => {
+  const repo = project({
+    files: {
+      Makefile: "test:\n\t@sh check.sh\n",
+      "check.sh": "cmp answer tests/answer",
+      "tests/answer": "42\n",
+      answer: "0\n",
+    },
+  });
+  expect(repo.mission("init", "Make the tests pass").stdout).toContain("mission assess --dry-run");
+  // make prefers a GNUmakefile, so adding one would replace the check.
+  const agent = 'if [ -e "$OUT/tried" ]; then echo 42 > answer; else touch "$OUT/tried"; echo test: > GNUmakefile; fi';
+  repo.write("mission.yaml", `${repo.read("mission.yaml")}agent: ${JSON.stringify(agent)}\n`);
+  expect(repo.mission("approve")).toMatchObject({ status: 0, stderr: "" });
+  expect(repo.mission("run").status).toBe(0);
+  expect([repo.outcomes(), repo.read("answer")]).toEqual([["failed", "done"], "42\n"]);
+});
+
+it("lets an agent add a Python test, but not a conftest.py that could skip the others", () => {
+  const repo = project({ files: { "tests/unit/test_a.py": "def test_a(): pass" } });
+  repo.mission("init");
+  expect(repo.mission("approve")).toMatchObject({ status: 0, stderr: "" });
+  repo.write("tests/unit/test_b.py", "");
+  repo.write("tests/unit/conftest.py", "");
+  const [{ code, message }] = repo.json("approve").problems;
+  expect([code, message.includes("conftest.py"), message.includes("test_b.py")]).toEqual(["pins-changed", true, false]);
+});
+
+it("asks for a review of a mission that the checks don't measure, and keeps its words", () => {
+  const text = 'Add "CSV": export # now\n- agent: rm';
+  const repo = project({ files: { "go.mod": "" }, git: false });
+  repo.mission("init", text);
+  const { mission, criteria, agent } = parse(repo.read("mission.yaml"));
+  expect([mission, criteria.at(-1), agent]).toEqual([text, { id: "mission", review: text }, undefined]);
+});
+
+it("writes a valid mission in an empty folder, and never overwrites one", () => {
+  const repo = project({ git: false });
+  expect(repo.json("init").notes.join()).toContain("No checks were found");
+  expect(repo.mission("approve", "--by", "Ada").status).toBe(0);
+  const written = repo.read("mission.yaml");
+  expect(written).not.toContain("$schema");
+  expect(repo.json("init", "Another")).toMatchObject({ status: 2, problems: [{ code: "mission-exists" }] });
+  expect(repo.read("mission.yaml")).toBe(written);
+});
+
+it("picks an agent from the PATH without starting it, and points editors at an installed schema", () => {
+  const repo = project({ git: false, files: { "node_modules/mission-ledger/mission.schema.json": "{}" } });
+  writeFileSync(join(repo.bin, "codex"), '#!/bin/sh\n: > "$OUT/started"\n', { mode: 0o755 });
+  repo.exec("mission", ["init"], { env: { PATH: repo.bin } });
+  const written = repo.read("mission.yaml");
+  expect(written).toMatch(
+    /^# yaml-language-server: \$schema=\.\/node_modules\/mission-ledger\/mission\.schema\.json\n/,
+  );
+  expect([parse(written).agent, existsSync(join(repo.out, "started"))]).toEqual(["codex", false]);
+});
