@@ -72,7 +72,7 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
   return {
     criteria,
     settings: ["package.json", ".npmrc", ...survey.matching(/^tsconfig[^/]*\.json$/), ...configs, ...members],
-    outputs: survey.has("node_modules") ? ["node_modules/"] : [],
+    outputs: survey.has("node_modules") ? ["node_modules"] : [],
     notes,
   };
 }
