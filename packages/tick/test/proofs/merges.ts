@@ -77,8 +77,11 @@ describe("any merge", () => {
       const { merged, added } = fork(chosen, shared, ours, theirs);
       const [one, other] = added.map((events) => events.find(({ type }) => type === "goal.retired")?.data.goal);
       if (one && one === other) met("both retired one goal");
-      const { retiredInARow } = merged.state;
-      same(retiredInARow, [...new Set(retiredInARow)]);
+      const folding = merged.branch([]);
+      for (const event of merged.events) {
+        const { retiredInARow } = folding.replay([event]).state;
+        same(retiredInARow, [...new Set(retiredInARow)]);
+      }
       play(merged, after, () => {
         const { command } = stepOf(merged);
         if (command) same(merged.ask(complete(merged, command)).events?.length > 0, true);
