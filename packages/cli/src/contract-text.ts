@@ -1,14 +1,14 @@
 import { counted, cut, listed } from "@mission-ledger/core/words";
 import { oneLine } from "@mission-ledger/report/plain";
+import type { Contract } from "@mission-ledger/session/intent/contracts";
 import { DIMENSIONS } from "@mission-ledger/session/intent/grade";
-import type { SprintContract } from "@mission-ledger/session/intent/sprints";
 import { FLAG, type Stats, type Summary } from "@mission-ledger/session/intent/stats";
 import stringWidth from "string-width";
 
 const LATEST_SHOWN = 6;
 const LONGEST_NAME = 60;
 
-export function contractText({ intent, outcome }: SprintContract): string {
+export function contractText({ intent, outcome }: Contract): string {
   const { session_id, task_id, category, target } = intent;
   const plan = `${session_id}: ${task_id ?? "no task"}${category ? ` (${category})` : ""}${target ? `, ${target}` : ""}`;
   if (!outcome) return `${oneLine(plan)}\nNot scored yet.`;

@@ -2,7 +2,7 @@
 import { expect, it } from "vitest";
 import { project } from "../../../test/support/project.ts";
 
-const JOURNAL = "**Category**: bugfix\r\n**Outcome**: productive — fixed flaky-login-test\r\n";
+const JOURNAL = "**Category**: bugfix\r\n**Outcome**: productive — fixed \u001b[32mflaky-login-test\u001b[0m\r\n";
 const session = (repo, verb, ...args) => repo.json("session", verb, "--session", "s-118", ...args);
 const codeOf = ({ status, problems }) => [status, problems[0].code];
 
@@ -122,4 +122,21 @@ it("opens a contract at each set, scores it when the goal ends, and keeps the gr
   repo.mission("session", "prune", "--now", "2040-01-01T00:00:00Z");
   expect(repo.mission("session", "list").stdout).not.toContain("s-118");
   expect(repo.json("session", "stats")).toEqual(stats);
+});
+
+it("takes the message that ends a goal's last turn as its journal, and no later one", () => {
+  const repo = project();
+  const stop = (last_assistant_message) =>
+    repo.exec("mission", ["hook", "claude"], {
+      input: JSON.stringify({ hook_event_name: "Stop", session_id: "s-118", cwd: repo.root, last_assistant_message }),
+    });
+  session(repo, "set", "--text", "Accept semicolons");
+  repo.commit();
+  session(repo, "judge", "--done", "true", "--reason", "The tests pass");
+  stop("Switched to a real CSV parser because splitting broke quoted fields.");
+  stop("Pivoted to something unrelated.");
+  expect(session(repo, "score")).toMatchObject({
+    task_id: "accept-semicolons",
+    outcome: { grade: 0.8, pivoted: true },
+  });
 });

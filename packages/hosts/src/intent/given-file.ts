@@ -1,12 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readSync } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { errorCode, ifExists } from "@mission-ledger/ledger/file/disk";
 
 const MOST_BYTES = 1024 * 1024;
 const STDIN = 0;
 
-/** The text of a file or a pipe, or of stdin for `-`. Undefined if there is no such file. */
+/** The text of a file or a pipe, or of stdin for `-`, without colour codes. Undefined if there is no such file. */
 export function readGivenFile(path: string, code: string): string | undefined {
   const fd = path === "-" ? STDIN : ifExists(() => openSync(path, "r"));
   if (fd === undefined) return undefined;
@@ -23,7 +24,7 @@ export function readGivenFile(path: string, code: string): string | undefined {
   if (length > MOST_BYTES) throw new RefusalError(problem(code, `${path} is larger than the limit of 1 MiB.`));
   const content = bytes.subarray(0, length);
   if (!isUtf8(content)) throw new RefusalError(problem(code, `${path} is not UTF-8 text. Save it as UTF-8.`));
-  return new TextDecoder().decode(content);
+  return stripVTControlCharacters(new TextDecoder().decode(content));
 }
 
 /** Throws a `RefusalError` with `code` unless the text is one JSON object. */

@@ -5,7 +5,8 @@ import { LedgerFile } from "@mission-ledger/ledger/file/ledger-file";
 import { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
 import { type MissionLedger, missionLedger } from "@mission-ledger/ledger/mission-ledger";
 import { LEDGER_PATH } from "@mission-ledger/runner/root";
-import { type Grade, grade, type Intent } from "@mission-ledger/session/intent/contract-events";
+import { type Grade, grade } from "@mission-ledger/session/intent/contract-events";
+import type { Contract } from "@mission-ledger/session/intent/contracts";
 import { addToSprintContracts, noSprintContracts, type SprintContract } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
 import { listSessions } from "../list.ts";
@@ -60,7 +61,7 @@ async function gradesIn(ledger: SessionLedger): Promise<Grade[]> {
   const { declared, goal, replaced } = (await ledger.state()).contracts;
   if (replaced === 0) return rowsOf([declared, goal].filter((contract) => contract !== null));
   const contracts = await ledger.history({
-    start: () => new Map<string, { intent: Intent; outcome: SprintContract["outcome"] }>(),
+    start: () => new Map<string, Contract>(),
     add: (found, { id, type, data }) => {
       if (type === "contract.opened") found.set(id, { intent: data.intent, outcome: null });
       if (type === "contract.scored") Object.assign(found.get(data.contract) ?? {}, { outcome: data.outcome });
@@ -69,7 +70,7 @@ async function gradesIn(ledger: SessionLedger): Promise<Grade[]> {
   return rowsOf([...contracts.values()]);
 }
 
-function rowsOf(contracts: SprintContract[]): Grade[] {
+function rowsOf(contracts: Contract[]): Grade[] {
   return contracts.flatMap(({ intent, outcome }) => (outcome ? [gradeRow(intent, outcome)] : []));
 }
 

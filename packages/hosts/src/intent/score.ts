@@ -7,9 +7,8 @@ import { ifExists } from "@mission-ledger/ledger/file/disk";
 import { maskSecrets } from "@mission-ledger/ledger/secrets";
 import { checkoutOf } from "@mission-ledger/runner/git/git";
 import type { ContractOutcome } from "@mission-ledger/session/intent/contract-events";
-import { newIntent } from "@mission-ledger/session/intent/contracts";
+import { type Contract, newIntent } from "@mission-ledger/session/intent/contracts";
 import { deliverables, scoreContract } from "@mission-ledger/session/intent/score";
-import type { SprintContract } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
@@ -33,7 +32,7 @@ export function readJournalFile(path: string): GivenJournal | undefined {
 }
 
 /** Scores the contract that the session declared, else its goal's, else shows the one of the sprint with this id. */
-export async function scoreSession(session: Session, journal: GivenJournal | undefined): Promise<SprintContract> {
+export async function scoreSession(session: Session, journal: GivenJournal | undefined): Promise<Contract> {
   const { root, id } = session;
   const { contracts } = await record(session, ({ contracts: { declared } }, write) => {
     // Asking again without the journal must not wipe out its grade.
@@ -56,7 +55,7 @@ export async function scoreSession(session: Session, journal: GivenJournal | und
   );
 }
 
-async function sprintContract(root: string, id: string): Promise<SprintContract | undefined> {
+async function sprintContract(root: string, id: string): Promise<Contract | undefined> {
   const contracts = await sprintContracts(root);
   const matches = [...contracts].filter(
     ([sprint]) => id.length >= SHORT_ID_LENGTH && sprint.endsWith(id.toUpperCase()),
@@ -68,11 +67,7 @@ async function sprintContract(root: string, id: string): Promise<SprintContract 
 }
 
 /** Scores a contract made elsewhere, and writes the outcome into its file beside whatever else is there. */
-export function scoreFile(
-  root: string,
-  path: string,
-  journal: GivenJournal | undefined,
-): SprintContract & { json: object } {
+export function scoreFile(root: string, path: string, journal: GivenJournal | undefined): Contract & { json: object } {
   const text = ifExists(() => statSync(path))?.isFile() ? readGivenFile(path, INVALID) : undefined;
   if (text === undefined) throw new RefusalError(problem(INVALID, `There is no file ${path}.`));
   const written = jsonObjectIn(text, path, INVALID);

@@ -5,7 +5,10 @@ const SAME_AS = new Map([
 
 /** One name for all the spellings and synonyms of a category. A remark after the name is passed over. */
 export function categoryGroup(category: string): string {
-  const [name = ""] = category.replace(/^[^\p{L}\p{N}]+/u, "").split(/[(),;.|/'\]—–#]| - /, 1);
+  const [name = ""] = category
+    .normalize("NFKC")
+    .replace(/^[^\p{L}\p{N}]+/u, "")
+    .split(/[(),;.|/'\]—–#]| - /, 1);
   const spelled = name
     .toLowerCase()
     .replace(/[\s_-]+/g, " ")

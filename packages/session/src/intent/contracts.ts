@@ -6,12 +6,16 @@ export type ContractEvent = {
 }[ContractEventType];
 
 export interface Contract {
+  intent: Intent;
+  /** Null until it is scored. */
+  outcome: ContractOutcome | null;
+}
+
+export interface SessionContract extends Contract {
   /** The id of the event that opened it. */
   id: string;
-  intent: Intent;
   /** Git's HEAD when it was opened. */
   head: string | null;
-  outcome: ContractOutcome | null;
   /** The agent's last message, where that was the journal. */
   journal: string | null;
 }
@@ -19,9 +23,9 @@ export interface Contract {
 /** Contracts of earlier goals are left to the history, so this stays the same size. */
 export interface ContractsState {
   /** The one that `session intent` recorded. */
-  declared: Contract | null;
+  declared: SessionContract | null;
   /** The one that the latest `set` opened. */
-  goal: Contract | null;
+  goal: SessionContract | null;
   /** How many are in the history alone. */
   replaced: number;
 }
@@ -49,7 +53,7 @@ export function newIntent(session_id: string, created_at: string, stated: Partia
 }
 
 /** A contract as users see it. */
-export function contractJson({ intent, outcome }: Pick<Contract, "intent" | "outcome">): object {
+export function contractJson({ intent, outcome }: Contract): object {
   return {
     ...newIntent(intent.session_id, intent.created_at, intent),
     outcome: outcome ?? { state: "pending", deliverable_paths: [], lessons_updated: [] },

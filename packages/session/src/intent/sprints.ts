@@ -6,16 +6,14 @@ import { initialState, type MissionState, type OpenSprint } from "@mission-ledge
 import { readTarget, shortfall } from "@mission-ledger/core/target";
 import { listed } from "@mission-ledger/core/words";
 import type { Completion } from "./completion.ts";
-import type { ContractOutcome, Intent } from "./contract-events.ts";
-import { newIntent } from "./contracts.ts";
+import type { Intent } from "./contract-events.ts";
+import { type Contract, newIntent } from "./contracts.ts";
 import { type Commits, type Known, scoreContract, ungraded } from "./score.ts";
 
 // A mission's ledger already holds each sprint's purpose, note, commits and measured effect. Its contracts are read
 // from there, so they cost a sprint nothing and come with every clone.
 
-export interface SprintContract {
-  intent: Intent;
-  outcome: ContractOutcome | null;
+export interface SprintContract extends Contract {
   /** The ledger names the commits. Only git knows their files. */
   commits?: string[] | undefined;
 }

@@ -103,6 +103,7 @@ it.each([
   ["code", "Bug-fix", 1],
   ["bugfix", "feature", 1],
   ["Research", "research.", 1],
+  ["ｃｏｄｅ", "code", 1],
   ["code", "docs", 0],
 ])("the category %s against %s scores %i", (category, stated, expected) => {
   expect(score(`**Category**: ${stated}`, SHIPPED, { ...PLAN, category }).dimensions.category.score).toBe(expected);
