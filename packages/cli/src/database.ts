@@ -1,11 +1,11 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { initialState } from "@mission-ledger/core/state";
 import { errorCode } from "@mission-ledger/ledger/file/disk";
 import { missionLedger } from "@mission-ledger/ledger/mission-ledger";
+import { PostgresError } from "@mission-ledger/ledger/postgres/failure";
 import { postgresStore } from "@mission-ledger/ledger/postgres/postgres-store";
+import { standingOf } from "@mission-ledger/ledger/standing";
 import type { Store } from "@mission-ledger/ledger/store";
-import type { Standing } from "@mission-ledger/runner/next-step";
-import { tick } from "@mission-ledger/tick/tick";
+import type { Client } from "pg";
 import type { Call } from "./call.ts";
 import type { ReadSource } from "./read-source.ts";
 import { UsageError } from "./spec.ts";
@@ -22,8 +22,19 @@ export async function databaseStore(call: Call): Promise<Store> {
   if (SPLIT_PASSWORD.test(url)) {
     throw new UsageError("--store is ambiguous. In a password, write / as %2F, ? as %3F, # as %23 and @ as %40.");
   }
-  const { Pool } = await loadDriver();
-  const pool = new Pool({ connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, allowExitOnIdle: true });
+  const { Client, Pool } = await loadDriver();
+  const config = { connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS };
+  // A pool leaves the socket open when it has no password to give, which would keep the process for a minute.
+  let probe: Client | undefined;
+  try {
+    probe = new Client(config).on("error", () => undefined);
+    await probe.connect();
+  } catch (error) {
+    throw new PostgresError(error);
+  } finally {
+    void probe?.end();
+  }
+  const pool = new Pool({ ...config, allowExitOnIdle: true });
   return postgresStore({ pool, mission });
 }
 
@@ -32,19 +43,15 @@ export async function databaseSource(call: Call): Promise<ReadSource> {
   // A reader saves no snapshot: it may have no right to, and one from another release is of no use to the workers.
   const ledger = missionLedger(store, Number.POSITIVE_INFINITY);
   const read = await ledger.read();
-  if (!("code" in read) && read.tip.events === 0) {
-    throw new RefusalError(problem("no-mission", `The database has no mission named "${call.text("mission")}".`));
-  }
-  const standing = async (): Promise<Standing> => {
-    const now = call.now();
-    const current = await ledger.read();
-    if ("code" in current) return { step: tick(initialState(), { now, damage: current }), state: initialState() };
-    return { step: tick(current.value, { now }), state: current.value };
-  };
-  return { ledger, store, workspace: undefined, standing };
+  if (!("code" in read) && read.tip.events === 0) throw noSuchMission(call);
+  return { ledger, store, workspace: undefined, standing: () => standingOf(ledger, call.now()) };
 }
 
-async function loadDriver(): Promise<Pick<typeof import("pg"), "Pool">> {
+export function noSuchMission(call: Call): RefusalError {
+  return new RefusalError(problem("no-mission", `The database has no mission named "${call.text("mission")}".`));
+}
+
+async function loadDriver(): Promise<Pick<typeof import("pg"), "Client" | "Pool">> {
   try {
     return (await import("pg")).default;
   } catch (error) {

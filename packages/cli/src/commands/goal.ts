@@ -9,8 +9,8 @@ import { pastFor } from "@mission-ledger/ledger/past-for";
 import { oneLine, plain } from "@mission-ledger/report/plain";
 import type { Call } from "../call.ts";
 import { say } from "../output.ts";
+import { readSource } from "../read-source.ts";
 import { type Answer, EXIT } from "../spec.ts";
-import { workspaceOf } from "../workspace.ts";
 
 async function lookUp(call: Call): Promise<{
   state: MissionState;
@@ -18,7 +18,7 @@ async function lookUp(call: Call): Promise<{
   id: string | undefined;
   stands: ReturnType<typeof goalState>;
 }> {
-  const { ledger } = workspaceOf(call);
+  const { ledger } = await readSource(call);
   const state = await ledger.state();
   const named = { goal: call.args[0] };
   const past = await pastFor(ledger, state, named);

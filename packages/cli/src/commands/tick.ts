@@ -4,20 +4,31 @@ import { nextStep } from "@mission-ledger/runner/next-step";
 import type { Workspace } from "@mission-ledger/runner/workspace";
 import type { Step } from "@mission-ledger/tick/step";
 import type { Call } from "../call.ts";
+import { namesStore, readSource } from "../read-source.ts";
 import { type Answer, EXIT, UsageError } from "../spec.ts";
 import { workspaceOf } from "../workspace.ts";
 
 const EXITS: Partial<Record<Step["action"], number>> = { BLOCKED: EXIT.refused, DONE: EXIT.done, WAIT: EXIT.wait };
 
 export async function tick(call: Call): Promise<Answer> {
+  if (namesStore(call)) {
+    if (call.flag("force")) throw new UsageError("--store only reads, and --force writes: give one of them.");
+    const { step } = await (await readSource(call)).standing();
+    // The command that takes the step would act on this folder, not on the database.
+    return answer(step, undefined);
+  }
   const workspace = workspaceOf(call);
   const peek = call.flag("peek");
   if (call.flag("force") && peek) throw new UsageError("--peek changes nothing and --force does: give one of them.");
   if (call.flag("force")) await force(workspace, await (await import("../person.ts")).personOf(call));
   const { step } = await nextStep(workspace, { peek });
+  return answer(step, stepCommand(step));
+}
+
+function answer(step: Step, command: string | undefined): Answer {
   return {
     json: step,
-    text: [stepLine(step), stepCommand(step)].filter(Boolean).join("\n"),
+    text: [stepLine(step), command].filter(Boolean).join("\n"),
     exit: EXITS[step.action] ?? EXIT.ok,
   };
 }

@@ -6,4 +6,21 @@ export const STORE_OPTIONS: Record<string, OptionSpec> = {
   mission: { value: "NAME", help: "the mission's name in that database" },
 };
 
-export const FLEET_COMMANDS: CommandSpec[] = [];
+export const FLEET_COMMANDS: CommandSpec[] = [
+  {
+    name: "export",
+    args: ["[FILE]"],
+    summary: "Copy a mission's ledger out of PostgreSQL: print it, or add to FILE the events that it lacks.",
+    options: STORE_OPTIONS,
+    example: "mission export .mission/ledger.jsonl --store postgres://localhost/fleet --mission api",
+    load: async () => (await import("../commands/transfer.ts")).exportLedger,
+  },
+  {
+    name: "import",
+    args: ["[FILE]"],
+    summary: "Copy this folder's ledger, or FILE, into PostgreSQL. It adds the events that the database lacks.",
+    options: STORE_OPTIONS,
+    example: "mission import --store postgres://localhost/fleet --mission api",
+    load: async () => (await import("../commands/transfer.ts")).importLedger,
+  },
+];
