@@ -1,0 +1,2 @@
+export { type MissionActivityOptions, missionActivities } from "./activities.ts";
+export type { MissionActivities } from "./protocol.ts";

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Tests against a real Temporal dev server and PostgreSQL, which they start on loopback and end, and then
+# examples/fleet. Arguments go to vitest, and leave the example out.
+set -euo pipefail
+cd "$(dirname "$0")/../../.."
+here=test/real/temporal
+export MISSION_BUILD=quick
+
+bash test/real/postgres/install.sh
+if ! command -v temporal >/dev/null; then
+  tools="${TMPDIR:-/tmp}/mission-ledger-temporal-cli"
+  [ -x "$tools/bin/temporal" ] || micromamba create -q -y -p "$tools" --override-channels -c conda-forge temporalio-cli
+  PATH="$PATH:$tools/bin"
+fi
+node scripts/ensure-built.mjs
+# A packed copy, as a user has it. Through a link, the workflow would be bundled with a second copy of Temporal's SDK.
+(cd "$here" && rm -rf node_modules/mission-ledger && npm install --no-save --install-links --no-audit --no-fund --loglevel=error ../../..)
+
+node node_modules/vitest/vitest.mjs run --config "$here/vitest.config.mjs" "$@"
+if [ $# = 0 ]; then
+  rm -rf examples/fleet/node_modules/mission-ledger
+  bash examples/fleet/start.sh
+fi
