@@ -34,6 +34,17 @@ export const VIEW_COMMANDS: CommandSpec[] = [
     load: async () => (await import("../commands/why.ts")).why,
   },
   {
+    name: "report",
+    summary: "Write a report to share: one HTML page, or Markdown for a pull request.",
+    options: {
+      out: { value: "FILE", help: "where to write it (default: stdout, or a file under .mission/local)" },
+      format: { value: "html|md", help: "default: md if FILE ends in .md, else html" },
+      ...STORE_OPTIONS,
+    },
+    example: "mission report --format md",
+    load: async () => (await import("../commands/report.ts")).report,
+  },
+  {
     name: "audit",
     summary: "Replay every decision through its gate, and name any that it would refuse.",
     options: {

@@ -1,0 +1,115 @@
+import { LineChart, ScatterChart } from "echarts/charts";
+import { GridComponent, MarkLineComponent } from "echarts/components";
+import { init, use } from "echarts/core";
+import { SVGRenderer } from "echarts/renderers";
+import { showCount, showObservation } from "../values.ts";
+import { Markup } from "./markup.ts";
+import type { Room } from "./room.ts";
+
+export type Point = [x: number, y: number];
+
+/** Only numbers and this package's own words go in, so nothing in the SVG is a user's text. */
+export interface Chart {
+  line: Point[];
+  marks: { done: Point[]; failed: Point[] };
+  rule: { at: number; label: string } | undefined;
+  xName: string;
+  yRange?: [number, number];
+}
+
+const MOST_POINTS = 240;
+const FEW_MARKS = 40;
+// The page's own variables, so that one drawing serves light and dark.
+const LABEL = { color: "var(--faint)", fontSize: 12, fontFamily: "inherit" };
+
+export function chartSvg({ line, marks, rule, xName, yRange }: Chart): Markup {
+  use([LineChart, ScatterChart, GridComponent, MarkLineComponent, SVGRenderer]);
+  const chart = init(null, null, { renderer: "svg", ssr: true, width: 400, height: 200 });
+  const size = marks.done.length + marks.failed.length > FEW_MARKS ? 4 : 8;
+  const [first = 0, last = 0] = [line[0]?.[0], line.at(-1)?.[0]];
+  const quiet = { silent: true, emphasis: { disabled: true } };
+  const dots = (data: Point[], symbol: string, color: string): object => ({
+    ...quiet,
+    type: "scatter",
+    data,
+    symbol,
+    symbolSize: symbol === "circle" ? size : size + 3,
+    itemStyle: { color, opacity: 1 },
+    clip: false,
+    z: 5,
+  });
+  chart.setOption({
+    animation: false,
+    grid: { left: 48, right: 20, top: 20, bottom: 40, outerBoundsMode: "none" },
+    xAxis: {
+      type: "value",
+      min: first,
+      max: Math.max(last, first + 1),
+      minInterval: 1,
+      name: xName,
+      nameLocation: "middle",
+      nameGap: 24,
+      nameTextStyle: LABEL,
+      axisLabel: { ...LABEL, hideOverlap: true },
+      axisLine: { onZero: false, lineStyle: { color: "var(--line)" } },
+      axisTick: { show: false },
+      splitLine: { show: false },
+    },
+    yAxis: {
+      type: "value",
+      scale: true,
+      min: yRange?.[0],
+      max: yRange?.[1],
+      splitNumber: 4,
+      axisLabel: { ...LABEL, formatter: axisNumber },
+      axisLine: { show: false },
+      axisTick: { show: false },
+      splitLine: { lineStyle: { color: "var(--line)" } },
+    },
+    series: [
+      {
+        ...quiet,
+        type: "line",
+        data: line,
+        showSymbol: line.length === 1,
+        itemStyle: { color: "var(--accent)" },
+        lineStyle: { color: "var(--accent)", width: 2 },
+        clip: false,
+        markLine: rule && {
+          silent: true,
+          symbol: "none",
+          precision: -1,
+          data: [{ yAxis: rule.at }],
+          lineStyle: { color: "var(--good)", type: "dashed", width: 1.5 },
+          label: { ...LABEL, color: "var(--good)", position: "insideStartTop", formatter: (): string => rule.label },
+        },
+      },
+      // Unseen, it stretches the axis to reach a target that no reading has come near.
+      dots(rule ? [[first, rule.at]] : [], "none", "none"),
+      dots(marks.done, "circle", "var(--accent)"),
+      dots(marks.failed, "diamond", "var(--bad)"),
+    ],
+  });
+  const svg = chart.renderToSVGString();
+  chart.dispose();
+  return new Markup(svg);
+}
+
+function axisNumber(value: number): string {
+  const size = Math.abs(value);
+  if (size >= 1e12 || (size > 0 && size < 1e-3)) return value.toExponential(0);
+  return size >= 100_000 ? `${value < 0 ? "-" : ""}${showCount(size)}` : showObservation(value);
+}
+
+/** Keeps both ends, and the lowest and highest of each stretch, so that a spike is never thinned away. */
+export function thinned(points: Point[], room: Room): Point[] {
+  if (points.length <= MOST_POINTS) return points;
+  room.note(`A chart with over ${MOST_POINTS} readings keeps the lowest and highest of each stretch.`);
+  const stretch = Math.ceil(points.length / (MOST_POINTS / 2 - 1));
+  const kept = new Set([points[0], points.at(-1)]);
+  for (let start = 0; start < points.length; start += stretch) {
+    const byValue = points.slice(start, start + stretch).sort((one, other) => one[1] - other[1]);
+    kept.add(byValue[0]).add(byValue.at(-1));
+  }
+  return points.filter((point) => kept.has(point));
+}

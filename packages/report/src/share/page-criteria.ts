@@ -1,0 +1,75 @@
+import { readTarget, writeTarget } from "@mission-ledger/core/target";
+import { listed } from "@mission-ledger/core/words";
+import type { CriterionStatus } from "../standing.ts";
+import { byUrgency, firstAndNow, flagsOf, measuredText } from "../status-words.ts";
+import { shortened } from "../values.ts";
+import type { Account } from "./account.ts";
+import { chartSvg, type Point, thinned } from "./chart.ts";
+import { badge, html, type Markup, section } from "./markup.ts";
+import type { Room } from "./room.ts";
+
+const KEPT = "those that need a person first";
+const ROWS = { what: "criteria", kept: KEPT, most: 1000, bytes: 700_000 };
+const CHARTS = { what: "charts", kept: KEPT, most: 24, bytes: 1_000_000 };
+/** Up to this many are in the mission's order, and all in view. */
+const FEW = 20;
+
+export function criteriaSection(account: Account, room: Room): Markup | undefined {
+  const { criteria, report, unpinned } = account.status;
+  if (criteria.length === 0) return undefined;
+  const ordered = criteria.length > FEW ? byUrgency(criteria) : criteria;
+  const rows = room.fit(ordered, ROWS, criterionRow);
+  const measured = ordered.filter(({ first, trend }) => first !== null || trend.some((one) => typeof one === "number"));
+  const charts = room.fit(measured, CHARTS, (criterion) => criterionChart(account, criterion, room));
+  return section(
+    "criteria",
+    "Criteria",
+    html`${table(rows.slice(0, FEW))}
+      ${rows.length > FEW && html`<details class="more"><summary>${rows.length - FEW} more criteria</summary>${table(rows.slice(FEW))}</details>`}
+      <p class="faint">${report ? `Measured ${measuredText(report)}.` : "Nothing has been measured on this baseline."}
+      ${unpinned.length > 0 && `Added under allowNew, and not pinned: ${shortened(listed(unpinned, 20), 2000)}.`}</p>
+      ${charts.length > 0 && html`<div class="charts">${charts}</div>${LEGEND}`}`,
+  );
+}
+
+const LEGEND = html`<p class="faint legend"><span><b class="dot">●</b> a sprint on this criterion</span>
+  <span><b class="diamond">◆</b> one that failed, aborted or broke something</span></p>`;
+
+function table(rows: Markup[]): Markup {
+  return html`<table class="criteria"><thead><tr><th>Criterion</th><th class="number">First</th><th class="number">Now</th>
+    <th class="number">Target</th></tr></thead><tbody>${rows}</tbody></table>`;
+}
+
+function criterionRow(criterion: CriterionStatus): Markup {
+  const { id, title, passed, target, cause } = criterion;
+  const [first, now] = firstAndNow(criterion);
+  const about = [title, cause].map((text) => text && html`<small>${shortened(text, 160)}</small>`);
+  return html`<tr><th scope="row">${badge(passed === null ? "unknown" : passed ? "pass" : "fail")} ${shortened(id, 64)}
+    ${flagsOf(criterion).map(badge)}${about}</th>
+    <td class="number faint">${first}</td><td class="number">${now}</td><td class="number faint">${target}</td></tr>`;
+}
+
+function criterionChart({ history, costs }: Account, criterion: CriterionStatus, room: Room): Markup {
+  const { id, target } = criterion;
+  const place = history.state.baseline?.criteria.findIndex((one) => one.id === id) ?? 0;
+  const readings = history.measurements.flatMap(({ sprints, results }): Point[] => {
+    const { criterion: measured, value } = results[place] ?? {};
+    return measured === id && value !== undefined ? [[sprints, value]] : [];
+  });
+  const marks: Record<"done" | "failed", Point[]> = { done: [], failed: [] };
+  for (const { number = 0, after, closed, broke, measured } of costs.find(({ gap }) => gap === id)?.sprints ?? []) {
+    if (typeof after !== "number" || measured?.data.baseline !== history.state.baseline?.id) continue;
+    marks[closed?.data.outcome === "done" && broke.length === 0 ? "done" : "failed"].push([number, after]);
+  }
+  if ((history.state.baseline?.version ?? 1) > 1) room.note("Charts begin at the current baseline.");
+  const bound = readTarget(target ?? undefined);
+  const svg = chartSvg({
+    line: thinned(readings, room),
+    marks: { done: thinned(marks.done, room), failed: thinned(marks.failed, room) },
+    rule: bound && { at: bound.bound, label: `target ${writeTarget(bound)}` },
+    xName: "sprints",
+  });
+  const [first, now] = firstAndNow(criterion);
+  return html`<figure><figcaption><b>${shortened(id, 64)}</b> <span class="faint">${first} → ${now}</span></figcaption>
+    <div role="img" aria-label="${shortened(id, 64)} went from ${first} to ${now}. Its target is ${target ?? "not set"}.">${svg}</div></figure>`;
+}
