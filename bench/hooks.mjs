@@ -1,0 +1,54 @@
+// The hook that runs after every tool call, as a whole process, against a Node that does nothing.
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { bareNode, interleave } from "./support/measure.mjs";
+import { repository } from "./support/project.mjs";
+import { number, ratioRow } from "./support/table.mjs";
+
+const TARGET = 1.5;
+const CALLS = 50_000;
+// Pinned, so that no boundary falls inside the run. All the calls are in the open segment, which no retro has taken.
+const NOW = "2027-01-04T09:17:00Z";
+const NEXT_BOUNDARY = "2027-01-04T09:20:00Z";
+
+export default async function hooks() {
+  const { root, mission } = repository({});
+  const hook = (session, now = NOW) => {
+    const event = {
+      hook_event_name: "PostToolUse",
+      session_id: session,
+      cwd: root,
+      transcript_path: join(root, "transcript.jsonl"),
+      tool_name: "Bash",
+      tool_input: { command: "npm test", description: "Run the tests" },
+      tool_response: { stdout: "ok\n".repeat(2000) },
+    };
+    return mission(["hook", "claude", "--now", now], { input: JSON.stringify(event), env: { TZ: "UTC" } });
+  };
+  // A hook exits 0 even when it fails, and says so on stdout.
+  const silent = (session) => () => {
+    const said = hook(session);
+    if (said !== "") throw new Error(`The hook said: ${said}`);
+  };
+  for (const session of ["short", "long"]) {
+    mission(["session", "set", "--session", session, "--text", "Make the importer accept semicolons", "--now", NOW]);
+    silent(session)();
+  }
+  // Copies of the line that the hook wrote, since running it this often would take most of an hour.
+  const calls = join(root, ".mission/local/sessions/long.calls");
+  appendFileSync(calls, readFileSync(calls, "utf8").repeat(CALLS - 1));
+
+  const { floor, ...times } = await interleave(
+    {
+      floor: bareNode,
+      "with no goal": silent("none"),
+      "with a goal": silent("short"),
+      [`with a goal, after ${number(CALLS)} calls`]: silent("long"),
+    },
+    { rounds: 31 },
+  );
+  const counted = Number(/(\d+) calls/.exec(hook("long", NEXT_BOUNDARY))?.[1]);
+  if (!(counted > CALLS)) throw new Error(`The retro counted ${counted} calls.`);
+  const rows = Object.entries(times).map(([what, ms]) => ratioRow(`\`PostToolUse\`, ${what}`, ms, floor, TARGET));
+  return [{ title: "Hooks", floor: "`node -e 0`", rows }];
+}

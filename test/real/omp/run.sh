@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# The session tests against the real OMP, with a stand-in for the model. It installs 1.5 GB. Arguments go to vitest.
+set -euo pipefail
+cd "$(dirname "$0")/../../.."
+here=test/real/omp
+
+if ! PATH="$PATH:/usr/sbin:/sbin" command -v ip >/dev/null; then
+  apt-get update -qq && apt-get install -y -qq iproute2
+fi
+if ! cmp -s "$here/package-lock.json" "$here/node_modules/installed-lock.json"; then
+  npm ci --prefix "$here" --no-audit --no-fund --loglevel=error
+  cp "$here/package-lock.json" "$here/node_modules/installed-lock.json"
+fi
+node scripts/ensure-built.mjs
+exec bash test/real/hosts/isolated.sh node node_modules/vitest/vitest.mjs run --config "$here/vitest.config.mjs" "$@"
