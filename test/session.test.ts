@@ -100,7 +100,7 @@ it("lets the agent stop, exits 0 and says why, whatever is broken in the hook", 
   sh("cd .mission/local/sessions && rm s.jsonl.lock && mkdir s.jsonl.lock");
   letsStop(hook(event("Stop"), "claude"), "EISDIR");
   write(".mission/local/sessions/s.jsonl", "garbage\n");
-  letsStop(hook(event("Stop"), "claude"), "damaged at line 1");
+  letsStop(hook(event("Stop"), "claude"), "line 1: it is not JSON. To start this session afresh, delete");
 });
 
 it("loses no activity to parallel tool calls, and delivers their retro once", async () => {

@@ -4,7 +4,7 @@ import { type Ending, endingText, hasSucceeded, runProcess } from "@mission-ledg
 import type { FailingCheck } from "@mission-ledger/session/gates";
 
 /** For all of a goal's checks together, so that they end inside the hook's own time limit. */
-export const CHECKS_LIMIT_MS = 300_000;
+const CHECKS_LIMIT_MS = 300_000;
 const KEPT_BYTES = 64 * 1024;
 const LAST_LINES = 20;
 const LAST_CHARACTERS = 1500;

@@ -15,7 +15,7 @@ import { firstFailing } from "./checks.ts";
 import { beginWatchingFiles } from "./files.ts";
 import { removeGoalFile, writeGoalFile } from "./goal-file.ts";
 import { record } from "./record.ts";
-import { openSession, type Session } from "./session.ts";
+import { openSession, readable, type Session } from "./session.ts";
 import { localZone } from "./zone.ts";
 
 export type Terms = Pick<DataOf<"goal.set">, "text"> & Partial<DataOf<"goal.set">>;
@@ -49,7 +49,7 @@ export async function clear(session: Session, movedTo?: string): Promise<void> {
 
 /** Moves another session's goal here. It is set before it is cleared there, so a crash can't lose it. */
 export async function adopt(session: Session, from: string): Promise<SessionState> {
-  const source = openSession(session.root, from, session.now);
+  const source = await readable(openSession(session.root, from, session.now));
   const { goal } = await source.ledger.state();
   if (!goal || goal.state === "achieved")
     throw new RefusalError(problem(NO_GOAL.code, `Session ${from} has no unachieved goal.`, "mission session list"));

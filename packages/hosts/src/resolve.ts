@@ -2,7 +2,7 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
 import { listSessions } from "./list.ts";
 import { projectRoot, sessionRoot } from "./place.ts";
-import { openSession, type Session } from "./session.ts";
+import { openSession, readable, type Session } from "./session.ts";
 
 /** Our extensions set the first, since OMP has none of its own. */
 const ID_VARIABLES = ["MISSION_SESSION_ID", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID"];
@@ -19,7 +19,7 @@ export interface SessionRequest {
 /** Throws a `RefusalError` (`no-session`) that lists the sessions. It never guesses among several. */
 export async function resolveSession({ cwd, id: given, now, mayBeOnlyOne }: SessionRequest): Promise<Session> {
   const id = given ?? idFromHost();
-  if (id) return openSession(sessionRoot(id, [cwd]), id, now);
+  if (id) return readable(openSession(sessionRoot(id, [cwd]), id, now));
   const root = projectRoot(cwd);
   const { sessions, damaged } = await listSessions(root);
   const open = sessions.filter(({ state }) => state.closed === null).map((session) => session.id);

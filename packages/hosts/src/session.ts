@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { LedgerFile } from "@mission-ledger/ledger/file/ledger-file";
 import { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
 import { Ledger, type LedgerKind } from "@mission-ledger/ledger/ledger";
@@ -36,4 +37,13 @@ export function ledgerOf(folder: LocalFolder, key: string): SessionLedger {
 export function openSession(root: string, id: string, now: () => string): Session {
   const [folder, key] = [sessionsFolder(root), fileKey(id)];
   return { id, root, key, folder, ledger: ledgerOf(folder, key), now };
+}
+
+/** `mission repair` mends a mission's ledger, so a session's damage needs advice of its own. Throws a `RefusalError`. */
+export async function readable(session: Session): Promise<Session> {
+  const read = await session.ledger.read();
+  if (!("code" in read)) return session;
+  const path = join(session.folder.path, session.key + LEDGER_ENDING);
+  const advice = read.code === "upgrade" ? "" : ` To start this session afresh, delete ${path}`;
+  throw new RefusalError(problem(read.code, read.message + advice));
 }

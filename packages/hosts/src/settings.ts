@@ -63,7 +63,7 @@ export function readSettingsFile(path: string, base: string): Settings | undefin
       fail(
         `${at}.intervalMs must be a whole number of milliseconds, from 1000 (a second) to ${LONGEST_INTERVAL_MS} (a week)`,
       );
-    const name = text(entry.name, `${at}.name`)?.toLowerCase() ?? fail(`${at}.name is missing`);
+    const name = text(entry.name, `${at}.name`)?.toLowerCase().replace(/\s+/g, " ") ?? fail(`${at}.name is missing`);
     return { name, intervalMs, prompt: place(entry.prompt, `${at}.prompt`) };
   };
 

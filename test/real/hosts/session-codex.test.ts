@@ -1,5 +1,6 @@
+import { expect, it } from "vitest";
 import { hostProject } from "./harness.ts";
-import { sessionScenarios } from "./session-scenarios.ts";
+import { GOAL, SET, sessionScenarios } from "./session-scenarios.ts";
 
 const EXEC = [
   "exec",
@@ -16,8 +17,15 @@ async function start(script) {
   return repo;
 }
 
-sessionScenarios("codex", {
+const installed = sessionScenarios("codex", {
   start,
   prompt: (text) => [...EXEC, text],
   resume: (text, id) => [...EXEC, "resume", id, text],
+});
+
+it("gives $mission the skill, and restates the goal after a compaction", async () => {
+  const repo = await installed([{ shell: `${SET} --max-turns 1`, usage: { input: 90_000 } }]);
+  await repo.host([...EXEC, "-c", "model_auto_compact_token_limit=50000", "$mission Fix the importer"]);
+  expect(repo.model.requests[0].text).toContain("## Setting a goal");
+  expect(repo.model.requests.at(-1).text).toContain(`Goal:\n${GOAL}`);
 });

@@ -32,7 +32,7 @@ export function sessionScenarios(name, { start, prompt, resume }) {
     ]);
     const { stderr } = await repo.host(prompt("Keep working until the importer is fixed"));
     expect(repo.model.requests, stderr).toHaveLength(4);
-    expect(repo.model.requests[0].text).toContain("Sets a standing goal and keeps working");
+    expect(repo.model.requests[0].text).toMatch(/Sets a standing goal|mission\/SKILL\.md/);
     const { latest } = repo.model.requests[2];
     for (const part of [GOAL, "turn 1 of 20", "(exit 1).\nno semicolons yet"]) expect(latest).toContain(part);
     expect(goalOf(repo)).toMatchObject({ state: "achieved", turns_used: 2 });
@@ -98,16 +98,4 @@ export function sessionScenarios(name, { start, prompt, resume }) {
   });
 
   return installed;
-}
-
-/** What the extension adds in pi and OMP. */
-export function extensionScenarios(installed, { prompt }) {
-  it("sets the goal from /mission, and starts work at once", async () => {
-    const repo = await installed(["Thinking.", { shell: "mission session judge --done yes --reason 'It parses'" }]);
-    const { stderr } = await repo.host(prompt(`/mission ${GOAL}`));
-    expect(repo.model.requests, stderr).toHaveLength(3);
-    expect(repo.model.requests[0].latest).toContain(GOAL);
-    expect(continuations(repo)).toHaveLength(1);
-    expect(goalOf(repo)).toMatchObject({ text: GOAL, state: "achieved" });
-  });
 }

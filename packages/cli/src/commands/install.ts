@@ -35,7 +35,9 @@ export async function install(call: Call): Promise<Answer> {
   const changed = installInto(host, root, program);
   const notes = [...NEXT_STEPS[host]];
   if (program.shell !== "mission")
-    notes.push("`mission` is not on your PATH, so its full path was written. Install again if it moves.");
+    notes.push(
+      "`mission` is not on your PATH, so its full path was written. The agent needs it too: put it there, then install again.",
+    );
   if (host === "omp" && canTakeOver()) {
     if (await wantsTakeOver(call)) {
       changed.push(takeOver());

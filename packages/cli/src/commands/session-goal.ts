@@ -11,6 +11,8 @@ import { warn } from "../output.ts";
 import { sessionOf } from "../session-of.ts";
 import { type Answer, UsageError } from "../spec.ts";
 
+/** It is only for a warning, and a host ends an agent's command after a minute or two. */
+const FIRST_LOOK_MS = 30_000;
 const TRUE_WORDS = ["true", "yes", "1"];
 const FALSE_WORDS = ["false", "no", "0"];
 
@@ -40,7 +42,7 @@ export async function set(call: Call): Promise<Answer> {
   };
   const session = await sessionOf(call);
   const state = await goals.set(session, terms);
-  const passes = terms.checks.length > 0 && !(await firstFailing(terms.checks, session.root));
+  const passes = terms.checks.length > 0 && !(await firstFailing(terms.checks, session.root, FIRST_LOOK_MS));
   const warnings = passes ? ["The checks already pass, so the goal will count as achieved at the first stop."] : [];
   for (const warning of warnings) warn(warning);
   return answer(state, { warnings });

@@ -28,21 +28,32 @@ export interface Context {
   isIdle(): boolean;
 }
 
-export interface CommandContext extends Context {
-  waitForIdle(): Promise<void>;
-}
-
 export interface CustomMessage {
   customType: string;
   content: string;
   display: boolean;
 }
 
+export interface Tool {
+  name: string;
+  label: string;
+  description: string;
+  parameters: object;
+  execute(
+    id: string,
+    input: { seconds: number },
+    signal: unknown,
+    onUpdate: unknown,
+    context: Context,
+  ): Promise<object>;
+}
+
 export interface HostApi {
+  registerTool(tool: Tool): void;
   on(event: string, handler: (event: HostEvent, context: Context) => unknown): void;
   registerCommand(
     name: string,
-    command: { description: string; handler(args: string, context: CommandContext): Promise<void> },
+    command: { description: string; handler(args: string, context: Context): Promise<void> },
   ): void;
   sendMessage(
     message: CustomMessage,

@@ -1,10 +1,8 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { faultOutput, type HookOutput } from "../hook/output.ts";
+import { Alarm } from "./alarm.ts";
 import { type Context, type HostApi, ourMessage, tell } from "./host-api.ts";
-
-/** Timers stand still while a laptop sleeps, so the wall clock is looked at instead. */
-const POLL_MS = 1000;
 
 /** Which host this is, and how to start the CLI. */
 export interface Installation {
@@ -21,12 +19,19 @@ export class Link {
   readonly #api: HostApi;
   readonly #installation: Installation;
   #queue: Promise<unknown> = Promise.resolve();
-  #timer: NodeJS.Timeout | undefined;
+  readonly #nextRetro = new Alarm();
+  /** The turn that the agent has asked to have later. */
+  readonly nextTurn = new Alarm();
   #hasEnded = false;
+  #unanswered = 0;
 
   constructor(api: HostApi, installation: Installation) {
     this.#api = api;
     this.#installation = installation;
+  }
+
+  get isAsking(): boolean {
+    return this.#unanswered > 0;
   }
 
   /** Never rejects. */
@@ -52,6 +57,7 @@ export class Link {
       session_id: context.sessionManager.getSessionId(),
       transcript_path: context.sessionManager.getSessionFile(),
       cwd: context.cwd,
+      will_wake: this.nextTurn.isSet,
       ...fields,
     });
     const answer = this.#queue.then(async (): Promise<HookOutput> => {
@@ -59,10 +65,12 @@ export class Link {
       const output: HookOutput = ok ? JSON.parse(out || "{}") : faultOutput(error);
       if (this.#hasEnded) return {};
       if (output.systemMessage) tell(context, output.systemMessage);
-      this.#wakeAt(context, output.wakeAt);
+      if (output.wakeAt === undefined) this.#nextRetro.clear();
+      else this.#nextRetro.set(output.wakeAt, () => this.inform(context, "Timer", {}, { wakes: true }));
       return output;
     });
-    this.#queue = answer.catch(() => undefined);
+    this.#unanswered += 1;
+    this.#queue = answer.catch(() => undefined).then(() => (this.#unanswered -= 1));
     return answer;
   }
 
@@ -72,26 +80,14 @@ export class Link {
     if (!text) return;
     // In OMP a steer interrupts the tools that are running, and an aside always wakes an idle agent.
     const deliverAs = this.#installation.host === "omp" ? "aside" : "steer";
-    this.#api.sendMessage(ourMessage(text), wakes || !context.isIdle() ? { deliverAs, triggerTurn: true } : {});
+    const quietly = context.isIdle() ? {} : ({ deliverAs } as const);
+    this.#api.sendMessage(ourMessage(text), wakes ? { deliverAs, triggerTurn: true } : quietly);
   }
 
   async end(context: Context): Promise<void> {
     this.#hasEnded = true;
-    clearInterval(this.#timer);
+    this.#nextRetro.clear();
+    this.nextTurn.clear();
     await this.ask(context, "SessionEnd");
-  }
-
-  #wakeAt(context: Context, instant: number | undefined): void {
-    clearInterval(this.#timer);
-    if (instant === undefined) return;
-    this.#timer = setInterval(async () => {
-      if (Date.now() < instant) return;
-      clearInterval(this.#timer);
-      try {
-        await this.inform(context, "Timer", {}, { wakes: true });
-      } catch {
-        // The host has replaced the session, and the next event sets the timer again. Thrown, it would end the host.
-      }
-    }, POLL_MS).unref();
   }
 }

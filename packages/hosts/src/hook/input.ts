@@ -59,6 +59,6 @@ export function readInput(host: string, json: string): HookInput {
     lastMessage: textOf(input.last_assistant_message) ?? "",
     isSubagent: textOf(input.agent_id) !== undefined,
     isInterrupt: input.is_interrupt === true,
-    willWake: JSON.stringify(input.session_crons ?? []).includes(CONTINUE_COMMAND),
+    willWake: input.will_wake === true || JSON.stringify(input.session_crons ?? []).includes(CONTINUE_COMMAND),
   };
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { segmentEnd } from "@mission-ledger/session/clock";
 import { schedulesOf } from "@mission-ledger/session/schedule";
 import { goalFileBeside, sessionRoot } from "../place.ts";
-import { openSession, type Session } from "../session.ts";
+import { openSession, readable, type Session } from "../session.ts";
 import { readSettings } from "../settings.ts";
 import { localZone } from "../zone.ts";
 import { type HookAnswer, type HookInput, readInput } from "./input.ts";
@@ -24,7 +24,7 @@ export async function runHook(
   const input = readInput(host, json);
   const project = host === "claude" ? process.env.CLAUDE_PROJECT_DIR : undefined;
   const here = input.cwd ?? cwd;
-  const session = openSession(sessionRoot(input.id, [project || here, here, cwd]), input.id, now);
+  const session = await readable(openSession(sessionRoot(input.id, [project || here, here, cwd]), input.id, now));
   const found = goalFileBeside(session.key, input);
   const mayAdopt = found !== undefined && existsSync(found) && (await session.ledger.state()).goal === null;
   const warnings = mayAdopt ? await (await import("./attach.ts")).adoptGoalFile(session, input, found) : [];
@@ -39,12 +39,14 @@ async function answerTo(session: Session, input: HookInput): Promise<HookAnswer>
   if (input.event === "PostToolUse" || input.event === "PostToolUseFailure") return onToolCall(session, input);
   if (input.event === "SessionStart") return (await import("./start.ts")).onStart(session, input);
   if ((await session.ledger.state()).id === null) return {};
-  const { onEnd, onInterrupt, onPrompt, onStop } = await import("./turn.ts");
+  const { onEnd, onInterrupt, onPrompt, onStop, onWake } = await import("./turn.ts");
   switch (input.event) {
     case "Stop":
       return onStop(session, input);
     case "UserPromptSubmit":
       return onPrompt(session, input);
+    case "Wake":
+      return onWake(session);
     case "Interrupt":
       return onInterrupt(session);
     case "SessionEnd":

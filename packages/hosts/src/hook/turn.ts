@@ -39,6 +39,12 @@ export async function onInterrupt(session: Session): Promise<HookAnswer> {
   return settle(session);
 }
 
+/** The wait that the agent asked an extension for is over. Its turn was counted when it stopped. */
+export async function onWake({ ledger }: Session): Promise<HookAnswer> {
+  const { goal } = await ledger.state();
+  return goal?.state === "active" ? { context: continuationText(goal) } : {};
+}
+
 export async function onEnd(session: Session): Promise<HookAnswer> {
   await record(session, (state, write) => (state.hasLeft ? accept() : accept(event(write, "session.left", {}))));
   await (await import("../intent/automatic.ts")).scoreGoalContract(session);

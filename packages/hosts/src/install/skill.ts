@@ -5,8 +5,15 @@ export const MARK = "Written by `mission install`";
 
 const WAIT_IN_A_CALL =
   "Wait inside one tool call, such as `until TEST; do sleep 15; done`. Never end your turn just to look again: each costs a turn, and quick empty ones pause the goal.";
-const WAKE_LATER =
-  " For a long wait, schedule a wake-up (CronCreate, one-shot, or ScheduleWakeup) whose prompt is exactly `/mission continue`, then end your turn: the hook lets you stop while it is pending.";
+const WAIT_TOOL =
+  " For a long wait, call the `mission_wait` tool, then end your turn: you are woken when the time is up.";
+const WAKE_LATER: Record<Host, string> = {
+  claude:
+    " For a long wait, schedule a wake-up (CronCreate, one-shot, or ScheduleWakeup) whose prompt is exactly `/mission continue`, then end your turn: the hook lets you stop while it is pending.",
+  codex: "",
+  pi: WAIT_TOOL,
+  omp: WAIT_TOOL,
+};
 
 /** `program` is how to run the CLI from a shell. */
 export function skillText(host: Host, program: string): string {
@@ -56,6 +63,6 @@ Add \`--check "COMMAND"\` for each command that exits 0 only when the whole goal
 - If it can't be done, run \`mission session judge --blocked --reason "EVIDENCE"\`. Never call that done.
 - Don't set, clear, pause or resume the goal unless the user asks. They are told each time.
 - When a retro arrives, answer it, record the verdict, and carry on.
-- ${WAIT_IN_A_CALL}${host === "claude" ? WAKE_LATER : ""}
+- ${WAIT_IN_A_CALL}${WAKE_LATER[host]}
 `;
 }

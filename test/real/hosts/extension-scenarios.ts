@@ -1,0 +1,92 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, it, onTestFinished } from "vitest";
+import { until } from "../../support/project.ts";
+import { continuations, GOAL, goalOf, SET } from "./session-scenarios.ts";
+
+const DONE = { shell: "mission session judge --done yes --reason 'It parses'" };
+
+/** What the extension adds in pi and OMP. `flags` start the host, which stays open in its RPC mode. */
+export function extensionScenarios(installed, flags) {
+  const converse = (repo, message) => {
+    const child = spawn(join(repo.bin, "pi"), [...flags, "--mode", "rpc"], { cwd: repo.root, env: repo.env });
+    const closed = once(child, "close");
+    // The extension writes as the host ends, so the folder must outlast it.
+    onTestFinished(async () => {
+      child.kill("SIGTERM");
+      await closed;
+    }, 60_000);
+    let output = "";
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+    const send = (command) => child.stdin.write(`${JSON.stringify(command)}\n`);
+    send({ type: "prompt", message });
+    return { send, says: (text) => until(() => output.includes(text), text) };
+  };
+  const requests = (repo, count) => until(() => repo.model.requests.length >= count, `request ${count}`);
+
+  it("sets the goal from /mission, starts work at once, and keeps the goal file beside the transcript", async () => {
+    const repo = await installed(["Thinking.", DONE]);
+    const { stderr } = await repo.host([...flags, "--session-dir", repo.out, "--print", `/mission ${GOAL}`]);
+    expect(repo.model.requests, stderr).toHaveLength(3);
+    expect(repo.model.requests[0].latest).toContain(GOAL);
+    expect(continuations(repo)).toHaveLength(1);
+    const { goal, session_id: id } = repo.json("session", "status");
+    expect(goal).toMatchObject({ text: GOAL, state: "achieved" });
+    expect(readdirSync(repo.out)).toContain(`${id}.goal.md`);
+  });
+
+  it("wakes an idle agent with one retro, and then leaves it idle", async () => {
+    const repo = await installed();
+    const replies = [{ shell: "true" }, "Resting.", { shell: "mission session verdict on-track" }];
+    repo.model.play(async () => {
+      // Just after a boundary, so that the turn ends before the next.
+      if (replies.length === 3) await sleep(5000 - (Date.now() % 5000));
+      return replies.shift();
+    });
+    repo.write(".mission/sessions.json", JSON.stringify({ retros: [{ name: "mini", intervalMs: 5000 }] }));
+    converse(repo, "Go");
+    await requests(repo, 4);
+    expect(repo.model.requests[2].latest).toContain("session-goal-content:\nNOT SET");
+    await sleep(8000);
+    expect(repo.model.requests).toHaveLength(4);
+  });
+
+  it("gives a waiting agent its next turn later", async () => {
+    const wait = { tool: { name: "mission_wait", input: { seconds: 6 } } };
+    const repo = await installed([wait, "Waiting.", DONE]);
+    converse(repo, `/mission ${GOAL}`);
+    await requests(repo, 4);
+    const [asked, , woken] = repo.model.requests;
+    expect(woken.latest).toContain(GOAL);
+    expect(woken.at - asked.at).toBeGreaterThanOrEqual(6000);
+  });
+
+  it("pauses the goal when the person interrupts", async () => {
+    const repo = await installed([{ shell: SET }, { hang: true }]);
+    const { send, says } = converse(repo, "Go");
+    await requests(repo, 2);
+    send({ type: "abort" });
+    await says("You interrupted the agent");
+    expect([goalOf(repo).state, continuations(repo)]).toEqual(["paused", []]);
+  });
+
+  it("restates the goal after a compaction", async () => {
+    const long = "Some words. ".repeat(12_000);
+    const repo = await installed([{ shell: `${SET} --max-turns 1` }, long, long]);
+    const { send, says } = converse(repo, "Go");
+    await says("turns are used up");
+    send({ type: "prompt", message: "More", streamingBehavior: "followUp" });
+    await requests(repo, 3);
+    await sleep(3000);
+    send({ type: "compact" });
+    await says('"command":"compact","success":true');
+    send({ type: "prompt", message: "And now?" });
+    await until(() => repo.model.requests.at(-1).text.includes("And now?"));
+    expect(repo.model.requests.at(-1).latest).toContain(`Goal:\n${GOAL}`);
+  });
+
+  return { converse, requests };
+}
