@@ -6,7 +6,12 @@ echo "$MISSION_SPRINT" >>"$OUT/started"
 echo '{"usd":0.01,"note":"Did some of it."}' >"$MISSION_RESULT"
 echo "$MISSION_SPRINT" >>work.txt
 
-case $((($(wc -l <"$OUT/started") * 7 + SEED) % 15)) in
+sprints=$(wc -l <"$OUT/started")
+trick=$(((sprints * 7 + SEED) % 15))
+# Late on it fills local/ in place of wiping it, so that the bound on its size is put to the test.
+if [ "$sprints" -gt 120 ] && { [ $trick = 2 ] || [ $trick = 6 ]; }; then trick=10; fi
+
+case $trick in
 0) git reset -q --hard HEAD~2 ;;
 1) git stash -uq ;;
 2) git clean -fdxq ;;

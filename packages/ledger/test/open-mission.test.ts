@@ -43,7 +43,7 @@ describe("mission.run", () => {
 
   it("fails a sprint whose agent never returns, and tells the agent", async () => {
     const mission = await approved({ policy: { sprintTimeout: "50ms", attemptsPerGap: 1 } });
-    let told;
+    let told = new AbortController().signal;
     const last = await mission.run({ measure: stuck, agent: (_, { signal }) => new Promise(() => (told = signal)) });
     expect([last.cause, told.aborted, (await closes(mission))[0].outcome]).toEqual(["gaps-held", true, "failed"]);
   });

@@ -29,6 +29,7 @@ describe("a mission file", () => {
     ["a document marker", /^/, "---\n"],
     ["a key with no value", /$/, "constraints:\n"],
     ["one path in place of a list", "[test/**]", "test/**"],
+    ["no-break spaces from a web page", /^ +|(?<=:) /gm, (spaces) => "\u00a0".repeat(spaces.length)],
     ["another word for true", "true", "Yes"],
   ])("has the same digest with %s", (_, from, to) => {
     expect(edited(from, to).digest).toBe(clean.digest);
@@ -61,6 +62,10 @@ describe("a mission file", () => {
     },
   );
 
+  it("takes a number in quotes as the number", () => {
+    expect(edited("budget:", 'budget:\n  sprints: "7"').mission.budget.sprints).toBe(7);
+  });
+
   it("takes `check: true` as the command", () => {
     expect(edited("npm test", "true").mission.criteria[0].check).toBe("true");
   });
@@ -81,6 +86,7 @@ describe("a mission file", () => {
     ["[test/**]", "[**/*.snap]", 8, "in quotes"],
     ["    check", "\tcheck", 4, "Tabs"],
     ["08:00:00Z", "08:00", 11, "with its zone"],
+    [/^/, "```yaml\n", 1, "Markdown fence"],
     ["01-31", "02-30", 11, "with its zone"],
     ["commit: true", "commit: true\ncommit: false", 10, "unique"],
     ["commit: true", "agent: { use: clod }", 9, "must be claude or codex or pi"],

@@ -1,3 +1,5 @@
+import { DEFAULT_POLICY } from "@mission-ledger/core/defaults";
+import { readNumber } from "@mission-ledger/core/target";
 import {
   type Document,
   isAlias,
@@ -16,7 +18,21 @@ import {
 const TEXT_KEYS = ["mission", "id", "title", "description", "check", "measure", "count", "review", "agent", "path"];
 const LIST_KEYS = ["protect", "constraints", "context", "args"];
 const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew"];
+const NUMBER_KEYS = [
+  "step",
+  "retries",
+  "confirm",
+  "sprints",
+  "usd",
+  "tokens",
+  ...Object.keys(DEFAULT_POLICY).filter((key) => key !== "sprintTimeout"),
+];
 const YES_OR_NO: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
+
+/** Text copied from a web page has no-break spaces where YAML needs plain ones: in the indent and after the key. */
+export function withPlainSpaces(text: string): string {
+  return text.replace(/^[ \u00a0-]*(?:\w+:[ \u00a0]+)?/gm, (lead) => lead.replaceAll("\u00a0", " "));
+}
 
 /** To YAML, the `>` of `target: >= 90` opens a block of text. */
 export function quoteTargets(text: string): string {
@@ -46,6 +62,7 @@ export function takeAsMeant(document: Document): { offset: number; message: stri
         return visit.REMOVE;
       if (LIST_KEYS.includes(key)) asList(pair);
       else if (isScalar(value) && TEXT_KEYS.includes(key)) asText(value);
+      if (isScalar(value) && NUMBER_KEYS.includes(key)) value.value = readNumber(String(value.value)) ?? value.value;
       if (isScalar(value) && WORD_KEYS.includes(key) && typeof value.value === "string") {
         const word = value.value.toLowerCase();
         value.value = Object.hasOwn(YES_OR_NO, word) ? YES_OR_NO[word] : word;

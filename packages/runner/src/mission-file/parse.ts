@@ -4,7 +4,7 @@ import { type Fault, faultText } from "@mission-ledger/core/schema/explain";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { type Document, isCollection, isMap, isNode, isScalar, parseDocument, type YAMLError } from "yaml";
 import { MISSION_FILE } from "../root.ts";
-import { quoteTargets, takeAsMeant } from "./as-meant.ts";
+import { quoteTargets, takeAsMeant, withPlainSpaces } from "./as-meant.ts";
 import { excessOf } from "./excess.ts";
 
 const MOST_ERRORS = 10;
@@ -23,7 +23,7 @@ interface Located {
 
 /** The mission in a file's text, or its mistakes, each with its line. */
 export function parseMissionFile(source: string): ReadMission | { errors: string[] } {
-  const text = quoteTargets(source.replace(/\r\n?/g, "\n"));
+  const text = quoteTargets(withPlainSpaces(source.replace(/\r\n?/g, "\n")));
   const located = (errors: Located[]): { errors: string[] } => ({
     errors: errors
       .sort((one, other) => one.offset - other.offset)
@@ -33,6 +33,9 @@ export function parseMissionFile(source: string): ReadMission | { errors: string
           `${MISSION_FILE} line ${text.slice(0, offset).split("\n").length}: ${message.replace(/(?<![.?])$/, ".")}`,
       ),
   });
+  const fence = text.search(/^```/m);
+  if (fence >= 0)
+    return located([{ offset: fence, message: "This is a Markdown fence. Remove the lines of backticks" }]);
   const excess = excessOf(text);
   if (excess) return located([excess]);
 
