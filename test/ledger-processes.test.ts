@@ -94,15 +94,15 @@ it("reads, and says plainly that it can't write, where the lock has no build", (
     mission: MISSION,
     approve: false,
     git: false,
-    files: { "arch.cjs": 'Object.defineProperty(process, "arch", { value: "vax" });' },
+    files: { "platform.cjs": 'Object.defineProperty(process, "platform", { value: "sunos" });' },
   });
   repo.mission("events", "emit", "x.before");
-  const there = (...args) => repo.exec(process.execPath, ["--require", "./arch.cjs", CLI, ...args]);
+  const there = (...args) => repo.exec(process.execPath, ["--require", "./platform.cjs", CLI, ...args]);
   expect(there("verify")).toMatchObject({ status: 0, stdout: "The ledger is intact: 1 event.\n" });
   const { status, stderr } = there("events", "emit", "x.after");
   expect(status).toBe(1);
   expect(stderr).toMatch(
-    /^The file lock has no build .*-vax\), so a ledger file can be read here but not written\..*\n$/,
+    /^The file lock has no build .*\(sunos-\w+\), so a ledger file can be read here but not written\..*\n$/,
   );
   expect(repo.events()).toHaveLength(1);
 });

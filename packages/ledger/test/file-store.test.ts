@@ -1,5 +1,6 @@
 import {
   appendFileSync,
+  closeSync,
   existsSync,
   fstatSync,
   fsyncSync,
@@ -12,9 +13,10 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { extended, lineAfter, textOf } from "../../../test/support/ledger-lines.ts";
 import { LedgerFile } from "../src/file/ledger-file.ts";
+import { tryLock } from "../src/file/lock.ts";
 import { missionLedger } from "../src/mission-ledger.ts";
 import { onDisk, outcome } from "./ledger-on-disk.ts";
 
@@ -100,6 +102,21 @@ it("writes on a file system that can't sync a folder", async () => {
     fsyncSync(fd);
   };
   expect((await file.run(NOTE, file.open({ fsyncSync: filesOnly }))).ok).toBe(true);
+});
+
+it("gives up on a lock that is held for a minute", async () => {
+  const file = onDisk();
+  const ledger = file.open();
+  await file.run(NOTE, ledger);
+  const held = tryLock(file.local("ledger.jsonl.lock"));
+  vi.useFakeTimers();
+  onTestFinished(() => {
+    vi.useRealTimers();
+    closeSync(held);
+  });
+  const refused = expect(file.run(NOTE, ledger)).rejects.toMatchObject({ code: "EBUSY" });
+  await vi.advanceTimersByTimeAsync(61_000);
+  await refused;
 });
 
 describe("the limits", () => {
