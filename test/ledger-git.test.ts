@@ -1,6 +1,8 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileStore, fold, openMission } from "@mission-ledger/ledger";
+import { verify } from "@mission-ledger/runner/repair/verify";
+import { Workspace } from "@mission-ledger/runner/workspace";
 import { expect, it } from "vitest";
 import { LEDGER } from "./support/ledger-lines.ts";
 import { project } from "./support/project.ts";
@@ -11,6 +13,10 @@ const MISSION = { mission: "Get it right", criteria: [{ id: "tests" }] };
 async function repository() {
   const repo = project();
   const open = (root = repo.root) => openMission({ store: fileStore(join(root, LEDGER)) });
+  const verified = () => {
+    const workspace = new Workspace({ cwd: repo.root, now: () => new Date().toISOString(), isAgent: false });
+    return verify(workspace.file, workspace);
+  };
   const self = {
     ...repo,
     open,
@@ -24,16 +30,16 @@ async function repository() {
     on: (branch) => repo.git("switch", "--quiet", branch),
     /** The notes of a ledger that verifies, whose state is a fresh fold's, and that takes another event. */
     async notes() {
-      expect(repo.json("verify")).toMatchObject({ status: 0, ok: true });
+      expect(await verified()).toMatchObject({ tornBytes: 0, warnings: [] });
       const mission = await open();
       const events = await mission.events();
       expect(await mission.state()).toEqual(fold(events));
       expect((await mission.execute({ type: "emit", event: "x.after" })).ok).toBe(true);
       return events.flatMap(({ type, data }) => (type === "x.note" ? data : [])).sort();
     },
-    damage() {
-      const { status, problems } = repo.json("verify");
-      expect({ status, code: problems?.[0].code }).toEqual({ status: 2, code: "ledger-damaged" });
+    async damage() {
+      const { problems } = await verified().catch((error) => error);
+      expect(problems).toMatchObject([{ code: "ledger-damaged", hint: "mission repair" }]);
       return problems[0].message;
     },
   };
@@ -102,7 +108,7 @@ it("finds a parent that was left behind in a cherry-pick's conflict, even once i
   repo.write(LEDGER, repo.read(LEDGER).replace(/^([<=>]|.*"side 1").*\n/gm, ""));
   repo.commit("Pick");
   repo.git("branch", "-D", "side");
-  expect(repo.damage()).toMatch(/line 4: a parent of its event is missing/);
+  expect(await repo.damage()).toMatch(/line 4: a parent of its event is missing/);
   expect(repo.json("repair")).toMatchObject({ status: 0, restored: 1, dropped: [] });
   expect(await repo.notes()).toEqual(ALL);
 });
@@ -177,7 +183,7 @@ it.each(["merge", "diff3"])("mends a merge that ignored merge=union (conflict st
   repo.write(".git/info/attributes", "ledger.jsonl merge=text\n");
   expect(repo.sh(`git -c merge.conflictStyle=${style} merge side`).status).toBe(1);
   const conflicted = repo.read(LEDGER);
-  expect(repo.damage()).toMatch(/line 3: it is a git conflict marker/);
+  expect(await repo.damage()).toMatch(/line 3: it is a git conflict marker/);
   const { saved, dropped } = repo.json("repair");
   expect(dropped).toHaveLength(style === "merge" ? 3 : 4);
   expect(repo.read(saved)).toBe(conflicted);
@@ -189,7 +195,7 @@ it("notices a conflict that was settled by taking their side", async () => {
   const repo = await diverged();
   repo.write(".git/info/attributes", "ledger.jsonl merge=text\n");
   repo.sh(`git merge side; git checkout --theirs ${LEDGER}`);
-  expect(repo.damage()).toMatch(/lost 1 event that git's HEAD holds \(x.note \w{6}\)/);
+  expect(await repo.damage()).toMatch(/lost 1 event that git's HEAD holds \(x.note \w{6}\)/);
   expect(repo.json("repair").restored).toBe(1);
   expect(await repo.notes()).toEqual(ALL);
 });
@@ -199,7 +205,7 @@ it("mends a torn line that was committed and then merged", async () => {
   appendFileSync(join(repo.root, LEDGER), '{"hash":"0123');
   repo.commit("After a crash");
   repo.git("merge", "--no-edit", "side");
-  expect(repo.damage()).toMatch(/line 4: it is not JSON/);
+  expect(await repo.damage()).toMatch(/line 4: it is not JSON/);
   expect(repo.json("repair").dropped).toEqual([{ line: 4, cause: "it is not JSON" }]);
   expect(await repo.notes()).toEqual(ALL);
 });

@@ -22,6 +22,11 @@ describe("verify", () => {
     expect(readdirSync(join(repo.root, ".mission"))).toEqual(["ledger.jsonl"]);
   });
 
+  it("exits 2 on damage, and names the line", () => {
+    const { status, problems } = holding(without(1), { git: false }).json("verify");
+    expect({ status, problems }).toMatchObject({ status: 2, problems: [{ code: "ledger-damaged", line: 2 }] });
+  });
+
   it("doesn't pass in a folder that has no mission, and neither does repair", () => {
     const repo = project({ git: false });
     for (const command of ["verify", "repair"]) {

@@ -17,7 +17,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { extended, lineAfter, textOf } from "../../../test/support/ledger-lines.ts";
 import { LedgerFile } from "../src/file/ledger-file.ts";
 import { tryLock } from "../src/file/lock.ts";
-import { missionLedger } from "../src/mission-ledger.ts";
+import { missionEngine } from "../src/mission-engine.ts";
 import { onDisk, outcome } from "./ledger-on-disk.ts";
 
 const LINES = extended([], ["one", "two"]);
@@ -78,8 +78,7 @@ describe("beside a program that takes no lock", () => {
     const file = onDisk(textOf(versions[0]));
     const store = new LedgerFile(file.path);
     const read = (...args) => store.read(...args).finally(() => file.write(textOf(versions[1])));
-    const ledger = missionLedger({ read, append: (request) => store.append(request) });
-    const { cursor, tip } = await ledger.read();
+    const { cursor, tip } = await missionEngine().catchUp({ read }, undefined);
     expect(tip.last.data).toBe("second");
     expect(await store.read(cursor, () => {})).not.toBeNull();
   });

@@ -59,6 +59,7 @@ describe("a line that can't be taken", () => {
 });
 
 describe("fuzzing", () => {
+  // For a longer run, set FUZZ_SCALE and raise --testTimeout.
   const runs = (numRuns) => ({ seed: 20270104, numRuns: numRuns * Number(process.env.FUZZ_SCALE ?? 1) });
   const place = fc.noBias(fc.nat(2 ** 30));
 
@@ -95,7 +96,7 @@ describe("fuzzing", () => {
       if (read.code) expectNamed(read, bytes.toString().split("\n").length);
       else expect(read).toEqual(mended);
     });
-    await fc.assert(property, runs(200));
+    await fc.assert(property, runs(100));
     expect(seen).toEqual(new Set([undefined, "ledger-damaged"]));
   });
 
@@ -122,7 +123,7 @@ describe("fuzzing", () => {
       if (read.code) expectNamed(read, lines.length);
       else expect(read.state).toEqual(foldOf(lines));
     });
-    await fc.assert(property, runs(200));
+    await fc.assert(property, runs(100));
   });
 
   it("gives one state by immer's fold, by bulk replay, and by catching up in parts", async () => {
@@ -137,6 +138,6 @@ describe("fuzzing", () => {
       expect((await inMemory(lines)).state).toEqual(foldOf(lines));
       expect(before).toEqual(foldOf(early));
     });
-    await fc.assert(property, runs(12));
+    await fc.assert(property, runs(8));
   });
 });

@@ -23,7 +23,11 @@ export interface Verified {
 /** Checks every line, using no snapshot and writing nothing. Throws a `RefusalError` if the ledger is damaged. */
 export async function verify(store: Store, workspace: Workspace | undefined): Promise<Verified> {
   const read = await missionEngine().replay(store, { start: () => undefined, add: () => undefined });
-  if ("code" in read) throw new RefusalError(read);
+  if ("code" in read) {
+    // `repair` mends only a file.
+    const { hint: _, ...withoutHint } = read;
+    throw new RefusalError(workspace ? read : withoutHint);
+  }
   const found: Verified = { events: read.tip.events, heads: sortedHeads(read.tip), tornBytes: 0, warnings: [] };
   if (!workspace) return found;
   const lost = await lostEventsProblem(workspace).catch((error: Error) => withoutGit(error, found.warnings));
