@@ -1,13 +1,15 @@
 // Whole processes of the CLI, warm, against a Node that does nothing.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { bareNode, interleave } from "./support/measure.mjs";
+import { bareNode, interleave, node } from "./support/measure.mjs";
 import { finish, project } from "./support/project.mjs";
 import { number, ratioRow } from "./support/table.mjs";
 
 const SIZES = [100, 1_000_000];
 const TICK_TARGET = 1.5;
 const COMMAND_TARGET = 2.5;
+const ONLY_GIT = "a Node that only asks git about the files, as those two must";
+const ASK_GIT = `child_process.execFileSync("git", ["ls-files", "--stage", "--modified", "--others", "--exclude-standard"])`;
 
 export default async function commands() {
   const tables = [];
@@ -44,14 +46,21 @@ async function commandsAt(events) {
     },
   });
   finish(made);
-  const done = await rowsOf({ "`tick`, at DONE": run("tick", 3), "`status`, at DONE": run("status") });
+  const done = await rowsOf({
+    "`tick`, at DONE": run("tick", 3),
+    "`status`, at DONE": run("status"),
+    [ONLY_GIT]: () => node(["-e", ASK_GIT], { cwd: made.root }),
+  });
   rmSync(made.root, { recursive: true });
   return { title: `Warm commands, ${number(events)} events`, floor: "`node -e 0`", rows: [...midGoal, ...done] };
 }
 
 async function rowsOf(cases) {
   const { floor, ...times } = await interleave({ floor: bareNode, ...cases }, { rounds: 21 });
-  return Object.entries(times).map(([what, ms]) =>
-    ratioRow(what, ms, floor, what.startsWith("`tick`") ? TICK_TARGET : COMMAND_TARGET),
-  );
+  return Object.entries(times).map(([what, ms]) => ratioRow(what, ms, floor, targetOf(what)));
+}
+
+function targetOf(what) {
+  if (what === ONLY_GIT) return undefined;
+  return what.startsWith("`tick`") ? TICK_TARGET : COMMAND_TARGET;
 }

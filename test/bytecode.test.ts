@@ -9,7 +9,7 @@ function installed() {
   const folder = join(made.root, "tools");
   cpSync(dirname(CLI), folder, { recursive: true, filter: (path) => !path.endsWith("bytecode") });
   made.commit();
-  const cache = join(folder, "bytecode", `${process.version}-${process.arch}`);
+  const cache = join(folder, "bytecode", `${process.version}-${process.arch}-0`);
   const help = () => made.exec(process.execPath, [join(folder, "mission.cjs"), "tick", "--help"]);
   return { ...made, folder, cache, help, first: help() };
 }

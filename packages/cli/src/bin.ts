@@ -12,8 +12,10 @@ interface Chunk {
   isCached: boolean;
 }
 
+/** V8 refuses bytecode made under other flags. Kept apart, a shell's and an agent host's don't replace each other's. */
+const FLAGS = `${process.execArgv}${process.env.NODE_OPTIONS ?? ""}`;
 /** Bytecode is code, so it lies only where the code does: never in a project, nor in a folder that others can write. */
-const CACHE = join(__dirname, "bytecode", `${process.version}-${process.arch}`);
+const CACHE = join(__dirname, "bytecode", `${process.version}-${process.arch}-${FLAGS.length}`);
 
 const chunks = new Map<string, Chunk>();
 
