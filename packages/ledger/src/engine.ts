@@ -1,6 +1,6 @@
 import type { Chained, Unchained } from "@mission-ledger/core/event";
 import { problem, type Refusal, refuse } from "@mission-ledger/core/problem";
-import { Immer } from "immer";
+import { copyJson } from "./copy-json.ts";
 import { BadLine, type Damage } from "./damage.ts";
 import { type DataSchemas, type LineReader, lineReader, writeLine } from "./line.ts";
 import { type Folding, type Replayed, replay, replayFrom } from "./replay.ts";
@@ -23,8 +23,6 @@ export interface Prepared<State, Event extends Unchained> {
   value: State;
   tip: Tip;
 }
-
-const immer = new Immer({ autoFreeze: false });
 
 /** Reads and writes lines. It brings hashing and schemas with it, so it is loaded only when there are lines to handle. */
 export class Engine<State, Event extends Unchained> {
@@ -64,10 +62,10 @@ export class Engine<State, Event extends Unchained> {
         return refuse(problem("invalid-event", `A ledger line can't hold this ${event.type} event: ${error.message}.`));
       }
     }
-    const value = immer.produce(from.value, (draft: State): void => {
-      for (const event of readBack) this.#rules.apply(draft, event);
-    });
     // The caller gets its own copies, since the state shares parts of the others.
-    return { ok: true, lines, events: lines.map((line) => JSON.parse(line)), value, tip };
+    const events = copyJson(readBack);
+    const value = copyJson(from.value);
+    for (const event of readBack) this.#rules.apply(value, event);
+    return { ok: true, lines, events, value, tip };
   }
 }

@@ -27,7 +27,7 @@ const LINES_BEFORE_COMPILING = 200;
 /** The line of an event whose parents are `prev`. Throws `BadLine` if no line can hold it. */
 export function writeLine(event: Unchained, prev: string[]): string {
   if (nestsTooDeep(event)) throw tooDeep();
-  const canonical = stringify({ ...event, prev });
+  const canonical = stringify(Object.assign({}, event, { prev }));
   return `{"hash":"${sha256(canonical)}",${canonical.slice(1)}`;
 }
 

@@ -111,17 +111,15 @@ async function untangle<Value, Event extends Unchained>(
     }
   };
   const inOrder: Pick<Tip, "last" | "events"> = { last: undefined, events: 0 };
-  const end = await scan(source, undefined, (event, line) => {
-    // Lines that were appended since the first pass wait for the next read.
-    if (line > lastLine || !comesAfter(inOrder, event)) return;
+  const isUnchanged = await rescan<Event>(source.store, { cursor, lastLine }, (event, line) => {
+    if (!comesAfter(inOrder, event)) return;
     inOrder.last = event;
     inOrder.events += 1;
     takeLateBefore(event);
     take({ event, line });
   });
-  if (end !== null && typeof end !== "string") return end;
   // Git may have put another file there between the passes, and the cursor is the first one's.
-  if (inOrder.events !== firstPass.events || inOrder.last?.hash !== firstPass.last?.hash)
+  if (!isUnchanged || inOrder.events !== firstPass.events || inOrder.last?.hash !== firstPass.last?.hash)
     return replay(source, folding);
   if (!misfit) return { value, tip, cursor };
 
@@ -131,6 +129,27 @@ async function untangle<Value, Event extends Unchained>(
     ? "a parent of its event is missing"
     : `its seq is ${misfit.event.seq}, and its parents make it ${seq}`;
   return new BadLine(cause).at(misfit.line);
+}
+
+/** Goes again through lines that have been checked, only parsing them. Says whether they were still those lines. */
+async function rescan<Event extends Unchained>(
+  store: Store,
+  { cursor, lastLine }: { cursor: string; lastLine: number },
+  visit: (event: Chained<Event>, line: number) => void,
+): Promise<boolean> {
+  const isUnchanged = async (): Promise<boolean> => (await store.read(cursor, () => undefined)) !== null;
+  let line = 0;
+  try {
+    await store.read(undefined, (text) => {
+      // Lines that were appended since the first pass wait for the next read.
+      const json = ++line > lastLine ? "" : text.trim();
+      if (json !== "") visit(JSON.parse(json), line);
+    });
+  } catch (error) {
+    if (await isUnchanged()) throw error;
+    return false;
+  }
+  return isUnchanged();
 }
 
 async function scan<Event extends Unchained>(

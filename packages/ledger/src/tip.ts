@@ -19,7 +19,7 @@ export function emptyTip(): Tip {
 }
 
 export function copyTip(tip: Tip): Tip {
-  return { ...tip, heads: new Map(tip.heads) };
+  return { heads: new Map(tip.heads), last: tip.last, events: tip.events };
 }
 
 export function sortedHeads(tip: Tip): string[] {
@@ -39,7 +39,9 @@ export function seqFromParents(tip: Tip, link: Link, others?: Map<string, number
 }
 
 export function extend(tip: Tip, link: Link): void {
-  for (const parent of link.prev) tip.heads.delete(parent);
+  // A long-lived Map that is emptied at every event leaves garbage that only a full collection frees.
+  if (tip.heads.size === 1 && link.prev.some((parent) => tip.heads.has(parent))) tip.heads = new Map();
+  else for (const parent of link.prev) tip.heads.delete(parent);
   tip.heads.set(link.hash, link.seq);
   tip.last = link;
   tip.events += 1;

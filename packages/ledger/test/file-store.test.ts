@@ -82,6 +82,22 @@ describe("beside a program that takes no lock", () => {
     expect(tip.last.data).toBe("second");
     expect(await store.read(cursor, () => {})).not.toBeNull();
   });
+
+  it.each([
+    ["an edit that keeps every hash", (line) => line.replace('"ts":"2', '"ts":"1')],
+    ["a line that is not JSON", (line) => line.slice(1)],
+  ])("names %s as damage when it arrives between a merged ledger's two passes", async (_, damage) => {
+    const lines = [...LINES, LINES[0]];
+    const file = onDisk(textOf(lines));
+    const store = new LedgerFile(file.path);
+    const read = (...args) =>
+      store.read(...args).then((cursor) => {
+        file.write(textOf(lines.with(1, damage(lines[1]))));
+        return cursor;
+      });
+    const ledger = missionLedger({ read, append: (request) => store.append(request) });
+    expect(await ledger.read()).toMatchObject({ code: "ledger-damaged", line: 2 });
+  });
 });
 
 it("writes again the git files that a crash left empty", async () => {
