@@ -1,0 +1,26 @@
+# Copy this to .github/workflows/. It expects mission-ledger among the project's devDependencies.
+name: Audit the mission
+
+# The recheck runs the pull request's own code, so never use pull_request_target here.
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  audit:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: npm ci
+      - name: Replay every decision, and measure again
+        run: npx --no -- mission audit --recheck
+      - name: Put the report in the job's summary
+        if: ${{ !cancelled() }}
+        run: npx --no -- mission report --format md >> "$GITHUB_STEP_SUMMARY"

@@ -1,0 +1,155 @@
+import { foldOrder } from "@mission-ledger/core/event";
+import { fold } from "@mission-ledger/core/fold";
+import { eventData } from "@mission-ledger/core/schema/events";
+import { expect, it } from "vitest";
+import { honestLedgers } from "../../../test/simulator/honest.ts";
+import { audit } from "../src/audit/audit.ts";
+import { withSeenStates } from "../src/audit/seen-states.ts";
+import { Night } from "./night.ts";
+
+it("passes the simulator's honest ledgers, merged ones included", async () => {
+  const types = new Set();
+  let merges = 0;
+  for await (const { seed, events } of honestLedgers(Number(process.env.AUDIT_SEEDS ?? 30))) {
+    expect(audit(events.toSorted(foldOrder)).refused, `seed ${seed}`).toEqual([]);
+    for (const { type } of events) types.add(type);
+    merges += events.filter(({ prev }) => prev.length > 1).length;
+  }
+  expect(merges).toBeGreaterThan(20);
+  expect([...types]).toEqual(expect.arrayContaining(Object.keys(eventData)));
+});
+
+it("judges each event on the fold of its ancestors, and of nothing else", async () => {
+  for await (const { events } of honestLedgers(6)) {
+    const ancestors = new Map();
+    const byHash = new Map(events.map((event) => [event.hash, event]));
+    for (const [event, seen] of withSeenStates(events.toSorted(foldOrder))) {
+      ancestors.set(event.hash, new Set(event.prev.flatMap((hash) => [byHash.get(hash), ...ancestors.get(hash)])));
+      expect(seen).toEqual(fold(ancestors.get(event.hash)));
+    }
+  }
+});
+
+const criteria = [{ id: "size", target: "<= 1" }, { id: "tests" }, { id: "docs", review: "Is it clear?" }];
+const at = (action) => new Night({ criteria }, { size: 9, tests: false }).run(undefined, action);
+const [ADA, SUPERVISOR, PLANNER] = [
+  { role: "human", name: "Ada" },
+  { role: "supervisor" },
+  { role: "mission-planner" },
+];
+const dataOf = ({ id: _id, ts: _ts, ...data }) => data;
+const open = () => at("SPRINT").do({ type: "startSprint" });
+
+/** Where the night stands, the forged event, and the problem that it must be named with. */
+const FORGERIES = {
+  "baseline.set": [[() => at("SPRINT"), SUPERVISOR, (s) => ({ ...dataOf(s.baseline), version: 2 }), "invalid-command"]],
+  "mission.approved": [
+    [
+      () => at("SPRINT"),
+      ADA,
+      (s) => ({ ...dataOf(s.approval), mission: { ...s.approval.mission, criteria: [{ id: "tests" }] } }),
+      "gate-differs",
+    ],
+  ],
+  "state.assessed": [
+    [
+      () => at("SPRINT"),
+      { role: "state-assessor" },
+      (s) => ({
+        ...dataOf(s.report),
+        seen: s.seen,
+        results: s.report.results.map((one) => ({ ...one, passed: true })),
+      }),
+      "gate-differs",
+    ],
+    [() => at("SPRINT"), { role: "state-assessor" }, (s) => dataOf(s.report), "state-stale"],
+  ],
+  "eval.made": [
+    [
+      () => at("EVALUATE"),
+      { role: "evaluator" },
+      (s) => ({ state: s.report.id, baseline: s.baseline.id, goal: null, met: true, gaps: [] }),
+      "gate-differs",
+    ],
+  ],
+  "goal.derived": [
+    [
+      () => at("SPRINT"),
+      PLANNER,
+      (s) => ({ eval: s.eval.id, baseline: s.baseline.id, gaps: ["size"] }),
+      "goal-in-flight",
+    ],
+    [() => at(), PLANNER, (s) => ({ eval: s.eval.id, baseline: s.baseline.id, gaps: ["size"] }), "gaps-held"],
+  ],
+  "intent.created": [
+    [() => at(), SUPERVISOR, (s) => ({ goal: s.goal.id, gap: "size", target: "", reason: "" }), "goal-retired"],
+  ],
+  "plan.created": [
+    [open, SUPERVISOR, (s) => ({ intent: s.sprints[0].intent, expires: s.sprints[0].expires }), "sprint-open"],
+  ],
+  "sprint.closed": [
+    [open, SUPERVISOR, (s) => ({ sprint: s.sprints[0].id, outcome: "skipped" }), "not-a-skip"],
+    [() => at(), SUPERVISOR, (s) => ({ sprint: s.attempts[0].sprint, outcome: "failed" }), "sprint-closed"],
+  ],
+  "goal.met": [[() => at("RETIRE_GOAL"), PLANNER, (s) => ({ goal: s.goal.id, eval: s.eval.id }), "eval-not-met"]],
+  "goal.retired": [
+    [
+      () => at("SPRINT"),
+      PLANNER,
+      (s) => ({ goal: s.goal.id, eval: s.eval.id, state: s.report.id, baseline: s.baseline.id, open: [] }),
+      "gap-without-intent",
+    ],
+    [
+      () => at("RETIRE_GOAL"),
+      PLANNER,
+      (s) => ({ goal: s.goal.id, eval: s.eval.id, state: s.report.id, baseline: s.baseline.id, open: [] }),
+      "gate-differs",
+    ],
+  ],
+  "block.lifted": [
+    [() => at("SPRINT"), ADA, (s) => ({ grant: "SPRINTS", goal: s.goal.id, frees: [] }), "nothing-to-lift"],
+    [
+      () => at(),
+      { ...SUPERVISOR, name: "Ada" },
+      (s) => ({ grant: "GOALS", goal: s.goal.id, frees: [s.goal.id] }),
+      "wrong-actor",
+    ],
+  ],
+  "mission.stopped": [[() => at("SPRINT").do({ type: "stop" }), ADA, () => ({}), "already-so"]],
+  "mission.resumed": [
+    [() => at("SPRINT").do({ type: "stop" }), SUPERVISOR, (s) => ({ frees: [s.stops[0].id] }), "invalid-command"],
+  ],
+  "review.accepted": [[() => at("SPRINT"), ADA, () => ({ criterion: "docs" }), "nothing-to-review"]],
+  "review.rejected": [[() => at("SPRINT"), ADA, () => ({ criterion: "tests" }), "unknown-review"]],
+};
+
+it.each(Object.keys(eventData))("names a forged %s, and nothing before it", (type) => {
+  for (const [setUp, actor, data, code] of FORGERIES[type]) {
+    const night = setUp();
+    const { refused } = audit(night.forge(type, actor, data(night.state)).events);
+    expect(refused.map(({ id }) => id)).toEqual([night.events.at(-1).id]);
+    expect(refused[0].problems.map((problem) => problem.code)).toContain(code);
+  }
+});
+
+it("accepts unknown fields, and lists supplied reports and people's actions", () => {
+  const night = at("EVALUATE");
+  const { results, ...report } = dataOf(night.state.report);
+  const data = { ...report, seen: 1, supplied: true, host: "ci", results: results.map((one) => ({ ...one, ms: 4 })) };
+  const { refused, supplied, human } = audit(night.forge("state.assessed", { role: "state-assessor" }, data).events);
+  expect(refused).toEqual([]);
+  expect(supplied.map(({ seq }) => seq)).toEqual([4]);
+  expect(human.map(({ type }) => type)).toEqual(["baseline.set", "mission.approved"]);
+});
+
+it("never lets a report call a forged ledger done", () => {
+  const night = new Night({ criteria: [{ id: "tests" }] }, { tests: false }).run(undefined, "EVALUATE");
+  const { report, baseline } = night.state;
+  night.forge(
+    "eval.made",
+    { role: "evaluator" },
+    { state: report.id, baseline: baseline.id, goal: null, met: true, gaps: [] },
+  );
+  expect(night.step.action).toBe("DONE");
+  expect(night.account().verdict.word).toBe("Failed its audit");
+});
