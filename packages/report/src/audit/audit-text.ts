@@ -1,13 +1,13 @@
 import { counted, shortId } from "@mission-ledger/core/words";
 import { citedLines } from "../terminal/cited-lines.ts";
 import { clipped, columns, padEnd, paragraphs, type Screen, wrapped } from "../terminal/layout.ts";
-import { showObservation } from "../values.ts";
+import { given, showObservation } from "../values.ts";
 import type { Audit, Cited } from "./audit.ts";
 import type { Recheck } from "./recheck.ts";
 
 const MOST_LISTED = 50;
 
-export function auditVerdict({ replayed, refused }: Audit): string {
+function auditVerdict({ replayed, refused }: Audit): string {
   return refused.length === 0
     ? `${counted(replayed, "decision")} replayed, and the gates accept each.`
     : `${counted(replayed, "decision")} replayed, and the gates would have refused ${refused.length}.`;
@@ -30,15 +30,13 @@ export function auditText(audit: Audit, recheck: Recheck | undefined, screen: Sc
     details: event.problems.map(({ code, message }) => `${message} [${code}]`),
   }));
   const isSound = refused.length === 0 && (recheck?.problems.length ?? 0) === 0;
-  const verdict = [
-    `${isSound ? "PASSED" : "FAILED"}: ${auditVerdict(audit)}`,
+  const findings = given([
     ...(recheck?.problems.map(({ code, message }) => `${message} [${code}]`) ?? []),
-    !recheck
-      ? "Nothing was measured: add --recheck for that."
-      : isSound
-        ? "What the newest report passed still passes."
-        : "",
-  ];
+    auditVerdict(audit),
+    !recheck && "Nothing was measured: add --recheck for that.",
+    recheck?.problems.length === 0 && "What the newest report passed still passes.",
+  ]);
+  const verdict = findings.with(0, `${isSound ? "PASSED" : "FAILED"}: ${findings[0]}`);
   return paragraphs(
     section("In a person's name", audit.human),
     section("Supplied, not measured", audit.supplied),

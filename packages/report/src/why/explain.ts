@@ -74,7 +74,7 @@ function goalEnding(history: History, goal: GoalRecord): string {
   if (ended?.type === "goal.met") return `was met, by eval ${shortId(ended.data.eval)}.`;
   if (ended) {
     const failing = listed(ended.data.open) || "a regression outside it";
-    return `was retired: it had had its sprints, and eval ${shortId(ended.data.eval)} still listed ${failing}.`;
+    return `was retired when its tries ran out: eval ${shortId(ended.data.eval)} still listed ${failing}.`;
   }
   if (stateOf(history, goal) === "superseded") return "was superseded by a later goal or baseline, and holds nothing.";
   return `is in flight. A gap gets ${counted(policyOf(history.state).attemptsPerGap, "try", "tries")} without progress.`;
