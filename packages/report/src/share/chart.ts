@@ -8,24 +8,31 @@ import type { Room } from "./room.ts";
 
 export type Point = [x: number, y: number];
 
+export interface Mark {
+  at: Point;
+  isBad: boolean;
+}
+
 /** Only numbers and this package's own words go in, so nothing in the SVG is a user's text. */
 export interface Chart {
   line: Point[];
-  marks: { done: Point[]; failed: Point[] };
+  marks: Mark[];
   rule: { at: number; label: string } | undefined;
   xName: string;
   yRange?: [number, number];
 }
 
 const MOST_POINTS = 240;
-const FEW_MARKS = 40;
+const FEW_MARKS = 20;
+const MOST_MARKS = 40;
 // The page's own variables, so that one drawing serves light and dark.
 const LABEL = { color: "var(--faint)", fontSize: 12, fontFamily: "inherit" };
 
 export function chartSvg({ line, marks, rule, xName, yRange }: Chart): Markup {
   use([LineChart, ScatterChart, GridComponent, MarkLineComponent, SVGRenderer]);
   const chart = init(null, null, { renderer: "svg", ssr: true, width: 400, height: 200 });
-  const size = marks.done.length + marks.failed.length > FEW_MARKS ? 4 : 8;
+  const size = marks.length > FEW_MARKS ? 5 : 8;
+  const marked = (isBad: boolean): Point[] => marks.filter((mark) => mark.isBad === isBad).map(({ at }) => at);
   const [first = 0, last = 0] = [line[0]?.[0], line.at(-1)?.[0]];
   const quiet = { silent: true, emphasis: { disabled: true } };
   const dots = (data: Point[], symbol: string, color: string): object => ({
@@ -61,6 +68,7 @@ export function chartSvg({ line, marks, rule, xName, yRange }: Chart): Markup {
       min: yRange?.[0],
       max: yRange?.[1],
       splitNumber: 4,
+      interval: yRange && (yRange[1] - yRange[0]) / 4,
       axisLabel: { ...LABEL, formatter: axisNumber },
       axisLine: { show: false },
       axisTick: { show: false },
@@ -86,8 +94,8 @@ export function chartSvg({ line, marks, rule, xName, yRange }: Chart): Markup {
       },
       // Unseen, it stretches the axis to reach a target that no reading has come near.
       dots(rule ? [[first, rule.at]] : [], "none", "none"),
-      dots(marks.done, "circle", "var(--accent)"),
-      dots(marks.failed, "diamond", "var(--bad)"),
+      dots(marked(false), "circle", "var(--accent)"),
+      dots(marked(true), "diamond", "var(--bad)"),
     ],
   });
   const svg = chart.renderToSVGString();
@@ -99,6 +107,25 @@ function axisNumber(value: number): string {
   const size = Math.abs(value);
   if (size >= 1e12 || (size > 0 && size < 1e-3)) return value.toExponential(0);
   return size >= 100_000 ? `${value < 0 ? "-" : ""}${showCount(size)}` : showObservation(value);
+}
+
+/** Evenly over good and bad alike, or the bad ones would cover the line and seem to be all that there was. */
+export function sampled(marks: Mark[], room: Room): Mark[] {
+  if (marks.length <= MOST_MARKS) return marks;
+  room.note(`A chart marks at most ${MOST_MARKS} sprints, evenly spaced.`);
+  const spacing = (marks.length - 1) / (MOST_MARKS - 1);
+  return Array.from({ length: MOST_MARKS }, (_, index) => marks[Math.round(index * spacing)] ?? []).flat();
+}
+
+/** The mean of each stretch, for a series whose spikes say less than its level. */
+export function averaged(points: Point[], room: Room): Point[] {
+  if (points.length <= MOST_MARKS) return points;
+  room.note(`A chart with over ${MOST_MARKS} grades shows the mean of each stretch.`);
+  const edge = (index: number): number => Math.round((index * points.length) / MOST_MARKS);
+  return Array.from({ length: MOST_MARKS }, (_, index): Point => {
+    const stretch = points.slice(edge(index), edge(index + 1));
+    return [stretch.at(-1)?.[0] ?? 0, stretch.reduce((sum, [, y]) => sum + y, 0) / stretch.length];
+  });
 }
 
 /** Keeps both ends, and the lowest and highest of each stretch, so that a spike is never thinned away. */

@@ -4,7 +4,7 @@ import type { CriterionStatus } from "../standing.ts";
 import { byUrgency, firstAndNow, flagsOf, measuredText } from "../status-words.ts";
 import { shortened } from "../values.ts";
 import type { Account } from "./account.ts";
-import { chartSvg, type Point, thinned } from "./chart.ts";
+import { chartSvg, type Mark, type Point, sampled, thinned } from "./chart.ts";
 import { badge, html, type Markup, section } from "./markup.ts";
 import type { Room } from "./room.ts";
 
@@ -24,16 +24,16 @@ export function criteriaSection(account: Account, room: Room): Markup | undefine
   return section(
     "criteria",
     "Criteria",
-    html`${table(rows.slice(0, FEW))}
+    html`<div${charts.length === 1 && html` class="beside"`}><div>${table(rows.slice(0, FEW))}
       ${rows.length > FEW && html`<details class="more"><summary>${rows.length - FEW} more criteria</summary>${table(rows.slice(FEW))}</details>`}
       <p class="faint">${report ? `Measured ${measuredText(report)}.` : "Nothing has been measured on this baseline."}
-      ${unpinned.length > 0 && `Added under allowNew, and not pinned: ${shortened(listed(unpinned, 20), 2000)}.`}</p>
-      ${charts.length > 0 && html`<div class="charts">${charts}</div>${LEGEND}`}`,
+      ${unpinned.length > 0 && `Added under allowNew, and not pinned: ${shortened(listed(unpinned, 20), 2000)}.`}</p></div>
+      ${charts.length > 0 && html`<div><div class="charts">${charts}</div>${LEGEND}</div>`}</div>`,
   );
 }
 
-const LEGEND = html`<p class="faint legend"><span><b class="dot">●</b> a sprint on this criterion</span>
-  <span><b class="diamond">◆</b> one that failed, aborted or broke something</span></p>`;
+const LEGEND = html`<p class="faint legend"><span><b class="dot">●</b> a sprint on it</span>
+  <span><b class="diamond">◆</b> failed, aborted or broke something</span></p>`;
 
 function table(rows: Markup[]): Markup {
   return html`<table class="criteria"><thead><tr><th>Criterion</th><th class="number">First</th><th class="number">Now</th>
@@ -56,16 +56,16 @@ function criterionChart({ history, costs }: Account, criterion: CriterionStatus,
     const { criterion: measured, value } = results[place] ?? {};
     return measured === id && value !== undefined ? [[sprints, value]] : [];
   });
-  const marks: Record<"done" | "failed", Point[]> = { done: [], failed: [] };
+  const marks: Mark[] = [];
   for (const { number = 0, after, closed, broke, measured } of costs.find(({ gap }) => gap === id)?.sprints ?? []) {
     if (typeof after !== "number" || measured?.data.baseline !== history.state.baseline?.id) continue;
-    marks[closed?.data.outcome === "done" && broke.length === 0 ? "done" : "failed"].push([number, after]);
+    marks.push({ at: [number, after], isBad: closed?.data.outcome !== "done" || broke.length > 0 });
   }
   if ((history.state.baseline?.version ?? 1) > 1) room.note("Charts begin at the current baseline.");
   const bound = readTarget(target ?? undefined);
   const svg = chartSvg({
     line: thinned(readings, room),
-    marks: { done: thinned(marks.done, room), failed: thinned(marks.failed, room) },
+    marks: sampled(marks, room),
     rule: bound && { at: bound.bound, label: `target ${writeTarget(bound)}` },
     xName: "sprints",
   });

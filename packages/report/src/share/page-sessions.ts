@@ -1,7 +1,7 @@
 import { counted } from "@mission-ledger/core/words";
 import { FLAG, type Stats } from "@mission-ledger/session/intent/stats";
 import { shortened, showTime } from "../values.ts";
-import { chartSvg, type Point, thinned } from "./chart.ts";
+import { averaged, chartSvg, type Point } from "./chart.ts";
 import { badge, html, type Markup, section } from "./markup.ts";
 import type { Room } from "./room.ts";
 import { type DriftVerdict, gradedTasks, gradesOf, type Sessions, verdictsByTask } from "./sessions.ts";
@@ -25,11 +25,8 @@ export function gradesSection(sessions: Sessions, room: Room): Markup | undefine
 function gradeChart(task: Stats["tasks"][number], room: Room): Markup {
   const { task_id, mean, graded, flagged, series } = task;
   const grades = gradesOf(task).map((grade, index): Point => [index + 1, grade]);
-  const line = thinned(grades, room);
-  const marks = {
-    done: line.filter(([, grade]) => grade >= FLAG.meanUnder),
-    failed: line.filter(([, grade]) => grade < FLAG.meanUnder),
-  };
+  const line = averaged(grades, room);
+  const marks = line.map((at) => ({ at, isBad: at[1] < FLAG.meanUnder }));
   const days = new Set([series[0], series.at(-1)].map((one) => one?.created_at.slice(0, 10).replace(/[^\d-]/g, "")));
   const svg = chartSvg({ line, marks, rule: undefined, xName: `attempts, ${[...days].join(" to ")}`, yRange: [0, 1] });
   const summary = `mean ${mean?.toFixed(2)} over ${counted(graded, "attempt")}`;

@@ -13,7 +13,7 @@ h1 { font-size: 28px; line-height: 1.2; letter-spacing: -.02em; margin: 4px 0 20
 h2 { font-size: 18px; margin: 32px 0 10px }
 p, ul { margin: 8px 0 }
 b { font-weight: 600 }
-code { font: .88em ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace; padding: 2px 6px;
+code { display: inline-block; font: .88em ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace; padding: 2px 6px;
   border-radius: 5px; background: color-mix(in srgb, var(--text) 8%, transparent) }
 q { display: block; quotes: none; white-space: pre-wrap; border-left: 3px solid var(--line); padding-left: 10px }
 small { display: block; color: var(--faint); font-size: 13px }
@@ -61,7 +61,7 @@ figure svg { display: block; width: 100%; height: auto }
 .timeline { list-style: none; margin: 0; padding: 0; display: grid; grid-template-columns: 100%; gap: 6px }
 summary { cursor: pointer; border-radius: 10px }
 summary:focus-visible { outline: 2px solid var(--accent); outline-offset: 1px }
-.more > summary { margin: 8px 0; padding: 2px 8px; color: var(--accent) }
+.more > summary { margin: 8px 0; padding: 2px 14px; color: var(--accent) }
 .goal > summary, .sprint > summary, .action { position: relative; display: flex; flex-wrap: wrap; gap: 0 16px;
   justify-content: space-between; align-items: baseline; list-style: none; padding: 9px 16px 9px 34px }
 summary::-webkit-details-marker { display: none }
@@ -79,7 +79,12 @@ dd { margin: 0 }
 footer { margin-top: 36px; padding-top: 10px; border-top: 1px solid var(--line); color: var(--faint) }
 footer h2 { font-size: 13px; margin: 10px 0 0 }
 
+@media (min-width: 900px) {
+  .beside { display: grid; grid-template-columns: 1fr 420px; gap: 10px }
+  .beside th, .beside td { padding-inline: 12px }
+}
 @media (max-width: 640px) {
+  figure text { font-size: 14px !important }
   main { padding: 20px 12px 32px }
   h1 { font-size: 22px }
   .tiles { grid-template-columns: 1fr 1fr }

@@ -9,7 +9,7 @@ import type { Room } from "./room.ts";
 
 const ENTRIES = { what: "goals and actions of people", kept: "the newest", most: 200, bytes: 1_800_000 };
 const SPRINTS_PER_GOAL = 60;
-const IN_VIEW = 12;
+const IN_VIEW = 10;
 
 /** Goals, and what people did between them, newest first. `details` opens by mouse or keyboard with no script. */
 export function timelineSection(history: History, room: Room): Markup | undefined {
@@ -20,13 +20,17 @@ export function timelineSection(history: History, room: Room): Markup | undefine
     const goal = history.goals.get(event.id);
     return goal ? goalItem(history, goal, event.id === newestGoal, room) : actionItem(event);
   });
-  const older = items.slice(IN_VIEW);
   return section(
     "timeline",
     "Timeline",
-    html`<ol class="timeline">${items.slice(0, IN_VIEW)}</ol>
-      ${older.length > 0 && html`<details class="more"><summary>${older.length} earlier</summary><ol class="timeline">${older}</ol></details>`}`,
+    newestInView(items, (some) => html`<ol class="timeline">${some}</ol>`),
   );
+}
+
+function newestInView(items: Markup[], list: (some: Markup[]) => Content): Markup {
+  const older = items.slice(IN_VIEW);
+  return html`${list(items.slice(0, IN_VIEW))}
+    ${older.length > 0 && html`<details class="more"><summary>${older.length} earlier</summary>${list(older)}</details>`}`;
 }
 
 function actionItem(event: LedgerEvent): Markup {
@@ -42,7 +46,7 @@ function goalItem(history: History, goal: GoalRecord, isOpen: boolean, room: Roo
     <span>${badge(stateOf(history, goal))} <b>Goal ${shortId(derived.id)}</b> ${shortened(listed(derived.data.gaps), 400)}</span>
     <span class="faint">${joined([counted(ran.length, "sprint"), showUsage(usageOf(ran))])} · ${time(derived.ts)}</span></summary>
     <div class="inside">${ended && html`<p class="faint">${ending}</p>`}
-    ${sprints.slice(-SPRINTS_PER_GOAL).reverse().map(sprintItem)}</div></details></li>`;
+    ${newestInView(sprints.slice(-SPRINTS_PER_GOAL).reverse().map(sprintItem), (some) => some)}</div></details></li>`;
 }
 
 export function sprintItem(sprint: SprintRecord): Markup {
