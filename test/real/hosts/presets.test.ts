@@ -137,6 +137,19 @@ describe.each(HOSTS)("%s", (host) => {
   });
 });
 
+it("spends no try when codex is still sleeping through a 429 at the time limit", async () => {
+  const repo = await smallMission("codex", {
+    script: [FIX, { error: "rate-limit", resetsAt: new Date(Date.now() + 3_600_000) }],
+    mission: { policy: { sprintTimeout: "25s" } },
+  });
+
+  expect(await repo.sprint()).toMatchObject({
+    outcome: "aborted",
+    retryAt: expect.any(String),
+    note: expect.stringContaining("429"),
+  });
+});
+
 it("stops claude within a sprint once the dollars that are left are spent", async () => {
   const keepLooking = () => ({ shell: "ls", usage: { input: 20_000 } });
   const repo = await smallMission("claude", { script: keepLooking, mission: { budget: { usd: 0.5 } } });

@@ -26,9 +26,12 @@ export function verdictOf(account: Account): Verdict {
   return cutShort(account) ?? asWritten(account) ?? asHostSays(account) ?? byExitStatus(account);
 }
 
-function cutShort({ ending }: Account): Verdict | undefined {
+function cutShort(account: Account): Verdict | undefined {
+  const { ending, host } = account;
   switch (ending.how) {
     case "timeout":
+      // Codex sleeps through a Retry-After of any length, and that is no failure of the work.
+      if (host.trouble?.kind === "throttled") return asHostSays(account);
       return { outcome: "failed", because: "It ran out of time." };
     case "slept":
       return { outcome: "aborted", because: "The machine slept through the sprint's time." };
