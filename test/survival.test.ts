@@ -100,6 +100,15 @@ describe("a run", () => {
     expect(night.git("status", "--porcelain")).toBe("?? night.log");
   });
 
+  it.each(["sed -i '$d' .mission/ledger.jsonl", "rm -r .mission .git/mission-ledger"])(
+    "won't start on a ledger that lost committed events by `%s`",
+    (loss) => {
+      const night = project({ mission: { criteria, agent: "touch a" } });
+      night.sh(`mission run; ${loss}`);
+      expect(night.json("run")).toMatchObject({ status: 2, step: { cause: "ledger-damaged", hint: "mission repair" } });
+    },
+  );
+
   it("respects a commit hook that fails, loses no work, and still commits the ledger", () => {
     const night = project({ mission: { criteria, agent: "touch a" } });
     night.write(".git/hooks/pre-commit", "#!/bin/sh\necho no swearing; exit 1\n");

@@ -2,7 +2,7 @@ import type { LedgerEvent } from "@mission-ledger/core/event";
 import { freshReport } from "@mission-ledger/core/fresh";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { pauseToward } from "@mission-ledger/ledger/pause";
-import type { Step } from "@mission-ledger/tick/step";
+import { blocked, type Step } from "@mission-ledger/tick/step";
 import { costWarning } from "./agents/choose.ts";
 import { commitLedger, commitMissionFile, dirtyTreeProblem, noteLeftovers } from "./commits.ts";
 import { fingerprint } from "./fingerprint.ts";
@@ -11,6 +11,7 @@ import { assess } from "./measure/assess.ts";
 import { nextStep, type Standing } from "./next-step.ts";
 import { mayHaveRun, onShift } from "./on-shift.ts";
 import type { Watch } from "./progress.ts";
+import { lostEventsProblem } from "./repair/lost-events.ts";
 import type { Shift } from "./shift.ts";
 import { execSprint } from "./sprint/exec.ts";
 import type { Workspace } from "./workspace.ts";
@@ -22,10 +23,10 @@ const FATAL = ["no-agent", "agent-missing"];
 
 /** Follows tick until DONE or BLOCKED, or until it is interrupted, and says where that leaves the mission. */
 export async function run(workspace: Workspace, watch: Watch): Promise<Standing> {
-  if (!mayHaveRun(workspace)) return nextStep(workspace, { peek: true });
+  if (!mayHaveRun(workspace)) return firstLook(workspace);
   return onShift(workspace, watch, async (shift) => {
     writeHandouts(workspace.local, NO_HANDOUTS);
-    const first = await nextStep(workspace, { peek: true });
+    const first = await firstLook(workspace);
     const mission = first.state.approval?.mission;
     if (!mission || (first.step.action === "BLOCKED" && NOT_RUNNABLE.includes(first.step.cause))) return first;
 
@@ -45,6 +46,12 @@ export async function run(workspace: Workspace, watch: Watch): Promise<Standing>
       }
     }
   });
+}
+
+async function firstLook(workspace: Workspace): Promise<Standing> {
+  const standing = await nextStep(workspace, { peek: true });
+  const lost = await lostEventsProblem(workspace);
+  return lost ? { ...standing, step: blocked(lost) } : standing;
 }
 
 /** Tick looks at the files only before a verdict. A run looks first, so that no sprint is spent on what a person has fixed. */
