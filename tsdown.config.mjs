@@ -39,7 +39,7 @@ export default defineConfig([
     outDir: "dist/lib",
     format: "esm",
     fixedExtension: false,
-    dts: process.env.MISSION_BUILD !== "quick",
+    dts: process.env.MISSION_BUILD !== "quick" && { eager: true },
     deps: { onlyBundle: false },
   },
   // CommonJS with its dependencies inside, since Node starts that fastest.
