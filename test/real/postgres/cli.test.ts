@@ -1,4 +1,4 @@
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { CLI, project } from "../../support/project.ts";
@@ -93,6 +93,11 @@ it("gives the same answers from the database as from the file, to a role that ca
     expect(stdout).toMatch(/^\{"(?!problems)/);
     expect(elsewhere.mission(...args, ...asReader), command).toMatchObject({ status, stdout });
   }
+  expect(elsewhere.json("verify", ...asReader)).toMatchObject({ status: 0, events: repo.events().length });
+  const page = join(elsewhere.out, "report.html");
+  expect(elsewhere.mission("report", "--out", page, ...asReader).status).toBe(0);
+  expect(readFileSync(page, "utf8")).toContain("Get it right");
+  expect(readFileSync(page, "utf8")).not.toContain(PASSWORD);
   expect(elsewhere.json("status", "--store", url, "--mission", "API").problems[0].code).toBe("no-mission");
   expect(elsewhere.mission("status", "--store", url).stderr).toContain("--mission is required");
   expect(readdirSync(elsewhere.root)).toEqual([]);
