@@ -66,7 +66,9 @@ function uncheckedFields(state: MissionState, event: GateEvent): string[] {
   switch (event.type) {
     case "mission.approved":
       // The digest is of the file as it was written. A baseline set by the same command has emptied the holds.
-      return state.retirements.length === 0 ? ["digest", "frees"] : ["digest"];
+      return state.approval?.baseline !== event.data.baseline && state.retirements.length === 0
+        ? ["digest", "frees"]
+        : ["digest"];
     case "intent.created":
       return ["target", "reason"];
     case "review.accepted":
