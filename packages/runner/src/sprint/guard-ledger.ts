@@ -1,5 +1,6 @@
 import { appendFileSync, constants, copyFileSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { ifExists } from "@mission-ledger/ledger/file/disk";
 import { LedgerFile, writeGitAttributes } from "@mission-ledger/ledger/file/ledger-file";
 import type { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
 import { linesOf, rewrite } from "@mission-ledger/ledger/file/rewrite";
@@ -8,6 +9,7 @@ import { salvage } from "@mission-ledger/ledger/salvage";
 import type { Workspace } from "../workspace.ts";
 
 const COPY = "ledger-copy.jsonl";
+const AS_LEFT = "saved/ledger-as-an-agent-left-it.jsonl";
 
 /** Keeps a copy of the ledger through a sprint, where git commands don't reach, and puts back what vanishes. */
 export class LedgerGuard {
@@ -62,6 +64,8 @@ export class LedgerGuard {
     const presentLines = new Set(present.map((line) => line.trim()));
     if (setAside.length === 0 && kept.every(({ text }) => presentLines.has(text))) return false;
     if (setAside.length > 0) this.#file.local.rescue("lines-from-a-sprint", Buffer.from(`${setAside.join("\n")}\n`));
+    // Only the latest, so that an agent which does this every sprint can't fill the disk.
+    ifExists(() => copyFileSync(this.#file.path, this.#file.local.place(AS_LEFT)));
     rewrite(
       this.#file,
       kept.map(({ text }) => text),
