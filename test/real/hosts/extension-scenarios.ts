@@ -23,7 +23,11 @@ export function extensionScenarios(installed, flags) {
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
     const send = (command) => child.stdin.write(`${JSON.stringify(command)}\n`);
     send({ type: "prompt", message });
-    return { send, says: (text) => until(() => output.includes(text), text) };
+    const says = async (text) => {
+      await until(() => output.includes(text), text);
+      return output.split("\n").find((line) => line.includes(text));
+    };
+    return { send, says };
   };
   const requests = (repo, count) => until(() => repo.model.requests.length >= count, `request ${count}`);
 
@@ -74,15 +78,18 @@ export function extensionScenarios(installed, flags) {
   });
 
   it("restates the goal after a compaction", async () => {
-    const long = "Some words. ".repeat(12_000);
-    const repo = await installed([{ shell: `${SET} --max-turns 1` }, long, long]);
+    const long = "Some words. ".repeat(9000);
+    const repo = await installed([{ shell: `${SET} --max-turns 1` }]);
     const { send, says } = converse(repo, "Go");
     await says("turns are used up");
-    send({ type: "prompt", message: "More", streamingBehavior: "followUp" });
-    await requests(repo, 3);
-    await sleep(3000);
+    // A host compacts only what is older than its last 20,000 tokens or so.
+    for (const count of [3, 4]) {
+      send({ type: "prompt", message: long, streamingBehavior: "followUp" });
+      await requests(repo, count);
+      await sleep(3000);
+    }
     send({ type: "compact" });
-    await says('"command":"compact","success":true');
+    expect(JSON.parse(await says('"command":"compact"')).error).toBeUndefined();
     send({ type: "prompt", message: "And now?" });
     await until(() => repo.model.requests.at(-1).text.includes("And now?"));
     expect(repo.model.requests.at(-1).latest).toContain(`Goal:\n${GOAL}`);
