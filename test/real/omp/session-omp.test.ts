@@ -43,3 +43,12 @@ it("continues after a check that outlasts OMP's limit for a handler", async () =
   await requests(repo, 4);
   expect(continuations(repo)).toHaveLength(1);
 });
+
+it("notes OMP's own short intent for a call, and not its arguments", async () => {
+  const call = { tool: { name: "bash", input: { i: "Looking around", command: "echo an-argument" } } };
+  const repo = await installed([{ shell: `${SET} --max-turns 1` }, call]);
+  await repo.host(prompt("Go"));
+  const { text } = repo.json("session", "retro", "--name", "mini").retro;
+  expect(text).toContain("Last intents: Looking around");
+  expect(text).not.toContain("an-argument");
+});
