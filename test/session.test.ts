@@ -95,6 +95,7 @@ it("lets the agent stop, exits 0 and says why, whatever is broken in the hook", 
     expect([status, JSON.parse(stdout)]).toEqual([0, { systemMessage: expect.stringContaining(why) }]);
   session("set", "--text", "Fix it");
   expect(JSON.parse(hook(event("Stop"), "codex").stdout).decision).toBe("block");
+  letsStop(hook(event("Stop"), "claude", "--bogus"), "--bogus is not an option");
   letsStop(hook("{", "claude"), "not JSON");
   letsStop(hook(event("Stop"), "clod"), "mission hook claude");
   sh("cd .mission/local/sessions && rm s.jsonl.lock && mkdir s.jsonl.lock");

@@ -17,6 +17,10 @@ async function main(argv: string[]): Promise<number> {
     if (output) print(output);
     return exit;
   } catch (error) {
+    if (command?.name === "hook") {
+      print((await import("./commands/hook.ts")).hookFault(error).text ?? "");
+      return EXIT.ok;
+    }
     return reportFailure(error, `mission ${command ? `${command.name} ` : ""}--help`, argv.includes("--json"));
   }
 }
