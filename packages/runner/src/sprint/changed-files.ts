@@ -1,17 +1,22 @@
 import { hash } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { stampOf } from "@mission-ledger/ledger/file/cursor";
 import { ifExists } from "@mission-ledger/ledger/file/disk";
 import { globSync } from "tinyglobby";
-import { fingerprint } from "../fingerprint.ts";
+import { checkoutOf } from "../git/git.ts";
 import { isLog } from "../git/left-out.ts";
+import { type Listing, listCheckout } from "../git/listing.ts";
 
 /** Returns a function that says whether any file has changed since this call. */
 export function watchFiles(root: string): () => boolean {
-  const look = (): string => fingerprint(root, null)?.tree ?? stampsOutsideGit(root);
+  const look = (): Listing | string => {
+    const top = checkoutOf(root);
+    return top === undefined ? stampsOutsideGit(root) : listCheckout(top);
+  };
   const before = look();
-  return () => look() !== before;
+  return () => !isDeepStrictEqual(look(), before);
 }
 
 function stampsOutsideGit(root: string): string {
