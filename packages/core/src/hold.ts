@@ -26,8 +26,9 @@ export function liftHint(goal: string | undefined): string {
   return goal === undefined ? "mission lift --by NAME" : `mission lift ${shortId(goal)} --by NAME`;
 }
 
+/** For an eval that is not met. */
 export function allHeldProblem(state: MissionState, gaps: Gap[]): Problem | undefined {
-  if (gaps.length === 0 || !gaps.every((gap) => isHeld(state, gap))) return undefined;
+  if (gaps.some((gap) => !isHeld(state, gap))) return undefined;
   const names = listed(gaps.map(({ id }) => id));
   return problem(
     "gaps-held",

@@ -15,5 +15,5 @@ export function shortfallOf(criterion: Criterion | undefined, result: Result | u
 
 /** Progress is judged against the best so far, so a number that only wobbles earns nothing. */
 export function isProgress({ start, best }: NonNullable<GoalGap["shortfall"]>, now: number, step?: number): boolean {
-  return now < best && best - now >= (step ?? start * DEFAULT_STEP_SHARE) * (1 - ROUNDING);
+  return best - now > (step ?? start * DEFAULT_STEP_SHARE) * (1 - ROUNDING);
 }

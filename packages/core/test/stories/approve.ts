@@ -1,3 +1,4 @@
+import { isApproved } from "@mission-ledger/core/approval";
 import { describe, expect, it } from "vitest";
 import { draft, story } from "../story.ts";
 
@@ -75,6 +76,11 @@ describe("approving", () => {
       .close()
       .newBaseline();
     expect(night.codes("startSprint")).toEqual(["goal-met"]);
+  });
+
+  it("has approved nothing, and spent nothing, in an empty ledger", () => {
+    const { state } = draft();
+    expect([isApproved(state), state.spent]).toEqual([false, { sprints: 0, usd: 0, tokens: 0 }]);
   });
 
   it("completes an approval that a crash cut short after its baseline", () => {

@@ -23,6 +23,16 @@ describe("a command", () => {
     }
   });
 
+  it("is refused with a value, not a throw", () => {
+    expect(draft().ask({ type: "lift", by: "Ada" })).toMatchObject({
+      ok: false,
+      problems: [{ code: "nothing-to-lift" }],
+    });
+    expect(draft().refusal("approve", { by: "Ada", mission: {}, pins: 1 })).toBe(
+      "invalid-command: pins must be a set of keys and values",
+    );
+  });
+
   it("must have the right fields", () => {
     expect(story().refusal("lift", { gaol: "ABCDEF" }).split("\n")).toEqual([
       "invalid-command: by is missing",
@@ -100,6 +110,16 @@ describe("an id", () => {
     const night = story().derive().retire().lift().derive();
     expect(night.codes("closeGoal", { goal: short(night, "#G1") })).toEqual(["goal-retired"]);
     expect(night.codes("startSprint", { intent: short(night, "#I1") })).toEqual(["goal-retired"]);
+  });
+
+  it("can be the suffix of an old eval or sprint, or of an open sprint when the past is at hand", () => {
+    const night = story({ attemptsPerGap: 30 }).derive().sprint();
+    for (let sprints = 0; sprints < 20; sprints++) night.attempt();
+    expect(night.codes("retireGoal", { eval: short(night, "#E1") })).toContain("eval-not-newest");
+    expect(night.codes("closeSprint", { sprint: short(night, "#S1") })).toEqual([]);
+    expect(
+      night.do("startSprint").codes("closeSprint", { sprint: short(night, "#S22") }, { past: night.past }),
+    ).toEqual([]);
   });
 
   it("must be long enough", () => {

@@ -2,6 +2,7 @@ import { foldOrder } from "@mission-ledger/core/event";
 import { fold } from "@mission-ledger/core/fold";
 import { envelope } from "@mission-ledger/core/schema/envelope";
 import { eventData } from "@mission-ledger/core/schema/events";
+import { parseOrExplain } from "@mission-ledger/core/schema/explain";
 import { describe, expect, it } from "vitest";
 import { draft, START, story } from "../story.ts";
 
@@ -31,7 +32,7 @@ function eventful() {
     .abort()
     .lift()
     .run((gap) => ({ fixes: [gap] }));
-  night.do("stop").do("resume", BY);
+  night.do("stop", { reason: "Lunch" }).do("resume", BY);
   return night
     .approve({ mission: { ...night.mission, agent: "./fix.sh", mode: "spoon-fed", commit: true, rollback: "worse" } })
     .approve({ mission: { ...night.mission, rollback: true } });
@@ -117,6 +118,12 @@ describe("the format", () => {
       expect(envelope.parse(line)).toEqual(line);
       expect(eventData[event.type].parse(event.data)).toEqual(event.data);
     }
+  });
+
+  it("explains a time that is not in ISO form", () => {
+    const [event] = story().events;
+    const { faults } = parseOrExplain(envelope, { ...event, hash: "h", prev: [], ts: "Monday" });
+    expect(faults).toEqual([{ path: ["ts"], message: "Invalid ISO datetime" }]);
   });
 
   it("takes a ULID for an id, and a time in any zone", () => {

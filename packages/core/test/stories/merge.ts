@@ -140,6 +140,39 @@ describe("merging branches", () => {
     expect(merged.do("closeSprint", { sprint: "#S2" }).next()).toMatchObject({ action: "WAIT", sprint: "#S1" });
   });
 
+  it("counts a try for the gap of the sprint that closed, when two are open", () => {
+    const night = story({ failing: ["lint", "docs"] })
+      .derive()
+      .do("createIntents");
+    const merged = later(night).do("startSprint", { intent: "#I2" }).merge(night.do("startSprint"));
+    expect(merged.do("closeSprint").state.goal.gaps.map(({ tries }) => tries)).toEqual([0, 1]);
+  });
+
+  it("starts no sprint on a new goal's gap that the other branch found fixed", () => {
+    const night = story();
+    const merged = later(night)
+      .derive()
+      .merge(night.look({ fixes: ["lint"] }));
+    expect(merged.codes("startSprint")).toEqual(["gap-passing"]);
+  });
+
+  it("blames a sprint for nothing when the report before it is of other criteria", () => {
+    const night = story();
+    const old = later(night).look();
+    const criteria = [{ id: "lint" }, { id: "tests" }];
+    night
+      .approve({ mission: { mission: "Tidy up", criteria } })
+      .look({ fixes: ["tests"] })
+      .derive()
+      .attempt();
+    expect(night.merge(old).look({ breaks: ["tests"] }).state.attempts).toMatchObject([{ broke: [] }]);
+  });
+
+  it("remembers a goal on an older baseline as superseded", () => {
+    const night = story();
+    expect(later(night).derive().merge(night.newBaseline()).past.latestGoal.state).toBe("superseded");
+  });
+
   it("lets no acceptance clear a rejection or bless a sprint that it never saw", () => {
     const night = story({ failing: [], reviews: ["readme"] }).run();
     const accepted = later(night).do("accept", { by: "Ada", criterion: "readme" });

@@ -181,6 +181,15 @@ describe("time", () => {
     expect(["30", "0s", "5 months", "about 5m", "5m or so", "3651d"].filter(isDuration)).toEqual([]);
   });
 
+  it("reads a moment alike in every machine's zone", () => {
+    const { TZ } = process.env;
+    process.env.TZ = "Asia/Tokyo";
+    const instant = readInstant("2027-01-31 08:00 UTC");
+    if (TZ === undefined) delete process.env.TZ;
+    else process.env.TZ = TZ;
+    expect(instant).toBe("2027-01-31T08:00:00.000Z");
+  });
+
   it("reads a moment however it is spelt, if it names its zone", () => {
     const spellings = [
       "2027-01-31T08:00:00Z",

@@ -1,6 +1,6 @@
 import { retireProblems } from "@mission-ledger/core/retire";
 import { describe, expect, it } from "vitest";
-import { story } from "../story.ts";
+import { draft, story } from "../story.ts";
 
 const tried = (setting) =>
   story({ attemptsPerGap: 1, ...setting })
@@ -101,6 +101,26 @@ describe("retiring a goal", () => {
     ]);
   });
 
+  it("refuses, as closing does, a goal that another writer derived from nothing", () => {
+    const night = draft().approve().forge("goal.derived", { eval: "NOWHERE", baseline: "#B1", gaps: [] });
+    expect(night.codes("retireGoal")).toEqual(["unknown-eval", "state-stale"]);
+    expect(night.codes("closeGoal", { eval: "NOWHERE" })).toEqual(["unknown-eval"]);
+    expect(night.branch().assess().codes("closeGoal")).toEqual(["eval-not-met"]);
+    night.forge("eval.made", { state: "NOWHERE", baseline: "#B1", goal: "#G1", met: false, gaps: [] });
+    expect(night.codes("retireGoal")).toEqual(["eval-stale", "state-stale"]);
+  });
+
+  it("is not needed for a gap that another writer made of no criterion", () => {
+    const night = story().forge("goal.derived", { eval: "#E1", baseline: "#B1", gaps: ["gone"] });
+    night.forge("state.assessed", {
+      baseline: "#B1",
+      seen: 1,
+      changedPins: [],
+      results: [{ criterion: "gone", passed: false, value: 1 }],
+    });
+    expect(night.sprint().next().action).toBe("CLOSE_GOAL");
+  });
+
   it("needs a goal", () => {
     expect(story().codes("retireGoal")).toEqual(["unknown-goal"]);
     expect(tried().codes("retireGoal", { goal: "ABCDEF" })).toEqual(["unknown-goal"]);
@@ -118,6 +138,13 @@ describe("a retired goal", () => {
     night.derive().retire().lift("#G1").derive();
     for (const [type, fields] of work) expect(night.refusal(type, { ...fields, goal: "#G1" })).toBe(`${retired} tick`);
     expect(night.do("retireGoal", { goal: "#G1" }).wrote).toEqual([]);
+  });
+
+  it("is known as retired while it holds, even to a caller that keeps no past", () => {
+    const night = tried({ failing: ["lint", "docs"], gapsPerGoal: 1 })
+      .retire()
+      .derive();
+    expect(night.codes("closeGoal", { goal: "#G1" }, { past: undefined })).toEqual(["goal-retired"]);
   });
 
   it("can't be reached through one of its intents", () => {

@@ -1,3 +1,4 @@
+import { isAccepted } from "@mission-ledger/core/review";
 import { describe, expect, it } from "vitest";
 import { story } from "../story.ts";
 
@@ -30,6 +31,15 @@ describe("a review", () => {
     ]);
     expect(night.next().action).toBe("DONE");
     expect(night.do("accept", README).wrote).toEqual([]);
+  });
+
+  it("is only claimed until then", () => {
+    expect(written().state.reviews).toEqual([{ criterion: "readme", state: "claimed" }]);
+    expect(isAccepted(unwritten().state, "readme")).toBe(false);
+  });
+
+  it("adds a rejection to the work that a report must have seen", () => {
+    expect(written().do("reject", README).next().command.seen).toBe(4);
   });
 
   it("is accepted one criterion at a time", () => {

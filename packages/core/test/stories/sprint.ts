@@ -1,4 +1,5 @@
 import { workEnds } from "@mission-ledger/core/sprint";
+import { nextWork } from "@mission-ledger/core/work";
 import { describe, expect, it } from "vitest";
 import { minutesIn, START, story } from "../story.ts";
 
@@ -16,6 +17,15 @@ function orderOfWork(night, agent = () => ({})) {
 describe("the next piece of work", () => {
   it("gives every gap one try before any has a second, and three in all", () => {
     expect(orderOfWork(story(TWO).derive())).toEqual(["lint", "docs", "lint", "lint", "docs", "docs"]);
+  });
+
+  it("is a sprint on the first gap, with the intent that waits for it", () => {
+    const night = story(TWO).derive().do("createIntents");
+    expect(night.names.show(nextWork(night.state, night.state.goal))).toEqual({
+      kind: "sprint",
+      gap: "lint",
+      intent: "#I1",
+    });
   });
 
   it("skips last a gap that another sprint fixed", () => {

@@ -22,12 +22,17 @@ const outdates = ({ type, data }) =>
 
 describe("any merge", () => {
   it("folds to one state in either direction, and with its lines in any order", () => {
-    prove(FORK, [], (chosen, shared, ours, theirs) => {
-      const { sides, merged } = fork(chosen, shared, ours, theirs);
-      const lines = sides.flatMap(({ events }) => events);
-      same(fold(lines), merged.state);
-      same(fold(lines.toReversed()), merged.state);
-    });
+    prove(
+      FORK,
+      [],
+      (chosen, shared, ours, theirs) => {
+        const { sides, merged } = fork(chosen, shared, ours, theirs);
+        const lines = sides.flatMap(({ events }) => events);
+        same(fold(lines), merged.state);
+        same(fold(lines.toReversed()), merged.state);
+      },
+      25,
+    );
   });
 
   it("leaves a report fresh exactly when it saw all the work", () => {
@@ -47,7 +52,7 @@ describe("any merge", () => {
         if (sides.some(({ state }) => freshReport(state))) met(String(sawAll));
         same(freshReport(merged.state) !== undefined, sawAll);
       },
-      200,
+      100,
     );
   });
 

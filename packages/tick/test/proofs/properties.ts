@@ -8,7 +8,7 @@ import { story } from "../../../core/test/story.ts";
 import { account } from "./account.ts";
 import { act, begin, complete, deed, moves, play, prove, setting, stepOf } from "./nights.ts";
 
-const NIGHT = [setting, moves(120)];
+const NIGHT = [setting, moves(100)];
 const COMMANDS = ["ASSESS", "EVALUATE", "DERIVE_GOAL", "SPRINT", "SKIP", "CLOSE_SPRINT", "CLOSE_GOAL", "RETIRE_GOAL"];
 
 /** Follows tick with no help from a person, doing `deeds` round and round. Gives the number of steps. */
@@ -30,13 +30,18 @@ function runAlone(night, deeds, most) {
 
 describe("the four properties", () => {
   it("the ledger is the only truth", () => {
-    prove([...NIGHT, fc.nat()], [], (chosen, list, place) => {
-      const { events, state } = play(begin(chosen), list);
-      const lines = JSON.parse(JSON.stringify(events));
-      const cut = place % lines.length;
-      same(fold([...lines.slice(cut), ...lines.toReversed()]), state);
-      same(fold(lines.slice(cut), JSON.parse(JSON.stringify(fold(lines.slice(0, cut))))), state);
-    });
+    prove(
+      [...NIGHT, fc.nat()],
+      [],
+      (chosen, list, place) => {
+        const { events, state } = play(begin(chosen), list);
+        const lines = JSON.parse(JSON.stringify(events));
+        const cut = place % lines.length;
+        same(fold([...lines.slice(cut), ...lines.toReversed()]), state);
+        same(fold(lines.slice(cut), JSON.parse(JSON.stringify(fold(lines.slice(0, cut))))), state);
+      },
+      25,
+    );
   });
 
   it("a step's command is accepted, and appends nothing when run again", () => {

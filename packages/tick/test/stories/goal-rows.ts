@@ -84,6 +84,13 @@ describe("the tick table, with a goal in flight", () => {
     expect(throttled({ deadline: minutesIn(4) }).next().until).toBe(minutesIn(4));
   });
 
+  it("12: waits no longer than the throttle for a later deadline", () => {
+    const night = story({ mission: { budget: { deadline: minutesIn(60) } } })
+      .derive()
+      .abort({ retryAt: minutesIn(10) });
+    expect(night.next().until).toBe(minutesIn(10));
+  });
+
   it("13: retires a goal that has no work left, even with the budget spent", () => {
     expect(
       story({ ...TWO, mission: { budget: { sprints: 2 } } })

@@ -36,6 +36,10 @@ describe("files that changed since they were measured", () => {
     expect(looks).toEqual([]);
   });
 
+  it("can be looked for by a function", () => {
+    expect(done().next({ tree: () => "measured" }).action).toBe("DONE");
+  });
+
   it("go unnoticed without both fingerprints", () => {
     expect(done().next().action).toBe("DONE");
     expect(done().look().next({ tree: "edited" }).action).toBe("DONE");
