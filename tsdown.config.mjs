@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { globSync } from "tinyglobby";
 import { defineConfig } from "tsdown";
 import { thirdPartyNotices } from "./scripts/third-party-notices.mjs";
@@ -7,8 +7,6 @@ import { thirdPartyNotices } from "./scripts/third-party-notices.mjs";
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const sources = createHash("sha256").update(version);
 for (const path of globSync("packages/*/src/**").sort()) sources.update(readFileSync(path));
-
-const written = (entries) => Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
 
 const shared = {
   platform: "node",
@@ -26,7 +24,7 @@ const groups = [{ name: "start", test: /packages[/\\]cli[/\\]src[/\\](main|comma
 export default defineConfig([
   {
     ...shared,
-    entry: written({
+    entry: {
       index: "packages/ledger/src/index.ts",
       core: "packages/core/src/index.ts",
       tick: "packages/tick/src/index.ts",
@@ -35,7 +33,7 @@ export default defineConfig([
       temporal: "packages/temporal/src/index.ts",
       "temporal-workflow": "packages/temporal/src/workflow.ts",
       extension: "packages/hosts/src/extension/index.ts",
-    }),
+    },
     outDir: "dist/lib",
     format: "esm",
     fixedExtension: false,

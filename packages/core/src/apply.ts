@@ -1,6 +1,7 @@
 import { FORMAT_VERSION, type MissionEvent, type UsersOwnType } from "./event.ts";
 import { baselineSet, blockLifted, missionApproved } from "./reduce/approval.ts";
 import { goalDerived, goalMet, goalRetired } from "./reduce/goal.ts";
+import { recorded } from "./reduce/recorded.ts";
 import { stateAssessed } from "./reduce/report.ts";
 import { reviewAccepted, reviewRejected } from "./reduce/review.ts";
 import { intentCreated, planCreated, sprintClosed } from "./reduce/sprint.ts";
@@ -24,7 +25,7 @@ export function apply(state: MissionState, event: MissionEvent): void {
       stateAssessed(state, event);
       break;
     case "eval.made":
-      state.eval = { ...event.data, id: event.id, ts: event.ts };
+      state.eval = recorded(event);
       break;
     case "goal.derived":
       goalDerived(state, event);
@@ -48,7 +49,7 @@ export function apply(state: MissionState, event: MissionEvent): void {
       blockLifted(state, event);
       break;
     case "mission.stopped":
-      state.stops.push({ ...event.data, id: event.id, ts: event.ts });
+      state.stops.push(recorded(event));
       break;
     case "mission.resumed":
       state.stops = state.stops.filter(({ id }) => !event.data.frees.includes(id));

@@ -1,10 +1,9 @@
-import { cut } from "@mission-ledger/core/words";
 import { localMinute, localTime, type Zone } from "./clock.ts";
 import type { DataOf } from "./events.ts";
+import { slugOf } from "./intent/slug.ts";
 import type { SessionState } from "./state.ts";
 
 const MONTHS = "January February March April May June July August September October November December".split(" ");
-const LONGEST_SLUG = 50;
 
 export const OUTCOME_NAMES = {
   achieved: "ACHIEVED",
@@ -22,8 +21,7 @@ type Closed = NonNullable<SessionState["closed"]>;
 export function archiveName({ goal }: SessionState, closed: Closed, zone: Zone): string {
   const time = localTime(Date.parse(closed.at), zone);
   const month = time.slice(5, 7);
-  const words = (goal?.text ?? "").toLowerCase().replace(/[^\p{L}\p{M}\p{N}]+/gu, "-");
-  const slug = cut(words.replace(/^-/, ""), LONGEST_SLUG).replace(/-$/, "") || "session";
+  const slug = slugOf(goal?.text ?? "");
   return `${time.slice(0, 4)}/${month}-${MONTHS[Number(month) - 1]}/${time.replace(" ", "_").replaceAll(":", "-")} - ${slug}`;
 }
 

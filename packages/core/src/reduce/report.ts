@@ -5,8 +5,10 @@ import { isProgress, shortfallOf } from "../progress.ts";
 import type { Result } from "../schema/events.ts";
 import { type Goal, goalInFlight, type MissionState } from "../state.ts";
 import { recordEffects, recordTrends } from "./recent.ts";
+import { recorded } from "./recorded.ts";
 
-export function stateAssessed(state: MissionState, { id, ts, data }: EventOf<"state.assessed">): void {
+export function stateAssessed(state: MissionState, event: EventOf<"state.assessed">): void {
+  const { data } = event;
   if (!isVoid(data) && data.baseline === state.baseline?.id) {
     const regressions = recordPasses(state, data.results);
     const goal = goalInFlight(state);
@@ -15,7 +17,7 @@ export function stateAssessed(state: MissionState, { id, ts, data }: EventOf<"st
     recordTrends(state, data.results);
   }
   state.seen += 1;
-  state.report = { ...data, id, ts };
+  state.report = recorded(event);
 }
 
 /** Returns the regressions. */

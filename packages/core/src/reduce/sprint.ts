@@ -3,6 +3,7 @@ import type { EventData } from "../schema/events.ts";
 import type { Usage } from "../schema/fields.ts";
 import type { MissionState, OpenSprint, Spent } from "../state.ts";
 import { recordAttempt } from "./recent.ts";
+import { recorded } from "./recorded.ts";
 import { claimReview } from "./review.ts";
 
 const NANODOLLARS = 1e9;
@@ -14,9 +15,11 @@ export function intentCreated(state: MissionState, { id, data }: EventOf<"intent
   if (data.extra) gap.extraIntents += 1;
 }
 
-export function planCreated(state: MissionState, { id, ts, data }: EventOf<"plan.created">): void {
-  const gap = state.goal?.gaps.find(({ intents }) => intents.some((intent) => intent.id === data.intent));
-  state.sprints.push({ ...data, id, ts, goal: gap && state.goal ? state.goal.id : null, gap: gap?.id ?? null });
+export function planCreated(state: MissionState, event: EventOf<"plan.created">): void {
+  const gap = state.goal?.gaps.find(({ intents }) => intents.some((intent) => intent.id === event.data.intent));
+  state.sprints.push(
+    Object.assign(recorded(event), { goal: gap && state.goal ? state.goal.id : null, gap: gap?.id ?? null }),
+  );
 }
 
 export function sprintClosed(state: MissionState, { data }: EventOf<"sprint.closed">): void {
