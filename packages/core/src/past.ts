@@ -1,4 +1,4 @@
-import { FORMAT_VERSION, type MissionEvent } from "./event.ts";
+import { FORMAT_VERSION, foldOrder, type MissionEvent } from "./event.ts";
 import type { Outcome } from "./schema/events.ts";
 import type { Eval, GoalState } from "./state.ts";
 
@@ -34,6 +34,13 @@ export function emptyPast(): Past {
     baseline: undefined,
     retirements: 0,
   };
+}
+
+/** The past of some events, in any order, for a command that names an older goal, eval or sprint. */
+export function pastOf(events: Iterable<MissionEvent>): Past {
+  const past = emptyPast();
+  for (const event of [...events].sort(foldOrder)) remember(past, event);
+  return past;
 }
 
 /** Adds an event to the past, in place. Events come in fold order. */

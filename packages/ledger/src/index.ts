@@ -1,5 +1,4 @@
 export * from "@mission-ledger/core";
-export { RefusalError } from "@mission-ledger/core/problem";
 export * from "@mission-ledger/tick";
 export type { AgentResult } from "./agent-result.ts";
 export type { Executed } from "./execute.ts";

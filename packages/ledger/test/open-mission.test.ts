@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { memoryStore, openMission } from "../src/index.ts";
+import { fold, memoryStore, openMission, pastOf, retireProblems } from "../src/index.ts";
 
 async function approved(extra = {}, options = {}) {
   const mission = await openMission({ store: memoryStore(), ...options });
@@ -79,6 +79,17 @@ describe("a mission", () => {
     const codes = [];
     for (const command of commands) codes.push((await mission.execute(command)).problems[0].code);
     expect(codes).toEqual(["invalid-command", "invalid-command", "invalid-command", "invalid-event", "invalid-event"]);
+  });
+
+  it("gives events from which the pure rules know an older goal", async () => {
+    const mission = await approved();
+    await mission.run({ measure: stuck, agent: () => {} });
+    await mission.execute({ type: "lift", by: "Ada" });
+    await mission.execute({ type: "deriveGoal" });
+    const events = await mission.events();
+    const goal = events.find(({ type }) => type === "goal.derived").id;
+    expect(retireProblems(fold(events), { goal })[0].code).toBe("unknown-goal");
+    expect(retireProblems(fold(events), { goal }, pastOf(events.toReversed()))[0].code).toBe("goal-retired");
   });
 
   it("can't be changed through what it hands out", async () => {

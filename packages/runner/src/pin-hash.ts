@@ -9,7 +9,7 @@ const SETTLED_MS = 2000;
 const known = new Map<string, { stamp: string; pin: string }>();
 
 /** Line ends are ignored, so that a checkout with `core.autocrlf` has the same pins. */
-export function pinOfBytes(bytes: Buffer): string {
+function pinOfBytes(bytes: Buffer): string {
   const withoutReturns = bytes.includes("\r\n")
     ? Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1")
     : bytes;

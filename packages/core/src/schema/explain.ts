@@ -18,7 +18,7 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a set of keys and values",
 };
 
-export function pathName(path: readonly PropertyKey[]): string {
+function pathName(path: readonly PropertyKey[]): string {
   return path
     .map((key, depth) => (typeof key === "number" ? `[${key}]` : `${depth ? "." : ""}${String(key)}`))
     .join("");

@@ -4,7 +4,7 @@ import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 const SIMPLE_COMMAND = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[<>]&|[^'"\\|;&\n])+/gs;
 
 /** The mission's own commands, as written. */
-export function checksOf({ criteria }: ApprovedMission): string[] {
+function checksOf({ criteria }: ApprovedMission): string[] {
   return [...new Set(criteria.flatMap(({ check, measure }) => (check ?? measure)?.trim() || []))];
 }
 

@@ -5,7 +5,7 @@ import which from "which";
 import type { Launch, Preset } from "./preset.ts";
 import { PRESETS } from "./presets.ts";
 
-export function presetOf({ agent }: ApprovedMission): Preset | undefined {
+function presetOf({ agent }: ApprovedMission): Preset | undefined {
   const name = typeof agent === "object" ? agent.use : agent?.trim().toLowerCase();
   return name !== undefined && Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined;
 }

@@ -14,7 +14,7 @@ const COMPLETION_OF: Record<GoalState | (typeof OUTCOMES)[number], Completion> =
 };
 
 /** How a goal stands, or how its session was closed. */
-export function lastStateOf(goal: StandingGoal, closed: SessionState["closed"]): keyof typeof COMPLETION_OF {
+function lastStateOf(goal: StandingGoal, closed: SessionState["closed"]): keyof typeof COMPLETION_OF {
   return closed && !(closed.outcome === "superseded" && goal.state === "achieved") ? closed.outcome : goal.state;
 }
 
