@@ -1,0 +1,7 @@
+import type { Unchained } from "../event.ts";
+import type { Recorded } from "../state.ts";
+
+/** Not `{ ...data, id, ts }`: for that V8 makes a new hidden class each time, and a replay's memory fills with them. */
+export function recorded<Data extends object>({ id, ts, data }: Unchained<string, Data>): Recorded<Data> {
+  return Object.assign({ id, ts, ...data }, { id, ts });
+}
