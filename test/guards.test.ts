@@ -28,6 +28,7 @@ describe("protected files", () => {
 
   it.each([
     ["removed", "rm -r test"],
+    ["made executable", "chmod +x test/all.sh"],
     ["added to, behind a new ignore rule", "echo test/extra.sh >> .gitignore; touch test/extra.sh"],
     ["hidden from git", "git update-index --assume-unchanged test/all.sh; echo true > test/all.sh"],
     ["replaced by a link", "mkdir $OUT/fake; echo true > $OUT/fake/all.sh; rm -r test; ln -s $OUT/fake test"],
@@ -121,6 +122,48 @@ describe("the ledger", () => {
     night.mission("run");
     expect(notes(night)).toEqual([`${"x".repeat(1990)}[masked]`]);
     expect(night.read("../out/brief")).toContain("> login [masked] refused");
+  });
+});
+
+describe("git, as an agent leaves it", () => {
+  const night = (agent, extra) =>
+    project({
+      files: { ".gitignore": ".env\ncache/\n", ".env": "secret", "cache/x": "", f: "0\n", b: "" },
+      mission: { criteria: [exists("a"), exists("b")], agent, policy: once, ...extra },
+    });
+
+  it.each(["true", "git add -A; git commit -qm all"])(
+    "keeps a person's ignored files through a rollback after `%s`",
+    (commit) => {
+      const run = night(`echo dist > .gitignore; rm b; ${commit}`, { rollback: true });
+      run.mission("run");
+      expect([run.read(".env"), run.has("cache/x"), run.has("b"), run.git("ls-files", ".env", "cache")]).toEqual([
+        "secret",
+        true,
+        true,
+        "",
+      ]);
+      if (commit === "true") expect(run.git("log", "--format=%s", "--", ".env")).toBe("");
+    },
+  );
+
+  it("keeps what it committed before it switched to an older branch", () => {
+    const run = night("touch a; git add a; git commit -qm fix; git checkout -q old");
+    run.git("branch", "old");
+    expect([run.mission("run").status, run.git("log", "--format=%s", "main", "--", "a")]).toEqual([0, "fix"]);
+  });
+
+  it("never has conflict markers committed", () => {
+    const run = night("git merge other; touch a");
+    run.sh(
+      "git checkout -qb other; echo 1 > f; git commit -qam one; git checkout -q main; echo 2 > f; git commit -qam two",
+    );
+    run.mission("run");
+    expect([run.outcomes(), run.git("show", "HEAD:f"), run.git("status", "--porcelain")]).toEqual([
+      ["failed"],
+      "2",
+      "",
+    ]);
   });
 });
 

@@ -32,6 +32,7 @@ describe("measuring", () => {
             ...zero,
           },
           { id: "crashed", measure: "echo Segfault; exit 2", count: "^error", ...zero },
+          { id: "killed", measure: "sh -c 'echo error; kill -9 $$' && true", count: "^error", target: "<= 5" },
           { id: "clean", measure: "echo fine", count: "^error", ...zero },
           { id: "stdin", check: 'test -z "$(cat)" && test "$MISSION_AGENT" = 1' },
         ],
@@ -45,6 +46,7 @@ describe("measuring", () => {
       slow: { passed: false, cause: "timeout after 300ms" },
       counted: { passed: false, value: 2 },
       crashed: { passed: false, cause: "crash: exit 2 with no matching line" },
+      killed: { passed: false, cause: "crash: exit 137" },
       clean: { passed: true, value: 0 },
       stdin: { passed: true },
     });
@@ -84,6 +86,19 @@ describe("measuring", () => {
       mission: { criteria: [{ id: "a", check: "echo 2 > golden" }], protect: ["golden"] },
     });
     expect(night.json("assess").events[0].data.changedPins).toEqual(["golden"]);
+  });
+
+  it("pins folders whose names look like patterns, by the ignore rules of the whole checkout", () => {
+    const night = project({ files: { ".gitignore": "coverage/\n", "pkg/app/(shop)/[id]/page.js": "" } });
+    night.write(
+      "pkg/mission.yaml",
+      `mission: x\nprotect: ["app/(shop)/[id]/**"]\ncriteria: [{id: a, check: "cd app/*/*; mkdir coverage; touch coverage/x"}]`,
+    );
+    expect(Object.keys(night.json("-C", "pkg", "approve").events[0].data.pins)).toEqual(["app/(shop)/[id]/page.js"]);
+    expect(night.json("-C", "pkg", "assess").events[0].data).toMatchObject({
+      results: [{ passed: true }],
+      changedPins: [],
+    });
   });
 
   it("marks supplied results, and lets their values decide", () => {

@@ -74,6 +74,29 @@ describe("a run", () => {
     ]);
   });
 
+  it("after SIGKILL, leaves alone what a person has done since the agent ended", async () => {
+    const agent = "echo $$ > $OUT/pid; touch a; kill -9 $PPID";
+    const night = project({ files: { pinned: "right", src: "" }, mission: { criteria, agent, protect: ["pinned"] } });
+    night.sh("git branch other; mission run");
+    await until(() => night.sh("test -f .git/mission-ledger/*/agent-ended").status === 0);
+    await sleep(50);
+    night.sh("git switch -q other; echo mine > src; echo mine > pinned");
+    expect(night.json("run").problems).toMatchObject([{ code: "sprint-elsewhere", hint: "git switch main" }]);
+    night.git("switch", "main");
+    expect(night.json("run").problems).toMatchObject([
+      { code: "dirty-tree", message: expect.stringContaining(": pinned, src.") },
+    ]);
+    expect([night.outcomes(), night.read("pinned")]).toEqual([["aborted"], "mine\n"]);
+  });
+
+  it("refuses to start in the middle of a person's rebase", () => {
+    const night = project({ mission: { criteria, agent: "touch a" } });
+    night.sh("git add -A; git commit -qm approved; GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -i HEAD~1");
+    expect(night.json("run").problems).toMatchObject([
+      { code: "dirty-tree", message: expect.stringContaining("rebase") },
+    ]);
+  });
+
   it("charges no try for a sprint that the machine slept through", async () => {
     const { night, run } = await hungNight({ policy: { sprintTimeout: "4s", attemptsPerGap: 1 } });
     run.child.kill("SIGSTOP");

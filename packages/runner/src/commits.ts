@@ -4,6 +4,7 @@ import { type Problem, problem } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
 import { writeGitAttributes } from "@mission-ledger/ledger/file/ledger-file";
 import type { Checkout } from "./git/checkout.ts";
+import { unfinishedOperations } from "./git/unfinished.ts";
 import { pinOfFile } from "./pin-hash.ts";
 import { LEDGER_PATH, MISSION_FILE } from "./root.ts";
 import type { Shift } from "./shift.ts";
@@ -13,6 +14,9 @@ const LEFTOVERS = "leftovers.json";
 
 /** Uncommitted work that is a person's: not the mission file, and not what a sprint or a check left. */
 export function dirtyTreeProblem({ safe }: Shift, checkout: Checkout): Problem | undefined {
+  const [operation] = unfinishedOperations(checkout.gitDir)[0] ?? [];
+  if (operation)
+    return problem("dirty-tree", `A git ${operation} is in progress. Finish it or abort it.`, "git status");
   const ours = new Set<string>(JSON.parse(safe.read(LEFTOVERS) ?? "[]"));
   const theirs = uncommittedPaths(checkout).filter(
     (path) => path !== checkout.pathOf(MISSION_FILE) && !ours.has(withContent(checkout, path)),
@@ -23,8 +27,10 @@ export function dirtyTreeProblem({ safe }: Shift, checkout: Checkout): Problem |
 }
 
 /** Notes what stays uncommitted through no doing of a person's, so that the next run is not refused for it. */
-export function noteLeftovers({ safe }: Shift, checkout: Checkout): void {
-  const left = uncommittedPaths(checkout).map((path) => withContent(checkout, path));
+export function noteLeftovers({ safe }: Shift, checkout: Checkout, isOurs = (_path: string): boolean => true): void {
+  const left = uncommittedPaths(checkout)
+    .filter(isOurs)
+    .map((path) => withContent(checkout, path));
   if (left.length > 0) safe.replace(LEFTOVERS, JSON.stringify(left));
   else rmSync(join(safe.path, LEFTOVERS), { force: true });
 }

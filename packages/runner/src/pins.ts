@@ -1,10 +1,12 @@
-import { join, posix } from "node:path";
+import { existsSync } from "node:fs";
+import { join, posix, relative, sep } from "node:path";
 import type { Protection } from "@mission-ledger/core/schema/mission";
 import type { Baseline } from "@mission-ledger/core/state";
 import ignore from "ignore";
-import { globSync, isDynamicPattern } from "tinyglobby";
+import { escapePath, globSync } from "tinyglobby";
 import { pinOfFile } from "./pin-hash.ts";
 import { readText } from "./read-text.ts";
+import { folderWith } from "./root.ts";
 
 export type Pinning = Pick<Baseline, "protect" | "pins" | "ignoreRules">;
 
@@ -30,7 +32,7 @@ export function pinFiles(root: string, protect: Protection[]): Pinning & { unmat
     root,
     found.flatMap(({ paths }) => paths),
   );
-  const isIgnored = ignoredBy(ignoreRules);
+  const isIgnored = ignoredBy(root, ignoreRules);
   const paths = found.flatMap(({ paths }) =>
     paths.every(isIgnored) ? paths : paths.filter((path) => !isIgnored(path)),
   );
@@ -47,7 +49,7 @@ export function pinFiles(root: string, protect: Protection[]): Pinning & { unmat
 }
 
 export function checkPins(root: string, { protect, pins, ignoreRules = {} }: Pinning): PinCheck {
-  const isIgnored = ignoredBy(ignoreRules);
+  const isIgnored = ignoredBy(root, ignoreRules);
   const added = (entry: Protection): string[] =>
     matches(root, entry, protect).filter(
       (path) => !Object.hasOwn(pins, path) && (path === entry.path || !isIgnored(path)),
@@ -68,21 +70,36 @@ function patternsOf(protect: Protection[]): Protection[] {
 function matches(root: string, { path }: Protection, all: Protection[]): string[] {
   // People on Windows write test\**.
   const pattern = path.replace(/\\(?![()[\]{}!])/g, "/");
-  if (!isDynamicPattern(pattern) && pinOfFile(join(root, pattern)) !== undefined) return [posix.normalize(pattern)];
+  if (pinOfFile(join(root, pattern)) !== undefined) return [posix.normalize(pattern)];
   const skipped = [".git", ".mission", ...TOOL_CACHES.filter((name) => !pattern.includes(name))].map(
     (name) => `**/${name}/**`,
   );
   const excluded = all.filter((entry) => entry.path.startsWith("!")).map((entry) => entry.path.slice(1));
-  return globSync(pattern, { cwd: root, dot: true, ignore: [...skipped, ...excluded] });
+  return globSync(withRealFolders(root, pattern), { cwd: root, dot: true, ignore: [...skipped, ...excluded] });
+}
+
+/** Folders such as `app/(shop)/[id]` would read as patterns, so a start that exists is taken as it is. */
+function withRealFolders(root: string, pattern: string): string {
+  const parts = pattern.split("/");
+  const isReal = (index: number): boolean => existsSync(join(root, ...parts.slice(0, index + 1)));
+  return parts.map((part, index) => (isReal(index) && !part.includes("*") ? escapePath(part) : part)).join("/");
 }
 
 function readIgnoreRules(root: string, paths: string[]): Record<string, string> {
-  const rules = [...new Set([".", ...paths.flatMap(foldersAbove)])].flatMap((folder) => {
+  const rules = [...new Set([".", ...foldersAboveRoot(root), ...paths.flatMap(foldersAbove)])].flatMap((folder) => {
     const read = readText(join(root, folder, ".gitignore"), MAX_IGNORE_FILE_BYTES);
     const lines = read && "text" in read ? read.text.split(/\r?\n/).filter((line) => /^[^#\s]/.test(line)) : [];
     return lines.length > 0 ? [[folder, lines.join("\n")] as const] : [];
   });
   return Object.fromEntries(rules);
+}
+
+/** `..`, `../..` and so on, up to the top of the checkout. */
+function foldersAboveRoot(root: string): string[] {
+  const steps = relative(root, folderWith(root, ".git") ?? root)
+    .split(sep)
+    .filter(Boolean);
+  return steps.map((_, index) => steps.slice(0, index + 1).join("/"));
 }
 
 function foldersAbove(path: string): string[] {
@@ -91,15 +108,20 @@ function foldersAbove(path: string): string[] {
 }
 
 /** As in git, the nearest folder with an opinion decides. */
-function ignoredBy(rules: Record<string, string>): (path: string) => boolean {
+function ignoredBy(root: string, rules: Record<string, string>): (path: string) => boolean {
   const matchers = new Map(
     Object.entries(rules).map(([folder, text]) => [
       folder,
       ignore({ ignoreCase: false, allowRelativePaths: true }).add(text),
     ]),
   );
+  const outer = Object.keys(rules)
+    .filter((folder) => folder.startsWith(".."))
+    .sort();
   return (path) => {
-    const opinions = foldersAbove(path).map((folder) => matchers.get(folder)?.test(posix.relative(folder, path)));
+    const folders = [...foldersAbove(path), ...outer];
+    const from = (folder: string): string => relative(join(root, folder), join(root, path)).replaceAll(sep, "/");
+    const opinions = folders.map((folder) => matchers.get(folder)?.test(from(folder)));
     return opinions.find((opinion) => opinion?.ignored || opinion?.unignored)?.ignored ?? false;
   };
 }

@@ -6,6 +6,7 @@ import { run as runMission } from "@mission-ledger/runner/run";
 import { blocked, type Step } from "@mission-ledger/tick/step";
 import type { Call } from "../call.ts";
 import { warn } from "../output.ts";
+import { stdoutScreen } from "../screen.ts";
 import { type Answer, EXIT } from "../spec.ts";
 import { interruptedExit, watchSignals } from "../watch.ts";
 import { workspaceOf } from "../workspace.ts";
@@ -33,7 +34,7 @@ export async function run(call: Call): Promise<Answer> {
   const standing = status(state, step);
   return {
     json: standing,
-    text: statusText(standing),
+    text: statusText(standing, await stdoutScreen()),
     exit: step.action === "DONE" ? EXIT.ok : (interruptedExit(watch) ?? EXIT.refused),
   };
 }

@@ -7,7 +7,13 @@ import type { Result } from "../schema/events.ts";
 import { listed } from "../words.ts";
 import { ASSESSOR, accept, type Decision, type GateContext, present } from "./gate.ts";
 
-export function assess(state: ApprovedState, command: CommandOf<"assess">, { write }: GateContext): Decision {
+export function assess(state: ApprovedState, command: CommandOf<"assess">, { write, agent }: GateContext): Decision {
+  // Recorded, whatever the sprint happened to fix would count as a regression once it is rolled back.
+  if (agent && state.approval.mission.rollback && state.sprints.some(({ owner }) => owner !== undefined)) {
+    return refuse(
+      problem("sprint-owned", "The runner measures this sprint when you exit.", "mission assess --dry-run"),
+    );
+  }
   const { baseline = state.baseline.id, seen = state.seen, results: readings = [], changedPins = [] } = command;
   if (baseline !== state.baseline.id || seen !== state.seen) {
     return refuse(problem("state-stale", "The mission moved on while this was being measured.", ASSESS));

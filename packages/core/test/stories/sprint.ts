@@ -222,6 +222,19 @@ describe("closing a sprint", () => {
     );
   });
 
+  it("keeps an agent's own measurement out of a sprint that may be rolled back", () => {
+    const own = (night, agent = true) =>
+      night.codes("assess", { results: [{ criterion: "lint", passed: true }] }, { agent });
+    const during = (rollback, start) =>
+      story({ failing: ["lint"], rollback })
+        .derive()
+        .do("startSprint", start);
+    expect(own(during(true, { owner: "runner" }))).toEqual(["sprint-owned"]);
+    expect(own(during(true, { owner: "runner" }), false)).toEqual([]);
+    expect(own(during(true, {}))).toEqual([]);
+    expect(own(during(false, { owner: "runner" }))).toEqual([]);
+  });
+
   it("leaves a runner's sprint for the runner to close", () => {
     expect(open({ owner: "runner" }).refusal("closeSprint", {}, { agent: true })).toBe(
       "sprint-owned: The runner closes this sprint when you exit. Write your outcome to $MISSION_RESULT.",

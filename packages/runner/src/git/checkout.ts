@@ -22,6 +22,7 @@ interface Change {
 export interface Uncommitted {
   /** Changes that are somebody's work. */
   work: Change[];
+  /** What an agent staged of `.mission/`. */
   stagedRecords: string[];
 }
 
@@ -30,6 +31,7 @@ export class Checkout {
   readonly top: string;
   readonly gitDir: string;
   readonly #root: string;
+  readonly #spared = new Set<string>();
   #identity: NodeJS.ProcessEnv | undefined;
 
   private constructor(root: string, top: string) {
@@ -57,16 +59,12 @@ export class Checkout {
     return askGit(this.top, ["symbolic-ref", "--quiet", "HEAD"]);
   }
 
+  isAncestor(older: string, newer: string): boolean {
+    return tryGit(this.top, ["merge-base", "--is-ancestor", older, newer]).ok;
+  }
+
   uncommitted(): Uncommitted {
-    const rows = git(this.top, [
-      "status",
-      "--porcelain",
-      "-z",
-      "--untracked-files=all",
-      "--no-renames",
-      "--ignore-submodules=dirty",
-    ]);
-    const changes = nulSeparated(rows).map(
+    const changes = this.#status().map(
       (row): Change => ({
         path: row.slice(3),
         isStaged: /^[^ ?]/.test(row),
@@ -76,15 +74,54 @@ export class Checkout {
     );
     // A path that ends in a slash is another repository, nested in this one.
     const isWork = ({ path, isUntracked }: Change): boolean =>
-      !isMissionRecord(path) && !(isUntracked && (isLog(path) || path.endsWith("/")));
+      !isMissionRecord(path) && !(isUntracked && (isLog(path) || path.endsWith("/") || this.#isSpared(path)));
     return {
       work: changes.filter(isWork),
       stagedRecords: changes.filter(({ path, isStaged }) => isStaged && isMissionRecord(path)).map(({ path }) => path),
     };
   }
 
-  untrackedLogs(): string[] {
-    return nulSeparated(git(this.top, ["ls-files", "-z", "--others", "--exclude-standard"])).filter(isLog);
+  /** What git ignores, and the untracked logs. A folder's path ends in a slash. */
+  outsideGit(): string[] {
+    const rows = this.#status("--ignored=matching").filter(
+      (row) => row.startsWith("!") || (row.startsWith("?") && isLog(row.slice(3))),
+    );
+    return rows.map((row) => row.slice(3));
+  }
+
+  /** Keeps paths out of every commit, whatever an agent does to `.gitignore`. Committed, a rollback would delete them. */
+  spare(paths: string[]): void {
+    for (const path of paths) this.#spared.add(path);
+  }
+
+  /** Takes back an agent's own `git add` of spared paths. */
+  untrackSpared(since: string | undefined): void {
+    const added = git(this.top, [
+      "diff",
+      "--cached",
+      "--name-only",
+      "--no-renames",
+      "--diff-filter=A",
+      "-z",
+      ...(since ? [since] : []),
+      "--",
+    ]);
+    this.updateIndex(
+      ["--force-remove"],
+      nulSeparated(added).filter((path) => this.#isSpared(path) && !isMissionRecord(path)),
+    );
+  }
+
+  #isSpared(path: string): boolean {
+    return (
+      this.#spared.has(path) ||
+      Array.from(path.matchAll(/\//g)).some(({ index }) => this.#spared.has(path.slice(0, index + 1)))
+    );
+  }
+
+  #status(...flags: string[]): string[] {
+    const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
+    return nulSeparated(git(this.top, [...args, ...flags]));
   }
 
   /** Stages all work, and nothing of `.mission/`. Returns whether there was any. */

@@ -10,6 +10,8 @@ import { type Ending, endingText, hasSucceeded, runProcess } from "../process/ru
 
 const LONGEST_COUNTED_LINE = 64 * 1024;
 const LAST_LINE_BYTES = 4096;
+/** How a shell says that a program couldn't run, or was aborted, killed, segfaulted or terminated. */
+const CUT_SHORT = [126, 127, 134, 137, 139, 143];
 
 export type Sample = Pick<Reading, "passed" | "value" | "cause">;
 
@@ -93,6 +95,7 @@ function countMeter(pattern: RegExp): Meter {
     sample(ending: Ending): Sample {
       streams.stdout.end();
       streams.stderr.end();
+      if (ending.how === "exited" && CUT_SHORT.includes(ending.code)) return failure(`crash: ${endingText(ending)}`);
       // A linter exits non-zero when it finds something. One that found nothing and still did has crashed.
       return value > 0 || hasSucceeded(ending)
         ? { value }

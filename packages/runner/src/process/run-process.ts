@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { endProcesses, MARK_VARIABLE, signal as send } from "./strays.ts";
 import { type TimeLimit, watchTimeLimit } from "./time-limit.ts";
@@ -22,6 +23,8 @@ export interface ProcessRequest {
   mark?: string | undefined;
   /** Also end the descendants that left its process group. A check may keep a build daemon; an agent may not. */
   endsStrays?: boolean;
+  /** Handed to the process as its descriptor 3, and closed here. */
+  lifeline?: Writable;
   onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
 }
 
@@ -68,15 +71,16 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   return cutOff ?? (code === null ? { how: "killed", signal: killedBy } : { how: "exited", code });
 }
 
-function start({ command, cwd, env, input, mark, onOutput }: ProcessRequest): ChildProcess {
+function start({ command, cwd, env, input, mark, lifeline, onOutput }: ProcessRequest): ChildProcess {
   const [program = "", ...args] = typeof command === "string" ? [command] : command;
   const child = spawn(program, args, {
     cwd,
     shell: typeof command === "string",
     detached: process.platform !== "win32",
-    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe", ...(lifeline ? [lifeline] : [])],
     env: { ...process.env, MISSION_AGENT: "1", ...(mark && { [MARK_VARIABLE]: mark }), ...env },
   });
+  lifeline?.destroy();
   // A command is free not to read its input.
   child.stdin?.on("error", () => undefined).end(input);
   child.stdout?.on("data", (chunk: Buffer) => onOutput?.(chunk, "stdout"));

@@ -21,6 +21,7 @@ import type { Workspace } from "../workspace.ts";
 export const COPIES = "protected";
 /** Removing a link that stood in for a folder uncovers more files to put back. */
 const MOST_ROUNDS = 3;
+const OWNER_MAY_RUN = 0o100;
 
 interface KeptFile {
   pin: string;
@@ -83,6 +84,13 @@ export async function restoreFiles(
       // With no copy of a newly approved version, the file stays, and the next report is void.
       if (copy === undefined || existsSync(copy)) putBack(root, path, copy, before.get(path)?.mode, kept.links);
     }
+  }
+  // A pin is of content alone, but a script that can no longer run is as changed as an edited one.
+  for (const [path, { mode }] of baseline.id === kept.baseline ? kept.files : []) {
+    const now = statSync(join(root, path), { throwIfNoEntry: false })?.mode ?? mode;
+    if (((now ^ mode) & OWNER_MAY_RUN) === 0) continue;
+    chmodSync(join(root, path), mode);
+    touched.add(path);
   }
   return [...touched].sort();
 }

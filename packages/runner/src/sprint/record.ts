@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
 import type { GitPosition } from "./guard-branch.ts";
 import type { KeptFiles } from "./guard-files.ts";
+import { forgetSignsOfLife } from "./last-life.ts";
 
 const FILE = "sprint.json";
 
@@ -14,7 +15,13 @@ export interface SprintRecord {
   kept: KeptFiles;
   /** A temporary folder for `MISSION_BRIEF` and `MISSION_RESULT`, out of reach of `git clean`. */
   exchange: string;
-  git?: GitPosition & { commits: boolean; untrackedLogs: string[]; revertTo: string | undefined };
+  git?: GitPosition & {
+    commits: boolean;
+    /** What was ignored, or an untracked log, when the sprint began. */
+    spared: string[];
+    wasMidOperation: boolean;
+    revertTo: string | undefined;
+  };
 }
 
 export function resultPath({ exchange }: SprintRecord): string {
@@ -22,6 +29,7 @@ export function resultPath({ exchange }: SprintRecord): string {
 }
 
 export function saveRecord(safe: LocalFolder, record: SprintRecord): void {
+  forgetSignsOfLife(safe);
   safe.replace(FILE, JSON.stringify(record));
 }
 

@@ -9,6 +9,7 @@ import { type Ending, runProcess } from "../process/run-process.ts";
 import type { Shift } from "../shift.ts";
 import { briefFor } from "./brief.ts";
 import { sprintFile } from "./files.ts";
+import { agentLifeline } from "./last-life.ts";
 import { resultPath, type SprintRecord } from "./record.ts";
 
 /** A host's line can hold a whole file that a tool read. */
@@ -37,6 +38,7 @@ export async function runAgent(
   const logPath = local.place(sprintFile(sprint.id, "output.log"));
   const log = new OutputLog(logPath);
   const lines = launch.hear && splitLines(LONGEST_HOST_LINE, (line) => launch.hear?.(line));
+  const lifeline = agentLifeline(shift.safe);
   const ending = await runProcess({
     command: launch.command,
     cwd: root,
@@ -52,11 +54,15 @@ export async function runAgent(
     signal: shift.signal,
     mark: `${shift.mark}/${sprint.id}`,
     endsStrays: true,
+    lifeline,
     onOutput: (chunk, stream) => {
       log.add(chunk);
       if (stream === "stdout") lines?.add(chunk);
     },
-  }).finally(() => log.close());
+  }).finally(() => {
+    lifeline.destroy();
+    log.close();
+  });
   lines?.end();
   return { ending, host: launch.report?.(ending) ?? {}, logPath: relative(root, logPath) };
 }

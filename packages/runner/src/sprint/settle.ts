@@ -1,66 +1,83 @@
-import { join, relative } from "node:path";
+import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
-import { RefusalError } from "@mission-ledger/core/problem";
-import { listed, shortId } from "@mission-ledger/core/words";
-import { type AgentResult, closing } from "@mission-ledger/ledger/agent-result";
-import { commitWork } from "../commits.ts";
-import { askGit } from "../git/git.ts";
+import type { AgentResult } from "@mission-ledger/ledger/agent-result";
+import { type Measurement, measure } from "../measure/assess.ts";
 import type { Shift } from "../shift.ts";
-import { sprintFile } from "./files.ts";
-import { restoreFiles } from "./guard-files.ts";
-import type { SprintRecord } from "./record.ts";
+import { readResultFile } from "./files.ts";
+import { returnToBranch } from "./guard-branch.ts";
+import type { LedgerGuard } from "./guard-ledger.ts";
+import { type Verdict, verdictOf } from "./outcome.ts";
+import { resultPath, type SprintRecord } from "./record.ts";
+import { condemnation, revertTo } from "./rollback.ts";
+import type { AgentRun } from "./run-agent.ts";
+import { tidyGit } from "./tidy-git.ts";
+import { closeSprint, commitSprint, putFilesBack } from "./wrap-up.ts";
 
-const MOST_COMMITS_RECORDED = 200;
-
-// What follows an agent's run, whether this process saw it end or found it after a crash.
-
-/** Returns a sentence for the note if the agent changed a protected file or the mission file. */
-export async function putFilesBack(
-  { workspace, safe }: Shift,
-  { sprint, kept }: SprintRecord,
-): Promise<string | undefined> {
-  const saveIn = sprintFile(sprint, "agent-versions");
-  const touched = await restoreFiles(workspace, kept, safe, saveIn);
-  if (touched.length === 0) return undefined;
-  const saved = relative(workspace.root, join(workspace.local.path, saveIn));
-  return `It changed protected files, which were put back: ${listed(touched)}. Its versions are in ${saved}.`;
+export interface SprintDone {
+  events: LedgerEvent[];
+  /** Taken for `rollback`, of files that were then left as they are. It can be recorded without measuring again. */
+  measurement: Measurement | undefined;
 }
 
-/** Returns a sentence for the note if the commit was refused. */
-export async function commitSprint(
-  shift: Shift,
-  { sprint, gap, git }: SprintRecord,
-  verb: "work" | "revert work",
-): Promise<string | undefined> {
-  if (!shift.checkout || !git?.commits) return undefined;
-  // An agent's `git add -A` takes the run's own log along, and a tracked log would outdate every report.
-  shift.checkout.updateIndex(["--force-remove"], git.untrackedLogs);
-  return commitWork(shift, shift.checkout, sprint, `mission: ${verb} on ${gap} (sprint ${shortId(sprint)})`);
+interface EndedSprint {
+  before: ApprovedState;
+  record: SprintRecord;
+  guard: LedgerGuard;
+  run: AgentRun;
+  hasChangedFiles: () => boolean;
 }
 
-/** The runner's `remarks` come first in the note, so that cutting it to length never loses them. */
-export async function closeSprint(
-  shift: Shift,
-  { sprint, git }: Pick<SprintRecord, "sprint" | "git">,
-  result: AgentResult,
-  remarks: (string | undefined)[],
-): Promise<LedgerEvent[]> {
+/** Applies the guards to what an agent left, commits it, and closes its sprint. */
+export async function settle(shift: Shift, ended: EndedSprint): Promise<SprintDone> {
   const { workspace, checkout } = shift;
-  const note = [...remarks, result.note].filter(Boolean).join("\n");
-  const range = git?.head ? `${git.head}..HEAD` : "HEAD";
-  const listing =
-    checkout &&
-    git &&
-    askGit(checkout.top, ["rev-list", "--reverse", `--max-count=${MOST_COMMITS_RECORDED}`, range, "--"]);
-  const command = closing(await workspace.ledger.state(), sprint, { ...result, note }, workspace.now());
-  try {
-    return await workspace.execute(
-      { ...command, commits: listing ? listing.split("\n") : undefined },
-      { agent: false },
-    );
-  } catch (error) {
-    if (!(error instanceof RefusalError) || error.problems[0]?.code !== "sprint-closed") throw error;
-    shift.warn(`Someone else closed sprint ${shortId(sprint)} first, so its note and cost are not recorded.`);
-    return [];
-  }
+  const { record, guard, run, hasChangedFiles } = ended;
+  await guard.follow();
+  const conflicted = await tidyGit(shift, record);
+  const wandered = checkout && record.git && returnToBranch(checkout, record.git);
+  const rewound = (await guard.restore()) ? "It rewound or damaged the ledger, which was put back." : undefined;
+  const { result: written, complaint } = readResultFile(resultPath(record));
+  const verdict = verdictOf({ ...run, written, hasChangedFiles, now: workspace.now() });
+  const tampered = await putFilesBack(shift, record);
+  const uncommitted = await commitSprint(shift, record, "work");
+  const { measurement, overruled } = await rollBackIfHarmful(shift, ended);
+
+  const isSpoilt = tampered !== undefined || (conflicted !== undefined && verdict.outcome === "done");
+  const { outcome, retryAt }: Verdict = isSpoilt ? { outcome: "failed" } : (overruled ?? verdict);
+  // A host's own count outranks what its model writes in a file.
+  const { usd = written.usd, tokens = written.tokens } = run.host;
+  const result: AgentResult = { outcome, retryAt, usd, tokens, note: written.note ?? run.host.note };
+  const remarks = [
+    tampered,
+    overruled?.because,
+    verdict.because,
+    conflicted,
+    wandered,
+    rewound,
+    uncommitted,
+    complaint,
+  ];
+  return { events: await closeSprint(shift, record, result, remarks), measurement };
+}
+
+/** A measurement that condemns a sprint is not recorded, or what the sprint happened to fix would count as a regression. */
+async function rollBackIfHarmful(
+  shift: Shift,
+  { before, record, hasChangedFiles }: EndedSprint,
+): Promise<{ measurement?: Measurement; overruled?: Verdict }> {
+  const { workspace, checkout } = shift;
+  const tree = record.git?.revertTo;
+  if (!checkout || tree === undefined) return {};
+  const state = await workspace.ledger.state();
+  if (state.baseline?.id !== before.baseline.id) return {};
+  const measurement = await measure(workspace, state as ApprovedState, shift);
+  if (!measurement)
+    return { overruled: { outcome: "aborted", because: "Its work was not measured, so it was not rolled back." } };
+  const harm = condemnation(before, record.gap, measurement.results);
+  if (!harm) return { measurement };
+  revertTo(checkout, tree);
+  await commitSprint(shift, record, "revert work");
+  const remains = hasChangedFiles()
+    ? " Some changes remain: git reverts none inside a submodule or a nested repository."
+    : "";
+  return { overruled: { outcome: "failed", because: `Rolled back: ${harm}.${remains}` } };
 }
