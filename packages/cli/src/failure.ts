@@ -4,6 +4,9 @@ import { plainJson } from "@mission-ledger/report/plain";
 import { print, say } from "./output.ts";
 import { EXIT, UsageError } from "./spec.ts";
 
+/** A usage error quotes what was typed, which may be a database's URL. */
+const URL_LOGIN = /:\/\/[^@]*:.*@/s;
+
 /** Says why a command didn't finish, and gives the exit status. Only a bug shows its stack. */
 export function reportFailure(error: unknown, helpCommand: string, json: boolean): number {
   const [problems, exit] = explain(error, helpCommand);
@@ -18,7 +21,8 @@ export function reportFailure(error: unknown, helpCommand: string, json: boolean
 
 function explain(error: unknown, helpCommand: string): [Problem[], number] {
   if (error instanceof RefusalError) return [error.problems, EXIT.refused];
-  if (error instanceof UsageError) return [[problem("usage", error.message, helpCommand)], EXIT.usage];
+  if (error instanceof UsageError)
+    return [[problem("usage", error.message.replace(URL_LOGIN, "://[masked]@"), helpCommand)], EXIT.usage];
   if (error instanceof Error && /^E(?!RR_)/.test(errorCode(error) ?? ""))
     return [[problem("io-error", error.message)], EXIT.failure];
   return [

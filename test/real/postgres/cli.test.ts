@@ -6,7 +6,7 @@ import { emit, open, poolOn, usePostgres } from "./harness.ts";
 import { freePort, PASSWORD, query } from "./server.mjs";
 
 const LEDGER = ".mission/ledger.jsonl";
-const READ_COMMANDS = ["status", "log", "why", "audit"];
+const READ_COMMANDS = ["status", "log", "why", "audit", "tick", "goal check"];
 const server = usePostgres();
 
 /** A repository whose mission has been run to its end, and the options that name a place for it in a new database. */
@@ -103,6 +103,21 @@ it("gives the same answers from the database as from the file, to a role that ca
   expect(readdirSync(elsewhere.root)).toEqual([]);
 });
 
+it("tells a fleet's next piece of work and its brief", async () => {
+  const [repo, url] = [project({ git: false }), await server.database()];
+  const mission = await open(poolOn(url), "api");
+  await mission.execute({ type: "approve", by: "Ada", mission: { mission: "Mend it", criteria: [{ id: "tests" }] } });
+  await mission.execute({ type: "assess", results: [{ criterion: "tests", passed: false }] });
+  for (const type of ["evaluate", "deriveGoal"]) await mission.execute({ type });
+  const at = ["--store", url, "--mission", "api"];
+  expect(repo.json("goal", "next", ...at).next.gap).toBe("tests");
+  expect(repo.json("sprint", "brief", ...at)).toMatchObject({
+    gap: "tests",
+    brief: expect.stringContaining("Mend it"),
+  });
+  expect(repo.mission("tick", "--force", ...at).status).toBe(64);
+});
+
 it("never prints a password, and shows no stack", async () => {
   const [repo, url] = [project({ git: false }), await server.database()];
   const cases = [
@@ -124,6 +139,7 @@ it("never prints a password, and shows no stack", async () => {
     expect(stdout + stderr).not.toMatch(new RegExp(`${PASSWORD}|\\n +at `));
   }
   expect(repo.mission("import", url, "--mission", "api").stderr).toMatch(/^FILE is a path/);
+  expect(repo.mission("status", url)).toMatchObject({ status: 64, stderr: expect.not.stringContaining(PASSWORD) });
   const bare = ["--store", url.replace(`:${PASSWORD}`, ""), "--mission", "api"];
   expect(repo.exec("mission", ["export", ...bare], { env: { PGPASSWORD: PASSWORD } }).stderr).toContain("no mission");
 });

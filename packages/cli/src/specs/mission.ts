@@ -1,4 +1,5 @@
 import type { CommandSpec } from "../spec.ts";
+import { STORE_OPTIONS } from "./fleet.ts";
 import { by, reason } from "./options.ts";
 
 export const MISSION_COMMANDS: CommandSpec[] = [
@@ -30,6 +31,7 @@ export const MISSION_COMMANDS: CommandSpec[] = [
       peek: { help: "don't count this as a hand-out" },
       force: { help: "lift the block if a lift helps, clear the hand-out counts, and tick again" },
       by,
+      ...STORE_OPTIONS,
     },
     example: "mission tick --json",
     load: async () => (await import("../commands/tick.ts")).tick,

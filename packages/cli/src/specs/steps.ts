@@ -1,4 +1,5 @@
 import type { CommandSpec, OptionSpec } from "../spec.ts";
+import { STORE_OPTIONS } from "./fleet.ts";
 import { by, reason } from "./options.ts";
 
 const evalOption: OptionSpec = { value: "EVAL", help: "the eval to decide on (default: the newest)" };
@@ -44,6 +45,7 @@ export const STEP_COMMANDS: CommandSpec[] = [
     name: "goal next",
     args: ["[GOAL]"],
     summary: "Show the goal's next piece of work, without starting it.",
+    options: STORE_OPTIONS,
     example: "mission goal next",
     load: async () => (await import("../commands/goal.ts")).nextInGoal,
   },
@@ -51,6 +53,7 @@ export const STEP_COMMANDS: CommandSpec[] = [
     name: "goal check",
     args: ["[GOAL]"],
     summary: "Show whether a goal is active, met, retired or superseded.",
+    options: STORE_OPTIONS,
     example: "mission goal check 7Q2M4X --json",
     load: async () => (await import("../commands/goal.ts")).checkGoal,
   },
@@ -101,6 +104,7 @@ export const STEP_COMMANDS: CommandSpec[] = [
   {
     name: "sprint brief",
     summary: "Print what an agent needs to know for the open or next sprint.",
+    options: STORE_OPTIONS,
     example: "mission sprint brief | my-agent",
     load: async () => (await import("../commands/brief.ts")).brief,
   },
