@@ -1,5 +1,5 @@
 import type { Gap, Result } from "./schema/events.ts";
-import type { Goal, MissionState } from "./state.ts";
+import type { Eval, Goal, MissionState } from "./state.ts";
 
 /**
  * Every failing criterion: regressions first, then in the mission's order. A regression is judged against all earlier
@@ -13,6 +13,11 @@ export function missionGaps(state: MissionState, results: readonly Result[]): Ga
     ...failing.filter((id) => passedBefore.has(id)).map((id): Gap => ({ id, kind: "regression" })),
     ...failing.filter((id) => !passedBefore.has(id)).map((id): Gap => ({ id, kind: "open" })),
   ];
+}
+
+/** No gate writes such an eval. One that was written by hand is made again, and never believed. */
+export function isFalselyMet(state: MissionState, made: Eval): boolean {
+  return made.met && made.goal === null && missionGaps(state, state.report?.results ?? []).length > 0;
 }
 
 /** A goal answers for its own gaps and for anything that has broken. */

@@ -1,6 +1,6 @@
 import type { ApprovedState } from "../approval.ts";
 import { EVALUATE, voidProblem, whyStale } from "../fresh.ts";
-import { goalGaps, missionGaps } from "../gaps.ts";
+import { goalGaps, isFalselyMet, missionGaps } from "../gaps.ts";
 import { problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import { goalInFlight } from "../state.ts";
@@ -19,7 +19,7 @@ export function evaluate(state: ApprovedState, command: CommandOf<"evaluate">, {
       problem("state-stale", "The newest report or the goal in flight is no longer the one named.", EVALUATE),
     );
   }
-  if (state.eval?.state === report.id && state.eval.goal === goal) return accept();
+  if (state.eval?.state === report.id && state.eval.goal === goal && !isFalselyMet(state, state.eval)) return accept();
 
   const all = missionGaps(state, report.results);
   const gaps = inFlight ? goalGaps(inFlight, all) : all;

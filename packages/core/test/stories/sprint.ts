@@ -226,7 +226,7 @@ describe("closing a sprint", () => {
     const own = (night, agent = true) =>
       night.codes("assess", { results: [{ criterion: "lint", passed: true }] }, { agent });
     const during = (rollback, start) =>
-      story({ failing: ["lint"], rollback })
+      story({ failing: ["lint"], mission: { rollback } })
         .derive()
         .do("startSprint", start);
     expect(own(during(true, { owner: "runner" }))).toEqual(["sprint-owned"]);
