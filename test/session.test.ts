@@ -126,3 +126,27 @@ it("loses no activity to parallel tool calls, and delivers their retro once", as
   });
   expect(session("retro", ...at("09:30"))).toEqual({ status: 0, retro: null });
 });
+
+it("leaves done to the user's judge, and tells the person when the agent says it anyway", () => {
+  const config = project({
+    files: { "mission-ledger/sessions.json": JSON.stringify({ judge: `echo '{"done":false}'` }) },
+  });
+  const { session, hook, event, mission } = inSession({
+    env: { CLAUDE_CODE_SESSION_ID: "s", XDG_CONFIG_HOME: config.root },
+  });
+  const stop = () => JSON.parse(hook(event("Stop"), "claude").stdout);
+  expect(mission("session", "set", "--text", "Fix it").stdout).toContain("judge decides");
+  const { reason } = stop();
+  expect(reason).toContain("judge decides");
+  expect(reason).not.toContain("--done true");
+  expect(session("judge", "--done", "true", "--reason", "Trust me").goal.state).toBe("achieved");
+  expect(stop()).toEqual({ systemMessage: expect.stringMatching(/done itself.*Trust me/) });
+});
+
+it("shows the status despite broken settings, and refuses a score as it does the rest", () => {
+  const { session, write, mission } = inSession();
+  expect(session("score")).toMatchObject({ status: 2, ok: false, error: expect.any(String) });
+  session("set", "--text", "Fix it");
+  write(".mission/sessions.json", "{");
+  expect(mission("session", "status")).toMatchObject({ status: 0, stderr: expect.stringContaining("not valid JSON") });
+});

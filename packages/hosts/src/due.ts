@@ -6,5 +6,8 @@ import { localZone } from "./zone.ts";
 
 export function retroDue(session: Session, state: SessionState, listed: Schedule[] | undefined): DueRetro | undefined {
   const now = Date.parse(session.now());
-  return dueRetro(state, schedulesOf(state, listed), (offset) => readCalls(session, offset), now, localZone);
+  const activeSince = Date.parse(state.goal?.activeSince ?? "");
+  // The default schedules belong to the goal. A start in the future means that the clock was set back.
+  const since = listed === undefined && activeSince <= now ? activeSince : undefined;
+  return dueRetro(state, schedulesOf(state, listed), (offset) => readCalls(session, offset), now, localZone, since);
 }

@@ -67,14 +67,15 @@ export async function adopt(session: Session, from: string): Promise<SessionStat
   return state;
 }
 
-/** Grades the goal's contract, if the goal has ended. A paused goal has not. */
+/** Grades the goal's contract, if the goal has ended. A paused goal has not. A grade for an achievement that was taken back is replaced. */
 export async function gradeIfEnded(
   session: Session,
-  { goal, closed }: SessionState,
+  { goal, closed, contracts }: SessionState,
   lastMessage?: string,
 ): Promise<void> {
   const hasEnded = goal && (closed !== null || (goal.state !== "active" && goal.state !== "paused"));
-  if (hasEnded) await (await import("./intent/automatic.ts")).scoreGoalContract(session, lastMessage);
+  const isTakenBack = goal?.state === "active" && contracts.goal?.outcome?.state === "completed_full";
+  if (hasEnded || isTakenBack) await (await import("./intent/automatic.ts")).scoreGoalContract(session, lastMessage);
 }
 
 /** Runs the goal's checks only for a claim that it is done. */

@@ -34,6 +34,20 @@ export function readSettings(root: string): Omit<Settings, "judge"> {
   return project ?? userSettings();
 }
 
+/** For what must go on whatever the settings hold. While they can't be used no retro fires, and `fault` says why. */
+export function settingsOrFault<Read extends object>(read: () => Read): (Read | Settings) & { fault?: string } {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof RefusalError)) throw error;
+    return { ...UNSET, retros: [], fault: error.message };
+  }
+}
+
+export function hasJudge(): boolean {
+  return settingsOrFault(userSettings).judge !== undefined;
+}
+
 /** Only these may name a judge: a repository's would run unasked. */
 export function userSettings(): Settings {
   const path = userSettingsPath();

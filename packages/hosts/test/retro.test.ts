@@ -129,3 +129,13 @@ it("adopts a goal file beside an extension's transcript, then ignores edits to i
   await clear(day.session());
   expect(existsSync(file)).toBe(false);
 });
+
+it("doesn't hold an earlier goal's calls against a new one", async () => {
+  const day = world();
+  await day.set({});
+  await day.call();
+  await day.at("14:03").set({ text: "Another" });
+  expect(await day.call()).toBeUndefined();
+  expect(await day.at("14:10").call()).toContain("02:00 PM → 02:10 PM (10min), 1 call");
+  expect(await day.at("15:00").call()).toContain("02:00 PM → 03:00 PM (60min), 2 calls");
+});

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { countTurn, judgeGoal, resumeGoal } from "@mission-ledger/session/gates";
+import { countTurn, judgeGoal, pauseGoal, resumeGoal } from "@mission-ledger/session/gates";
 import { describe, expect, it, vi } from "vitest";
 import { firstFailing } from "../src/checks.ts";
-import { adopt, clear } from "../src/goal.ts";
+import { close } from "../src/close.ts";
+import { adopt, clear, gradeIfEnded } from "../src/goal.ts";
 import { listSessions } from "../src/list.ts";
 import { record } from "../src/record.ts";
 import { world } from "./world.ts";
@@ -15,6 +16,13 @@ async function workedTurn(day, fields) {
   day.write("work", day.after(30).now());
   return day.stop(fields);
 }
+
+async function judge(day, verdict) {
+  const judged = await record(day.session(), (state, write) => judgeGoal(state, write, { verdict, reason: "r" }));
+  await gradeIfEnded(day.session(), judged);
+}
+
+const contractOf = async (day) => (await day.session().ledger.state()).contracts.goal;
 
 describe("what has happened to people with other tools", () => {
   it("doesn't capture a second session in the folder", async () => {
@@ -136,6 +144,72 @@ describe("the stop hook", () => {
     await clear(day.session());
     expect((await day.stop()).systemMessage).toContain("cleared");
     expect(await day.stop()).toEqual({});
+  });
+
+  it("tells of every set, however many pauses surround it", async () => {
+    const day = world();
+    await day.set({ checks: ["false"] });
+    await day.stop();
+    for (const text of ["Easier", "Easiest"]) {
+      for (let pair = 0; pair < 5; pair += 1) {
+        await record(day.session(), (state, write) => pauseGoal(state, write));
+        await record(day.session(), resumeGoal);
+      }
+      await day.set({ text });
+    }
+    expect((await day.stop()).systemMessage.split("\n")).toEqual(
+      [/"Easier".*checked by "false"/, /paused.*last of 10/, /resumed.*last of 10/, /"Easiest"/].map((told) =>
+        expect.stringMatching(told),
+      ),
+    );
+  });
+
+  it("goes on after a done is taken back, and takes no verdict once closed", async () => {
+    const day = world();
+    await day.set({});
+    await judge(day, "done");
+    expect(await day.stop()).toEqual({ systemMessage: expect.stringContaining("The goal was set") });
+    await judge(day, "not-done");
+    expect((await contractOf(day)).outcome.state).not.toBe("completed_full");
+    expect((await day.stop()).decision).toBe("block");
+    await close(day.session(), { outcome: "missed" });
+    await expect(judge(day, "done")).rejects.toMatchObject({ problems: [{ code: "session-closed" }] });
+  });
+
+  it("grades by the goal's latest message, wherever it ends", async () => {
+    const day = world();
+    const say = (text) => workedTurn(day, { last_assistant_message: text });
+    for (const end of [() => day.hook("SessionEnd"), () => close(day.session(), { outcome: "partial" })]) {
+      await day.set({});
+      await say("First");
+      await say("Switched to the docs.");
+      await end();
+      expect(await contractOf(day)).toMatchObject({ journal: "Switched to the docs.", outcome: { pivoted: true } });
+    }
+    await day.set({});
+    await day.hook("SessionEnd");
+    expect((await contractOf(day)).journal).toBeNull();
+    await say("Halfway");
+    await judge(day, "done");
+    await say("Fixed the importer");
+    await say("Something else");
+    expect((await contractOf(day)).journal).toBe("Fixed the importer");
+  });
+
+  it("keeps an extension's answer though the settings are broken", async () => {
+    const day = world();
+    await day.set({});
+    day.write(".mission/sessions.json", "{");
+    expect(await day.stop({ host: "pi" })).toMatchObject({
+      decision: "block",
+      systemMessage: expect.stringContaining("not valid JSON"),
+    });
+  });
+
+  it("measures what it will inject as a host does", async () => {
+    await expect(world().set({ text: "😀".repeat(4001) })).rejects.toMatchObject({
+      problems: [{ code: "goal-too-long" }],
+    });
   });
 
   it("pauses at an interrupt, in each way that a host shows one", async () => {

@@ -59,7 +59,7 @@ function applyToSession(state: SessionState, { type, data, ts }: OwnEvent): void
 }
 
 function newGoal({ startedAt, ...terms }: DataOf<"goal.set">, ts: string): StandingGoal {
-  return { ...terms, ...freshStart(), lastReason: null, createdAt: startedAt ?? ts, updatedAt: ts };
+  return { ...terms, ...freshStart(), lastReason: null, createdAt: startedAt ?? ts, updatedAt: ts, activeSince: ts };
 }
 
 function freshStart(): Pick<StandingGoal, "state" | "turnsUsed" | "isTurnCounted" | "continuations" | "judgeFailures"> {
@@ -75,6 +75,7 @@ function applyToGoal(goal: StandingGoal, { type, data, ts }: OwnEvent): boolean 
       goal.lastReason = data.reason || goal.lastReason;
       return true;
     case "goal.resumed":
+      if (goal.state !== "active") goal.activeSince = ts;
       Object.assign(goal, freshStart());
       // Otherwise it would run out again at its first stop.
       if (goal.deadline !== undefined && Date.parse(goal.deadline) <= Date.parse(ts)) delete goal.deadline;
@@ -84,6 +85,10 @@ function applyToGoal(goal: StandingGoal, { type, data, ts }: OwnEvent): boolean 
       if (data.by === "command") goal.judgeFailures = data.verdict === "failed" ? goal.judgeFailures + 1 : 0;
       if (data.verdict === "done") goal.state = "achieved";
       if (data.verdict === "blocked") goal.state = "blocked";
+      if (data.verdict === "not-done" && goal.state === "achieved") {
+        goal.state = goal.turnsUsed < goal.maxTurns ? "active" : "budget_exhausted";
+        goal.activeSince = ts;
+      }
       return true;
     case "turn.counted":
       goal.turnsUsed += 1;

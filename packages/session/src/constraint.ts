@@ -2,13 +2,18 @@ import { durationMs, isDuration, readInstant } from "@mission-ledger/core/time";
 import { instantOf, lengthText, localMinute, nextTimeOfDay, type Zone } from "./clock.ts";
 import type { StandingGoal } from "./state.ts";
 
-const HARD_DEADLINE = /^\s*hard[\s_-]*deadline\b[\s:]*(?:(?:at|by|in|of)\s+)?(.*?)[\s.]*$/is;
+const HARD_DEADLINE =
+  /(?<!\b(?:no|(?:not|without)(?: an?)?) )\bhard[\s_-]*deadline\b[\s:]*(?:(?:at|by|in|of|is)\s+)?(.*)$/is;
+const NEXT_CLAUSE = /[,;(]| (?:or|and) /i;
 const TIME_OF_DAY = /^(?:(\d{4})[-/](\d\d)[-/](\d\d)[T\s]+)?(\d\d?)(?:[:.h](\d\d)(?::\d\d)?)?\s*(?:([ap])\.?m)?$/i;
 
 /** Undefined if the constraint names no hard deadline, and null if it names one that can't be read. */
 export function deadlineOf(constraint: string, now: string, zone: Zone): string | null | undefined {
-  const when = HARD_DEADLINE.exec(constraint)?.[1];
-  if (when === undefined) return undefined;
+  const rest = HARD_DEADLINE.exec(constraint)?.[1];
+  if (rest === undefined) return undefined;
+  const [when = "", ...others] = rest.split(NEXT_CLAUSE).map((clause) => clause.trim().replace(/[.)]{1,3}$/, ""));
+  // A length may follow. Anything else, such as "tomorrow", could change what the time means.
+  if (others.some((clause) => clause !== "" && !isDuration(clause))) return null;
   if (isDuration(when)) return new Date(Date.parse(now) + durationMs(when)).toISOString();
   const instant = localInstant(when, Date.parse(now), zone);
   return instant === undefined ? (readInstant(when) ?? null) : new Date(instant).toISOString();

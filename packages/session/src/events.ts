@@ -31,6 +31,8 @@ const ownEventData = {
   "goal.judged": z.object({
     verdict: z.enum(["done", "not-done", "blocked", "failed"]),
     by: z.enum(["agent", "checks", "command"]),
+    /** The agent said done, where the user's judge command would have been asked. */
+    overJudge: z.optional(z.boolean()),
     reason: z.string(),
   }),
   "turn.counted": nothing,

@@ -9,7 +9,7 @@ import type { SessionState } from "./state.ts";
 
 export const DEFAULT_MAX_TURNS = 20;
 const MAX_GOAL_LENGTH = 6000;
-/** Hosts cut a hook's text at 10,000 characters, and the goal must fit with its prompt. */
+/** Hosts cut a hook's text at 10,000 UTF-16 units, and the goal must fit with its prompt. */
 const MAX_TERMS_LENGTH = 8000;
 
 export const NO_GOAL = problem("no-goal", "This session has no goal.", 'mission session set --text "…"');
@@ -44,17 +44,20 @@ function checkFailing(failing: FailingCheck): Problem {
   return problem("check-failing", `The goal can't be called done. ${failureText(failing)}`);
 }
 
+function closedAlready({ outcome }: DataOf<"session.closed">): Problem {
+  return problem("session-closed", `This session was closed already, as ${outcome}.`);
+}
+
 export function lengthProblem(terms: DataOf<"goal.set">): Problem | undefined {
   const { text, constraint = "", context = "", checks, scope } = terms;
-  const tooLong = (what: string, whole: string, limit: number): Problem[] => {
-    const { length } = [...whole];
+  const tooLong = (what: string, length: number, limit: number): Problem[] => {
     const message = `${what} ${length} characters, and the limit is ${limit}. Put the details in a file, and name it in the goal.`;
     return length > limit ? [problem("goal-too-long", message)] : [];
   };
   const whole = text + constraint + context + [...checks, ...scope].join("\n- ");
   return [
-    ...tooLong("The goal has", text, MAX_GOAL_LENGTH),
-    ...tooLong("The goal, its constraint, context, scope and checks have", whole, MAX_TERMS_LENGTH),
+    ...tooLong("The goal has", [...text].length, MAX_GOAL_LENGTH),
+    ...tooLong("The goal, its constraint, context, scope and checks have", whole.length, MAX_TERMS_LENGTH),
   ][0];
 }
 
@@ -80,17 +83,22 @@ export function resumeGoal({ goal }: SessionState, write: Writer): Decided {
 export interface Judgement {
   verdict: "done" | "not-done" | "blocked";
   reason: string;
+  /** The user's settings name a judge command. */
+  hasJudge?: boolean;
 }
 
 export function judgeGoal(
-  { goal }: SessionState,
+  { goal, closed }: SessionState,
   write: Writer,
-  { verdict, reason }: Judgement,
+  { verdict, reason, hasJudge }: Judgement,
   failing: FailingCheck | undefined,
 ): Decided {
   if (!goal) return refuse(NO_GOAL);
+  if (closed) return refuse(closedAlready(closed));
   if (verdict === "done" && failing) return refuse(checkFailing(failing));
-  return accept(event(write, "goal.judged", { verdict, by: "agent", reason: note(reason) }));
+  const overJudge =
+    (hasJudge && verdict === "done" && goal.checks.length === 0 && goal.state !== "achieved") || undefined;
+  return accept(event(write, "goal.judged", { verdict, by: "agent", overJudge, reason: note(reason) }));
 }
 
 export function answerRetro(
@@ -110,8 +118,7 @@ export function closeSession(
   failing: FailingCheck | undefined,
 ): Decided {
   if (state.id === null) return refuse(NO_GOAL);
-  if (state.closed)
-    return refuse(problem("session-closed", `This session was closed already, as ${state.closed.outcome}.`));
+  if (state.closed) return refuse(closedAlready(state.closed));
   if (closing.outcome === "achieved" && failing) return refuse(checkFailing(failing));
   return accept(event(write, "session.closed", { outcome: closing.outcome, note: closing.note && note(closing.note) }));
 }

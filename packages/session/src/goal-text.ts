@@ -5,6 +5,9 @@ import type { StandingGoal } from "./state.ts";
 /** Hosts cut, or move to a file, a hook's text that reaches 10,000 characters. */
 export const LONGEST_INJECTION = 9900;
 
+export const JUDGE_DECIDES =
+  "The user's judge decides when the goal is done, so don't declare it done yourself. When every part is done, end your turn with the evidence: a test result, a path or a command's output.";
+
 const FIELD = /^(?:[-*]\s+)?\**(goal|started|constraint|context|scope|check)\**\s*:\**\s*(.*)$/i;
 
 /** The goal file, and the goal as a retro shows it. */
@@ -43,18 +46,20 @@ function terms({ text, constraint, context, scope, checks }: StandingGoal): stri
   return [text, details.filter(Boolean).join("\n")].filter(Boolean).join("\n\n");
 }
 
-function howToFinish({ checks }: StandingGoal): string {
+function howToFinish({ checks }: StandingGoal, hasJudge: boolean): string {
   const finish =
     checks.length > 0
       ? "The checks run again when you end your turn. Make them pass by doing the work, not by weakening them."
-      : 'When every part is done, run `mission session judge --done true --reason "EVIDENCE"`, where the evidence is a test result, a path or a command\'s output. Doubt means not done.';
+      : hasJudge
+        ? JUDGE_DECIDES
+        : 'When every part is done, run `mission session judge --done true --reason "EVIDENCE"`, where the evidence is a test result, a path or a command\'s output. Doubt means not done.';
   return `${finish} If it can't be done, run \`mission session judge --blocked --reason "EVIDENCE"\` and stop. To wait for a job, wait inside a tool call: ending your turn uses one up.`;
 }
 
 /** What keeps the agent going. Only the reason is ever cut. */
-export function continuationText(goal: StandingGoal): string {
+export function continuationText(goal: StandingGoal, hasJudge: boolean): string {
   const opening = `Your standing goal is not achieved yet (turn ${goal.turnsUsed} of ${goal.maxTurns}). Take the next step toward it.\n\nGoal:\n${terms(goal)}`;
-  const closing = howToFinish(goal);
+  const closing = howToFinish(goal, hasJudge);
   const room = Math.max(0, LONGEST_INJECTION - opening.length - closing.length - 4);
   const reason =
     goal.lastReason && cut(goal.checks.length > 0 ? goal.lastReason : `Last verdict: ${goal.lastReason}`, room);
@@ -62,8 +67,8 @@ export function continuationText(goal: StandingGoal): string {
 }
 
 /** After the host has compacted or resumed the conversation. */
-export function restatedText(goal: StandingGoal): string {
+export function restatedText(goal: StandingGoal, hasJudge: boolean): string {
   return goal.state === "active"
-    ? `This session has a standing goal (${goal.turnsUsed} of ${goal.maxTurns} turns used). Keep working toward it.\n\nGoal:\n${terms(goal)}\n\n${howToFinish(goal)}`
+    ? `This session has a standing goal (${goal.turnsUsed} of ${goal.maxTurns} turns used). Keep working toward it.\n\nGoal:\n${terms(goal)}\n\n${howToFinish(goal, hasJudge)}`
     : `This session has a standing goal, which is ${goal.state}. Don't take it up again unless the user asks.\n\nGoal:\n${terms(goal)}`;
 }

@@ -2,16 +2,22 @@ import { cut } from "@mission-ledger/core/words";
 import type { OwnEvent } from "./events.ts";
 import type { SessionState, StandingGoal } from "./state.ts";
 
-const MOST_UNTOLD = 8;
 const LONGEST_QUOTE = 200;
 const HOW_TO_RESUME = "To go on, use /mission resume, or run `mission session resume`.";
 
 /** Call it before the event is applied, while the goal is still as it was. */
 export function noteForPerson(state: SessionState, event: OwnEvent): void {
   if (event.type === "turn.ended" || event.type === "turn.continued") state.untold = [];
-  const notice = noticeOf(state.goal, event);
-  // The first ones are kept, so that a flood of changes can't hide the one that dropped the checks.
-  if (notice !== undefined) state.untold = [...state.untold.slice(0, MOST_UNTOLD - 1), notice];
+  const text = noticeOf(state.goal, event);
+  if (text === undefined) return;
+  const kind = event.type === "goal.judged" ? event.data.verdict : event.type;
+  // Every set and clear is kept, so that a flood of changes can't hide the one that dropped the checks.
+  const isKept = kind === "goal.set" || kind === "goal.cleared";
+  const earlier = isKept ? undefined : state.untold.find((notice) => notice.kind === kind);
+  state.untold = [
+    ...state.untold.filter((notice) => notice !== earlier),
+    { kind, text, times: (earlier?.times ?? 0) + 1 },
+  ];
 }
 
 function noticeOf(goal: StandingGoal | null, { type, data }: OwnEvent): string | undefined {
@@ -33,9 +39,15 @@ function noticeOf(goal: StandingGoal | null, { type, data }: OwnEvent): string |
       return `${data.reason} ${HOW_TO_RESUME}`;
     case "goal.judged":
       if (data.verdict === "blocked") return `The goal is blocked: ${quoted(data.reason)}. ${HOW_TO_RESUME}`;
+      if (data.overJudge)
+        return `The agent declared the goal done itself, without your judge command: ${quoted(data.reason)}.`;
+      if (data.verdict === "not-done" && goal.state === "achieved")
+        return `The goal is not achieved after all: ${quoted(data.reason)}.`;
       return data.verdict === "done" && data.by !== "agent" ? `The goal is achieved: ${data.reason}` : undefined;
     case "session.closed":
-      return goal.state === "active" ? `The goal was closed as ${data.outcome}.` : undefined;
+      return goal.state === "active" || (goal.state !== "achieved" && data.outcome === "achieved")
+        ? `The goal was closed as ${data.outcome}.`
+        : undefined;
     default:
       return undefined;
   }

@@ -44,16 +44,17 @@ export function isWatched(state: SessionState, listed: Schedule[] | undefined): 
   return state.goal?.state === "active" || schedulesOf(state, listed).length > 0;
 }
 
-/** While nothing is due it looks at one call for each schedule, however many there are. */
+/** While nothing is due it looks at one call for each schedule, however many there are. Calls before `since` are passed over. */
 export function dueRetro(
   state: SessionState,
   schedules: Schedule[],
   callsFrom: CallsFrom,
   now: number,
   zone: Zone,
+  since = Number.NEGATIVE_INFINITY,
 ): DueRetro | undefined {
   const due = schedules
-    .flatMap((schedule) => unreported(state, schedule, callsFrom, now, zone) ?? [])
+    .flatMap((schedule) => unreported(state, schedule, callsFrom, now, zone, since) ?? [])
     .sort((one, other) => other.schedule.intervalMs - one.schedule.intervalMs);
   const [longest] = due;
   return longest && { ...longest, covered: due.flatMap(({ covered }) => covered) };
@@ -66,18 +67,20 @@ function unreported(
   callsFrom: CallsFrom,
   now: number,
   zone: Zone,
+  since: number,
 ): DueRetro | undefined {
   const { name, intervalMs } = schedule;
   const covered = state.covered.find((coverage) => coverage.name === name);
   const reached = covered ? Date.parse(covered.to) : Number.NEGATIVE_INFINITY;
   const boundary = segmentStart(now, intervalMs, zone);
-  if (boundary <= reached) return undefined;
+  const first = Math.max(reached, since);
+  if (boundary <= first) return undefined;
   const calls: ToolCall[] = [];
   let [earliest, latest, callsOffset] = [boundary, reached, covered?.callsOffset ?? 0];
   for (const call of callsFrom(callsOffset)) {
     // One from the future was noted before the clock was set back, and must not hold up those after it.
     if (call.at >= boundary && call.at <= now) break;
-    if (call.at < reached || call.at > now) continue;
+    if (call.at < first || call.at > now) continue;
     calls.push(call);
     [earliest, latest, callsOffset] = [Math.min(earliest, call.at), Math.max(latest, call.at), call.end];
   }

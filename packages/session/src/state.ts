@@ -16,6 +16,8 @@ export interface StandingGoal extends Omit<DataOf<"goal.set">, "startedAt"> {
   lastReason: string | null;
   createdAt: string;
   updatedAt: string;
+  /** When it last became active. */
+  activeSince: string;
   /** The last few since the agent was last let stop, oldest first. */
   continuations: Continuation[];
   /** Of the judge command, in a row. */
@@ -39,7 +41,7 @@ export interface SessionState {
   closed: (DataOf<"session.closed"> & { at: string }) | null;
   goal: StandingGoal | null;
   /** What happened to the goal that the person has not been told. */
-  untold: string[];
+  untold: { kind: string; text: string; times: number }[];
   covered: Coverage[];
   /** The last verdict was DRIFTED, and no full retro has followed. */
   owesFullRetro: boolean;

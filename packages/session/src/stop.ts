@@ -69,5 +69,6 @@ function judgementOf(evidence: Evidence): Extract<OwnEvent, { type: "goal.judged
 /** What to tell the person at the end of a turn, given the state just before its last event. */
 export function toTell({ untold, goal }: SessionState): string[] {
   const ranOut = goal?.state === "budget_exhausted" && goal.isTurnCounted && goal.turnsUsed >= goal.maxTurns;
-  return ranOut ? [...untold, outOfTurns(goal)] : untold;
+  const notices = untold.map(({ text, times }) => (times > 1 ? `${text} (The last of ${times}.)` : text));
+  return ranOut ? [...notices, outOfTurns(goal)] : notices;
 }

@@ -2,8 +2,10 @@ import { readFileSync } from "node:fs";
 import { firstFailing } from "@mission-ledger/hosts/checks";
 import * as goals from "@mission-ledger/hosts/goal";
 import { record } from "@mission-ledger/hosts/record";
+import { hasJudge } from "@mission-ledger/hosts/settings";
 import { maskSecrets } from "@mission-ledger/ledger/secrets";
 import { countTurn, type Judgement, judgeGoal, pauseGoal, resumeGoal } from "@mission-ledger/session/gates";
+import { JUDGE_DECIDES } from "@mission-ledger/session/goal-text";
 import { goalJson, standing } from "@mission-ledger/session/goal-view";
 import type { SessionState } from "@mission-ledger/session/state";
 import type { Call } from "../call.ts";
@@ -45,7 +47,10 @@ export async function set(call: Call): Promise<Answer> {
   const passes = terms.checks.length > 0 && !(await firstFailing(terms.checks, session.root, FIRST_LOOK_MS));
   const warnings = passes ? ["The checks already pass, so the goal will count as achieved at the first stop."] : [];
   for (const warning of warnings) warn(warning);
-  return answer(state, { warnings });
+  const answered = answer(state, { warnings });
+  return terms.checks.length === 0 && hasJudge()
+    ? { ...answered, text: `${answered.text}\n${JUDGE_DECIDES}` }
+    : answered;
 }
 
 export async function clear(call: Call): Promise<Answer> {
@@ -79,11 +84,11 @@ function verdictOf(call: Call): Judgement["verdict"] {
 }
 
 export async function judge(call: Call): Promise<Answer> {
-  const judgement = { verdict: verdictOf(call), reason: maskSecrets(call.required("reason")) };
+  const judgement = { verdict: verdictOf(call), reason: maskSecrets(call.required("reason")), hasJudge: hasJudge() };
   const done = judgement.verdict === "done";
   const session = await sessionOf(call);
   const state = await record(session, async (before, write) =>
-    judgeGoal(before, write, judgement, await goals.failingIf(done, session, before)),
+    judgeGoal(before, write, judgement, await goals.failingIf(done && !before.closed, session, before)),
   );
   await goals.gradeIfEnded(session, state);
   return answer(state, { done });

@@ -2,7 +2,7 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import { cut } from "@mission-ledger/core/words";
 import { listSessions } from "@mission-ledger/hosts/list";
 import { projectRoot } from "@mission-ledger/hosts/place";
-import { readSettings } from "@mission-ledger/hosts/settings";
+import { readSettings, settingsOrFault } from "@mission-ledger/hosts/settings";
 import { localZone } from "@mission-ledger/hosts/zone";
 import { oneLine, plain } from "@mission-ledger/report/plain";
 import { localMinute, segmentEnd } from "@mission-ledger/session/clock";
@@ -17,7 +17,8 @@ import { type Answer, UsageError } from "../spec.ts";
 export async function status(call: Call): Promise<Answer> {
   const session = await sessionOf(call, { mayBeOnlyOne: true });
   const state = await session.ledger.state();
-  const settings = readSettings(session.root);
+  const settings = settingsOrFault(() => readSettings(session.root));
+  if (settings.fault) warn(settings.fault);
   for (const warning of settings.warnings) warn(warning);
   const retros = schedulesOf(state, settings.retros).map(({ name, intervalMs }) => ({
     name,

@@ -1,3 +1,4 @@
+import { withOk } from "../session-answer.ts";
 import type { CommandSpec, OptionSpec } from "../spec.ts";
 
 const session: Record<string, OptionSpec> = {
@@ -19,7 +20,7 @@ export const INTENT_COMMANDS: CommandSpec[] = [
       selector: { value: "FILE|-", help: "take these fields from a task selector's JSON; flags outrank it" },
     },
     example: "mission session intent --task flaky-login-test --category code",
-    load: async () => (await import("../commands/intents.ts")).intent,
+    load: async () => withOk((await import("../commands/intents.ts")).intent),
   },
   {
     name: "session score",
@@ -30,13 +31,13 @@ export const INTENT_COMMANDS: CommandSpec[] = [
       intent: { value: "FILE", help: "score a contract file made elsewhere, and write the outcome into it" },
     },
     example: "mission session score --journal journal/today.md",
-    load: async () => (await import("../commands/intents.ts")).score,
+    load: async () => withOk((await import("../commands/intents.ts")).score),
   },
   {
     name: "session stats",
     summary: "Sum up the grades per task and per category, and flag the tasks that keep going badly.",
     options: session,
     example: "mission session stats --json",
-    load: async () => (await import("../commands/intents.ts")).stats,
+    load: async () => withOk((await import("../commands/intents.ts")).stats),
   },
 ];

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { segmentEnd } from "@mission-ledger/session/clock";
-import { schedulesOf } from "@mission-ledger/session/schedule";
+import { type Schedule, schedulesOf } from "@mission-ledger/session/schedule";
 import { goalFileBeside, sessionRoot } from "../place.ts";
 import { openSession, readable, type Session } from "../session.ts";
-import { readSettings } from "../settings.ts";
+import { readSettings, settingsOrFault } from "../settings.ts";
 import { localZone } from "../zone.ts";
 import { type HookAnswer, type HookInput, readInput } from "./input.ts";
 import { type HookOutput, outputOf } from "./output.ts";
@@ -30,8 +30,11 @@ export async function runHook(
   const warnings = mayAdopt ? await (await import("./attach.ts")).adoptGoalFile(session, input, found) : [];
   const answer = await answerTo(session, input);
   if (input.event !== "PostToolUse") answer.notices = [...warnings, ...(answer.notices ?? [])];
-  const output = outputOf(input.event, answer);
-  return host === "pi" || host === "omp" ? { ...output, ...(await nextBoundary(session)) } : output;
+  if (host !== "pi" && host !== "omp") return outputOf(input.event, answer);
+  // The ledger has the turn by now, so broken settings must not cost the answer.
+  const { retros, fault } = settingsOrFault(() => readSettings(session.root));
+  if (fault) answer.notices = [...(answer.notices ?? []), fault];
+  return { ...outputOf(input.event, answer), ...(await nextBoundary(session, retros)) };
 }
 
 async function answerTo(session: Session, input: HookInput): Promise<HookAnswer> {
@@ -56,9 +59,9 @@ async function answerTo(session: Session, input: HookInput): Promise<HookAnswer>
   }
 }
 
-async function nextBoundary(session: Session): Promise<Pick<HookOutput, "wakeAt">> {
+async function nextBoundary(session: Session, listed: Schedule[] | undefined): Promise<Pick<HookOutput, "wakeAt">> {
   const now = Date.parse(session.now());
-  const schedules = schedulesOf(await session.ledger.state(), readSettings(session.root).retros);
+  const schedules = schedulesOf(await session.ledger.state(), listed);
   const ends = schedules.map(({ intervalMs }) => segmentEnd(now, intervalMs, localZone));
   return ends.length > 0 ? { wakeAt: Math.min(...ends) } : {};
 }

@@ -8,15 +8,17 @@ import { firstFailing } from "../checks.ts";
 import { treeOf } from "../files.ts";
 import { gradeIfEnded } from "../goal.ts";
 import { askJudge } from "../judge.ts";
+import { keepMessage } from "../last-message.ts";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
-import { userSettings } from "../settings.ts";
+import { hasJudge, userSettings } from "../settings.ts";
 import { attach } from "./attach.ts";
 import type { HookAnswer, HookInput } from "./input.ts";
 import { wasInterruptedSince } from "./interrupt.ts";
 
 export async function onStop(session: Session, input: HookInput): Promise<HookAnswer> {
   await attach(session, input);
+  if (goalAtStake(await session.ledger.state())) keepMessage(session, input.lastMessage);
   const answer = await settle(session, async (state) => {
     const goal = goalAtStake(state);
     return goal && observe(session, goal, input);
@@ -42,7 +44,7 @@ export async function onInterrupt(session: Session): Promise<HookAnswer> {
 /** The wait that the agent asked an extension for is over. Its turn was counted when it stopped. */
 export async function onWake({ ledger }: Session): Promise<HookAnswer> {
   const { goal } = await ledger.state();
-  return goal?.state === "active" ? { context: continuationText(goal) } : {};
+  return goal?.state === "active" ? { context: continuationText(goal, hasJudge()) } : {};
 }
 
 export async function onEnd(session: Session): Promise<HookAnswer> {
@@ -61,7 +63,10 @@ async function settle(
     ending = endTurn(state, write, await factsOf?.(state), now);
     return accept(...ending.events);
   });
-  return { continuation: ending.continues && goal ? continuationText(goal) : undefined, notices: ending.notices };
+  return {
+    continuation: ending.continues && goal ? continuationText(goal, hasJudge()) : undefined,
+    notices: ending.notices,
+  };
 }
 
 async function observe(session: Session, goal: StandingGoal, input: HookInput): Promise<StopFacts> {

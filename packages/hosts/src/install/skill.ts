@@ -59,7 +59,7 @@ Add \`--check "COMMAND"\` for each command that exits 0 only when the whole goal
 ## While it is active
 
 - When you end a turn, a hook counts it and sends you back until the goal is met or the turns are used up.
-- Checks decide, if there are any. Otherwise, once every part is done, run \`mission session judge --done true --reason "EVIDENCE"\`. Evidence is a test result, a path or a command's output. Doubt means not done.
+- Checks decide, if there are any. Otherwise, once every part is done, run \`mission session judge --done true --reason "EVIDENCE"\`. Evidence is a test result, a path or a command's output. Doubt means not done. But if \`set\` or the hook says that the user's judge decides, leave it to that, and end your turn with the evidence.
 - If it can't be done, run \`mission session judge --blocked --reason "EVIDENCE"\`. Never call that done.
 - Don't set, clear, pause or resume the goal unless the user asks. They are told each time.
 - When a retro arrives, answer it, record the verdict, and carry on.

@@ -1,10 +1,10 @@
 import { present } from "@mission-ledger/core/gates/gate";
 import { cut } from "@mission-ledger/core/words";
-import { maskSecrets } from "@mission-ledger/ledger/secrets";
 import { newIntent } from "@mission-ledger/session/intent/contracts";
 import { goalEnding } from "@mission-ledger/session/intent/goal-ending";
 import { scoreContract } from "@mission-ledger/session/intent/score";
 import { slugOf } from "@mission-ledger/session/intent/slug";
+import { asJournal, forgetMessage, keptMessage } from "../last-message.ts";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
 import { commitsSince, headIn } from "./commits.ts";
@@ -12,10 +12,10 @@ import { commitsSince, headIn } from "./commits.ts";
 export { keepGrades } from "./grades.ts";
 
 const TARGET_LENGTH = 500;
-const MESSAGE_LENGTH = 8000;
 
 /** Call it just after a goal is set. */
 export async function openGoalContract(session: Session): Promise<void> {
+  forgetMessage(session);
   const head = headIn(session.root);
   await record(session, ({ goal, host }, write, now) => {
     if (!goal) return { ok: true, events: [] };
@@ -27,21 +27,24 @@ export async function openGoalContract(session: Session): Promise<void> {
 
 /**
  * Grades the goal as it stands. Call it after the goal or the session ends, and before the goal is replaced or cleared.
- * Calling it again changes nothing, unless the goal's state has moved or this is the first message to go by.
+ * Calling it again changes nothing, unless the goal's state has moved or this is the message that ended it.
+ * Until there is one, that of the latest stop is the journal.
  */
 export async function scoreGoalContract(session: Session, lastMessage?: string): Promise<void> {
-  const message = lastMessage?.trim() ? cut(maskSecrets(lastMessage), MESSAGE_LENGTH) : undefined;
+  const message = asJournal(lastMessage);
+  const kept = keptMessage(session);
   await record(session, ({ goal, closed, contracts: { goal: contract } }, write) => {
     if (!goal || !contract) return { ok: true, events: [] };
     const isSettled =
       goal.state !== "active" &&
       contract.outcome?.task_state_change === goalEnding(goal, closed, undefined).change &&
-      (contract.journal !== null || message === undefined);
+      (message === undefined || (contract.journal !== null && kept === undefined));
     if (isSettled) return { ok: true, events: [] };
     const commits = commitsSince(session.root, { since: contract.intent.created_at, head: contract.head });
-    const journal = message ?? contract.journal ?? undefined;
+    const journal = message ?? kept ?? contract.journal ?? undefined;
     const outcome = scoreContract(contract.intent, { journal, commits, known: goalEnding(goal, closed, commits) });
     const data = present({ contract: contract.id, outcome, journal });
     return { ok: true, events: [write({ role: "session" }, "contract.scored", data)] };
   });
+  if (message !== undefined) forgetMessage(session);
 }

@@ -17,7 +17,10 @@ const LABEL = /^(?:[\p{L}_]+(?: \p{L}+)? ?[:=]|(?:outcome|category)\b)/iu;
 /** Where a second field begins on one line, as in `Category: code | Outcome: partial`. */
 const NEXT_FIELD = /(?<=[|,;.·(]) ?(?=(?:outcome|category):)/i;
 const SENTENCE_END = /(?<=[.!?;]) |,? (?:and )?(?=(?:then|later) )/i;
-const PLANS = /^(?:next\b|to ?do|follow.?ups?|later|deferred|not done|remaining)/i;
+/** The whole heading or its label, so that "Next.js login" and "Todo app" are not plans. */
+const PLANS =
+  /^(?:next|to.?dos?|follow.?ups?|later|deferred|not done|remaining)(?: (?:up|steps?|sessions?|sprint|time|actions?|tasks?|work|items?|issues|list|yet))*(?:\W*$| ?[:(/&,—–]| (?:-|for|and|to) )/i;
+const COLUMN = /^(?:outcome|category)$/i;
 
 export function readJournal(text: string): Journal {
   const written = blocksOf(text);
@@ -43,7 +46,7 @@ function blocksOf(text: string): { heading: string; words: string }[] {
   let heading = "";
   let isCode = false;
   let open: string[] | undefined;
-  for (const line of text.normalize("NFKC").split(/\r\n?|\n/)) {
+  for (const line of withColumnsAsFields(text.normalize("NFKC").split(/\r\n?|\n/))) {
     if (FENCE.test(line)) isCode = !isCode;
     if (isCode || FENCE.test(line) || RULE.test(line)) {
       open = undefined;
@@ -59,6 +62,28 @@ function blocksOf(text: string): { heading: string; words: string }[] {
     if (HEADING.test(line)) open = undefined;
   }
   return blocks.map((block) => ({ heading: block.heading, words: block.lines.join(" ") }));
+}
+
+/** A table with names in its header and one row of values gains a `Name: value` line for each that is read. */
+function withColumnsAsFields(lines: string[]): string[] {
+  const cellsOf = (line = ""): string[] =>
+    line.includes("|")
+      ? line
+          .trim()
+          .replace(/^\||\|$/g, "")
+          .split("|")
+          .map(withoutMarkup)
+      : [];
+  return lines.flatMap((line, index) => {
+    const rule = lines[index - 1] ?? "";
+    if (!rule.includes("|") || !RULE.test(rule) || lines[index + 1]?.includes("|")) return [line];
+    const values = cellsOf(line);
+    if (COLUMN.test(values[0] ?? "")) return [line];
+    const fields = cellsOf(lines[index - 2]).flatMap((name, column) =>
+      COLUMN.test(name) && values[column] ? [`${name}: ${values[column]}`] : [],
+    );
+    return [line, ...fields];
+  });
 }
 
 /** A wrapped sentence goes on in lower case, or after a small word. */

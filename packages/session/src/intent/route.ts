@@ -16,6 +16,10 @@ const BECAUSE =
   /\b(?:because|due to|owing to|since(?! \d| then)|as (?:it|the|there)|reason ?(?::|was|is|being))|, so\b/i;
 const FOLLOWING_REASON = /^(?:reason|why|because|(?:this|that|it) (?:was|is) (?:because|due to)|the reason)\b/i;
 
+const FILLER = /^(?:the|a|an|it|instead)$/;
+/** Keeps a huge journal quick to score. */
+const MOST_COMPARED = 20;
+
 export function pivotsIn({ sentences }: Journal): Pivot[] {
   const pivots: Pivot[] = [];
   for (const [index, words] of sentences.entries()) {
@@ -30,7 +34,43 @@ export function pivotsIn({ sentences }: Journal): Pivot[] {
     const begun = isPivot(before) && !arrives(before) && arrives(words) ? pivots.pop() : undefined;
     pivots.push({ words, explained: explained || begun?.explained === true });
   }
-  return pivots;
+  return withoutRepeats(pivots);
+}
+
+/** A summary and the details often tell of the same change. A reason in either will do. */
+function withoutRepeats(pivots: Pivot[]): Pivot[] {
+  const distinct: (Pivot & Ends)[] = [];
+  for (const pivot of pivots) {
+    const ends = endsOf(pivot.words);
+    const same = distinct
+      .slice(-MOST_COMPARED)
+      .find((other) => other.words === pivot.words || isSameChange(other, ends));
+    if (same) same.explained ||= pivot.explained;
+    else distinct.push({ ...pivot, ...ends });
+  }
+  return distinct;
+}
+
+/** The words for what was left and for what was taken up. Either may be empty. */
+type Ends = Record<"from" | "to", string[]>;
+
+function endsOf(sentence: string): Ends {
+  const change = sentence.slice(Math.max(0, sentence.search(TURNING)));
+  const [clause = ""] = (change.split(BECAUSE, 1)[0] ?? "")
+    .toLowerCase()
+    .split(/[,;(—–]| (?:and|after|when|which) /, 1);
+  const named = (pattern: RegExp): string[] =>
+    (pattern.exec(clause)?.[1]?.match(/[\p{L}\p{N}]+/gu) ?? [])
+      .filter((word) => !FILLER.test(word))
+      .slice(0, MOST_COMPARED);
+  return { from: named(/\b(?:from|gave up on|abandoned) (.*?)(?: to |$)/), to: named(/\bto (.*?)(?: from |$)/) };
+}
+
+function isSameChange(one: Ends, other: Ends): boolean {
+  const end = one.to.length > 0 && other.to.length > 0 ? "to" : "from";
+  const isWithin = (part: string[], whole: string[]): boolean =>
+    part.length > 0 && part.every((word) => whole.includes(word));
+  return isWithin(one[end], other[end]) || isWithin(other[end], one[end]);
 }
 
 function isPivot(sentence: string): boolean {

@@ -16,13 +16,17 @@ const LOOK_AROUND = 200;
 
 const WORKING =
   "work(?:ed|ing) on|fix(?:ed|ing)|finished|completed|implemented|resolved|solved|closed|shipped|landed|investigated|debugged|reproduced|started|began|continued|resumed|spent|tried|attempted|added|wrote|rewrote|updated|refactored|made|tackled|addressed|(?:switched|pivoted|moved on|back|returned) to";
-const LEAVING = String.raw`(?:switch\w*|pivot\w*|shifted|moved|away)(?: \w+)? from|instead of|rather than|abandon\w*|gave up on|dropp(?:ed|ing)|skipp(?:ed|ing)|deferr(?:ed|ing)|postponed|parked|shelved|set aside|left|leaving|(?:not|never|\w+n't|no)(?: \w+)? (?:work\w*|touch\w*|start\w*|g[eo]t to|look\w*|time for|progress on)|(?:planned|meant|intended|supposed|going|wanted) to(?: work on)?|^(?:next|todo|planned|plan|intent|intended|original task)\b`;
+const LEAVING = String.raw`(?:switch\w*|pivot\w*|shifted|moved|away)(?: \w+)? from|instead of|rather than|abandon\w*|gave up on|dropp(?:ed|ing)|skipp(?:ed|ing)|deferr(?:ed|ing)|postponed|parked|shelved|set aside|left|leaving|(?:not|never|\w+n't|no)(?: \w+)? (?:work\w*|touch\w*|start\w*|g[eo]t to|look\w*|time for|progress on)|(?:not|never|\w+n't)(?: yet| fully)? (?:fix|finish|complet|resolv|solv|clos|ship|land|implement|address|tackl)\w*|(?:planned|meant|intended|supposed|going|wanted) to(?: work on)?|^(?:next|todo|planned|plan|intent|intended|original task)\b(?![.-]\w)`;
 const CUE = new RegExp(
   String.raw`\b(?:(?<leaving>${LEAVING})(?: \w+ing(?: on)?)?|(?<reason>because|since|due to)|${WORKING})\b`,
   "gi",
 );
 const LEFT_AFTERWARDS =
   /^\W*(?:\w+ ){0,3}(?:abandoned|dropped|skipped|deferred|postponed|parked|shelved|untouched|aside|for later|(?:not|never) (?:touched|started|worked))\b/i;
+const OPEN_AFTERWARDS =
+  /^\W*(?:\w+ ){0,2}(?:(?:still|remains?|stays?|is) (?:open|broken|failing|fails|pending|outstanding|to do)|unfixed|unresolved|unfinished|(?:not|never|\w+n't)(?: yet| been)? (?:fixed|done|finished|resolved|completed?))\b/i;
+/** What may stand between a verb and the name that is its object. */
+const OBJECT_GAP = /^(?: (?!and\b|but\b)\w+){0,2} ?$/;
 const DONE_AFTERWARDS =
   /^\W*(?:(?:is|was|are|now) ){0,2}(?:fixed|done|finished|completed?|resolved|pass(?:es|ing)?)\b/i;
 
@@ -74,5 +78,7 @@ function kindOf(sentence: string, [start, end]: Span): Mention["kind"] {
   const cue = [...before.matchAll(CUE)].at(-1);
   if (cue?.groups?.leaving && cue[0].includes("from") && / to (?:the )?$/.test(before)) return "worked";
   if (cue?.groups?.leaving || LEFT_AFTERWARDS.test(after)) return "left";
+  const isObject = cue && !cue.groups?.reason && OBJECT_GAP.test(before.slice(cue.index + cue[0].length));
+  if (OPEN_AFTERWARDS.test(after) && !isObject) return "left";
   return (cue && !cue.groups?.reason) || DONE_AFTERWARDS.test(after) ? "worked" : "named";
 }

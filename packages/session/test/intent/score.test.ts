@@ -27,6 +27,8 @@ describe("an outcome", () => {
     (word) => `---\noutcome: >-\n  ${word}\n---`,
     (word) => `+++\noutcome = '${word}'\n+++`,
     (word) => `| Field | Value |\n|---|---|\n| Outcome | ${word} |`,
+    (word) => `| Category | Outcome |\n|---|---|\n| code | ${word} |`,
+    (word) => `| **Outcome** | Took |\n|:--|--:|\n| ${word} | 1h |`,
     (word) => `outcome:: ${word}`,
     (word) => `\uFEFFOutcome：\u00a0\`${word}\``,
     (word) => `Tier: 2 | Outcome: ${word} | Took: 1h`,
@@ -48,6 +50,20 @@ describe("an outcome", () => {
           const journal = `${spell(word)}\n\nCategory: code\n\nWorked on flaky-login-test.\n`.replaceAll("\n", end);
           expect(score(journal), JSON.stringify(journal)).toMatchObject({ state, grade });
         }
+  });
+
+  it.each([
+    [
+      "blocked",
+      ["cannot be completed", "unable to get it done", "not a success", "no success", "not really successful"],
+    ],
+    [
+      "completed_partial",
+      ["not very productive", "far from done", "to be completed", "hasn’t in any way been finished"],
+    ],
+    ["completed_full", ["no blockers, completed", "not easy but done", "No surprises — shipped", "done, not deployed"]],
+  ])("is %s by the negators ahead of it in its clause", (state, phrases) => {
+    for (const phrase of phrases) expect(score(`Outcome: ${phrase}`).state, phrase).toBe(state);
   });
 
   it("that is missing earns less than an honest partial, and each dimension says what it lacked", () => {
@@ -79,6 +95,14 @@ describe("the task", () => {
     [0, "Wrote the docs instead of working on flaky-login-test."],
     [0, "Pivoted from fixing flaky-login-test to the docs."],
     [0, "Planned to work on flaky-login-test, but wrote the docs."],
+    [1, "# Next.js login\n\nFixed flaky-login-test."],
+    [1, "# Todo app\n\nFixed flaky-login-test."],
+    [1, "Worked on flaky-login-test, which is still open."],
+    [1, "Investigated flaky-login-test. Did not fix flaky-login-test."],
+    [0, "Did not fix flaky-login-test."],
+    [0, "Wrote the docs but haven't fixed flaky-login-test."],
+    [0, "flaky-login-test is still open."],
+    [0, "Wrote the docs, and flaky-login-test remains unresolved."],
     [0, "Didn't touch flaky-login-test."],
     [0, "Wrote the docs. flaky-login-test was deferred."],
     [0, "Wrote the docs.\n\nNext: flaky-login-test"],
@@ -120,6 +144,8 @@ describe("the route", () => {
     [0.8, "It was blocked by CI. Switched to the docs."],
     [0.8, "- Switched to the docs\n- Reason: CI is down"],
     [0.8, "Gave up on it because CI is down. Switched to the docs."],
+    [0.8, "## Summary\nSwitched to the docs because CI is down.\n## Details\nSwitched to the docs because CI is down."],
+    [0.8, "Summary: pivoted to docs.\n\nDetails: I switched from the test to the API docs, because CI is down."],
     [0.55, "Pivoted from it and switched to the docs."],
     [0.55, "Switched to the docs. Fixed a typo because it was ugly."],
     [0.44, "Switched to the docs because CI is down, then switched to the linter."],
