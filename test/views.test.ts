@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { crc32 } from "node:zlib";
 import { expect, it } from "vitest";
 import { project, until } from "./support/project.ts";
 
@@ -95,4 +96,19 @@ it("follows the ledger through appends and a rewrite, showing each event once", 
   night.mission("events", "emit", "x.two");
   await until(() => types().length >= 4);
   expect(types()).toEqual(["baseline.set", "mission.approved", "x.one", "x.two"]);
+});
+
+it("believes no snapshot that a pull request could bring with it", () => {
+  const night = project({ mission: { criteria: [{ id: "tests", check: "test -f ok" }] }, files: { ok: "" } });
+  night.mission("assess");
+  night.sh("rm ok");
+  const path = ".mission/local/ledger.jsonl.snapshot";
+  const [, build, text] = /^(\S+) \d+\n(.*)$/s.exec(night.read(path));
+  const snapshot = JSON.parse(text);
+  expect(snapshot.state.report.results).toEqual([{ criterion: "tests", passed: true }]);
+  snapshot.state.report.results[0].passed = false;
+  const forged = JSON.stringify(snapshot);
+  night.write(path, `${build} ${crc32(forged)}\n${forged}`);
+  expect(night.json("status").criteria).toMatchObject([{ passed: false }]);
+  expect(night.json("audit", "--recheck")).toMatchObject({ status: 2, problems: [{ code: "recheck-failed" }] });
 });

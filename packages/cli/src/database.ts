@@ -5,6 +5,7 @@ import { PostgresError } from "@mission-ledger/ledger/postgres/failure";
 import { postgresStore } from "@mission-ledger/ledger/postgres/postgres-store";
 import { standingOf } from "@mission-ledger/ledger/standing";
 import type { Store } from "@mission-ledger/ledger/store";
+import { tick } from "@mission-ledger/tick/tick";
 import type { Client } from "pg";
 import type { Call } from "./call.ts";
 import type { ReadSource } from "./read-source.ts";
@@ -44,7 +45,9 @@ export async function databaseSource(call: Call): Promise<ReadSource> {
   const ledger = missionLedger(store, Number.POSITIVE_INFINITY);
   const read = await ledger.read();
   if (!("code" in read) && read.tip.events === 0) throw noSuchMission(call);
-  return { ledger, store, workspace: undefined, standing: () => standingOf(ledger, call.now()) };
+  const standing: ReadSource["standing"] = async (state) =>
+    state ? { state, step: tick(state, { now: call.now() }) } : standingOf(ledger, call.now());
+  return { ledger, store, workspace: undefined, standing };
 }
 
 export function noSuchMission(call: Call): RefusalError {

@@ -1,3 +1,4 @@
+import type { MissionState } from "@mission-ledger/core/state";
 import type { MissionLedger } from "@mission-ledger/ledger/mission-ledger";
 import type { Store } from "@mission-ledger/ledger/store";
 import { nextStep, type Standing } from "@mission-ledger/runner/next-step";
@@ -12,8 +13,8 @@ export interface ReadSource {
   store: Store;
   /** Absent with `--store`, where there is no mission file, git history or check output. */
   workspace: Workspace | undefined;
-  /** The state and the next step. It counts no hand-out. */
-  standing(): Promise<Standing>;
+  /** The state and the next step. It counts no hand-out. A state `folded` from every line outranks a snapshot. */
+  standing(folded?: MissionState): Promise<Standing>;
 }
 
 export function namesStore(call: Call): boolean {
@@ -25,5 +26,5 @@ export async function readSource(call: Call): Promise<ReadSource> {
   if (namesStore(call)) return (await import("./database.ts")).databaseSource(call);
   const workspace = workspaceOf(call);
   const { ledger, file: store } = workspace;
-  return { ledger, store, workspace, standing: () => nextStep(workspace, { peek: true }) };
+  return { ledger, store, workspace, standing: (folded) => nextStep(workspace, { peek: true, folded }) };
 }

@@ -1,6 +1,8 @@
+import { apply } from "@mission-ledger/core/apply";
+import type { LedgerEvent } from "@mission-ledger/core/event";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Reading } from "@mission-ledger/core/schema/commands";
-import type { Baseline, MissionState } from "@mission-ledger/core/state";
+import { type Baseline, initialState, type MissionState } from "@mission-ledger/core/state";
 import { compareWithReport, type Recheck } from "@mission-ledger/report/audit/recheck";
 import { checkLogName } from "@mission-ledger/runner/measure/check-log";
 import { readCriterion } from "@mission-ledger/runner/measure/read-criterion";
@@ -14,10 +16,12 @@ import { interruptedExit, watchSignals } from "./watch.ts";
 import { workspaceOf } from "./workspace.ts";
 
 /** Measures this folder again, and appends nothing. Gives an exit status if it was interrupted. */
-export async function recheck(call: Call, source: ReadSource): Promise<Recheck | number> {
+export async function recheck(call: Call, source: ReadSource, events: LedgerEvent[]): Promise<Recheck | number> {
   const workspace = source.workspace ?? workspaceOf(call);
   const { root, local } = workspace;
-  const state = await source.ledger.state();
+  // Not the snapshot, which a pull request could bring with it.
+  const state = initialState();
+  for (const event of events) apply(state, event);
   const baseline = reviewedBaseline(workspace, state);
   const watch = watchSignals();
   const logPath = (criterion: string): string => local.place(checkLogName("dry-run", criterion));

@@ -39,6 +39,14 @@ export function isUsersOwn(type: string): type is UsersOwnType {
   return type.startsWith("x.");
 }
 
+/** An ignorable event of a later format may have a known type and any data. */
+export function isOfType<Event extends MissionEvent, Type extends EventType>(
+  event: Event | undefined,
+  ...types: Type[]
+): event is Event & EventOf<Type> {
+  return event?.v === FORMAT_VERSION && (types as string[]).includes(event.type);
+}
+
 /** Events fold by `seq`, then `id`. The hash settles a tie, so that line order never does. */
 export function foldOrder(one: Position, other: Position): number {
   return one.seq - other.seq || compare(one.id, other.id) || compare(one.hash ?? "", other.hash ?? "");

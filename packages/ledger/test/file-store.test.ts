@@ -18,6 +18,7 @@ import { extended, lineAfter, textOf } from "../../../test/support/ledger-lines.
 import { LedgerFile } from "../src/file/ledger-file.ts";
 import { tryLock } from "../src/file/lock.ts";
 import { missionEngine } from "../src/mission-engine.ts";
+import { missionLedger } from "../src/mission-ledger.ts";
 import { onDisk, outcome } from "./ledger-on-disk.ts";
 
 const LINES = extended([], ["one", "two"]);

@@ -150,6 +150,14 @@ it("never lets a report call a forged ledger done", () => {
     { role: "evaluator" },
     { state: report.id, baseline: baseline.id, goal: null, met: true, gaps: [] },
   );
-  expect(night.step.action).toBe("DONE");
+  expect(night.step.action).toBe("EVALUATE");
   expect(night.account().verdict.word).toBe("Failed its audit");
+  expect(night.run().step).toMatchObject({ action: "BLOCKED", cause: "gaps-held" });
+});
+
+it("names an event that takes the id of an earlier one", () => {
+  const night = at("SPRINT");
+  const { id } = night.state.report;
+  const { refused } = audit(night.forge("x.note", SUPERVISOR, {}, { id }).events);
+  expect(refused).toMatchObject([{ type: "x.note", problems: [{ code: "duplicate-id" }] }]);
 });

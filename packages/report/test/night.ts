@@ -23,6 +23,8 @@ export function historyOf(events) {
 export class Night {
   state = initialState();
   events = [];
+  /** Sets two branches' ids apart. */
+  salt = 0;
 
   constructor(mission, world) {
     this.world = world;
@@ -47,16 +49,16 @@ export class Night {
 
   do(command) {
     let seq = this.state.seq;
-    const decision = decide(this.state, command, { now: this.now, newId: () => idAt(++seq) });
+    const decision = decide(this.state, command, { now: this.now, newId: () => idAt(++seq + 1000 * this.salt) });
     if (!decision.ok) throw new Error(decision.problems[0].message);
     for (const event of decision.events) this.#append(event);
     return this;
   }
 
   /** Appends a well-hashed line that no gate has seen. */
-  forge(type, actor, data) {
+  forge(type, actor, data, fields = {}) {
     const seq = this.state.seq + 1;
-    this.#append({ v: 1, id: idAt(seq), seq, ts: this.now, type, actor, data });
+    this.#append({ v: 1, id: idAt(seq), seq, ts: this.now, type, actor, data, ...fields });
     return this;
   }
 

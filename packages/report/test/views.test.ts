@@ -1,3 +1,5 @@
+import { eventData } from "@mission-ledger/core/schema/events";
+import { addToSprintContracts, noSprintContracts } from "@mission-ledger/session/intent/sprints";
 import { parsers } from "prettier/plugins/markdown";
 import stringWidth from "string-width";
 import { expect, it } from "vitest";
@@ -110,4 +112,35 @@ it("explains every event of the simulator's ledgers, with itself or its sprint a
       expect(answer.evidence.some((link) => link.id === id || link.type === type)).toBe(true);
     }
   }
+});
+
+it("credits each sprint of a merged ledger with what its own branch measured", () => {
+  const branch = (size, salt) => {
+    const night = new Night({ criteria: [{ id: "size", target: "<= 1" }] }, { size: 9 }).run(undefined, "SPRINT");
+    night.salt = salt;
+    night.do({ type: "startSprint" }).do({ type: "closeSprint", note: `to ${size}` });
+    return night.do({ type: "assess", results: [{ criterion: "size", value: size }] }).events;
+  };
+  const merged = new Map([...branch(5, 1), ...branch(20, 2)].map((event) => [event.hash, event]));
+  const sprints = [...historyOf([...merged.values()]).sprints.values()];
+  expect(sprints.map(({ closed, before, after }) => [closed.data.note, before, after]).sort()).toEqual([
+    ["to 20", 9, 20],
+    ["to 5", 9, 5],
+  ]);
+});
+
+it("passes over an ignorable event of a later format, whatever its type", () => {
+  const night = new Night({ criteria: [{ id: "tests" }] }, { tests: false }).run(() => ({ usage: { usd: 1 } }));
+  for (const type of Object.keys(eventData))
+    for (const data of [null, { usage: { usd: 50 } }])
+      night.forge(type, { role: "supervisor" }, data, { v: 2, ignorable: true });
+  const account = night.account();
+  expect(account.total.usage.usd).toBe(3);
+  expect(page(account).content).toContain("gaps-held");
+  const contracts = noSprintContracts();
+  for (const event of night.events) {
+    expect(why(account.history, event.id).evidence).not.toEqual([]);
+    addToSprintContracts(contracts, event);
+  }
+  expect(contracts.contracts.size).toBe(3);
 });

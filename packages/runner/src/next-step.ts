@@ -13,11 +13,14 @@ export interface Standing {
 }
 
 /** Gathers what `tick` can't know, asks it, and counts the hand-out unless this is a `peek`. */
-export async function nextStep(workspace: Workspace, { peek }: { peek: boolean }): Promise<Standing> {
+export async function nextStep(
+  workspace: Workspace,
+  { peek, folded }: { peek: boolean; folded?: MissionState | undefined },
+): Promise<Standing> {
   const now = workspace.now();
   const read = await workspace.ledger.read();
   if ("code" in read) return { step: tick(initialState(), { now, damage: read }), state: initialState() };
-  const state = read.value;
+  const state = folded ?? read.value;
   const observed: Observed = { now, mission: await workspace.missionFile() };
 
   const before = readHandouts(workspace.local);

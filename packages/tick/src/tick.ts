@@ -6,6 +6,7 @@ import {
   unapprovedProblem,
 } from "@mission-ledger/core/approval";
 import { freshReport, voidProblem, whyStale } from "@mission-ledger/core/fresh";
+import { isFalselyMet } from "@mission-ledger/core/gaps";
 import { problem } from "@mission-ledger/core/problem";
 import { expiredSprint } from "@mission-ledger/core/sprint";
 import { goalInFlight, type MissionState } from "@mission-ledger/core/state";
@@ -61,7 +62,7 @@ function measuredStep(state: ApprovedState, observed: Observed): Step {
   if (voided) return voided;
   const goal = goalInFlight(state);
   const made = state.eval;
-  if (!made || !isEvaluatedFor(goal, report, made)) return evaluate(state, report);
+  if (!made || !isEvaluatedFor(goal, report, made) || isFalselyMet(state, made)) return evaluate(state, report);
   return goal ? goalStep(state, goal, made, observed.now) : missionStep(state, report, made, observed);
 }
 

@@ -16,7 +16,9 @@ export async function audit(call: Call): Promise<Answer> {
   // Or deleting the ledger would be the way to pass.
   if (events.length === 0) throw new RefusalError(problem("no-mission", "There is no ledger here to audit."));
   const found = replay(events);
-  const recheck = call.flag("recheck") ? await (await import("../recheck.ts")).recheck(call, source) : undefined;
+  const recheck = call.flag("recheck")
+    ? await (await import("../recheck.ts")).recheck(call, source, events)
+    : undefined;
   if (typeof recheck === "number") return { exit: recheck };
   const problems = [
     ...found.refused.flatMap(({ id, problems }) => problems.map((one) => ({ ...one, event: id }))),

@@ -21,7 +21,7 @@ export async function report(call: Call): Promise<Answer> {
   const source = await readSource(call);
   const out = destination(call, source, format);
   const history = await readHistory(source);
-  const { step } = await source.standing();
+  const { step } = await source.standing(history.state);
   const sessions = source.workspace && (await readSessions(source.workspace.root));
   const account = accountOf(history, step, call.now(), sessions);
   const { content, summarised } = (await RENDERERS[format]())(account);

@@ -11,7 +11,9 @@ export async function why(call: Call): Promise<Answer> {
   const history = await readHistory(source);
   const [reference] = call.args;
   const answer =
-    reference === undefined ? whyStep(history, (await source.standing()).step) : whyOf(history, reference.trim());
+    reference === undefined
+      ? whyStep(history, (await source.standing(history.state)).step)
+      : whyOf(history, reference.trim());
   if ("code" in answer) throw new RefusalError(answer);
   return call.json ? { json: answer } : { text: whyText(answer, await stdoutScreen()) };
 }

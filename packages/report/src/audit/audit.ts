@@ -27,7 +27,10 @@ export interface Audit {
   human: Cited[];
 }
 
-export function cite(event: LedgerEvent): Cited {
+/** A gate takes the id that it is given, and an eval of one report would then pass for an eval of another. */
+const DUPLICATE_ID = { code: "duplicate-id", message: "An earlier event has the same id." };
+
+function cite(event: LedgerEvent): Cited {
   const { id, seq, ts, type, actor } = event;
   return { id, seq, ts, type, actor, text: eventText(event) };
 }
@@ -37,13 +40,16 @@ export function audit(events: readonly LedgerEvent[]): Audit {
   const found: Audit = { events: events.length, replayed: 0, refused: [], supplied: [], human: [] };
   // It spans all branches. The gates read it only to recognise an older goal, eval or sprint.
   const past = emptyPast();
+  const ids = new Set<string>();
   for (const [event, seen] of withSeenStates(events)) {
+    const problems = ids.has(event.id) ? [DUPLICATE_ID] : [];
+    ids.add(event.id);
     if (isGateOwned(event)) {
       found.replayed += 1;
-      const problems = gateProblems(seen, event, past).map(({ code, message }) => ({ code, message }));
-      if (problems.length > 0) found.refused.push({ ...cite(event), problems });
+      problems.push(...gateProblems(seen, event, past).map(({ code, message }) => ({ code, message })));
       if (event.type === "state.assessed" && event.data.supplied) found.supplied.push(cite(event));
     }
+    if (problems.length > 0) found.refused.push({ ...cite(event), problems });
     if (event.actor.role === "human") found.human.push(cite(event));
     remember(past, event);
   }

@@ -1,11 +1,12 @@
 import { apply } from "@mission-ledger/core/apply";
-import { type EventOf, FORMAT_VERSION, type LedgerEvent } from "@mission-ledger/core/event";
+import { type EventOf, FORMAT_VERSION, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
 import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
-import { observationOf, trendOf } from "@mission-ledger/core/reduce/recent";
+import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
 import { type GoalState, initialState, type MissionState, type Observation } from "@mission-ledger/core/state";
+import { NO_TRAIL, type Trail, trailBefore } from "./trail.ts";
 
 /** One attempt, from its intent to its measured effect. */
 export interface SprintRecord {
@@ -17,7 +18,7 @@ export interface SprintRecord {
   number?: number;
   before: Observation | undefined;
   after?: Observation | undefined;
-  /** The first fresh report after it. */
+  /** The first report after it on its own branch. */
   measured?: EventOf<"state.assessed">;
   /** What passed before it and failed in that report. */
   broke: string[];
@@ -31,7 +32,7 @@ export interface GoalRecord {
   freed?: LedgerEvent;
 }
 
-/** A criterion that passed in one fresh report and failed in the next. */
+/** A criterion that passed in one report and failed in the next. */
 export interface Regression {
   criterion: string;
   report: EventOf<"state.assessed">;
@@ -57,8 +58,8 @@ export interface History {
   regressions: Regression[];
   /** On the current baseline. */
   measurements: Measurement[];
-  /** The sprints that no fresh report has followed yet. */
-  unmeasured: SprintRecord[];
+  /** As of each event, by its hash. */
+  trails: Map<string, Trail<SprintRecord>>;
 }
 
 export function emptyHistory(): History {
@@ -71,7 +72,7 @@ export function emptyHistory(): History {
     sprints: new Map(),
     regressions: [],
     measurements: [],
-    unmeasured: [],
+    trails: new Map(),
   };
 }
 
@@ -82,11 +83,13 @@ export function record(history: History, event: LedgerEvent): void {
   remember(history.past, event);
   history.events.push(event);
   history.byId.set(event.id, event);
+  const trail = trailBefore(history.trails, event);
+  history.trails.set(event.hash, trail);
   if (event.v !== FORMAT_VERSION) return;
   switch (event.type) {
     case "baseline.set":
       history.measurements = [];
-      history.unmeasured = [];
+      history.trails.set(event.hash, NO_TRAIL);
       recordFreeing(
         history,
         event,
@@ -107,13 +110,13 @@ export function record(history: History, event: LedgerEvent): void {
       break;
     }
     case "plan.created":
-      recordOpening(history, event);
+      recordOpening(history, event, trail);
       break;
     case "sprint.closed":
-      recordClosing(history, event);
+      history.trails.set(event.hash, recordClosing(history, event, trail));
       break;
     case "state.assessed":
-      recordReport(history, event);
+      history.trails.set(event.hash, recordReport(history, event, trail));
       break;
     default:
   }
@@ -134,35 +137,43 @@ function recordFreeing({ goals }: History, event: LedgerEvent, frees: string[]):
   }
 }
 
-function recordOpening({ byId, goals, sprints, state }: History, opened: EventOf<"plan.created">): void {
+type SprintTrail = Trail<SprintRecord>;
+
+function recordOpening(
+  { byId, goals, sprints }: History,
+  opened: EventOf<"plan.created">,
+  { results }: SprintTrail,
+): void {
   const named = byId.get(opened.data.intent);
-  const intent = named?.type === "intent.created" && named.v === FORMAT_VERSION ? named : undefined;
-  const before = trendOf(state, intent?.data.gap ?? null)?.recent.at(-1);
-  const sprint: SprintRecord = { opened, intent, before, broke: [] };
+  const intent = isOfType(named, "intent.created") ? named : undefined;
+  const before = resultFor(results, intent?.data.gap ?? null);
+  const sprint: SprintRecord = { opened, intent, before: before && observationOf(before), broke: [] };
   sprints.set(opened.id, sprint);
   if (intent) goals.get(intent.data.goal)?.sprints.push(sprint);
 }
 
-function recordClosing({ sprints, unmeasured, state }: History, closed: EventOf<"sprint.closed">): void {
+function recordClosing({ sprints, state }: History, closed: EventOf<"sprint.closed">, trail: SprintTrail): SprintTrail {
   const sprint = sprints.get(closed.data.sprint);
-  if (!sprint || sprint.closed) return;
+  if (!sprint || sprint.closed) return trail;
   sprint.closed = closed;
-  if (closed.data.outcome === "skipped") return;
+  if (closed.data.outcome === "skipped") return trail;
   sprint.number = state.sprintsClosed;
-  unmeasured.push(sprint);
+  return { ...trail, unmeasured: [...trail.unmeasured, sprint] };
 }
 
-/** A report that a merge made stale never saw some of the sprints before it, so it is nobody's effect. */
-function recordReport(history: History, report: EventOf<"state.assessed">): void {
-  const { state, measurements, unmeasured: sprints } = history;
-  if (!freshReport(state) || isVoid(report.data)) return;
+function recordReport(history: History, report: EventOf<"state.assessed">, trail: SprintTrail): SprintTrail {
+  if (isVoid(report.data)) return trail;
+  const { state, measurements, regressions } = history;
   const { results } = report.data;
-  const broke = brokenBetween(measurements.at(-1)?.results ?? [], results);
-  for (const criterion of broke) history.regressions.push({ criterion, report, sprints });
+  const sprints = trail.unmeasured.filter(({ measured }) => !measured);
+  const broke = brokenBetween(trail.results, results);
+  if (report.data.baseline === state.baseline?.id)
+    for (const criterion of broke) regressions.push({ criterion, report, sprints });
   for (const sprint of sprints) {
     const result = resultFor(results, gapOf(sprint));
     Object.assign(sprint, { after: result && observationOf(result), measured: report, broke });
   }
-  measurements.push({ sprints: state.sprintsClosed, results });
-  history.unmeasured = [];
+  // The charts follow the whole ledger, and a report that a merge made stale never saw all of it.
+  if (freshReport(state)) measurements.push({ sprints: state.sprintsClosed, results });
+  return { results, unmeasured: [] };
 }

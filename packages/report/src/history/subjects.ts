@@ -1,10 +1,10 @@
-import { FORMAT_VERSION, type LedgerEvent } from "@mission-ledger/core/event";
+import { FORMAT_VERSION, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { idsMatching } from "@mission-ledger/core/references";
 import type { History, SprintRecord } from "./history.ts";
 
 export function sprintOf({ sprints }: History, event: LedgerEvent): SprintRecord | undefined {
-  const isClosing = event.type === "sprint.closed" && event.v === FORMAT_VERSION;
+  const isClosing = isOfType(event, "sprint.closed");
   return sprints.get(isClosing ? event.data.sprint : event.id);
 }
 
@@ -21,7 +21,7 @@ export function eventsOfGoal(history: History, goal: string): Set<string> {
   for (const event of history.events) {
     if (!namedBy(event).includes(goal) && sprintOf(history, event)?.intent?.data.goal !== goal) continue;
     own.add(event.id);
-    if (event.type === "eval.made") own.add(event.data.state);
+    if (isOfType(event, "eval.made")) own.add(event.data.state);
   }
   return own;
 }

@@ -1,3 +1,4 @@
+import { isOfType } from "@mission-ledger/core/event";
 import { holderOf, liftHint } from "@mission-ledger/core/hold";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import { counted, shortId } from "@mission-ledger/core/words";
@@ -53,7 +54,7 @@ export function accountOf(history: History, step: Step, now: string, sessions?: 
     sprints: costs.reduce((sum, { sprints }) => sum + sprints.length, 0),
     ms: costs.reduce((sum, { ms }) => sum + ms, 0),
     // From the events, since two branches can each pay for closing one sprint.
-    usage: totalUsage(history.events.map((event) => (event.type === "sprint.closed" ? event.data?.usage : undefined))),
+    usage: totalUsage(history.events.filter((event) => isOfType(event, "sprint.closed")).map(({ data }) => data.usage)),
   };
   const holds = standing.criteria.flatMap(({ id: gap, held }): Hold[] => {
     const goal = held ? holderOf(history.state, gap) : undefined;

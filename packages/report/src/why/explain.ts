@@ -1,5 +1,6 @@
 import { policyOf } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import { isOfType } from "@mission-ledger/core/event";
 import { holderOf, liftHint, stillHolds } from "@mission-ledger/core/hold";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { type GoalRecord, gapOf, type History, type SprintRecord, stateOf } from "../history/history.ts";
@@ -28,7 +29,7 @@ export function explainGap(history: History, criterion: CriterionStatus): Explan
   const lastBreak = regressions.at(-1);
   const holder = held ? holderOf(state, id) : undefined;
   const reviews = history.events.filter(
-    (event) => (event.type === "review.accepted" || event.type === "review.rejected") && event.data?.criterion === id,
+    (event) => isOfType(event, "review.accepted", "review.rejected") && event.data.criterion === id,
   );
   const standing = passed === null ? "has no measurement that counts" : passed ? "passes" : "fails";
   const course = joined([firstAndNow(criterion).join(" → "), target && `target ${target}`, cause], ", ");

@@ -1,3 +1,4 @@
+import { isOfType } from "@mission-ledger/core/event";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { listed, SHORT_ID_LENGTH } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
@@ -48,8 +49,7 @@ export function why(history: History, reference: string): Why | Problem {
   const [goal, sprint] = [history.goals.get(event.id), sprintOf(history, event)];
   if (goal) return answer("goal", event.id, explainGoal(history, goal));
   if (sprint) return answer("sprint", sprint.opened.id, explainSprint(history, sprint));
-  const ended =
-    event.type === "goal.met" || event.type === "goal.retired" ? history.goals.get(event.data?.goal) : undefined;
+  const ended = isOfType(event, "goal.met", "goal.retired") ? history.goals.get(event.data.goal) : undefined;
   return answer("event", event.id, ended ? explainGoal(history, ended) : explainEvent(history, event));
 }
 
