@@ -4,6 +4,7 @@ import type { Observed } from "@mission-ledger/tick/observed";
 import type { Step } from "@mission-ledger/tick/step";
 import { tick } from "@mission-ledger/tick/tick";
 import { type HandoutCounts, readHandouts, writeHandouts } from "./handouts.ts";
+import { knownTree } from "./known-tree.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface Standing {
@@ -27,7 +28,11 @@ export async function nextStep(
   const phase = `${state.approval?.id} ${state.goal?.id} ${state.sprintsClosed}`;
   let counts: HandoutCounts = before.phase === phase ? before : { ...before, phase, outdated: 0 };
   if (dependsOnFiles(state, observed)) {
-    const look = (await import("./outdated.ts")).lookAtTree(workspace, state, counts);
+    const tree = knownTree(workspace.local, { root: workspace.root, baseline: state.baseline?.id });
+    const look =
+      tree !== undefined && tree === state.report?.tree
+        ? { tree, files: [], counts: { ...counts, outdated: 0 } }
+        : (await import("./outdated.ts")).lookAtTree(workspace, state, counts);
     counts = look.counts;
     observed.tree = look.tree;
     observed.handouts = { outdated: counts.outdated, files: look.files };
