@@ -61,6 +61,17 @@ it("starts over when the database has been restored and has grown again", async 
   expect((await early.events()).map(({ data }) => data)).toEqual(["kept", "after the restore", "last"]);
 });
 
+it("goes on from the middle of an append whose later rows have been deleted", async () => {
+  const url = await server.database();
+  const store = postgresStore({ pool: poolOn(url), mission: "m" });
+  const start = await store.read(undefined, () => undefined);
+  await store.append({ lines: ["one", "two"], cursor: start, expectedHeads: [], heads: ["b"] });
+  await query(url, "DELETE FROM mission_ledger_lines WHERE position = 2");
+  const next = { lines: ["three"], cursor: await store.read(undefined, () => undefined), expectedHeads: ["a"] };
+  expect(await store.append({ ...next, heads: ["c"] })).not.toBeNull();
+  expect(await store.append({ ...next, heads: ["d"] })).toBeNull();
+});
+
 it("creates nothing by reading, and needs no right to the schema once it is there", async () => {
   const url = await server.database();
   expect((await (await open(poolOn(url), "m")).tick()).cause).toBe("no-mission");
