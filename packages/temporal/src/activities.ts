@@ -2,6 +2,7 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { missionLedger } from "@mission-ledger/ledger/mission-ledger";
+import { maskSecrets } from "@mission-ledger/ledger/secrets";
 import type { Store } from "@mission-ledger/ledger/store";
 import type { Agent, SprintContext } from "@mission-ledger/ledger/take-step";
 import { ApplicationFailure } from "@temporalio/common";
@@ -34,7 +35,7 @@ export function missionActivities(options: MissionActivityOptions): MissionActiv
       if (action === "SPRINT") await closeLeftSprint(current);
       const { signal } = current;
       return advance(current, sprintDriver(current), action, {
-        measure: (criteria) => options.measure(criteria, { mission, signal }),
+        measure: (criteria) => withoutSecrets(() => options.measure(criteria, { mission, signal })),
         agent: (brief, context) => options.agent(brief, { ...context, mission }),
         signal,
       });
@@ -46,6 +47,19 @@ export function missionActivities(options: MissionActivityOptions): MissionActiv
     runMissionSprint: (mission) => take(mission, "SPRINT"),
     recordMissionCommand: (mission, command) => attempt(mission, (current) => recordOnce(current, command)),
   };
+}
+
+/** A failed command's error quotes its arguments, and would carry them into the status, the history and the log. */
+async function withoutSecrets<Value>(work: () => Promise<Value> | Value): Promise<Value> {
+  try {
+    return await work();
+  } catch (error) {
+    const message = error instanceof Error ? error.message : String(error);
+    const masked = maskSecrets(message);
+    if (masked === message) throw error;
+    const nonRetryable = error instanceof ApplicationFailure && error.nonRetryable === true;
+    throw ApplicationFailure.create({ message: masked, nonRetryable });
+  }
 }
 
 async function storeOf(options: MissionActivityOptions, mission: string): Promise<Store> {

@@ -2,18 +2,29 @@ import { type Problem, problem } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import { missionSignals } from "./signals.ts";
 
+const APPROVALS = ["approve", "newBaseline"];
+
+/** What a run passes to the next about signals that were refused. */
+export interface Refusals {
+  refused: Problem[];
+  refusedApproval?: Problem | undefined;
+}
+
 /** Records signals one at a time, in the order in which they came, even while a sprint runs. */
 export class Inbox {
   received = 0;
   /** The problems of the newest signal to have been dealt with. */
   refused: Problem[];
+  /** Why the newest approval was refused, if it was. Other signals leave it standing. */
+  refusedApproval: Problem | undefined;
   #handled = 0;
   readonly #record: (command: Command) => Promise<Problem[]>;
   #turn: Promise<void> = Promise.resolve();
 
-  constructor(record: (command: Command) => Promise<Problem[]>, refused: Problem[]) {
+  constructor(record: (command: Command) => Promise<Problem[]>, earlier: Refusals | null) {
     this.#record = record;
-    this.refused = refused;
+    this.refused = earlier?.refused ?? [];
+    this.refusedApproval = earlier?.refusedApproval;
   }
 
   get isEmpty(): boolean {
@@ -24,6 +35,7 @@ export class Inbox {
     this.received += 1;
     this.#turn = this.#turn.then(async () => {
       this.refused = await this.#handle(name, fields);
+      if (APPROVALS.includes(name)) this.refusedApproval = this.refused[0];
       this.#handled += 1;
     });
   }

@@ -1,4 +1,4 @@
-import { problem } from "@mission-ledger/core/problem";
+import { type Problem, problem } from "@mission-ledger/core/problem";
 import { blocked, type Step } from "@mission-ledger/tick/step";
 import {
   ActivityCancellationType,
@@ -47,7 +47,8 @@ type Settings = typeof DEFAULTS & { mission: string };
 
 /**
  * Follows one mission's `tick` until it is DONE or a person stops it, and resolves to that step. Any other block waits
- * for a signal. It keeps nothing that the ledger doesn't, so it can be ended and started again at any time.
+ * for a signal. If the newest approval that it was sent was refused, it resolves to BLOCKED in place of DONE. The ledger
+ * holds all of the mission, so it can be ended and started again at any time.
  *
  * @param carried Set by the workflow when it continues as new, so that the query is never without an answer.
  */
@@ -60,7 +61,7 @@ export async function missionWorkflow(
   const { advanceMission, assessMission, runMissionSprint, recordMissionCommand } = activitiesFor(settings);
   const inbox = new Inbox(
     (command) => CancellationScope.nonCancellable(() => recordMissionCommand(mission, command)),
-    carried?.refused ?? [],
+    carried,
   );
   let progress: Progress | undefined;
   const status = (): MissionWorkflowStatus | null => {
@@ -81,14 +82,17 @@ export async function missionWorkflow(
     while (!inbox.isEmpty) await condition(() => inbox.isEmpty);
     const run = workflowInfo();
     if (turn >= FEWEST_TURNS && (run.historyLength >= historyLength || run.continueAsNewSuggested)) {
-      return continueAsNew<typeof missionWorkflow>(options, status());
+      const known = status();
+      const passedOn = known && { ...known, refusedApproval: inbox.refusedApproval };
+      return continueAsNew<typeof missionWorkflow>(options, passedOn);
     }
     const signals = inbox.received;
     const hasNews = (): boolean => inbox.received > signals;
     progress = await next(progress);
     const { step } = progress.status;
     if ("command" in step || hasNews()) continue;
-    if (step.action === "DONE" || (step.action === "BLOCKED" && progress.isStopped)) return step;
+    if (step.action === "DONE") return inbox.refusedApproval ? notApproved(inbox.refusedApproval) : step;
+    if (step.action === "BLOCKED" && progress.isStopped) return step;
     await condition(hasNews, Math.max(1, Math.min(progress.waitMs ?? recheckMs, recheckMs)));
   }
 }
@@ -124,6 +128,11 @@ function activitiesFor({ heartbeatTimeoutMs, measureTimeoutMs }: Settings): Miss
   // The mission's own `sprintTimeout` ends a sprint.
   const { runMissionSprint } = proxy({ startToCloseTimeout: "365 days" });
   return { advanceMission, assessMission, runMissionSprint, recordMissionCommand };
+}
+
+/** Whoever sent a mission and awaits the result would take the earlier mission's DONE for that of theirs. */
+function notApproved({ code, message }: Problem): Step {
+  return blocked(problem(code, `Only the earlier mission is met, since the newest approval was refused: ${message}`));
 }
 
 /** Retried for ever, a broken `measure` would look like a slow one. */

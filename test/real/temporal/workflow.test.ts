@@ -6,7 +6,7 @@ import { Context } from "@temporalio/activity";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { missionActivities } from "mission-ledger/temporal";
 import { missionSignals, missionStatus } from "mission-ledger/temporal/workflow";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { eventually, useServers } from "./harness.ts";
 
 Runtime.install({ logger: new DefaultLogger("ERROR") });
@@ -74,6 +74,35 @@ describe("a person's signals", () => {
     await handle.signal(missionSignals.approve, approval);
     expect((await handle.result()).action).toBe("DONE");
     expect(await handle.query(missionStatus)).toMatchObject({ refused: [], criteria: [{ id: "tests", passed: true }] });
+  });
+
+  it("a refused approval is not answered with the earlier mission's DONE", async () => {
+    const { handle, send, approval } = await night();
+    expect((await handle.result()).action).toBe("DONE");
+    const mistyped = { ...approval.mission, criteria: [{ id: "tests" }, { id: "docs", targt: "== 0" }] };
+    const again = await send("approve", { by: "Ada", mission: mistyped });
+    expect(await again.result()).toMatchObject({ cause: "mission-invalid", reason: expect.stringContaining("targt") });
+    expect((await (await send("approve", approval)).result()).action).toBe("DONE");
+  });
+
+  it("a refused approval outlasts other signals and continue-as-new", async () => {
+    const gate = new EventTarget();
+    const { handle, status, inSprint } = await night({
+      options: { historyLength: 1 },
+      mission: { criteria: [{ id: "tests" }, { id: "docs" }] },
+      async agent(_brief, { gap }, fixed) {
+        if (gap === "tests") await once(gate, "open");
+        fixed.add(gap);
+      },
+    });
+    await inSprint();
+    await handle.signal("approve", { by: "Ada", mission: {} });
+    await handle.signal(missionSignals.lift, { by: "Ada" });
+    await status(({ refused }) => refused[0]?.code === "nothing-to-lift");
+    const { runId } = await handle.describe();
+    gate.dispatchEvent(new Event("open"));
+    expect((await handle.result()).cause).toBe("mission-invalid");
+    expect((await handle.describe()).runId).not.toBe(runId);
   });
 
   it("lift frees a held gap, and approve renews a spent budget", async () => {
@@ -256,6 +285,15 @@ describe("a mistake is told, not retried for ever", () => {
   it("in a measure that throws", async () => {
     const { status } = await night({ measure: () => Promise.reject(new Error("No such checkout")) });
     expect((await status(blockedBy("measure-failed"))).step.reason).toContain("No such checkout");
+  });
+
+  it("in a measure that throws, without the password that its error quotes", async () => {
+    vi.stubEnv("DATABASE_URL", servers.url);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const measure = () => Promise.reject(new Error(`Command failed: psql ${servers.url}`));
+    const { handle, status } = await night({ measure });
+    expect((await status(blockedBy("measure-failed"))).step.reason).toContain("psql postgres://fleet:[masked]@");
+    expect(JSON.stringify(await handle.fetchHistory())).not.toContain(new URL(servers.url).password);
   });
 
   it("in an agent that throws", async () => {
