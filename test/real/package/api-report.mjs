@@ -1,5 +1,5 @@
 // Compares the built package's types with the reports in api/. With --update it rewrites them.
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
@@ -8,7 +8,12 @@ const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const drafts = mkdtempSync(join(tmpdir(), "mission-api-"));
 const quiet = { default: { logLevel: "none" } };
 const failures = [];
-mkdirSync("api", { recursive: true });
+
+/** The compiler lists inferred alternatives in the order that it met them, which differs from build to build. */
+const inFixedOrder = (report) =>
+  report
+    .replace(/(?<=ZodMiniEnum<\{\n)[^}]*(?=\n *\}>)/g, (members) => members.split("\n").sort().join("\n"))
+    .replace(/"[^"\n]*"( \| "[^"\n]*")+/g, (union) => union.split(" | ").sort().join(" | "));
 
 for (const [subpath, { types }] of Object.entries(manifest.exports)) {
   if (!types) continue;
@@ -28,23 +33,19 @@ for (const [subpath, { types }] of Object.entries(manifest.exports)) {
       apiReport: {
         enabled: true,
         reportFileName: name,
-        reportFolder: resolve("api"),
+        reportFolder: drafts,
         reportTempFolder: drafts,
         includeForgottenExports: true,
       },
       messages: { extractorMessageReporting: quiet, tsdocMessageReporting: quiet },
     },
   });
-  const localBuild = process.argv.includes("--update");
-  const { apiReportChanged } = Extractor.invoke(config, {
-    localBuild,
-    messageCallback: (message) => (message.handled = true),
-  });
-  if (apiReportChanged && !localBuild)
-    failures.push(
-      `${subpath} differs from api/${name}.api.md. If that is meant, run \`npm run test:package -- --update\`.`,
-    );
-  const report = readFileSync(join(drafts, `${name}.api.md`), "utf8");
+  Extractor.invoke(config, { localBuild: true, messageCallback: (message) => (message.handled = true) });
+  const report = inFixedOrder(readFileSync(join(drafts, `${name}.api.md`), "utf8"));
+  const recorded = `api/${name}.api.md`;
+  if (process.argv.includes("--update")) writeFileSync(recorded, report);
+  else if (!existsSync(recorded) || readFileSync(recorded, "utf8") !== report)
+    failures.push(`${subpath} differs from ${recorded}. If that is meant, run \`npm run test:package -- --update\`.`);
   for (const [, line] of report.matchAll(/^\/\/ @public \(undocumented\)\n(export .*)/gm))
     failures.push(`${subpath} has no doc comment on: ${line}`);
 }
