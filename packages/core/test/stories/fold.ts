@@ -1,4 +1,4 @@
-import { foldOrder } from "@mission-ledger/core/event";
+import { foldOrder, isOfType } from "@mission-ledger/core/event";
 import { fold } from "@mission-ledger/core/fold";
 import { envelope } from "@mission-ledger/core/schema/envelope";
 import { eventData } from "@mission-ledger/core/schema/events";
@@ -133,4 +133,12 @@ describe("the format", () => {
     expect(faults({ ts: "2027-01-04T01:00:00+01:00" })).toBeUndefined();
     for (const id of [`0${event.id}`, `${event.id}0`, "17"]) expect(faults({ id })).toEqual(["is not a ULID"]);
   });
+});
+
+it("takes an event for one of a type only in this format's version", () => {
+  const event = story().latest.at(-1);
+  expect(isOfType(event, "goal.derived", "eval.made")).toBe(true);
+  expect(isOfType(event, "goal.derived")).toBe(false);
+  expect(isOfType({ ...event, v: 2 }, "eval.made")).toBe(false);
+  expect(isOfType(undefined, "eval.made")).toBe(false);
 });

@@ -16,6 +16,13 @@ describe("the tick table, with no goal in flight", () => {
     });
   });
 
+  it("14: evaluates again, and is not done, when a hand-written eval calls a failing report met", () => {
+    const night = story();
+    night.forge("eval.made", { state: night.state.report.id, baseline: "#B1", goal: null, met: true, gaps: [] });
+    expect(night.next().action).toBe("EVALUATE");
+    expect(night.do("evaluate").next().action).toBe("DERIVE_GOAL");
+  });
+
   it("14: measures again once the cadence has lapsed", () => {
     const night = story({ failing: [], passing: ["tests"], cadence: "1h" });
     expect(night.at(minutesIn(59)).next().action).toBe("DONE");
