@@ -5,6 +5,8 @@ import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec, UsageError } from ".
 
 type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
 
+const DATABASE_URL = /^\s*postgres(ql)?:\/\/\S*\s*$/i;
+
 /** Not strict, since strict parsing refuses a value that starts with a dash, as a note in Markdown does. */
 function tokensOf(argv: string[], specs: Record<string, OptionSpec>): Token[] {
   const options = Object.entries(specs).map(([name, { value, short }]) => [
@@ -45,12 +47,19 @@ export function parseCall(argv: string[], command: CommandSpec): Call | undefine
       break;
     }
   }
+  refuseMisplacedUrl([...words, ...[...values].flatMap(([name, given]) => (name === "store" ? [] : given))]);
   const args = words.slice(command.name.split(" ").length);
   const missing = expected[args.length];
   if (missing !== undefined && !missing.startsWith("[")) throw new UsageError(`${missing} is missing.`);
   if (args.length > expected.length)
     throw new UsageError(`"${args[expected.length]}" is one argument too many. Put text with spaces in quotes.`);
   return new Call(values, args, rest);
+}
+
+/** Taken for an id or a path, a URL would show its password in a message or a file's name. */
+function refuseMisplacedUrl(given: string[]): void {
+  if (given.some((text) => DATABASE_URL.test(text)))
+    throw new UsageError("A database's URL is only taken as --store URL, with --mission NAME.");
 }
 
 function optionValue(

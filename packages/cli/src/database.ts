@@ -23,6 +23,7 @@ export async function databaseStore(call: Call): Promise<Store> {
   if (SPLIT_PASSWORD.test(url)) {
     throw new UsageError("--store is ambiguous. In a password, write / as %2F, ? as %3F, # as %23 and @ as %40.");
   }
+  if (/^[^?]*&password=/i.test(url)) throw new UsageError("In --store, the first parameter follows a ?, not an &.");
   const { Client, Pool } = await loadDriver();
   const config = { connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS };
   // A pool leaves the socket open when it has no password to give, which would keep the process for a minute.

@@ -6,6 +6,7 @@ import { EXIT, UsageError } from "./spec.ts";
 
 /** A usage error quotes what was typed, which may be a database's URL. */
 const URL_LOGIN = /:\/\/[^@]*:.*@/s;
+const URL_PASSWORD = /(?<=password=)[^&"]*/gi;
 
 /** Says why a command didn't finish, and gives the exit status. Only a bug shows its stack. */
 export function reportFailure(error: unknown, helpCommand: string, json: boolean): number {
@@ -21,8 +22,10 @@ export function reportFailure(error: unknown, helpCommand: string, json: boolean
 
 function explain(error: unknown, helpCommand: string): [Problem[], number] {
   if (error instanceof RefusalError) return [error.problems, EXIT.refused];
-  if (error instanceof UsageError)
-    return [[problem("usage", error.message.replace(URL_LOGIN, "://[masked]@"), helpCommand)], EXIT.usage];
+  if (error instanceof UsageError) {
+    const message = error.message.replace(URL_LOGIN, "://[masked]@").replace(URL_PASSWORD, "[masked]");
+    return [[problem("usage", message, helpCommand)], EXIT.usage];
+  }
   if (error instanceof Error && /^E(?!RR_)/.test(errorCode(error) ?? ""))
     return [[problem("io-error", error.message)], EXIT.failure];
   return [

@@ -6,6 +6,7 @@ import type { Engine } from "./engine.ts";
 import type { Folding, Replayed } from "./replay.ts";
 import { readSnapshot, writeSnapshot } from "./snapshot.ts";
 import type { Store } from "./store.ts";
+import { refusalCounter } from "./stuck.ts";
 import { emptyTip, sortedHeads } from "./tip.ts";
 
 /** A kind of ledger: a mission's, or a session's. */
@@ -54,6 +55,7 @@ export class Ledger<State, Event extends Unchained> {
   /** Decides on the newest state, and appends only if nobody has meanwhile. If somebody has, it decides again. */
   transact(decide: (state: State) => Decision<Event> | Promise<Decision<Event>>): Promise<Decision<Chained<Event>>> {
     return this.#inTurn(async () => {
+      const countRefusal = refusalCounter();
       for (;;) {
         const known = await this.#refresh();
         if ("code" in known) return refuse(known);
@@ -70,7 +72,10 @@ export class Ledger<State, Event extends Unchained> {
           expectedHeads,
           heads: sortedHeads(tip),
         });
-        if (cursor === null) continue;
+        if (cursor === null) {
+          countRefusal(known.cursor);
+          continue;
+        }
         await this.#advance({ value, tip, cursor });
         return { ok: true, events };
       }

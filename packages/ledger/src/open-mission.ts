@@ -15,6 +15,7 @@ const EVENTS_PER_SNAPSHOT = 250;
 
 /** Where a mission's ledger is, and optionally its clock. */
 export interface MissionOptions {
+  /** Such as `fileStore(".mission/ledger.jsonl")`. */
   store: Store;
   /** Defaults to the system's clock. */
   now?: (() => Date) | undefined;

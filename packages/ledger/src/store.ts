@@ -12,7 +12,9 @@ export interface Append {
 
 /** Somewhere to keep one text that makes opening a long ledger quick. Losing it changes no answer. */
 export interface SnapshotCache {
+  /** The text that was last saved, if any. */
   load(): Promise<string | undefined>;
+  /** Replaces the text. A failure is ignored. */
   save(snapshot: string): Promise<void>;
 }
 
@@ -29,5 +31,6 @@ export interface Store {
    * durable. If anyone else got in first, adds nothing and resolves to null.
    */
   append(request: Append): Promise<string | null>;
+  /** Without it, each process replays the ledger once. */
   snapshots?: SnapshotCache | undefined;
 }

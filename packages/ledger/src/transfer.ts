@@ -3,6 +3,7 @@ import { memoryStore } from "./memory-store.ts";
 import { missionEngine } from "./mission-engine.ts";
 import { type LinkedLine, salvage } from "./salvage.ts";
 import type { Store } from "./store.ts";
+import { refusalCounter } from "./stuck.ts";
 import { emptyTip, extend, sortedHeads } from "./tip.ts";
 
 /** Far below what one statement or one string can hold. Most ledgers fit in one append, and so arrive whole or not at all. */
@@ -35,6 +36,7 @@ export async function checkedLines(store: Store, whose: string): Promise<{ lines
 
 /** Adds the lines that the target lacks. It removes none, and a transfer that was cut short can be run again. */
 export async function transfer(lines: LinkedLine[], target: Store, whose: string): Promise<Transferred> {
+  const countRefusal = refusalCounter();
   for (let added = 0; ; ) {
     const { lines: held, cursor: start } = await checkedLines(target, whose);
     const hashes = new Set(held.map(({ hash }) => hash));
@@ -54,6 +56,7 @@ export async function transfer(lines: LinkedLine[], target: Store, whose: string
       added += batch.length;
     }
     if (cursor !== null) return { added, events: tip.events, heads: sortedHeads(tip) };
+    countRefusal(start);
   }
 }
 

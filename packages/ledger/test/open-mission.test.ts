@@ -15,6 +15,11 @@ const stuck = () => [{ criterion: "bugs", value: 3 }];
 const closes = async (mission) =>
   (await mission.events()).filter(({ type }) => type === "sprint.closed").map(({ data }) => data);
 
+it("gives up on a store that refuses every append while nobody else writes", async () => {
+  const store = { ...memoryStore(), append: async () => null };
+  await expect(approved({}, { store })).rejects.toMatchObject({ code: "ESTUCK" });
+});
+
 describe("mission.run", () => {
   it("measures and works until the mission is met", async () => {
     const mission = await approved();

@@ -49,11 +49,11 @@ type Settings = typeof DEFAULTS & { mission: string };
  * Follows one mission's `tick` until it is DONE or a person stops it, and resolves to that step. Any other block waits
  * for a signal. If the newest approval that it was sent was refused, it resolves to BLOCKED in place of DONE. The ledger
  * holds all of the mission, so it can be ended and started again at any time.
- *
- * @param carried Set by the workflow when it continues as new, so that the query is never without an answer.
  */
+export function missionWorkflow(options?: MissionWorkflowOptions): Promise<Step>;
 export async function missionWorkflow(
   options: MissionWorkflowOptions = {},
+  // Set only when it continues as new, so that the query is never without an answer.
   carried: MissionWorkflowStatus | null = null,
 ): Promise<Step> {
   const settings = settingsOf(options);
@@ -84,7 +84,7 @@ export async function missionWorkflow(
     if (turn >= FEWEST_TURNS && (run.historyLength >= historyLength || run.continueAsNewSuggested)) {
       const known = status();
       const passedOn = known && { ...known, refusedApproval: inbox.refusedApproval };
-      return continueAsNew<typeof missionWorkflow>(options, passedOn);
+      return continueAsNew(options, passedOn);
     }
     const signals = inbox.received;
     const hasNews = (): boolean => inbox.received > signals;

@@ -138,8 +138,18 @@ it("never prints a password, and shows no stack", async () => {
     expect([status, stderr]).toEqual([exit, expect.stringContaining(cause)]);
     expect(stdout + stderr).not.toMatch(new RegExp(`${PASSWORD}|\\n +at `));
   }
-  expect(repo.mission("import", url, "--mission", "api").stderr).toMatch(/^FILE is a path/);
-  expect(repo.mission("status", url)).toMatchObject({ status: 64, stderr: expect.not.stringContaining(PASSWORD) });
+  expect(repo.mission("import", url, "--mission", "api").stderr).toContain("only taken as --store URL");
+  const inQuery = `postgres://127.0.0.1:${server.port}/fleet?password=${PASSWORD}`;
+  const misplaced = [url, inQuery].flatMap((typed) => [
+    [typed],
+    ["status", typed],
+    ["why", typed],
+    ["log", "--goal", typed],
+    ["report", `--out=${typed}`],
+    ["status", "--store", url, "--mission", typed],
+  ]);
+  for (const args of [...misplaced, ["status", "--store", `${url}&password=${PASSWORD}`, "--mission", "api"]])
+    expect(repo.mission(...args)).toMatchObject({ status: 64, stderr: expect.not.stringContaining(PASSWORD) });
   const bare = ["--store", url.replace(`:${PASSWORD}`, ""), "--mission", "api"];
   expect(repo.exec("mission", ["export", ...bare], { env: { PGPASSWORD: PASSWORD } }).stderr).toContain("no mission");
 });

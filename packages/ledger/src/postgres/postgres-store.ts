@@ -28,6 +28,8 @@ export function postgresStore({ pool, mission, retryMs = DEFAULT_RETRY_MS }: Pos
   if (typeof mission !== "string" || !MISSION_NAME.test(mission)) {
     throw new RefusalError(problem("invalid-name", "A mission's name is 1 to 200 characters, on one line."));
   }
+  if (typeof pool?.query !== "function") throw new TypeError("postgresStore needs `pool`, a Pool from the pg package.");
+  if (typeof retryMs !== "number" || !(retryMs >= 0)) throw new TypeError("`retryMs` is a number of milliseconds.");
   const ledger = { database: Database.of(pool), mission, retryMs };
   return {
     read: (cursor, onLine) => read(ledger, cursor ?? START, onLine),
