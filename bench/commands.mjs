@@ -1,15 +1,13 @@
 // Whole processes of the CLI, warm, against a Node that does nothing.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { bareNode, interleave, node } from "./support/measure.mjs";
+import { bareNode, interleave } from "./support/measure.mjs";
 import { finish, project } from "./support/project.mjs";
 import { number, ratioRow } from "./support/table.mjs";
 
 const SIZES = [100, 1_000_000];
 const TICK_TARGET = 1.5;
 const COMMAND_TARGET = 2.5;
-const ONLY_GIT = "a Node that only asks git about the files, as those two must";
-const ASK_GIT = `child_process.execFileSync("git", ["ls-files", "--stage", "--modified", "--others", "--exclude-standard"])`;
 
 export default async function commands() {
   const tables = [];
@@ -49,7 +47,6 @@ async function commandsAt(events) {
   const done = await rowsOf({
     "`tick`, at DONE": run("tick", 3),
     "`status`, at DONE": run("status"),
-    [ONLY_GIT]: () => node(["-e", ASK_GIT], { cwd: made.root }),
   });
   rmSync(made.root, { recursive: true });
   return { title: `Warm commands, ${number(events)} events`, floor: "`node -e 0`", rows: [...midGoal, ...done] };
@@ -61,6 +58,5 @@ async function rowsOf(cases) {
 }
 
 function targetOf(what) {
-  if (what === ONLY_GIT) return undefined;
   return what.startsWith("`tick`") ? TICK_TARGET : COMMAND_TARGET;
 }

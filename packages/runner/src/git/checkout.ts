@@ -4,6 +4,7 @@ import { Tail } from "../process/output-log.ts";
 import { endingText, hasSucceeded, runProcess } from "../process/run-process.ts";
 import { askGit, checkoutOf, git, headOf, nulSeparated, tryGit } from "./git.ts";
 import { isLog, isMissionRecord } from "./left-out.ts";
+import { unfinishedOperations } from "./unfinished.ts";
 
 const HOOK_LIMIT_MS = 10 * 60 * 1000;
 const HOOK_OUTPUT_BYTES = 8192;
@@ -24,6 +25,14 @@ export interface Uncommitted {
   work: Change[];
   /** What an agent staged of `.mission/`. */
   stagedRecords: string[];
+}
+
+/** What one look at every file tells. */
+export interface Survey {
+  /** What git ignores, and the untracked logs. A folder's path ends in a slash. */
+  outsideGit: string[];
+  /** Whether every other file is as committed, in submodules too, and `.mission/` aside. */
+  isClean: boolean;
 }
 
 /** The git checkout that a mission is in. */
@@ -64,7 +73,7 @@ export class Checkout {
   }
 
   uncommitted(): Uncommitted {
-    const changes = this.#status().map(
+    const changes = this.#status("--ignore-submodules=dirty").map(
       (row): Change => ({
         path: row.slice(3),
         isStaged: /^[^ ?]/.test(row),
@@ -81,12 +90,19 @@ export class Checkout {
     };
   }
 
-  /** What git ignores, and the untracked logs. A folder's path ends in a slash. */
-  outsideGit(): string[] {
-    const rows = this.#status("--ignored=matching").filter(
-      (row) => row.startsWith("!") || (row.startsWith("?") && isLog(row.slice(3))),
-    );
-    return rows.map((row) => row.slice(3));
+  survey(): Survey {
+    const rows = this.#status("--ignored=matching", "--ignore-submodules=none");
+    const isOutside = (row: string): boolean => row.startsWith("!") || (row.startsWith("?") && isLog(row.slice(3)));
+    return {
+      outsideGit: rows.filter(isOutside).map((row) => row.slice(3)),
+      isClean: rows.every((row) => isOutside(row) || isMissionRecord(row.slice(3))),
+    };
+  }
+
+  /** The paths at which the index differs from a commit, by default HEAD. */
+  staged(since?: string, ...flags: string[]): string[] {
+    const args = ["diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"];
+    return nulSeparated(git(this.top, [...args, ...flags, ...(since ? [since] : []), "--"]));
   }
 
   /** Keeps paths out of every commit, whatever an agent does to `.gitignore`. Committed, a rollback would delete them. */
@@ -96,19 +112,9 @@ export class Checkout {
 
   /** Takes back an agent's own `git add` of spared paths. */
   untrackSpared(since: string | undefined): void {
-    const added = git(this.top, [
-      "diff",
-      "--cached",
-      "--name-only",
-      "--no-renames",
-      "--diff-filter=A",
-      "-z",
-      ...(since ? [since] : []),
-      "--",
-    ]);
     this.updateIndex(
       ["--force-remove"],
-      nulSeparated(added).filter((path) => this.#isSpared(path) && !isMissionRecord(path)),
+      this.staged(since, "--diff-filter=A").filter((path) => this.#isSpared(path) && !isMissionRecord(path)),
     );
   }
 
@@ -120,7 +126,7 @@ export class Checkout {
   }
 
   #status(...flags: string[]): string[] {
-    const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
+    const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"];
     return nulSeparated(git(this.top, [...args, ...flags]));
   }
 
@@ -160,18 +166,12 @@ export class Checkout {
     const inGit = paths.map((path) => this.pathOf(path));
     const added = tryGit(this.top, ["--literal-pathspecs", "add", "--", ...inGit]);
     if (!added.ok) return added.error;
-    if (tryGit(this.top, ["--literal-pathspecs", "diff", "--cached", "--quiet", "--", ...inGit]).ok) return undefined;
-    const args = [
-      "--literal-pathspecs",
-      ...NO_HOOKS,
-      "commit",
-      "--quiet",
-      "--only",
-      "--message",
-      message,
-      "--",
-      ...inGit,
-    ];
+    const staged = this.staged();
+    if (!staged.some((path) => inGit.includes(path))) return undefined;
+    // Naming the paths takes git twice as long. Without them it would also conclude a merge that is in progress.
+    const isAlone = staged.every((path) => inGit.includes(path)) && unfinishedOperations(this.gitDir).length === 0;
+    const only = isAlone ? [] : ["--only", "--", ...inGit];
+    const args = ["--literal-pathspecs", ...NO_HOOKS, "commit", "--quiet", "--message", message, ...only];
     const committed = tryGit(this.top, args, { env: this.identity() });
     return committed.ok ? undefined : committed.error;
   }

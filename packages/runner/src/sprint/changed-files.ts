@@ -5,8 +5,9 @@ import { isDeepStrictEqual } from "node:util";
 import { stampOf } from "@mission-ledger/ledger/file/cursor";
 import { ifExists } from "@mission-ledger/ledger/file/disk";
 import { globSync } from "tinyglobby";
+import type { Checkout } from "../git/checkout.ts";
 import { checkoutOf } from "../git/git.ts";
-import { isLog } from "../git/left-out.ts";
+import { isLog, isMissionRecord } from "../git/left-out.ts";
 import { type Listing, listCheckout } from "../git/listing.ts";
 
 /** Returns a function that says whether any file has changed since this call. */
@@ -17,6 +18,11 @@ export function watchFiles(root: string): () => boolean {
   };
   const before = look();
   return () => !isDeepStrictEqual(look(), before);
+}
+
+/** The same for a checkout that is clean at `commit`. It costs nothing until it is asked, which is seldom. */
+export function watchCleanFiles(checkout: Checkout, commit: string): () => boolean {
+  return () => !checkout.survey().isClean || !checkout.staged(commit).every(isMissionRecord);
 }
 
 function stampsOutsideGit(root: string): string {

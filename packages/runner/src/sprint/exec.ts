@@ -9,9 +9,10 @@ import { shortId } from "@mission-ledger/core/words";
 import { POLL_MS } from "@mission-ledger/ledger/pause";
 import { chooseLaunch } from "../agents/choose.ts";
 import { commitLedger } from "../commits.ts";
+import type { Survey } from "../git/checkout.ts";
 import { unfinishedOperations } from "../git/unfinished.ts";
 import type { Shift } from "../shift.ts";
-import { watchFiles } from "./changed-files.ts";
+import { watchCleanFiles, watchFiles } from "./changed-files.ts";
 import { forgetOldSprints } from "./files.ts";
 import { keepFiles } from "./guard-files.ts";
 import { LedgerGuard } from "./guard-ledger.ts";
@@ -42,9 +43,11 @@ export async function execSprint(shift: Shift, { start, override, commits }: Spr
   if (checkout && commits) commitLedger(shift, checkout, `the start of sprint ${shortId(sprint.id)}`);
   const guard = new LedgerGuard(workspace, safe);
   await guard.begin();
-  const record = recordOf(shift, state, sprint, commits);
+  const survey = commits ? checkout?.survey() : undefined;
+  const record = recordOf(shift, state, sprint, survey);
   saveRecord(safe, record);
-  const hasChangedFiles = watchFiles(workspace.root);
+  const cleanAt = survey?.isClean && record.git?.head;
+  const hasChangedFiles = checkout && cleanAt ? watchCleanFiles(checkout, cleanAt) : watchFiles(workspace.root);
 
   let stage: Stage = "watching";
   const keepWatch = async (): Promise<unknown> => {
@@ -68,15 +71,17 @@ export async function execSprint(shift: Shift, { start, override, commits }: Spr
   return { ...settled, events: [...opened, ...settled.events] };
 }
 
+/** There is a survey only if the sprint's work is to be committed. */
 function recordOf(
   { workspace, checkout, safe }: Shift,
   state: ApprovedState,
   sprint: OpenSprint,
-  commits: boolean,
+  survey: Survey | undefined,
 ): SprintRecord {
+  const commits = survey !== undefined;
   // Only a fresh report says how things stood before the sprint.
   const mayRevert = commits && state.approval.mission.rollback !== false && freshReport(state) !== undefined;
-  const spared = checkout && commits ? checkout.outsideGit() : [];
+  const spared = survey?.outsideGit ?? [];
   checkout?.spare(spared);
   return {
     sprint: sprint.id,
@@ -90,7 +95,7 @@ function recordOf(
       commits,
       spared,
       wasMidOperation: unfinishedOperations(checkout.gitDir).length > 0,
-      revertTo: mayRevert ? markForRevert(checkout) : undefined,
+      revertTo: mayRevert ? markForRevert(checkout, survey) : undefined,
     },
   };
 }

@@ -4,7 +4,7 @@ import { shortfallOf } from "@mission-ledger/core/progress";
 import { resultOf } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import { listed } from "@mission-ledger/core/words";
-import type { Checkout } from "../git/checkout.ts";
+import type { Checkout, Survey } from "../git/checkout.ts";
 import { git } from "../git/git.ts";
 import { MISSION_FILE } from "../root.ts";
 
@@ -35,8 +35,8 @@ export function condemnation(state: ApprovedState, gap: string, readings: Readin
 }
 
 /** The files as they are, uncommitted work included, in a form that `revertTo` takes. */
-export function markForRevert(checkout: Checkout): string {
-  checkout.stageWork();
+export function markForRevert(checkout: Checkout, { isClean }: Survey): string {
+  if (!isClean) checkout.stageWork();
   return git(checkout.top, ["write-tree"]);
 }
 
