@@ -1,7 +1,7 @@
 import { type Circumstances, decide } from "@mission-ledger/core/decide";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { Decision } from "@mission-ledger/core/gates/gate";
-import type { References } from "@mission-ledger/core/references";
+import { needsPast, type References } from "@mission-ledger/core/references";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import { idMaker } from "./ids.ts";
 import type { MissionLedger } from "./mission-ledger.ts";
@@ -22,9 +22,13 @@ export function execute(
   { now: clock, idSeed, mission, agent }: Surroundings,
 ): Promise<Executed> {
   const command = maskCommand(input);
-  return ledger.transact(async (state) => {
-    const past = await pastFor(ledger, state, (command ?? {}) as References);
-    const now = clock();
-    return decide(state, command, { now, newId: idMaker(now, state.seq, idSeed), mission, agent, past });
-  });
+  const references = (command ?? {}) as References;
+  return ledger.transact(
+    async (state) => {
+      const past = await pastFor(ledger, state, references);
+      const now = clock();
+      return decide(state, command, { now, newId: idMaker(now, state.seq, idSeed), mission, agent, past });
+    },
+    (state) => !needsPast(state, references),
+  );
 }

@@ -17,6 +17,8 @@ export interface LedgerKind<State, Event extends Unchained> {
   engine(): Promise<Engine<State, Event>>;
 }
 
+type Decide<State, Event extends Unchained> = (state: State) => Decision<Event> | Promise<Decision<Event>>;
+
 /** Ends a read at its first line, when all that was asked is whether there is one. */
 const HAS_NEW_LINES = Symbol("the store has new lines");
 
@@ -28,6 +30,7 @@ export class Ledger<State, Event extends Unchained> {
   #engine: Engine<State, Event> | undefined;
   #known: Replayed<State> | undefined;
   #saved: Replayed<State> | undefined;
+  #wroteUpTo: string | undefined;
   #turn: Promise<unknown> = Promise.resolve();
 
   /** With a `snapshotEvery` of 0 the snapshot is always current, which suits a process that does one thing. */
@@ -52,34 +55,42 @@ export class Ledger<State, Event extends Unchained> {
     return intact(await (await this.#loadEngine()).replay(this.#store, folding));
   }
 
-  /** Decides on the newest state, and appends only if nobody has meanwhile. If somebody has, it decides again. */
-  transact(decide: (state: State) => Decision<Event> | Promise<Decision<Event>>): Promise<Decision<Chained<Event>>> {
+  /**
+   * Decides on the newest state, and appends only if nobody has meanwhile. If somebody has, it decides again.
+   * Where `isCheap` says that deciding twice would do no harm, whoever wrote last tries without reading first.
+   */
+  transact(decide: Decide<State, Event>, isCheap?: (state: State) => boolean): Promise<Decision<Chained<Event>>> {
     return this.#inTurn(async () => {
+      if (this.#known && this.#known.cursor === this.#wroteUpTo && isCheap?.(this.#known.value)) {
+        const hoped = await this.#attempt(this.#known, decide);
+        // Only an append proves that the state was the newest.
+        if (hoped?.ok && hoped.events.length > 0) return hoped;
+      }
       const countRefusal = refusalCounter();
       for (;;) {
         const known = await this.#refresh();
         if ("code" in known) return refuse(known);
-        const decision = await decide(known.value);
-        if (!decision.ok) return decision;
-        if (decision.events.length === 0) return { ok: true, events: [] };
-        const prepared = (await this.#loadEngine()).prepare(known, decision.events);
-        if (!prepared.ok) return prepared;
-        const { lines, events, value, tip } = prepared;
-        const expectedHeads = sortedHeads(known.tip);
-        const cursor = await this.#store.append({
-          lines,
-          cursor: known.cursor,
-          expectedHeads,
-          heads: sortedHeads(tip),
-        });
-        if (cursor === null) {
-          countRefusal(known.cursor);
-          continue;
-        }
-        await this.#advance({ value, tip, cursor });
-        return { ok: true, events };
+        const result = await this.#attempt(known, decide);
+        if (result) return result;
+        countRefusal(known.cursor);
       }
     });
+  }
+
+  /** Undefined if the store has moved on from `known`. */
+  async #attempt(known: Replayed<State>, decide: Decide<State, Event>): Promise<Decision<Chained<Event>> | undefined> {
+    const decision = await decide(known.value);
+    if (!decision.ok) return decision;
+    if (decision.events.length === 0) return { ok: true, events: [] };
+    const prepared = (await this.#loadEngine()).prepare(known, decision.events);
+    if (!prepared.ok) return prepared;
+    const { lines, events, value, tip } = prepared;
+    const expectedHeads = sortedHeads(known.tip);
+    const cursor = await this.#store.append({ lines, cursor: known.cursor, expectedHeads, heads: sortedHeads(tip) });
+    if (cursor === null) return undefined;
+    this.#wroteUpTo = cursor;
+    await this.#advance({ value, tip, cursor });
+    return { ok: true, events };
   }
 
   async #refresh(): Promise<Replayed<State> | Damage> {

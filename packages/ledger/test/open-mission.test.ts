@@ -20,6 +20,15 @@ it("gives up on a store that refuses every append while nobody else writes", asy
   await expect(approved({}, { store })).rejects.toMatchObject({ code: "ESTUCK" });
 });
 
+it("decides on what another writer has appended since its own last event", async () => {
+  const store = memoryStore();
+  const [mine, theirs] = [await approved({}, { store }), await openMission({ store })];
+  await theirs.execute({ type: "stop", by: "Ada" });
+  expect((await mine.execute({ type: "resume", by: "Ada" })).events).toHaveLength(1);
+  await theirs.execute({ type: "assess", results: stuck() });
+  expect((await mine.execute({ type: "stop", by: "Ada" })).events[0].seq).toBe(6);
+});
+
 describe("mission.run", () => {
   it("measures and works until the mission is met", async () => {
     const mission = await approved();

@@ -2,7 +2,7 @@ import { join, relative, resolve, sep } from "node:path";
 import { maskSecrets } from "@mission-ledger/ledger/secrets";
 import { Tail } from "../process/output-log.ts";
 import { endingText, hasSucceeded, runProcess } from "../process/run-process.ts";
-import { askGit, checkoutOf, git, headOf, nulSeparated, tryGit } from "./git.ts";
+import { askGit, checkoutOf, git, nulSeparated, tryGit } from "./git.ts";
 import { isLog, isMissionRecord } from "./left-out.ts";
 import { unfinishedOperations } from "./unfinished.ts";
 
@@ -25,6 +25,12 @@ export interface Uncommitted {
   work: Change[];
   /** What an agent staged of `.mission/`. */
   stagedRecords: string[];
+}
+
+/** Where HEAD is. A detached one has no branch, and before the first commit there is no head. */
+export interface GitPosition {
+  branch: string | undefined;
+  head: string | undefined;
 }
 
 /** What one look at every file tells. */
@@ -59,13 +65,12 @@ export class Checkout {
     return relative(this.top, join(this.#root, path)).replaceAll(sep, "/");
   }
 
-  head(): string | undefined {
-    return headOf(this.top);
-  }
-
-  /** Undefined while HEAD is detached. */
-  branch(): string | undefined {
-    return askGit(this.top, ["symbolic-ref", "--quiet", "HEAD"]);
+  position(): GitPosition {
+    const parsed = askGit(this.top, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"]);
+    const [head, name] = parsed?.split("\n") ?? [];
+    // Before its first commit, a branch has a name and nothing to parse.
+    const branch = name?.startsWith("refs/") ? name : askGit(this.top, ["symbolic-ref", "--quiet", "HEAD"]);
+    return { branch, head };
   }
 
   isAncestor(older: string, newer: string): boolean {

@@ -90,8 +90,7 @@ function recordOf(
     kept: keepFiles(workspace, state, safe),
     exchange: mkdtempSync(join(tmpdir(), "mission-sprint-")),
     git: checkout && {
-      branch: checkout.branch(),
-      head: checkout.head(),
+      ...checkout.position(),
       commits,
       spared,
       wasMidOperation: unfinishedOperations(checkout.gitDir).length > 0,

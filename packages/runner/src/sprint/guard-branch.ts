@@ -1,12 +1,6 @@
-import type { Checkout } from "../git/checkout.ts";
+import type { Checkout, GitPosition } from "../git/checkout.ts";
 import { git, tryGit } from "../git/git.ts";
 import { LEDGER_PATH } from "../root.ts";
-
-/** Where HEAD was when a sprint began. */
-export interface GitPosition {
-  branch: string | undefined;
-  head: string | undefined;
-}
 
 export function branchName(ref: string | undefined): string {
   return ref?.replace("refs/heads/", "") ?? "a detached HEAD";
@@ -15,7 +9,7 @@ export function branchName(ref: string | undefined): string {
 /** Puts HEAD back on the sprint's branch, with every earlier commit still behind it. Returns what it had to do. */
 export function returnToBranch(checkout: Checkout, start: GitPosition): string | undefined {
   const { top } = checkout;
-  const [branch, head] = [checkout.branch(), checkout.head()];
+  const { branch, head } = checkout.position();
   if (start.head === undefined || (branch === start.branch && head === start.head)) return undefined;
   if (branch === start.branch) {
     if (checkout.isAncestor(start.head, "HEAD")) return undefined;

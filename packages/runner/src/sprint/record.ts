@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
-import type { GitPosition } from "./guard-branch.ts";
+import type { GitPosition } from "../git/checkout.ts";
 import type { KeptFiles } from "./guard-files.ts";
 import { forgetSignsOfLife } from "./last-life.ts";
 

@@ -74,7 +74,7 @@ function pathsAtStake({ workspace, checkout }: Shift, { kept }: SprintRecord): s
 
 /** The killed run's ledger must not be put back onto a branch that has nothing to do with it. */
 function requireSprintsBranch({ checkout }: Shift, { git }: SprintRecord): void {
-  if (!checkout || git?.branch === undefined || checkout.branch() === git.branch) return;
+  if (!checkout || git?.branch === undefined || checkout.position().branch === git.branch) return;
   const isElsewhere =
     tryGit(checkout.top, ["rev-parse", "--verify", git.branch]).ok && !checkout.isAncestor(git.branch, "HEAD");
   if (!isElsewhere) return;
