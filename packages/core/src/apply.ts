@@ -9,7 +9,8 @@ import type { MissionState } from "./state.ts";
 
 /**
  * The reducer's recipe: it changes `state` in place, which is an immer draft or a bulk replay's private copy.
- * It never changes the event, and it accepts whatever a merge brings together.
+ * It never changes the event, and it accepts whatever a merge brings together. The approval, baseline, report and eval
+ * are only ever replaced whole, so one state may share them with the next.
  */
 export function apply(state: MissionState, event: MissionEvent): void {
   state.seq = event.seq;

@@ -13,6 +13,8 @@ export interface Rules<State, Event> {
   initial(): State;
   /** Changes the state in place. It must pass over a type or a `v` that it doesn't know. */
   apply(state: State, event: Event): void;
+  /** A copy that `apply` can change while the original stays as it is. By default all of it is copied. */
+  copy?(state: State): State;
 }
 
 /** Events made into lines, and where the ledger will stand once they are in. */
@@ -64,7 +66,7 @@ export class Engine<State, Event extends Unchained> {
     }
     // The caller gets its own copies, since the state shares parts of the others.
     const events = copyJson(readBack);
-    const value = copyJson(from.value);
+    const value = (this.#rules.copy ?? copyJson)(from.value);
     for (const event of readBack) this.#rules.apply(value, event);
     return { ok: true, lines, events, value, tip };
   }

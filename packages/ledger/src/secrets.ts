@@ -10,14 +10,18 @@ const FREE_TEXT_FIELDS = ["note", "plan", "reason", "target", "cause"];
 
 /** Replaces the values of secret-looking environment variables, and the passwords in any that are URLs. */
 export function maskSecrets(text: string): string {
-  const secrets = Object.entries(process.env).flatMap(([name, value = ""]) => [
-    ...(SECRET_NAME.test(name) ? [value, JSON.stringify(value).slice(1, -1), ...value.split(/\r?\n/)] : []),
-    URL_PASSWORD.exec(value)?.[1] ?? "",
-  ]);
-  return secrets
+  // Every note passes through here, and Object.entries takes twice as long to read the environment.
+  return Object.getOwnPropertyNames(process.env)
+    .flatMap((name) => secretsIn(name, process.env[name] ?? ""))
     .filter((secret) => secret.length >= SHORTEST_SECRET)
     .sort((one, other) => other.length - one.length)
     .reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+}
+
+function secretsIn(name: string, value: string): string[] {
+  const passwords = URL_PASSWORD.exec(value)?.slice(1) ?? [];
+  if (!SECRET_NAME.test(name)) return passwords;
+  return [value, JSON.stringify(value).slice(1, -1), ...value.split(/\r?\n/), ...passwords];
 }
 
 /** Before the gate cuts a note to length, since half a secret would no longer be found. */

@@ -140,4 +140,18 @@ describe("fuzzing", () => {
     });
     await fc.assert(property, runs(8));
   });
+
+  it("leaves each state as it was when an append makes the next", async () => {
+    const property = fc.asyncProperty(fc.nat(), async (seed) => {
+      const lines = await honestLedger(seed, { steps: 80, branches: 1 });
+      const ledger = missionLedger(memoryStore());
+      const states = [];
+      for (const { hash, prev, ...event } of lines.map((line) => JSON.parse(line))) {
+        await ledger.transact(() => ({ ok: true, events: [event] }));
+        states.push(await ledger.state());
+      }
+      expect(states).toEqual(lines.map((_, last) => foldOf(lines.slice(0, last + 1))));
+    });
+    await fc.assert(property, runs(3));
+  });
 });
