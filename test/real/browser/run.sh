@@ -10,7 +10,7 @@ if ! command -v chromium >/dev/null; then
   "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core
 fi
 tools="$PWD/node_modules/.cache/actionlint"
-[ -x "$tools/bin/actionlint" ] || micromamba create --yes --quiet --prefix "$tools" --channel conda-forge actionlint
+[ -x "$tools/bin/actionlint" ] || micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge actionlint
 
 "$tools/bin/actionlint" examples/github-actions/*.yml
 node scripts/ensure-built.mjs
