@@ -128,3 +128,17 @@ describe("evaluating", () => {
     expect(brokenBetween(before, night.change({ fixes: ["lint"], breaks: ["build"] }).results)).toEqual(["build"]);
   });
 });
+
+it("keeps an agent from measuring a sprint that the runner may roll back", () => {
+  const night = story({ mission: { rollback: true } }).derive();
+  const asAgent = () => night.ask({ type: "assess", results: night.results }, { agent: true }).problems;
+  expect(asAgent()).toBeUndefined();
+  night.do("startSprint", { owner: "runner" });
+  expect(asAgent()).toEqual([
+    {
+      code: "sprint-owned",
+      message: "The runner measures this sprint when you exit.",
+      hint: "mission assess --dry-run",
+    },
+  ]);
+});

@@ -1,5 +1,6 @@
 import { foldOrder, isOfType } from "@mission-ledger/core/event";
 import { fold } from "@mission-ledger/core/fold";
+import { pastOf } from "@mission-ledger/core/past";
 import { envelope } from "@mission-ledger/core/schema/envelope";
 import { eventData } from "@mission-ledger/core/schema/events";
 import { parseOrExplain } from "@mission-ledger/core/schema/explain";
@@ -141,4 +142,14 @@ it("takes an event for one of a type only in this format's version", () => {
   expect(isOfType(event, "goal.derived")).toBe(false);
   expect(isOfType({ ...event, v: 2 }, "eval.made")).toBe(false);
   expect(isOfType(undefined, "eval.made")).toBe(false);
+});
+
+it("gives the same past whatever the order of the events", () => {
+  const night = eventful();
+  expect(pastOf(night.events.toReversed())).toEqual(night.past);
+});
+
+it("keeps an event's own id and time, whatever its data holds", () => {
+  const night = story().forge("mission.stopped", { id: "OTHER", ts: "2000-01-01T00:00:00.000Z" });
+  expect(night.state.stops).toEqual([{ id: night.latest[0].id, ts: START }]);
 });
