@@ -21,7 +21,7 @@ export interface MissionOptions {
   now?: (() => Date) | undefined;
 }
 
-/** One mission. Each call first reads whatever other writers have appended. */
+/** One mission. Each call sees whatever other writers have appended. */
 export interface Mission {
   /** The next step. It appends nothing. */
   tick(observed?: Partial<Observed>): Promise<Step>;

@@ -183,3 +183,13 @@ describe("the limits", () => {
     expect(file.text()).toBe(textOf(LINES));
   });
 });
+
+it("leaves no empty file where git has taken the ledger away", async () => {
+  const ledger = onDisk(textOf(LINES));
+  const writer = ledger.open();
+  const assess = { type: "assess", results: [{ criterion: "it", passed: true }] };
+  await ledger.run({ type: "approve", by: "Ada", mission: { mission: "Do it", criteria: [{ id: "it" }] } }, writer);
+  renameSync(ledger.path, `${ledger.path}.elsewhere`);
+  expect((await ledger.run(assess, writer)).problems).toMatchObject([{ code: "no-mission" }]);
+  expect(existsSync(ledger.path)).toBe(false);
+});

@@ -40,7 +40,7 @@ export function ifExists<Value>(use: () => Value): Value | undefined {
   }
 }
 
-export function withFile<Value>(disk: Disk, path: string, flags: string, use: (fd: number) => Value): Value {
+export function withFile<Value>(disk: Disk, path: string, flags: string | number, use: (fd: number) => Value): Value {
   const fd = disk.openSync(path, flags);
   try {
     return use(fd);

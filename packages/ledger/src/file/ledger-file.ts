@@ -1,3 +1,4 @@
+import { constants } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Append, SnapshotCache, Store } from "../store.ts";
 import { appendLines, removeTornTail } from "./append.ts";
@@ -11,6 +12,7 @@ export const MISSION_FOLDER = ".mission";
 /** Below this a checksum is as cheap as trusting timestamps, which on some file systems are coarse. */
 const ALWAYS_CHECKSUM_BYTES = 1024 * 1024;
 const RECEIPT_LENGTH = 128;
+const APPEND_TO_EXISTING = constants.O_RDWR | constants.O_APPEND;
 
 /**
  * A ledger in a file. Each writer leaves its cursor in the lock file as a receipt, so that other readers can tell an
@@ -67,7 +69,10 @@ export class LedgerFile implements Store {
     const from = readCursor(cursor);
     if (!from) return null;
     return this.whileLocked((lock) => {
-      const reached = withFile(this.#disk, this.path, "a+", (fd) => this.#appendAt(fd, from, lines));
+      const appendWith = (flags: string | number): FileCursor | undefined =>
+        withFile(this.#disk, this.path, flags, (fd) => this.#appendAt(fd, from, lines));
+      // If git has taken the file away, an empty one in its place would stop git from bringing it back.
+      const reached = from.offset === 0 ? appendWith("a+") : ifExists(() => appendWith(APPEND_TO_EXISTING));
       if (!reached) return null;
       this.#lastCursor = writeCursor(reached);
       leaveReceipt(this.#disk, lock, this.#lastCursor);
