@@ -5,7 +5,7 @@ import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec, UsageError } from ".
 
 type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
 
-const DATABASE_URL = /^\s*postgres(ql)?:\/\/\S*\s*$/i;
+const URL_WITH_PASSWORD = /^\s*\S{0,40}postgres[\w+]{0,20}:\/\/([^\s/:]*:.*@|\S*password=)/i;
 
 /** Not strict, since strict parsing refuses a value that starts with a dash, as a note in Markdown does. */
 function tokensOf(argv: string[], specs: Record<string, OptionSpec>): Token[] {
@@ -58,7 +58,7 @@ export function parseCall(argv: string[], command: CommandSpec): Call | undefine
 
 /** Taken for an id or a path, a URL would show its password in a message or a file's name. */
 function refuseMisplacedUrl(given: string[]): void {
-  if (given.some((text) => DATABASE_URL.test(text)))
+  if (given.some((text) => URL_WITH_PASSWORD.test(text)))
     throw new UsageError("A database's URL is only taken as --store URL, with --mission NAME.");
 }
 

@@ -4,13 +4,14 @@ import { plainJson } from "@mission-ledger/report/plain";
 import { print, say } from "./output.ts";
 import { EXIT, UsageError } from "./spec.ts";
 
-/** A usage error quotes what was typed, which may be a database's URL. */
-const URL_LOGIN = /:\/\/[^@]*:.*@/s;
-const URL_PASSWORD = /(?<=password=)[^&"]*/gi;
+/** A message may quote what was typed, which may be a database's URL. */
+const URL_LOGIN = /:\/\/[^\s/:]*:.*@/g;
+const URL_PASSWORD = /(?<=[?&]password=)[^&"]*/gi;
 
 /** Says why a command didn't finish, and gives the exit status. Only a bug shows its stack. */
 export function reportFailure(error: unknown, helpCommand: string, json: boolean): number {
-  const [problems, exit] = explain(error, helpCommand);
+  const [found, exit] = explain(error, helpCommand);
+  const problems = found.map((one) => ({ ...one, message: withoutPasswords(one.message) }));
   if (json) print(plainJson({ problems }));
   else {
     const hints = new Set(problems.flatMap(({ hint }) => hint ?? []));
@@ -20,12 +21,13 @@ export function reportFailure(error: unknown, helpCommand: string, json: boolean
   return exit;
 }
 
+function withoutPasswords(message: string): string {
+  return message.replace(URL_LOGIN, "://[masked]@").replace(URL_PASSWORD, "[masked]");
+}
+
 function explain(error: unknown, helpCommand: string): [Problem[], number] {
   if (error instanceof RefusalError) return [error.problems, EXIT.refused];
-  if (error instanceof UsageError) {
-    const message = error.message.replace(URL_LOGIN, "://[masked]@").replace(URL_PASSWORD, "[masked]");
-    return [[problem("usage", message, helpCommand)], EXIT.usage];
-  }
+  if (error instanceof UsageError) return [[problem("usage", error.message, helpCommand)], EXIT.usage];
   if (error instanceof Error && /^E(?!RR_)/.test(errorCode(error) ?? ""))
     return [[problem("io-error", error.message)], EXIT.failure];
   return [

@@ -140,7 +140,7 @@ it("never prints a password, and shows no stack", async () => {
   }
   expect(repo.mission("import", url, "--mission", "api").stderr).toContain("only taken as --store URL");
   const inQuery = `postgres://127.0.0.1:${server.port}/fleet?password=${PASSWORD}`;
-  const misplaced = [url, inQuery].flatMap((typed) => [
+  const misplaced = [url, inQuery, `DATABASE_URL="${url}"`, `jdbc:${inQuery}`].flatMap((typed) => [
     [typed],
     ["status", typed],
     ["why", typed],

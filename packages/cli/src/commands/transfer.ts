@@ -38,7 +38,7 @@ export async function importLedger(call: Call): Promise<Answer> {
 
 function pathOf({ args: [file], cwd }: Call): string | undefined {
   if (file === undefined) return undefined;
-  if (file.includes("://")) throw new UsageError("FILE is a path, not a URL.");
+  if (file.includes("://")) throw new UsageError("FILE is a path. The database's URL goes after --store.");
   const path = resolve(cwd, file);
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) {
     throw new UsageError(`${file} is not a file. A repository keeps its ledger in .mission/ledger.jsonl.`);
