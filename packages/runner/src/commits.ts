@@ -4,6 +4,7 @@ import { type Problem, problem } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
 import { writeGitAttributes } from "@mission-ledger/ledger/file/ledger-file";
 import type { Checkout } from "./git/checkout.ts";
+import { overlookedChanges } from "./git/overlooked.ts";
 import { unfinishedOperations } from "./git/unfinished.ts";
 import { pinOfFile } from "./pin-hash.ts";
 import { LEDGER_PATH, MISSION_FILE } from "./root.ts";
@@ -33,6 +34,15 @@ export function noteLeftovers({ safe }: Shift, checkout: Checkout, isOurs = (_pa
     .map((path) => withContent(checkout, path));
   if (left.length > 0) safe.replace(LEFTOVERS, JSON.stringify(left));
   else rmSync(join(safe.path, LEFTOVERS), { force: true });
+}
+
+/** A verdict is about the files as they are, so a person must hear of any that the commits don't hold. */
+export function warnOfOverlooked(shift: Shift, { top }: Checkout): void {
+  const paths = overlookedChanges(top);
+  if (paths.length === 0) return;
+  shift.warn(
+    `Changes to these files are in no commit, since git has them as assume-unchanged or skip-worktree: ${listed(paths)}.`,
+  );
 }
 
 function uncommittedPaths(checkout: Checkout): string[] {

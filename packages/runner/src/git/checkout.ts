@@ -4,6 +4,7 @@ import { Tail } from "../process/output-log.ts";
 import { endingText, hasSucceeded, runProcess } from "../process/run-process.ts";
 import { askGit, checkoutOf, git, nulSeparated, tryGit } from "./git.ts";
 import { isLog, isMissionRecord } from "./left-out.ts";
+import { statusSeesEverything } from "./overlooked.ts";
 import { unfinishedOperations } from "./unfinished.ts";
 
 const HOOK_LIMIT_MS = 10 * 60 * 1000;
@@ -37,7 +38,7 @@ export interface GitPosition {
 export interface Survey {
   /** What git ignores, and the untracked logs. A folder's path ends in a slash. */
   outsideGit: string[];
-  /** Whether every other file is as committed, in submodules too, and `.mission/` aside. */
+  /** Whether every other file is known to be as committed, `.mission/` aside. */
   isClean: boolean;
 }
 
@@ -47,6 +48,7 @@ export class Checkout {
   readonly gitDir: string;
   readonly #root: string;
   readonly #spared = new Set<string>();
+  #statusSeesEverything: boolean | undefined;
   #identity: NodeJS.ProcessEnv | undefined;
 
   private constructor(root: string, top: string) {
@@ -78,7 +80,7 @@ export class Checkout {
   }
 
   uncommitted(): Uncommitted {
-    const changes = this.#status("--ignore-submodules=dirty").map(
+    const changes = this.#status().map(
       (row): Change => ({
         path: row.slice(3),
         isStaged: /^[^ ?]/.test(row),
@@ -96,11 +98,12 @@ export class Checkout {
   }
 
   survey(): Survey {
-    const rows = this.#status("--ignored=matching", "--ignore-submodules=none");
+    const rows = this.#status("--ignored=matching");
+    this.#statusSeesEverything ??= statusSeesEverything(this.top);
     const isOutside = (row: string): boolean => row.startsWith("!") || (row.startsWith("?") && isLog(row.slice(3)));
     return {
       outsideGit: rows.filter(isOutside).map((row) => row.slice(3)),
-      isClean: rows.every((row) => isOutside(row) || isMissionRecord(row.slice(3))),
+      isClean: this.#statusSeesEverything && rows.every((row) => isOutside(row) || isMissionRecord(row.slice(3))),
     };
   }
 
@@ -131,7 +134,7 @@ export class Checkout {
   }
 
   #status(...flags: string[]): string[] {
-    const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"];
+    const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
     return nulSeparated(git(this.top, [...args, ...flags]));
   }
 

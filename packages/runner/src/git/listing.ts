@@ -7,7 +7,7 @@ import { isLog, isMissionRecord } from "./left-out.ts";
 /** The mode and content hash of each file, by its path. */
 export type Listing = Map<string, string>;
 
-const SUBMODULE = "160000";
+export const SUBMODULE = "160000";
 const OWNER_MAY_RUN = 0o100;
 
 /**
@@ -32,7 +32,7 @@ export function listCheckout(top: string): Listing {
   return listing;
 }
 
-function* listFromDisk(top: string, paths: Iterable<string>): Generator<[string, string]> {
+export function* listFromDisk(top: string, paths: Iterable<string>): Generator<[string, string]> {
   const files: [path: string, mode: string][] = [];
   for (const path of paths) {
     const full = join(top, path);

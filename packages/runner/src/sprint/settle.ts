@@ -1,9 +1,10 @@
+import { join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { AgentResult } from "@mission-ledger/ledger/agent-result";
 import { type Measurement, measure } from "../measure/assess.ts";
 import type { Shift } from "../shift.ts";
-import { readResultFile } from "./files.ts";
+import { readResultFile, sprintFile } from "./files.ts";
 import { returnToBranch } from "./guard-branch.ts";
 import type { LedgerGuard } from "./guard-ledger.ts";
 import { type Verdict, verdictOf } from "./outcome.ts";
@@ -74,10 +75,10 @@ async function rollBackIfHarmful(
     return { overruled: { outcome: "aborted", because: "Its work was not measured, so it was not rolled back." } };
   const harm = condemnation(before, record.gap, measurement.results);
   if (!harm) return { measurement };
-  revertTo(checkout, tree);
+  revertTo(checkout, tree, (path) => workspace.local.place(join(sprintFile(record.sprint, "uncovered"), path)));
   await commitSprint(shift, record, "revert work");
   const remains = hasChangedFiles()
-    ? " Some changes remain: git reverts none inside a submodule or a nested repository."
+    ? " Some changes remain: git reverts none in a submodule, a nested repository or a file that it is told to overlook."
     : "";
   return { overruled: { outcome: "failed", because: `Rolled back: ${harm}.${remains}` } };
 }
