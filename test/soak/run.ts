@@ -13,6 +13,8 @@ const SPRINTS = 200;
 const KILLED_UNTIL = 120;
 const MOST_LOCAL_MB = 25;
 const MOST_GROWTH = 1.25;
+/** V8 enlarges its young generation once, at a moment of its choosing, and that step would pass for a leak. */
+const FIXED_NURSERY = "--max-semi-space-size=1";
 
 const seed = Number(process.argv[2] ?? Date.now() % 100_000);
 let draw = seed + 1;
@@ -62,7 +64,7 @@ const everSeen = new Set<string>();
 let [kills, localMb, lastWords] = [0, 0, ""];
 let memory: number[] = [];
 while (!lastWords.includes("BLOCKED")) {
-  const run = spawn(process.execPath, [cli, "run", "--json"], { cwd: root, env });
+  const run = spawn(process.execPath, [FIXED_NURSERY, cli, "run", "--json"], { cwd: root, env });
   const closed = once(run, "close");
   let errors = "";
   [lastWords, memory] = ["", []];
