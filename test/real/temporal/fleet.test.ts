@@ -41,7 +41,8 @@ it("ends 50 missions rightly on two workers, one of them killed mid-sprint", { t
   );
   await eventually(() => agents().filter(({ worker }) => worker === doomed.pid).length >= 5, "the first sprints", 240);
   doomed.send("hang");
-  await eventually(() => agents().filter(({ hangs }) => hangs).length >= 3, "sprints to be caught in");
+  const caught = (when) => agents().filter(({ hangs }) => hangs === when).length;
+  await eventually(() => caught("before its fix") >= 2 && caught("after its fix") >= 2, "sprints to be caught in");
   doomed.kill("SIGKILL");
 
   const handles = await starting;
@@ -61,10 +62,24 @@ it("ends 50 missions rightly on two workers, one of them killed mid-sprint", { t
     const of = (type) => events.filter((event) => event.type === type);
     const closed = of("sprint.closed").map(({ data }) => data);
     expect(closed.map(({ sprint }) => sprint)).toEqual(of("plan.created").map(({ id }) => id));
-    expect(closed.filter(({ outcome }) => outcome === "done")).toHaveLength(isPossible ? 3 : 4);
-    expect(of("state.assessed")).toHaveLength(closed.length + 1);
+    expect(of("state.assessed")).toHaveLength(closed.filter(({ outcome }) => outcome !== "skipped").length + 1);
     expect([of("mission.approved").length, of("goal.retired").length]).toEqual([1, isPossible ? 0 : 1]);
     lost.push(...closed.filter(({ note }) => note === "Its worker was lost.").map(({ sprint }) => sprint));
+    const done = closed.filter(({ outcome }) => outcome === "done").map(({ sprint }) => sprint);
+    const called = agents().filter(({ mission }) => mission === name);
+    expect(called.map(({ sprint }) => sprint).filter((sprint) => !lost.includes(sprint))).toEqual(done);
+    for (const gap of gaps) {
+      const sprints = called.filter((call) => call.gap === gap).map(({ sprint }) => sprint);
+      const tries = sprints.filter((sprint) => !lost.includes(sprint));
+      if (gap === "impossible") {
+        expect(tries).toHaveLength(3);
+        continue;
+      }
+      // A fix that outlived its worker is found by measuring, and no agent is paid to make it again.
+      const fixer = readFileSync(join(folder, `${name}.${gap}`), "utf8");
+      expect(sprints.at(-1)).toBe(fixer);
+      expect(tries).toEqual(lost.includes(fixer) ? [] : [fixer]);
+    }
     expect(repo.json("audit", "--store", servers.url, "--mission", name)).toMatchObject({ status: 0 });
   }
 

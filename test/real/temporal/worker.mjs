@@ -1,5 +1,6 @@
-// node worker.mjs ADDRESS URL BUNDLE FOLDER: a worker whose missions share FOLDER. A criterion passes if its file is there.
-import { appendFileSync, existsSync, writeFileSync } from "node:fs";
+// node worker.mjs ADDRESS URL BUNDLE FOLDER: a worker whose missions share FOLDER. A criterion passes if its file is
+// there, and the file names the first sprint to make it. Once told, agents hang: before their fix and after it, in turn.
+import { appendFileSync, existsSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
@@ -9,11 +10,19 @@ import pg from "pg";
 
 const [address, connectionString, codePath, folder] = process.argv.slice(2);
 const pool = new pg.Pool({ connectionString });
-let hangs = false;
+let hangs;
 process.on("message", () => {
-  hangs = true;
+  hangs = "after its fix";
 });
 process.on("disconnect", () => process.exit());
+
+function fix(mission, gap, sprint) {
+  const path = join(folder, `${mission}.${gap}`);
+  if (existsSync(path)) return;
+  // Renamed into place, so that a kill leaves no empty file.
+  writeFileSync(join(folder, sprint), sprint);
+  renameSync(join(folder, sprint), path);
+}
 
 Runtime.install({ logger: new DefaultLogger("ERROR") });
 const worker = await Worker.create({
@@ -25,9 +34,13 @@ const worker = await Worker.create({
     measure: (criteria, { mission }) =>
       criteria.map(({ id }) => ({ criterion: id, passed: existsSync(join(folder, `${mission}.${id}`)) })),
     async agent(_brief, { mission, gap, sprint }) {
-      appendFileSync(join(folder, "agents"), `${JSON.stringify({ mission, sprint, worker: process.pid, hangs })}\n`);
+      const canFix = gap !== "impossible";
+      if (hangs) hangs = canFix && hangs === "before its fix" ? "after its fix" : "before its fix";
+      if (hangs === "after its fix") fix(mission, gap, sprint);
+      const call = { mission, gap, sprint, worker: process.pid, hangs };
+      appendFileSync(join(folder, "agents"), `${JSON.stringify(call)}\n`);
       await sleep(hangs ? 3_600_000 : 300);
-      if (gap !== "impossible") writeFileSync(join(folder, `${mission}.${gap}`), "");
+      if (canFix) fix(mission, gap, sprint);
       return { note: "All done!", usd: 0.25 };
     },
   }),
