@@ -36,11 +36,58 @@ describe("files that git doesn't show", () => {
     { id: "kept", check: "grep -q ok kept && test ! -e out/flag" },
     { id: "goal", check: "grep -q yes goal" },
   ];
-  const oneSprint = (agent) =>
+  const oneSprint = (agent, files, sprints = 1) =>
     project({
-      mission: { criteria, agent, rollback: true, budget: { sprints: 1 } },
-      files: { kept: "ok\n", goal: "no\n", settings: "default\n" },
+      mission: { criteria, agent, rollback: true, budget: { sprints } },
+      files: { kept: "ok\n", goal: "no\n", settings: "default\n", ...files },
     });
+  const withSecrets = (ignored) => ({
+    ".gitignore": ignored,
+    "cfg/a": "a\n",
+    "cfg/db.local": "SECRET\n",
+    "cfg/keys/one": "SECRET\n",
+  });
+  const BY_PATH = "/cfg/db.local\n/cfg/keys/\n";
+
+  it.each([
+    ["out from under their rules", BY_PATH, ""],
+    ["and their rules with them", BY_PATH, "; sed s/cfg/config/ .gitignore > rules; mv rules .gitignore"],
+    ["under rules that match anywhere", "*.local\nkeys/\n", ""],
+    ["and staged them", BY_PATH, "; git add -A"],
+  ])("go back, uncommitted, when a sprint that is rolled back has moved them %s", (_, ignored, more) => {
+    const repo = oneSprint(`echo bad > kept; git mv cfg config${more}`, withSecrets(ignored));
+    repo.mission("run");
+    expect(repo.events("sprint.closed")[0].data.note).toBe("Rolled back: it caused a regression in kept.");
+    expect(["cfg/db.local", "cfg/keys/one"].map(repo.read)).toEqual(["SECRET\n", "SECRET\n"]);
+    expect([repo.has("config"), repo.git("log", "--oneline", "-SSECRET")]).toEqual([false, ""]);
+  });
+
+  it("stay where a good sprint moved them, uncommitted, through a later rollback", () => {
+    const agent = "if test -d cfg; then git mv cfg config; else echo bad > kept; fi";
+    const repo = oneSprint(agent, withSecrets(BY_PATH), 2);
+    repo.mission("run");
+    expect(repo.outcomes()).toEqual(["done", "failed"]);
+    expect(["config/db.local", "config/keys/one"].map(repo.read)).toEqual(["SECRET\n", "SECRET\n"]);
+    expect([repo.has("cfg"), repo.git("log", "--oneline", "-SSECRET")]).toEqual([false, ""]);
+  });
+
+  it("are not mistaken for a new file of the same name", () => {
+    const repo = oneSprint("rm cfg/db.local; echo new > db.local", withSecrets(BY_PATH));
+    repo.mission("run");
+    expect(repo.git("ls-files", "db.local")).toBe("db.local");
+  });
+
+  it.each([
+    ["made a file into a folder", "rm settings; mkdir settings; echo x > settings/a"],
+    ["made a folder into a file", "rm -r cfg; echo x > cfg"],
+    ["added a name that is not UTF-8", `echo x > "$(printf 'caf\\351')"; git add -A`],
+  ])("are no obstacle to rolling back a sprint that %s", (_, work) => {
+    const repo = oneSprint(`echo bad > kept; ${work}`, { "cfg/a": "a\n" });
+    const before = repo.git("rev-parse", "HEAD");
+    repo.mission("run");
+    expect(repo.outcomes()).toEqual(["failed"]);
+    expect([repo.git("diff", before, "--", ":!.mission"), repo.git("status", "--short")]).toEqual(["", ""]);
+  });
 
   it("are set aside by a rollback, never committed, when only the sprint's own rules ignored them", () => {
     const repo = oneSprint(
@@ -48,10 +95,13 @@ describe("files that git doesn't show", () => {
     );
     repo.mission("run");
     const [{ data }] = repo.events("sprint.closed");
-    expect(data.note).toBe("Rolled back: it caused a regression in kept.");
+    const saved = `.mission/local/saved/${data.sprint}`;
+    expect(data.note).toBe(
+      `Rolled back: it caused a regression in kept. What only its own ignore rules hid is now in ${saved}: .env, out/.gitignore, out/flag.`,
+    );
     expect(repo.git("log", "--format=", "--name-only")).not.toMatch(/\.env|out\//);
-    expect([".env", "out/flag"].map(repo.has)).toEqual([false, false]);
-    expect(repo.has(`.mission/local/sprints/${data.sprint}/uncovered/.env`)).toBe(true);
+    expect([".env", "out"].map(repo.has)).toEqual([false, false]);
+    expect(repo.has(`${saved}/.env`)).toBe(true);
   });
 
   it("keep a person's edits through a rollback", () => {
@@ -62,9 +112,12 @@ describe("files that git doesn't show", () => {
     expect(["kept", "settings"].map(repo.read)).toEqual(["ok\n", "mine\n"]);
   });
 
-  it("are owned up to when a rollback can't revert them", () => {
-    const repo = oneSprint("echo bad > kept");
-    repo.git("update-index", "--skip-worktree", "kept");
+  it.each([
+    ["a person", "--skip-worktree", "--no-assume-unchanged"],
+    ["the agent", "--no-skip-worktree", "--assume-unchanged"],
+  ])("are owned up to when a rollback can't revert them, since %s told git to overlook them", (_, persons, agents) => {
+    const repo = oneSprint(`echo bad > kept; git update-index ${agents} kept`);
+    repo.git("update-index", persons, "kept");
     repo.mission("run");
     expect(repo.events("sprint.closed")[0].data.note).toContain("Some changes remain");
   });

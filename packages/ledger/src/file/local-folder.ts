@@ -13,6 +13,9 @@ import { basename, dirname, join } from "node:path";
 import { fromCheckedJson, toCheckedJson } from "../checked-json.ts";
 import { type Disk, realDisk, syncFolder, withFile, writeAll, writeIfMissing } from "./disk.ts";
 
+/** The folder in it for what was taken from somewhere else. Only a person deletes from there. */
+export const SAVED = "saved";
+
 /** The folder beside a ledger for what is not committed. It ignores itself, and may be deleted at any time. */
 export class LocalFolder {
   readonly path: string;
@@ -84,7 +87,7 @@ export class LocalFolder {
   }
 
   #placeToSave(name: string): string {
-    return this.place(join("saved", `${Date.now()}-${Math.random().toString(36).slice(2, 8)}-${name}`));
+    return this.place(join(SAVED, `${Date.now()}-${Math.random().toString(36).slice(2, 8)}-${name}`));
   }
 
   #withFoldersSynced(saved: string, disk: Disk): string {

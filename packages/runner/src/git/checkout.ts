@@ -5,6 +5,7 @@ import { endingText, hasSucceeded, runProcess } from "../process/run-process.ts"
 import { askGit, checkoutOf, git, nulSeparated, tryGit } from "./git.ts";
 import { isLog, isMissionRecord } from "./left-out.ts";
 import { statusSeesEverything } from "./overlooked.ts";
+import { Spared } from "./spared.ts";
 import { unfinishedOperations } from "./unfinished.ts";
 
 const HOOK_LIMIT_MS = 10 * 60 * 1000;
@@ -46,14 +47,15 @@ export interface Survey {
 export class Checkout {
   readonly top: string;
   readonly gitDir: string;
+  readonly spared: Spared;
   readonly #root: string;
-  readonly #spared = new Set<string>();
   #statusSeesEverything: boolean | undefined;
   #identity: NodeJS.ProcessEnv | undefined;
 
   private constructor(root: string, top: string) {
     this.#root = root;
     this.top = top;
+    this.spared = new Spared(top);
     this.gitDir = resolve(top, git(top, ["rev-parse", "--git-dir"]));
   }
 
@@ -90,15 +92,22 @@ export class Checkout {
     );
     // A path that ends in a slash is another repository, nested in this one.
     const isWork = ({ path, isUntracked }: Change): boolean =>
-      !isMissionRecord(path) && !(isUntracked && (isLog(path) || path.endsWith("/") || this.#isSpared(path)));
+      !isMissionRecord(path) && !(isUntracked && (isLog(path) || path.endsWith("/") || this.spared.has(path)));
     return {
       work: changes.filter(isWork),
       stagedRecords: changes.filter(({ path, isStaged }) => isStaged && isMissionRecord(path)).map(({ path }) => path),
     };
   }
 
-  survey(): Survey {
+  /** Ignored or not. A folder that is ignored as a whole is one path, which ends in a slash. */
+  untracked(): string[] {
+    return this.#status("--ignored=matching").flatMap((row) => (/^[?!]/.test(row) ? [row.slice(3)] : []));
+  }
+
+  /** Whether git is told to overlook any file is slow to learn, so it is remembered unless `afresh` is set. */
+  survey({ afresh = false } = {}): Survey {
     const rows = this.#status("--ignored=matching");
+    if (afresh) this.#statusSeesEverything = undefined;
     this.#statusSeesEverything ??= statusSeesEverything(this.top);
     const isOutside = (row: string): boolean => row.startsWith("!") || (row.startsWith("?") && isLog(row.slice(3)));
     return {
@@ -113,23 +122,11 @@ export class Checkout {
     return nulSeparated(git(this.top, [...args, ...flags, ...(since ? [since] : []), "--"]));
   }
 
-  /** Keeps paths out of every commit, whatever an agent does to `.gitignore`. Committed, a rollback would delete them. */
-  spare(paths: string[]): void {
-    for (const path of paths) this.#spared.add(path);
-  }
-
   /** Takes back an agent's own `git add` of spared paths. */
   untrackSpared(since: string | undefined): void {
     this.updateIndex(
       ["--force-remove"],
-      this.staged(since, "--diff-filter=A").filter((path) => this.#isSpared(path) && !isMissionRecord(path)),
-    );
-  }
-
-  #isSpared(path: string): boolean {
-    return (
-      this.#spared.has(path) ||
-      Array.from(path.matchAll(/\//g)).some(({ index }) => this.#spared.has(path.slice(0, index + 1)))
+      this.staged(since, "--diff-filter=A").filter((path) => this.spared.has(path) && !isMissionRecord(path)),
     );
   }
 

@@ -22,7 +22,7 @@ export function watchFiles(root: string): () => boolean {
 
 /** The same for a checkout that is clean at `commit`. It costs nothing until it is asked, which is seldom. */
 export function watchCleanFiles(checkout: Checkout, commit: string): () => boolean {
-  return () => !checkout.survey().isClean || !checkout.staged(commit).every(isMissionRecord);
+  return () => !checkout.survey({ afresh: true }).isClean || !checkout.staged(commit).every(isMissionRecord);
 }
 
 function stampsOutsideGit(root: string): string {

@@ -18,7 +18,7 @@ import { keepFiles } from "./guard-files.ts";
 import { LedgerGuard } from "./guard-ledger.ts";
 import { beat, type Stage } from "./last-life.ts";
 import { dropRecord, type SprintRecord, saveRecord } from "./record.ts";
-import { markForRevert } from "./rollback.ts";
+import { markForRevert } from "./revert.ts";
 import { runAgent } from "./run-agent.ts";
 import { type SprintDone, settle } from "./settle.ts";
 
@@ -81,8 +81,6 @@ function recordOf(
   const commits = survey !== undefined;
   // Only a fresh report says how things stood before the sprint.
   const mayRevert = commits && state.approval.mission.rollback !== false && freshReport(state) !== undefined;
-  const spared = survey?.outsideGit ?? [];
-  checkout?.spare(spared);
   return {
     sprint: sprint.id,
     gap: sprint.gap ?? "",
@@ -92,7 +90,7 @@ function recordOf(
     git: checkout && {
       ...checkout.position(),
       commits,
-      spared,
+      spared: checkout.spared.add(survey?.outsideGit ?? []),
       wasMidOperation: unfinishedOperations(checkout.gitDir).length > 0,
       revertTo: mayRevert ? markForRevert(checkout, survey) : undefined,
     },

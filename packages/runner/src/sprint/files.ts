@@ -10,10 +10,7 @@ const SPRINTS_KEPT = 40;
 const MAX_RESULT_BYTES = 1024 * 1024;
 
 /** The name under `local/` of one of a sprint's files. */
-export function sprintFile(
-  sprint: string,
-  name: "brief.md" | "output.log" | "commit.log" | "agent-versions" | "uncovered",
-): string {
+export function sprintFile(sprint: string, name: "brief.md" | "output.log" | "commit.log" | "agent-versions"): string {
   return join(SPRINTS, sprint, name);
 }
 

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
 import type { GitPosition } from "../git/checkout.ts";
+import type { SparedFile } from "../git/spared.ts";
 import type { KeptFiles } from "./guard-files.ts";
 import { forgetSignsOfLife } from "./last-life.ts";
 
@@ -18,7 +19,7 @@ export interface SprintRecord {
   git?: GitPosition & {
     commits: boolean;
     /** What was ignored, or an untracked log, when the sprint began. */
-    spared: string[];
+    spared: SparedFile[];
     wasMidOperation: boolean;
     revertTo: string | undefined;
   };

@@ -47,7 +47,7 @@ async function clearUp(shift: Shift, record: SprintRecord, guard: LedgerGuard, w
   const { checkout, safe } = shift;
   const lastLife = wasAlive ? Number.POSITIVE_INFINITY : lastSignOfLife(safe, record.startedAt);
   const isLater = (path: string): boolean => (changedAt(path) ?? 0) > lastLife;
-  checkout?.spare(record.git?.spared ?? []);
+  checkout?.spared.resume(record.git?.spared ?? []);
   if (pathsAtStake(shift, record).some(isLater)) {
     // A person has been here since. Nothing is put back or committed: the pins and `dirty-tree` take it from here.
     requireSprintsBranch(shift, record);

@@ -1,15 +1,18 @@
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import { listed } from "@mission-ledger/core/words";
 import type { AgentResult } from "@mission-ledger/ledger/agent-result";
+import { SAVED } from "@mission-ledger/ledger/file/local-folder";
 import { type Measurement, measure } from "../measure/assess.ts";
 import type { Shift } from "../shift.ts";
-import { readResultFile, sprintFile } from "./files.ts";
+import { readResultFile } from "./files.ts";
 import { returnToBranch } from "./guard-branch.ts";
 import type { LedgerGuard } from "./guard-ledger.ts";
 import { type Verdict, verdictOf } from "./outcome.ts";
 import { resultPath, type SprintRecord } from "./record.ts";
-import { condemnation, revertTo } from "./rollback.ts";
+import { revertTo } from "./revert.ts";
+import { condemnation } from "./rollback.ts";
 import type { AgentRun } from "./run-agent.ts";
 import { tidyGit } from "./tidy-git.ts";
 import { closeSprint, commitSprint, putFilesBack } from "./wrap-up.ts";
@@ -75,10 +78,15 @@ async function rollBackIfHarmful(
     return { overruled: { outcome: "aborted", because: "Its work was not measured, so it was not rolled back." } };
   const harm = condemnation(before, record.gap, measurement.results);
   if (!harm) return { measurement };
-  revertTo(checkout, tree, (path) => workspace.local.place(join(sprintFile(record.sprint, "uncovered"), path)));
+  // Not among the sprint's other files, which are deleted in time: there is no other copy of these.
+  const saveIn = join(SAVED, record.sprint);
+  const setAside = revertTo(checkout, tree, (path) => workspace.local.place(join(saveIn, path)));
+  const saved = relative(workspace.root, join(workspace.local.path, saveIn));
+  const moved =
+    setAside.length > 0 ? ` What only its own ignore rules hid is now in ${saved}: ${listed(setAside)}.` : "";
   await commitSprint(shift, record, "revert work");
   const remains = hasChangedFiles()
     ? " Some changes remain: git reverts none in a submodule, a nested repository or a file that it is told to overlook."
     : "";
-  return { overruled: { outcome: "failed", because: `Rolled back: ${harm}.${remains}` } };
+  return { overruled: { outcome: "failed", because: `Rolled back: ${harm}.${moved}${remains}` } };
 }
