@@ -42,7 +42,8 @@ it("ends 50 missions rightly on two workers, one of them killed mid-sprint", { t
   await eventually(() => agents().filter(({ worker }) => worker === doomed.pid).length >= 5, "the first sprints", 240);
   doomed.send("hang");
   const caught = (when) => agents().filter(({ hangs }) => hangs === when).length;
-  await eventually(() => caught("before its fix") >= 2 && caught("after its fix") >= 2, "sprints to be caught in");
+  // An agent logs its call before its fix, so the last of these may not have made it yet.
+  await eventually(() => caught("before its fix") >= 2 && caught("after its fix") >= 3, "sprints to be caught in");
   doomed.kill("SIGKILL");
 
   const handles = await starting;
@@ -64,7 +65,8 @@ it("ends 50 missions rightly on two workers, one of them killed mid-sprint", { t
     expect(closed.map(({ sprint }) => sprint)).toEqual(of("plan.created").map(({ id }) => id));
     expect(of("state.assessed")).toHaveLength(closed.filter(({ outcome }) => outcome !== "skipped").length + 1);
     expect([of("mission.approved").length, of("goal.retired").length]).toEqual([1, isPossible ? 0 : 1]);
-    lost.push(...closed.filter(({ note }) => note === "Its worker was lost.").map(({ sprint }) => sprint));
+    const isLost = ({ outcome, note }) => outcome === "aborted" && note === "Its worker was lost.";
+    lost.push(...closed.filter(isLost).map(({ sprint }) => sprint));
     const done = closed.filter(({ outcome }) => outcome === "done").map(({ sprint }) => sprint);
     const called = agents().filter(({ mission }) => mission === name);
     expect(called.map(({ sprint }) => sprint).filter((sprint) => !lost.includes(sprint))).toEqual(done);
@@ -86,6 +88,8 @@ it("ends 50 missions rightly on two workers, one of them killed mid-sprint", { t
   const calls = agents();
   expect(new Set(calls.map(({ sprint }) => sprint)).size).toBe(calls.length);
   expect(lost).toEqual(expect.arrayContaining(calls.filter(({ hangs }) => hangs).map(({ sprint }) => sprint)));
-  expect(calls.some(({ worker }) => worker === survivor.pid)).toBe(true);
+  const survived = calls.filter(({ worker }) => worker === survivor.pid).map(({ sprint }) => sprint);
+  expect(survived).not.toEqual([]);
+  expect(survived.filter((sprint) => lost.includes(sprint))).toEqual([]);
   console.log(`${calls.length} agents ran, and ${lost.length} sprints were lost with their worker.`);
 });

@@ -36,9 +36,9 @@ const worker = await Worker.create({
     async agent(_brief, { mission, gap, sprint }) {
       const canFix = gap !== "impossible";
       if (hangs) hangs = canFix && hangs === "before its fix" ? "after its fix" : "before its fix";
-      if (hangs === "after its fix") fix(mission, gap, sprint);
       const call = { mission, gap, sprint, worker: process.pid, hangs };
       appendFileSync(join(folder, "agents"), `${JSON.stringify(call)}\n`);
+      if (hangs === "after its fix") fix(mission, gap, sprint);
       await sleep(hangs ? 3_600_000 : 300);
       if (canFix) fix(mission, gap, sprint);
       return { note: "All done!", usd: 0.25 };
