@@ -99,6 +99,22 @@ describe("the CLI", () => {
     }
   });
 
+  it.each([
+    "postgres://u:hunter2@h/db",
+    "postgres://h/db?sslpassword=hunter2",
+    'postgres://h/db?password=a"hunter2',
+    "host=h password=hunter2",
+    `host=h password = 'a" &hunter2' user=u`,
+    "PGPASSWORD=hunter2",
+  ])("masks the password when it quotes %s", (typed) => {
+    const night = project({ mission, git: false });
+    expect(night.mission(typed).stderr).toMatch(/\[masked\].*" is not a command/);
+    for (const args of [[typed], ["why", typed], ["-C", typed, "status"]]) {
+      const { stdout, stderr } = night.mission(...args);
+      expect(stdout + stderr).not.toMatch(/hunter2/i);
+    }
+  });
+
   it("is quiet when its reader closes the pipe", () => {
     const night = project({ mission });
     night.mission("events", "emit", "x.big", "--data", JSON.stringify("x".repeat(120_000)));

@@ -1,18 +1,24 @@
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import { errorCode } from "@mission-ledger/ledger/file/disk";
+import { withoutFileHint } from "@mission-ledger/ledger/file-hint";
 import { plainJson } from "@mission-ledger/report/plain";
 import { print, say } from "./output.ts";
 import { EXIT, UsageError } from "./spec.ts";
 
 /** A message may quote what was typed, which may be a database's URL. */
 const URL_LOGIN = /:\/\/[^\s/:]*:.*@/g;
-const URL_PASSWORD = /(?<=[?&]password=)[^&"]*/gi;
+/** In a URL, in libpq's `key = value` form or in a variable. Any character may be part of it, so it runs to the end. */
+const NAMED_PASSWORD = /(password ?=)(?!\[masked\]).*/gi;
 
 /** Says why a command didn't finish, and gives the exit status. Only a bug shows its stack. */
-export function reportFailure(error: unknown, helpCommand: string, json: boolean): number {
+export function reportFailure(error: unknown, helpCommand: string, argv: string[]): number {
   const [found, exit] = explain(error, helpCommand);
-  const problems = found.map((one) => ({ ...one, message: withoutPasswords(one.message) }));
-  if (json) print(plainJson({ problems }));
+  const isOfDatabase = argv.some((arg) => /^--store(=|$)/.test(arg));
+  const problems = found.map((one) => ({
+    ...(isOfDatabase ? withoutFileHint(one) : one),
+    message: withoutPasswords(one.message, argv),
+  }));
+  if (argv.includes("--json")) print(plainJson({ problems }));
   else {
     const hints = new Set(problems.flatMap(({ hint }) => hint ?? []));
     const lines = problems.map(({ code, message }) => (exit === EXIT.refused ? `${message} [${code}]` : message));
@@ -21,8 +27,11 @@ export function reportFailure(error: unknown, helpCommand: string, json: boolean
   return exit;
 }
 
-function withoutPasswords(message: string): string {
-  return message.replace(URL_LOGIN, "://[masked]@").replace(URL_PASSWORD, "[masked]");
+/** An argument that is quoted whole is masked by itself, which keeps the rest of the sentence. */
+function withoutPasswords(message: string, argv: string[]): string {
+  const masked = (text: string): string =>
+    text.replace(URL_LOGIN, "://[masked]@").replace(NAMED_PASSWORD, "$1[masked]");
+  return masked(argv.reduce((text, arg) => text.replaceAll(arg, () => masked(arg)), message));
 }
 
 function explain(error: unknown, helpCommand: string): [Problem[], number] {

@@ -21,7 +21,7 @@ async function main(argv: string[]): Promise<number> {
       print((await import("./commands/hook.ts")).hookFault(error).text ?? "");
       return EXIT.ok;
     }
-    return reportFailure(error, `mission ${command ? `${command.name} ` : ""}--help`, argv.includes("--json"));
+    return reportFailure(error, `mission ${command ? `${command.name} ` : ""}--help`, argv);
   }
 }
 

@@ -80,6 +80,11 @@ it("refuses damage, another mission and a file that is no ledger, and changes no
   }
   await query(url, "UPDATE mission_ledger_lines SET line = replace(line, 'another', 'a forged')");
   expect(refusal("export")).toMatch(/^2 ledger-damaged: In the database.* line 1/);
+  for (const command of ["log", "why", "report", "verify", "tick"]) {
+    const { stdout, stderr } = repo.mission(command, ...at);
+    expect(stdout + stderr).toMatch(/damaged/);
+    expect(stdout + stderr).not.toContain("mission repair");
+  }
 });
 
 it("gives the same answers from the database as from the file, to a role that can only read", async () => {

@@ -61,6 +61,7 @@ describe("a person's signals", () => {
   it("approve starts a mission, and a refusal shows in the status", async () => {
     const { handle, status, approval, events } = await night({ approve: false });
     await status(blockedBy("no-mission"));
+    expect((await handle.query(missionStatus)).step).not.toHaveProperty("hint");
     for (const [signal, fields, code] of [
       ["lift", { by: "Ada" }, "nothing-to-lift"],
       ["assess", {}, "invalid-command"],
