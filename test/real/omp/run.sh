@@ -8,7 +8,8 @@ if ! PATH="$PATH:/usr/sbin:/sbin" command -v ip >/dev/null; then
   apt-get update -qq && apt-get install -y -qq iproute2
 fi
 if ! cmp -s "$here/package-lock.json" "$here/node_modules/installed-lock.json"; then
-  npm ci --prefix "$here" --no-audit --no-fund --loglevel=error
+  # Not npm ci, which refuses a lock file that lacks the optional builds for other platforms.
+  npm install --no-save --prefix "$here" --no-audit --no-fund --loglevel=error
   cp "$here/package-lock.json" "$here/node_modules/installed-lock.json"
 fi
 node scripts/ensure-built.mjs
