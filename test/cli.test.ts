@@ -105,6 +105,7 @@ describe("the CLI", () => {
     'postgres://h/db?password=a"hunter2',
     "host=h password=hunter2",
     `host=h password = 'a" &hunter2' user=u`,
+    "host=h password  = hunter2",
     "PGPASSWORD=hunter2",
   ])("masks the password when it quotes %s", (typed) => {
     const night = project({ mission, git: false });

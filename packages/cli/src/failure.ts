@@ -8,7 +8,7 @@ import { EXIT, UsageError } from "./spec.ts";
 /** A message may quote what was typed, which may be a database's URL. */
 const URL_LOGIN = /:\/\/[^\s/:]*:.*@/g;
 /** In a URL, in libpq's `key = value` form or in a variable. Any character may be part of it, so it runs to the end. */
-const NAMED_PASSWORD = /(password ?=)(?!\[masked\]).*/gi;
+const NAMED_PASSWORD = /(password[ \t]*=)(?!\[masked\]).*/gi;
 
 /** Says why a command didn't finish, and gives the exit status. Only a bug shows its stack. */
 export function reportFailure(error: unknown, helpCommand: string, argv: string[]): number {
