@@ -50,12 +50,15 @@ describe("files that git doesn't show", () => {
   const BY_PATH = "/cfg/db.local\n/cfg/keys/\n";
 
   it.each([
-    ["out from under their rules", BY_PATH, ""],
-    ["and their rules with them", BY_PATH, "; sed s/cfg/config/ .gitignore > rules; mv rules .gitignore"],
-    ["under rules that match anywhere", "*.local\nkeys/\n", ""],
-    ["and staged them", BY_PATH, "; git add -A"],
-  ])("go back, uncommitted, when a sprint that is rolled back has moved them %s", (_, ignored, more) => {
-    const repo = oneSprint(`echo bad > kept; git mv cfg config${more}`, withSecrets(ignored));
+    ["out from under their rules", BY_PATH, "git mv cfg config"],
+    ["and their rules", BY_PATH, "git mv cfg config; sed s/cfg/config/ .gitignore > rules; mv rules .gitignore"],
+    ["under rules that match anywhere", "*.local\nkeys/\n", "git mv cfg config"],
+    ["and staged them", BY_PATH, "git mv cfg config; git add -A"],
+    ["to new names", BY_PATH, "mv cfg/db.local db.env; mv cfg/keys config"],
+    ["into a folder that was a file", "*.local\nkeys/\n", "rm settings; git mv cfg settings"],
+    ["and left a file in their folder's place", BY_PATH, "git mv cfg config; echo x > cfg"],
+  ])("go back, uncommitted, when a sprint that is rolled back has moved them %s", (_, ignored, work) => {
+    const repo = oneSprint(`echo bad > kept; ${work}`, withSecrets(ignored));
     repo.mission("run");
     expect(repo.events("sprint.closed")[0].data.note).toBe("Rolled back: it caused a regression in kept.");
     expect(["cfg/db.local", "cfg/keys/one"].map(repo.read)).toEqual(["SECRET\n", "SECRET\n"]);
@@ -69,6 +72,33 @@ describe("files that git doesn't show", () => {
     expect(repo.outcomes()).toEqual(["done", "failed"]);
     expect(["config/db.local", "config/keys/one"].map(repo.read)).toEqual(["SECRET\n", "SECRET\n"]);
     expect([repo.has("cfg"), repo.git("log", "--oneline", "-SSECRET")]).toEqual([false, ""]);
+  });
+
+  it("are named when git stops ignoring them, and a later run neither refuses nor commits them", () => {
+    const agent = "if test -d cfg; then git mv cfg config; else echo yes > goal; fi";
+    const repo = oneSprint(agent, withSecrets(BY_PATH));
+    const named = /in\sno\scommit[^:]*:\sconfig\/db\.local,\sconfig\/keys\/one\./;
+    expect(repo.mission("run")).toMatchObject({ status: 2, stderr: expect.stringMatching(named) });
+    repo.mission("approve");
+    expect(repo.mission("run")).toMatchObject({ status: 0, stderr: expect.stringMatching(named) });
+    expect(repo.events("sprint.closed").map(({ data }) => named.test(data.note ?? ""))).toEqual([true, false]);
+    expect(repo.git("log", "--oneline", "-SSECRET")).toBe("");
+  });
+
+  it.each([
+    ["their place is taken", "git mv cfg config; mkdir cfg; echo other > cfg/db.local", "config/db.local", "SECRET\n"],
+    [
+      "their folder was a file",
+      "rm settings; mkdir settings; echo new > settings/b.local",
+      "settings/b.local",
+      "new\n",
+    ],
+  ])("are saved by a rollback if %s", (_, work, path, content) => {
+    const repo = oneSprint(`echo bad > kept; ${work}; touch settings/a || true`, withSecrets("*.local\nkeys/\n"));
+    repo.mission("run");
+    const [{ data }] = repo.events("sprint.closed");
+    expect(data.note).toContain(`${data.sprint}: ${path}.`);
+    expect(repo.read(`.mission/local/saved/${data.sprint}/${path}`)).toBe(content);
   });
 
   it("are not mistaken for a new file of the same name", () => {
@@ -97,7 +127,7 @@ describe("files that git doesn't show", () => {
     const [{ data }] = repo.events("sprint.closed");
     const saved = `.mission/local/saved/${data.sprint}`;
     expect(data.note).toBe(
-      `Rolled back: it caused a regression in kept. What only its own ignore rules hid is now in ${saved}: .env, out/.gitignore, out/flag.`,
+      `Rolled back: it caused a regression in kept. Files that no commit holds were moved to ${saved}: .env, out/.gitignore, out/flag.`,
     );
     expect(repo.git("log", "--format=", "--name-only")).not.toMatch(/\.env|out\//);
     expect([".env", "out"].map(repo.has)).toEqual([false, false]);
@@ -105,11 +135,24 @@ describe("files that git doesn't show", () => {
   });
 
   it("keep a person's edits through a rollback", () => {
-    const repo = oneSprint("echo bad > kept");
-    repo.git("update-index", "--assume-unchanged", "settings");
-    repo.write("settings", "mine\n");
+    const repo = oneSprint("echo bad > kept", { unwanted: "x\n" });
+    repo.git("update-index", "--assume-unchanged", "settings", "unwanted");
+    repo.sh("echo mine > settings; rm unwanted");
     repo.mission("run");
-    expect(["kept", "settings"].map(repo.read)).toEqual(["ok\n", "mine\n"]);
+    expect([repo.read("kept"), repo.read("settings"), repo.has("unwanted")]).toEqual(["ok\n", "mine\n", false]);
+  });
+
+  it.each([
+    ["leaves it alone", "true"],
+    ["stops tracking it", "git rm -q --cached vendor"],
+    ["commits in it", "git -C vendor commit -q --allow-empty -m Mine"],
+  ])("keep a person's edits in a submodule through the rollback of a sprint that %s", (_, work) => {
+    const repo = oneSprint(`echo bad > kept; ${work}`);
+    const library = project({ files: { lib: "1\n" } });
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", library.root, "vendor");
+    repo.sh("git commit -qm Vendor; git config submodule.recurse true; echo mine > vendor/lib");
+    repo.mission("run");
+    expect(["kept", "vendor/lib"].map(repo.read)).toEqual(["ok\n", "mine\n"]);
   });
 
   it.each([

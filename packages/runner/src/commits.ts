@@ -1,4 +1,4 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
@@ -10,6 +10,7 @@ import { pinOfFile } from "./pin-hash.ts";
 import { LEDGER_PATH, MISSION_FILE } from "./root.ts";
 import type { Shift } from "./shift.ts";
 import { sprintFile } from "./sprint/files.ts";
+import { leftOutPaths, leftOutSentence, noteLeftOut } from "./unignored.ts";
 
 const LEFTOVERS = "leftovers.json";
 
@@ -18,7 +19,7 @@ export function dirtyTreeProblem({ safe }: Shift, checkout: Checkout): Problem |
   const [operation] = unfinishedOperations(checkout.gitDir)[0] ?? [];
   if (operation)
     return problem("dirty-tree", `A git ${operation} is in progress. Finish it or abort it.`, "git status");
-  const ours = new Set<string>(JSON.parse(safe.read(LEFTOVERS) ?? "[]"));
+  const ours = new Set(safe.readList(LEFTOVERS));
   const theirs = uncommittedPaths(checkout).filter(
     (path) => path !== checkout.pathOf(MISSION_FILE) && !ours.has(withContent(checkout, path)),
   );
@@ -28,16 +29,17 @@ export function dirtyTreeProblem({ safe }: Shift, checkout: Checkout): Problem |
 }
 
 /** Notes what stays uncommitted through no doing of a person's, so that the next run is not refused for it. */
-export function noteLeftovers({ safe }: Shift, checkout: Checkout, isOurs = (_path: string): boolean => true): void {
-  const left = uncommittedPaths(checkout)
-    .filter(isOurs)
-    .map((path) => withContent(checkout, path));
-  if (left.length > 0) safe.replace(LEFTOVERS, JSON.stringify(left));
-  else rmSync(join(safe.path, LEFTOVERS), { force: true });
+export function noteLeftovers(shift: Shift, checkout: Checkout, isOurs = (_path: string): boolean => true): void {
+  const { work, leftOut } = checkout.uncommitted();
+  const left = work.flatMap(({ path }) => (isOurs(path) ? [withContent(checkout, path)] : []));
+  shift.safe.replaceList(LEFTOVERS, left);
+  noteLeftOut(shift, leftOut);
 }
 
 /** A verdict is about the files as they are, so a person must hear of any that the commits don't hold. */
-export function warnOfOverlooked(shift: Shift, { top }: Checkout): void {
+export function warnOfUncommitted(shift: Shift, { top }: Checkout): void {
+  const leftOut = leftOutSentence(leftOutPaths(shift));
+  if (leftOut) shift.warn(`${leftOut} Ignore any that is private, and commit the rest.`);
   const paths = overlookedChanges(top);
   if (paths.length === 0) return;
   shift.warn(
@@ -78,7 +80,9 @@ export async function commitWork(
   sprint: string,
   message: string,
 ): Promise<string | undefined> {
-  if (!checkout.stageWork()) return undefined;
+  const { work, leftOut } = checkout.stageWork();
+  noteLeftOut(shift, leftOut);
+  if (work.length === 0) return undefined;
   const failure = await checkout.commitStaged(`${message}\n\nMission-Sprint: ${sprint}`, shift.mark);
   if (failure === undefined) return undefined;
   const { root, local } = shift.workspace;

@@ -7,6 +7,7 @@ import { SHARED_FOLDER, Shift } from "./shift.ts";
 import { COPIES } from "./sprint/guard-files.ts";
 import { readRecord } from "./sprint/record.ts";
 import { recover } from "./sprint/recover.ts";
+import { spareLeftOut } from "./unignored.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Does some work as the only runner in the checkout, after clearing up behind one that died. */
@@ -18,6 +19,7 @@ export async function onShift<Value>(
   const shift = new Shift(workspace, watch);
   let isClean = false;
   try {
+    spareLeftOut(shift);
     await recover(shift);
     shift.takeOver();
     const value = await work(shift).catch((error: unknown) => {

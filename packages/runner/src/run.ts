@@ -4,7 +4,7 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import { pauseToward } from "@mission-ledger/ledger/pause";
 import { blocked, type Step } from "@mission-ledger/tick/step";
 import { costWarning } from "./agents/choose.ts";
-import { commitLedger, commitMissionFile, dirtyTreeProblem, noteLeftovers, warnOfOverlooked } from "./commits.ts";
+import { commitLedger, commitMissionFile, dirtyTreeProblem, noteLeftovers, warnOfUncommitted } from "./commits.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { NO_HANDOUTS, writeHandouts } from "./handouts.ts";
 import { assess } from "./measure/assess.ts";
@@ -43,7 +43,7 @@ export async function run(workspace: Workspace, watch: Watch): Promise<Standing>
       if (checkout) {
         commitLedger(shift, checkout, "the end of a run");
         noteLeftovers(shift, checkout);
-        warnOfOverlooked(shift, checkout);
+        warnOfUncommitted(shift, checkout);
       }
     }
   });

@@ -27,6 +27,8 @@ export interface Uncommitted {
   work: Change[];
   /** What an agent staged of `.mission/`. */
   stagedRecords: string[];
+  /** What is spared although git doesn't ignore it. */
+  leftOut: string[];
 }
 
 /** Where HEAD is. A detached one has no branch, and before the first commit there is no head. */
@@ -91,10 +93,14 @@ export class Checkout {
       }),
     );
     // A path that ends in a slash is another repository, nested in this one.
-    const isWork = ({ path, isUntracked }: Change): boolean =>
-      !isMissionRecord(path) && !(isUntracked && (isLog(path) || path.endsWith("/") || this.spared.has(path)));
+    const committable = changes.filter(
+      ({ path, isUntracked }) => !isMissionRecord(path) && !(isUntracked && (isLog(path) || path.endsWith("/"))),
+    );
+    const isLeftOut = ({ path, isUntracked }: Change): boolean => isUntracked && this.spared.has(path);
+    const leftOut = new Set(committable.filter(isLeftOut));
     return {
-      work: changes.filter(isWork),
+      work: committable.filter((change) => !leftOut.has(change)),
+      leftOut: Array.from(leftOut, ({ path }) => path),
       stagedRecords: changes.filter(({ path, isStaged }) => isStaged && isMissionRecord(path)).map(({ path }) => path),
     };
   }
@@ -117,16 +123,18 @@ export class Checkout {
   }
 
   /** The paths at which the index differs from a commit, by default HEAD. */
-  staged(since?: string, ...flags: string[]): string[] {
+  staged(since?: string, { flags = [], encoding }: { flags?: string[]; encoding?: BufferEncoding } = {}): string[] {
     const args = ["diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"];
-    return nulSeparated(git(this.top, [...args, ...flags, ...(since ? [since] : []), "--"]));
+    return nulSeparated(git(this.top, [...args, ...flags, ...(since ? [since] : []), "--"], { encoding }));
   }
 
   /** Takes back an agent's own `git add` of spared paths. */
   untrackSpared(since: string | undefined): void {
     this.updateIndex(
       ["--force-remove"],
-      this.staged(since, "--diff-filter=A").filter((path) => this.spared.has(path) && !isMissionRecord(path)),
+      this.staged(since, { flags: ["--diff-filter=A"] }).filter(
+        (path) => this.spared.has(path) && !isMissionRecord(path),
+      ),
     );
   }
 
@@ -135,15 +143,16 @@ export class Checkout {
     return nulSeparated(git(this.top, [...args, ...flags]));
   }
 
-  /** Stages all work, and nothing of `.mission/`. Returns whether there was any. */
-  stageWork(): boolean {
-    const { work, stagedRecords } = this.uncommitted();
+  /** Stages all work, and nothing of `.mission/`. Returns what it found. */
+  stageWork(): Uncommitted {
+    const found = this.uncommitted();
+    const { work, stagedRecords } = found;
     if (stagedRecords.length > 0) git(this.top, ["--literal-pathspecs", "reset", "--quiet", "--", ...stagedRecords]);
     this.updateIndex(
       ["--add", "--remove", "--replace"],
       work.filter(({ isUnstaged }) => isUnstaged).map(({ path }) => path),
     );
-    return work.length > 0;
+    return found;
   }
 
   updateIndex(flags: string[], paths: string[]): void {

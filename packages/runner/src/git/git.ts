@@ -7,6 +7,8 @@ import { folderWith } from "../root.ts";
 interface GitOptions {
   input?: string;
   env?: NodeJS.ProcessEnv;
+  /** Of the input and the output. */
+  encoding?: BufferEncoding | undefined;
 }
 
 export interface GitResult {
@@ -18,13 +20,13 @@ export interface GitResult {
 /** In a process group of its own, git finishes its step through a Ctrl-C and leaves no lock behind. */
 const OWN_GROUP = { detached: process.platform !== "win32" };
 
-export function tryGit(cwd: string, args: string[], { input, env }: GitOptions = {}): GitResult {
+export function tryGit(cwd: string, args: string[], { input, env, encoding = "utf8" }: GitOptions = {}): GitResult {
   const { status, stdout, stderr, error } = spawnSync("git", args, {
     ...OWN_GROUP,
     cwd,
     input,
     env: { ...process.env, MISSION_AGENT: "1", ...env },
-    encoding: "utf8",
+    encoding,
     maxBuffer: Number.POSITIVE_INFINITY,
   });
   const failure = errorCode(error) === "ENOENT" ? "git is not installed" : stderr || error?.message;

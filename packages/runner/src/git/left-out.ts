@@ -8,3 +8,8 @@ export function isMissionRecord(path: string): boolean {
 export function isLog(path: string): boolean {
   return /(^|\/)nohup\.out$|\.log$/.test(path);
 }
+
+/** The folders that lead to a path, outermost first, each ending in a slash. */
+export function foldersOf(path: string): string[] {
+  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1));
+}

@@ -1,18 +1,19 @@
 import { lstatSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { ifExists } from "@mission-ledger/ledger/file/disk";
+import { foldersOf } from "./left-out.ts";
 
 /** A path from the top of the checkout, and what tells its file from any other. A folder's path ends in a slash. */
 export type SparedFile = [path: string, identity: string];
 
 /**
- * What was outside git when a sprint began. It stays out of every commit, whatever an agent does to `.gitignore` or to
- * the folder that it is in: it may be a secret, and once it is committed a rollback would delete it.
+ * What was outside git when a sprint began. It stays out of every commit, whatever an agent does to `.gitignore` and
+ * wherever it moves it: it may be a secret, and once it is committed a rollback would delete it.
  */
 export class Spared {
   readonly #top: string;
   #paths = new Set<string>();
-  #names = new Set<string>();
+  #wasAt = new Set<string>();
   #origins = new Map<string, string>();
 
   constructor(top: string) {
@@ -31,22 +32,23 @@ export class Spared {
 
   resume(files: SparedFile[]): void {
     this.#paths = new Set(files.map(([path]) => path));
-    this.#names = new Set(files.map(([path]) => basename(path)));
+    this.#wasAt = new Set(this.#paths);
     this.#origins = new Map(files.map(([path, identity]) => [identity, path]));
   }
 
   has(path: string): boolean {
-    if (withFolders(path).some((part) => this.#paths.has(part))) return true;
-    const moved = this.moveOf(path);
-    if (moved) this.#paths.add(moved.to);
-    return moved !== undefined;
+    if ([...foldersOf(path), path].some((part) => this.#paths.has(part))) return true;
+    const [place] = this.moveOf(path) ?? [];
+    if (place !== undefined) this.#paths.add(place);
+    return place !== undefined;
   }
 
   /** If this path, or a folder that it is in, is a spared one in a new place. */
-  moveOf(path: string): { from: string; to: string } | undefined {
-    for (const to of withFolders(path)) {
-      const from = this.#names.has(basename(to)) ? this.#origins.get(this.#identityOf(to) ?? "") : undefined;
-      if (from !== undefined && from !== to) return { from, to };
+  moveOf(path: string): [place: string, origin: string] | undefined {
+    for (const place of [...foldersOf(path), path]) {
+      const origin = this.#origins.get(this.#identityOf(place) ?? "");
+      // A file with two names is spared under both, and has not moved.
+      if (origin !== undefined) return this.#wasAt.has(place) ? undefined : [place, origin];
     }
     return undefined;
   }
@@ -54,10 +56,6 @@ export class Spared {
   /** A new file can be given a deleted one's inode, but not its time of birth. */
   #identityOf(path: string): string | undefined {
     const stats = ifExists(() => lstatSync(join(this.#top, path), { bigint: true }));
-    return stats && `${stats.ino} ${stats.birthtimeNs || stats.mtimeNs} ${basename(path)}`;
+    return stats && `${stats.ino} ${stats.birthtimeNs || stats.mtimeNs}`;
   }
-}
-
-function withFolders(path: string): string[] {
-  return [...Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index + 1)), path];
 }

@@ -1,10 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, type Stats } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { ifExists } from "@mission-ledger/ledger/file/disk";
 import type { Checkout, Survey } from "../git/checkout.ts";
 import { git } from "../git/git.ts";
-import { isMissionRecord } from "../git/left-out.ts";
-import { overlookedChanges } from "../git/overlooked.ts";
+import { foldersOf, isMissionRecord } from "../git/left-out.ts";
 import { MISSION_FILE } from "../root.ts";
 
 /** The files as they are, uncommitted work included, in a form that `revertTo` takes. */
@@ -14,54 +13,70 @@ export function markForRevert(checkout: Checkout, { isClean }: Survey): string {
 }
 
 /**
- * Stages and checks out the files of an earlier tree. The ledger and the mission file stay as they are. What only the
- * sprint's own ignore rules hid, such as a new `.env`, is moved to where `aside` says, so that no commit takes it.
- * Returns those paths.
+ * Stages and checks out the files of an earlier tree. The ledger and the mission file stay as they are. A file that no
+ * commit holds is neither deleted nor left to be committed: it goes back to where the sprint moved it from, or else
+ * into the folder `aside`. Returns the paths that are there.
  */
-export function revertTo(checkout: Checkout, tree: string, aside: (path: string) => string): string[] {
-  const missionFile = checkout.pathOf(MISSION_FILE);
-  const isRevertible = (path: string): boolean => !isMissionRecord(path) && path !== missionFile;
+export function revertTo(checkout: Checkout, tree: string, aside: string): string[] {
+  const { top } = checkout;
+  const isRevertible = (path: string): boolean => !isMissionRecord(path) && path !== checkout.pathOf(MISSION_FILE);
+  const setAside = new Set<string>();
+  const putAside = (path: string): boolean => {
+    const isMoved = move(top, path, join(aside, path));
+    if (isMoved) setAside.add(path);
+    return isMoved;
+  };
   checkout.stageWork();
-  const changed = checkout.staged(tree).filter(isRevertible);
-  // A change that git is told to overlook may be a person's, and no commit holds it.
-  if (changed.length > 0) restoreAllBut(checkout, tree, [missionFile, ...overlookedChanges(checkout.top)]);
-  moveSparedBack(checkout);
+  const changed = new Set(checkout.staged(tree).filter(isRevertible));
 
-  const setAside: string[] = [];
-  for (let last = changed; last.some((path) => path.endsWith(".gitignore")); ) {
-    last = checkout
-      .uncommitted()
-      .work.flatMap(({ path, isUntracked }) => (isUntracked && isRevertible(path) ? [path] : []))
-      .filter((path) => move(checkout, path, aside(path)));
-    for (const path of last) setAside.push(path);
+  // First, since git deletes a whole folder to put a file back in its place. A submodule's folder it leaves.
+  const untracked = checkout.untracked().filter(isRevertible);
+  const origins = new Map(untracked.map((path) => checkout.spared.moveOf(path)).filter((one) => one !== undefined));
+  const inTheWay = untracked.filter((path) => isUnderAny(path, changed) && !existsSync(join(top, path, ".git")));
+  for (const path of [...origins.keys(), ...inTheWay]) putAside(path);
+  if (changed.size > 0) restore(checkout, tree);
+  for (const [path, origin] of origins) {
+    if (isFree(top, origin) && move(aside, path, join(top, origin))) setAside.delete(path);
   }
-  return setAside;
+
+  // What only the sprint's own ignore rules hid, such as a new `.env`.
+  for (let last = [...changed]; last.some((path) => path.endsWith(".gitignore")); ) {
+    const uncovered = checkout.uncommitted().work.flatMap(({ path, isUntracked }) => (isUntracked ? [path] : []));
+    last = uncovered.filter(isRevertible).filter(putAside);
+  }
+  return [...setAside];
 }
 
-/** Not by name: git refuses a name under a file that it has just restored, and some names are not text. */
-function restoreAllBut({ top }: Checkout, tree: string, kept: string[]): void {
-  const input = [".", ":(exclude,glob)**/.mission/**", ...kept.map((path) => `:(exclude,literal)${path}`)].join("\0");
-  const fromInput = ["--pathspec-from-file=-", "--pathspec-file-nul"];
-  git(top, ["restore", "--source", tree, "--staged", "--worktree", ...fromInput], { input });
+/** By name, since restoring everything would undo a person's changes to files that git is told to overlook. */
+function restore(checkout: Checkout, tree: string): void {
+  // A character for each byte, so that a name that is not UTF-8 reaches git as it left it.
+  const encoding = "latin1";
+  const missionFile = Buffer.from(checkout.pathOf(MISSION_FILE)).toString(encoding);
+  const changed = new Set(checkout.staged(tree, { encoding }));
+  // Where a file has become a folder, its name covers both, and git refuses the names under it.
+  const paths = [...changed].filter(
+    (path) => !isMissionRecord(path) && path !== missionFile && !isUnderAny(path, changed),
+  );
+  const flags = ["--staged", "--worktree", "--no-recurse-submodules", "--pathspec-from-file=-", "--pathspec-file-nul"];
+  const input = paths.join("\0");
+  git(checkout.top, ["--literal-pathspecs", "restore", "--source", tree, ...flags], { input, encoding });
 }
 
-/** An ignored file goes along when its folder is renamed, and git brings back only the folder's other files. */
-function moveSparedBack(checkout: Checkout): void {
-  for (const path of checkout.untracked()) {
-    const moved = checkout.spared.moveOf(path);
-    if (!moved || existsSync(join(checkout.top, moved.from))) continue;
-    mkdirSync(dirname(join(checkout.top, moved.from)), { recursive: true });
-    move(checkout, moved.to, join(checkout.top, moved.from));
-  }
+function isUnderAny(path: string, names: Set<string>): boolean {
+  return foldersOf(path).some((folder) => names.has(folder.slice(0, -1)));
+}
+
+function isFree(top: string, path: string): boolean {
+  const statOf = (part: string): Stats | undefined => ifExists(() => lstatSync(resolve(top, part)));
+  return !statOf(path) && foldersOf(path).every((folder) => statOf(folder)?.isDirectory() !== false);
 }
 
 /** As git does, it removes the folders that this empties. False if there is no such file. */
-function move({ top }: Checkout, path: string, destination: string): boolean {
-  const moved = ifExists(() => {
-    renameSync(join(top, path), destination);
-    for (let folder = dirname(path); readdirSync(join(top, folder)).length === 0; folder = dirname(folder))
-      rmdirSync(join(top, folder));
-    return true;
-  });
-  return moved === true;
+function move(base: string, path: string, destination: string): boolean {
+  const source = join(base, path);
+  if (ifExists(() => lstatSync(source)) === undefined) return false;
+  mkdirSync(dirname(destination), { recursive: true });
+  renameSync(source, destination);
+  for (let folder = dirname(source); readdirSync(folder).length === 0; folder = dirname(folder)) rmdirSync(folder);
+  return true;
 }

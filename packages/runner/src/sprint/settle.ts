@@ -6,6 +6,7 @@ import type { AgentResult } from "@mission-ledger/ledger/agent-result";
 import { SAVED } from "@mission-ledger/ledger/file/local-folder";
 import { type Measurement, measure } from "../measure/assess.ts";
 import type { Shift } from "../shift.ts";
+import { leftOutPaths, leftOutSentence } from "../unignored.ts";
 import { readResultFile } from "./files.ts";
 import { returnToBranch } from "./guard-branch.ts";
 import type { LedgerGuard } from "./guard-ledger.ts";
@@ -42,8 +43,10 @@ export async function settle(shift: Shift, ended: EndedSprint): Promise<SprintDo
   const { result: written, complaint } = readResultFile(resultPath(record));
   const verdict = verdictOf({ ...run, written, hasChangedFiles, now: workspace.now() });
   const tampered = await putFilesBack(shift, record);
+  const wasLeftOut = new Set(leftOutPaths(shift));
   const uncommitted = await commitSprint(shift, record, "work");
   const { measurement, overruled } = await rollBackIfHarmful(shift, ended);
+  const leftOut = leftOutSentence(leftOutPaths(shift).filter((path) => !wasLeftOut.has(path)));
 
   const isSpoilt = tampered !== undefined || (conflicted !== undefined && verdict.outcome === "done");
   const { outcome, retryAt }: Verdict = isSpoilt ? { outcome: "failed" } : (overruled ?? verdict);
@@ -58,6 +61,7 @@ export async function settle(shift: Shift, ended: EndedSprint): Promise<SprintDo
     wandered,
     rewound,
     uncommitted,
+    leftOut,
     complaint,
   ];
   return { events: await closeSprint(shift, record, result, remarks), measurement };
@@ -79,11 +83,10 @@ async function rollBackIfHarmful(
   const harm = condemnation(before, record.gap, measurement.results);
   if (!harm) return { measurement };
   // Not among the sprint's other files, which are deleted in time: there is no other copy of these.
-  const saveIn = join(SAVED, record.sprint);
-  const setAside = revertTo(checkout, tree, (path) => workspace.local.place(join(saveIn, path)));
-  const saved = relative(workspace.root, join(workspace.local.path, saveIn));
-  const moved =
-    setAside.length > 0 ? ` What only its own ignore rules hid is now in ${saved}: ${listed(setAside)}.` : "";
+  const aside = workspace.local.place(join(SAVED, record.sprint));
+  const setAside = revertTo(checkout, tree, aside);
+  const saved = relative(workspace.root, aside);
+  const moved = setAside.length > 0 ? ` Files that no commit holds were moved to ${saved}: ${listed(setAside)}.` : "";
   await commitSprint(shift, record, "revert work");
   const remains = hasChangedFiles()
     ? " Some changes remain: git reverts none in a submodule, a nested repository or a file that it is told to overlook."
