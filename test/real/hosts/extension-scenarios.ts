@@ -1,10 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { until } from "../../support/project.ts";
+import { startHost } from "./harness.ts";
 import { continuations, GOAL, goalOf, SET } from "./session-scenarios.ts";
 
 const DONE = { shell: "mission session judge --done yes --reason 'It parses'" };
@@ -12,13 +11,7 @@ const DONE = { shell: "mission session judge --done yes --reason 'It parses'" };
 /** What the extension adds in pi and OMP. `flags` start the host, which stays open in its RPC mode. */
 export function extensionScenarios(installed, flags) {
   const converse = (repo, message) => {
-    const child = spawn(join(repo.bin, "pi"), [...flags, "--mode", "rpc"], { cwd: repo.root, env: repo.env });
-    const closed = once(child, "close");
-    // The extension writes as the host ends, so the folder must outlast it.
-    onTestFinished(async () => {
-      child.kill("SIGTERM");
-      await closed;
-    }, 60_000);
+    const child = startHost(join(repo.bin, "pi"), [...flags, "--mode", "rpc"], { cwd: repo.root, env: repo.env });
     let output = "";
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
     const send = (command) => child.stdin.write(`${JSON.stringify(command)}\n`);

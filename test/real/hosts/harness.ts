@@ -4,6 +4,7 @@ import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { endProcesses } from "../../../packages/runner/src/process/strays.ts";
 import { project } from "../../support/project.ts";
 import { startStandIn } from "./stand-in/server.ts";
 
@@ -78,14 +79,20 @@ export async function hostProject(name, { script, ...options } = {}) {
   for (const [path, content] of Object.entries(files)) writeHome(path, content);
 
   const host = (args, { input = "", env: extraEnv, cwd = repo.root } = {}) => {
-    const child = spawn(join(repo.bin, name), args, { cwd, env: { ...repo.env, ...extraEnv } });
-    onTestFinished(() => void child.kill("SIGTERM"));
+    const child = startHost(join(repo.bin, name), args, { cwd, env: { ...repo.env, ...extraEnv } });
     child.stdin.on("error", () => undefined).end(input);
     const output = { stdout: "", stderr: "" };
     for (const stream of ["stdout", "stderr"]) child[stream].on("data", (chunk) => (output[stream] += chunk));
     return new Promise((resolve) => child.on("close", (status, signal) => resolve({ status, signal, ...output })));
   };
   return Object.assign(repo, { model, host, writeHome });
+}
+
+/** Ends with the test, and its whole group too: a hook can outlive its host, and write in a folder that is being removed. */
+export function startHost(program, args, options) {
+  const child = spawn(program, args, { ...options, detached: true });
+  onTestFinished(() => endProcesses({ group: child.pid }), 60_000);
+  return child;
 }
 
 function refuseUnlessIsolated() {
