@@ -20,6 +20,8 @@ export function sessionScenarios(name, { start, prompt, resume }) {
   const installed = async (script) => {
     const repo = await start(script);
     expect(repo.mission("install", name).status).toBe(0);
+    // Or a test that runs across a tenth minute of the clock gets a retro that it didn't ask for.
+    repo.writeHome(".config/mission-ledger/sessions.json", JSON.stringify({ retros: [] }));
     return repo;
   };
 
