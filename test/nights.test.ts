@@ -74,6 +74,12 @@ describe("a night", () => {
     expect(night.mission("run").status).toBe(0);
   });
 
+  it.each([".git", "../.git"])("takes an empty %s for no repository, as git does", (folder) => {
+    const night = project({ git: false, mission: { criteria: [exists("a")], agent: makesItsGap } });
+    night.sh(`mkdir ${folder}`);
+    expect(night.json("run")).toMatchObject({ status: 0, spent: { sprints: 1 } });
+  });
+
   it.each([true, false])("measures a break after DONE, and a fix after a block (git: %s)", (git) => {
     const policy = { attemptsPerGap: 1, maxRetired: 1 };
     const night = project({ git, files: { a: "" }, mission: { criteria: [exists("a")], agent: "true", policy } });

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { folderWith, missionRoot } from "@mission-ledger/runner/root";
+import { folderWith, gitTop, missionRoot } from "@mission-ledger/runner/root";
 
 export const SESSIONS_FOLDER = ".mission/local/sessions";
 export const LEDGER_ENDING = ".jsonl";
@@ -10,7 +10,7 @@ const UNSAFE_IN_A_NAME = /[^a-z0-9_-]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)$)./g;
 
 /** The mission's root, else git's top level, else the folder itself. */
 export function projectRoot(cwd: string): string {
-  return missionRoot(cwd) ?? folderWith(cwd, ".git") ?? cwd;
+  return missionRoot(cwd) ?? gitTop(cwd) ?? cwd;
 }
 
 /** Where a session already lives, at or above one of these folders. A new one goes in the first folder's project. */

@@ -6,7 +6,7 @@ import ignore from "ignore";
 import { escapePath, globSync } from "tinyglobby";
 import { pinOfFile } from "./pin-hash.ts";
 import { readText } from "./read-text.ts";
-import { folderWith } from "./root.ts";
+import { gitTop } from "./root.ts";
 
 export type Pinning = Pick<Baseline, "protect" | "pins" | "ignoreRules">;
 
@@ -96,7 +96,7 @@ function readIgnoreRules(root: string, paths: string[]): Record<string, string> 
 
 /** `..`, `../..` and so on, up to the top of the checkout. */
 function foldersAboveRoot(root: string): string[] {
-  const steps = relative(root, folderWith(root, ".git") ?? root)
+  const steps = relative(root, gitTop(root) ?? root)
     .split(sep)
     .filter(Boolean);
   return steps.map((_, index) => steps.slice(0, index + 1).join("/"));

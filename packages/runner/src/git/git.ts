@@ -1,8 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { errorCode } from "@mission-ledger/ledger/file/disk";
-import { folderWith } from "../root.ts";
+import { gitTop } from "../root.ts";
 
 interface GitOptions {
   input?: string;
@@ -56,7 +54,7 @@ export function nulSeparated(output: string): string[] {
 
 /** The top of the checkout that a folder is part of. A folder that git ignores is part of none. */
 export function checkoutOf(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  const top = folderWith(folder, ".git");
+  const top = gitTop(folder);
+  if (top === folder) return top;
   return top === undefined || tryGit(folder, ["check-ignore", "--quiet", "."]).ok ? undefined : top;
 }

@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { ifExists } from "@mission-ledger/ledger/file/disk";
+import { isGitTop } from "../root.ts";
 import { git, nulSeparated, tryGit } from "./git.ts";
 import { isLog, isMissionRecord } from "./left-out.ts";
 
@@ -40,7 +41,7 @@ export function* listFromDisk(top: string, paths: Iterable<string>): Generator<[
     if (stats?.isFile()) files.push([path, stats.mode & OWNER_MAY_RUN ? "100755" : "100644"]);
     else if (stats?.isSymbolicLink())
       yield [path, `120000 ${git(top, ["hash-object", "--stdin"], { input: readlinkSync(full) })}`];
-    else if (stats?.isDirectory() && existsSync(join(full, ".git"))) {
+    else if (stats?.isDirectory() && isGitTop(full)) {
       for (const [inner, entry] of listCheckout(full)) yield [`${path}/${inner}`, entry];
     }
   }

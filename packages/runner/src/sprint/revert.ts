@@ -1,10 +1,10 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, type Stats } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, type Stats } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ifExists } from "@mission-ledger/ledger/file/disk";
 import type { Checkout, Survey } from "../git/checkout.ts";
 import { git } from "../git/git.ts";
 import { foldersOf, isMissionRecord } from "../git/left-out.ts";
-import { MISSION_FILE } from "../root.ts";
+import { isGitTop, MISSION_FILE } from "../root.ts";
 
 /** The files as they are, uncommitted work included, in a form that `revertTo` takes. */
 export function markForRevert(checkout: Checkout, { isClean }: Survey): string {
@@ -32,7 +32,7 @@ export function revertTo(checkout: Checkout, tree: string, aside: string): strin
   // First, since git deletes a whole folder to put a file back in its place. A submodule's folder it leaves.
   const untracked = checkout.untracked().filter(isRevertible);
   const origins = new Map(untracked.map((path) => checkout.spared.moveOf(path)).filter((one) => one !== undefined));
-  const inTheWay = untracked.filter((path) => isUnderAny(path, changed) && !existsSync(join(top, path, ".git")));
+  const inTheWay = untracked.filter((path) => isUnderAny(path, changed) && !isGitTop(join(top, path)));
   for (const path of [...origins.keys(), ...inTheWay]) putAside(path);
   if (changed.size > 0) restore(checkout, tree);
   for (const [path, origin] of origins) {
