@@ -111,7 +111,7 @@ export class Checkout {
   }
 
   /** Whether git is told to overlook any file is slow to learn, so it is remembered unless `afresh` is set. */
-  survey({ afresh = false } = {}): Survey {
+  survey({ afresh }: { afresh?: boolean } = {}): Survey {
     const rows = this.#status("--ignored=matching");
     if (afresh) this.#statusSeesEverything = undefined;
     this.#statusSeesEverything ??= statusSeesEverything(this.top);

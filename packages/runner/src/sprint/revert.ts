@@ -19,7 +19,7 @@ export function markForRevert(checkout: Checkout, { isClean }: Survey): string {
  */
 export function revertTo(checkout: Checkout, tree: string, aside: string): string[] {
   const { top } = checkout;
-  const isRevertible = (path: string): boolean => !isMissionRecord(path) && path !== checkout.pathOf(MISSION_FILE);
+  const isRevertible = revertibleIn(checkout, "utf8");
   const setAside = new Set<string>();
   const putAside = (path: string): boolean => {
     const isMoved = move(top, path, join(aside, path));
@@ -51,15 +51,17 @@ export function revertTo(checkout: Checkout, tree: string, aside: string): strin
 function restore(checkout: Checkout, tree: string): void {
   // A character for each byte, so that a name that is not UTF-8 reaches git as it left it.
   const encoding = "latin1";
-  const missionFile = Buffer.from(checkout.pathOf(MISSION_FILE)).toString(encoding);
   const changed = new Set(checkout.staged(tree, { encoding }));
   // Where a file has become a folder, its name covers both, and git refuses the names under it.
-  const paths = [...changed].filter(
-    (path) => !isMissionRecord(path) && path !== missionFile && !isUnderAny(path, changed),
-  );
+  const paths = [...changed].filter(revertibleIn(checkout, encoding)).filter((path) => !isUnderAny(path, changed));
   const flags = ["--staged", "--worktree", "--no-recurse-submodules", "--pathspec-from-file=-", "--pathspec-file-nul"];
   const input = paths.join("\0");
   git(checkout.top, ["--literal-pathspecs", "restore", "--source", tree, ...flags], { input, encoding });
+}
+
+function revertibleIn(checkout: Checkout, encoding: BufferEncoding): (path: string) => boolean {
+  const missionFile = Buffer.from(checkout.pathOf(MISSION_FILE)).toString(encoding);
+  return (path) => !isMissionRecord(path) && path !== missionFile;
 }
 
 function isUnderAny(path: string, names: Set<string>): boolean {
