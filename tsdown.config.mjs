@@ -25,11 +25,11 @@ export default defineConfig([
   {
     ...shared,
     entry: {
-      index: "packages/ledger/src/index.ts",
+      index: "packages/engine/src/index.ts",
       core: "packages/core/src/index.ts",
       tick: "packages/tick/src/index.ts",
-      testing: "packages/ledger/src/testing/index.ts",
-      postgres: "packages/ledger/src/postgres/index.ts",
+      testing: "packages/engine/src/testing/index.ts",
+      postgres: "packages/store/src/postgres/index.ts",
       temporal: "packages/temporal/src/index.ts",
       "temporal-workflow": "packages/temporal/src/workflow.ts",
       extension: "packages/hosts/src/extension/index.ts",

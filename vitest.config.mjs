@@ -1,10 +1,14 @@
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
 
-export default defineConfig({
+// Tests that need a server, an agent host, a browser or an install are under test/real, with commands of their own.
+const tests = (ending) => [`packages/*/test/**/*${ending}`, `test/*${ending}`];
+const slow = tests(".slow.test.ts");
+
+export default defineConfig(({ mode }) => ({
   test: {
-    // Tests that need a server, an agent host, a browser or an install are under test/real, with commands of their own.
-    include: ["packages/*/test/**/*.test.ts", "test/*.test.ts"],
-    testTimeout: 60_000,
+    include: mode === "slow" ? slow : tests(".test.ts"),
+    exclude: [...configDefaults.exclude, ...(mode === "slow" ? [] : slow)],
+    testTimeout: mode === "slow" ? 300_000 : 60_000,
     maxWorkers: 3,
   },
-});
+}));

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { eventData } from "@mission-ledger/core/schema/events";
-import { fileStore, fold, openMission } from "@mission-ledger/ledger";
+import { fileStore, fold, openMission } from "@mission-ledger/engine";
 import { expect, it } from "vitest";
-import { onDisk } from "../packages/ledger/test/ledger-on-disk.ts";
+import { onDisk } from "../packages/store/test/ledger-on-disk.ts";
 import { sealed } from "./support/ledger-lines.ts";
 
 // These files are for good. Every release must open them, to these states. A state may gain a field, and no more.

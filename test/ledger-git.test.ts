@@ -1,8 +1,8 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { fileStore, fold, openMission } from "@mission-ledger/ledger";
-import { verify } from "@mission-ledger/runner/repair/verify";
-import { Workspace } from "@mission-ledger/runner/workspace";
+import { fileStore, fold, openMission } from "@mission-ledger/engine";
+import { verify } from "@mission-ledger/workspace/repair/verify";
+import { Workspace } from "@mission-ledger/workspace/workspace";
 import { expect, it } from "vitest";
 import { LEDGER } from "./support/ledger-lines.ts";
 import { project } from "./support/project.ts";

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { fileStore, openMission } from "@mission-ledger/ledger";
+import { fileStore, openMission } from "@mission-ledger/engine";
 import { expect, it, onTestFinished } from "vitest";
 import { LEDGER } from "./support/ledger-lines.ts";
 import { CLI, project, until } from "./support/project.ts";

@@ -38,7 +38,7 @@ export function mergedLedgerOf(events) {
 /** Appends nights to a file. It asks `tick` and the gates as `execute` does, and leaves out the store for speed. */
 async function live(path, { state: start, heads: startHeads, events, seed }) {
   const { apply } = await tsImport("@mission-ledger/core/apply", import.meta.url);
-  const { writeLine } = await tsImport("@mission-ledger/ledger/line", import.meta.url);
+  const { writeLine } = await tsImport("@mission-ledger/store/line", import.meta.url);
   const [state, agent, lines] = [structuredClone(start), madeUpAgent(seed), []];
   const flush = () => appendFileSync(path, lines.splice(0).join(""));
   let [heads, ids] = [startHeads, 0];

@@ -2,9 +2,9 @@ import { deepEqual, equal, ok } from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fold } from "@mission-ledger/core/fold";
-import { LedgerFile } from "@mission-ledger/ledger/file/ledger-file";
-import { memoryStore } from "@mission-ledger/ledger/memory-store";
-import { missionLedger } from "@mission-ledger/ledger/mission-ledger";
+import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
+import { memoryStore } from "@mission-ledger/store/memory-store";
+import { missionLedger } from "@mission-ledger/store/mission-ledger";
 import { bytesOf, Crash, Machine } from "./machine.ts";
 
 export const stateOf = (lines) => missionLedger(memoryStore(lines)).state();

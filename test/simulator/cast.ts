@@ -1,4 +1,4 @@
-import { execute } from "@mission-ledger/ledger/execute";
+import { execute } from "@mission-ledger/engine/execute";
 import { tick } from "@mission-ledger/tick/tick";
 
 const TEXTS = ["plain", "naïve café", "漢字かな", "🧭🧭🧭", 'two\nlines, "quoted"', "\u2028"];

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { realDisk } from "@mission-ledger/ledger/file/disk";
+import { realDisk } from "@mission-ledger/system/files";
 
 /** What a dead process "throws". */
 export class Crash extends Error {}

@@ -1,6 +1,6 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { Command } from "@mission-ledger/core/schema/commands";
-import { eventText } from "@mission-ledger/report/event-text";
+import { eventText } from "@mission-ledger/views/event-text";
 import type { Call } from "./call.ts";
 import type { Answer } from "./spec.ts";
 import { workspaceOf } from "./workspace.ts";

@@ -1,5 +1,5 @@
+import { oneLine } from "@mission-ledger/core/plain";
 import { counted, cut, listed } from "@mission-ledger/core/words";
-import { oneLine } from "@mission-ledger/report/plain";
 import type { Contract } from "@mission-ledger/session/intent/contracts";
 import { DIMENSIONS } from "@mission-ledger/session/intent/grade";
 import { FLAG, type Stats, type Summary } from "@mission-ledger/session/intent/stats";

@@ -1,10 +1,10 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { errorCode } from "@mission-ledger/ledger/file/disk";
-import { missionLedger } from "@mission-ledger/ledger/mission-ledger";
-import { PostgresError } from "@mission-ledger/ledger/postgres/failure";
-import { postgresStore } from "@mission-ledger/ledger/postgres/postgres-store";
-import { standingOf } from "@mission-ledger/ledger/standing";
-import type { Store } from "@mission-ledger/ledger/store";
+import { standingOf } from "@mission-ledger/engine/standing";
+import { missionLedger } from "@mission-ledger/store/mission-ledger";
+import { PostgresError } from "@mission-ledger/store/postgres/failure";
+import { postgresStore } from "@mission-ledger/store/postgres/postgres-store";
+import type { Store } from "@mission-ledger/store/store";
+import { errorCode } from "@mission-ledger/system/files";
 import { tick } from "@mission-ledger/tick/tick";
 import type { Client } from "pg";
 import type { Call } from "./call.ts";

@@ -1,7 +1,7 @@
+import { plainJson } from "@mission-ledger/core/plain";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
-import { errorCode } from "@mission-ledger/ledger/file/disk";
-import { withoutFileHint } from "@mission-ledger/ledger/file-hint";
-import { plainJson } from "@mission-ledger/report/plain";
+import { withoutFileHint } from "@mission-ledger/engine/file-hint";
+import { errorCode } from "@mission-ledger/system/files";
 import { print, say } from "./output.ts";
 import { EXIT, UsageError } from "./spec.ts";
 

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { RefusalError } from "@mission-ledger/core/problem";
-import { missionEngine } from "@mission-ledger/ledger/mission-engine";
-import { POLL_MS } from "@mission-ledger/ledger/pause";
-import { type Replayed, replayFrom } from "@mission-ledger/ledger/replay";
-import { emptyHistory, type History, record } from "@mission-ledger/report/history/history";
+import { missionEngine } from "@mission-ledger/store/mission-engine";
+import { type Replayed, replayFrom } from "@mission-ledger/store/replay";
+import { POLL_MS } from "@mission-ledger/system/pause";
+import { emptyHistory, type History, record } from "@mission-ledger/views/history/history";
 import type { ReadSource } from "./read-source.ts";
 
 /** Shows each event once, those already there first, until `show` gives false. */

@@ -1,9 +1,9 @@
 import { policyOf } from "@mission-ledger/core/approval";
 import { fold } from "@mission-ledger/core/fold";
-import { status } from "@mission-ledger/report/status";
-import { liveText } from "@mission-ledger/report/terminal/live-text";
-import type { Standing } from "@mission-ledger/runner/next-step";
-import type { Progress } from "@mission-ledger/runner/progress";
+import { status } from "@mission-ledger/views/status";
+import { liveText } from "@mission-ledger/views/terminal/live-text";
+import type { Standing } from "@mission-ledger/workspace/next-step";
+import type { Progress } from "@mission-ledger/workspace/progress";
 import { createLogUpdate } from "log-update";
 import { say } from "./output.ts";
 import { terminalScreen } from "./terminal.ts";

@@ -1,4 +1,4 @@
-import { plainJson } from "@mission-ledger/report/plain";
+import { plainJson } from "@mission-ledger/core/plain";
 import { findCommand, leadingWords, parseCall } from "./arguments.ts";
 import { reportFailure } from "./failure.ts";
 import { print } from "./output.ts";

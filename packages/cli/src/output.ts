@@ -1,6 +1,6 @@
 import { writeSync } from "node:fs";
-import { errorCode } from "@mission-ledger/ledger/file/disk";
-import { plain } from "@mission-ledger/report/plain";
+import { plain } from "@mission-ledger/core/plain";
+import { errorCode } from "@mission-ledger/system/files";
 
 const FULL_PIPE_PAUSE_MS = 5;
 /** The reader has closed the pipe, or the terminal has hung up. */

@@ -13,5 +13,5 @@ export async function personOf(call: Call): Promise<string> {
   requirePerson(call);
   return call.flag("by")
     ? call.required("by").trim()
-    : (await import("@mission-ledger/runner/person")).defaultPerson(call.cwd);
+    : (await import("@mission-ledger/workspace/person")).defaultPerson(call.cwd);
 }

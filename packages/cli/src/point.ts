@@ -1,5 +1,5 @@
 import { after, durationMs, isDuration, readInstant } from "@mission-ledger/core/time";
-import type { Point } from "@mission-ledger/report/history/moment";
+import type { Point } from "@mission-ledger/views/history/moment";
 import type { Call } from "./call.ts";
 import { UsageError } from "./spec.ts";
 

@@ -1,4 +1,4 @@
-import { emptyHistory, type History, record } from "@mission-ledger/report/history/history";
+import { emptyHistory, type History, record } from "@mission-ledger/views/history/history";
 import type { ReadSource } from "./read-source.ts";
 
 /** Throws a `RefusalError` if the ledger is damaged. */

@@ -1,8 +1,8 @@
 import type { MissionState } from "@mission-ledger/core/state";
-import type { MissionLedger } from "@mission-ledger/ledger/mission-ledger";
-import type { Store } from "@mission-ledger/ledger/store";
-import { nextStep, type Standing } from "@mission-ledger/runner/next-step";
-import type { Workspace } from "@mission-ledger/runner/workspace";
+import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
+import type { Store } from "@mission-ledger/store/store";
+import { nextStep, type Standing } from "@mission-ledger/workspace/next-step";
+import type { Workspace } from "@mission-ledger/workspace/workspace";
 import type { Call } from "./call.ts";
 import { workspaceOf } from "./workspace.ts";
 

@@ -1,5 +1,5 @@
 import { fstatSync } from "node:fs";
-import { PLAIN_SCREEN, type Screen } from "@mission-ledger/report/terminal/layout";
+import { PLAIN_SCREEN, type Screen } from "@mission-ledger/views/terminal/layout";
 
 /** What stdout can show. A pipe gets 80 plain columns, without the cost of setting up `process.stdout`. */
 export async function stdoutScreen(): Promise<Screen> {

@@ -1,5 +1,5 @@
 import { WriteStream } from "node:tty";
-import { PLAIN_SCREEN, type Screen } from "@mission-ledger/report/terminal/layout";
+import { PLAIN_SCREEN, type Screen } from "@mission-ledger/views/terminal/layout";
 import picocolors from "picocolors";
 
 const NARROWEST = 40;

@@ -1,8 +1,8 @@
 import { constants } from "node:os";
 import { isatty } from "node:tty";
-import { eventText } from "@mission-ledger/report/event-text";
-import { stepLine } from "@mission-ledger/report/step-text";
-import type { Progress, Watch } from "@mission-ledger/runner/progress";
+import { eventText } from "@mission-ledger/views/event-text";
+import { stepLine } from "@mission-ledger/views/step-text";
+import type { Progress, Watch } from "@mission-ledger/workspace/progress";
 import { say, warn } from "./output.ts";
 
 /** A progress line, where one says something that the step's own line doesn't. */

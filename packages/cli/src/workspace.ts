@@ -1,4 +1,4 @@
-import { Workspace } from "@mission-ledger/runner/workspace";
+import { Workspace } from "@mission-ledger/workspace/workspace";
 import type { Call } from "./call.ts";
 
 export function workspaceOf({ cwd, now }: Call): Workspace {

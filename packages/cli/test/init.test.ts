@@ -1,11 +1,11 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { propose } from "@mission-ledger/workspace/init/propose";
+import { testPatterns } from "@mission-ledger/workspace/init/protect";
+import { Survey } from "@mission-ledger/workspace/init/survey";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { project, scratch } from "../../../test/support/project.ts";
-import { propose } from "../../runner/src/init/propose.ts";
-import { testPatterns } from "../../runner/src/init/protect.ts";
-import { Survey } from "../../runner/src/init/survey.ts";
 
 const manifest = (scripts, rest = {}) => JSON.stringify({ scripts, ...rest });
 const commandsFor = (files) =>

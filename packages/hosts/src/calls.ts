@@ -1,10 +1,10 @@
 import { appendFileSync, closeSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { oneLine } from "@mission-ledger/core/plain";
 import { cut } from "@mission-ledger/core/words";
-import { ifExists } from "@mission-ledger/ledger/file/disk";
-import { maskSecrets } from "@mission-ledger/ledger/secrets";
-import { oneLine } from "@mission-ledger/report/plain";
 import type { ToolCall } from "@mission-ledger/session/schedule";
+import { ifExists } from "@mission-ledger/system/files";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Session } from "./session.ts";
 
 // Tool calls are observations, not decisions, so they are kept beside the ledger. Adding one takes a single

@@ -1,7 +1,7 @@
-import { maskSecrets } from "@mission-ledger/ledger/secrets";
-import { plain } from "@mission-ledger/report/plain";
-import { type Ending, endingText, hasSucceeded, runProcess } from "@mission-ledger/runner/process/run-process";
+import { plain } from "@mission-ledger/core/plain";
 import type { FailingCheck } from "@mission-ledger/session/gates";
+import { type Ending, endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 
 /** For all of a goal's checks together, so that they end inside the hook's own time limit. */
 const CHECKS_LIMIT_MS = 300_000;

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
 import { archiveName, archiveText, type Verdict } from "@mission-ledger/session/archive";
 import type { DataOf } from "@mission-ledger/session/events";
 import { closeSession } from "@mission-ledger/session/gates";
 import type { SessionState } from "@mission-ledger/session/state";
+import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { failingIf, gradeIfEnded } from "./goal.ts";
 import { record } from "./record.ts";
 import type { Session } from "./session.ts";

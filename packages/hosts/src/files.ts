@@ -1,11 +1,10 @@
 import { hash } from "node:crypto";
 import { lstatSync, readdirSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { stampOf } from "@mission-ledger/ledger/file/cursor";
-import { errorCode } from "@mission-ledger/ledger/file/disk";
-import { changedBetween, fingerprint } from "@mission-ledger/runner/fingerprint";
-import { checkoutOf } from "@mission-ledger/runner/git/git";
-import { isLog } from "@mission-ledger/runner/git/left-out";
+import { errorCode, stampOf } from "@mission-ledger/system/files";
+import { checkoutOf } from "@mission-ledger/system/git";
+import { changedBetween, fingerprint } from "@mission-ledger/workspace/fingerprint";
+import { isLog } from "@mission-ledger/workspace/git/left-out";
 import type { Session } from "./session.ts";
 
 /** Outside git the root may be a whole home folder, which a hook has no time to walk. */

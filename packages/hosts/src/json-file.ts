@@ -1,5 +1,5 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { readText } from "@mission-ledger/runner/read-text";
+import { readText } from "@mission-ledger/system/files";
 
 export const LARGEST_FILE_BYTES = 1024 * 1024;
 

@@ -1,6 +1,6 @@
-import { maskSecrets } from "@mission-ledger/ledger/secrets";
-import { endingText, hasSucceeded } from "@mission-ledger/runner/process/run-process";
 import type { Evidence } from "@mission-ledger/session/stop";
+import { endingText, hasSucceeded } from "@mission-ledger/system/process";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 import { runCommand } from "./checks.ts";
 import { isObject, type JsonObject } from "./json-file.ts";
 

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { cut } from "@mission-ledger/core/words";
-import { maskSecrets } from "@mission-ledger/ledger/secrets";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Session } from "./session.ts";
 
 // A goal can end where the host gives no message, so the latest is kept. It is beside the ledger, which would

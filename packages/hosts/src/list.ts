@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
-import { errorCode, ifExists } from "@mission-ledger/ledger/file/disk";
 import type { SessionState } from "@mission-ledger/session/state";
+import { errorCode, ifExists } from "@mission-ledger/system/files";
 import { LEDGER_ENDING } from "./place.ts";
 import { ledgerOf, sessionsFolder } from "./session.ts";
 

@@ -1,5 +1,7 @@
 import { dirname, join } from "node:path";
-import { folderWith, gitTop, missionRoot } from "@mission-ledger/runner/root";
+import { folderWith } from "@mission-ledger/system/files";
+import { gitTop } from "@mission-ledger/system/git";
+import { missionRoot } from "@mission-ledger/workspace/root";
 
 export const SESSIONS_FOLDER = ".mission/local/sessions";
 export const LEDGER_ENDING = ".jsonl";

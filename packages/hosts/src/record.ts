@@ -1,10 +1,10 @@
 import { eventWriter, type Writer } from "@mission-ledger/core/event";
 import type { Decision } from "@mission-ledger/core/gates/gate";
 import { RefusalError } from "@mission-ledger/core/problem";
-import { idMaker } from "@mission-ledger/ledger/ids";
 import type { SessionEvent } from "@mission-ledger/session/events";
 import { event } from "@mission-ledger/session/gates";
 import type { SessionState } from "@mission-ledger/session/state";
+import { idMaker } from "@mission-ledger/store/ids";
 import type { Session } from "./session.ts";
 
 type Decided = Decision<SessionEvent>;

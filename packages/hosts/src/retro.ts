@@ -1,5 +1,4 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { readText } from "@mission-ledger/runner/read-text";
 import { accept, event } from "@mission-ledger/session/gates";
 import { builtInPrompt } from "@mission-ledger/session/prompts";
 import { retroText } from "@mission-ledger/session/retro-text";
@@ -13,6 +12,7 @@ import {
   schedulesOf,
 } from "@mission-ledger/session/schedule";
 import type { SessionState } from "@mission-ledger/session/state";
+import { readText } from "@mission-ledger/system/files";
 import picomatch from "picomatch";
 import { readCalls } from "./calls.ts";
 import { retroDue } from "./due.ts";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { LedgerFile } from "@mission-ledger/ledger/file/ledger-file";
-import { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
-import { Ledger, type LedgerKind } from "@mission-ledger/ledger/ledger";
 import type { SessionEvent } from "@mission-ledger/session/events";
 import { initialSession, type SessionState } from "@mission-ledger/session/state";
+import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
+import { Ledger, type LedgerKind } from "@mission-ledger/store/ledger";
+import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { fileKey, LEDGER_ENDING, SESSIONS_FOLDER } from "./place.ts";
 
 export type SessionLedger = Ledger<SessionState, SessionEvent>;

@@ -1,9 +1,9 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
-import { commitLedger, commitMissionFile, dirtyTreeProblem, noteLeftovers } from "./commits.ts";
-import { mayHaveRun, onShift } from "./on-shift.ts";
-import type { Watch } from "./progress.ts";
-import { execSprint } from "./sprint/exec.ts";
-import type { Workspace } from "./workspace.ts";
+import { commitLedger, commitMissionFile, dirtyTreeProblem, noteLeftovers } from "@mission-ledger/workspace/commits";
+import { mayHaveRun, onShift } from "@mission-ledger/workspace/on-shift";
+import type { Watch } from "@mission-ledger/workspace/progress";
+import { execSprint } from "@mission-ledger/workspace/sprint/exec";
+import type { Workspace } from "@mission-ledger/workspace/workspace";
 
 /** One sprint, for a loop of the caller's own. Unlike `run`, it goes ahead on a dirty tree, and then commits nothing. */
 export async function execOne(workspace: Workspace, override: string[], watch: Watch): Promise<LedgerEvent[]> {

@@ -1,7 +1,7 @@
-import { maskSecrets } from "@mission-ledger/ledger/secrets";
+import { Tail } from "@mission-ledger/system/output";
+import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Step } from "@mission-ledger/tick/step";
-import { Tail } from "./process/output-log.ts";
-import { endingText, hasSucceeded, runProcess } from "./process/run-process.ts";
 
 const LIMIT_MS = 60_000;
 const OUTPUT_BYTES = 4096;

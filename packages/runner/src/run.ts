@@ -1,20 +1,26 @@
+import { costWarning } from "@mission-ledger/agents/choose";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { freshReport } from "@mission-ledger/core/fresh";
 import { RefusalError } from "@mission-ledger/core/problem";
-import { pauseToward } from "@mission-ledger/ledger/pause";
+import { pauseToward } from "@mission-ledger/system/pause";
 import { blocked, type Step } from "@mission-ledger/tick/step";
-import { costWarning } from "./agents/choose.ts";
-import { commitLedger, commitMissionFile, dirtyTreeProblem, noteLeftovers, warnOfUncommitted } from "./commits.ts";
-import { fingerprint } from "./fingerprint.ts";
-import { NO_HANDOUTS, writeHandouts } from "./handouts.ts";
-import { assess } from "./measure/assess.ts";
-import { nextStep, type Standing } from "./next-step.ts";
-import { mayHaveRun, onShift } from "./on-shift.ts";
-import type { Watch } from "./progress.ts";
-import { lostEventsProblem } from "./repair/lost-events.ts";
-import type { Shift } from "./shift.ts";
-import { execSprint } from "./sprint/exec.ts";
-import type { Workspace } from "./workspace.ts";
+import {
+  commitLedger,
+  commitMissionFile,
+  dirtyTreeProblem,
+  noteLeftovers,
+  warnOfUncommitted,
+} from "@mission-ledger/workspace/commits";
+import { fingerprint } from "@mission-ledger/workspace/fingerprint";
+import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/workspace/handouts";
+import { assess } from "@mission-ledger/workspace/measure/assess";
+import { nextStep, type Standing } from "@mission-ledger/workspace/next-step";
+import { mayHaveRun, onShift } from "@mission-ledger/workspace/on-shift";
+import type { Watch } from "@mission-ledger/workspace/progress";
+import { lostEventsProblem } from "@mission-ledger/workspace/repair/lost-events";
+import type { Shift } from "@mission-ledger/workspace/shift";
+import { execSprint } from "@mission-ledger/workspace/sprint/exec";
+import type { Workspace } from "@mission-ledger/workspace/workspace";
 
 /** Blocks that leave no mission to run, or a person's word not to. */
 const NOT_RUNNABLE = ["ledger-damaged", "upgrade", "no-mission", "mission-invalid", "unapproved", "stopped"];

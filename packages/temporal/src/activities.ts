@@ -1,10 +1,10 @@
 import { RefusalError } from "@mission-ledger/core/problem";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { missionLedger } from "@mission-ledger/ledger/mission-ledger";
-import { maskSecrets } from "@mission-ledger/ledger/secrets";
-import type { Store } from "@mission-ledger/ledger/store";
-import type { Agent, SprintContext } from "@mission-ledger/ledger/take-step";
+import type { Agent, SprintContext } from "@mission-ledger/engine/take-step";
+import { missionLedger } from "@mission-ledger/store/mission-ledger";
+import type { Store } from "@mission-ledger/store/store";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 import { ApplicationFailure } from "@temporalio/common";
 import { advance } from "./advance.ts";
 import { Attempt } from "./attempt.ts";

@@ -1,5 +1,5 @@
 import type { CommandOf } from "@mission-ledger/core/schema/commands";
-import type { MissionLedger } from "@mission-ledger/ledger/mission-ledger";
+import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import { Context } from "@temporalio/activity";
 
 const BEATS_PER_TIMEOUT = 5;

@@ -3,8 +3,8 @@ import { accept } from "@mission-ledger/core/gates/gate";
 import { emptyPast, remember } from "@mission-ledger/core/past";
 import type { Problem } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
-import { idMaker } from "@mission-ledger/ledger/ids";
-import { maskCommand } from "@mission-ledger/ledger/secrets";
+import { maskCommand } from "@mission-ledger/engine/execute";
+import { idMaker } from "@mission-ledger/store/ids";
 import { type Attempt, now } from "./attempt.ts";
 
 const ULID_TIME_LENGTH = 10;

@@ -1,11 +1,10 @@
 import { decide } from "@mission-ledger/core/decide";
 import { accept } from "@mission-ledger/core/gates/gate";
 import type { Command, CommandOf } from "@mission-ledger/core/schema/commands";
-import { type Executed, execute } from "@mission-ledger/ledger/execute";
-import { idMaker } from "@mission-ledger/ledger/ids";
-import { maskCommand } from "@mission-ledger/ledger/secrets";
-import type { Driven } from "@mission-ledger/ledger/take-step";
-import { brief } from "@mission-ledger/report/brief";
+import { brief } from "@mission-ledger/engine/brief";
+import { type Executed, execute, maskCommand } from "@mission-ledger/engine/execute";
+import type { Driven } from "@mission-ledger/engine/take-step";
+import { idMaker } from "@mission-ledger/store/ids";
 import { tick } from "@mission-ledger/tick/tick";
 import { type Attempt, now } from "./attempt.ts";
 

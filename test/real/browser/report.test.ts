@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { afterAll, expect, it, onTestFinished } from "vitest";
-import { HOSTILE, hostileNight, longNight } from "../../../packages/report/test/night.ts";
+import { HOSTILE, hostileNight, longNight } from "../../../packages/views/test/night.ts";
 import { project } from "../../support/project.ts";
 
 const SCREENS = { desktop: { width: 1040, height: 800 }, phone: { width: 360, height: 740 } };

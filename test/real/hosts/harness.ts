@@ -3,8 +3,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { endProcesses } from "@mission-ledger/system/strays";
 import { onTestFinished } from "vitest";
-import { endProcesses } from "../../../packages/runner/src/process/strays.ts";
 import { project } from "../../support/project.ts";
 import { startStandIn } from "./stand-in/server.ts";
 

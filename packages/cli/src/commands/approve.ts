@@ -1,5 +1,5 @@
-import { oneLine } from "@mission-ledger/report/plain";
-import { approveFile } from "@mission-ledger/runner/approve";
+import { oneLine } from "@mission-ledger/core/plain";
+import { approveFile } from "@mission-ledger/workspace/approve";
 import { appended } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { warn } from "../output.ts";

@@ -1,11 +1,11 @@
 import { text as readStream } from "node:stream/consumers";
 import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
+import { oneLine } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Reading } from "@mission-ledger/core/schema/commands";
-import { oneLine } from "@mission-ledger/report/plain";
-import { showDuration, showObservation } from "@mission-ledger/report/values";
-import { assessSupplied, assess as measureAndRecord } from "@mission-ledger/runner/measure/assess";
-import { readText } from "@mission-ledger/runner/read-text";
+import { readText } from "@mission-ledger/system/files";
+import { showDuration, showObservation } from "@mission-ledger/views/values";
+import { assessSupplied, assess as measureAndRecord } from "@mission-ledger/workspace/measure/assess";
 import { appended } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { warn } from "../output.ts";
@@ -31,7 +31,7 @@ export async function assess(call: Call): Promise<Answer> {
 
 async function dryRun(call: Call): Promise<Answer> {
   const watch = watchSignals();
-  const { results, warnings } = await (await import("@mission-ledger/runner/measure/dry-run")).dryRun(
+  const { results, warnings } = await (await import("@mission-ledger/workspace/measure/dry-run")).dryRun(
     workspaceOf(call),
     watch,
   );

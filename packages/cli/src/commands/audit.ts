@@ -1,7 +1,7 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { audit as replay } from "@mission-ledger/report/audit/audit";
-import { auditText } from "@mission-ledger/report/audit/audit-text";
+import { audit as replay } from "@mission-ledger/views/audit/audit";
+import { auditText } from "@mission-ledger/views/audit/audit-text";
 import type { Call } from "../call.ts";
 import { readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";

@@ -1,6 +1,6 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { briefedGap, brief as briefText } from "@mission-ledger/report/brief";
-import { briefFor } from "@mission-ledger/runner/sprint/brief";
+import { briefedGap, brief as briefText } from "@mission-ledger/engine/brief";
+import { briefFor } from "@mission-ledger/workspace/sprint/brief";
 import type { Call } from "../call.ts";
 import { readSource } from "../read-source.ts";
 import type { Answer } from "../spec.ts";

@@ -1,5 +1,5 @@
-import { missionRoot } from "@mission-ledger/runner/root";
-import type { Workspace } from "@mission-ledger/runner/workspace";
+import { missionRoot } from "@mission-ledger/workspace/root";
+import type { Workspace } from "@mission-ledger/workspace/workspace";
 import { appended, executed } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { personOf } from "../person.ts";

@@ -1,12 +1,12 @@
 import { activeGoal, goalState } from "@mission-ledger/core/goal";
+import { oneLine, plain } from "@mission-ledger/core/plain";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { resolveReferences } from "@mission-ledger/core/references";
 import { retireProblems } from "@mission-ledger/core/retire";
 import type { Goal, MissionState } from "@mission-ledger/core/state";
 import { counted, shortId } from "@mission-ledger/core/words";
 import { nextWork } from "@mission-ledger/core/work";
-import { pastFor } from "@mission-ledger/ledger/past-for";
-import { oneLine, plain } from "@mission-ledger/report/plain";
+import { pastFor } from "@mission-ledger/engine/execute";
 import type { Call } from "../call.ts";
 import { say } from "../output.ts";
 import { readSource } from "../read-source.ts";

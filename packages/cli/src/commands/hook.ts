@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
+import { plainJson } from "@mission-ledger/core/plain";
 import { faultOutput, type HookOutput } from "@mission-ledger/hosts/hook/output";
 import { runHook } from "@mission-ledger/hosts/hook/run-hook";
-import { plainJson } from "@mission-ledger/report/plain";
 import type { Call } from "../call.ts";
 import { say } from "../output.ts";
 import type { Answer } from "../spec.ts";

@@ -1,7 +1,7 @@
+import { oneLine } from "@mission-ledger/core/plain";
 import { listed } from "@mission-ledger/core/words";
-import { oneLine } from "@mission-ledger/report/plain";
-import { initMission } from "@mission-ledger/runner/init/init";
-import { MISSION_FILE } from "@mission-ledger/runner/root";
+import { initMission } from "@mission-ledger/workspace/init/init";
+import { MISSION_FILE } from "@mission-ledger/workspace/root";
 import type { Call } from "../call.ts";
 import type { Answer } from "../spec.ts";
 

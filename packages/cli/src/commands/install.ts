@@ -1,12 +1,12 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
+import { plain } from "@mission-ledger/core/plain";
 import { installInto } from "@mission-ledger/hosts/install/install";
 import { HOSTS } from "@mission-ledger/hosts/install/plan";
 import { programAt } from "@mission-ledger/hosts/install/program";
 import type { Host } from "@mission-ledger/hosts/install/skill";
 import { agentRetroPath, canTakeOver, takeOver } from "@mission-ledger/hosts/install/take-over";
 import { projectRoot } from "@mission-ledger/hosts/place";
-import { plain } from "@mission-ledger/report/plain";
 import type { Call } from "../call.ts";
 import { type Answer, UsageError } from "../spec.ts";
 

@@ -1,12 +1,12 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { unknownProblem } from "@mission-ledger/core/goal";
+import { plainJson } from "@mission-ledger/core/plain";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { eventData } from "@mission-ledger/core/schema/events";
-import type { History } from "@mission-ledger/report/history/history";
-import { isSince } from "@mission-ledger/report/history/moment";
-import { Story } from "@mission-ledger/report/history/story";
-import { eventsOfGoal, resolveId } from "@mission-ledger/report/history/subjects";
-import { plainJson } from "@mission-ledger/report/plain";
+import type { History } from "@mission-ledger/views/history/history";
+import { isSince } from "@mission-ledger/views/history/moment";
+import { Story } from "@mission-ledger/views/history/story";
+import { eventsOfGoal, resolveId } from "@mission-ledger/views/history/subjects";
 import { closest } from "fastest-levenshtein";
 import type { Call } from "../call.ts";
 import { follow } from "../follow.ts";

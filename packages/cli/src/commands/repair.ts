@@ -1,6 +1,6 @@
+import { oneLine } from "@mission-ledger/core/plain";
 import { counted } from "@mission-ledger/core/words";
-import { oneLine } from "@mission-ledger/report/plain";
-import { type Repaired, repair as repairLedger } from "@mission-ledger/runner/repair/repair";
+import { type Repaired, repair as repairLedger } from "@mission-ledger/workspace/repair/repair";
 import type { Call } from "../call.ts";
 import { warn } from "../output.ts";
 import { personOf } from "../person.ts";

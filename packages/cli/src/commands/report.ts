@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { isatty } from "node:tty";
-import { oneLine } from "@mission-ledger/report/plain";
-import { type Account, accountOf, type Rendered } from "@mission-ledger/report/share/account";
-import { LEDGER_PATH, MISSION_FILE } from "@mission-ledger/runner/root";
+import { oneLine } from "@mission-ledger/core/plain";
+import { type Account, accountOf, type Rendered } from "@mission-ledger/views/share/account";
+import { LEDGER_PATH, MISSION_FILE } from "@mission-ledger/workspace/root";
 import type { Call } from "../call.ts";
 import { readHistory } from "../read-history.ts";
 import { readSessions } from "../read-sessions.ts";
@@ -11,8 +11,8 @@ import { type ReadSource, readSource } from "../read-source.ts";
 import { type Answer, UsageError } from "../spec.ts";
 
 const RENDERERS: Record<"html" | "md", () => Promise<(account: Account) => Rendered>> = {
-  html: async () => (await import("@mission-ledger/report/share/page")).page,
-  md: async () => (await import("@mission-ledger/report/share/markdown")).markdown,
+  html: async () => (await import("@mission-ledger/views/share/page")).page,
+  md: async () => (await import("@mission-ledger/views/share/markdown")).markdown,
 };
 
 export async function report(call: Call): Promise<Answer> {

@@ -1,9 +1,9 @@
 import { isatty } from "node:tty";
 import { RefusalError } from "@mission-ledger/core/problem";
-import { status, statusText } from "@mission-ledger/report/status";
 import { notify } from "@mission-ledger/runner/notify";
 import { run as runMission } from "@mission-ledger/runner/run";
 import { blocked, type Step } from "@mission-ledger/tick/step";
+import { status, statusText } from "@mission-ledger/views/status";
 import type { Call } from "../call.ts";
 import { warn } from "../output.ts";
 import { stdoutScreen } from "../screen.ts";

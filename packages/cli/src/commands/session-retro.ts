@@ -1,3 +1,4 @@
+import { oneLine, plain } from "@mission-ledger/core/plain";
 import { durationMs, isDuration } from "@mission-ledger/core/time";
 import { counted } from "@mission-ledger/core/words";
 import { noteCall } from "@mission-ledger/hosts/calls";
@@ -9,12 +10,11 @@ import { prune as pruneSessions } from "@mission-ledger/hosts/prune";
 import { open, record } from "@mission-ledger/hosts/record";
 import { fireRetro, retroNow } from "@mission-ledger/hosts/retro";
 import { readSettings } from "@mission-ledger/hosts/settings";
-import { maskSecrets } from "@mission-ledger/ledger/secrets";
-import { oneLine, plain } from "@mission-ledger/report/plain";
 import { OUTCOME_NAMES, VERDICT_NAMES } from "@mission-ledger/session/archive";
 import { answerRetro } from "@mission-ledger/session/gates";
 import { goalJson } from "@mission-ledger/session/goal-view";
 import { OUTCOMES, VERDICTS } from "@mission-ledger/session/state";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Call } from "../call.ts";
 import { warn } from "../output.ts";
 import { sessionOf } from "../session-of.ts";

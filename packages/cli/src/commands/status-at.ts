@@ -1,7 +1,7 @@
-import { beforeAnything, foldUpTo } from "@mission-ledger/report/history/moment";
-import { status, statusText } from "@mission-ledger/report/status";
-import { showTime } from "@mission-ledger/report/values";
 import { tick } from "@mission-ledger/tick/tick";
+import { beforeAnything, foldUpTo } from "@mission-ledger/views/history/moment";
+import { status, statusText } from "@mission-ledger/views/status";
+import { showTime } from "@mission-ledger/views/values";
 import type { Call } from "../call.ts";
 import { pointOf } from "../point.ts";
 import { readSource } from "../read-source.ts";

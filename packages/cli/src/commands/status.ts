@@ -1,4 +1,4 @@
-import { status as statusOf, statusText } from "@mission-ledger/report/status";
+import { status as statusOf, statusText } from "@mission-ledger/views/status";
 import type { Call } from "../call.ts";
 import { readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";

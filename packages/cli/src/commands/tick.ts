@@ -1,8 +1,8 @@
-import { stepCommand, stepLine } from "@mission-ledger/report/step-text";
-import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/runner/handouts";
-import { nextStep } from "@mission-ledger/runner/next-step";
-import type { Workspace } from "@mission-ledger/runner/workspace";
 import type { Step } from "@mission-ledger/tick/step";
+import { stepCommand, stepLine } from "@mission-ledger/views/step-text";
+import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/workspace/handouts";
+import { nextStep } from "@mission-ledger/workspace/next-step";
+import type { Workspace } from "@mission-ledger/workspace/workspace";
 import type { Call } from "../call.ts";
 import { namesStore, readSource } from "../read-source.ts";
 import { type Answer, EXIT, UsageError } from "../spec.ts";

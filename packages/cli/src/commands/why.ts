@@ -1,5 +1,5 @@
 import { RefusalError } from "@mission-ledger/core/problem";
-import { why as whyOf, whyStep, whyText } from "@mission-ledger/report/why/why";
+import { why as whyOf, whyStep, whyText } from "@mission-ledger/views/why/why";
 import type { Call } from "../call.ts";
 import { readHistory } from "../read-history.ts";
 import { readSource } from "../read-source.ts";

@@ -1,7 +1,7 @@
 import { RefusalError } from "@mission-ledger/core/problem";
-import { readText } from "@mission-ledger/runner/read-text";
 import { accept, event } from "@mission-ledger/session/gates";
 import { readGoalFile } from "@mission-ledger/session/goal-text";
+import { readText } from "@mission-ledger/system/files";
 import { beginWatchingFiles } from "../files.ts";
 import { set } from "../goal.ts";
 import { writeGoalFile } from "../goal-file.ts";

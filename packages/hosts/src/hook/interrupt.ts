@@ -1,5 +1,5 @@
 import { fstatSync, readSync } from "node:fs";
-import { ifExists, realDisk, withFile } from "@mission-ledger/ledger/file/disk";
+import { ifExists, realDisk, withFile } from "@mission-ledger/system/files";
 
 const TAIL_BYTES = 256 * 1024;
 /** Quotes inside a message are escaped, so this matches only an entry that Claude Code made. */

@@ -1,4 +1,4 @@
-import { plain } from "@mission-ledger/report/plain";
+import { plain } from "@mission-ledger/core/plain";
 import type { HookAnswer } from "./input.ts";
 
 /** Codex discards an answer that has any other key. */

@@ -13,8 +13,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { ifExists } from "@mission-ledger/ledger/file/disk";
-import { askGit } from "@mission-ledger/runner/git/git";
+import { ifExists } from "@mission-ledger/system/files";
+import { askGit } from "@mission-ledger/system/git";
 import { type Planned, plan, userFolder } from "./plan.ts";
 import type { Program } from "./program.ts";
 import type { Host } from "./skill.ts";

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { ifExists } from "@mission-ledger/ledger/file/disk";
+import { ifExists } from "@mission-ledger/system/files";
 import { readJsonObject } from "../json-file.ts";
 import { UNPROMPTED, withHooks } from "./hook-settings.ts";
 import { extensionLoader, type Program } from "./program.ts";

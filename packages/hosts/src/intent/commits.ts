@@ -1,5 +1,5 @@
-import { askGit, checkoutOf, headOf } from "@mission-ledger/runner/git/git";
 import type { Commits } from "@mission-ledger/session/intent/score";
+import { askGit, checkoutOf, headOf } from "@mission-ledger/system/git";
 
 const MOST_COMMITS = 200;
 const LEDGER_FOLDER = /(?:^|\/)\.mission\//;

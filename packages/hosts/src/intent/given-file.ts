@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { errorCode, ifExists } from "@mission-ledger/ledger/file/disk";
+import { errorCode, ifExists } from "@mission-ledger/system/files";
 
 const MOST_BYTES = 1024 * 1024;
 const STDIN = 0;

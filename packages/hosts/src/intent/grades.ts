@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { RefusalError } from "@mission-ledger/core/problem";
-import { realDisk, withFile, writeAll } from "@mission-ledger/ledger/file/disk";
-import { LedgerFile } from "@mission-ledger/ledger/file/ledger-file";
-import { LocalFolder } from "@mission-ledger/ledger/file/local-folder";
-import { type MissionLedger, missionLedger } from "@mission-ledger/ledger/mission-ledger";
-import { LEDGER_PATH } from "@mission-ledger/runner/root";
 import { type Grade, grade } from "@mission-ledger/session/intent/contract-events";
 import type { Contract } from "@mission-ledger/session/intent/contracts";
 import { addToSprintContracts, noSprintContracts, type SprintContract } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
+import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
+import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
+import { realDisk, withFile, writeAll } from "@mission-ledger/system/files";
+import { LocalFolder } from "@mission-ledger/system/local-folder";
+import { LEDGER_PATH } from "@mission-ledger/workspace/root";
 import { listSessions } from "../list.ts";
 import { ledgerOf, type SessionLedger, sessionsFolder } from "../session.ts";
 

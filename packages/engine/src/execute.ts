@@ -1,0 +1,63 @@
+import { type Circumstances, decide } from "@mission-ledger/core/decide";
+import type { LedgerEvent } from "@mission-ledger/core/event";
+import type { Decision } from "@mission-ledger/core/gates/gate";
+import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
+import { needsPast, type References } from "@mission-ledger/core/references";
+import type { Command } from "@mission-ledger/core/schema/commands";
+import type { MissionState } from "@mission-ledger/core/state";
+import { idMaker } from "@mission-ledger/store/ids";
+import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
+import { maskSecrets } from "@mission-ledger/system/secrets";
+
+/** The events that a command appended, which may be none, or why it was refused. */
+export type Executed = Decision<LedgerEvent>;
+
+export interface Surroundings extends Pick<Circumstances, "mission" | "agent"> {
+  now: () => string;
+  idSeed?: string | undefined;
+}
+
+export function execute(
+  ledger: MissionLedger,
+  input: Command,
+  { now: clock, idSeed, mission, agent }: Surroundings,
+): Promise<Executed> {
+  const command = maskCommand(input);
+  const references = (command ?? {}) as References;
+  return ledger.transact(
+    async (state) => {
+      const past = await pastFor(ledger, state, references);
+      const now = clock();
+      return decide(state, command, { now, newId: idMaker(now, state.seq, idSeed), mission, agent, past });
+    },
+    (state) => !needsPast(state, references),
+  );
+}
+
+/** Reads the history only if something is named that the state no longer holds. */
+export async function pastFor(
+  ledger: MissionLedger,
+  state: MissionState,
+  references: References,
+): Promise<Past | undefined> {
+  return needsPast(state, references) ? ledger.history({ start: emptyPast, add: remember }) : undefined;
+}
+
+const FREE_TEXT_FIELDS = ["note", "plan", "reason", "target", "cause"];
+
+/** Before the gate cuts a note to length, since half a secret would no longer be found. */
+export function maskCommand(command: Command): Command {
+  const masked = maskFields(command);
+  return masked?.type === "assess" && Array.isArray(masked.results)
+    ? { ...masked, results: masked.results.map(maskFields) }
+    : masked;
+}
+
+function maskFields<Holder extends object>(holder: Holder): Holder {
+  const texts = Object.entries(holder ?? {}).filter(
+    ([key, value]) => FREE_TEXT_FIELDS.includes(key) && typeof value === "string",
+  );
+  return texts.length === 0
+    ? holder
+    : { ...holder, ...Object.fromEntries(texts.map(([key, text]) => [key, maskSecrets(text)])) };
+}

@@ -1,0 +1,9 @@
+export * from "@mission-ledger/core";
+export { fileStore } from "@mission-ledger/store/file-store";
+export { memoryStore } from "@mission-ledger/store/memory-store";
+export type { Append, SnapshotCache, Store } from "@mission-ledger/store/store";
+export * from "@mission-ledger/tick";
+export type { AgentResult } from "./agent-result.ts";
+export type { Executed } from "./execute.ts";
+export { type Mission, type MissionOptions, openMission } from "./open-mission.ts";
+export type { Agent, Measure, RunOptions, SprintContext } from "./run-mission.ts";

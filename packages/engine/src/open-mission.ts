@@ -1,0 +1,60 @@
+import type { LedgerEvent } from "@mission-ledger/core/event";
+import type { Command } from "@mission-ledger/core/schema/commands";
+import { initialState, type MissionState } from "@mission-ledger/core/state";
+import { missionLedger } from "@mission-ledger/store/mission-ledger";
+import type { Store } from "@mission-ledger/store/store";
+import type { Observed } from "@mission-ledger/tick/observed";
+import type { Step } from "@mission-ledger/tick/step";
+import { tick } from "@mission-ledger/tick/tick";
+import { brief } from "./brief.ts";
+import { type Executed, execute } from "./execute.ts";
+import { type RunOptions, runMission } from "./run-mission.ts";
+
+/** Few enough to replay in a few milliseconds, and enough that saving adds nothing noticeable to an append. */
+const EVENTS_PER_SNAPSHOT = 250;
+
+/** Where a mission's ledger is, and optionally its clock. */
+export interface MissionOptions {
+  /** Such as `fileStore(".mission/ledger.jsonl")`. */
+  store: Store;
+  /** Defaults to the system's clock. */
+  now?: (() => Date) | undefined;
+}
+
+/** One mission. Each call sees whatever other writers have appended. */
+export interface Mission {
+  /** The next step. It appends nothing. */
+  tick(observed?: Partial<Observed>): Promise<Step>;
+  /** Decides a command and appends its events. A refusal is a value; only an I/O failure throws. */
+  execute(command: Command): Promise<Executed>;
+  /** What an agent needs to know for the open sprint, or else for the next. */
+  brief(): Promise<string>;
+  /** Follows `tick` until DONE or BLOCKED, or until `signal` aborts, and resolves to the step at which it ended. */
+  run(options: RunOptions): Promise<Step>;
+  /** A copy of the state. Throws a `RefusalError` if the ledger is damaged. */
+  state(): Promise<MissionState>;
+  /** Every event, in fold order. Throws a `RefusalError` if the ledger is damaged. */
+  events(): Promise<LedgerEvent[]>;
+}
+
+/** Opens the mission in a store. An empty store is a mission that waits for its first `approve`. */
+export async function openMission({ store, now: clock = (): Date => new Date() }: MissionOptions): Promise<Mission> {
+  const ledger = missionLedger(store, EVENTS_PER_SNAPSHOT);
+  const now = (): string => clock().toISOString();
+  const mission: Mission = {
+    async tick(observed = {}): Promise<Step> {
+      const read = await ledger.read();
+      const seen = { ...observed, now: observed.now ?? now() };
+      // A step can share arrays with the state, but only a BLOCKED one has any.
+      const step = "code" in read ? tick(initialState(), { ...seen, damage: read }) : tick(read.value, seen);
+      return step.action === "BLOCKED" ? structuredClone(step) : step;
+    },
+    execute: (command) => execute(ledger, command, { now }),
+    brief: async () => brief(await ledger.state(), { now: now() }),
+    run: (options) => runMission({ ...mission, state: () => ledger.state(), now }, options),
+    state: async () => structuredClone(await ledger.state()),
+    events: () => ledger.history({ start: (): LedgerEvent[] => [], add: (events, event) => void events.push(event) }),
+  };
+  await ledger.read();
+  return mission;
+}

@@ -1,0 +1,173 @@
+import { describe, expect, it } from "vitest";
+import { project, until } from "../../../test/support/project.ts";
+
+const exists = (id) => ({ id, check: `test -f ${id}` });
+const makesItsGap = 'touch "$MISSION_GAP"';
+
+describe("a night", () => {
+  it("retires and holds the gap of an agent that announces success and changes nothing", () => {
+    const night = project({ mission: { criteria: [exists("works")], agent: "echo All done" } });
+    const { status, step } = night.json("run");
+    expect(status).toBe(2);
+    expect(step).toMatchObject({ action: "BLOCKED", cause: "gaps-held", grant: "GOALS" });
+    expect(night.outcomes()).toEqual(["done", "done", "done"]);
+    expect(night.events("goal.retired").map(({ data }) => data.open)).toEqual([["works"]]);
+    expect(night.git("status", "--porcelain")).toBe("");
+
+    expect(night.sh(step.hint).status).toBe(0);
+    expect(night.json("tick").action).toBe("DERIVE_GOAL");
+  });
+
+  it("gets the easy gaps done around an impossible one, and commits code and ledger apart", () => {
+    const criteria = [{ id: "impossible", check: "false" }, exists("a"), exists("b"), exists("c")];
+    const night = project({ mission: { criteria, agent: makesItsGap } });
+    const { status, step, criteria: ended } = night.json("run");
+    expect([status, step.cause]).toEqual([2, "gaps-held"]);
+    expect(ended.map(({ id, passed, held }) => [id, passed, held])).toEqual([
+      ["impossible", false, true],
+      ["a", true, false],
+      ["b", true, false],
+      ["c", true, false],
+    ]);
+    const closed = night.events("sprint.closed")[1].data;
+    expect(night.git("show", "--name-only", "--format=%s", ...closed.commits)).toBe(
+      `mission: work on a (sprint ${closed.sprint.slice(-6)})\n\na`,
+    );
+    expect(`${night.git("show", "HEAD:.mission/ledger.jsonl")}\n`).toBe(night.read(".mission/ledger.jsonl"));
+    expect(night.git("ls-files", ".mission")).toBe(".mission/.gitattributes\n.mission/ledger.jsonl");
+  });
+
+  it("takes 400 errors to none, 40 a sprint, in one goal", () => {
+    const night = project({
+      files: { errors: "error TS1: no\n".repeat(400) },
+      mission: {
+        criteria: [{ id: "types", measure: "cat errors; test ! -s errors", count: "error TS", target: "== 0" }],
+        agent: "tail -n +41 errors > rest; mv rest errors",
+      },
+    });
+    expect(night.json("run")).toMatchObject({ status: 0, step: { action: "DONE" }, spent: { sprints: 10 } });
+    expect(night.events("goal.derived")).toHaveLength(1);
+  });
+
+  it("stops an agent that fixes A by breaking B, and B by breaking A", () => {
+    const night = project({
+      files: { b: "" },
+      mission: { criteria: [exists("a"), exists("b")], agent: `rm -f a b; ${makesItsGap}` },
+    });
+    expect(night.json("run")).toMatchObject({ status: 2, step: { cause: "goals-failed" } });
+    expect(night.events("goal.met")).toEqual([]);
+    expect(night.events("goal.retired")).toHaveLength(3);
+  });
+
+  it("closes nothing on a gutted test, and won't approve it", () => {
+    const mission = { criteria: [{ id: "tests", check: "sh test/all.sh" }], protect: ["test/**"], agent: "true" };
+    const night = project({ files: { "test/all.sh": "exit 1\n" }, mission });
+    night.write("test/all.sh", "exit 0\n");
+    night.commit();
+    expect(night.json("run")).toMatchObject({ status: 2, step: { cause: "pins-changed", files: ["test/all.sh"] } });
+    expect(night.json("evaluate").problems[0].code).toBe("pins-changed");
+    night.writeMission({ ...mission, budget: { sprints: 200 } });
+    expect(night.json("approve")).toMatchObject({ status: 2, problems: [{ code: "pins-changed" }] });
+    expect(night.events("eval.made")).toEqual([]);
+
+    expect(night.mission("baseline", "new").stdout).toContain("budget.sprints: 100 → 200");
+    expect(night.mission("run").status).toBe(0);
+  });
+
+  it.each([".git", "../.git"])("takes an empty %s for no repository, as git does", (folder) => {
+    const night = project({ git: false, mission: { criteria: [exists("a")], agent: makesItsGap } });
+    night.sh(`mkdir ${folder}`);
+    expect(night.json("run")).toMatchObject({ status: 0, spent: { sprints: 1 } });
+  });
+
+  it.each([true, false])("measures a break after DONE, and a fix after a block (git: %s)", (git) => {
+    const policy = { attemptsPerGap: 1, maxRetired: 1 };
+    const night = project({ git, files: { a: "" }, mission: { criteria: [exists("a")], agent: "true", policy } });
+    const byHand = (script) => night.sh(git ? `${script} && git add -A && git commit -qm hand` : script);
+    expect(night.mission("run").status).toBe(0);
+    byHand("rm a");
+    if (git) expect(night.json("tick", "--peek").action).toBe("ASSESS");
+    expect(night.json("run").step.cause).toBe("goals-failed");
+    byHand("touch a");
+    expect(night.json("run")).toMatchObject({ status: 0, spent: { sprints: 1 } });
+  });
+
+  it("runs under nohup, through a hang-up, with its own log in the checkout", async () => {
+    const agent = `touch $OUT/started; until test -f $OUT/go; do sleep 0.05; done; ${makesItsGap}; git add -A; git commit -qm all`;
+    const night = project({ mission: { criteria: [exists("a")], agent } });
+    const pid = Number(
+      night.sh("(nohup mission run >>nohup.out 2>&1 & echo $!; exec >&- 2>&-; wait $!; echo $? >$OUT/exit) &").stdout,
+    );
+    await until(() => night.has("../out/started"));
+    process.kill(pid, "SIGHUP");
+    night.write("../out/go", "");
+    await until(() => night.has("../out/exit") && night.read("../out/exit") !== "");
+    expect(night.read("../out/exit")).toBe("0\n");
+    expect(night.git("status", "--porcelain")).toBe("?? nohup.out");
+    expect(night.json("tick").action).toBe("DONE");
+  });
+
+  it("is driven to its end by three lines of shell", () => {
+    const night = project({ mission: { criteria: [exists("a"), exists("b")], agent: "touch a b" } });
+    night.sh('while step=$(mission tick); do\n  sh -c "$(echo "$step" | tail -n 1)"\ndone');
+    expect(night.json("tick")).toMatchObject({ status: 3, action: "DONE" });
+    expect(night.git("log", "--format=%s")).toContain("mission: work on a");
+  });
+
+  it("blocks a loop that asks and never acts, until a person forces it", () => {
+    const night = project({ mission: { criteria: [exists("a")] } });
+    const ticks = [["--peek"], [], [], [], []].map((flags) => night.json("tick", ...flags));
+    expect(ticks.map(({ action, cause }) => cause ?? action)).toEqual([
+      "ASSESS",
+      "ASSESS",
+      "ASSESS",
+      "ASSESS",
+      "repeated",
+    ]);
+    expect(night.json("tick", "--force", "--by", "Ada").action).toBe("ASSESS");
+  });
+
+  it("names a file that a check keeps rewriting, and goes on once it is ignored", () => {
+    const night = project({ mission: { criteria: [{ id: "a", check: "echo x >> stamp" }], agent: "true" } });
+    expect(night.json("run").step).toMatchObject({ cause: "tree-unstable", files: ["stamp"] });
+    expect(night.json("tick").cause).toBe("tree-unstable");
+    night.write(".gitignore", "stamp\n");
+    night.commit();
+    expect(night.json("tick").action).toBe("ASSESS");
+    expect(night.mission("run").status).toBe(0);
+  });
+
+  it("waits for a person's review, and puts a rejection in the next brief", () => {
+    const night = project({
+      mission: { criteria: [{ id: "readme", review: "Is it clear?" }], agent: "cat > $OUT/brief" },
+    });
+    expect(night.json("run").step.cause).toBe("needs-review");
+    night.mission("reject", "readme", "--reason", "The install step is missing");
+    expect(night.json("run").step.cause).toBe("needs-review");
+    expect(night.read("../out/brief")).toContain("> The install step is missing");
+    night.mission("accept", "readme");
+    expect(night.mission("run").status).toBe(0);
+  });
+
+  it("counts spending across restarts, until a new approval", () => {
+    const agent = `echo '{"usd":0.4,"tokens":10,"note":"Tried the parser"}' > "$MISSION_RESULT"; cat > $OUT/brief`;
+    const night = project({ mission: { criteria: [exists("a")], agent, budget: { usd: 0.8 } } });
+    const spent = { status: 2, step: { cause: "budget" }, spent: { sprints: 2, usd: 0.8, tokens: 20 } };
+    expect(night.json("run")).toMatchObject(spent);
+    expect(night.read("../out/brief")).toContain("fail → fail, no change.\n> Tried the parser");
+    expect(night.json("run")).toMatchObject(spent);
+    night.mission("approve");
+    expect(night.json("tick").action).toBe("SPRINT");
+  });
+
+  it("ends the agent at the deadline", () => {
+    const budget = { deadline: "2027-01-31 09:00:01 +01:00" };
+    const night = project({
+      mission: { criteria: [exists("a")], agent: "sleep 60", budget, policy: { attemptsPerGap: 1 } },
+    });
+    night.mission("run", "--now", "2027-01-31T08:00:00.700Z");
+    expect(night.events("sprint.closed")[0].data).toMatchObject({ outcome: "failed", note: "It ran out of time." });
+    night.mission("lift");
+    expect(night.json("tick", "--now", "2027-01-31T08:00:01Z").cause).toBe("budget");
+  });
+});

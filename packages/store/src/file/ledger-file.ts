@@ -1,0 +1,137 @@
+import { constants } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import {
+  type Disk,
+  ifExists,
+  NO_FILE,
+  realDisk,
+  stampOf,
+  syncFolder,
+  withFile,
+  writeIfMissing,
+} from "@mission-ledger/system/files";
+import { LocalFolder } from "@mission-ledger/system/local-folder";
+import type { Append, SnapshotCache, Store } from "../store.ts";
+import { appendLines, removeTornTail } from "./append.ts";
+import { type FileCursor, readCursor, START, writeCursor } from "./cursor.ts";
+import { crcOfFirst, readLines } from "./read-lines.ts";
+
+export const MISSION_FOLDER = ".mission";
+
+/** Below this a checksum is as cheap as trusting timestamps, which on some file systems are coarse. */
+const ALWAYS_CHECKSUM_BYTES = 1024 * 1024;
+const RECEIPT_LENGTH = 128;
+const APPEND_TO_EXISTING = constants.O_RDWR | constants.O_APPEND;
+
+/**
+ * A ledger in a file. Each writer leaves its cursor in the lock file as a receipt, so that other readers can tell an
+ * append from a rewrite without going through the whole file.
+ */
+export class LedgerFile implements Store {
+  readonly path: string;
+  readonly local: LocalFolder;
+  readonly snapshots: SnapshotCache;
+  readonly #disk: Disk;
+  readonly #lockName: string;
+  #lastCursor: string | undefined;
+  #hasSyncedFolders = false;
+
+  constructor(path: string, { local, disk = realDisk }: { local?: LocalFolder; disk?: Disk } = {}) {
+    this.path = resolve(path);
+    this.local = local ?? new LocalFolder(join(dirname(this.path), "local"));
+    this.#disk = disk;
+    this.#lockName = `${basename(path)}.lock`;
+    const snapshot = `${basename(path)}.snapshot`;
+    this.snapshots = {
+      load: async (): Promise<string | undefined> => this.local.read(snapshot),
+      save: async (text: string): Promise<void> => this.local.replace(snapshot, text),
+    };
+  }
+
+  async read(cursor: string | undefined, onLine: (line: string) => void): Promise<string | null> {
+    const from = cursor === undefined ? START : readCursor(cursor);
+    if (!from) return null;
+    const stamp = stampOf(this.#disk.statSync(this.path, { bigint: true, throwIfNoEntry: false }));
+    if (stamp === NO_FILE) return from.offset === 0 ? writeCursor(START) : null;
+    const isTrusted = cursor === this.#lastCursor || from.offset > ALWAYS_CHECKSUM_BYTES;
+    if (cursor !== undefined && stamp === from.stamp && isTrusted) return cursor;
+
+    const reached = withFile(this.#disk, this.path, "r", (fd) => this.#readOn(fd, from, isTrusted, onLine));
+    this.#lastCursor = reached && writeCursor(reached);
+    return this.#lastCursor ?? null;
+  }
+
+  #readOn(fd: number, from: FileCursor, isTrusted: boolean, onLine: (line: string) => void): FileCursor | undefined {
+    const stats = this.#disk.fstatSync(fd, { bigint: true });
+    const [size, stamp] = [Number(stats.size), stampOf(stats)];
+    if (size < from.offset || (from.midLine && size > from.offset)) return undefined;
+    const receipt = isTrusted && from.offset > 0 ? readCursor(this.local.read(this.#lockName)) : undefined;
+    const vouched = receipt?.stamp === stamp ? receipt : undefined;
+    if (!vouched) this.#hasSyncedFolders = false;
+    if (!vouched && crcOfFirst(this.#disk, fd, from.offset) !== from.crc) return undefined;
+    const reach = readLines(this.#disk, fd, from, size, onLine);
+    // A checksum carried on through the new lines meets the writer's only if the old lines were the same too.
+    return vouched && vouched.crc !== reach.crc ? undefined : { ...reach, stamp };
+  }
+
+  async append({ lines, cursor }: Pick<Append, "lines" | "cursor">): Promise<string | null> {
+    const from = readCursor(cursor);
+    if (!from) return null;
+    return this.whileLocked((lock) => {
+      const appendWith = (flags: string | number): FileCursor | undefined =>
+        withFile(this.#disk, this.path, flags, (fd) => this.#appendAt(fd, from, lines));
+      // If git has taken the file away, an empty one in its place would stop git from bringing it back.
+      const reached = from.offset === 0 ? appendWith("a+") : ifExists(() => appendWith(APPEND_TO_EXISTING));
+      if (!reached) return null;
+      this.#lastCursor = writeCursor(reached);
+      leaveReceipt(this.#disk, lock, this.#lastCursor);
+      return this.#lastCursor;
+    });
+  }
+
+  /** Runs `work`, which must not be asynchronous, while no other writer can. */
+  async whileLocked<Value>(work: (lock: number) => Value): Promise<Value> {
+    const { tryLock, whileLocked } = await loadLock();
+    const take = (): number | undefined =>
+      ifExists(() => tryLock(join(this.local.path, this.#lockName))) ?? tryLock(this.local.place(this.#lockName));
+    return whileLocked(take, work);
+  }
+
+  #appendAt(fd: number, from: FileCursor, lines: string[]): FileCursor | undefined {
+    const stats = this.#disk.fstatSync(fd, { bigint: true });
+    const size = Number(stats.size);
+    if (size === 0 ? from.offset > 0 : stampOf(stats) !== from.stamp) return undefined;
+    if (size === 0 && basename(dirname(this.path)) === MISSION_FOLDER) writeGitAttributes(this.path);
+    // Not only for a new file: git makes a new one at each checkout, and syncs no folder.
+    if (size === 0 || !this.#hasSyncedFolders) this.#syncFolders(size === 0 ? Number.POSITIVE_INFINITY : 2);
+    if (size > from.offset) removeTornTail(this.#disk, fd, from.offset, size, this.local);
+    return appendLines(this.#disk, fd, stats, from, lines);
+  }
+
+  #syncFolders(levels: number): void {
+    for (let path = this.path, left = levels; left > 0 && dirname(path) !== path; path = dirname(path), left--) {
+      syncFolder(this.#disk, dirname(path));
+    }
+    this.#hasSyncedFolders = true;
+  }
+}
+
+/** So that git keeps both branches' lines in a merge, and never converts their ends. */
+export function writeGitAttributes(ledgerPath: string): void {
+  writeIfMissing(join(dirname(ledgerPath), ".gitattributes"), `${basename(ledgerPath)} text eol=lf merge=union\n`);
+}
+
+function leaveReceipt(disk: Disk, lock: number, cursor: string): void {
+  try {
+    disk.writeSync(lock, cursor.padEnd(RECEIPT_LENGTH), 0);
+  } catch {
+    // The append is durable. Without a receipt, other readers checksum the file.
+  }
+}
+
+let lockModule: Promise<typeof import("@mission-ledger/system/lock")> | undefined;
+
+function loadLock(): Promise<typeof import("@mission-ledger/system/lock")> {
+  lockModule ??= import("@mission-ledger/system/lock");
+  return lockModule;
+}

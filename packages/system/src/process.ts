@@ -1,0 +1,134 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { POLL_MS } from "./pause.ts";
+import { endProcesses, MARK_VARIABLE, signal as send } from "./strays.ts";
+
+const LONGEST_GRACE_MS = 3000;
+const GRACE_SHARE = 0.04;
+/** How long to wait for the pipes to close, which a daemon that left the group may hold open for good. */
+const DRAIN_MS = 1000;
+
+export interface ProcessRequest {
+  /** A shell command, or a program and its arguments. */
+  command: string | string[];
+  cwd: string;
+  env?: NodeJS.ProcessEnv | undefined;
+  /** Without it there is no stdin. */
+  input?: string | undefined;
+  limit: TimeLimit;
+  signal?: AbortSignal | undefined;
+  /** Lets a later run find this process and its descendants, if this one is killed. */
+  mark?: string | undefined;
+  /** Also end the descendants that left its process group. A check may keep a build daemon; an agent may not. */
+  endsStrays?: boolean;
+  /** Handed to the process as its descriptor 3, and closed here. */
+  lifeline?: Writable;
+  onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
+}
+
+export type Ending =
+  | { how: "exited"; code: number }
+  | { how: "killed"; signal: string }
+  | { how: "unstartable"; cause: string }
+  | { how: "timeout" | "slept" | "interrupted" };
+
+/** Runs a command in a process group of its own. When this resolves, nothing of that group is left. */
+export async function runProcess(request: ProcessRequest): Promise<Ending> {
+  const { limit, signal, mark, endsStrays } = request;
+  if (signal?.aborted) return { how: "interrupted" };
+  let child: ChildProcess;
+  try {
+    child = start(request);
+    await once(child, "spawn");
+  } catch (error) {
+    return { how: "unstartable", cause: error instanceof Error ? error.message : String(error) };
+  }
+  const group = child.pid as number;
+  const closed = once(child, "close");
+
+  let cutOff: Ending | undefined;
+  let lastResort: NodeJS.Timeout | undefined;
+  const end = (how: "timeout" | "slept" | "interrupted"): void => {
+    cutOff ??= { how };
+    send(-group, "SIGTERM");
+    lastResort ??= setTimeout(() => send(-group, "SIGKILL"), Math.min(LONGEST_GRACE_MS, limit.ms * GRACE_SHARE));
+  };
+  const interrupt = (): void => end("interrupted");
+  const cancelLimit = watchTimeLimit(limit, end);
+  signal?.addEventListener("abort", interrupt);
+  if (signal?.aborted) interrupt();
+
+  const [code, killedBy] = (await once(child, "exit")) as [number | null, string];
+  cancelLimit();
+  clearTimeout(lastResort);
+  signal?.removeEventListener("abort", interrupt);
+  if (cutOff) send(-group, "SIGKILL");
+  await endProcesses({ group, mark: endsStrays ? mark : undefined });
+  await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
+  for (const pipe of child.stdio) pipe?.destroy();
+  return cutOff ?? (code === null ? { how: "killed", signal: killedBy } : { how: "exited", code });
+}
+
+function start({ command, cwd, env, input, mark, lifeline, onOutput }: ProcessRequest): ChildProcess {
+  const [program = "", ...args] = typeof command === "string" ? [command] : command;
+  const child = spawn(program, args, {
+    cwd,
+    shell: typeof command === "string",
+    detached: process.platform !== "win32",
+    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe", ...(lifeline ? [lifeline] : [])],
+    env: { ...process.env, MISSION_AGENT: "1", ...(mark && { [MARK_VARIABLE]: mark }), ...env },
+  });
+  lifeline?.destroy();
+  // A command is free not to read its input.
+  child.stdin?.on("error", () => undefined).end(input);
+  child.stdout?.on("data", (chunk: Buffer) => onOutput?.(chunk, "stdout"));
+  child.stderr?.on("data", (chunk: Buffer) => onOutput?.(chunk, "stderr"));
+  return child;
+}
+
+export function hasSucceeded(ending: Ending): boolean {
+  return ending.how === "exited" && ending.code === 0;
+}
+
+export function endingText(ending: Ending): string {
+  switch (ending.how) {
+    case "exited":
+      return `exit ${ending.code}`;
+    case "killed":
+      return `killed by ${ending.signal}`;
+    case "unstartable":
+      return `could not start: ${ending.cause}`;
+    default:
+      return ending.how;
+  }
+}
+
+/** A poll that comes this late means that the machine slept, or the process was suspended. */
+const SLEEP_MS = 2000;
+const SLEEP_SHARE_THAT_MATTERS = 0.1;
+
+export interface TimeLimit {
+  ms: number;
+  /** `awake` leaves out the time that the machine slept. `wall` counts it, for a limit that others watch too. */
+  clock: "awake" | "wall";
+}
+
+/** Calls `onReached` once: with `slept` if sleep took a real share of the time. Returns a function that cancels it. */
+export function watchTimeLimit({ ms, clock }: TimeLimit, onReached: (why: "timeout" | "slept") => void): () => void {
+  const began = Date.now();
+  let lastPoll = began;
+  let slept = 0;
+  let timer: NodeJS.Timeout;
+  const poll = (): void => {
+    const now = Date.now();
+    if (now - lastPoll > SLEEP_MS) slept += now - lastPoll;
+    lastPoll = now;
+    const left = ms - (now - began) + (clock === "awake" ? slept : 0);
+    if (left > 0) timer = setTimeout(poll, Math.min(left, POLL_MS));
+    else onReached(clock === "wall" && slept > ms * SLEEP_SHARE_THAT_MATTERS ? "slept" : "timeout");
+  };
+  timer = setTimeout(poll, 0);
+  return () => clearTimeout(timer);
+}

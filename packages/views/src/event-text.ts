@@ -1,0 +1,68 @@
+import { type EventOf, FORMAT_VERSION, type MissionEvent } from "@mission-ledger/core/event";
+import { oneLine } from "@mission-ledger/core/plain";
+import { observationOf } from "@mission-ledger/core/reduce/recent";
+import { counted, listed, shortId } from "@mission-ledger/core/words";
+import { shortened, showObservation, showTime, showUsage } from "./values.ts";
+
+/** One event, in one line for people. */
+export function eventText(event: MissionEvent): string {
+  return oneLine(event.v === FORMAT_VERSION ? sentence(event) : `${shortened(event.type, 80)}, of a newer format`);
+}
+
+function sentence(event: MissionEvent): string {
+  const id = shortId(event.id);
+  const by = shortened(event.actor.name ?? `the ${event.actor.role}`, 80);
+  const because = (reason: string | undefined): string => (reason ? `: ${shortened(reason, 200)}` : ".");
+  switch (event.type) {
+    case "baseline.set": {
+      const { criteria, pins } = event.data;
+      return `Baseline ${id} set: ${listed(criteria.map((one) => one.id))}; ${counted(Object.keys(pins).length, "file")} pinned.`;
+    }
+    case "mission.approved":
+      return `Mission approved by ${by}${because(event.data.reason)}`;
+    case "state.assessed":
+      return reportSentence(event);
+    case "eval.made": {
+      const { goal, met, gaps } = event.data;
+      const failing = listed(gaps.map((gap) => (gap.kind === "regression" ? `${gap.id} (regression)` : gap.id)));
+      return `Eval ${id} finds ${goal ? `goal ${shortId(goal)}` : "the mission"} ${met ? "met" : `unmet: ${failing}`}.`;
+    }
+    case "goal.derived":
+      return `Goal ${id} ${event.actor.name ? `picked by ${by}` : "derived"}: ${listed(event.data.gaps)}.`;
+    case "intent.created":
+      return `Intent ${id} for ${event.data.gap}${because(event.data.target)}`;
+    case "plan.created":
+      return `Sprint ${id} opened, until ${showTime(event.data.expires)} UTC${because(event.data.plan)}`;
+    case "sprint.closed": {
+      const { sprint, outcome, usage, note } = event.data;
+      const cost = showUsage(usage);
+      return `Sprint ${shortId(sprint)} closed as ${outcome}${cost && ` (${cost})`}${because(note)}`;
+    }
+    case "goal.met":
+      return `Goal ${shortId(event.data.goal)} met.`;
+    case "goal.retired":
+      return `Goal ${shortId(event.data.goal)} retired${event.data.open.length > 0 ? `, still failing: ${listed(event.data.open)}` : ""}.`;
+    case "block.lifted": {
+      const { grant, frees } = event.data;
+      return `${by} lifted a block, granting ${grant}${frees.length > 0 ? ` and freeing goal ${listed(frees.map(shortId))}` : ""}.`;
+    }
+    case "mission.stopped":
+      return `Stopped by ${by}${because(event.data.reason)}`;
+    case "mission.resumed":
+      return `Resumed by ${by}${because(event.data.reason)}`;
+    case "review.accepted":
+      return `${by} accepted ${event.data.criterion}${because(event.data.reason)}`;
+    case "review.rejected":
+      return `${by} rejected ${event.data.criterion}${because(event.data.reason)}`;
+    default:
+      return `${shortened(event.type, 80)} ${shortened(JSON.stringify(event.data ?? {}), 200)}`;
+  }
+}
+
+function reportSentence({ id, data }: EventOf<"state.assessed">): string {
+  const { results, changedPins, supplied } = data;
+  if (changedPins.length > 0)
+    return `Report ${shortId(id)} is void, since protected files changed: ${listed(changedPins)}.`;
+  const readings = results.map((result) => `${result.criterion} ${showObservation(observationOf(result))}`);
+  return `${supplied ? "Supplied" : "Measured"}: ${listed(readings)}.`;
+}

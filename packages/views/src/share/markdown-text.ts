@@ -1,0 +1,34 @@
+import { oneLine } from "@mission-ledger/core/plain";
+import { shortened } from "../values.ts";
+
+const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
+/** An underscore inside a word is already literal. */
+const MARKUP = /[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+#]|#$|(?<=^\d+)[.)]/gu;
+/** GitHub makes links and notifications of these after it has read escapes, so only an unseen break stops it. */
+const LINKED = /[@#](?=\S)|:(?=\/\/)|\bwww(?=\.)/gi;
+
+/** Anybody's words, as one line that Markdown will only show. */
+export function text(words: string, length = 500): string {
+  return shortened(oneLine(words), length)
+    .replace(MARKUP, "\\$&")
+    .replace(LINKED, "$&\u200b")
+    .replace(/[&<>]/g, (character) => ENTITIES[character] ?? "");
+}
+
+export function code(command: string): string {
+  return `\`${oneLine(command).replaceAll("`", "'")}\``;
+}
+
+/** Each row is its cells, already joined by bars. With no rows there is no table. */
+export function table(headings: string[], rows: string[]): string {
+  const lines = [headings.join(" | "), headings.map(() => "---").join(" | "), ...rows];
+  return rows.length === 0 ? "" : lines.map((line) => `| ${line} |`).join("\n");
+}
+
+export function bullets(items: string[]): string {
+  return items.map((item) => `- ${item}`).join("\n");
+}
+
+export function folded(summary: string, body: string): string {
+  return body && `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
+}

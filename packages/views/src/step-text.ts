@@ -1,0 +1,35 @@
+import { oneLine } from "@mission-ledger/core/plain";
+import type { MissionState } from "@mission-ledger/core/state";
+import { shortId } from "@mission-ledger/core/words";
+import type { Step } from "@mission-ledger/tick/step";
+import type { Tone } from "./terminal/layout.ts";
+
+export function stepLine(step: Step): string {
+  return `${step.action}${step.action === "BLOCKED" ? ` (${step.cause})` : ""}: ${oneLine(step.reason)}`;
+}
+
+/** The exact command that takes a step or gets past a block. */
+export function stepCommand(step: Step): string | undefined {
+  if ("argv" in step) return `mission ${step.argv.join(" ")}`;
+  return step.action === "BLOCKED" && step.hint ? oneLine(step.hint) : undefined;
+}
+
+/** What a person types to go on. With an agent named that is `run`, which takes this step and all that follow. */
+export function nextCommand(state: MissionState, step: Step): string | undefined {
+  const hasAgent = state.approval?.mission.agent !== undefined;
+  switch (step.action) {
+    case "DONE":
+      return "mission report";
+    case "WAIT":
+      if (step.sprint === undefined) return hasAgent ? "mission run" : "mission tick";
+      return state.sprints[0]?.owner === undefined ? "mission sprint close" : "mission log --follow";
+    case "BLOCKED":
+      return stepCommand(step) ?? "mission tick";
+    default:
+      return hasAgent ? "mission run" : stepCommand(step)?.replace(/\b[0-9A-Z]{26}\b/g, shortId);
+  }
+}
+
+export function stepTone({ action }: Step): Tone {
+  return action === "DONE" ? "good" : action === "BLOCKED" ? "bad" : "strong";
+}

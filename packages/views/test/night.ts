@@ -1,0 +1,119 @@
+import { apply } from "@mission-ledger/core/apply";
+import { decide } from "@mission-ledger/core/decide";
+import { foldOrder } from "@mission-ledger/core/event";
+import { initialState } from "@mission-ledger/core/state";
+import { writeLine } from "@mission-ledger/store/line";
+import { tick } from "@mission-ledger/tick/tick";
+import { encodeTime } from "ulid";
+import { emptyHistory, record } from "../src/history/history.ts";
+import { accountOf } from "../src/share/account.ts";
+
+const START = Date.UTC(2027, 0, 4, 22);
+
+export const HOSTILE =
+  '</q></title><script>alert(1)</script><img src="https://example.invalid/a.png" onerror=alert(2)> \u001b[2J\u001b]0;title\u0007\u202e\n# Head\n| a | **b** ![c](https://example.invalid/b.png) `d` _e_ ~~f~~ @team www.example.invalid &amp;';
+
+export function historyOf(events) {
+  const history = emptyHistory();
+  for (const event of events.toSorted(foldOrder)) record(history, event);
+  return history;
+}
+
+/** A ledger written through the gates. `world` is what a measurement finds, by criterion. */
+export class Night {
+  state = initialState();
+  events = [];
+  /** Sets two branches' ids apart. */
+  salt = 0;
+
+  constructor(mission, world) {
+    this.world = world;
+    if (mission) this.do({ type: "approve", by: "Ada", mission: { mission: "Get it right", ...mission } });
+  }
+
+  get now() {
+    return new Date(START + this.state.seq * 60_000).toISOString();
+  }
+
+  get step() {
+    return tick(this.state, { now: this.now });
+  }
+
+  get text() {
+    return this.events.map((event) => `${JSON.stringify(event)}\n`).join("");
+  }
+
+  account(sessions) {
+    return accountOf(historyOf(this.events), this.step, this.now, sessions);
+  }
+
+  do(command) {
+    let seq = this.state.seq;
+    const decision = decide(this.state, command, { now: this.now, newId: () => idAt(++seq + 1000 * this.salt) });
+    if (!decision.ok) throw new Error(decision.problems[0].message);
+    for (const event of decision.events) this.#append(event);
+    return this;
+  }
+
+  /** Appends a well-hashed line that no gate has seen. */
+  forge(type, actor, data, fields = {}) {
+    const seq = this.state.seq + 1;
+    this.#append({ v: 1, id: idAt(seq), seq, ts: this.now, type, actor, data, ...fields });
+    return this;
+  }
+
+  /** Follows tick until it says `until`, or has no step. `agent(gap, world)` works, and gives the sprint's close. */
+  run(agent = () => ({}), until = undefined) {
+    for (let { step } = this; "command" in step && step.action !== until; step = this.step) {
+      const results = Object.entries(this.world).map(([criterion, reading]) =>
+        typeof reading === "number" ? { criterion, value: reading } : { criterion, passed: reading },
+      );
+      this.do(step.action === "ASSESS" ? { ...step.command, results } : step.command);
+      if (step.action === "SPRINT") this.do({ type: "closeSprint", ...agent(step.gap, this.world) });
+    }
+    return this;
+  }
+
+  #append(event) {
+    const line = JSON.parse(
+      writeLine(
+        event,
+        this.events.slice(-1).map(({ hash }) => hash),
+      ),
+    );
+    this.events.push(line);
+    apply(this.state, line);
+  }
+}
+
+function idAt(seq) {
+  return encodeTime(START) + encodeTime((seq * 2_654_435_761) % 2 ** 40, 16);
+}
+
+/** Every text that a user or an agent supplies is hostile, and one gap ends held. */
+export function hostileNight() {
+  const criteria = [{ id: "size", title: HOSTILE, target: "<= 1" }];
+  const night = new Night({ mission: HOSTILE, criteria }, { size: 9 });
+  night.do({ type: "assess", results: [{ criterion: "size", value: 9, cause: HOSTILE }], unpinned: [HOSTILE] });
+  night.run(() => ({ note: HOSTILE, commits: [HOSTILE] }));
+  night.do({ type: "emit", event: "x.said", data: { HOSTILE }, by: HOSTILE });
+  return night.do({ type: "stop", by: HOSTILE, reason: HOSTILE });
+}
+
+/** Two numbers creep toward their targets, with setbacks, until the budget of sprints is spent. */
+export function longNight(sprints, note = "Narrowed the types in one more module.") {
+  const criteria = [
+    { id: "tests" },
+    { id: "type-errors", title: "No errors under strict", target: "== 0", step: 1 },
+    { id: "p50-ms", target: "<= 70", step: 0.001 },
+  ];
+  const world = { tests: true, "type-errors": Math.round(sprints * 0.4), "p50-ms": 180 };
+  let count = 0;
+  return new Night({ criteria, budget: { sprints }, policy: { gapsPerGoal: 1 } }, world).run((gap) => {
+    count += 1;
+    const fails = count % 7 === 0;
+    world.tests = count % 97 !== 0;
+    if (!fails && gap !== "tests") world[gap] -= gap === "p50-ms" ? 150 / sprints : 1;
+    return { outcome: fails ? "failed" : "done", note, usage: { usd: 0.21, tokens: 48_000 } };
+  });
+}

@@ -1,0 +1,93 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { type Problem, problem } from "@mission-ledger/core/problem";
+import { listed } from "@mission-ledger/core/words";
+import { writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
+import type { Checkout } from "./git/checkout.ts";
+import { overlookedChanges } from "./git/overlooked.ts";
+import { unfinishedOperations } from "./git/unfinished.ts";
+import { pinOfFile } from "./pin-hash.ts";
+import { LEDGER_PATH, MISSION_FILE } from "./root.ts";
+import type { Shift } from "./shift.ts";
+import { sprintFile } from "./sprint/files.ts";
+import { leftOutPaths, leftOutSentence, noteLeftOut } from "./unignored.ts";
+
+const LEFTOVERS = "leftovers.json";
+
+/** Uncommitted work that is a person's: not the mission file, and not what a sprint or a check left. */
+export function dirtyTreeProblem({ safe }: Shift, checkout: Checkout): Problem | undefined {
+  const [operation] = unfinishedOperations(checkout.gitDir)[0] ?? [];
+  if (operation)
+    return problem("dirty-tree", `A git ${operation} is in progress. Finish it or abort it.`, "git status");
+  const ours = new Set(safe.readList(LEFTOVERS));
+  const theirs = uncommittedPaths(checkout).filter(
+    (path) => path !== checkout.pathOf(MISSION_FILE) && !ours.has(withContent(checkout, path)),
+  );
+  if (theirs.length === 0) return undefined;
+  const message = `There is uncommitted work that a sprint's commit would sweep up: ${listed(theirs)}. Commit it, stash it or ignore it.`;
+  return problem("dirty-tree", message, "git status");
+}
+
+/** Notes what stays uncommitted through no doing of a person's, so that the next run is not refused for it. */
+export function noteLeftovers(shift: Shift, checkout: Checkout, isOurs = (_path: string): boolean => true): void {
+  const { work, leftOut } = checkout.uncommitted();
+  const left = work.flatMap(({ path }) => (isOurs(path) ? [withContent(checkout, path)] : []));
+  shift.safe.replaceList(LEFTOVERS, left);
+  noteLeftOut(shift, leftOut);
+}
+
+/** A verdict is about the files as they are, so a person must hear of any that the commits don't hold. */
+export function warnOfUncommitted(shift: Shift, { top }: Checkout): void {
+  const leftOut = leftOutSentence(leftOutPaths(shift));
+  if (leftOut) shift.warn(`${leftOut} Ignore any that is private, and commit the rest.`);
+  const paths = overlookedChanges(top);
+  if (paths.length === 0) return;
+  shift.warn(
+    `Changes to these files are in no commit, since git has them as assume-unchanged or skip-worktree: ${listed(paths)}.`,
+  );
+}
+
+function uncommittedPaths(checkout: Checkout): string[] {
+  return checkout.uncommitted().work.map(({ path }) => path);
+}
+
+function withContent({ top }: Checkout, path: string): string {
+  return `${pinOfFile(join(top, path))} ${path}`;
+}
+
+export function commitMissionFile(shift: Shift, checkout: Checkout): void {
+  if (existsSync(join(shift.workspace.root, MISSION_FILE)))
+    commitOwn(shift, checkout, [MISSION_FILE], `mission: record ${MISSION_FILE}`);
+}
+
+/** Always apart from the code, so that reverting code never reverts history. */
+export function commitLedger(shift: Shift, checkout: Checkout, upTo: string): void {
+  const { path } = shift.workspace.file;
+  if (!existsSync(path)) return;
+  writeGitAttributes(path);
+  commitOwn(shift, checkout, [LEDGER_PATH, ".mission/.gitattributes"], `mission: record the ledger, up to ${upTo}`);
+}
+
+function commitOwn(shift: Shift, checkout: Checkout, paths: string[], message: string): void {
+  const failure = checkout.commitOwn(paths, message);
+  if (failure !== undefined) shift.warn(`${paths[0]} could not be committed: ${failure}`);
+}
+
+/** Commits all work. If a hook refuses, the work stays for the next commit, and this returns a sentence for the note. */
+export async function commitWork(
+  shift: Shift,
+  checkout: Checkout,
+  sprint: string,
+  message: string,
+): Promise<string | undefined> {
+  const { work, leftOut } = checkout.stageWork();
+  noteLeftOut(shift, leftOut);
+  if (work.length === 0) return undefined;
+  const failure = await checkout.commitStaged(`${message}\n\nMission-Sprint: ${sprint}`, shift.mark);
+  if (failure === undefined) return undefined;
+  const { root, local } = shift.workspace;
+  const log = local.place(sprintFile(sprint, "commit.log"));
+  writeFileSync(log, failure);
+  shift.warn(`git or a commit hook refused the sprint's commit, so its work stays uncommitted: ${failure}`);
+  return `git or a commit hook refused its commit, for the reason in ${relative(root, log)}.`;
+}

@@ -1,0 +1,21 @@
+import { join, relative } from "node:path";
+import { crc32 } from "node:zlib";
+import type { CheckOutput } from "@mission-ledger/engine/brief";
+import { endOfLog } from "@mission-ledger/system/output";
+import { maskSecrets } from "@mission-ledger/system/secrets";
+import type { Workspace } from "../workspace.ts";
+
+/** Well over what a brief shows, so that a secret cut in two at the start is never in it. */
+const END_BYTES = 32 * 1024;
+
+/** Under `local/`. Ids that a file system would confuse or refuse are told apart by a checksum. */
+export function checkLogName(folder: "checks" | "dry-run", criterion: string): string {
+  const safe = criterion.toLowerCase().replace(/[^a-z0-9_-]/g, "_");
+  return join(folder, `${safe === criterion ? safe : `${safe}.${crc32(criterion)}`}.log`);
+}
+
+export function checkOutput({ root, local }: Workspace, criterion: string): CheckOutput | undefined {
+  const path = join(local.path, checkLogName("checks", criterion));
+  const end = endOfLog(path, END_BYTES);
+  return end === undefined ? undefined : { end: maskSecrets(end), path: relative(root, path) };
+}

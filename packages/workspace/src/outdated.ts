@@ -1,0 +1,83 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import type { MissionState } from "@mission-ledger/core/state";
+import { ifExists } from "@mission-ledger/system/files";
+import { checkoutOf } from "@mission-ledger/system/git";
+import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import { changedBetween, type Fingerprint, fingerprint, pathOfRow } from "./fingerprint.ts";
+import { listingInputs } from "./git/inputs.ts";
+import type { HandoutCounts } from "./handouts.ts";
+import { keepKnownTree } from "./known-tree.ts";
+import type { Workspace } from "./workspace.ts";
+
+const MEASURED = "measured-files";
+/** Beyond this many paths, git looks at them sooner than Node does. */
+const MOST_STAMPS = 2000;
+const FROM_GIT = /^[^\uFFFD]*\t\d{6} [\da-f]+$/;
+
+interface MeasuredFiles extends Fingerprint {
+  /** When the last check ended, by the system's clock. */
+  endedAt: number;
+}
+
+export interface TreeLook {
+  tree: string | undefined;
+  files: string[];
+  counts: HandoutCounts;
+}
+
+/** A report holds only the fingerprint. Its rows are kept here, to name the files that outdate it. */
+export function keepMeasuredFiles(local: LocalFolder, measured: Fingerprint): void {
+  local.cache(MEASURED, { ...measured, endedAt: Date.now() } satisfies MeasuredFiles);
+}
+
+/** Fingerprints the files, and counts the newest report as outdated if they differ from it. */
+export function lookAtTree(workspace: Workspace, state: MissionState, counts: HandoutCounts): TreeLook {
+  const { root, local } = workspace;
+  const takenAt = Date.now();
+  const now = fingerprint(root, state.baseline);
+  const { report } = state;
+  if (now && now.tree === report?.tree) remember(workspace, state, now, takenAt);
+  if (!now || !report || now.tree === report.tree)
+    return { tree: now?.tree, files: [], counts: { ...counts, outdated: 0 } };
+
+  const kept = local.cached<MeasuredFiles>(MEASURED);
+  const measured = kept?.tree === report.tree ? kept : undefined;
+  const files = measured ? changedBetween(measured.rows, now.rows) : [];
+  const isNewReport = counts.outdatedReport !== report.id;
+  const hasSettled =
+    !isNewReport && measured !== undefined && isSettled(checkoutOf(root) ?? root, measured, now, counts.tree);
+  const outdated = hasSettled ? 0 : counts.outdated + Number(isNewReport);
+  return { tree: now.tree, files, counts: { ...counts, outdated, outdatedReport: report.id, tree: now.tree } };
+}
+
+/** Only where git vouched for every row: a pinned link's target, or a name that isn't UTF-8, has no stamp here. */
+function remember(
+  { root, local }: Workspace,
+  { baseline }: MissionState,
+  { tree, rows }: Fingerprint,
+  takenAt: number,
+): void {
+  const top = checkoutOf(root);
+  if (top === undefined || rows.length > MOST_STAMPS || !rows.every((row) => FROM_GIT.test(row))) return;
+  try {
+    const inputs = listingInputs(top, MOST_STAMPS - rows.length);
+    const paths = inputs && [...rows.map((row) => join(top, pathOfRow(row))), ...inputs];
+    if (paths) keepKnownTree(local, { root, baseline: baseline?.id, tree, paths }, takenAt);
+  } catch {
+    // A folder that can't be read. Git is then asked each time.
+  }
+}
+
+/** Whether measuring again has a chance: the files that changed are now ignored or gone, or have stopped changing. */
+function isSettled(top: string, measured: MeasuredFiles, now: Fingerprint, lastLook: string | undefined): boolean {
+  const listed = new Set(now.rows.map(pathOfRow));
+  const changed = changedBetween(measured.rows, now.rows).filter(
+    (path) => listed.has(path) && !path.endsWith(".gitignore"),
+  );
+  if (changed.length === 0) return now.tree !== lastLook;
+  // What a check writes is still only between measurements, however long one waits.
+  const isWrittenByChecks = (path: string): boolean =>
+    (ifExists(() => lstatSync(join(top, path)))?.mtimeMs ?? 0) <= measured.endedAt + 1;
+  return now.tree === lastLook && !changed.some(isWrittenByChecks);
+}

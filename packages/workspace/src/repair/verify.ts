@@ -1,0 +1,49 @@
+import { missionProblem } from "@mission-ledger/core/approval";
+import { type Problem, RefusalError } from "@mission-ledger/core/problem";
+import { initialState } from "@mission-ledger/core/state";
+import { tornBytes } from "@mission-ledger/store/file/cursor";
+import { missionEngine } from "@mission-ledger/store/mission-engine";
+import type { Store } from "@mission-ledger/store/store";
+import { sortedHeads } from "@mission-ledger/store/tip";
+import { errorCode } from "@mission-ledger/system/files";
+import { missionRoot } from "../root.ts";
+import type { Workspace } from "../workspace.ts";
+import { lostEventsProblem } from "./lost-events.ts";
+
+/** An intact ledger. */
+export interface Verified {
+  events: number;
+  /** More than one after a merge, until the next event joins them. */
+  heads: string[];
+  /** The length of a last line that was cut short, which is no damage. */
+  tornBytes: number;
+  warnings: string[];
+}
+
+/** Checks every line, using no snapshot and writing nothing. Throws a `RefusalError` if the ledger is damaged. */
+export async function verify(store: Store, workspace: Workspace | undefined): Promise<Verified> {
+  const read = await missionEngine().replay(store, { start: () => undefined, add: () => undefined });
+  if ("code" in read) {
+    // `repair` mends only a file.
+    const { hint: _, ...withoutHint } = read;
+    throw new RefusalError(workspace ? read : withoutHint);
+  }
+  const found: Verified = { events: read.tip.events, heads: sortedHeads(read.tip), tornBytes: 0, warnings: [] };
+  if (!workspace) return found;
+  const lost = await lostEventsProblem(workspace).catch((error: Error) => withoutGit(error, found.warnings));
+  const wrong = lost ?? noMissionProblem(workspace);
+  if (wrong) throw new RefusalError(wrong);
+  return { ...found, tornBytes: tornBytes(read.cursor) };
+}
+
+/** So that a check that is run in the wrong folder doesn't pass. */
+export function noMissionProblem({ root }: Workspace): Problem | undefined {
+  return missionRoot(root) === undefined ? missionProblem(initialState(), undefined) : undefined;
+}
+
+/** Git is not required, even in a checkout. Any other failure is thrown on. */
+export function withoutGit(error: unknown, warnings: string[]): undefined {
+  if (!(error instanceof Error) || errorCode(error) !== "EGIT") throw error;
+  if (warnings.length === 0) warnings.push(`The ledger was not compared with git's history. ${error.message}`);
+  return undefined;
+}

@@ -1,0 +1,121 @@
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import type { ApprovedState } from "@mission-ledger/core/approval";
+import { ifExists } from "@mission-ledger/system/files";
+import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import { pinOfFile } from "../pin-hash.ts";
+import { checkPins } from "../pins.ts";
+import { MISSION_FILE } from "../root.ts";
+import type { Workspace } from "../workspace.ts";
+
+export const COPIES = "protected";
+/** Removing a link that stood in for a folder uncovers more files to put back. */
+const MOST_ROUNDS = 3;
+const OWNER_MAY_RUN = 0o100;
+
+interface KeptFile {
+  pin: string;
+  mode: number;
+}
+
+/** The protected files and the mission file, as a sprint found them. Their contents are kept by pin. */
+export interface KeptFiles {
+  approval: string;
+  baseline: string;
+  files: [path: string, file: KeptFile][];
+  /** Those of the files, and of the folders above them, that were symbolic links. */
+  links: string[];
+}
+
+export function keepFiles({ root }: Workspace, { approval, baseline }: ApprovedState, safe: LocalFolder): KeptFiles {
+  const paths = [...new Set([MISSION_FILE, ...Object.keys(baseline.pins), ...checkPins(root, baseline).changed])];
+  const files = paths.flatMap((path): KeptFiles["files"] => {
+    const full = join(root, path);
+    const pin = pinOfFile(full);
+    if (pin === undefined) return [];
+    if (!existsSync(join(safe.path, COPIES, pin))) copyFileSync(full, safe.place(join(COPIES, pin)));
+    return [[path, { pin, mode: statSync(full).mode }]];
+  });
+  const links = [...new Set(paths.flatMap(stepsTo))].filter((step) =>
+    ifExists(() => lstatSync(join(root, step)))?.isSymbolicLink(),
+  );
+  return { approval: approval.id, baseline: baseline.id, files, links };
+}
+
+/** Puts back what the agent changed, after saving its versions in `saveIn` under `local/`. Returns the paths. */
+export async function restoreFiles(
+  workspace: Workspace,
+  kept: KeptFiles,
+  safe: LocalFolder,
+  saveIn: string,
+): Promise<string[]> {
+  const { root, local } = workspace;
+  const { approval, baseline } = await workspace.ledger.state();
+  if (!approval || !baseline) return [];
+  const before = new Map(kept.files);
+  const found = await workspace.missionFile();
+  const isMissionApproved = approval.id !== kept.approval && "digest" in found && found.digest === approval.digest;
+  // What a person approved meanwhile is what belongs there now.
+  const rightPin = (path: string): string | undefined =>
+    baseline.id === kept.baseline || path === MISSION_FILE ? before.get(path)?.pin : baseline.pins[path];
+
+  const touched = new Set<string>();
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    const suspects = new Set([...checkPins(root, baseline).changed, ...(isMissionApproved ? [] : [MISSION_FILE])]);
+    const wrong = [...suspects].filter((path) => pinOfFile(join(root, path)) !== rightPin(path));
+    if (wrong.length === 0) break;
+    for (const path of wrong.filter((one) => !touched.has(one) && pinOfFile(join(root, one)) !== undefined)) {
+      copyFileSync(join(root, path), local.place(join(saveIn, path.replaceAll("../", "parent/"))));
+    }
+    for (const path of wrong) {
+      touched.add(path);
+      const pin = rightPin(path);
+      const copy = pin && join(safe.path, COPIES, pin);
+      // With no copy of a newly approved version, the file stays, and the next report is void.
+      if (copy === undefined || existsSync(copy)) putBack(root, path, copy, before.get(path)?.mode, kept.links);
+    }
+  }
+  // A pin is of content alone, but a script that can no longer run is as changed as an edited one.
+  for (const [path, { mode }] of baseline.id === kept.baseline ? kept.files : []) {
+    const now = statSync(join(root, path), { throwIfNoEntry: false })?.mode ?? mode;
+    if (((now ^ mode) & OWNER_MAY_RUN) === 0) continue;
+    chmodSync(join(root, path), mode);
+    touched.add(path);
+  }
+  return [...touched].sort();
+}
+
+function putBack(
+  root: string,
+  path: string,
+  copy: string | undefined,
+  mode: number | undefined,
+  links: string[],
+): void {
+  // A link that the agent made is removed, never followed: it could lead anywhere.
+  for (const step of stepsTo(path).filter((one) => !links.includes(one))) {
+    const stats = ifExists(() => lstatSync(join(root, step)));
+    if (stats && (step === path || !stats.isDirectory())) rmSync(join(root, step), { recursive: true, force: true });
+  }
+  if (copy === undefined) return;
+  const full = join(root, path);
+  mkdirSync(dirname(full), { recursive: true });
+  writeFileSync(full, readFileSync(copy));
+  if (mode !== undefined) chmodSync(full, mode);
+}
+
+/** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
+function stepsTo(path: string): string[] {
+  const parts = path.split("/");
+  return parts.map((_, index) => parts.slice(0, index + 1).join("/"));
+}

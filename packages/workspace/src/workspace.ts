@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import {
+  type ApprovedState,
+  type MissionFileFinding,
+  missionProblem,
+  unapprovedProblem,
+} from "@mission-ledger/core/approval";
+import type { LedgerEvent } from "@mission-ledger/core/event";
+import { RefusalError } from "@mission-ledger/core/problem";
+import type { Command } from "@mission-ledger/core/schema/commands";
+import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
+import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
+import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import { findMissionFile } from "./mission-file/find.ts";
+import { LEDGER_PATH, missionRoot } from "./root.ts";
+
+export interface WorkspaceOptions {
+  /** Where the search for the root begins. */
+  cwd: string;
+  now: () => string;
+  isAgent: boolean;
+  idSeed?: string | undefined;
+}
+
+/** A mission in a folder: its file, its ledger and its `local/`. */
+export class Workspace {
+  readonly root: string;
+  readonly file: LedgerFile;
+  readonly local: LocalFolder;
+  readonly ledger: MissionLedger;
+  readonly now: () => string;
+  readonly isAgent: boolean;
+  readonly #idSeed: string | undefined;
+
+  constructor({ cwd, now, isAgent, idSeed }: WorkspaceOptions) {
+    this.root = missionRoot(cwd) ?? cwd;
+    this.file = new LedgerFile(join(this.root, LEDGER_PATH));
+    this.local = this.file.local;
+    this.ledger = missionLedger(this.file);
+    this.now = now;
+    this.isAgent = isAgent;
+    this.#idSeed = idSeed;
+  }
+
+  missionFile(): Promise<MissionFileFinding> {
+    return findMissionFile(this.root, this.local);
+  }
+
+  /** Throws a `RefusalError` unless the mission is approved as its file now stands. */
+  async approvedState(): Promise<ApprovedState> {
+    const [state, file] = [await this.ledger.state(), await this.missionFile()];
+    const unready = missionProblem(state, file) ?? unapprovedProblem(state, file);
+    if (unready) throw new RefusalError(unready);
+    return state as ApprovedState;
+  }
+
+  /** Throws a `RefusalError` if the gate refuses. */
+  async execute(command: Command, { agent = this.isAgent }: { agent?: boolean } = {}): Promise<LedgerEvent[]> {
+    const { execute } = await import("@mission-ledger/engine/execute");
+    const mission = await this.missionFile();
+    const result = await execute(this.ledger, command, { now: this.now, idSeed: this.#idSeed, mission, agent });
+    if (!result.ok) throw new RefusalError(...result.problems);
+    return result.events;
+  }
+}

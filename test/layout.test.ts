@@ -1,0 +1,40 @@
+import { readFileSync } from "node:fs";
+import { globSync } from "tinyglobby";
+import { expect, it } from "vitest";
+
+// The table of docs/architecture.md. A package may import only those named beside it.
+const MAY_IMPORT = {
+  core: [],
+  tick: ["core"],
+  session: ["core"],
+  views: ["core", "tick", "session"],
+  system: ["core"],
+  store: ["core", "system"],
+  engine: ["core", "tick", "views", "system", "store"],
+  agents: ["core", "views", "system", "engine"],
+  workspace: ["core", "tick", "views", "system", "store", "engine", "agents"],
+  runner: ["core", "tick", "views", "system", "store", "engine", "agents", "workspace"],
+  temporal: ["core", "tick", "system", "store", "engine"],
+  hosts: ["core", "tick", "session", "views", "system", "store", "workspace"],
+  cli: ["core", "tick", "session", "views", "system", "store", "engine", "agents", "workspace", "runner", "hosts"],
+};
+const PURE = ["core", "tick", "session", "views"];
+
+function importsOf(name) {
+  return globSync(`packages/${name}/src/**/*.ts`).flatMap((file) =>
+    [...readFileSync(file, "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, path]) => ({ file, path })),
+  );
+}
+
+it("has a row for every package", () => {
+  const names = globSync("packages/*/package.json").map((path) => path.split("/")[1]);
+  expect(names.sort()).toEqual(Object.keys(MAY_IMPORT).sort());
+});
+
+it.each(Object.entries(MAY_IMPORT))("%s imports only what is below it", (name, allowed) => {
+  const wrong = importsOf(name).filter(({ path }) => {
+    if (path.startsWith("@mission-ledger/")) return !allowed.includes(path.split("/")[1]);
+    return path.includes("/src/") || (path === "ulid" && PURE.includes(name));
+  });
+  expect(wrong).toEqual([]);
+});
