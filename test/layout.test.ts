@@ -14,7 +14,7 @@ const MAY_IMPORT = {
   agents: ["core", "views", "system", "engine"],
   workspace: ["core", "tick", "views", "system", "store", "engine", "agents"],
   runner: ["core", "tick", "views", "system", "store", "engine", "agents", "workspace"],
-  temporal: ["core", "tick", "system", "store", "engine"],
+  temporal: ["core", "tick", "views", "system", "store", "engine"],
   hosts: ["core", "tick", "session", "views", "system", "store", "workspace"],
   cli: ["core", "tick", "session", "views", "system", "store", "engine", "agents", "workspace", "runner", "hosts"],
 };

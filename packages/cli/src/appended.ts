@@ -2,8 +2,8 @@ import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import { eventText } from "@mission-ledger/views/event-text";
 import type { Call } from "./call.ts";
+import { homeOf } from "./home.ts";
 import type { Answer } from "./spec.ts";
-import { workspaceOf } from "./workspace.ts";
 
 export function appended(events: LedgerEvent[]): Answer {
   return {
@@ -14,5 +14,5 @@ export function appended(events: LedgerEvent[]): Answer {
 
 /** The whole of a command that is one gate. */
 export async function executed(call: Call, command: Command): Promise<Answer> {
-  return appended(await workspaceOf(call).execute(command));
+  return appended(await homeOf(call).execute(command));
 }

@@ -48,7 +48,7 @@ export async function databaseSource(call: Call): Promise<ReadSource> {
   if (!("code" in read) && read.tip.events === 0) throw noSuchMission(call);
   const standing: ReadSource["standing"] = async (state) =>
     state ? { state, step: tick(state, { now: call.now() }) } : standingOf(ledger, call.now());
-  return { ledger, store, workspace: undefined, standing };
+  return { ledger, store, home: undefined, standing };
 }
 
 export function noSuchMission(call: Call): RefusalError {

@@ -1,11 +1,11 @@
 import { HUMAN_ONLY } from "@mission-ledger/core/human-only";
 import { RefusalError } from "@mission-ledger/core/problem";
 import type { Call } from "./call.ts";
-import { workspaceOf } from "./workspace.ts";
+import { homeOf } from "./home.ts";
 
 /** Refuses an agent before any other problem can hand it a hint. */
 export function requirePerson(call: Call): void {
-  if (workspaceOf(call).isAgent) throw new RefusalError(HUMAN_ONLY);
+  if (homeOf(call).isAgent) throw new RefusalError(HUMAN_ONLY);
 }
 
 /** The name to record for a person's command. */

@@ -1,10 +1,10 @@
 import type { MissionState } from "@mission-ledger/core/state";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
+import type { Home } from "@mission-ledger/workspace/home";
 import { nextStep, type Standing } from "@mission-ledger/workspace/next-step";
-import type { Workspace } from "@mission-ledger/workspace/workspace";
 import type { Call } from "./call.ts";
-import { workspaceOf } from "./workspace.ts";
+import { homeOf } from "./home.ts";
 
 /** The mission that a read command is about. There is nothing to close. */
 export interface ReadSource {
@@ -12,7 +12,7 @@ export interface ReadSource {
   /** The raw lines. */
   store: Store;
   /** Absent with `--store`, where there is no mission file, git history or check output. */
-  workspace: Workspace | undefined;
+  home: Home | undefined;
   /** The state and the next step. It counts no hand-out. A state `folded` from every line outranks a snapshot. */
   standing(folded?: MissionState): Promise<Standing>;
 }
@@ -21,10 +21,10 @@ export function namesStore(call: Call): boolean {
   return call.flag("store") || call.flag("mission");
 }
 
-/** The mission that `--store URL --mission NAME` names, or else the workspace's. */
+/** The mission that `--store URL --mission NAME` names, or else the home's. */
 export async function readSource(call: Call): Promise<ReadSource> {
   if (namesStore(call)) return (await import("./database.ts")).databaseSource(call);
-  const workspace = workspaceOf(call);
-  const { ledger, file: store } = workspace;
-  return { ledger, store, workspace, standing: (folded) => nextStep(workspace, { peek: true, folded }) };
+  const home = homeOf(call);
+  const { ledger, file: store } = home;
+  return { ledger, store, home, standing: (folded) => nextStep(home, { peek: true, folded }) };
 }

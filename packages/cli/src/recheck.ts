@@ -4,25 +4,25 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import { type Baseline, initialState, type MissionState } from "@mission-ledger/core/state";
 import { compareWithReport, type Recheck } from "@mission-ledger/views/audit/recheck";
+import type { Home } from "@mission-ledger/workspace/home";
 import { checkLogName } from "@mission-ledger/workspace/measure/check-log";
 import { readCriterion } from "@mission-ledger/workspace/measure/read-criterion";
 import { loadMissionFile } from "@mission-ledger/workspace/mission-file/load";
 import { checkPins } from "@mission-ledger/workspace/pins";
-import type { Workspace } from "@mission-ledger/workspace/workspace";
 import stringify from "fast-json-stable-stringify";
 import type { Call } from "./call.ts";
+import { homeOf } from "./home.ts";
 import type { ReadSource } from "./read-source.ts";
 import { interruptedExit, watchSignals } from "./watch.ts";
-import { workspaceOf } from "./workspace.ts";
 
 /** Measures this folder again, and appends nothing. Gives an exit status if it was interrupted. */
 export async function recheck(call: Call, source: ReadSource, events: LedgerEvent[]): Promise<Recheck | number> {
-  const workspace = source.workspace ?? workspaceOf(call);
-  const { root, local } = workspace;
+  const home = source.home ?? homeOf(call);
+  const { root, local } = home;
   // Not the snapshot, which a pull request could bring with it.
   const state = initialState();
   for (const event of events) apply(state, event);
-  const baseline = reviewedBaseline(workspace, state);
+  const baseline = reviewedBaseline(home, state);
   const watch = watchSignals();
   const logPath = (criterion: string): string => local.place(checkLogName("dry-run", criterion));
   const changedBefore = checkPins(root, baseline).changed;
@@ -37,7 +37,7 @@ export async function recheck(call: Call, source: ReadSource, events: LedgerEven
 }
 
 /** A reviewer reads mission.yaml, not the ledger, so only the commands that stand there are run. */
-function reviewedBaseline({ root }: Workspace, { baseline }: MissionState): Baseline {
+function reviewedBaseline({ root }: Home, { baseline }: MissionState): Baseline {
   const { criteria, protect } = loadMissionFile(root).mission;
   if (baseline && stringify([criteria, protect]) === stringify([baseline.criteria, baseline.protect])) return baseline;
   throw new RefusalError(

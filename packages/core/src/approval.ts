@@ -1,6 +1,6 @@
 import { DEFAULT_POLICY } from "./defaults.ts";
 import { type Problem, problem } from "./problem.ts";
-import type { ApprovedMission } from "./schema/mission.ts";
+import type { AgentSpec, ApprovedMission } from "./schema/mission.ts";
 import type { Approval, Baseline, MissionState } from "./state.ts";
 
 /** What was found where the mission file should be. */
@@ -42,4 +42,13 @@ export function stoppedProblem(state: MissionState): Problem | undefined {
   return (
     stop && problem("stopped", `The mission was stopped${stop.reason ? `: ${stop.reason}` : "."}`, "mission resume")
   );
+}
+
+export function isVersion2({ approval }: MissionState): boolean {
+  return approval?.mission.version === 2;
+}
+
+/** The mission's agents, from cheap to strong. */
+export function agentsOf({ agent, agents }: ApprovedMission): AgentSpec[] {
+  return agents ?? (agent === undefined ? [] : [agent]);
 }

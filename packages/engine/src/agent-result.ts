@@ -14,6 +14,10 @@ export interface AgentResult {
   tokens?: number | undefined;
   /** With `aborted`, which it implies: when a rate limit ends, in ISO form. */
   retryAt?: string | undefined;
+  /** Version 2: the work is under way, and the next sprint should go on with it. */
+  unfinished?: boolean | undefined;
+  /** Version 2: what a person must answer before the gap can be worked on. */
+  question?: string | undefined;
 }
 
 const OUTCOMES: Record<string, Outcome> = { done: "done", failed: "failed", skipped: "skipped", aborted: "aborted" };
@@ -30,6 +34,8 @@ export function readAgentResult(answer: unknown): { result: AgentResult; unusabl
     usd: amount(given.usd),
     tokens: tokens && Math.round(tokens),
     retryAt: typeof given.retryAt === "string" ? readInstant(given.retryAt) : undefined,
+    unfinished: typeof given.unfinished === "boolean" ? given.unfinished : undefined,
+    question: typeof given.question === "string" ? given.question.trim() : undefined,
   };
   const fields = Object.keys(result) as (keyof AgentResult)[];
   return {

@@ -25,6 +25,8 @@ export interface BriefContext {
   /** A sentence on where the hand-off note goes. */
   noteGoes?: string;
   outputOf?: (criterion: string) => CheckOutput | undefined;
+  /** An earlier try whose work is already in the checkout, and the files that have conflict markers. */
+  startsFrom?: { sprint: string; conflicts: string[] } | undefined;
 }
 
 interface Page extends BriefContext {

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { lstatSync, readdirSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { errorCode, stampOf } from "@mission-ledger/system/files";
-import { checkoutOf } from "@mission-ledger/system/git";
+import { checkoutOfSync } from "@mission-ledger/system/git";
 import { changedBetween, fingerprint } from "@mission-ledger/workspace/fingerprint";
 import { isLog } from "@mission-ledger/workspace/git/left-out";
 import type { Session } from "./session.ts";
@@ -70,7 +70,7 @@ export function changedFiles(
     const changed = next.all.map((name): [string, string[]] => [name, next.covered.includes(name) ? [] : since(name)]);
     folder.replace(`${key}.files`, JSON.stringify({ rows, changed } satisfies Seen));
   }
-  const top = checkoutOf(root) ?? root;
+  const top = checkoutOfSync(root) ?? root;
   return seen && since(schedule).map((path) => relative(root, join(top, path)).replaceAll(sep, "/"));
 }
 

@@ -13,14 +13,14 @@ import {
 } from "@mission-ledger/workspace/commits";
 import { fingerprint } from "@mission-ledger/workspace/fingerprint";
 import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/workspace/handouts";
+import type { Home } from "@mission-ledger/workspace/home";
 import { assess } from "@mission-ledger/workspace/measure/assess";
 import { nextStep, type Standing } from "@mission-ledger/workspace/next-step";
 import { mayHaveRun, onShift } from "@mission-ledger/workspace/on-shift";
 import type { Watch } from "@mission-ledger/workspace/progress";
 import { lostEventsProblem } from "@mission-ledger/workspace/repair/lost-events";
-import type { Shift } from "@mission-ledger/workspace/shift";
+import type { RunLease } from "@mission-ledger/workspace/run-lease";
 import { execSprint } from "@mission-ledger/workspace/sprint/exec";
-import type { Workspace } from "@mission-ledger/workspace/workspace";
 
 /** Blocks that leave no mission to run, or a person's word not to. */
 const NOT_RUNNABLE = ["ledger-damaged", "upgrade", "no-mission", "mission-invalid", "unapproved", "stopped"];
@@ -28,77 +28,81 @@ const NOT_RUNNABLE = ["ledger-damaged", "upgrade", "no-mission", "mission-invali
 const FATAL = ["no-agent", "agent-missing"];
 
 /** Follows tick until DONE or BLOCKED, or until it is interrupted, and says where that leaves the mission. */
-export async function run(workspace: Workspace, watch: Watch): Promise<Standing> {
-  if (!mayHaveRun(workspace)) return firstLook(workspace);
-  return onShift(workspace, watch, async (shift) => {
-    writeHandouts(workspace.local, NO_HANDOUTS);
-    const first = await firstLook(workspace);
+export async function run(home: Home, watch: Watch): Promise<Standing> {
+  if (!mayHaveRun(home)) return firstLook(home);
+  return onShift(home, watch, async (lease) => {
+    writeHandouts(home.local, NO_HANDOUTS);
+    const first = await firstLook(home);
     const mission = first.state.approval?.mission;
     if (!mission || (first.step.action === "BLOCKED" && NOT_RUNNABLE.includes(first.step.cause))) return first;
 
-    const checkout = mission.commit ? shift.checkout : undefined;
-    const dirty = checkout && dirtyTreeProblem(shift, checkout);
+    const checkout = mission.commit ? lease.checkout : undefined;
+    const dirty = checkout && dirtyTreeProblem(lease, checkout);
     if (dirty) throw new RefusalError(dirty);
     const warnings = [costWarning(mission), mission.rollback && !checkout && "Outside git nothing can be rolled back."];
-    for (const warning of warnings) if (warning) shift.warn(warning);
-    if (checkout) commitMissionFile(shift, checkout);
+    for (const warning of warnings) if (warning) lease.warn(warning);
+    if (checkout) commitMissionFile(lease, checkout);
     try {
-      if (mayBeOutdated(shift, first)) await attempt(shift, () => assess(workspace, shift));
-      return await follow(shift, checkout !== undefined);
+      if (mayBeOutdated(lease, first)) await attempt(lease, () => assess(home, lease));
+      return await follow(lease, checkout !== undefined);
     } finally {
       if (checkout) {
-        commitLedger(shift, checkout, "the end of a run");
-        noteLeftovers(shift, checkout);
-        warnOfUncommitted(shift, checkout);
+        commitLedger(lease, checkout, "the end of a run");
+        noteLeftovers(lease, checkout);
+        warnOfUncommitted(lease, checkout);
       }
     }
   });
 }
 
-async function firstLook(workspace: Workspace): Promise<Standing> {
-  const standing = await nextStep(workspace, { peek: true });
-  const lost = await lostEventsProblem(workspace);
+async function firstLook(home: Home): Promise<Standing> {
+  const standing = await nextStep(home, { peek: true });
+  const lost = await lostEventsProblem(home);
   return lost ? { ...standing, step: blocked(lost) } : standing;
 }
 
 /** Tick looks at the files only before a verdict. A run looks first, so that no sprint is spent on what a person has fixed. */
-function mayBeOutdated({ workspace, checkout }: Shift, { state, step }: Standing): boolean {
+function mayBeOutdated({ home, checkout }: RunLease, { state, step }: Standing): boolean {
   const report = freshReport(state);
   if (!report || step.action === "ASSESS" || state.sprints.length > 0) return false;
-  return !checkout || report.tree !== fingerprint(workspace.root, state.baseline)?.tree;
+  return !checkout || report.tree !== fingerprint(home.root, state.baseline)?.tree;
 }
 
-async function follow(shift: Shift, commits: boolean): Promise<Standing> {
-  const { workspace, signal } = shift;
+async function follow(lease: RunLease, commits: boolean): Promise<Standing> {
+  const { home, signal } = lease;
   let waitingFor: string | undefined;
   for (;;) {
-    const standing = await nextStep(workspace, { peek: signal.aborted });
+    const standing = await nextStep(home, { peek: signal.aborted });
     const { step } = standing;
     if (step.action === "DONE" || step.action === "BLOCKED" || signal.aborted) return standing;
-    if (step.reason !== waitingFor) shift.tell({ type: "step", ...standing });
+    if (step.reason !== waitingFor) lease.tell({ type: "step", ...standing });
     waitingFor = step.action === "WAIT" ? step.reason : undefined;
-    if (step.action === "WAIT") await pauseToward(step.until, workspace.now(), signal);
-    else await attempt(shift, () => take(shift, step, commits));
+    if (step.action === "WAIT") await pauseToward(step.until, home.now(), signal);
+    else await attempt(lease, () => take(lease, step, commits));
   }
 }
 
-async function take(shift: Shift, step: Extract<Step, { command: unknown }>, commits: boolean): Promise<LedgerEvent[]> {
-  const { workspace } = shift;
-  if (step.action === "ASSESS") return assess(workspace, shift);
-  if (step.action !== "SPRINT") return workspace.execute(step.command, { agent: false });
-  const { measurement } = await execSprint(shift, { start: step.command, commits });
+async function take(
+  lease: RunLease,
+  step: Extract<Step, { command: unknown }>,
+  commits: boolean,
+): Promise<LedgerEvent[]> {
+  const { home } = lease;
+  if (step.action === "ASSESS") return assess(home, lease);
+  if (step.action !== "SPRINT") return home.execute(step.command, { agent: false });
+  const { measurement } = await execSprint(lease, { start: step.command, commits });
   if (!measurement) return [];
   // Only the sprint's own close came after it, and that changed no file. If anything else did, the gate refuses.
-  return workspace.execute({ ...measurement, seen: measurement.seen + 1 });
+  return home.execute({ ...measurement, seen: measurement.seen + 1 });
 }
 
 /** A refusal means that someone else moved the mission on. If it keeps coming, tick blocks as `repeated`. */
-async function attempt(shift: Shift, work: () => Promise<LedgerEvent[]>): Promise<void> {
+async function attempt(lease: RunLease, work: () => Promise<LedgerEvent[]>): Promise<void> {
   try {
     const events = await work();
-    if (events.length > 0) await shift.tell({ type: "appended", events });
+    if (events.length > 0) await lease.tell({ type: "appended", events });
   } catch (error) {
     if (!(error instanceof RefusalError) || error.problems.some(({ code }) => FATAL.includes(code))) throw error;
-    shift.warn(error.message);
+    lease.warn(error.message);
   }
 }

@@ -1,63 +1,91 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { spawnSync } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, nearest } from "./files.ts";
+import { childEnvironment, endingText, hasSucceeded, runProcess } from "./process.ts";
 
-interface GitOptions {
-  input?: string;
-  env?: NodeJS.ProcessEnv;
+const TIME_LIMIT_MS = 10 * 60_000;
+/** Once a run is told to stop, its git calls share the first of these. Each later one has the second. */
+const STOPPING_MS = { shared: 5000, each: 1000 };
+
+export interface GitOptions {
+  input?: string | undefined;
+  env?: NodeJS.ProcessEnv | undefined;
   /** Of the input and the output. */
   encoding?: BufferEncoding | undefined;
+  limitMs?: number | undefined;
+  /** Lets a later run end this git and its hooks, if this process is killed. */
+  mark?: string | undefined;
 }
 
 export interface GitResult {
   ok: boolean;
   out: string;
   error: string;
+  /** It was ended, at its time limit or because the run is stopping. */
+  wasCutOff?: boolean;
 }
 
-/** In a process group of its own, git finishes its step through a Ctrl-C and leaves no lock behind. */
-const OWN_GROUP = { detached: process.platform !== "win32" };
+const timeIsUp = new AsyncLocalStorage<AbortSignal>();
 
-export function tryGit(cwd: string, args: string[], { input, env, encoding = "utf8" }: GitOptions = {}): GitResult {
-  const { status, stdout, stderr, error } = spawnSync("git", args, {
-    ...OWN_GROUP,
+/** Inside `work`, git calls outlast `signal` by a few seconds only: long enough to close a sprint, and never to hang. */
+export async function withGitStoppedBy<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
+  const late = new AbortController();
+  const countDown = (): unknown => setTimeout(() => late.abort(), STOPPING_MS.shared).unref();
+  if (signal.aborted) countDown();
+  signal.addEventListener("abort", countDown);
+  return timeIsUp.run(late.signal, work).finally(() => signal.removeEventListener("abort", countDown));
+}
+
+export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const { input, env, mark, encoding = "utf8", limitMs = TIME_LIMIT_MS } = options;
+  const late = timeIsUp.getStore();
+  const output: Record<"stdout" | "stderr", Buffer[]> = { stdout: [], stderr: [] };
+  const ending = await runProcess({
+    command: ["git", ...args],
     cwd,
-    input,
-    env: { ...process.env, MISSION_AGENT: "1", ...env },
-    encoding,
-    maxBuffer: Number.POSITIVE_INFINITY,
+    env: { GIT_TERMINAL_PROMPT: "0", ...env },
+    input: input === undefined ? undefined : Buffer.from(input, encoding),
+    limit: { ms: late?.aborted ? STOPPING_MS.each : limitMs, clock: "awake" },
+    signal: late?.aborted ? undefined : late,
+    mark,
+    onOutput: (chunk, stream) => output[stream].push(chunk),
   });
-  const failure = errorCode(error) === "ENOENT" ? "git is not installed" : stderr || error?.message;
-  return { ok: status === 0, out: stdout ?? "", error: failure?.trim() ?? "" };
+  const said = Buffer.concat(output.stderr).toString().trim();
+  const wasCutOff = ending.how === "timeout" || ending.how === "interrupted";
+  const isMissing = ending.how === "unstartable" && existsSync(cwd);
+  const how = isMissing ? "git is not installed" : ending.how === "exited" ? "" : `(${endingText(ending)})`;
+  const out = Buffer.concat(output.stdout).toString(encoding);
+  return { ok: hasSucceeded(ending), out, error: `${said} ${how}`.trim(), wasCutOff };
 }
 
 /** What git printed, without the last newline. A failure is an I/O error. */
-export function git(cwd: string, args: string[], options?: GitOptions): string {
-  const { ok, out, error } = tryGit(cwd, args, options);
+export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
+  const { ok, out, error } = await tryGit(cwd, args, options);
   if (!ok) throw Object.assign(new Error(`git ${args[0]} failed: ${error}`), { code: "EGIT" });
   return out.replace(/\n$/, "");
 }
 
 /** The answer to a question that may have none, such as HEAD before the first commit. */
-export function askGit(cwd: string, args: string[]): string | undefined {
-  const { ok, out } = tryGit(cwd, args);
+export async function askGit(cwd: string, args: string[], options?: GitOptions): Promise<string | undefined> {
+  const { ok, out } = await tryGit(cwd, args, options);
   return ok ? out.replace(/\n$/, "") : undefined;
 }
 
-export function headOf(cwd: string): string | undefined {
+export function headOf(cwd: string): Promise<string | undefined> {
   return askGit(cwd, ["rev-parse", "--quiet", "--verify", "HEAD"]);
+}
+
+/** The top of the checkout that a folder is part of. A folder that git ignores is part of none. */
+export async function checkoutOf(folder: string): Promise<string | undefined> {
+  const top = gitTop(folder);
+  if (top === folder) return top;
+  return top === undefined || (await tryGit(folder, ["check-ignore", "--quiet", "."])).ok ? undefined : top;
 }
 
 export function nulSeparated(output: string): string[] {
   return output.split("\0").slice(0, -1);
-}
-
-/** The top of the checkout that a folder is part of. A folder that git ignores is part of none. */
-export function checkoutOf(folder: string): string | undefined {
-  const top = gitTop(folder);
-  if (top === folder) return top;
-  return top === undefined || tryGit(folder, ["check-ignore", "--quiet", "."]).ok ? undefined : top;
 }
 
 /** As for git, an empty `.git` is no repository. In a linked worktree or a submodule, `.git` is a file. */
@@ -70,4 +98,45 @@ export function isGitTop(folder: string): boolean {
 
 export function gitTop(start: string): string | undefined {
   return nearest(start, isGitTop);
+}
+
+/** In a process group of its own, git finishes its step through a Ctrl-C and leaves no lock behind. */
+const OWN_GROUP = { detached: process.platform !== "win32" };
+
+export function tryGitSync(cwd: string, args: string[], { input, env, encoding = "utf8" }: GitOptions = {}): GitResult {
+  const { status, stdout, stderr, error } = spawnSync("git", args, {
+    ...OWN_GROUP,
+    cwd,
+    input,
+    env: childEnvironment(env),
+    timeout: TIME_LIMIT_MS,
+    encoding,
+    maxBuffer: Number.POSITIVE_INFINITY,
+  });
+  const failure = errorCode(error) === "ENOENT" ? "git is not installed" : stderr || error?.message;
+  return { ok: status === 0, out: stdout ?? "", error: failure?.trim() ?? "" };
+}
+
+/** What git printed, without the last newline. A failure is an I/O error. */
+export function gitSync(cwd: string, args: string[], options?: GitOptions): string {
+  const { ok, out, error } = tryGitSync(cwd, args, options);
+  if (!ok) throw Object.assign(new Error(`git ${args[0]} failed: ${error}`), { code: "EGIT" });
+  return out.replace(/\n$/, "");
+}
+
+/** The answer to a question that may have none, such as HEAD before the first commit. */
+export function askGitSync(cwd: string, args: string[]): string | undefined {
+  const { ok, out } = tryGitSync(cwd, args);
+  return ok ? out.replace(/\n$/, "") : undefined;
+}
+
+export function headOfSync(cwd: string): string | undefined {
+  return askGitSync(cwd, ["rev-parse", "--quiet", "--verify", "HEAD"]);
+}
+
+/** The top of the checkout that a folder is part of. A folder that git ignores is part of none. */
+export function checkoutOfSync(folder: string): string | undefined {
+  const top = gitTop(folder);
+  if (top === folder) return top;
+  return top === undefined || tryGitSync(folder, ["check-ignore", "--quiet", "."]).ok ? undefined : top;
 }

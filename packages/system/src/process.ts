@@ -16,7 +16,7 @@ export interface ProcessRequest {
   cwd: string;
   env?: NodeJS.ProcessEnv | undefined;
   /** Without it there is no stdin. */
-  input?: string | undefined;
+  input?: string | Buffer | undefined;
   limit: TimeLimit;
   signal?: AbortSignal | undefined;
   /** Lets a later run find this process and its descendants, if this one is killed. */
@@ -71,6 +71,15 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   return cutOff ?? (code === null ? { how: "killed", signal: killedBy } : { how: "exited", code });
 }
 
+/** A git hook that called us has these. They would point every git that we start at its repository, or its index. */
+const HOOK_VARIABLES =
+  /^GIT_(DIR|(IMPLICIT_)?WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|QUARANTINE_PATH|(GRAFT|SHALLOW)_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|\w+_PATHSPECS)$/;
+
+export function childEnvironment(own?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !HOOK_VARIABLES.test(name));
+  return { ...Object.fromEntries(inherited), MISSION_AGENT: "1", ...own };
+}
+
 function start({ command, cwd, env, input, mark, lifeline, onOutput }: ProcessRequest): ChildProcess {
   const [program = "", ...args] = typeof command === "string" ? [command] : command;
   const child = spawn(program, args, {
@@ -78,7 +87,7 @@ function start({ command, cwd, env, input, mark, lifeline, onOutput }: ProcessRe
     shell: typeof command === "string",
     detached: process.platform !== "win32",
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe", ...(lifeline ? [lifeline] : [])],
-    env: { ...process.env, MISSION_AGENT: "1", ...(mark && { [MARK_VARIABLE]: mark }), ...env },
+    env: childEnvironment({ ...(mark && { [MARK_VARIABLE]: mark }), ...env }),
   });
   lifeline?.destroy();
   // A command is free not to read its input.

@@ -22,4 +22,8 @@ export interface Observed {
   /** The fingerprint of the files, or a function that is called only if the step depends on it. */
   tree?: string | (() => string | undefined) | undefined;
   handouts?: Handouts | undefined;
+  /** The open sprints that a live runner will close itself. They don't expire. */
+  attended?: string[] | undefined;
+  /** How many sprints the workspace can hold at once, if that is fewer than `policy.parallel`. */
+  slots?: number | undefined;
 }

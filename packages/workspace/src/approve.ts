@@ -1,10 +1,10 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { missionChanges } from "@mission-ledger/views/mission-changes";
+import type { Home } from "./home.ts";
 import { loadMissionFile } from "./mission-file/load.ts";
 import { checkPins, pinFiles } from "./pins.ts";
 import { MISSION_FILE } from "./root.ts";
 import { protectionWarnings } from "./unprotected.ts";
-import type { Workspace } from "./workspace.ts";
 
 export interface Approved {
   events: LedgerEvent[];
@@ -15,16 +15,16 @@ export interface Approved {
 
 /** Approves the mission file as it stands, and pins the protected files. */
 export async function approveFile(
-  workspace: Workspace,
+  home: Home,
   request: { type: "approve" | "newBaseline"; by: string; reason: string | undefined },
 ): Promise<Approved> {
-  const { root } = workspace;
+  const { root } = home;
   const { written, mission } = loadMissionFile(root);
-  const { approval, baseline } = await workspace.ledger.state();
+  const { approval, baseline } = await home.ledger.state();
   const changedPins = baseline ? checkPins(root, baseline).changed : [];
   const pinning = pinFiles(root, mission.protect);
   const { pins, ignoreRules } = pinning;
-  const events = await workspace.execute({
+  const events = await home.execute({
     ...request,
     mission: written,
     file: MISSION_FILE,

@@ -8,14 +8,14 @@ import { overlookedChanges } from "./git/overlooked.ts";
 import { unfinishedOperations } from "./git/unfinished.ts";
 import { pinOfFile } from "./pin-hash.ts";
 import { LEDGER_PATH, MISSION_FILE } from "./root.ts";
-import type { Shift } from "./shift.ts";
+import type { RunLease } from "./run-lease.ts";
 import { sprintFile } from "./sprint/files.ts";
 import { leftOutPaths, leftOutSentence, noteLeftOut } from "./unignored.ts";
 
 const LEFTOVERS = "leftovers.json";
 
 /** Uncommitted work that is a person's: not the mission file, and not what a sprint or a check left. */
-export function dirtyTreeProblem({ safe }: Shift, checkout: Checkout): Problem | undefined {
+export function dirtyTreeProblem({ safe }: RunLease, checkout: Checkout): Problem | undefined {
   const [operation] = unfinishedOperations(checkout.gitDir)[0] ?? [];
   if (operation)
     return problem("dirty-tree", `A git ${operation} is in progress. Finish it or abort it.`, "git status");
@@ -29,20 +29,20 @@ export function dirtyTreeProblem({ safe }: Shift, checkout: Checkout): Problem |
 }
 
 /** Notes what stays uncommitted through no doing of a person's, so that the next run is not refused for it. */
-export function noteLeftovers(shift: Shift, checkout: Checkout, isOurs = (_path: string): boolean => true): void {
+export function noteLeftovers(lease: RunLease, checkout: Checkout, isOurs = (_path: string): boolean => true): void {
   const { work, leftOut } = checkout.uncommitted();
   const left = work.flatMap(({ path }) => (isOurs(path) ? [withContent(checkout, path)] : []));
-  shift.safe.replaceList(LEFTOVERS, left);
-  noteLeftOut(shift, leftOut);
+  lease.safe.replaceList(LEFTOVERS, left);
+  noteLeftOut(lease, leftOut);
 }
 
 /** A verdict is about the files as they are, so a person must hear of any that the commits don't hold. */
-export function warnOfUncommitted(shift: Shift, { top }: Checkout): void {
-  const leftOut = leftOutSentence(leftOutPaths(shift));
-  if (leftOut) shift.warn(`${leftOut} Ignore any that is private, and commit the rest.`);
+export function warnOfUncommitted(lease: RunLease, { top }: Checkout): void {
+  const leftOut = leftOutSentence(leftOutPaths(lease));
+  if (leftOut) lease.warn(`${leftOut} Ignore any that is private, and commit the rest.`);
   const paths = overlookedChanges(top);
   if (paths.length === 0) return;
-  shift.warn(
+  lease.warn(
     `Changes to these files are in no commit, since git has them as assume-unchanged or skip-worktree: ${listed(paths)}.`,
   );
 }
@@ -55,39 +55,39 @@ function withContent({ top }: Checkout, path: string): string {
   return `${pinOfFile(join(top, path))} ${path}`;
 }
 
-export function commitMissionFile(shift: Shift, checkout: Checkout): void {
-  if (existsSync(join(shift.workspace.root, MISSION_FILE)))
-    commitOwn(shift, checkout, [MISSION_FILE], `mission: record ${MISSION_FILE}`);
+export function commitMissionFile(lease: RunLease, checkout: Checkout): void {
+  if (existsSync(join(lease.home.root, MISSION_FILE)))
+    commitOwn(lease, checkout, [MISSION_FILE], `mission: record ${MISSION_FILE}`);
 }
 
 /** Always apart from the code, so that reverting code never reverts history. */
-export function commitLedger(shift: Shift, checkout: Checkout, upTo: string): void {
-  const { path } = shift.workspace.file;
+export function commitLedger(lease: RunLease, checkout: Checkout, upTo: string): void {
+  const { path } = lease.home.file;
   if (!existsSync(path)) return;
   writeGitAttributes(path);
-  commitOwn(shift, checkout, [LEDGER_PATH, ".mission/.gitattributes"], `mission: record the ledger, up to ${upTo}`);
+  commitOwn(lease, checkout, [LEDGER_PATH, ".mission/.gitattributes"], `mission: record the ledger, up to ${upTo}`);
 }
 
-function commitOwn(shift: Shift, checkout: Checkout, paths: string[], message: string): void {
+function commitOwn(lease: RunLease, checkout: Checkout, paths: string[], message: string): void {
   const failure = checkout.commitOwn(paths, message);
-  if (failure !== undefined) shift.warn(`${paths[0]} could not be committed: ${failure}`);
+  if (failure !== undefined) lease.warn(`${paths[0]} could not be committed: ${failure}`);
 }
 
 /** Commits all work. If a hook refuses, the work stays for the next commit, and this returns a sentence for the note. */
 export async function commitWork(
-  shift: Shift,
+  lease: RunLease,
   checkout: Checkout,
   sprint: string,
   message: string,
 ): Promise<string | undefined> {
   const { work, leftOut } = checkout.stageWork();
-  noteLeftOut(shift, leftOut);
+  noteLeftOut(lease, leftOut);
   if (work.length === 0) return undefined;
-  const failure = await checkout.commitStaged(`${message}\n\nMission-Sprint: ${sprint}`, shift.mark);
+  const failure = await checkout.commitStaged(`${message}\n\nMission-Sprint: ${sprint}`, lease.mark);
   if (failure === undefined) return undefined;
-  const { root, local } = shift.workspace;
+  const { root, local } = lease.home;
   const log = local.place(sprintFile(sprint, "commit.log"));
   writeFileSync(log, failure);
-  shift.warn(`git or a commit hook refused the sprint's commit, so its work stays uncommitted: ${failure}`);
+  lease.warn(`git or a commit hook refused the sprint's commit, so its work stays uncommitted: ${failure}`);
   return `git or a commit hook refused its commit, for the reason in ${relative(root, log)}.`;
 }

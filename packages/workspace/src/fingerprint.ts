@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { join, relative, sep } from "node:path";
 import type { Baseline } from "@mission-ledger/core/state";
-import { checkoutOf } from "@mission-ledger/system/git";
+import { checkoutOfSync } from "@mission-ledger/system/git";
 import { type Listing, listCheckout } from "./git/listing.ts";
 import { pinOfFile } from "./pin-hash.ts";
 
@@ -13,7 +13,7 @@ export interface Fingerprint {
 
 /** Of the checkout's tracked and unignored files, and the pinned ones. Outside git with no pins, there is none. */
 export function fingerprint(root: string, baseline: Pick<Baseline, "pins"> | null): Fingerprint | undefined {
-  const top = checkoutOf(root);
+  const top = checkoutOfSync(root);
   const pinned = Object.keys(baseline?.pins ?? {});
   if (top === undefined && pinned.length === 0) return undefined;
   const listing: Listing = top === undefined ? new Map() : listCheckout(top);

@@ -4,8 +4,8 @@ import type { Observed } from "@mission-ledger/tick/observed";
 import type { Step } from "@mission-ledger/tick/step";
 import { tick } from "@mission-ledger/tick/tick";
 import { type HandoutCounts, readHandouts, writeHandouts } from "./handouts.ts";
+import type { Home } from "./home.ts";
 import { knownTree } from "./known-tree.ts";
-import type { Workspace } from "./workspace.ts";
 
 export interface Standing {
   step: Step;
@@ -15,24 +15,24 @@ export interface Standing {
 
 /** Gathers what `tick` can't know, asks it, and counts the hand-out unless this is a `peek`. */
 export async function nextStep(
-  workspace: Workspace,
+  home: Home,
   { peek, folded }: { peek: boolean; folded?: MissionState | undefined },
 ): Promise<Standing> {
-  const now = workspace.now();
-  const read = await workspace.ledger.read();
+  const now = home.now();
+  const read = await home.ledger.read();
   if ("code" in read) return { step: tick(initialState(), { now, damage: read }), state: initialState() };
   const state = folded ?? read.value;
-  const observed: Observed = { now, mission: await workspace.missionFile() };
+  const observed: Observed = { now, mission: await home.missionFile() };
 
-  const before = readHandouts(workspace.local);
+  const before = readHandouts(home.local);
   const phase = `${state.approval?.id} ${state.goal?.id} ${state.sprintsClosed}`;
   let counts: HandoutCounts = before.phase === phase ? before : { ...before, phase, outdated: 0 };
   if (dependsOnFiles(state, observed)) {
-    const tree = knownTree(workspace.local, { root: workspace.root, baseline: state.baseline?.id });
+    const tree = knownTree(home.local, { root: home.root, baseline: state.baseline?.id });
     const look =
       tree !== undefined && tree === state.report?.tree
         ? { tree, files: [], counts: { ...counts, outdated: 0 } }
-        : (await import("./outdated.ts")).lookAtTree(workspace, state, counts);
+        : (await import("./outdated.ts")).lookAtTree(home, state, counts);
     counts = look.counts;
     observed.tree = look.tree;
     observed.handouts = { outdated: counts.outdated, files: look.files };
@@ -45,8 +45,7 @@ export async function nextStep(
     step = tick(state, { ...observed, handouts: { ...observed.handouts, repeats } });
     counts = { ...counts, handed, repeats: repeats + Number("command" in step) };
   }
-  if (!peek && state.approval && JSON.stringify(counts) !== JSON.stringify(before))
-    writeHandouts(workspace.local, counts);
+  if (!peek && state.approval && JSON.stringify(counts) !== JSON.stringify(before)) writeHandouts(home.local, counts);
   return { step, state };
 }
 

@@ -2,13 +2,13 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { MissionState } from "@mission-ledger/core/state";
 import { ifExists } from "@mission-ledger/system/files";
-import { checkoutOf } from "@mission-ledger/system/git";
+import { checkoutOfSync } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { changedBetween, type Fingerprint, fingerprint, pathOfRow } from "./fingerprint.ts";
 import { listingInputs } from "./git/inputs.ts";
 import type { HandoutCounts } from "./handouts.ts";
+import type { Home } from "./home.ts";
 import { keepKnownTree } from "./known-tree.ts";
-import type { Workspace } from "./workspace.ts";
 
 const MEASURED = "measured-files";
 /** Beyond this many paths, git looks at them sooner than Node does. */
@@ -32,12 +32,12 @@ export function keepMeasuredFiles(local: LocalFolder, measured: Fingerprint): vo
 }
 
 /** Fingerprints the files, and counts the newest report as outdated if they differ from it. */
-export function lookAtTree(workspace: Workspace, state: MissionState, counts: HandoutCounts): TreeLook {
-  const { root, local } = workspace;
+export function lookAtTree(home: Home, state: MissionState, counts: HandoutCounts): TreeLook {
+  const { root, local } = home;
   const takenAt = Date.now();
   const now = fingerprint(root, state.baseline);
   const { report } = state;
-  if (now && now.tree === report?.tree) remember(workspace, state, now, takenAt);
+  if (now && now.tree === report?.tree) remember(home, state, now, takenAt);
   if (!now || !report || now.tree === report.tree)
     return { tree: now?.tree, files: [], counts: { ...counts, outdated: 0 } };
 
@@ -46,19 +46,19 @@ export function lookAtTree(workspace: Workspace, state: MissionState, counts: Ha
   const files = measured ? changedBetween(measured.rows, now.rows) : [];
   const isNewReport = counts.outdatedReport !== report.id;
   const hasSettled =
-    !isNewReport && measured !== undefined && isSettled(checkoutOf(root) ?? root, measured, now, counts.tree);
+    !isNewReport && measured !== undefined && isSettled(checkoutOfSync(root) ?? root, measured, now, counts.tree);
   const outdated = hasSettled ? 0 : counts.outdated + Number(isNewReport);
   return { tree: now.tree, files, counts: { ...counts, outdated, outdatedReport: report.id, tree: now.tree } };
 }
 
 /** Only where git vouched for every row: a pinned link's target, or a name that isn't UTF-8, has no stamp here. */
 function remember(
-  { root, local }: Workspace,
+  { root, local }: Home,
   { baseline }: MissionState,
   { tree, rows }: Fingerprint,
   takenAt: number,
 ): void {
-  const top = checkoutOf(root);
+  const top = checkoutOfSync(root);
   if (top === undefined || rows.length > MOST_STAMPS || !rows.every((row) => FROM_GIT.test(row))) return;
   try {
     const inputs = listingInputs(top, MOST_STAMPS - rows.length);

@@ -1,9 +1,9 @@
 import { userInfo } from "node:os";
-import { askGit } from "@mission-ledger/system/git";
+import { askGitSync } from "@mission-ledger/system/git";
 
 /** Who is typing: git's user.name, or else the login name. */
 export function defaultPerson(cwd: string): string {
-  return askGit(cwd, ["config", "user.name"])?.trim() || process.env.USER || loginName();
+  return askGitSync(cwd, ["config", "user.name"])?.trim() || process.env.USER || loginName();
 }
 
 function loginName(): string {

@@ -2,14 +2,14 @@ import { oneLine } from "@mission-ledger/core/plain";
 import { approveFile } from "@mission-ledger/workspace/approve";
 import { appended } from "../appended.ts";
 import type { Call } from "../call.ts";
+import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
 import { personOf } from "../person.ts";
 import type { Answer } from "../spec.ts";
-import { workspaceOf } from "../workspace.ts";
 
 export async function approve(call: Call, type: "approve" | "newBaseline"): Promise<Answer> {
   const by = await personOf(call);
-  const { events, changes, warnings } = await approveFile(workspaceOf(call), { type, by, reason: call.text("reason") });
+  const { events, changes, warnings } = await approveFile(homeOf(call), { type, by, reason: call.text("reason") });
   warnings.forEach(warn);
   const shown =
     changes.length > 0 ? ["Changed since the last approval:", ...changes.map((change) => `  ${oneLine(change)}`)] : [];

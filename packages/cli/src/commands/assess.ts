@@ -8,11 +8,11 @@ import { showDuration, showObservation } from "@mission-ledger/views/values";
 import { assessSupplied, assess as measureAndRecord } from "@mission-ledger/workspace/measure/assess";
 import { appended } from "../appended.ts";
 import type { Call } from "../call.ts";
+import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
 import { requirePerson } from "../person.ts";
 import { type Answer, UsageError } from "../spec.ts";
 import { interruptedExit, watchSignals } from "../watch.ts";
-import { workspaceOf } from "../workspace.ts";
 
 export async function assess(call: Call): Promise<Answer> {
   const source = call.text("results");
@@ -21,10 +21,10 @@ export async function assess(call: Call): Promise<Answer> {
   if (call.flag("dry-run")) return dryRun(call);
   if (source !== undefined) {
     requirePerson(call);
-    return appended(await assessSupplied(workspaceOf(call), await readResults(source)));
+    return appended(await assessSupplied(homeOf(call), await readResults(source)));
   }
   const watch = watchSignals();
-  const events = await measureAndRecord(workspaceOf(call), watch);
+  const events = await measureAndRecord(homeOf(call), watch);
   const exit = interruptedExit(watch);
   return exit && events.length === 0 ? { json: { events }, exit } : appended(events);
 }
@@ -32,7 +32,7 @@ export async function assess(call: Call): Promise<Answer> {
 async function dryRun(call: Call): Promise<Answer> {
   const watch = watchSignals();
   const { results, warnings } = await (await import("@mission-ledger/workspace/measure/dry-run")).dryRun(
-    workspaceOf(call),
+    homeOf(call),
     watch,
   );
   warnings.forEach(warn);

@@ -6,11 +6,11 @@ import { readSource } from "../read-source.ts";
 import type { Answer } from "../spec.ts";
 
 export async function brief(call: Call): Promise<Answer> {
-  const { ledger, workspace } = await readSource(call);
-  const state = await (workspace ? workspace.approvedState() : ledger.state());
+  const { ledger, home } = await readSource(call);
+  const state = await (home ? home.approvedState() : ledger.state());
   const gap = briefedGap(state);
   if (gap === undefined)
     throw new RefusalError(problem("no-work", "No sprint is open, and none is next.", "mission tick"));
-  const text = workspace ? briefFor(workspace, state, "last-message") : briefText(state, { now: call.now() });
+  const text = home ? briefFor(home, state, "last-message") : briefText(state, { now: call.now() });
   return { json: { gap, sprint: state.sprints.at(-1)?.id ?? null, brief: text }, text: text.trimEnd() };
 }

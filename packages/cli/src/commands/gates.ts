@@ -1,10 +1,10 @@
+import type { Home } from "@mission-ledger/workspace/home";
 import { missionRoot } from "@mission-ledger/workspace/root";
-import type { Workspace } from "@mission-ledger/workspace/workspace";
 import { appended, executed } from "../appended.ts";
 import type { Call } from "../call.ts";
+import { homeOf } from "../home.ts";
 import { personOf } from "../person.ts";
 import { type Answer, UsageError } from "../spec.ts";
-import { workspaceOf } from "../workspace.ts";
 
 // The commands that are one gate each.
 
@@ -71,9 +71,9 @@ export async function lift(call: Call): Promise<Answer> {
 }
 
 export async function stop(call: Call): Promise<Answer> {
-  const workspace = await existingWorkspace(call);
-  const by = workspace.isAgent ? undefined : await personOf(call);
-  return appended(await workspace.execute({ type: "stop", by, reason: call.text("reason") }));
+  const home = await existingWorkspace(call);
+  const by = home.isAgent ? undefined : await personOf(call);
+  return appended(await home.execute({ type: "stop", by, reason: call.text("reason") }));
 }
 
 export async function resume(call: Call): Promise<Answer> {
@@ -100,8 +100,8 @@ function readData(text: string): unknown {
 }
 
 /** These gates need no approval, and must not start a ledger in whatever folder they are typed in. */
-async function existingWorkspace(call: Call): Promise<Workspace> {
-  const workspace = workspaceOf(call);
-  if (missionRoot(workspace.root) === undefined) await workspace.approvedState();
-  return workspace;
+async function existingWorkspace(call: Call): Promise<Home> {
+  const home = homeOf(call);
+  if (missionRoot(home.root) === undefined) await home.approvedState();
+  return home;
 }

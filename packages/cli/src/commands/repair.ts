@@ -2,16 +2,16 @@ import { oneLine } from "@mission-ledger/core/plain";
 import { counted } from "@mission-ledger/core/words";
 import { type Repaired, repair as repairLedger } from "@mission-ledger/workspace/repair/repair";
 import type { Call } from "../call.ts";
+import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
 import { personOf } from "../person.ts";
 import type { Answer } from "../spec.ts";
-import { workspaceOf } from "../workspace.ts";
 
 const LINES_SHOWN = 20;
 
 export async function repair(call: Call): Promise<Answer> {
   const by = call.flag("drop") ? await personOf(call) : undefined;
-  const done = await repairLedger(workspaceOf(call), by);
+  const done = await repairLedger(homeOf(call), by);
   done.warnings.forEach(warn);
   return { json: { ...done, by }, text: told(done) };
 }

@@ -22,7 +22,7 @@ export async function report(call: Call): Promise<Answer> {
   const out = destination(call, source, format);
   const history = await readHistory(source);
   const { step } = await source.standing(history.state);
-  const sessions = source.workspace && (await readSessions(source.workspace.root));
+  const sessions = source.home && (await readSessions(source.home.root));
   const account = accountOf(history, step, call.now(), sessions);
   const { content, summarised } = (await RENDERERS[format]())(account);
   const facts = { format, verdict: account.verdict.word, bytes: Buffer.byteLength(content), summarised };
@@ -33,12 +33,12 @@ export async function report(call: Call): Promise<Answer> {
 }
 
 /** Undefined for stdout. A page is no use on a terminal, and among the project's files it would outdate the newest report. */
-function destination(call: Call, { workspace }: ReadSource, format: string): string | undefined {
+function destination(call: Call, { home }: ReadSource, format: string): string | undefined {
   const named = call.text("out");
   if (named === "-") return undefined;
   if (named === undefined) {
     if (format !== "html" || call.json || !isatty(1)) return undefined;
-    return workspace?.local.place("report.html") ?? resolve(call.cwd, "report.html");
+    return home?.local.place("report.html") ?? resolve(call.cwd, "report.html");
   }
   if (named.trim() === "" || [MISSION_FILE, basename(LEDGER_PATH)].includes(basename(named).toLowerCase()))
     throw new UsageError(`--out needs a file of its own, such as report.${format}, not "${named}".`);

@@ -5,23 +5,23 @@ import { run as runMission } from "@mission-ledger/runner/run";
 import { blocked, type Step } from "@mission-ledger/tick/step";
 import { status, statusText } from "@mission-ledger/views/status";
 import type { Call } from "../call.ts";
+import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
 import { stdoutScreen } from "../screen.ts";
 import { type Answer, EXIT } from "../spec.ts";
 import { interruptedExit, watchSignals } from "../watch.ts";
-import { workspaceOf } from "../workspace.ts";
 
 export async function run(call: Call): Promise<Answer> {
-  const workspace = workspaceOf(call);
+  const home = homeOf(call);
   const command = call.text("notify");
   const tellPerson = async (step: Step): Promise<void> => {
-    const failure = command && (await notify(command, workspace.root, step));
+    const failure = command && (await notify(command, home.root, step));
     if (failure) warn(failure);
   };
   const isLive = isatty(1) && isatty(2) && process.env.TERM !== "dumb";
   const view = isLive ? (await import("../live.ts")).liveView() : undefined;
   const watch = watchSignals(view?.tell);
-  const { state, step } = await runMission(workspace, watch)
+  const { state, step } = await runMission(home, watch)
     .finally(() => view?.close())
     .catch(async (error: unknown) => {
       // Someone asleep most needs to hear of a night that ended in an error.

@@ -1,12 +1,12 @@
 import type { Step } from "@mission-ledger/tick/step";
 import { stepCommand, stepLine } from "@mission-ledger/views/step-text";
 import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/workspace/handouts";
+import type { Home } from "@mission-ledger/workspace/home";
 import { nextStep } from "@mission-ledger/workspace/next-step";
-import type { Workspace } from "@mission-ledger/workspace/workspace";
 import type { Call } from "../call.ts";
+import { homeOf } from "../home.ts";
 import { namesStore, readSource } from "../read-source.ts";
 import { type Answer, EXIT, UsageError } from "../spec.ts";
-import { workspaceOf } from "../workspace.ts";
 
 const EXITS: Partial<Record<Step["action"], number>> = { BLOCKED: EXIT.refused, DONE: EXIT.done, WAIT: EXIT.wait };
 
@@ -17,11 +17,11 @@ export async function tick(call: Call): Promise<Answer> {
     // The command that takes the step would act on this folder, not on the database.
     return answer(step, undefined);
   }
-  const workspace = workspaceOf(call);
+  const home = homeOf(call);
   const peek = call.flag("peek");
   if (call.flag("force") && peek) throw new UsageError("--peek changes nothing and --force does: give one of them.");
-  if (call.flag("force")) await force(workspace, await (await import("../person.ts")).personOf(call));
-  const { step } = await nextStep(workspace, { peek });
+  if (call.flag("force")) await force(home, await (await import("../person.ts")).personOf(call));
+  const { step } = await nextStep(home, { peek });
   return answer(step, stepCommand(step));
 }
 
@@ -33,8 +33,8 @@ function answer(step: Step, command: string | undefined): Answer {
   };
 }
 
-async function force(workspace: Workspace, by: string): Promise<void> {
-  const { step } = await nextStep(workspace, { peek: true });
-  if (step.action === "BLOCKED" && step.grant) await workspace.execute({ type: "lift", by, goal: step.goal });
-  writeHandouts(workspace.local, NO_HANDOUTS);
+async function force(home: Home, by: string): Promise<void> {
+  const { step } = await nextStep(home, { peek: true });
+  if (step.action === "BLOCKED" && step.grant) await home.execute({ type: "lift", by, goal: step.goal });
+  writeHandouts(home.local, NO_HANDOUTS);
 }

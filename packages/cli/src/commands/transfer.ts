@@ -11,9 +11,9 @@ import { checkedLines, type Transferred, transfer } from "@mission-ledger/store/
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Call } from "../call.ts";
 import { databaseStore, noSuchMission } from "../database.ts";
+import { homeOf } from "../home.ts";
 import { print } from "../output.ts";
 import { type Answer, UsageError } from "../spec.ts";
-import { workspaceOf } from "../workspace.ts";
 
 const DATABASE = "the database";
 
@@ -27,7 +27,7 @@ export async function exportLedger(call: Call): Promise<Answer> {
 }
 
 export async function importLedger(call: Call): Promise<Answer> {
-  const path = pathOf(call) ?? workspaceOf(call).file.path;
+  const path = pathOf(call) ?? homeOf(call).file.path;
   const store = await databaseStore(call);
   const { lines } = await checkedLines(new LedgerFile(path), path);
   if (lines.length === 0) {

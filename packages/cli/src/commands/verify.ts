@@ -6,8 +6,8 @@ import { readSource } from "../read-source.ts";
 import type { Answer } from "../spec.ts";
 
 export async function verify(call: Call): Promise<Answer> {
-  const { store, workspace } = await readSource(call);
-  const found = await verifyLedger(store, workspace);
+  const { store, home } = await readSource(call);
+  const found = await verifyLedger(store, home);
   const { events, heads, tornBytes, warnings } = found;
   warnings.forEach(warn);
   const lines = [

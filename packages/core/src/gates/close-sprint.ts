@@ -37,5 +37,11 @@ export function closeSprint(
   const note = command.note ? cut(command.note, MAX_NOTE_LENGTH) : undefined;
   const usage = command.usage && present(command.usage);
   const retryAt = command.retryAt && readInstant(command.retryAt);
-  return accept(write(SUPERVISOR, "sprint.closed", present({ sprint, outcome, note, usage, commits, retryAt })));
+  return accept(
+    write(
+      SUPERVISOR,
+      "sprint.closed",
+      present({ sprint, outcome, note, usage, commits, retryAt, findings: command.findings }),
+    ),
+  );
 }

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { ignoreRules, pins } from "./events.ts";
 import { amount, count, filledText, names, optionalText, positiveCount, typedInstant } from "./fields.ts";
+import { finding } from "./finding.ts";
 import type { WrittenMission } from "./written-mission.ts";
 
 /** An id, or a unique suffix of one. Left out, it means the current one. */
@@ -13,7 +14,10 @@ const reading = z.object({
   value: z.optional(z.number("must be a finite number")),
   cause: optionalText,
   flaky: flag,
+  lost: z.optional(names),
 });
+
+const usage = z.optional(z.strictObject({ usd: z.optional(amount), tokens: z.optional(count) }));
 
 const approval = {
   by: filledText,
@@ -39,6 +43,8 @@ export const commandFields = {
     tree: optionalText,
     commit: optionalText,
     supplied: flag,
+    confirm: flag,
+    usage,
   },
   evaluate: { state: reference, goal: z.nullish(z.string()) },
   deriveGoal: { eval: reference, top: z.optional(positiveCount), pick: z.optional(names), by: z.optional(filledText) },
@@ -50,9 +56,16 @@ export const commandFields = {
     sprint: reference,
     outcome: z.optional(z.enum(["done", "failed", "aborted"])),
     note: optionalText,
-    usage: z.optional(z.strictObject({ usd: z.optional(amount), tokens: z.optional(count) })),
+    usage,
     commits: z.optional(names),
     retryAt: z.optional(typedInstant),
+    findings: z.optional(z.array(finding)),
+    results: z.optional(z.array(reading)),
+    candidate: optionalText,
+    landed: flag,
+    interrupted: flag,
+    unfinished: flag,
+    question: optionalText,
   },
   closeGoal: { goal: reference, eval: reference },
   retireGoal: { goal: reference, eval: reference },

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { count, id, instant, names, optionalText, positiveCount, usage } from "./fields.ts";
+import { finding } from "./finding.ts";
 import { criterion, mission, protection } from "./mission.ts";
 
 const ids = z.array(id);
@@ -15,6 +16,8 @@ const result = z.object({
   value: z.optional(z.number()),
   cause: optionalText,
   flaky: flag,
+  /** With `junit`: some of the tests that pass on the tip, and fail or are gone here. */
+  lost: z.optional(names),
 });
 const gap = z.object({ id: z.string(), kind: z.enum(["open", "regression"]) });
 const outcome = z.enum(["done", "failed", "skipped", "aborted"]);
@@ -46,11 +49,22 @@ export const eventData = {
     tree: optionalText,
     commit: optionalText,
     supplied: flag,
+    /** What judges cost. */
+    usage: z.optional(usage),
   }),
   "eval.made": z.object({ state: id, baseline: id, goal: z.nullable(id), met: z.boolean(), gaps: z.array(gap) }),
   "goal.derived": z.object({ eval: id, baseline: id, gaps: names }),
   "intent.created": z.object({ goal: id, gap: z.string(), target: z.string(), reason: z.string(), extra: flag }),
-  "plan.created": z.object({ intent: id, expires: instant, plan: optionalText, owner: optionalText }),
+  "plan.created": z.object({
+    intent: id,
+    expires: instant,
+    plan: optionalText,
+    owner: optionalText,
+    /** Which of the mission's agents, counted from 0. */
+    agent: z.optional(count),
+    /** Its share of the budget. */
+    usd: z.optional(z.number()),
+  }),
   "sprint.closed": z.object({
     sprint: id,
     outcome,
@@ -58,6 +72,15 @@ export const eventData = {
     usage: z.optional(usage),
     commits: z.optional(names),
     retryAt: z.optional(instant),
+    findings: z.optional(z.array(finding)),
+    /** What its work measured, whether or not it was kept. */
+    results: z.optional(z.array(result)),
+    /** The id of the commit that holds its work. */
+    candidate: optionalText,
+    landed: flag,
+    interrupted: flag,
+    unfinished: flag,
+    question: optionalText,
   }),
   "goal.met": z.object({ goal: id, eval: id }),
   "goal.retired": z.object({ goal: id, eval: id, state: id, baseline: id, open: names }),

@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { ifExists } from "@mission-ledger/system/files";
-import { askGit } from "@mission-ledger/system/git";
+import { askGitSync } from "@mission-ledger/system/git";
 import { type Planned, plan, userFolder } from "./plan.ts";
 import type { Program } from "./program.ts";
 import type { Host } from "./skill.ts";
@@ -54,7 +54,7 @@ function isEmptyFolder(path: string): boolean {
 /** In this clone's own list, so that the files stay personal and nothing tracked changes. */
 function keepOutOfGit(root: string, host: Host, paths: string[]): void {
   const [list, prefix = ""] =
-    askGit(root, ["rev-parse", "--git-path", "info/exclude", "--show-prefix"])?.split("\n") ?? [];
+    askGitSync(root, ["rev-parse", "--git-path", "info/exclude", "--show-prefix"])?.split("\n") ?? [];
   if (list === undefined) return;
   const path = resolve(root, list);
   const heading = `# mission install ${host} in /${prefix}`;

@@ -1,5 +1,5 @@
 import type { Commits } from "@mission-ledger/session/intent/score";
-import { askGit, checkoutOf, headOf } from "@mission-ledger/system/git";
+import { askGitSync, checkoutOfSync, headOfSync } from "@mission-ledger/system/git";
 
 const MOST_COMMITS = 200;
 const LEDGER_FOLDER = /(?:^|\/)\.mission\//;
@@ -14,7 +14,7 @@ export interface Span {
 
 /** Undefined outside git. */
 export function commitsSince(root: string, { since, head, paperwork = [] }: Span): Commits | undefined {
-  const top = checkoutOf(root);
+  const top = checkoutOfSync(root);
   if (top === undefined) return undefined;
   const second = Math.floor(Date.parse(since) / 1000);
   const isWork = (path: string): boolean => !LEDGER_FOLDER.test(path) && !paperwork.includes(path);
@@ -37,7 +37,7 @@ export function pathsChangedBy(root: string, hashes: string[]): string[] {
 }
 
 export function headIn(root: string): string | undefined {
-  return checkoutOf(root) === undefined ? undefined : headOf(root);
+  return checkoutOfSync(root) === undefined ? undefined : headOfSync(root);
 }
 
 interface Logged {
@@ -50,7 +50,7 @@ function log(top: string, revisions: string[]): Logged[] {
   const options = ["--no-merges", "--no-renames", "--no-show-signature", "--root", "--name-only", "-z"];
   const range = [`--max-count=${MOST_COMMITS}`, ...revisions, "--"];
   // No path begins with a slash, so one marks the start of a commit. Before the first commit there is no answer.
-  const output = askGit(top, ["log", "--format=%x00/%H %ct", ...options, ...range]) ?? "";
+  const output = askGitSync(top, ["log", "--format=%x00/%H %ct", ...options, ...range]) ?? "";
   return output
     .split("\0/")
     .slice(1)
@@ -62,5 +62,5 @@ function log(top: string, revisions: string[]): Logged[] {
 }
 
 function isWithin(top: string, hash: string, head: string | null): boolean {
-  return head !== null && (hash === head || askGit(top, ["merge-base", "--is-ancestor", hash, head]) !== undefined);
+  return head !== null && (hash === head || askGitSync(top, ["merge-base", "--is-ancestor", hash, head]) !== undefined);
 }

@@ -8,7 +8,7 @@ import { type Contract, newIntent } from "@mission-ledger/session/intent/contrac
 import { deliverables, scoreContract } from "@mission-ledger/session/intent/score";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
 import { ifExists } from "@mission-ledger/system/files";
-import { checkoutOf } from "@mission-ledger/system/git";
+import { checkoutOfSync } from "@mission-ledger/system/git";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
@@ -101,6 +101,6 @@ function replaceFile(path: string, text: string): void {
 }
 
 function inCheckout(root: string, ...paths: (string | undefined)[]): string[] {
-  const top = checkoutOf(root) ?? root;
+  const top = checkoutOfSync(root) ?? root;
   return paths.flatMap((path) => (path === undefined ? [] : relative(top, path).replaceAll(sep, "/")));
 }

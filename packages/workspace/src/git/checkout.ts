@@ -1,5 +1,5 @@
 import { join, relative, resolve, sep } from "node:path";
-import { askGit, checkoutOf, git, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { askGitSync, checkoutOfSync, gitSync, nulSeparated, tryGitSync } from "@mission-ledger/system/git";
 import { Tail } from "@mission-ledger/system/output";
 import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { maskSecrets } from "@mission-ledger/system/secrets";
@@ -58,11 +58,11 @@ export class Checkout {
     this.#root = root;
     this.top = top;
     this.spared = new Spared(top);
-    this.gitDir = resolve(top, git(top, ["rev-parse", "--git-dir"]));
+    this.gitDir = resolve(top, gitSync(top, ["rev-parse", "--git-dir"]));
   }
 
   static of(root: string): Checkout | undefined {
-    const top = checkoutOf(root);
+    const top = checkoutOfSync(root);
     return top === undefined ? undefined : new Checkout(root, top);
   }
 
@@ -72,15 +72,15 @@ export class Checkout {
   }
 
   position(): GitPosition {
-    const parsed = askGit(this.top, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"]);
+    const parsed = askGitSync(this.top, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"]);
     const [head, name] = parsed?.split("\n") ?? [];
     // Before its first commit, a branch has a name and nothing to parse.
-    const branch = name?.startsWith("refs/") ? name : askGit(this.top, ["symbolic-ref", "--quiet", "HEAD"]);
+    const branch = name?.startsWith("refs/") ? name : askGitSync(this.top, ["symbolic-ref", "--quiet", "HEAD"]);
     return { branch, head };
   }
 
   isAncestor(older: string, newer: string): boolean {
-    return tryGit(this.top, ["merge-base", "--is-ancestor", older, newer]).ok;
+    return tryGitSync(this.top, ["merge-base", "--is-ancestor", older, newer]).ok;
   }
 
   uncommitted(): Uncommitted {
@@ -125,7 +125,7 @@ export class Checkout {
   /** The paths at which the index differs from a commit, by default HEAD. */
   staged(since?: string, { flags = [], encoding }: { flags?: string[]; encoding?: BufferEncoding } = {}): string[] {
     const args = ["diff", "--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"];
-    return nulSeparated(git(this.top, [...args, ...flags, ...(since ? [since] : []), "--"], { encoding }));
+    return nulSeparated(gitSync(this.top, [...args, ...flags, ...(since ? [since] : []), "--"], { encoding }));
   }
 
   /** Takes back an agent's own `git add` of spared paths. */
@@ -140,14 +140,15 @@ export class Checkout {
 
   #status(...flags: string[]): string[] {
     const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
-    return nulSeparated(git(this.top, [...args, ...flags]));
+    return nulSeparated(gitSync(this.top, [...args, ...flags]));
   }
 
   /** Stages all work, and nothing of `.mission/`. Returns what it found. */
   stageWork(): Uncommitted {
     const found = this.uncommitted();
     const { work, stagedRecords } = found;
-    if (stagedRecords.length > 0) git(this.top, ["--literal-pathspecs", "reset", "--quiet", "--", ...stagedRecords]);
+    if (stagedRecords.length > 0)
+      gitSync(this.top, ["--literal-pathspecs", "reset", "--quiet", "--", ...stagedRecords]);
     this.updateIndex(
       ["--add", "--remove", "--replace"],
       work.filter(({ isUnstaged }) => isUnstaged).map(({ path }) => path),
@@ -157,7 +158,7 @@ export class Checkout {
 
   updateIndex(flags: string[], paths: string[]): void {
     if (paths.length > 0)
-      git(this.top, ["update-index", ...flags, "-z", "--stdin"], { input: `${paths.join("\0")}\0` });
+      gitSync(this.top, ["update-index", ...flags, "-z", "--stdin"], { input: `${paths.join("\0")}\0` });
   }
 
   /** Commits what is staged, through the project's hooks. Returns why not, if git or a hook refuses. */
@@ -171,14 +172,14 @@ export class Checkout {
       mark,
       onOutput: (chunk) => output.add(chunk),
     });
-    if (hasSucceeded(ending) || tryGit(this.top, ["diff", "--cached", "--quiet"]).ok) return undefined;
+    if (hasSucceeded(ending) || tryGitSync(this.top, ["diff", "--cached", "--quiet"]).ok) return undefined;
     return maskSecrets(output.bytes().toString()).trim() || endingText(ending);
   }
 
   /** Commits the product's own files, whatever else is staged. Hooks are for code, and must not cost the record. */
   commitOwn(paths: string[], message: string): string | undefined {
     const inGit = paths.map((path) => this.pathOf(path));
-    const added = tryGit(this.top, ["--literal-pathspecs", "add", "--", ...inGit]);
+    const added = tryGitSync(this.top, ["--literal-pathspecs", "add", "--", ...inGit]);
     if (!added.ok) return added.error;
     const staged = this.staged();
     if (!staged.some((path) => inGit.includes(path))) return undefined;
@@ -186,14 +187,14 @@ export class Checkout {
     const isAlone = staged.every((path) => inGit.includes(path)) && unfinishedOperations(this.gitDir).length === 0;
     const only = isAlone ? [] : ["--only", "--", ...inGit];
     const args = ["--literal-pathspecs", ...NO_HOOKS, "commit", "--quiet", "--message", message, ...only];
-    const committed = tryGit(this.top, args, { env: this.identity() });
+    const committed = tryGitSync(this.top, args, { env: this.identity() });
     return committed.ok ? undefined : committed.error;
   }
 
   /** Empty, unless git knows of nobody to commit as. */
   identity(): NodeJS.ProcessEnv {
     const standIn = (role: string): NodeJS.ProcessEnv =>
-      tryGit(this.top, ["var", `GIT_${role}_IDENT`]).ok
+      tryGitSync(this.top, ["var", `GIT_${role}_IDENT`]).ok
         ? {}
         : { [`GIT_${role}_NAME`]: STAND_IN.name, [`GIT_${role}_EMAIL`]: STAND_IN.email };
     this.#identity ??= { ...standIn("AUTHOR"), ...standIn("COMMITTER") };

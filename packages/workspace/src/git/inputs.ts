@@ -2,7 +2,7 @@ import { readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ifExists } from "@mission-ledger/system/files";
-import { askGit, nulSeparated } from "@mission-ledger/system/git";
+import { askGitSync, nulSeparated } from "@mission-ledger/system/git";
 
 const OWN_FILES = ["index", "config", "info/exclude", "info/attributes"];
 const RULE_FILES = [".gitignore", ".gitattributes"];
@@ -12,8 +12,8 @@ const RULE_FILES = [".gitignore", ".gitattributes"];
  * ignore rules. Undefined if it has over `most` of them, or another repository inside.
  */
 export function listingInputs(top: string, most: number): string[] | undefined {
-  const status = askGit(top, ["--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--ignored=matching"]);
-  const own = askGit(top, ["rev-parse", ...OWN_FILES.flatMap((name) => ["--git-path", name])]);
+  const status = askGitSync(top, ["--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--ignored=matching"]);
+  const own = askGitSync(top, ["rev-parse", ...OWN_FILES.flatMap((name) => ["--git-path", name])]);
   if (status === undefined || own === undefined) return undefined;
   const ignored = new Set(nulSeparated(status).flatMap((row) => (row.startsWith("!! ") ? [row.slice(3)] : [])));
   const inputs = [...own.split("\n"), ...usersSettings(top)].flatMap((path) => withTarget(resolve(top, path)));
@@ -34,7 +34,7 @@ export function listingInputs(top: string, most: number): string[] | undefined {
 
 function usersSettings(top: string): string[] {
   const folder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
-  const excludes = askGit(top, ["config", "--path", "core.excludesFile"]) ?? join(folder, "ignore");
+  const excludes = askGitSync(top, ["config", "--path", "core.excludesFile"]) ?? join(folder, "ignore");
   return [join(homedir(), ".gitconfig"), join(folder, "config"), excludes];
 }
 

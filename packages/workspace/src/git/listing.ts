@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { ifExists } from "@mission-ledger/system/files";
-import { git, isGitTop, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { gitSync, isGitTop, nulSeparated, tryGitSync } from "@mission-ledger/system/git";
 import { isLog, isMissionRecord } from "./left-out.ts";
 
 /** The mode and content hash of each file, by its path. */
@@ -18,7 +18,7 @@ export function listCheckout(top: string): Listing {
   const listing: Listing = new Map();
   const unknown = new Set<string>();
   for (const row of nulSeparated(
-    git(top, ["ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"]),
+    gitSync(top, ["ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"]),
   )) {
     const isUntracked = row.startsWith("?");
     const path = isUntracked ? row.slice(2).replace(/\/$/, "") : row.slice(row.indexOf("\t") + 1);
@@ -39,7 +39,7 @@ export function* listFromDisk(top: string, paths: Iterable<string>): Generator<[
     const stats = ifExists(() => lstatSync(full));
     if (stats?.isFile()) files.push([path, stats.mode & OWNER_MAY_RUN ? "100755" : "100644"]);
     else if (stats?.isSymbolicLink())
-      yield [path, `120000 ${git(top, ["hash-object", "--stdin"], { input: readlinkSync(full) })}`];
+      yield [path, `120000 ${gitSync(top, ["hash-object", "--stdin"], { input: readlinkSync(full) })}`];
     else if (stats?.isDirectory() && isGitTop(full)) {
       for (const [inner, entry] of listCheckout(full)) yield [`${path}/${inner}`, entry];
     }
@@ -54,7 +54,7 @@ export function* listFromDisk(top: string, paths: Iterable<string>): Generator<[
 function hashFiles(top: string, paths: string[]): string[] {
   if (paths.length === 0) return [];
   const input = paths.map((path) => `"${path.replace(/["\\]/g, "\\$&").replace(/\n/g, "\\n")}"\n`).join("");
-  const { ok, out } = tryGit(top, ["hash-object", "--stdin-paths"], { input });
+  const { ok, out } = tryGitSync(top, ["hash-object", "--stdin-paths"], { input });
   if (ok) return out.split("\n");
   // git stops at a file that it can't read, such as one that vanished a moment ago.
   const hashed = out.split("\n").slice(0, -1);

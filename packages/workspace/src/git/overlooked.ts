@@ -1,10 +1,10 @@
-import { git, nulSeparated } from "@mission-ledger/system/git";
+import { gitSync, nulSeparated } from "@mission-ledger/system/git";
 import { isMissionRecord } from "./left-out.ts";
 import { listFromDisk, SUBMODULE } from "./listing.ts";
 
 /** The rows of the index that `git status` doesn't answer for: submodules, and `assume-unchanged` or `skip-worktree` files. */
 function unusualRows(top: string): string[] {
-  return nulSeparated(git(top, ["ls-files", "-z", "-v", "--stage"])).filter(
+  return nulSeparated(gitSync(top, ["ls-files", "-z", "-v", "--stage"])).filter(
     (row) => !row.startsWith("H") || row.startsWith(SUBMODULE, 2),
   );
 }

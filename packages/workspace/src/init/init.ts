@@ -6,7 +6,7 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { listed } from "@mission-ledger/core/words";
 import { errorCode, folderWith } from "@mission-ledger/system/files";
-import { checkoutOf, tryGit } from "@mission-ledger/system/git";
+import { checkoutOfSync, tryGitSync } from "@mission-ledger/system/git";
 import { escapePath } from "tinyglobby";
 import { parseMissionFile } from "../mission-file/parse.ts";
 import { MISSION_FILE } from "../root.ts";
@@ -96,8 +96,8 @@ function draftOf(survey: Survey, { criteria, settings }: Merged, text: string | 
 }
 
 function notesOn(root: string, { criteria, outputs }: Merged, { agent, tests }: Draft): string[] {
-  const isInGit = checkoutOf(root) !== undefined;
-  const unignored = isInGit ? outputs.filter((path) => !tryGit(root, ["check-ignore", "--quiet", path]).ok) : [];
+  const isInGit = checkoutOfSync(root) !== undefined;
+  const unignored = isInGit ? outputs.filter((path) => !tryGitSync(root, ["check-ignore", "--quiet", path]).ok) : [];
   const programs = criteria.flatMap(
     ({ check, measure }) => /^(?:cd \S+ && )?([\w-]+) /.exec(check ?? measure ?? "")?.[1] ?? [],
   );

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { readText } from "@mission-ledger/system/files";
-import { checkoutOf, git, nulSeparated } from "@mission-ledger/system/git";
+import { checkoutOfSync, gitSync, nulSeparated } from "@mission-ledger/system/git";
 import { globSync } from "tinyglobby";
 import which from "which";
 
@@ -62,8 +62,8 @@ export function isOnPath(program: string): boolean {
 function filesIn(root: string): string[] {
   const ignore = NOT_THE_PROJECTS.map((name) => `**/${name}/**`);
   const paths =
-    checkoutOf(root) === undefined
+    checkoutOfSync(root) === undefined
       ? globSync("**", { cwd: root, ignore, deep: DEEPEST_OUTSIDE_GIT, followSymbolicLinks: false })
-      : nulSeparated(git(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
+      : nulSeparated(gitSync(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]));
   return paths.filter((path) => !path.split("/").some((name) => NOT_THE_PROJECTS.includes(name))).sort();
 }

@@ -1,12 +1,12 @@
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { CommandOf, Reading } from "@mission-ledger/core/schema/commands";
-import { checkoutOf, headOf } from "@mission-ledger/system/git";
+import { checkoutOfSync, headOfSync } from "@mission-ledger/system/git";
 import { fingerprint } from "../fingerprint.ts";
+import type { Home } from "../home.ts";
 import { keepMeasuredFiles } from "../outdated.ts";
 import { checkPins } from "../pins.ts";
 import type { Watch } from "../progress.ts";
-import type { Workspace } from "../workspace.ts";
 import { checkLogName } from "./check-log.ts";
 import { readCriterion } from "./read-criterion.ts";
 
@@ -21,42 +21,42 @@ export interface Measuring extends Watch {
 
 /** Runs every check, and gives the command that would record them. Undefined if it was interrupted. */
 export async function measure(
-  workspace: Workspace,
+  home: Home,
   state: ApprovedState,
   { signal, tell, mark }: Measuring,
 ): Promise<Measurement | undefined> {
-  const logPath = (criterion: string): string => workspace.local.place(checkLogName("checks", criterion));
-  const measurement = await withEvidence(workspace, state, async () => {
+  const logPath = (criterion: string): string => home.local.place(checkLogName("checks", criterion));
+  const measurement = await withEvidence(home, state, async () => {
     const results: Reading[] = [];
     for (const criterion of state.baseline.criteria.filter(({ review }) => review === undefined)) {
       if (signal.aborted) break;
       tell({ type: "measuring", criterion: criterion.id });
-      results.push(await readCriterion(criterion, { root: workspace.root, logPath, signal, mark }));
+      results.push(await readCriterion(criterion, { root: home.root, logPath, signal, mark }));
     }
     return results;
   });
   return signal.aborted ? undefined : measurement;
 }
 
-export async function assess(workspace: Workspace, measuring: Measuring): Promise<LedgerEvent[]> {
-  const measurement = await measure(workspace, await workspace.approvedState(), measuring);
-  return measurement ? workspace.execute(measurement) : [];
+export async function assess(home: Home, measuring: Measuring): Promise<LedgerEvent[]> {
+  const measurement = await measure(home, await home.approvedState(), measuring);
+  return measurement ? home.execute(measurement) : [];
 }
 
 /** Records results from elsewhere. The pins and the fingerprint are still taken here. */
-export async function assessSupplied(workspace: Workspace, results: Reading[]): Promise<LedgerEvent[]> {
-  const measurement = await withEvidence(workspace, await workspace.approvedState(), async () => results);
-  return workspace.execute({ ...measurement, supplied: true });
+export async function assessSupplied(home: Home, results: Reading[]): Promise<LedgerEvent[]> {
+  const measurement = await withEvidence(home, await home.approvedState(), async () => results);
+  return home.execute({ ...measurement, supplied: true });
 }
 
 /** Notes what the results are results of: the files before the checks ran, and their pins both before and after. */
 async function withEvidence(
-  { root, local }: Workspace,
+  { root, local }: Home,
   { baseline, seen }: ApprovedState,
   read: () => Promise<Reading[]>,
 ): Promise<Measurement> {
   const files = fingerprint(root, baseline);
-  const commit = checkoutOf(root) && headOf(root);
+  const commit = checkoutOfSync(root) && headOfSync(root);
   const { changed, unpinned } = checkPins(root, baseline);
   const results = await read();
   const changedPins = [...new Set([...changed, ...checkPins(root, baseline).changed])].slice(0, MOST_PATHS_RECORDED);

@@ -3,7 +3,7 @@ import { crc32 } from "node:zlib";
 import type { CheckOutput } from "@mission-ledger/engine/brief";
 import { endOfLog } from "@mission-ledger/system/output";
 import { maskSecrets } from "@mission-ledger/system/secrets";
-import type { Workspace } from "../workspace.ts";
+import type { Home } from "../home.ts";
 
 /** Well over what a brief shows, so that a secret cut in two at the start is never in it. */
 const END_BYTES = 32 * 1024;
@@ -14,7 +14,7 @@ export function checkLogName(folder: "checks" | "dry-run", criterion: string): s
   return join(folder, `${safe === criterion ? safe : `${safe}.${crc32(criterion)}`}.log`);
 }
 
-export function checkOutput({ root, local }: Workspace, criterion: string): CheckOutput | undefined {
+export function checkOutput({ root, local }: Home, criterion: string): CheckOutput | undefined {
   const path = join(local.path, checkLogName("checks", criterion));
   const end = endOfLog(path, END_BYTES);
   return end === undefined ? undefined : { end: maskSecrets(end), path: relative(root, path) };

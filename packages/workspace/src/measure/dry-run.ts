@@ -3,11 +3,11 @@ import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { listed } from "@mission-ledger/core/words";
 import { changedBetween, fingerprint } from "../fingerprint.ts";
+import type { Home } from "../home.ts";
 import { loadMissionFile } from "../mission-file/load.ts";
 import { checkPins, pinFiles } from "../pins.ts";
 import type { Watch } from "../progress.ts";
 import { protectionWarnings } from "../unprotected.ts";
-import type { Workspace } from "../workspace.ts";
 import { checkLogName } from "./check-log.ts";
 import { readCriterion } from "./read-criterion.ts";
 
@@ -21,7 +21,7 @@ const COUNTING_GREP =
 const SHELL_COULD_NOT_RUN = /exit 12[67]\b/;
 
 /** Measures the mission file as it stands, approved or not, and looks for what would spoil a night. It appends nothing. */
-export async function dryRun({ root, local }: Workspace, { signal, tell }: Watch): Promise<DryRun> {
+export async function dryRun({ root, local }: Home, { signal, tell }: Watch): Promise<DryRun> {
   const { mission } = loadMissionFile(root);
   const pinning = pinFiles(root, mission.protect);
   const logPath = (criterion: string): string => local.place(checkLogName("dry-run", criterion));

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
-import { checkoutOf, git } from "@mission-ledger/system/git";
+import { checkoutOfSync, gitSync } from "@mission-ledger/system/git";
 import { LEDGER_PATH } from "../root.ts";
 
 const SHA1_LENGTH = 40;
@@ -18,8 +18,8 @@ interface Blob {
 
 /** The lines of HEAD's ledger, or none if the file still begins with all of them, as it does when it has only grown. */
 export async function linesAtRisk(root: string): Promise<Iterable<string> | undefined> {
-  if (checkoutOf(root) === undefined) return undefined;
-  const answer = git(root, ["cat-file", "--batch-check"], { input: `HEAD:./${LEDGER_PATH}\n` });
+  if (checkoutOfSync(root) === undefined) return undefined;
+  const answer = gitSync(root, ["cat-file", "--batch-check"], { input: `HEAD:./${LEDGER_PATH}\n` });
   const [, id, size] = /^(\w+) blob (\d+)$/.exec(answer) ?? [];
   if (id === undefined || (await beginsWith(join(root, LEDGER_PATH), { id, size: Number(size) }))) return undefined;
   return outputLines(root, ["cat-file", "blob", id]);
@@ -35,8 +35,8 @@ async function beginsWith(path: string, { id, size }: Blob): Promise<boolean> {
 
 /** Every line that a commit has added to a ledger, on any branch, stash or reflog. */
 export function* linesEverCommitted(root: string): Generator<string> {
-  if (checkoutOf(root) === undefined) return;
-  const commits = git(root, ["rev-list", "--full-history", ...EVERYWHERE, "--", ANY_LEDGER]);
+  if (checkoutOfSync(root) === undefined) return;
+  const commits = gitSync(root, ["rev-list", "--full-history", ...EVERYWHERE, "--", ANY_LEDGER]);
   const patches = ["diff-tree", "--stdin", "-r", "-m", "--root", "--patch", "--unified=0", "--text", "--", ANY_LEDGER];
   for (const line of outputLines(root, patches, `${commits}\n`)) {
     if (line.startsWith("+")) yield line.slice(1);

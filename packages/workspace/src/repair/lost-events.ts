@@ -1,14 +1,14 @@
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { counted, cut, listed, shortId } from "@mission-ledger/core/words";
 import type { LinkedLine } from "@mission-ledger/store/salvage";
-import type { Workspace } from "../workspace.ts";
+import type { Home } from "../home.ts";
 import { linesAtRisk } from "./committed.ts";
 
 /**
  * Damage that the file alone can't show, since every prefix of a ledger is valid: events that git's HEAD holds intact
  * are gone from it. While the file has only grown since the last commit, this costs one call to git and one checksum.
  */
-export async function lostEventsProblem({ root, file }: Workspace): Promise<Problem | undefined> {
+export async function lostEventsProblem({ root, file }: Home): Promise<Problem | undefined> {
   const atRisk = await linesAtRisk(root);
   if (!atRisk) return undefined;
   const { linesOf } = await import("@mission-ledger/store/file/rewrite");

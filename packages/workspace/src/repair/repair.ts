@@ -4,7 +4,7 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import { writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
 import { contentsOf, rewrite } from "@mission-ledger/store/file/rewrite";
 import { missionEngine } from "@mission-ledger/store/mission-engine";
-import type { Workspace } from "../workspace.ts";
+import type { Home } from "../home.ts";
 import { linesAtRisk, linesEverCommitted } from "./committed.ts";
 import { type Dropped, mend } from "./mend.ts";
 import { noMissionProblem, withoutGit } from "./verify.ts";
@@ -27,11 +27,11 @@ export interface Repaired {
  * Keeps every valid line, brings back from git what is missing, and saves the old file first. Valid events whose
  * ancestor is gone for good are set aside only in the name of a person, `dropBy`. Otherwise it throws a `RefusalError`.
  */
-export async function repair(workspace: Workspace, dropBy?: string): Promise<Repaired> {
-  const { root, file, local } = workspace;
+export async function repair(home: Home, dropBy?: string): Promise<Repaired> {
+  const { root, file, local } = home;
   const warnings: string[] = [];
   const head = await linesAtRisk(root).catch((error: Error) => withoutGit(error, warnings));
-  const nothing = head ? undefined : noMissionProblem(workspace);
+  const nothing = head ? undefined : noMissionProblem(home);
   if (nothing) throw new RefusalError(nothing);
   const history = (): string[] => {
     try {
@@ -53,7 +53,7 @@ export async function repair(workspace: Workspace, dropBy?: string): Promise<Rep
     const repaired = restored > 0 || dropped.length > 0;
     const saved = repaired && existsSync(file.path) ? relative(root, local.rescueFile(file.path)) : null;
     if (loss) {
-      const record = { by: dropBy, ts: workspace.now(), saved, dropped };
+      const record = { by: dropBy, ts: home.now(), saved, dropped };
       local.rescue("dropped.json", Buffer.from(`${JSON.stringify(record)}\n`));
     }
     if (repaired) rewrite(file, lines);

@@ -6,8 +6,8 @@ import { missionEngine } from "@mission-ledger/store/mission-engine";
 import type { Store } from "@mission-ledger/store/store";
 import { sortedHeads } from "@mission-ledger/store/tip";
 import { errorCode } from "@mission-ledger/system/files";
+import type { Home } from "../home.ts";
 import { missionRoot } from "../root.ts";
-import type { Workspace } from "../workspace.ts";
 import { lostEventsProblem } from "./lost-events.ts";
 
 /** An intact ledger. */
@@ -21,23 +21,23 @@ export interface Verified {
 }
 
 /** Checks every line, using no snapshot and writing nothing. Throws a `RefusalError` if the ledger is damaged. */
-export async function verify(store: Store, workspace: Workspace | undefined): Promise<Verified> {
+export async function verify(store: Store, home: Home | undefined): Promise<Verified> {
   const read = await missionEngine().replay(store, { start: () => undefined, add: () => undefined });
   if ("code" in read) {
     // `repair` mends only a file.
     const { hint: _, ...withoutHint } = read;
-    throw new RefusalError(workspace ? read : withoutHint);
+    throw new RefusalError(home ? read : withoutHint);
   }
   const found: Verified = { events: read.tip.events, heads: sortedHeads(read.tip), tornBytes: 0, warnings: [] };
-  if (!workspace) return found;
-  const lost = await lostEventsProblem(workspace).catch((error: Error) => withoutGit(error, found.warnings));
-  const wrong = lost ?? noMissionProblem(workspace);
+  if (!home) return found;
+  const lost = await lostEventsProblem(home).catch((error: Error) => withoutGit(error, found.warnings));
+  const wrong = lost ?? noMissionProblem(home);
   if (wrong) throw new RefusalError(wrong);
   return { ...found, tornBytes: tornBytes(read.cursor) };
 }
 
 /** So that a check that is run in the wrong folder doesn't pass. */
-export function noMissionProblem({ root }: Workspace): Problem | undefined {
+export function noMissionProblem({ root }: Home): Problem | undefined {
   return missionRoot(root) === undefined ? missionProblem(initialState(), undefined) : undefined;
 }
 

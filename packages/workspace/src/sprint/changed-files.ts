@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { ifExists, stampOf } from "@mission-ledger/system/files";
-import { checkoutOf } from "@mission-ledger/system/git";
+import { checkoutOfSync } from "@mission-ledger/system/git";
 import { globSync } from "tinyglobby";
 import type { Checkout } from "../git/checkout.ts";
 import { isLog, isMissionRecord } from "../git/left-out.ts";
@@ -12,7 +12,7 @@ import { type Listing, listCheckout } from "../git/listing.ts";
 /** Returns a function that says whether any file has changed since this call. */
 export function watchFiles(root: string): () => boolean {
   const look = (): Listing | string => {
-    const top = checkoutOf(root);
+    const top = checkoutOfSync(root);
     return top === undefined ? stampsOutsideGit(root) : listCheckout(top);
   };
   const before = look();

@@ -11,7 +11,7 @@ import { POLL_MS } from "@mission-ledger/system/pause";
 import { commitLedger } from "../commits.ts";
 import type { Survey } from "../git/checkout.ts";
 import { unfinishedOperations } from "../git/unfinished.ts";
-import type { Shift } from "../shift.ts";
+import type { RunLease } from "../run-lease.ts";
 import { watchCleanFiles, watchFiles } from "./changed-files.ts";
 import { forgetOldSprints } from "./files.ts";
 import { keepFiles } from "./guard-files.ts";
@@ -30,24 +30,24 @@ export interface SprintRequest {
 }
 
 /** Starts the next sprint, runs the agent under the guards, and closes it. */
-export async function execSprint(shift: Shift, { start, override, commits }: SprintRequest): Promise<SprintDone> {
-  const { workspace, checkout, safe } = shift;
-  const launch = chooseLaunch(workspace.root, await workspace.approvedState(), override);
-  const opened = await workspace.execute({ ...start, owner: shift.mark });
-  const state = (await workspace.ledger.state()) as ApprovedState;
-  const sprint = state.sprints.find(({ owner }) => owner === shift.mark);
+export async function execSprint(lease: RunLease, { start, override, commits }: SprintRequest): Promise<SprintDone> {
+  const { home, checkout, safe } = lease;
+  const launch = chooseLaunch(home.root, await home.approvedState(), override);
+  const opened = await home.execute({ ...start, owner: lease.mark });
+  const state = (await home.ledger.state()) as ApprovedState;
+  const sprint = state.sprints.find(({ owner }) => owner === lease.mark);
   if (!sprint) return { events: opened, measurement: undefined };
-  await shift.tell({ type: "appended", events: opened });
+  await lease.tell({ type: "appended", events: opened });
 
   // With the ledger committed, an agent's `git stash`, `git reset --hard` or `git commit -a` has nothing of it to take.
-  if (checkout && commits) commitLedger(shift, checkout, `the start of sprint ${shortId(sprint.id)}`);
-  const guard = new LedgerGuard(workspace, safe);
+  if (checkout && commits) commitLedger(lease, checkout, `the start of sprint ${shortId(sprint.id)}`);
+  const guard = new LedgerGuard(home, safe);
   await guard.begin();
   const survey = commits ? checkout?.survey() : undefined;
-  const record = recordOf(shift, state, sprint, survey);
+  const record = recordOf(lease, state, sprint, survey);
   saveRecord(safe, record);
   const cleanAt = survey?.isClean && record.git?.head;
-  const hasChangedFiles = checkout && cleanAt ? watchCleanFiles(checkout, cleanAt) : watchFiles(workspace.root);
+  const hasChangedFiles = checkout && cleanAt ? watchCleanFiles(checkout, cleanAt) : watchFiles(home.root);
 
   let stage: Stage = "watching";
   const keepWatch = async (): Promise<unknown> => {
@@ -57,23 +57,23 @@ export async function execSprint(shift: Shift, { start, override, commits }: Spr
   const watching = setInterval(() => void keepWatch().catch(() => undefined), POLL_MS);
   let settled: SprintDone;
   try {
-    const run = await runAgent(shift, state, sprint, record, launch);
+    const run = await runAgent(lease, state, sprint, record, launch);
     stage = "settling";
     beat(safe, stage);
-    settled = await settle(shift, { before: state, record, guard, run, hasChangedFiles });
+    settled = await settle(lease, { before: state, record, guard, run, hasChangedFiles });
   } finally {
     clearInterval(watching);
   }
   guard.end();
   dropRecord(safe, record);
-  forgetOldSprints(workspace.local);
-  await shift.tell({ type: "appended", events: settled.events });
+  forgetOldSprints(home.local);
+  await lease.tell({ type: "appended", events: settled.events });
   return { ...settled, events: [...opened, ...settled.events] };
 }
 
 /** There is a survey only if the sprint's work is to be committed. */
 function recordOf(
-  { workspace, checkout, safe }: Shift,
+  { home, checkout, safe }: RunLease,
   state: ApprovedState,
   sprint: OpenSprint,
   survey: Survey | undefined,
@@ -85,7 +85,7 @@ function recordOf(
     sprint: sprint.id,
     gap: sprint.gap ?? "",
     startedAt: Date.now(),
-    kept: keepFiles(workspace, state, safe),
+    kept: keepFiles(home, state, safe),
     exchange: mkdtempSync(join(tmpdir(), "mission-sprint-")),
     git: checkout && {
       ...checkout.position(),

@@ -13,10 +13,10 @@ import { dirname, join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import { ifExists } from "@mission-ledger/system/files";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import type { Home } from "../home.ts";
 import { pinOfFile } from "../pin-hash.ts";
 import { checkPins } from "../pins.ts";
 import { MISSION_FILE } from "../root.ts";
-import type { Workspace } from "../workspace.ts";
 
 export const COPIES = "protected";
 /** Removing a link that stood in for a folder uncovers more files to put back. */
@@ -37,7 +37,7 @@ export interface KeptFiles {
   links: string[];
 }
 
-export function keepFiles({ root }: Workspace, { approval, baseline }: ApprovedState, safe: LocalFolder): KeptFiles {
+export function keepFiles({ root }: Home, { approval, baseline }: ApprovedState, safe: LocalFolder): KeptFiles {
   const paths = [...new Set([MISSION_FILE, ...Object.keys(baseline.pins), ...checkPins(root, baseline).changed])];
   const files = paths.flatMap((path): KeptFiles["files"] => {
     const full = join(root, path);
@@ -53,17 +53,12 @@ export function keepFiles({ root }: Workspace, { approval, baseline }: ApprovedS
 }
 
 /** Puts back what the agent changed, after saving its versions in `saveIn` under `local/`. Returns the paths. */
-export async function restoreFiles(
-  workspace: Workspace,
-  kept: KeptFiles,
-  safe: LocalFolder,
-  saveIn: string,
-): Promise<string[]> {
-  const { root, local } = workspace;
-  const { approval, baseline } = await workspace.ledger.state();
+export async function restoreFiles(home: Home, kept: KeptFiles, safe: LocalFolder, saveIn: string): Promise<string[]> {
+  const { root, local } = home;
+  const { approval, baseline } = await home.ledger.state();
   if (!approval || !baseline) return [];
   const before = new Map(kept.files);
-  const found = await workspace.missionFile();
+  const found = await home.missionFile();
   const isMissionApproved = approval.id !== kept.approval && "digest" in found && found.digest === approval.digest;
   // What a person approved meanwhile is what belongs there now.
   const rightPin = (path: string): string | undefined =>

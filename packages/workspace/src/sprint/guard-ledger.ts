@@ -6,27 +6,27 @@ import { missionEngine } from "@mission-ledger/store/mission-engine";
 import { salvage } from "@mission-ledger/store/salvage";
 import { ifExists } from "@mission-ledger/system/files";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
-import type { Workspace } from "../workspace.ts";
+import type { Home } from "../home.ts";
 
 const COPY = "ledger-copy.jsonl";
 const AS_LEFT = "saved/ledger-as-an-agent-left-it.jsonl";
 
 /** Keeps a copy of the ledger through a sprint, where git commands don't reach, and puts back what vanishes. */
 export class LedgerGuard {
-  readonly #workspace: Workspace;
+  readonly #home: Home;
   readonly #safe: LocalFolder;
   readonly #file: LedgerFile;
   /** How far the copy is known to match the ledger. */
   #cursor: string | undefined;
 
-  constructor(workspace: Workspace, safe: LocalFolder) {
-    this.#workspace = workspace;
+  constructor(home: Home, safe: LocalFolder) {
+    this.#home = home;
     this.#safe = safe;
-    this.#file = new LedgerFile(workspace.file.path);
+    this.#file = new LedgerFile(home.file.path);
   }
 
   async begin(): Promise<void> {
-    const read = await this.#workspace.ledger.read();
+    const read = await this.#home.ledger.read();
     copyFileSync(this.#file.path, this.#safe.place(COPY), constants.COPYFILE_FICLONE);
     this.#cursor = "code" in read ? undefined : read.cursor;
   }
@@ -46,7 +46,7 @@ export class LedgerGuard {
   async restore(): Promise<boolean> {
     const copy = join(this.#safe.path, COPY);
     if (!existsSync(copy)) return false;
-    const isWhole = (await this.follow()) && !("code" in (await this.#workspace.ledger.read()));
+    const isWhole = (await this.follow()) && !("code" in (await this.#home.ledger.read()));
     const wasMended = !isWhole && (await this.#file.whileLocked(() => this.#mend(copy)));
     writeGitAttributes(this.#file.path);
     return wasMended;

@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, type Stats } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ifExists } from "@mission-ledger/system/files";
-import { git, isGitTop } from "@mission-ledger/system/git";
+import { gitSync, isGitTop } from "@mission-ledger/system/git";
 import type { Checkout, Survey } from "../git/checkout.ts";
 import { foldersOf, isMissionRecord } from "../git/left-out.ts";
 import { MISSION_FILE } from "../root.ts";
@@ -9,7 +9,7 @@ import { MISSION_FILE } from "../root.ts";
 /** The files as they are, uncommitted work included, in a form that `revertTo` takes. */
 export function markForRevert(checkout: Checkout, { isClean }: Survey): string {
   if (!isClean) checkout.stageWork();
-  return git(checkout.top, ["write-tree"]);
+  return gitSync(checkout.top, ["write-tree"]);
 }
 
 /**
@@ -56,7 +56,7 @@ function restore(checkout: Checkout, tree: string): void {
   const paths = [...changed].filter(revertibleIn(checkout, encoding)).filter((path) => !isUnderAny(path, changed));
   const flags = ["--staged", "--worktree", "--no-recurse-submodules", "--pathspec-from-file=-", "--pathspec-file-nul"];
   const input = paths.join("\0");
-  git(checkout.top, ["--literal-pathspecs", "restore", "--source", tree, ...flags], { input, encoding });
+  gitSync(checkout.top, ["--literal-pathspecs", "restore", "--source", tree, ...flags], { input, encoding });
 }
 
 function revertibleIn(checkout: Checkout, encoding: BufferEncoding): (path: string) => boolean {

@@ -5,7 +5,7 @@ import { workEnds } from "@mission-ledger/core/sprint";
 import type { MissionState, OpenSprint } from "@mission-ledger/core/state";
 import { OutputLog, splitLines } from "@mission-ledger/system/output";
 import { type Ending, runProcess } from "@mission-ledger/system/process";
-import type { Shift } from "../shift.ts";
+import type { RunLease } from "../run-lease.ts";
 import { briefFor } from "./brief.ts";
 import { sprintFile } from "./files.ts";
 import { agentLifeline } from "./last-life.ts";
@@ -22,22 +22,22 @@ export interface AgentRun {
 
 /** Starts the agent with its brief. When this resolves, it and everything that it started are gone. */
 export async function runAgent(
-  shift: Shift,
+  lease: RunLease,
   state: MissionState,
   sprint: OpenSprint,
   record: SprintRecord,
   launch: Launch,
 ): Promise<AgentRun> {
-  const { workspace } = shift;
-  const { root, local } = workspace;
-  const brief = briefFor(workspace, state, launch.report ? "last-message" : "result-file");
+  const { home } = lease;
+  const { root, local } = home;
+  const brief = briefFor(home, state, launch.report ? "last-message" : "result-file");
   const briefPath = join(record.exchange, "brief.md");
   for (const path of [briefPath, local.place(sprintFile(sprint.id, "brief.md"))]) writeFileSync(path, brief);
 
   const logPath = local.place(sprintFile(sprint.id, "output.log"));
   const log = new OutputLog(logPath);
   const lines = launch.hear && splitLines(LONGEST_HOST_LINE, (line) => launch.hear?.(line));
-  const lifeline = agentLifeline(shift.safe);
+  const lifeline = agentLifeline(lease.safe);
   const ending = await runProcess({
     command: launch.command,
     cwd: root,
@@ -49,9 +49,9 @@ export async function runAgent(
       MISSION_RESULT: resultPath(record),
     },
     input: brief,
-    limit: { ms: Date.parse(workEnds(state, sprint)) - Date.parse(workspace.now()), clock: "wall" },
-    signal: shift.signal,
-    mark: `${shift.mark}/${sprint.id}`,
+    limit: { ms: Date.parse(workEnds(state, sprint)) - Date.parse(home.now()), clock: "wall" },
+    signal: lease.signal,
+    mark: `${lease.mark}/${sprint.id}`,
     endsStrays: true,
     lifeline,
     onOutput: (chunk, stream) => {

@@ -5,7 +5,7 @@ import { listed } from "@mission-ledger/core/words";
 import type { AgentResult } from "@mission-ledger/engine/agent-result";
 import { SAVED } from "@mission-ledger/system/local-folder";
 import { type Measurement, measure } from "../measure/assess.ts";
-import type { Shift } from "../shift.ts";
+import type { RunLease } from "../run-lease.ts";
 import { leftOutPaths, leftOutSentence } from "../unignored.ts";
 import { readResultFile } from "./files.ts";
 import { returnToBranch } from "./guard-branch.ts";
@@ -33,20 +33,20 @@ interface EndedSprint {
 }
 
 /** Applies the guards to what an agent left, commits it, and closes its sprint. */
-export async function settle(shift: Shift, ended: EndedSprint): Promise<SprintDone> {
-  const { workspace, checkout } = shift;
+export async function settle(lease: RunLease, ended: EndedSprint): Promise<SprintDone> {
+  const { home, checkout } = lease;
   const { record, guard, run, hasChangedFiles } = ended;
   await guard.follow();
-  const conflicted = await tidyGit(shift, record);
+  const conflicted = await tidyGit(lease, record);
   const wandered = checkout && record.git && returnToBranch(checkout, record.git);
   const rewound = (await guard.restore()) ? "It rewound or damaged the ledger, which was put back." : undefined;
   const { result: written, complaint } = readResultFile(resultPath(record));
-  const verdict = verdictOf({ ...run, written, hasChangedFiles, now: workspace.now() });
-  const tampered = await putFilesBack(shift, record);
-  const wasLeftOut = new Set(leftOutPaths(shift));
-  const uncommitted = await commitSprint(shift, record, "work");
-  const { measurement, overruled } = await rollBackIfHarmful(shift, ended);
-  const leftOut = leftOutSentence(leftOutPaths(shift).filter((path) => !wasLeftOut.has(path)));
+  const verdict = verdictOf({ ...run, written, hasChangedFiles, now: home.now() });
+  const tampered = await putFilesBack(lease, record);
+  const wasLeftOut = new Set(leftOutPaths(lease));
+  const uncommitted = await commitSprint(lease, record, "work");
+  const { measurement, overruled } = await rollBackIfHarmful(lease, ended);
+  const leftOut = leftOutSentence(leftOutPaths(lease).filter((path) => !wasLeftOut.has(path)));
 
   const isSpoilt = tampered !== undefined || (conflicted !== undefined && verdict.outcome === "done");
   const { outcome, retryAt }: Verdict = isSpoilt ? { outcome: "failed" } : (overruled ?? verdict);
@@ -64,30 +64,30 @@ export async function settle(shift: Shift, ended: EndedSprint): Promise<SprintDo
     leftOut,
     complaint,
   ];
-  return { events: await closeSprint(shift, record, result, remarks), measurement };
+  return { events: await closeSprint(lease, record, result, remarks), measurement };
 }
 
 /** A measurement that condemns a sprint is not recorded, or what the sprint happened to fix would count as a regression. */
 async function rollBackIfHarmful(
-  shift: Shift,
+  lease: RunLease,
   { before, record, hasChangedFiles }: EndedSprint,
 ): Promise<{ measurement?: Measurement; overruled?: Verdict }> {
-  const { workspace, checkout } = shift;
+  const { home, checkout } = lease;
   const tree = record.git?.revertTo;
   if (!checkout || tree === undefined) return {};
-  const state = await workspace.ledger.state();
+  const state = await home.ledger.state();
   if (state.baseline?.id !== before.baseline.id) return {};
-  const measurement = await measure(workspace, state as ApprovedState, shift);
+  const measurement = await measure(home, state as ApprovedState, lease);
   if (!measurement)
     return { overruled: { outcome: "aborted", because: "Its work was not measured, so it was not rolled back." } };
   const harm = condemnation(before, record.gap, measurement.results);
   if (!harm) return { measurement };
   // Not among the sprint's other files, which are deleted in time: there is no other copy of these.
-  const aside = workspace.local.place(join(SAVED, record.sprint));
+  const aside = home.local.place(join(SAVED, record.sprint));
   const setAside = revertTo(checkout, tree, aside);
-  const saved = relative(workspace.root, aside);
+  const saved = relative(home.root, aside);
   const moved = setAside.length > 0 ? ` Files that no commit holds were moved to ${saved}: ${listed(setAside)}.` : "";
-  await commitSprint(shift, record, "revert work");
+  await commitSprint(lease, record, "revert work");
   const remains = hasChangedFiles()
     ? " Some changes remain: git reverts none in a submodule, a nested repository or a file that it is told to overlook."
     : "";

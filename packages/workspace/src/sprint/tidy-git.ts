@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listed } from "@mission-ledger/core/words";
 import { readText } from "@mission-ledger/system/files";
-import { git, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { gitSync, nulSeparated, tryGitSync } from "@mission-ledger/system/git";
 import type { Checkout } from "../git/checkout.ts";
 import { isMissionRecord } from "../git/left-out.ts";
 import { unfinishedOperations } from "../git/unfinished.ts";
-import type { Shift } from "../shift.ts";
+import type { RunLease } from "../run-lease.ts";
 import { sprintFile } from "./files.ts";
 import type { SprintRecord } from "./record.ts";
 
@@ -16,14 +16,14 @@ const LOCK_POLL_MS = 50;
 const LARGEST_CONFLICTED_FILE = 64 * 1024 * 1024;
 
 /** Clears what an agent's git left half done. Returns a sentence for the note if that undid a conflict. */
-export async function tidyGit(shift: Shift, record: SprintRecord): Promise<string | undefined> {
-  const { checkout } = shift;
+export async function tidyGit(lease: RunLease, record: SprintRecord): Promise<string | undefined> {
+  const { checkout } = lease;
   if (!checkout || !record.git) return undefined;
   await removeDeadLock(checkout, record.startedAt);
   // What was in progress before the sprint is a person's.
   if (record.git.wasMidOperation) return undefined;
-  const conflicted = undoConflicts(shift, checkout, record.sprint);
-  for (const quit of unfinishedOperations(checkout.gitDir)) tryGit(checkout.top, quit);
+  const conflicted = undoConflicts(lease, checkout, record.sprint);
+  for (const quit of unfinishedOperations(checkout.gitDir)) tryGitSync(checkout.top, quit);
   return conflicted.length > 0
     ? `It left conflicts, and these files were put back as committed: ${listed(conflicted)}.`
     : undefined;
@@ -41,8 +41,8 @@ async function removeDeadLock({ gitDir }: Checkout, agentStartedAt: number): Pro
 }
 
 /** A file that was resolved and never added is work, and stays. */
-function undoConflicts({ workspace }: Shift, { top }: Checkout, sprint: string): string[] {
-  const unmerged = nulSeparated(git(top, ["ls-files", "-z", "--unmerged"])).map((row) =>
+function undoConflicts({ home }: RunLease, { top }: Checkout, sprint: string): string[] {
+  const unmerged = nulSeparated(gitSync(top, ["ls-files", "-z", "--unmerged"])).map((row) =>
     row.slice(row.indexOf("\t") + 1),
   );
   const conflicted = [...new Set(unmerged)].filter((path) => {
@@ -50,8 +50,8 @@ function undoConflicts({ workspace }: Shift, { top }: Checkout, sprint: string):
     return !isMissionRecord(path) && read !== undefined && "text" in read && /^<{7} /m.test(read.text);
   });
   for (const path of conflicted) {
-    copyFileSync(join(top, path), workspace.local.place(join(sprintFile(sprint, "agent-versions"), path)));
-    tryGit(top, ["--literal-pathspecs", "checkout", "HEAD", "--", path]);
+    copyFileSync(join(top, path), home.local.place(join(sprintFile(sprint, "agent-versions"), path)));
+    tryGitSync(top, ["--literal-pathspecs", "checkout", "HEAD", "--", path]);
   }
   return conflicted;
 }

@@ -3,9 +3,9 @@ import type { LedgerEvent } from "@mission-ledger/core/event";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { listed, shortId } from "@mission-ledger/core/words";
 import { type AgentResult, closing } from "@mission-ledger/engine/agent-result";
-import { askGit } from "@mission-ledger/system/git";
+import { askGitSync } from "@mission-ledger/system/git";
 import { commitWork } from "../commits.ts";
-import type { Shift } from "../shift.ts";
+import type { RunLease } from "../run-lease.ts";
 import { sprintFile } from "./files.ts";
 import { restoreFiles } from "./guard-files.ts";
 import type { SprintRecord } from "./record.ts";
@@ -16,50 +16,47 @@ const MOST_COMMITS_RECORDED = 200;
 
 /** Returns a sentence for the note if the agent changed a protected file or the mission file. */
 export async function putFilesBack(
-  { workspace, safe }: Shift,
+  { home, safe }: RunLease,
   { sprint, kept }: SprintRecord,
 ): Promise<string | undefined> {
   const saveIn = sprintFile(sprint, "agent-versions");
-  const touched = await restoreFiles(workspace, kept, safe, saveIn);
+  const touched = await restoreFiles(home, kept, safe, saveIn);
   if (touched.length === 0) return undefined;
-  const saved = relative(workspace.root, join(workspace.local.path, saveIn));
+  const saved = relative(home.root, join(home.local.path, saveIn));
   return `It changed protected files, which were put back: ${listed(touched)}. Its versions are in ${saved}.`;
 }
 
 /** Returns a sentence for the note if the commit was refused. */
 export async function commitSprint(
-  shift: Shift,
+  lease: RunLease,
   { sprint, gap, git }: SprintRecord,
   verb: "work" | "revert work",
 ): Promise<string | undefined> {
-  if (!shift.checkout || !git?.commits) return undefined;
-  shift.checkout.untrackSpared(git.head);
-  return commitWork(shift, shift.checkout, sprint, `mission: ${verb} on ${gap} (sprint ${shortId(sprint)})`);
+  if (!lease.checkout || !git?.commits) return undefined;
+  lease.checkout.untrackSpared(git.head);
+  return commitWork(lease, lease.checkout, sprint, `mission: ${verb} on ${gap} (sprint ${shortId(sprint)})`);
 }
 
 /** The runner's `remarks` come first in the note, so that cutting it to length never loses them. */
 export async function closeSprint(
-  shift: Shift,
+  lease: RunLease,
   { sprint, git }: Pick<SprintRecord, "sprint" | "git">,
   result: AgentResult,
   remarks: (string | undefined)[],
 ): Promise<LedgerEvent[]> {
-  const { workspace, checkout } = shift;
+  const { home, checkout } = lease;
   const note = [...remarks, result.note].filter(Boolean).join("\n");
   const range = git?.head ? `${git.head}..HEAD` : "HEAD";
   const listing =
     checkout &&
     git &&
-    askGit(checkout.top, ["rev-list", "--reverse", `--max-count=${MOST_COMMITS_RECORDED}`, range, "--"]);
-  const command = closing(await workspace.ledger.state(), sprint, { ...result, note }, workspace.now());
+    askGitSync(checkout.top, ["rev-list", "--reverse", `--max-count=${MOST_COMMITS_RECORDED}`, range, "--"]);
+  const command = closing(await home.ledger.state(), sprint, { ...result, note }, home.now());
   try {
-    return await workspace.execute(
-      { ...command, commits: listing ? listing.split("\n") : undefined },
-      { agent: false },
-    );
+    return await home.execute({ ...command, commits: listing ? listing.split("\n") : undefined }, { agent: false });
   } catch (error) {
     if (!(error instanceof RefusalError) || error.problems[0]?.code !== "sprint-closed") throw error;
-    shift.warn(`Someone else closed sprint ${shortId(sprint)} first, so its note and cost are not recorded.`);
+    lease.warn(`Someone else closed sprint ${shortId(sprint)} first, so its note and cost are not recorded.`);
     return [];
   }
 }

@@ -5,36 +5,36 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { tryLock } from "@mission-ledger/system/lock";
 import { Checkout } from "./git/checkout.ts";
+import type { Home } from "./home.ts";
 import type { Watch } from "./progress.ts";
-import type { Workspace } from "./workspace.ts";
 
 export const SHARED_FOLDER = "mission-ledger";
 const OWNER = "owner";
 
 /** One process's turn at running sprints in a checkout. No two overlap, and each clears up after one that died. */
-export class Shift implements Watch {
-  readonly workspace: Workspace;
+export class RunLease implements Watch {
+  readonly home: Home;
   readonly checkout: Checkout | undefined;
   /** For what must outlive `git clean -fdx`: inside git's own folder, where there is one. */
   readonly safe: LocalFolder;
-  /** Random. It marks the processes that this shift starts, and the sprints that it opens. */
+  /** Random. It marks the processes that this lease starts, and the sprints that it opens. */
   readonly mark: string = randomUUID();
-  /** The mark of the shift before, if it never ended. */
+  /** The mark of the lease before, if it never ended. */
   readonly deadMark: string | undefined;
   readonly signal: AbortSignal;
   readonly tell: Watch["tell"];
   readonly #lock: number;
   readonly #warned = new Set<string>();
 
-  /** Throws a `RefusalError` if another shift is on. */
-  constructor(workspace: Workspace, { signal, tell }: Watch) {
-    this.workspace = workspace;
+  /** Throws a `RefusalError` if another lease is on. */
+  constructor(home: Home, { signal, tell }: Watch) {
+    this.home = home;
     this.signal = signal;
     this.tell = tell;
-    const checkout = Checkout.of(workspace.root);
+    const checkout = Checkout.of(home.root);
     this.checkout = checkout;
     // Two missions in one checkout would commit each other's work, so they share the lock and nothing else.
-    const shared = new LocalFolder(checkout ? join(checkout.gitDir, SHARED_FOLDER) : workspace.local.place("runner"));
+    const shared = new LocalFolder(checkout ? join(checkout.gitDir, SHARED_FOLDER) : home.local.place("runner"));
     this.safe = checkout
       ? new LocalFolder(join(shared.path, hash("sha256", checkout.pathOf(".")).slice(0, 12)))
       : shared;
@@ -52,7 +52,7 @@ export class Shift implements Watch {
     this.deadMark = this.safe.read(OWNER) || undefined;
   }
 
-  /** From here on, a later shift clears up after this one and no longer after the one before. */
+  /** From here on, a later lease clears up after this one and no longer after the one before. */
   takeOver(): void {
     this.safe.replace(OWNER, this.mark);
   }
@@ -63,7 +63,7 @@ export class Shift implements Watch {
     this.#warned.add(text);
   }
 
-  /** Unless it was `clean`, the next shift treats this one as dead. */
+  /** Unless it was `clean`, the next lease treats this one as dead. */
   end(clean: boolean): void {
     if (clean) rmSync(join(this.safe.path, OWNER), { force: true });
     closeSync(this.#lock);

@@ -1,8 +1,8 @@
-import { Workspace } from "@mission-ledger/workspace/workspace";
+import { Home } from "@mission-ledger/workspace/home";
 import type { Call } from "./call.ts";
 
-export function workspaceOf({ cwd, now }: Call): Workspace {
-  return new Workspace({
+export function homeOf({ cwd, now }: Call): Home {
+  return new Home({
     cwd,
     now,
     isAgent: process.env.MISSION_AGENT !== undefined,

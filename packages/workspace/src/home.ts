@@ -14,7 +14,7 @@ import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { findMissionFile } from "./mission-file/find.ts";
 import { LEDGER_PATH, missionRoot } from "./root.ts";
 
-export interface WorkspaceOptions {
+export interface HomeOptions {
   /** Where the search for the root begins. */
   cwd: string;
   now: () => string;
@@ -23,7 +23,7 @@ export interface WorkspaceOptions {
 }
 
 /** A mission in a folder: its file, its ledger and its `local/`. */
-export class Workspace {
+export class Home {
   readonly root: string;
   readonly file: LedgerFile;
   readonly local: LocalFolder;
@@ -32,7 +32,7 @@ export class Workspace {
   readonly isAgent: boolean;
   readonly #idSeed: string | undefined;
 
-  constructor({ cwd, now, isAgent, idSeed }: WorkspaceOptions) {
+  constructor({ cwd, now, isAgent, idSeed }: HomeOptions) {
     this.root = missionRoot(cwd) ?? cwd;
     this.file = new LedgerFile(join(this.root, LEDGER_PATH));
     this.local = this.file.local;

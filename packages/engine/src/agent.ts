@@ -1,0 +1,61 @@
+import type { Writable } from "node:stream";
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { AgentSpec, ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { AgentResult } from "./agent-result.ts";
+
+/** Where an agent works. A mission with no files has none of these. */
+export interface Place {
+  /** The mission's folder, in the checkout that the agent works in. */
+  directory?: string | undefined;
+  env?: NodeJS.ProcessEnv | undefined;
+  /** A folder for `brief.md` and `output.log`. */
+  logs?: string | undefined;
+  /** A folder for `MISSION_BRIEF` and `MISSION_RESULT`, out of reach of `git clean`. */
+  exchange?: string | undefined;
+  /** Lets a later run end the agent's processes, if this one is killed. */
+  mark?: string | undefined;
+  /** Makes a pipe for the agent's processes to inherit, which closes when the last of them is gone. */
+  lifeline?: (() => Writable) | undefined;
+}
+
+/** One start of an agent. */
+export interface Task {
+  role: "work" | "judge" | "plan";
+  /** Undefined if the mission names no agent. */
+  spec: AgentSpec | undefined;
+  /** Undefined for a planner, which has yet to write it. */
+  mission: ApprovedMission | undefined;
+  /** The criterion that is worked on or judged. */
+  gap: string;
+  /** Empty unless the role is `work`. */
+  sprint: string;
+  /** The brief tells the agent how to answer, and that depends on its kind. */
+  brief(answerIn: "last-message" | "result-file" | "return-value"): string;
+  place: Place;
+  /** When the agent must be done, in ISO form, by `now`. */
+  ends: string;
+  now(): string;
+  /** What it may spend, if there is a budget in dollars. */
+  usd: number | undefined;
+  signal: AbortSignal;
+}
+
+/** How an agent's run ended. It is plain JSON, so that a workspace can journal it. */
+export interface AgentRun extends AgentResult {
+  /** What was seen of it, such as `denied` or `timeout`. */
+  findings?: Finding[] | undefined;
+  /** A person or a crash cut it short. */
+  interrupted?: boolean | undefined;
+  /** It exited with an error and gave no outcome. That is a try if it changed files, and otherwise an abort. */
+  crashed?: boolean | undefined;
+  /** From a judge: all that it wrote to `MISSION_RESULT` or returned, or else its last message. */
+  answer?: string | undefined;
+}
+
+/** Starts agents of some kind: presets and shell commands, or a function. */
+export interface AgentRunner {
+  /** Throws a `RefusalError` if the agent can't start, before a sprint is spent on it. */
+  check(spec: AgentSpec | undefined): void;
+  /** When this resolves, the agent is gone or is no longer listened to. */
+  run(task: Task): Promise<AgentRun>;
+}

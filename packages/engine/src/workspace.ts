@@ -1,0 +1,95 @@
+import type { ApprovedState, MissionFileFinding } from "@mission-ledger/core/approval";
+import type { LedgerEvent } from "@mission-ledger/core/event";
+import type { Problem } from "@mission-ledger/core/problem";
+import type { Command, CommandOf, Reading } from "@mission-ledger/core/schema/commands";
+import type { MissionState, OpenSprint } from "@mission-ledger/core/state";
+import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
+import type { Observed } from "@mission-ledger/tick/observed";
+import type { Step } from "@mission-ledger/tick/step";
+import type { AgentRun, AgentRunner, Place } from "./agent.ts";
+import type { BriefContext } from "./brief.ts";
+
+/** The next step, and the state that it follows from: that of an empty ledger, if this one is damaged. */
+export interface NextStep {
+  step: Step;
+  state: MissionState;
+}
+
+/** What a run tells whoever is watching. */
+export type Progress =
+  | ({ type: "step" } & NextStep)
+  | { type: "measuring"; criterion: string }
+  | { type: "appended"; events: LedgerEvent[] }
+  | { type: "warning"; text: string };
+
+/** How long work is watched and stopped. */
+export interface Watch {
+  signal: AbortSignal;
+  /** If it returns a promise for `step` or `appended`, the run waits for it. */
+  tell: (progress: Progress) => unknown;
+}
+
+/** What the loop lends to a workspace. */
+export interface RunContext extends Watch {
+  ledger: MissionLedger;
+  now(): string;
+  /** Appends, and tells of it. Throws a `RefusalError` if the gate refuses. */
+  execute(command: Command): Promise<LedgerEvent[]>;
+  /** For judges. */
+  agents: AgentRunner;
+  /** Each text is told once. */
+  warn(text: string): void;
+}
+
+/** A report that has yet to be recorded. The loop fills in a missing `seen`. */
+export type Measurement = CommandOf<"assess"> & { results: Reading[] };
+
+/** What became of a sprint's work. The gate makes the outcome from this and the agent's word. */
+export interface Finished
+  extends Pick<CommandOf<"closeSprint">, "findings" | "results" | "commits" | "candidate" | "landed" | "usage"> {
+  hasChangedFiles?: boolean | undefined;
+  /** The run was stopped before the work could be measured. */
+  interrupted?: boolean | undefined;
+  /** Of the files as they now are. It is recorded after the close, so that nothing is measured twice. */
+  report?: Measurement | undefined;
+  /** Why the work can't land yet. The sprint stays open, the run ends, and the next run's `recover` gives it again. */
+  waiting?: (Problem & { files?: string[] | undefined }) | undefined;
+}
+
+/** A sprint that an earlier run left open, with as much as is known of its agent's run. */
+export interface LeftSprint {
+  sprint: string;
+  run: AgentRun;
+}
+
+/**
+ * Where sprints run and criteria are measured: with no files, in place, or in private checkouts. A run calls `recover`
+ * first and `close` last. No two calls of `measure` and `finish` overlap. A `RefusalError` from any method ends the run.
+ */
+export interface Workspace {
+  /** Recorded in the sprints that it opens. */
+  readonly owner?: string | undefined;
+  /** How many sprints can be open in it at once. */
+  readonly slots: number;
+  /** The mission file as it is now, if the mission has one. */
+  missionFile(): Promise<MissionFileFinding | undefined>;
+  /** Adds what it knows to `observed`. It needs no `recover`, and changes nothing of the person's. */
+  observe(state: MissionState, observed: Observed): Promise<Observed>;
+  /** Takes the lease, and clears up after a run that died. The loop hands each sprint to `finish`. */
+  recover(): Promise<LeftSprint[]>;
+  /** Before a run's first step. Refuses what would waste the night, and says whether the newest report is of other files. */
+  prepare(state: ApprovedState): Promise<{ isOutdated: boolean }>;
+  /** Undefined if it was interrupted. With `confirm`, it reuses nothing. */
+  measure(state: ApprovedState, options: { confirm: boolean }): Promise<Measurement | undefined>;
+  /** Readies a place for the sprint's agent, with what only the workspace can tell it. */
+  begin(state: ApprovedState, sprint: OpenSprint): Promise<Place & Pick<BriefContext, "outputOf" | "startsFrom">>;
+  /** Guards and commits what the agent left, and keeps it or sets it aside by core's rule. */
+  finish(sprint: string, run: AgentRun): Promise<Finished>;
+  /** The sprint's close is in the ledger, so its journal can go. */
+  forget(sprint: string): Promise<void>;
+  /** Commits the ledger and gives up the lease. Unless `isClean`, the next run clears up as after a crash. */
+  close(isClean: boolean): Promise<void>;
+}
+
+/** Makes the workspace of one run. */
+export type WorkspaceFactory = (context: RunContext) => Workspace;
