@@ -64,7 +64,7 @@ it("tells of a night, as its transcript and the docs show", async () => {
   await expect(shown.join("\n")).toMatchFileSnapshot("transcripts/views.txt");
 
   for (const name of ["views", "audit"]) {
-    const docs = readFileSync(new URL(`../docs/${name}.md`, import.meta.url), "utf8");
+    const docs = readFileSync(new URL(`../docs/reference/${name}.md`, import.meta.url), "utf8");
     const blocks = Array.from(docs.matchAll(/```console\n(.*?)```/gs), ([, block]) => block);
     expect(blocks.length).toBeGreaterThan(0);
     for (const block of blocks) expect(shown).toContain(block);

@@ -12,7 +12,7 @@ command -v temporal >/dev/null || {
 if [ ! -d node_modules/mission-ledger ]; then
   echo "Installing, once…"
   [ -d ../../node_modules ] || (cd ../.. && npm ci --no-audit --no-fund)
-  # A packed copy of this repository. docs/compatibility.md says how to install it in a project of your own.
+  # A packed copy of this repository. docs/reference/compatibility.md says how to install it in a project of your own.
   npm install --no-save --install-links --no-audit --no-fund --loglevel=error ../..
 fi
 

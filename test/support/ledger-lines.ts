@@ -3,7 +3,7 @@ import stringify from "fast-json-stable-stringify";
 
 export const LEDGER = ".mission/ledger.jsonl";
 
-/** A line by the rule in docs/ledger.md, made without the product's writer. */
+/** A line by the rule in docs/reference/ledger.md, made without the product's writer. */
 export function sealed({ hash: _, ...event }) {
   const canonical = stringify(event);
   return `{"hash":"${createHash("sha256").update(canonical).digest("hex")}",${canonical.slice(1)}`;
