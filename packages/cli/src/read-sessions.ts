@@ -2,7 +2,7 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import { allGrades, statsOf } from "@mission-ledger/hosts/intent/grades";
 import { listSessions } from "@mission-ledger/hosts/list";
 import { ledgerOf, type SessionLedger, sessionsFolder } from "@mission-ledger/hosts/session";
-import type { DriftVerdict, Sessions } from "@mission-ledger/views/share/sessions";
+import type { DriftVerdict, Sessions } from "@mission-ledger/views/report/sessions";
 
 /** The grades and drift verdicts in a project. A damaged session is named, and takes no other with it. */
 export async function readSessions(root: string): Promise<Sessions> {

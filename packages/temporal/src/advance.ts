@@ -1,6 +1,6 @@
 import { standingOf } from "@mission-ledger/engine/standing";
 import { type Driven, type Hands, type Taken, takeStep, unlessRefused } from "@mission-ledger/engine/take-step";
-import { status } from "@mission-ledger/views/standing";
+import { status } from "@mission-ledger/views/status";
 import { type Attempt, now } from "./attempt.ts";
 import type { Progress } from "./protocol.ts";
 

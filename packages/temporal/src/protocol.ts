@@ -1,6 +1,6 @@
 import type { Problem } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
-import type { Status } from "@mission-ledger/views/standing";
+import type { Status } from "@mission-ledger/views/status";
 
 /** Where a mission stands once every step that needs only the rules has been taken. */
 export interface Progress {

@@ -1,6 +1,6 @@
 import type { Problem } from "@mission-ledger/core/problem";
 import type { CommandOf, CommandType } from "@mission-ledger/core/schema/commands";
-import type { Status } from "@mission-ledger/views/standing";
+import type { Status } from "@mission-ledger/views/status";
 import { defineQuery, defineSignal, type SignalDefinition } from "@temporalio/workflow";
 
 const NAMES = ["approve", "newBaseline", "lift", "stop", "resume", "accept", "reject", "deriveGoal"] as const;

@@ -2,7 +2,8 @@ import { type EventOf, FORMAT_VERSION, type MissionEvent } from "@mission-ledger
 import { oneLine } from "@mission-ledger/core/plain";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
-import { shortened, showObservation, showTime, showUsage } from "./values.ts";
+import { findingText } from "./findings.ts";
+import { joined, shortened, showObservation, showTime, showUsage } from "./values.ts";
 
 /** One event, in one line for people. */
 export function eventText(event: MissionEvent): string {
@@ -34,9 +35,12 @@ function sentence(event: MissionEvent): string {
     case "plan.created":
       return `Sprint ${id} opened, until ${showTime(event.data.expires)} UTC${because(event.data.plan)}`;
     case "sprint.closed": {
-      const { sprint, outcome, usage, note } = event.data;
+      const { sprint, outcome, usage, note, findings = [] } = event.data;
       const cost = showUsage(usage);
-      return `Sprint ${shortId(sprint)} closed as ${outcome}${cost && ` (${cost})`}${because(note)}`;
+      const closed = `Sprint ${shortId(sprint)} closed as ${outcome}${cost && ` (${cost})`}`;
+      if (findings.length === 0) return closed + because(note);
+      const found = findings.slice(0, 5).map(findingText);
+      return joined([`${closed}.`, ...found, note && `The agent's note${because(note)}`], " ");
     }
     case "goal.met":
       return `Goal ${shortId(event.data.goal)} met.`;

@@ -1,6 +1,6 @@
 import type { Attempt, Observation } from "@mission-ledger/core/state";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
-import type { CriterionStatus, GoalStatus, Status } from "./standing.ts";
+import type { CriterionStatus, GoalStatus, Status } from "./status.ts";
 import { given, joined, showCount, showObservation, showTime, showUsd } from "./values.ts";
 
 // The phrases that the terminal, the page and the Markdown share.

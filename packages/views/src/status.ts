@@ -1,2 +1,127 @@
-export { type Status, status } from "./standing.ts";
+import { policyOf } from "@mission-ledger/core/approval";
+import { freshReport, isVoid } from "@mission-ledger/core/fresh";
+import { missionGaps } from "@mission-ledger/core/gaps";
+import { isHeld } from "@mission-ledger/core/hold";
+import { reviewsOwed } from "@mission-ledger/core/review";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import {
+  type Attempt,
+  goalInFlight,
+  type MissionState,
+  type Observation,
+  type Spent,
+} from "@mission-ledger/core/state";
+import type { Step } from "@mission-ledger/tick/step";
+import { nextCommand } from "./step-text.ts";
+
 export { statusText } from "./terminal/status-text.ts";
+
+/** `passed`, `first` and `value` are null until it is measured on this baseline, and the last two if it has no number. */
+export interface CriterionStatus {
+  id: string;
+  title: string | null;
+  passed: boolean | null;
+  first: number | null;
+  value: number | null;
+  target: string | null;
+  cause: string | null;
+  held: boolean;
+  regression: boolean;
+  flaky: boolean;
+  awaitingReview: boolean;
+  firstPassed: boolean | null;
+  /** The newest few readings, oldest first. */
+  trend: Observation[];
+}
+
+export interface GoalStatus {
+  id: string;
+  gaps: string[];
+  /** For each failing gap, its tries since it last made progress. */
+  attempts: { gap: string; used: number; allowed: number }[];
+}
+
+/** Where a mission stands. */
+export interface Status {
+  mission: string | null;
+  seq: number;
+  step: Step;
+  criteria: CriterionStatus[];
+  /** The report that the criteria are read from. A void one counts toward nothing, so none of them passes by it. */
+  report: { id: string; ts: string; fresh: boolean; void: boolean; supplied: boolean } | null;
+  goal: GoalStatus | null;
+  sprint: { id: string; gap: string | null; ts: string; expires: string } | null;
+  lastSprint: Attempt | null;
+  spent: Spent;
+  budget: ApprovedMission["budget"] | null;
+  /** Files added under `allowNew`. */
+  unpinned: string[];
+  /** The command that continues. */
+  next: string | null;
+}
+
+/** Reads only the bounded state, so it takes no longer on a long ledger. */
+export function status(state: MissionState, step: Step): Status {
+  const report = state.report?.baseline === state.baseline?.id ? state.report : null;
+  const sprint = state.sprints.at(-1);
+  return {
+    mission: state.approval?.mission.mission ?? null,
+    seq: state.seq,
+    step,
+    criteria: criteriaStatus(state),
+    report: report && {
+      id: report.id,
+      ts: report.ts,
+      fresh: freshReport(state) !== undefined,
+      void: isVoid(report),
+      supplied: report.supplied === true,
+    },
+    goal: goalStatus(state),
+    sprint: sprint ? { id: sprint.id, gap: sprint.gap, ts: sprint.ts, expires: sprint.expires } : null,
+    lastSprint: state.attempts.at(-1) ?? null,
+    spent: state.spent,
+    budget: state.approval?.mission.budget ?? null,
+    unpinned: report?.unpinned ?? [],
+    next: nextCommand(state, step) ?? null,
+  };
+}
+
+export function criteriaStatus(state: MissionState): CriterionStatus[] {
+  const { report, baseline } = state;
+  const results = report && report.baseline === baseline?.id && !isVoid(report) ? report.results : [];
+  const resultOf = new Map(results.map((result) => [result.criterion, result]));
+  const trendOf = new Map(state.trends.map((trend) => [trend.criterion, trend]));
+  const gapOf = new Map(missionGaps(state, results).map((gap) => [gap.id, gap]));
+  const owed = new Set(reviewsOwed(state));
+  return (baseline?.criteria ?? []).map(({ id, title = null, target = null }) => {
+    const { passed = null, value = null, cause = null } = resultOf.get(id) ?? {};
+    const { first, recent = [], flaky = false } = trendOf.get(id) ?? {};
+    const gap = gapOf.get(id);
+    return {
+      id,
+      title,
+      passed,
+      first: typeof first === "number" ? first : null,
+      value,
+      target,
+      cause,
+      held: gap !== undefined && isHeld(state, gap),
+      regression: passed === false && gap?.kind === "regression",
+      flaky,
+      awaitingReview: owed.has(id),
+      firstPassed: typeof first === "boolean" ? first : null,
+      trend: recent,
+    };
+  });
+}
+
+function goalStatus(state: MissionState): GoalStatus | null {
+  const goal = goalInFlight(state);
+  if (!goal) return null;
+  const allowed = policyOf(state).attemptsPerGap;
+  return {
+    id: goal.id,
+    gaps: goal.gaps.map(({ id }) => id),
+    attempts: goal.gaps.filter(({ failing }) => failing).map((gap) => ({ gap: gap.id, used: gap.attempts, allowed })),
+  };
+}

@@ -6,7 +6,7 @@ import { writeLine } from "@mission-ledger/store/line";
 import { tick } from "@mission-ledger/tick/tick";
 import { encodeTime } from "ulid";
 import { emptyHistory, record } from "../src/history/history.ts";
-import { accountOf } from "../src/share/account.ts";
+import { reportOf } from "../src/report/report.ts";
 
 const START = Date.UTC(2027, 0, 4, 22);
 
@@ -44,7 +44,7 @@ export class Night {
   }
 
   account(sessions) {
-    return accountOf(historyOf(this.events), this.step, this.now, sessions);
+    return reportOf(historyOf(this.events), this.step, this.now, sessions);
   }
 
   do(command) {

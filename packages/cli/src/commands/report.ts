@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { isatty } from "node:tty";
 import { oneLine } from "@mission-ledger/core/plain";
-import { type Account, accountOf, type Rendered } from "@mission-ledger/views/share/account";
+import { type Rendered, type Report, reportOf } from "@mission-ledger/views/report/report";
 import { LEDGER_PATH, MISSION_FILE } from "@mission-ledger/workspace/root";
 import type { Call } from "../call.ts";
 import { readHistory } from "../read-history.ts";
@@ -10,9 +10,9 @@ import { readSessions } from "../read-sessions.ts";
 import { type ReadSource, readSource } from "../read-source.ts";
 import { type Answer, UsageError } from "../spec.ts";
 
-const RENDERERS: Record<"html" | "md", () => Promise<(account: Account) => Rendered>> = {
-  html: async () => (await import("@mission-ledger/views/share/page")).page,
-  md: async () => (await import("@mission-ledger/views/share/markdown")).markdown,
+const RENDERERS: Record<"html" | "md", () => Promise<(report: Report) => Rendered>> = {
+  html: async () => (await import("@mission-ledger/views/report/page")).page,
+  md: async () => (await import("@mission-ledger/views/report/markdown")).markdown,
 };
 
 export async function report(call: Call): Promise<Answer> {
@@ -23,9 +23,9 @@ export async function report(call: Call): Promise<Answer> {
   const history = await readHistory(source);
   const { step } = await source.standing(history.state);
   const sessions = source.home && (await readSessions(source.home.root));
-  const account = accountOf(history, step, call.now(), sessions);
-  const { content, summarised } = (await RENDERERS[format]())(account);
-  const facts = { format, verdict: account.verdict.word, bytes: Buffer.byteLength(content), summarised };
+  const report = reportOf(history, step, call.now(), sessions);
+  const { content, summarised } = (await RENDERERS[format]())(report);
+  const facts = { format, verdict: report.verdict.word, bytes: Buffer.byteLength(content), summarised };
   if (out === undefined) return { json: { ...facts, content }, text: content.trimEnd() };
   mkdirSync(dirname(out), { recursive: true });
   writeFileSync(out, content);

@@ -6,7 +6,6 @@ import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
 import { type GoalState, initialState, type MissionState, type Observation } from "@mission-ledger/core/state";
-import { NO_TRAIL, type Trail, trailBefore } from "./trail.ts";
 
 /** One attempt, from its intent to its measured effect. */
 export interface SprintRecord {
@@ -59,7 +58,7 @@ export interface History {
   /** On the current baseline. */
   measurements: Measurement[];
   /** As of each event, by its hash. */
-  trails: Map<string, Trail<SprintRecord>>;
+  trails: Map<string, Trail>;
 }
 
 export function emptyHistory(): History {
@@ -137,13 +136,7 @@ function recordFreeing({ goals }: History, event: LedgerEvent, frees: string[]):
   }
 }
 
-type SprintTrail = Trail<SprintRecord>;
-
-function recordOpening(
-  { byId, goals, sprints }: History,
-  opened: EventOf<"plan.created">,
-  { results }: SprintTrail,
-): void {
+function recordOpening({ byId, goals, sprints }: History, opened: EventOf<"plan.created">, { results }: Trail): void {
   const named = byId.get(opened.data.intent);
   const intent = isOfType(named, "intent.created") ? named : undefined;
   const before = resultFor(results, intent?.data.gap ?? null);
@@ -152,7 +145,7 @@ function recordOpening(
   if (intent) goals.get(intent.data.goal)?.sprints.push(sprint);
 }
 
-function recordClosing({ sprints, state }: History, closed: EventOf<"sprint.closed">, trail: SprintTrail): SprintTrail {
+function recordClosing({ sprints, state }: History, closed: EventOf<"sprint.closed">, trail: Trail): Trail {
   const sprint = sprints.get(closed.data.sprint);
   if (!sprint || sprint.closed) return trail;
   sprint.closed = closed;
@@ -161,7 +154,7 @@ function recordClosing({ sprints, state }: History, closed: EventOf<"sprint.clos
   return { ...trail, unmeasured: [...trail.unmeasured, sprint] };
 }
 
-function recordReport(history: History, report: EventOf<"state.assessed">, trail: SprintTrail): SprintTrail {
+function recordReport(history: History, report: EventOf<"state.assessed">, trail: Trail): Trail {
   if (isVoid(report.data)) return trail;
   const { state, measurements, regressions } = history;
   const { results } = report.data;
@@ -176,4 +169,24 @@ function recordReport(history: History, report: EventOf<"state.assessed">, trail
   // The charts follow the whole ledger, and a report that a merge made stale never saw all of it.
   if (freshReport(state)) measurements.push({ sprints: state.sprintsClosed, results });
   return { results, unmeasured: [] };
+}
+
+/** What an event's own ancestors hold, so that a merged branch's report is never taken for a sprint's effect. */
+interface Trail {
+  /** Those of the newest report that counts. */
+  results: Result[];
+  /** The sprints that closed after it. */
+  unmeasured: SprintRecord[];
+}
+
+const NO_TRAIL: Trail = { results: [], unmeasured: [] };
+
+/** After a merge a criterion has passed if it did on any branch, so that losing it is a regression. */
+function trailBefore(trails: Map<string, Trail>, { prev }: LedgerEvent): Trail {
+  const branches = prev.map((hash) => trails.get(hash) ?? NO_TRAIL);
+  if (branches.length < 2) return branches[0] ?? NO_TRAIL;
+  const results = new Map<string, Result>();
+  for (const result of branches.flatMap((branch) => branch.results))
+    if (!results.get(result.criterion)?.passed) results.set(result.criterion, result);
+  return { results: [...results.values()], unmeasured: [...new Set(branches.flatMap(({ unmeasured }) => unmeasured))] };
 }

@@ -1,5 +1,5 @@
 import type { Observation } from "@mission-ledger/core/state";
-import type { CriterionStatus } from "../standing.ts";
+import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, passingText } from "../status-words.ts";
 import { clipped, columns, padEnd, type Screen, type Tone } from "./layout.ts";
 

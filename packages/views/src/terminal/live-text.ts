@@ -1,5 +1,5 @@
 import { shortId } from "@mission-ledger/core/words";
-import type { Status } from "../standing.ts";
+import type { Status } from "../status.ts";
 import { goalText, spentText } from "../status-words.ts";
 import { joined, showDuration, showTime } from "../values.ts";
 import { criteriaTable } from "./criteria-table.ts";

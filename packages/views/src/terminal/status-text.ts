@@ -1,5 +1,5 @@
 import { listed, shortId } from "@mission-ledger/core/words";
-import type { Status } from "../standing.ts";
+import type { Status } from "../status.ts";
 import { effectText, goalText, measuredText, spentText } from "../status-words.ts";
 import { stepLine, stepTone } from "../step-text.ts";
 import { given, joined, type Optional, showTime } from "../values.ts";

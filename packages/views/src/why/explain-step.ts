@@ -4,7 +4,7 @@ import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import type { GoalRecord, History } from "../history/history.ts";
 import { regressionText } from "../history/sprint-words.ts";
-import { criteriaStatus } from "../standing.ts";
+import { criteriaStatus } from "../status.ts";
 import { spentText } from "../status-words.ts";
 import { nextCommand, stepLine } from "../step-text.ts";
 import { given } from "../values.ts";

@@ -6,7 +6,7 @@ import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { type GoalRecord, gapOf, type History, type SprintRecord, stateOf } from "../history/history.ts";
 import { outcomeOf, regressionText, sprintEffect, sprintName, usageOf } from "../history/sprint-words.ts";
 import { namedBy } from "../history/subjects.ts";
-import type { CriterionStatus } from "../standing.ts";
+import type { CriterionStatus } from "../status.ts";
 import { firstAndNow } from "../status-words.ts";
 import { given, joined, type Optional, showUsage } from "../values.ts";
 import { attemptLink, goalLinks, type Link, link, linksTo } from "./evidence.ts";

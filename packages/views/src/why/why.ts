@@ -5,7 +5,7 @@ import { listed, SHORT_ID_LENGTH } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import type { History } from "../history/history.ts";
 import { resolveId, sprintOf } from "../history/subjects.ts";
-import { criteriaStatus } from "../standing.ts";
+import { criteriaStatus } from "../status.ts";
 import { citedLines } from "../terminal/cited-lines.ts";
 import { paragraphs, type Screen, wrapped } from "../terminal/layout.ts";
 import { given } from "../values.ts";

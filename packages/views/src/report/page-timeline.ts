@@ -5,20 +5,20 @@ import { type GoalRecord, gapOf, type History, type SprintRecord, stateOf } from
 import { commitsText, outcomeOf, sprintCost, sprintEffect, usageOf } from "../history/sprint-words.ts";
 import { joined, shortened, showTime, showUsage } from "../values.ts";
 import { badge, type Content, html, type Markup, section } from "./markup.ts";
-import type { Room } from "./room.ts";
+import type { SizeBudget } from "./size-budget.ts";
 
 const ENTRIES = { what: "goals and actions of people", kept: "the newest", most: 200, bytes: 1_800_000 };
 const SPRINTS_PER_GOAL = 60;
 const IN_VIEW = 10;
 
 /** Goals, and what people did between them, newest first. `details` opens by mouse or keyboard with no script. */
-export function timelineSection(history: History, room: Room): Markup | undefined {
+export function timelineSection(history: History, size: SizeBudget): Markup | undefined {
   const entries = history.events.filter(({ id, actor }) => history.goals.has(id) || actor.role === "human").reverse();
   if (entries.length === 0) return undefined;
   const newestGoal = history.state.goal?.id;
-  const items = room.fit(entries, ENTRIES, (event) => {
+  const items = size.fit(entries, ENTRIES, (event) => {
     const goal = history.goals.get(event.id);
-    return goal ? goalItem(history, goal, event.id === newestGoal, room) : actionItem(event);
+    return goal ? goalItem(history, goal, event.id === newestGoal, size) : actionItem(event);
   });
   return section(
     "timeline",
@@ -37,9 +37,9 @@ function actionItem(event: LedgerEvent): Markup {
   return html`<li class="action"><span>${shortened(eventText(event), 400)}</span> ${time(event.ts)}</li>`;
 }
 
-function goalItem(history: History, goal: GoalRecord, isOpen: boolean, room: Room): Markup {
+function goalItem(history: History, goal: GoalRecord, isOpen: boolean, size: SizeBudget): Markup {
   const { derived, sprints, ended, freed } = goal;
-  if (sprints.length > SPRINTS_PER_GOAL) room.note(`A goal shows its newest ${SPRINTS_PER_GOAL} sprints.`);
+  if (sprints.length > SPRINTS_PER_GOAL) size.note(`A goal shows its newest ${SPRINTS_PER_GOAL} sprints.`);
   const ran = sprints.filter(({ number }) => number !== undefined);
   const ending = [ended, ended?.type === "goal.retired" && freed].map((event) => event && `${eventText(event)} `);
   return html`<li><details class="goal"${isOpen && html` open`}><summary>

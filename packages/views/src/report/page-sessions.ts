@@ -3,16 +3,16 @@ import { FLAG, type Stats } from "@mission-ledger/session/intent/stats";
 import { shortened, showTime } from "../values.ts";
 import { averaged, chartSvg, type Point } from "./chart.ts";
 import { badge, html, type Markup, section } from "./markup.ts";
-import type { Room } from "./room.ts";
 import { type DriftVerdict, gradedTasks, gradesOf, type Sessions, verdictsByTask } from "./sessions.ts";
+import type { SizeBudget } from "./size-budget.ts";
 
 const GRADED = { what: "graded tasks", kept: "the lowest mean first", most: 12, bytes: 400_000 };
 const JUDGED = { what: "tasks with drift verdicts", kept: "the newest", most: 20, bytes: 300_000 };
 const VERDICTS_PER_TASK = 60;
 const SIGNS: Record<DriftVerdict["verdict"], string> = { "on-track": "●", drifted: "◆", done: "✓" };
 
-export function gradesSection(sessions: Sessions, room: Room): Markup | undefined {
-  const charts = room.fit(gradedTasks(sessions), GRADED, (task) => gradeChart(task, room));
+export function gradesSection(sessions: Sessions, size: SizeBudget): Markup | undefined {
+  const charts = size.fit(gradedTasks(sessions), GRADED, (task) => gradeChart(task, size));
   if (charts.length === 0) return undefined;
   return section(
     "grades",
@@ -22,10 +22,10 @@ export function gradesSection(sessions: Sessions, room: Room): Markup | undefine
   );
 }
 
-function gradeChart(task: Stats["tasks"][number], room: Room): Markup {
+function gradeChart(task: Stats["tasks"][number], size: SizeBudget): Markup {
   const { task_id, mean, graded, flagged, series } = task;
   const grades = gradesOf(task).map((grade, index): Point => [index + 1, grade]);
-  const line = averaged(grades, room);
+  const line = averaged(grades, size);
   const marks = line.map((at) => ({ at, isBad: at[1] < FLAG.meanUnder }));
   const days = new Set([series[0], series.at(-1)].map((one) => one?.created_at.slice(0, 10).replace(/[^\d-]/g, "")));
   const svg = chartSvg({ line, marks, rule: undefined, xName: `attempts, ${[...days].join(" to ")}`, yRange: [0, 1] });
@@ -34,9 +34,9 @@ function gradeChart(task: Stats["tasks"][number], room: Room): Markup {
     <div role="img" aria-label="Grades of ${shortened(task_id, 80)}: ${summary}.">${svg}</div></figure>`;
 }
 
-export function driftSection({ verdicts }: Sessions, room: Room): Markup | undefined {
-  const items = room.fit(verdictsByTask(verdicts), JUDGED, ([task, own]) => {
-    if (own.length > VERDICTS_PER_TASK) room.note(`A task shows its newest ${VERDICTS_PER_TASK} drift verdicts.`);
+export function driftSection({ verdicts }: Sessions, size: SizeBudget): Markup | undefined {
+  const items = size.fit(verdictsByTask(verdicts), JUDGED, ([task, own]) => {
+    if (own.length > VERDICTS_PER_TASK) size.note(`A task shows its newest ${VERDICTS_PER_TASK} drift verdicts.`);
     const shown = own.slice(-VERDICTS_PER_TASK);
     const signs = shown.map(({ verdict }) => html`<i data-is="${verdict}">${SIGNS[verdict]}</i>`);
     const drifted = own.filter(({ verdict }) => verdict === "drifted").length;

@@ -1,12 +1,12 @@
 import { spentText } from "../status-words.ts";
 import { shortened, showCount, showDuration, showUsd } from "../values.ts";
-import type { Account, GapCost } from "./account.ts";
 import { html, type Markup, section } from "./markup.ts";
-import type { Room } from "./room.ts";
+import type { GapCost, Report } from "./report.ts";
+import type { SizeBudget } from "./size-budget.ts";
 
 const ROWS = { what: "gaps in the table of cost", kept: "the costliest", most: 25, bytes: 50_000 };
 
-export function costSection({ costs, total, status }: Account, room: Room): Markup | undefined {
+export function costSection({ costs, total, status }: Report, size: SizeBudget): Markup | undefined {
   if (costs.length === 0) return undefined;
   const { usd, tokens } = total.usage;
   const share = ({ usage, ms }: GapCost): number => (usd ? (usage.usd ?? 0) / usd : total.ms ? ms / total.ms : 0);
@@ -14,7 +14,7 @@ export function costSection({ costs, total, status }: Account, room: Room): Mark
     html`<td class="number">${sprints}</td><td class="number">${showDuration(ms)}</td>
       ${tokens !== undefined && html`<td class="number wide">${showCount(usage.tokens ?? 0)}</td>`}
       ${usd !== undefined && html`<td class="number">${showUsd(usage.usd ?? 0)}</td>`}`;
-  const rows = room.fit(
+  const rows = size.fit(
     costs,
     ROWS,
     (cost) => html`<tr><th scope="row">${shortened(cost.gap, 64)}

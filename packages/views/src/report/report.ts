@@ -6,7 +6,7 @@ import type { Step } from "@mission-ledger/tick/step";
 import { type Audit, audit } from "../audit/audit.ts";
 import { gapOf, type History, type SprintRecord } from "../history/history.ts";
 import { totalUsage } from "../history/sprint-words.ts";
-import { type Status, status } from "../standing.ts";
+import { type Status, status } from "../status.ts";
 import type { Tone } from "../terminal/layout.ts";
 import { joined } from "../values.ts";
 import type { Sessions } from "./sessions.ts";
@@ -27,7 +27,7 @@ export interface Hold {
 }
 
 /** All that a report tells, in either format. */
-export interface Account {
+export interface Report {
   now: string;
   history: History;
   status: Status;
@@ -46,8 +46,8 @@ export interface Rendered {
   summarised: string[];
 }
 
-export function accountOf(history: History, step: Step, now: string, sessions?: Sessions): Account {
-  const standing = status(history.state, step);
+export function reportOf(history: History, step: Step, now: string, sessions?: Sessions): Report {
+  const current = status(history.state, step);
   const audited = audit(history.events);
   const costs = costsOf(history);
   const total = {
@@ -56,18 +56,18 @@ export function accountOf(history: History, step: Step, now: string, sessions?: 
     // From the events, since two branches can each pay for closing one sprint.
     usage: totalUsage(history.events.filter((event) => isOfType(event, "sprint.closed")).map(({ data }) => data.usage)),
   };
-  const holds = standing.criteria.flatMap(({ id: gap, held }): Hold[] => {
+  const holds = current.criteria.flatMap(({ id: gap, held }): Hold[] => {
     const goal = held ? holderOf(history.state, gap) : undefined;
     if (goal === undefined) return [];
     const sprints = history.goals.get(goal)?.sprints.filter((sprint) => gapOf(sprint) === gap) ?? [];
     return [{ gap, goal: shortId(goal), sprints, lift: liftHint(goal) }];
   });
-  const verdict = verdictOf(standing, audited);
-  return { now, history, status: standing, audit: audited, verdict, costs, total, holds, sessions };
+  const verdict = verdictOf(current, audited);
+  return { now, history, status: current, audit: audited, verdict, costs, total, holds, sessions };
 }
 
 /** A ledger with a forged decision in it is never called done. */
-function verdictOf({ step, next }: Status, { refused, events }: Audit): Account["verdict"] {
+function verdictOf({ step, next }: Status, { refused, events }: Audit): Report["verdict"] {
   if (refused.length > 0) {
     const reason = `The gates would have refused ${counted(refused.length, "event")} in this ledger, so what it says can't be trusted.`;
     return { word: "Failed its audit", tone: "bad", reason, next: "mission audit" };

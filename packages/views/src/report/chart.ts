@@ -4,7 +4,7 @@ import { init, use } from "echarts/core";
 import { SVGRenderer } from "echarts/renderers";
 import { showCount, showObservation } from "../values.ts";
 import { Markup } from "./markup.ts";
-import type { Room } from "./room.ts";
+import type { SizeBudget } from "./size-budget.ts";
 
 export type Point = [x: number, y: number];
 
@@ -110,17 +110,17 @@ function axisNumber(value: number): string {
 }
 
 /** Evenly over good and bad alike, or the bad ones would cover the line and seem to be all that there was. */
-export function sampled(marks: Mark[], room: Room): Mark[] {
+export function sampled(marks: Mark[], size: SizeBudget): Mark[] {
   if (marks.length <= MOST_MARKS) return marks;
-  room.note(`A chart marks at most ${MOST_MARKS} sprints, evenly spaced.`);
+  size.note(`A chart marks at most ${MOST_MARKS} sprints, evenly spaced.`);
   const spacing = (marks.length - 1) / (MOST_MARKS - 1);
   return Array.from({ length: MOST_MARKS }, (_, index) => marks[Math.round(index * spacing)] ?? []).flat();
 }
 
 /** The mean of each stretch, for a series whose spikes say less than its level. */
-export function averaged(points: Point[], room: Room): Point[] {
+export function averaged(points: Point[], size: SizeBudget): Point[] {
   if (points.length <= MOST_MARKS) return points;
-  room.note(`A chart with over ${MOST_MARKS} grades shows the mean of each stretch.`);
+  size.note(`A chart with over ${MOST_MARKS} grades shows the mean of each stretch.`);
   const edge = (index: number): number => Math.round((index * points.length) / MOST_MARKS);
   return Array.from({ length: MOST_MARKS }, (_, index): Point => {
     const stretch = points.slice(edge(index), edge(index + 1));
@@ -129,9 +129,9 @@ export function averaged(points: Point[], room: Room): Point[] {
 }
 
 /** Keeps both ends, and the lowest and highest of each stretch, so that a spike is never thinned away. */
-export function thinned(points: Point[], room: Room): Point[] {
+export function thinned(points: Point[], size: SizeBudget): Point[] {
   if (points.length <= MOST_POINTS) return points;
-  room.note(`A chart with over ${MOST_POINTS} readings keeps the lowest and highest of each stretch.`);
+  size.note(`A chart with over ${MOST_POINTS} readings keeps the lowest and highest of each stretch.`);
   const stretch = Math.ceil(points.length / (MOST_POINTS / 2 - 1));
   const kept = new Set([points[0], points.at(-1)]);
   for (let start = 0; start < points.length; start += stretch) {

@@ -8,7 +8,7 @@ export interface Limit {
 }
 
 /** Keeps each part of a report within its share of the size, and remembers what that left out. */
-export class Room {
+export class SizeBudget {
   readonly summarised: string[] = [];
 
   /** Renders items, the most wanted first, until the limit is reached. */

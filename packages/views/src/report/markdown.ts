@@ -1,35 +1,35 @@
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { type GoalRecord, type SprintRecord, stateOf } from "../history/history.ts";
 import { outcomeOf, regressionText, sprintCost, sprintEffect, sprintName, usageOf } from "../history/sprint-words.ts";
-import type { CriterionStatus } from "../standing.ts";
+import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, measuredText, passingText, spentText } from "../status-words.ts";
 import { sparkline } from "../terminal/criteria-table.ts";
 import { given, joined, showDuration, showUsage } from "../values.ts";
-import { type Account, type Hold, type Rendered, trustText } from "./account.ts";
 import { bullets, code, folded, table, text } from "./markdown-text.ts";
-import { type Limit, Room } from "./room.ts";
+import { type Hold, type Rendered, type Report, trustText } from "./report.ts";
 import { gradedTasks, gradesOf, type Sessions, verdictsByTask } from "./sessions.ts";
+import { type Limit, SizeBudget } from "./size-budget.ts";
 
 const MOST_CRITERIA = 50;
 const newest = (what: string, most: number, bytes: number): Limit => ({ what, kept: "the newest", most, bytes });
 
 /** The limits of its parts add up to less than the 65,536 characters of a pull request's description. */
-export function markdown(account: Account): Rendered {
-  const { status, verdict, history, audit, total, sessions } = account;
-  const room = new Room();
-  const criteria = room.fit(
+export function markdown(report: Report): Rendered {
+  const { status, verdict, history, audit, total, sessions } = report;
+  const size = new SizeBudget();
+  const criteria = size.fit(
     status.criteria.length > MOST_CRITERIA ? byUrgency(status.criteria) : status.criteria,
     { what: "criteria", kept: "those that need a person first", most: MOST_CRITERIA, bytes: 10_000 },
     criterionRow,
   );
-  const holds = room.fit(account.holds, { what: "held gaps", kept: "the first", most: 10, bytes: 6000 }, holdText);
-  const regressions = room.fit(history.regressions.toReversed(), newest("regressions", 5, 3000), (one) =>
+  const holds = size.fit(report.holds, { what: "held gaps", kept: "the first", most: 10, bytes: 6000 }, holdText);
+  const regressions = size.fit(history.regressions.toReversed(), newest("regressions", 5, 3000), (one) =>
     text(regressionText(one)),
   );
-  const goals = room.fit([...history.goals.values()].reverse(), newest("goals", 20, 5000), (goal) =>
-    goalRow(account, goal),
+  const goals = size.fit([...history.goals.values()].reverse(), newest("goals", 20, 5000), (goal) =>
+    goalRow(report, goal),
   );
-  const sprints = room.fit([...history.sprints.values()].reverse(), newest("sprints", 30, 12_000), sprintRow);
+  const sprints = size.fit([...history.sprints.values()].reverse(), newest("sprints", 30, 12_000), sprintRow);
   const facts = [
     status.report && `**Criteria:** ${passingText(status.criteria)} pass, measured ${measuredText(status.report)}`,
     status.budget && `**Budget:** ${text(spentText(status))}`,
@@ -48,10 +48,10 @@ export function markdown(account: Account): Rendered {
     regressions.length > 0 && `### Regressions\n\n${bullets(regressions)}`,
     folded("Goals", table(["Goal", "Gaps", "State", "Sprints", "Cost"], goals)),
     folded("Sprints", table(["Sprint", "Outcome", "Effect", "Cost", "Note"], sprints)),
-    sessions && folded("Agent sessions", sessionTables(sessions, room)),
-    room.summarised.length > 0 && `Summarised to fit. ${room.summarised.join(" ")}`,
+    sessions && folded("Agent sessions", sessionTables(sessions, size)),
+    size.summarised.length > 0 && `Summarised to fit. ${size.summarised.join(" ")}`,
   ];
-  return { content: `${joined(blocks, "\n\n")}\n`, summarised: room.summarised };
+  return { content: `${joined(blocks, "\n\n")}\n`, summarised: size.summarised };
 }
 
 function criterionRow(criterion: CriterionStatus): string {
@@ -66,7 +66,7 @@ function holdText({ gap, goal, sprints, lift }: Hold): string {
   return note ? `${facts} The last note: “${text(note, 300)}”` : facts;
 }
 
-function goalRow({ history }: Account, goal: GoalRecord): string {
+function goalRow({ history }: Report, goal: GoalRecord): string {
   const { id, data } = goal.derived;
   const ran = goal.sprints.filter(({ number }) => number !== undefined);
   const cost = text(showUsage(usageOf(ran)));
@@ -78,16 +78,16 @@ function sprintRow(sprint: SprintRecord): string {
   return [...cells, sprint.closed?.data.note ?? ""].map((cell) => text(cell, 200)).join(" | ");
 }
 
-function sessionTables(sessions: Sessions, room: Room): string {
+function sessionTables(sessions: Sessions, size: SizeBudget): string {
   const limit = { what: "graded tasks", kept: "the lowest mean first", most: 15, bytes: 3000 };
-  const grades = room.fit(gradedTasks(sessions), limit, (task) => {
+  const grades = size.fit(gradedTasks(sessions), limit, (task) => {
     const recent = gradesOf(task)
       .slice(-8)
       .map((grade) => grade.toFixed(2));
     const mean = `${task.mean?.toFixed(2)}${task.flagged ? ", flagged" : ""}`;
     return [text(task.task_id, 80), task.graded, mean, recent.join(" → ")].join(" | ");
   });
-  const drifts = room.fit(verdictsByTask(sessions.verdicts), newest("tasks with verdicts", 10, 4000), ([task, own]) => {
+  const drifts = size.fit(verdictsByTask(sessions.verdicts), newest("tasks with verdicts", 10, 4000), ([task, own]) => {
     const recent = own.slice(-8).map(({ verdict }) => verdict);
     const cause = own.findLast(({ verdict }) => verdict === "drifted")?.cause;
     return [text(task, 80), recent.join(" → "), text(cause ?? "", 160)].join(" | ");

@@ -1,17 +1,17 @@
 import { counted, shortId } from "@mission-ledger/core/words";
 import { regressionText } from "../history/sprint-words.ts";
 import { shortened, showTime } from "../values.ts";
-import type { Account, Hold } from "./account.ts";
 import { html, type Markup, section } from "./markup.ts";
 import { sprintItem } from "./page-timeline.ts";
-import type { Room } from "./room.ts";
+import type { Hold, Report } from "./report.ts";
+import type { SizeBudget } from "./size-budget.ts";
 
 const HOLDS = { what: "held gaps", kept: "in the mission's order", most: 50, bytes: 400_000 };
 const REGRESSIONS = { what: "regressions", kept: "the newest", most: 10, bytes: 50_000 };
 const REFUSED = { what: "refused events", kept: "the earliest", most: 20, bytes: 100_000 };
 
-export function heldSection({ holds }: Account, room: Room): Markup | undefined {
-  return holds.length === 0 ? undefined : section("held", "Held", room.fit(holds, HOLDS, holdCard));
+export function heldSection({ holds }: Report, size: SizeBudget): Markup | undefined {
+  return holds.length === 0 ? undefined : section("held", "Held", size.fit(holds, HOLDS, holdCard));
 }
 
 function holdCard({ gap, goal, sprints, lift }: Hold): Markup {
@@ -22,8 +22,8 @@ function holdCard({ gap, goal, sprints, lift }: Hold): Markup {
     ${note && html`<p class="faint">The agent's last note</p><q>${shortened(note, 600)}</q>`}${last && sprintItem(last)}</div>`;
 }
 
-export function regressionsSection({ history }: Account, room: Room): Markup | undefined {
-  const items = room.fit(
+export function regressionsSection({ history }: Report, size: SizeBudget): Markup | undefined {
+  const items = size.fit(
     history.regressions.toReversed(),
     REGRESSIONS,
     (one) => html`<li>${regressionText(one)} <time class="faint">${showTime(one.report.ts)}</time></li>`,
@@ -31,8 +31,8 @@ export function regressionsSection({ history }: Account, room: Room): Markup | u
   return items.length === 0 ? undefined : section("regressions", "Regressions", html`<ul>${items}</ul>`);
 }
 
-export function refusedSection({ audit }: Account, room: Room): Markup | undefined {
-  const items = room.fit(
+export function refusedSection({ audit }: Report, size: SizeBudget): Markup | undefined {
+  const items = size.fit(
     audit.refused,
     REFUSED,
     ({ id, seq, type, problems }) =>

@@ -2,7 +2,6 @@ import { counted } from "@mission-ledger/core/words";
 import { stateOf } from "../history/history.ts";
 import { passingText } from "../status-words.ts";
 import { joined, shortened, showCount, showDuration, showTime, showUsd } from "../values.ts";
-import { type Account, type Rendered, trustText } from "./account.ts";
 import { html, type Markup } from "./markup.ts";
 import { costSection } from "./page-cost.ts";
 import { criteriaSection } from "./page-criteria.ts";
@@ -10,23 +9,24 @@ import { driftSection, gradesSection } from "./page-sessions.ts";
 import { STYLE } from "./page-style.ts";
 import { timelineSection } from "./page-timeline.ts";
 import { heldSection, refusedSection, regressionsSection } from "./page-troubles.ts";
-import { Room } from "./room.ts";
+import { type Rendered, type Report, trustText } from "./report.ts";
+import { SizeBudget } from "./size-budget.ts";
 
 /** One file with no script, which may fetch nothing. The limits of its sections add up to less than 5 MB. */
-export function page(account: Account): Rendered {
-  const { status, verdict, history, sessions, now, audit } = account;
-  const room = new Room();
+export function page(report: Report): Rendered {
+  const { status, verdict, history, sessions, now, audit } = report;
+  const size = new SizeBudget();
   const sections = [
-    refusedSection(account, room),
-    criteriaSection(account, room),
-    heldSection(account, room),
-    timelineSection(history, room),
-    regressionsSection(account, room),
-    costSection(account, room),
-    sessions && [gradesSection(sessions, room), driftSection(sessions, room)],
+    refusedSection(report, size),
+    criteriaSection(report, size),
+    heldSection(report, size),
+    timelineSection(history, size),
+    regressionsSection(report, size),
+    costSection(report, size),
+    sessions && [gradesSection(sessions, size), driftSection(sessions, size)],
   ];
-  for (const cause of sessions?.unread.slice(0, 10) ?? []) room.note(`Could not be read: ${shortened(cause, 400)}`);
-  const { summarised } = room;
+  for (const cause of sessions?.unread.slice(0, 10) ?? []) size.note(`Could not be read: ${shortened(cause, 400)}`);
+  const { summarised } = size;
   const mission = shortened(status.mission ?? "No approved mission", 400);
   const { source } = html`<!doctype html>
     <html lang="en"><head><meta charset="utf-8">
@@ -37,7 +37,7 @@ export function page(account: Account): Rendered {
     <body><main><header><p class="faint">Mission report · ${showTime(now)} UTC</p><h1>${mission}</h1>
     <div class="verdict" data-is="${verdict.tone}"><h2>${verdict.word}</h2><p>${shortened(verdict.reason, 1000)}</p>
     ${verdict.next && html`<p>Next: <code>${verdict.next}</code></p>`}</div>
-    ${audit.events > 0 && tiles(account)}</header>
+    ${audit.events > 0 && tiles(report)}</header>
     ${sections}
     <footer><p>From ${counted(audit.events, "event")}. Times are UTC. Audit: ${trustText(audit)}.</p>
     ${
@@ -49,7 +49,7 @@ export function page(account: Account): Rendered {
   return { content: source, summarised };
 }
 
-function tiles({ status, total, history }: Account): Markup {
+function tiles({ status, total, history }: Report): Markup {
   const { usd, tokens } = total.usage;
   const states = [...history.goals.values()].map((goal) => stateOf(history, goal));
   const count = (state: string): number => states.filter((one) => one === state).length;

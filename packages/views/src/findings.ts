@@ -1,0 +1,92 @@
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import { listed } from "@mission-ledger/core/words";
+import { joined, shortened } from "./values.ts";
+
+const LONGEST_NAME = 200;
+const LONGEST_DETAIL = 600;
+
+/** What the guards saw of a sprint, in words that suit a person and the next agent alike. Any field may be missing. */
+export function findingText(finding: Finding): string {
+  const saved = finding.saved && `${savedAs(finding.kind)} ${shortened(finding.saved, LONGEST_DETAIL)}.`;
+  return joined([...sentences(finding).map((one) => one && ended(one)), saved], " ");
+}
+
+/** Two or three words, for a mark on a sprint's row. */
+export function findingLabel({ kind }: Finding): string {
+  return LABELS.get(kind) ?? shortened(kind.replaceAll("-", " "), 40);
+}
+
+const LABELS = new Map([
+  ["tampered", "changed protected files"],
+  ["regressed", "broke a check"],
+  ["worse", "made it worse"],
+  ["conflict", "merge conflict"],
+  ["carried", "copied a private file"],
+  ["denied", "command denied"],
+  ["left-out", "files left out"],
+  ["set-aside", "files set aside"],
+  ["timeout", "timed out"],
+  ["agent-error", "agent failed"],
+  ["bad-result", "unreadable result"],
+]);
+
+function sentences(finding: Finding): (string | undefined)[] {
+  const [files, criteria, tests] = [names(finding.files), names(finding.criteria), names(finding.tests)];
+  const commands = names(finding.commands?.map((command) => `\`${shortened(command, LONGEST_NAME - 2)}\``));
+  const detail = finding.detail?.trim() && shortened(finding.detail.trim(), LONGEST_DETAIL);
+  const about = (text: string, subject: string | undefined): string => joined([text, subject], ": ");
+  switch (finding.kind) {
+    case "tampered":
+      return [about("Protected files were changed, and those changes were not kept", files), detail];
+    case "regressed":
+      return [`The change broke ${criteria || "a check that passed"}`, tests && about("Tests lost", tests), detail];
+    case "worse":
+      return [about(`The change made ${criteria || "a measurement"} worse`, detail)];
+    case "conflict":
+      return [about("The change conflicts with newer commits on the branch", files), detail];
+    case "commit-refused":
+      return [about("Git refused the commit", detail), files && about("Not committed", files)];
+    case "setup-failed":
+      return [about("The `setup` command failed", detail)];
+    case "carried":
+      return [about("The change held a copy of a `carry` file, which must stay out of git, so it was dropped", files)];
+    case "denied":
+      return [`The agent was not allowed to run ${commands || "a command"}`, detail && about("To allow it", detail)];
+    case "left-out":
+      return [about("Left out of the commit, being ignored by git or inside another repository", files), detail];
+    case "set-aside":
+      return [about("The rollback set files aside", files), detail];
+    case "not-reverted":
+      return [about("The rollback could not undo everything", files), detail];
+    case "timeout":
+      return [about("The agent ran out of time and was ended", detail)];
+    case "agent-error":
+      return [about("The agent failed", detail)];
+    case "bad-result":
+      return [about("The agent's result could not be read", detail)];
+    case "branch-moved":
+      return [about("The branch was moved or switched during the sprint", detail)];
+    case "ledger-restored":
+      return ["The ledger was changed during the sprint, and was put back", detail];
+    case "no-change":
+      return ["The sprint changed no file", detail];
+    case "cut-short":
+      return [about("The sprint was cut short", detail)];
+    default: {
+      const kind = shortened(finding.kind.replaceAll("-", " "), 80);
+      return [about(`The run noted "${kind}"`, joined([criteria, tests, files, commands], "; ")), detail];
+    }
+  }
+}
+
+function savedAs(kind: string): string {
+  return ["agent-error", "setup-failed", "commit-refused"].includes(kind) ? "See" : "Saved in";
+}
+
+function names(items: string[] = []): string {
+  return listed(items.map((item) => shortened(item, LONGEST_NAME)));
+}
+
+function ended(sentence: string): string {
+  return /[.!?…]$/.test(sentence) ? sentence : `${sentence}.`;
+}
