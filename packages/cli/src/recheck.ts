@@ -1,12 +1,11 @@
 import { apply } from "@mission-ledger/core/apply";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import type { Reading } from "@mission-ledger/core/schema/commands";
 import { type Baseline, initialState, type MissionState } from "@mission-ledger/core/state";
 import { compareWithReport, type Recheck } from "@mission-ledger/views/audit/recheck";
 import type { Home } from "@mission-ledger/workspace/home";
-import { checkLogName } from "@mission-ledger/workspace/measure/check-log";
-import { readCriterion } from "@mission-ledger/workspace/measure/read-criterion";
+import { logFolder } from "@mission-ledger/workspace/measure/check-log";
+import { measureCriteria } from "@mission-ledger/workspace/measure/criteria";
 import { loadMissionFile } from "@mission-ledger/workspace/mission-file/load";
 import { checkPins } from "@mission-ledger/workspace/pins";
 import stringify from "fast-json-stable-stringify";
@@ -18,20 +17,17 @@ import { interruptedExit, watchSignals } from "./watch.ts";
 /** Measures this folder again, and appends nothing. Gives an exit status if it was interrupted. */
 export async function recheck(call: Call, source: ReadSource, events: LedgerEvent[]): Promise<Recheck | number> {
   const home = source.home ?? homeOf(call);
-  const { root, local } = home;
+  const { root } = home;
   // Not the snapshot, which a pull request could bring with it.
   const state = initialState();
   for (const event of events) apply(state, event);
   const baseline = reviewedBaseline(home, state);
   const watch = watchSignals();
-  const logPath = (criterion: string): string => local.place(checkLogName("dry-run", criterion));
   const changedBefore = checkPins(root, baseline).changed;
-  const readings: Reading[] = [];
-  for (const criterion of baseline.criteria.filter(({ review }) => review === undefined)) {
-    readings.push(await readCriterion(criterion, { root, logPath, signal: watch.signal }));
-    const exit = interruptedExit(watch);
-    if (exit) return exit;
-  }
+  const site = { directory: root, logs: logFolder(home, "dry-run"), signal: watch.signal, tell: (): void => undefined };
+  const { readings } = await measureCriteria(baseline.criteria, site);
+  const exit = interruptedExit(watch);
+  if (exit) return exit;
   const changedPins = [...new Set([...changedBefore, ...checkPins(root, baseline).changed])];
   return compareWithReport(state.report?.results ?? [], readings, changedPins);
 }

@@ -7,8 +7,8 @@ import type { Home } from "../home.ts";
 import { keepMeasuredFiles } from "../outdated.ts";
 import { checkPins } from "../pins.ts";
 import type { Watch } from "../progress.ts";
-import { checkLogName } from "./check-log.ts";
-import { readCriterion } from "./read-criterion.ts";
+import { logFolder } from "./check-log.ts";
+import { measureCriteria } from "./criteria.ts";
 
 /** Enough to name the trouble, and few enough to fit a ledger line. */
 const MOST_PATHS_RECORDED = 200;
@@ -25,15 +25,9 @@ export async function measure(
   state: ApprovedState,
   { signal, tell, mark }: Measuring,
 ): Promise<Measurement | undefined> {
-  const logPath = (criterion: string): string => home.local.place(checkLogName("checks", criterion));
+  const site = { directory: home.root, logs: logFolder(home, "checks"), signal, tell, mark };
   const measurement = await withEvidence(home, state, async () => {
-    const results: Reading[] = [];
-    for (const criterion of state.baseline.criteria.filter(({ review }) => review === undefined)) {
-      if (signal.aborted) break;
-      tell({ type: "measuring", criterion: criterion.id });
-      results.push(await readCriterion(criterion, { root: home.root, logPath, signal, mark }));
-    }
-    return results;
+    return (await measureCriteria(state.baseline.criteria, site, { home, state })).readings;
   });
   return signal.aborted ? undefined : measurement;
 }

@@ -8,8 +8,8 @@ import { loadMissionFile } from "../mission-file/load.ts";
 import { checkPins, pinFiles } from "../pins.ts";
 import type { Watch } from "../progress.ts";
 import { protectionWarnings } from "../unprotected.ts";
-import { checkLogName } from "./check-log.ts";
-import { readCriterion } from "./read-criterion.ts";
+import { logFolder, logPath } from "./check-log.ts";
+import { measureCriteria } from "./criteria.ts";
 
 export interface DryRun {
   results: (Reading & { target?: string | undefined; ms: number; log: string })[];
@@ -21,20 +21,20 @@ const COUNTING_GREP =
 const SHELL_COULD_NOT_RUN = /exit 12[67]\b/;
 
 /** Measures the mission file as it stands, approved or not, and looks for what would spoil a night. It appends nothing. */
-export async function dryRun({ root, local }: Home, { signal, tell }: Watch): Promise<DryRun> {
+export async function dryRun(home: Home, { signal, tell }: Watch): Promise<DryRun> {
+  const { root } = home;
   const { mission } = loadMissionFile(root);
   const pinning = pinFiles(root, mission.protect);
-  const logPath = (criterion: string): string => local.place(checkLogName("dry-run", criterion));
+  const logs = logFolder(home, "dry-run");
   const run: DryRun = { results: [], warnings: protectionWarnings(root, mission, pinning) };
   let files = fingerprint(root, null)?.rows ?? [];
   let changedPins: string[] = [];
   for (const criterion of mission.criteria.filter(({ review }) => review === undefined)) {
-    tell({ type: "measuring", criterion: criterion.id });
     const began = performance.now();
-    const reading = await readCriterion(criterion, { root, logPath, signal });
-    if (signal.aborted) break;
+    const [reading] = (await measureCriteria([criterion], { directory: root, logs, signal, tell })).readings;
+    if (!reading || signal.aborted) break;
     const ms = Math.round(performance.now() - began);
-    run.results.push({ ...reading, target: criterion.target, ms, log: relative(root, logPath(criterion.id)) });
+    run.results.push({ ...reading, target: criterion.target, ms, log: relative(root, logPath(logs, criterion.id)) });
 
     const [filesBefore, pinsBefore] = [files, changedPins];
     files = fingerprint(root, null)?.rows ?? [];

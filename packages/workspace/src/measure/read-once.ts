@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { DEFAULT_CHECK_TIMEOUT } from "@mission-ledger/core/defaults";
 import { plain } from "@mission-ledger/core/plain";
 import type { Reading } from "@mission-ledger/core/schema/commands";
@@ -6,6 +7,8 @@ import { readNumber } from "@mission-ledger/core/target";
 import { durationMs } from "@mission-ledger/core/time";
 import { OutputLog, splitLines, Tail } from "@mission-ledger/system/output";
 import { type Ending, endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
+import { logPath } from "./check-log.ts";
+import type { Site } from "./criteria.ts";
 
 const LONGEST_COUNTED_LINE = 64 * 1024;
 const LAST_LINE_BYTES = 4096;
@@ -13,13 +16,6 @@ const LAST_LINE_BYTES = 4096;
 const CUT_SHORT = [126, 127, 134, 137, 139, 143];
 
 export type Sample = Pick<Reading, "passed" | "value" | "cause">;
-
-export interface Bench {
-  root: string;
-  logPath: (criterion: string) => string;
-  signal?: AbortSignal | undefined;
-  mark?: string | undefined;
-}
 
 /** Turns a command's output and ending into a sample. */
 interface Meter {
@@ -31,14 +27,16 @@ interface Meter {
 export async function readOnce(
   criterion: Criterion,
   command: string,
-  { root, logPath, signal, mark }: Bench,
+  { directory, env, logs, signal, mark }: Site,
 ): Promise<Sample> {
   const { timeout = DEFAULT_CHECK_TIMEOUT } = criterion;
   const meter = meterFor(criterion);
-  const log = new OutputLog(logPath(criterion.id));
+  mkdirSync(logs, { recursive: true });
+  const log = new OutputLog(logPath(logs, criterion.id));
   const ending = await runProcess({
     command,
-    cwd: root,
+    cwd: directory,
+    env,
     limit: { ms: durationMs(timeout), clock: "awake" },
     signal,
     mark,
