@@ -4,12 +4,12 @@ import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 const SIMPLE_COMMAND = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[<>]&|[^'"\\|;&\n])+/gs;
 
 /** The mission's own commands, as written. */
-function checksOf({ criteria }: ApprovedMission): string[] {
-  return [...new Set(criteria.flatMap(({ check, measure }) => (check ?? measure)?.trim() || []))];
+function checksOf(mission: ApprovedMission | undefined): string[] {
+  return [...new Set(mission?.criteria.flatMap(({ check, measure }) => (check ?? measure)?.trim() || []))];
 }
 
 /** The checks, and each command of those that join several: hosts judge a pipeline one command at a time. */
-export function commandsOf(mission: ApprovedMission): string[] {
+export function commandsOf(mission: ApprovedMission | undefined): string[] {
   const checks = checksOf(mission);
   const parts = checks.flatMap((check) => check.match(SIMPLE_COMMAND) ?? []).map((part) => part.trim());
   return [...new Set([...checks, ...parts])].filter((command) => command !== "");

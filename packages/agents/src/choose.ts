@@ -1,31 +1,25 @@
-import type { ApprovedState } from "@mission-ledger/core/approval";
+import { join } from "node:path";
+import { type ApprovedState, agentsOf } from "@mission-ledger/core/approval";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { AgentSpec, ApprovedMission } from "@mission-ledger/core/schema/mission";
 import which from "which";
-import type { Launch, Preset } from "./preset.ts";
+import type { Launch, Preset, PresetRequest } from "./preset.ts";
 import { PRESETS } from "./presets.ts";
 
-function presetOf({ agent }: ApprovedMission): Preset | undefined {
-  const name = typeof agent === "object" ? agent.use : agent?.trim().toLowerCase();
-  return name !== undefined && Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined;
+function presetOf(spec: AgentSpec | undefined): Preset | undefined {
+  const name = typeof spec === "object" ? "use" in spec && spec.use : spec?.trim().toLowerCase();
+  return name && Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined;
 }
 
 export function isInstalled({ program }: Preset): boolean {
   return which.sync(program, { nothrow: true }) !== null;
 }
 
-/** How to start the mission's agent, or `override` in its place. Throws a `RefusalError` before a sprint is spent on one that can't run. */
-export function chooseLaunch(
-  root: string,
-  { approval: { mission }, spent }: ApprovedState,
-  override: string[] = [],
-): Launch {
-  // One word may be a whole shell command, as in `sprint exec -- "make fix"`.
-  if (override.length > 0) return { command: override.length === 1 ? override.join("") : override };
-  const { agent, budget } = mission;
-  const preset = presetOf(mission);
+/** How to start an agent. Throws a `RefusalError` before a sprint is spent on one that can't run. */
+export function launcherFor(spec: AgentSpec | undefined): (request: Omit<PresetRequest, "args">) => Launch {
+  const preset = presetOf(spec);
   if (!preset) {
-    if (typeof agent === "string") return { command: agent };
+    if (typeof spec === "string") return () => ({ command: spec });
     throw new RefusalError(
       problem("no-agent", "The mission names no agent. Add `agent: claude`, `codex`, `pi` or a shell command to it."),
     );
@@ -35,12 +29,21 @@ export function chooseLaunch(
       problem("agent-missing", `The mission's agent, ${preset.program}, is not on the PATH.`, preset.install),
     );
   }
-  const usdLeft = budget.usd === undefined ? undefined : budget.usd - spent.usd;
-  return preset.launch({ root, mission, args: typeof agent === "object" ? agent.args : [], usdLeft });
+  return (request) => preset.launch({ ...request, args: typeof spec === "object" && "args" in spec ? spec.args : [] });
+}
+
+export function chooseLaunch(
+  root: string,
+  { approval: { mission }, spent }: ApprovedState,
+  override: string[] = [],
+): Launch {
+  if (override.length > 0) return { command: override.length === 1 ? override.join("") : override };
+  const usdLeft = mission.budget.usd === undefined ? undefined : mission.budget.usd - spent.usd;
+  return launcherFor(mission.agent)({ role: "work", root, exchange: join(root, ".mission/local"), mission, usdLeft });
 }
 
 export function costWarning(mission: ApprovedMission): string | undefined {
-  const preset = presetOf(mission);
+  const preset = presetOf(agentsOf(mission)[0]);
   if (mission.budget.usd === undefined || preset?.reportsCost) return undefined;
   return preset
     ? `${preset.program} reports no cost, so the budget in usd will never be reached. Budget in tokens or sprints.`

@@ -26,7 +26,7 @@ export const claude: Preset = {
   }),
 };
 
-function permissions(mission: ApprovedMission, args: string[]): string[] {
+function permissions(mission: ApprovedMission | undefined, args: string[]): string[] {
   const rules = commandsOf(mission).map((command) => `Bash(${command.replace(/[\\()]/g, "\\$&")})`);
   // The flag ends a rule at its first closing parenthesis, escaped or not. Settings take a rule whole.
   const nested = rules.filter((rule) => rule.includes("\\)"));

@@ -12,7 +12,7 @@ const OWN_PATH = String.raw`(?![/-]|\S*(?:\.\.|\.git\b|\.mission\b))[\w./@+-]+`;
 const MOVES = `(?:mkdir|touch|cp|mv|rm)(?: +-[prRf]+)*(?: +${OWN_PATH})+`;
 
 /** Matches the mission's checks, commands that look or that move the project's files, and chains of those. */
-export function allowedCommands(root: string, mission: ApprovedMission): RegExp {
+export function allowedCommands(root: string, mission: ApprovedMission | undefined): RegExp {
   const exact = [...commandsOf(mission), `cd ${root}`].map((command) => command.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
   const one = `(?:${[...exact, LOOKS, MOVES].join("|")})(?: +2>&1| +2>/dev/null)?`;
   return new RegExp(String.raw`^\s*${one}(?: *(?:&&|\|\|?|;|\n) *${one})*\s*$`);
@@ -22,7 +22,7 @@ export function allowedCommands(root: string, mission: ApprovedMission): RegExp 
  * The source of the extension that pi runs a sprint with. By itself pi runs any command and writes anywhere, and
  * its events leave out the status of a refused request and when to try again.
  */
-export function piExtension(root: string, mission: ApprovedMission, isRestricted: boolean): string {
+export function piExtension(root: string, mission: ApprovedMission | undefined, isRestricted: boolean): string {
   const limits = {
     isRestricted,
     root,

@@ -12,8 +12,8 @@ export const pi: Preset = {
   program: "pi",
   install: "npm install --global @earendil-works/pi-coding-agent",
   reportsCost: true,
-  launch({ root, mission, args }): Launch {
-    const local = new LocalFolder(join(root, ".mission", "local"));
+  launch({ root, exchange, mission, args }): Launch {
+    const local = new LocalFolder(exchange);
     local.replace(EXTENSION, piExtension(root, mission, !args.includes(UNRESTRICTED)));
     return {
       command: [

@@ -1,4 +1,5 @@
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { Task } from "@mission-ledger/engine/agent";
 import type { Ending } from "@mission-ledger/system/process";
 
 /** What went wrong by the host's own structured account, as against by its exit status or the words in its log. */
@@ -20,8 +21,11 @@ export interface HostReport {
 }
 
 export interface PresetRequest {
+  role: Task["role"];
   root: string;
-  mission: ApprovedMission;
+  /** A folder of this run's own, outside the checkout. */
+  exchange: string;
+  mission: ApprovedMission | undefined;
   /** The person's own arguments, from `agent: { use, args }`. */
   args: string[];
   /** What is left of the budget in dollars, if there is one. */

@@ -10,7 +10,8 @@ const mission = {
     { id: "readme", review: "Is it clear?" },
   ],
 };
-const commandOf = (name, request) => PRESETS[name].launch({ root: scratch(), mission, args: [], ...request }).command;
+const commandOf = (name, request) =>
+  PRESETS[name].launch({ role: "work", root: scratch(), exchange: scratch(), mission, args: [], ...request }).command;
 
 describe("claude", () => {
   it("allows edits, the checks and their parts, and nothing else", () => {

@@ -1,0 +1,80 @@
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { AgentRun } from "@mission-ledger/engine/agent";
+import type { AgentResult } from "@mission-ledger/engine/agent-result";
+import { type Ending, endingText, hasSucceeded } from "@mission-ledger/system/process";
+import type { Trouble } from "./preset.ts";
+
+/** sysexits.h: a temporary failure, worth trying again. */
+const EX_TEMPFAIL = 75;
+
+/** All that is known of how an agent's run ended. */
+export interface Evidence {
+  ending: Ending;
+  trouble: Trouble | undefined;
+  /** What it wrote to `MISSION_RESULT`. */
+  written: AgentResult;
+  /** The end of what it printed. */
+  lastWords: string;
+  now: string;
+}
+
+export interface Outcome extends Pick<AgentRun, "outcome" | "retryAt" | "interrupted" | "crashed"> {
+  finding?: Finding;
+}
+
+/** The first of these that applies decides. The guards and rollback may still overrule it. */
+export function outcomeOf(evidence: Evidence): Outcome {
+  return cutShort(evidence) ?? asWritten(evidence) ?? asHostSays(evidence) ?? byExitStatus(evidence);
+}
+
+function cutShort(evidence: Evidence): Outcome | undefined {
+  const { ending, trouble } = evidence;
+  switch (ending.how) {
+    case "timeout":
+      // Codex sleeps through a Retry-After of any length, and that is no failure of the work.
+      if (trouble?.kind === "throttled") return asHostSays(evidence);
+      return { outcome: "failed", finding: { kind: "timeout" } };
+    case "slept":
+      return interrupted("The machine slept through the sprint's time.");
+    case "interrupted":
+      return interrupted("The run was interrupted.");
+    case "unstartable":
+      return { outcome: "aborted", finding: agentError(`The agent ${endingText(ending)}.`) };
+    default:
+      return undefined;
+  }
+}
+
+function asWritten({ written: { outcome, retryAt }, ending, now }: Evidence): Outcome | undefined {
+  if (outcome === "aborted") return { outcome, retryAt: retryAt ?? (asksToWait(ending) ? now : undefined) };
+  if (outcome !== undefined) return { outcome };
+  return retryAt !== undefined && !hasSucceeded(ending) ? { outcome: "aborted", retryAt } : undefined;
+}
+
+function asHostSays({ trouble, now }: Evidence): Outcome | undefined {
+  if (!trouble) return undefined;
+  const finding = agentError(trouble.cause);
+  if (trouble.kind === "throttled") return { outcome: "aborted", retryAt: trouble.resetsAt ?? now, finding };
+  return { outcome: trouble.kind === "broken" ? "aborted" : "failed", finding };
+}
+
+function byExitStatus({ ending, lastWords, now }: Evidence): Outcome {
+  if (hasSucceeded(ending)) return { outcome: "done" };
+  const saying = (what: string): Finding => agentError(lastWords === "" ? `${what}.` : `${what}: ${lastWords}`);
+  if (asksToWait(ending)) {
+    return { outcome: "aborted", retryAt: now, finding: saying("The agent asked to be tried again later") };
+  }
+  return { crashed: true, finding: saying(`The agent ended (${endingText(ending)})`) };
+}
+
+function asksToWait(ending: Ending): boolean {
+  return ending.how === "exited" && ending.code === EX_TEMPFAIL;
+}
+
+function interrupted(detail: string): Outcome {
+  return { outcome: "aborted", interrupted: true, finding: { kind: "cut-short", detail } };
+}
+
+function agentError(detail: string): Finding {
+  return { kind: "agent-error", detail };
+}
