@@ -1,3 +1,4 @@
+import { enclosingSessions } from "@mission-ledger/hosts/environment";
 import { Home } from "@mission-ledger/workspace/home";
 import type { Call } from "./call.ts";
 
@@ -7,5 +8,6 @@ export function homeOf({ cwd, now }: Call): Home {
     now,
     isAgent: process.env.MISSION_AGENT !== undefined,
     idSeed: process.env.MISSION_ID_SEED,
+    via: enclosingSessions()[0],
   });
 }

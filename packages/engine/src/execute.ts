@@ -15,12 +15,14 @@ export type Executed = Decision<LedgerEvent>;
 export interface Surroundings extends Pick<Circumstances, "mission" | "agent"> {
   now: () => string;
   idSeed?: string | undefined;
+  /** Recorded on what is done in a person's name. */
+  via?: LedgerEvent["actor"]["via"];
 }
 
 export function execute(
   ledger: MissionLedger,
   input: Command,
-  { now: clock, idSeed, mission, agent }: Surroundings,
+  { now: clock, idSeed, mission, agent, via }: Surroundings,
 ): Promise<Executed> {
   const command = maskCommand(input);
   const references = (command ?? {}) as References;
@@ -28,7 +30,9 @@ export function execute(
     async (state) => {
       const past = await pastFor(ledger, state, references);
       const now = clock();
-      return decide(state, command, { now, newId: idMaker(now, state.seq, idSeed), mission, agent, past });
+      const decision = decide(state, command, { now, newId: idMaker(now, state.seq, idSeed), mission, agent, past });
+      if (via && decision.ok) for (const { actor } of decision.events) if (actor.role === "human") actor.via = via;
+      return decision;
     },
     (state) => !needsPast(state, references),
   );

@@ -12,7 +12,9 @@ export function eventText(event: MissionEvent): string {
 
 function sentence(event: MissionEvent): string {
   const id = shortId(event.id);
-  const by = shortened(event.actor.name ?? `the ${event.actor.role}`, 80);
+  const { name, role, via } = event.actor;
+  const through = via ? ` (through ${shortened(via.host, 20)} session ${shortened(via.session, 40)})` : "";
+  const by = shortened(name ?? `the ${role}`, 80) + through;
   const because = (reason: string | undefined): string => (reason ? `: ${shortened(reason, 200)}` : ".");
   switch (event.type) {
     case "baseline.set": {

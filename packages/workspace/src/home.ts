@@ -20,6 +20,8 @@ export interface HomeOptions {
   now: () => string;
   isAgent: boolean;
   idSeed?: string | undefined;
+  /** The agent's conversation that the command was run from. */
+  via?: LedgerEvent["actor"]["via"];
 }
 
 /** A mission in a folder: its file, its ledger and its `local/`. */
@@ -31,8 +33,9 @@ export class Home {
   readonly now: () => string;
   readonly isAgent: boolean;
   readonly #idSeed: string | undefined;
+  readonly #via: HomeOptions["via"];
 
-  constructor({ cwd, now, isAgent, idSeed }: HomeOptions) {
+  constructor({ cwd, now, isAgent, idSeed, via }: HomeOptions) {
     this.root = missionRoot(cwd) ?? cwd;
     this.file = new LedgerFile(join(this.root, LEDGER_PATH));
     this.local = this.file.local;
@@ -40,6 +43,7 @@ export class Home {
     this.now = now;
     this.isAgent = isAgent;
     this.#idSeed = idSeed;
+    this.#via = via;
   }
 
   missionFile(): Promise<MissionFileFinding> {
@@ -58,7 +62,13 @@ export class Home {
   async execute(command: Command, { agent = this.isAgent }: { agent?: boolean } = {}): Promise<LedgerEvent[]> {
     const { execute } = await import("@mission-ledger/engine/execute");
     const mission = await this.missionFile();
-    const result = await execute(this.ledger, command, { now: this.now, idSeed: this.#idSeed, mission, agent });
+    const result = await execute(this.ledger, command, {
+      now: this.now,
+      idSeed: this.#idSeed,
+      via: this.#via,
+      mission,
+      agent,
+    });
     if (!result.ok) throw new RefusalError(...result.problems);
     return result.events;
   }

@@ -1,7 +1,12 @@
 import * as z from "zod/mini";
 import { id, instant, optionalText, positiveCount } from "./fields.ts";
 
-const actor = z.object({ role: z.string(), name: optionalText });
+const actor = z.object({
+  role: z.string(),
+  name: optionalText,
+  /** A person's command that was run from inside an agent's conversation, so the agent may have run it. */
+  via: z.optional(z.object({ host: z.string(), session: z.string() })),
+});
 
 /** What every line of every ledger has, whatever its type. */
 export const envelope = z.object({

@@ -38,7 +38,14 @@ export function auditText(audit: Audit, recheck: Recheck | undefined, screen: Sc
   ]);
   const verdict = findings.with(0, `${isSound ? "PASSED" : "FAILED"}: ${findings[0]}`);
   return paragraphs(
-    section("In a person's name", audit.human),
+    section(
+      "In a person's name",
+      audit.human.filter(({ actor }) => !actor.via),
+    ),
+    section(
+      "In a person's name, through an agent's session",
+      audit.human.filter(({ actor }) => actor.via),
+    ),
     section("Supplied, not measured", audit.supplied),
     section("Refused by their gates", refused),
     recheck ? recheckLines(recheck, screen) : [],
