@@ -1,33 +1,47 @@
-import { readFileSync } from "node:fs";
 import { eventData } from "@mission-ledger/core/schema/events";
-import { fileStore, fold, openMission } from "@mission-ledger/engine";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
+import * as library from "../dist/lib/index.js";
 import { onDisk } from "../packages/store/test/ledger-on-disk.ts";
+import { breaks, golden, goldenText, LEDGERS, stepsOf } from "./golden/folder.ts";
 import { sealed } from "./support/ledger-lines.ts";
 
-// These files are for good. Every release must open them, to these states. A state may gain a field, and no more.
-const GOLDEN = {
-  "every-type": "one chain with every type of event, from the simulator",
-  merged: "three branches that merged several times, from the simulator",
-  night: "a `mission run` in a git repository, with a shell script for its agent",
-  extended: "unknown fields and ignorable events, made up to stand for a later release's",
-};
+// These files are for good. Every release must open them, to these states and steps. A field may be added, and no more.
+// every-type: one chain with every type of event, from the simulator
+// merged: three branches that merged several times, from the simulator
+// night: a `mission run` in a git repository, with a shell script for its agent
+// extended: unknown fields and ignorable events, made up to stand for a later release's
 
-const read = (file) => readFileSync(new URL(`golden/${file}`, import.meta.url), "utf8");
-const linesOf = (name) => read(`${name}.jsonl`).trimEnd().split("\n");
+const linesOf = (name) => goldenText(`${name}.jsonl`).trimEnd().split("\n");
+const open = (name) => library.openMission({ store: library.fileStore(onDisk(goldenText(`${name}.jsonl`)).path) });
 
-it.each(Object.entries(GOLDEN))("opens %s: %s", async (name) => {
-  const expected = JSON.parse(read(`${name}.state.json`));
-  const mission = await openMission({ store: fileStore(onDisk(read(`${name}.jsonl`)).path) });
-  const events = await mission.events();
-  expect(await mission.state()).toMatchObject(expected);
-  expect(fold(events)).toMatchObject(expected);
-  expect(events.map(sealed).sort()).toEqual(linesOf(name).sort());
-  expect((await mission.execute({ type: "emit", event: "x.later" })).ok).toBe(true);
+describe.each(LEDGERS)("the golden ledger %s", (name) => {
+  it("opens to its state", async () => {
+    const expected = golden(`${name}.state.json`);
+    const mission = await open(name);
+    const events = await mission.events();
+    expect(await mission.state()).toMatchObject(expected);
+    expect(library.fold(events)).toMatchObject(expected);
+    expect(events.map(sealed).sort()).toEqual(linesOf(name).sort());
+    expect((await mission.execute({ type: "emit", event: "x.later" })).ok).toBe(true);
+  });
+
+  it("takes the first release's step after each event", async () => {
+    const events = await (await open(name)).events();
+    expect(breaks(golden(`${name}.steps.json`), stepsOf(library, events))).toEqual([]);
+  });
 });
 
 it("has a golden line of every type, and a merge", () => {
-  const types = Object.keys(GOLDEN).flatMap((name) => linesOf(name).map((line) => JSON.parse(line).type));
+  const types = LEDGERS.flatMap((name) => linesOf(name).map((line) => JSON.parse(line).type));
   expect(types).toEqual(expect.arrayContaining(Object.keys(eventData)));
   expect(linesOf("merged").some((line) => JSON.parse(line).prev.length > 1)).toBe(true);
+});
+
+it("takes a changed or missing field for a break, and not an added field or a reworded sentence", () => {
+  const then = { action: "BLOCKED", reason: "Held.", gaps: ["a"], goal: null, stop: { reason: "Lunch" } };
+  const found = (change) => breaks(then, { ...then, ...change }).map((text) => text.split(":")[0]);
+  expect(found({ reason: "It is held.", added: 1 })).toEqual([]);
+  expect(found({ action: "WAIT", reason: undefined })).toEqual([".action", ".reason"]);
+  expect(found({ gaps: ["a", "b"], goal: undefined })).toEqual([".gaps", ".goal"]);
+  expect(found({ gaps: { 0: "a" }, stop: { reason: "Dinner" } })).toEqual([".gaps", ".stop.reason"]);
 });
