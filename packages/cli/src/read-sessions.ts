@@ -1,6 +1,6 @@
 import { RefusalError } from "@mission-ledger/core/problem";
 import { allGrades, statsOf } from "@mission-ledger/hosts/intent/grades";
-import { listSessions } from "@mission-ledger/hosts/list";
+import { listSessions } from "@mission-ledger/hosts/resolve";
 import { ledgerOf, type SessionLedger, sessionsFolder } from "@mission-ledger/hosts/session";
 import type { DriftVerdict, Sessions } from "@mission-ledger/views/report/sessions";
 

@@ -2,10 +2,11 @@ import { appendFileSync, closeSync, openSync, readSync, statSync } from "node:fs
 import { join } from "node:path";
 import { oneLine } from "@mission-ledger/core/plain";
 import { cut } from "@mission-ledger/core/words";
-import type { ToolCall } from "@mission-ledger/session/schedule";
+import { type DueRetro, dueRetro, type Schedule, schedulesOf, type ToolCall } from "@mission-ledger/session/schedule";
+import type { SessionState } from "@mission-ledger/session/state";
 import { ifExists } from "@mission-ledger/system/files";
 import { maskSecrets } from "@mission-ledger/system/secrets";
-import type { Session } from "./session.ts";
+import { localZone, type Session } from "./session.ts";
 
 // Tool calls are observations, not decisions, so they are kept beside the ledger. Adding one takes a single
 // append with no lock, hash or flush, which is what lets a hook run unnoticed and in parallel with others.
@@ -61,4 +62,12 @@ function callOf(line: string, end: number): ToolCall | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function retroDue(session: Session, state: SessionState, listed: Schedule[] | undefined): DueRetro | undefined {
+  const now = Date.parse(session.now());
+  const activeSince = Date.parse(state.goal?.activeSince ?? "");
+  // The default schedules belong to the goal. A start in the future means that the clock was set back.
+  const since = listed === undefined && activeSince <= now ? activeSince : undefined;
+  return dueRetro(state, schedulesOf(state, listed), (offset) => readCalls(session, offset), now, localZone, since);
 }

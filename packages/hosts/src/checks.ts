@@ -1,7 +1,9 @@
 import { plain } from "@mission-ledger/core/plain";
 import type { FailingCheck } from "@mission-ledger/session/gates";
+import type { Evidence } from "@mission-ledger/session/stop";
 import { type Ending, endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { maskSecrets } from "@mission-ledger/system/secrets";
+import { isObject, type JsonObject } from "./settings.ts";
 
 /** For all of a goal's checks together, so that they end inside the hook's own time limit. */
 const CHECKS_LIMIT_MS = 300_000;
@@ -51,4 +53,32 @@ export async function firstFailing(
     if (!hasSucceeded(ending)) return { command, ending: endingText(ending), lastLines };
   }
   return undefined;
+}
+
+const JUDGE_LIMIT_MS = 120_000;
+
+/** Doubt means not done: only `"done": true`, from a command that succeeded, achieves a goal. */
+export async function askJudge(command: string, root: string, goal: string, lastMessage: string): Promise<Evidence> {
+  const input = JSON.stringify({ goal, last_assistant_message: lastMessage });
+  const { ending, stdout, lastLines } = await runCommand(command, root, JUDGE_LIMIT_MS, input);
+  const failed = (what: string): Evidence => ({
+    from: "command",
+    verdict: "failed",
+    reason: `The judge ${what}.${lastLines && `\n${lastLines}`}`,
+  });
+  if (!hasSucceeded(ending)) return failed(`failed (${endingText(ending)})`);
+  const answer = objectIn(stdout);
+  if (typeof answer?.done !== "boolean") return failed('did not print {"done":true|false,"reason":"…"}');
+  const reason = typeof answer.reason === "string" ? maskSecrets(answer.reason) : "The judge gave no reason.";
+  return { from: "command", verdict: answer.blocked === true ? "blocked" : answer.done ? "done" : "not-done", reason };
+}
+
+/** A model often wraps its JSON in a code fence or a sentence. Two objects are no answer. */
+function objectIn(text: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,3 +1,5 @@
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { deadlineOf } from "@mission-ledger/session/constraint";
 import type { DataOf } from "@mission-ledger/session/events";
@@ -10,13 +12,12 @@ import {
   lengthProblem,
   NO_GOAL,
 } from "@mission-ledger/session/gates";
+import { goalFileText } from "@mission-ledger/session/goal-text";
 import { isUnfinished, type SessionState } from "@mission-ledger/session/state";
 import { firstFailing } from "./checks.ts";
 import { beginWatchingFiles } from "./files.ts";
-import { removeGoalFile, writeGoalFile } from "./goal-file.ts";
 import { record } from "./record.ts";
-import { openSession, readable, type Session } from "./session.ts";
-import { localZone } from "./zone.ts";
+import { goalFileBeside, localZone, openSession, readable, type Session } from "./session.ts";
 
 export type Terms = Pick<DataOf<"goal.set">, "text"> & Partial<DataOf<"goal.set">>;
 
@@ -31,7 +32,7 @@ export async function set(session: Session, terms: Terms): Promise<SessionState>
   const data = { text, maxTurns, checks, scope, constraint, context, deadline, startedAt };
   const tooLong = lengthProblem(data);
   if (tooLong) throw new RefusalError(tooLong);
-  const { openGoalContract, scoreGoalContract } = await import("./intent/automatic.ts");
+  const { openGoalContract, scoreGoalContract } = await import("./intent/goal-contract.ts");
   await scoreGoalContract(session);
   const state = await record(session, (_, write) => accept(event(write, "goal.set", data)));
   await openGoalContract(session);
@@ -42,7 +43,7 @@ export async function set(session: Session, terms: Terms): Promise<SessionState>
 
 export async function clear(session: Session, movedTo?: string): Promise<void> {
   // A goal that moves is graded where it ends.
-  if (movedTo === undefined) await (await import("./intent/automatic.ts")).scoreGoalContract(session);
+  if (movedTo === undefined) await (await import("./intent/goal-contract.ts")).scoreGoalContract(session);
   const state = await record(session, (before, write) => clearGoal(before, write, movedTo));
   if (state.id !== null) removeGoalFile(session, state);
 }
@@ -75,7 +76,8 @@ export async function gradeIfEnded(
 ): Promise<void> {
   const hasEnded = goal && (closed !== null || (goal.state !== "active" && goal.state !== "paused"));
   const isTakenBack = goal?.state === "active" && contracts.goal?.outcome?.state === "completed_full";
-  if (hasEnded || isTakenBack) await (await import("./intent/automatic.ts")).scoreGoalContract(session, lastMessage);
+  if (hasEnded || isTakenBack)
+    await (await import("./intent/goal-contract.ts")).scoreGoalContract(session, lastMessage);
 }
 
 /** Runs the goal's checks only for a claim that it is done. */
@@ -85,4 +87,28 @@ export async function failingIf(
   { goal }: SessionState,
 ): Promise<FailingCheck | undefined> {
   return claimsDone && goal ? firstFailing(goal.checks, root) : undefined;
+}
+
+type Place = Pick<Session, "folder" | "key">;
+
+function ownGoalFile({ folder, key }: Place): string {
+  return join(folder.path, `${key}.goal.md`);
+}
+
+export function goalFilePath(session: Place, state: SessionState): string {
+  return goalFileBeside(session.key, state) ?? ownGoalFile(session);
+}
+
+/** Makes the copy say what the ledger says, whatever was typed into it. */
+export function writeGoalFile(session: Place, state: SessionState): void {
+  const path = goalFilePath(session, state);
+  if (path !== ownGoalFile(session) || !state.goal) rmSync(ownGoalFile(session), { force: true });
+  if (!state.goal) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, `${goalFileText(state.goal, localZone)}\n`);
+}
+
+/** Or else an extension would adopt the goal again. */
+export function removeGoalFile(session: Place, state: SessionState): void {
+  for (const path of [goalFilePath(session, state), ownGoalFile(session)]) rmSync(path, { force: true });
 }

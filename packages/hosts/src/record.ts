@@ -1,11 +1,17 @@
 import { eventWriter, type Writer } from "@mission-ledger/core/event";
 import type { Decision } from "@mission-ledger/core/gates/gate";
 import { RefusalError } from "@mission-ledger/core/problem";
-import type { SessionEvent } from "@mission-ledger/session/events";
+import { applySessionEvent } from "@mission-ledger/session/apply";
+import { type SessionEvent, sessionEventData } from "@mission-ledger/session/events";
 import { event } from "@mission-ledger/session/gates";
-import type { SessionState } from "@mission-ledger/session/state";
+import { initialSession, type SessionState } from "@mission-ledger/session/state";
+import { Engine } from "@mission-ledger/store/engine";
 import { idMaker } from "@mission-ledger/store/ids";
 import type { Session } from "./session.ts";
+
+export function sessionEngine(): Engine<SessionState, SessionEvent> {
+  return new Engine({ schemas: sessionEventData, initial: initialSession, apply: applySessionEvent });
+}
 
 type Decided = Decision<SessionEvent>;
 

@@ -1,7 +1,6 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { accept, event } from "@mission-ledger/session/gates";
-import { builtInPrompt } from "@mission-ledger/session/prompts";
-import { retroText } from "@mission-ledger/session/retro-text";
+import { builtInPrompt, retroText } from "@mission-ledger/session/retro-text";
 import {
   DEFAULT_SCHEDULES,
   type DueRetro,
@@ -14,14 +13,13 @@ import {
 import type { SessionState } from "@mission-ledger/session/state";
 import { readText } from "@mission-ledger/system/files";
 import picomatch from "picomatch";
-import { readCalls } from "./calls.ts";
-import { retroDue } from "./due.ts";
+import { readCalls, retroDue } from "./calls.ts";
 import { changedFiles } from "./files.ts";
-import { goalFilePath, writeGoalFile } from "./goal-file.ts";
-import { LARGEST_FILE_BYTES } from "./json-file.ts";
+import { goalFilePath, writeGoalFile } from "./goal.ts";
 import { record } from "./record.ts";
 import type { Session } from "./session.ts";
-import { localZone } from "./zone.ts";
+import { localZone } from "./session.ts";
+import { LARGEST_FILE_BYTES } from "./settings.ts";
 
 export interface Retro {
   name: string;

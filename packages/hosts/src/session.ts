@@ -1,11 +1,56 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
+import type { Zone } from "@mission-ledger/session/clock";
 import type { SessionEvent } from "@mission-ledger/session/events";
 import { initialSession, type SessionState } from "@mission-ledger/session/state";
 import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
 import { Ledger, type LedgerKind } from "@mission-ledger/store/ledger";
+import { folderWith } from "@mission-ledger/system/files";
+import { gitTop } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
-import { fileKey, LEDGER_ENDING, SESSIONS_FOLDER } from "./place.ts";
+import { missionRoot } from "@mission-ledger/workspace/root";
+
+export const SESSIONS_FOLDER = ".mission/local/sessions";
+export const LEDGER_ENDING = ".jsonl";
+
+const LONGEST_KEY = 160;
+const HASH_LENGTH = 64;
+const UNSAFE_IN_A_NAME = /[^a-z0-9_-]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)$)./g;
+
+/** The mission's root, else git's top level, else the folder itself. */
+export function projectRoot(cwd: string): string {
+  return missionRoot(cwd) ?? gitTop(cwd) ?? cwd;
+}
+
+/** Where a session already lives, at or above one of these folders. A new one goes in the first folder's project. */
+export function sessionRoot(id: string, folders: [string, ...string[]]): string {
+  const ledger = join(SESSIONS_FOLDER, fileKey(id) + LEDGER_ENDING);
+  for (const folder of new Set(folders)) {
+    const root = folderWith(folder, ledger);
+    if (root !== undefined) return root;
+  }
+  return projectRoot(folders[0]);
+}
+
+/** The start of the names of a session's files. No two ids share one, even where file names ignore case. */
+export function fileKey(id: string): string {
+  const key = id.replace(UNSAFE_IN_A_NAME, (unit) => {
+    const code = unit.charCodeAt(0);
+    return code < 256 ? `%${code.toString(16).padStart(2, "0")}` : `%u${code.toString(16).padStart(4, "0")}`;
+  });
+  if (key.length <= LONGEST_KEY) return key;
+  // Loaded only here, since hooks can't spare the time.
+  const hash = process.getBuiltinModule("node:crypto").createHash("sha256").update(key).digest("hex");
+  return `${key.slice(0, LONGEST_KEY - HASH_LENGTH)}~${hash}`;
+}
+
+/** The extensions keep the goal file beside the host's transcript. */
+export function goalFileBeside(
+  key: string,
+  { host, transcript }: { host: string | null; transcript: string | null },
+): string | undefined {
+  return transcript && (host === "pi" || host === "omp") ? join(dirname(transcript), `${key}.goal.md`) : undefined;
+}
 
 export type SessionLedger = Ledger<SessionState, SessionEvent>;
 
@@ -23,7 +68,7 @@ export interface Session {
 const SESSION: LedgerKind<SessionState, SessionEvent> = {
   name: "session",
   initial: initialSession,
-  engine: async () => (await import("./session-engine.ts")).sessionEngine(),
+  engine: async () => (await import("./record.ts")).sessionEngine(),
 };
 
 export function sessionsFolder(root: string): LocalFolder {
@@ -47,3 +92,6 @@ export async function readable(session: Session): Promise<Session> {
   const advice = read.code === "upgrade" ? "" : ` To start this session afresh, delete ${path}`;
   throw new RefusalError(problem(read.code, read.message + advice));
 }
+
+/** This machine's time zone, which `TZ` overrides. */
+export const localZone: Zone = (instant) => Math.round(-new Date(instant).getTimezoneOffset() * 60_000);

@@ -2,8 +2,8 @@ import { countTurn, pauseGoal } from "@mission-ledger/session/gates";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { clear } from "../src/goal.ts";
-import { fileKey } from "../src/place.ts";
 import { record } from "../src/record.ts";
+import { fileKey } from "../src/session.ts";
 import { world } from "./world.ts";
 
 const SEED = 20270104;

@@ -2,11 +2,11 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { countTurn, judgeGoal, pauseGoal, resumeGoal } from "@mission-ledger/session/gates";
 import { describe, expect, it, vi } from "vitest";
+import { close } from "../src/archive.ts";
 import { firstFailing } from "../src/checks.ts";
-import { close } from "../src/close.ts";
 import { adopt, clear, gradeIfEnded } from "../src/goal.ts";
-import { listSessions } from "../src/list.ts";
 import { record } from "../src/record.ts";
+import { listSessions } from "../src/resolve.ts";
 import { world } from "./world.ts";
 
 const USER_SETTINGS = "~/.config/mission-ledger/sessions.json";

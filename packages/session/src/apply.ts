@@ -1,9 +1,8 @@
 import { FORMAT_VERSION } from "@mission-ledger/core/event";
 import type { DataOf, OwnEvent, SessionEvent } from "./events.ts";
-import { IDLE_CONTINUATIONS } from "./idle.ts";
 import { applyContractEvent, type ContractEvent } from "./intent/contracts.ts";
 import { noteForPerson } from "./notices.ts";
-import type { SessionState, StandingGoal } from "./state.ts";
+import { IDLE_CONTINUATIONS, type SessionState, type StandingGoal } from "./state.ts";
 
 /** Changes the state in place. Each of the reducers passes over the types that are not its own. */
 export function applySessionEvent(state: SessionState, event: SessionEvent): void {

@@ -1,6 +1,6 @@
 import { localMinute, localTime, type Zone } from "./clock.ts";
 import type { DataOf } from "./events.ts";
-import { slugOf } from "./intent/slug.ts";
+import { slugOf } from "./intent/goal.ts";
 import type { SessionState } from "./state.ts";
 
 const MONTHS = "January February March April May June July August September October November December".split(" ");

@@ -4,6 +4,9 @@ import { type ContractsState, initialContracts } from "./intent/contracts.ts";
 export const VERDICTS = ["on-track", "drifted", "done"] as const;
 export const OUTCOMES = ["achieved", "partial", "missed", "superseded"] as const;
 
+/** This many in a row with nothing to show pause a goal. */
+export const IDLE_CONTINUATIONS = 3;
+
 export type GoalState = "active" | "paused" | "achieved" | "blocked" | "budget_exhausted";
 
 export type Continuation = DataOf<"turn.continued"> & { at: string };

@@ -1,9 +1,35 @@
 import type { Writer } from "@mission-ledger/core/event";
+import { applySessionEvent } from "./apply.ts";
 import type { OwnEvent } from "./events.ts";
 import { event, type FailingCheck, failureText, type Judgement, note } from "./gates.ts";
-import { idleReason, type Work } from "./idle.ts";
 import { outOfTurns } from "./notices.ts";
-import type { SessionState, StandingGoal } from "./state.ts";
+import { IDLE_CONTINUATIONS, type SessionState, type StandingGoal } from "./state.ts";
+
+const MINUTE_MS = 60_000;
+
+/** What the agent did in the turn that is ending. */
+export interface Work {
+  /** The size of the session's file of tool calls, which grows with each. */
+  callsOffset: number;
+  changedFiles: boolean;
+}
+
+/** Why one more continuation would only burn a turn, if it would. */
+export function idleReason({ continuations }: StandingGoal, work: Work, now: string): string | undefined {
+  const [first, ...later] = continuations;
+  const last = later.at(-1);
+  if (!first || !last || continuations.length < IDLE_CONTINUATIONS) return undefined;
+  if (work.callsOffset === first.callsOffset)
+    return "The agent is only talking: three continuations in a row had no tool call.";
+  const isQuick = isWithinAMinute(first.at, last.at) && isWithinAMinute(last.at, now);
+  return isQuick && ![...later, work].some(({ changedFiles }) => changedFiles)
+    ? "The agent seems to be polling: three continuations came within a minute, and no file changed."
+    : undefined;
+}
+
+function isWithinAMinute(earlier: string, later: string): boolean {
+  return Date.parse(later) - Date.parse(earlier) <= MINUTE_MS;
+}
 
 const JUDGE_FAILURES = 3;
 
@@ -71,4 +97,27 @@ export function toTell({ untold, goal }: SessionState): string[] {
   const ranOut = goal?.state === "budget_exhausted" && goal.isTurnCounted && goal.turnsUsed >= goal.maxTurns;
   const notices = untold.map(({ text, times }) => (times > 1 ? `${text} (The last of ${times}.)` : text));
   return ranOut ? [...notices, outOfTurns(goal)] : notices;
+}
+
+export interface TurnEnding {
+  events: OwnEvent[];
+  continues: boolean;
+  /** For the person. Each is told once. */
+  notices: string[];
+}
+
+/** The stop hook's whole decision. Without `facts` the agent is let stop, and the goal is left as it is. */
+export function endTurn(state: SessionState, write: Writer, facts: StopFacts | undefined, now: string): TurnEnding {
+  const goal = goalAtStake(state);
+  const { events, continues } = goal && facts ? judgeStop(goal, write, facts, now) : { events: [], continues: false };
+  const after = structuredClone(state);
+  for (const decided of events) applySessionEvent(after, decided);
+  const notices = toTell(after);
+  if (continues && facts) {
+    const { callsOffset, tree, changedFiles } = facts;
+    events.push(event(write, "turn.continued", { callsOffset, tree, changedFiles }));
+  } else if (notices.length > 0 || after.goal?.isTurnCounted || after.goal?.continuations.length) {
+    events.push(event(write, "turn.ended", {}));
+  }
+  return { events, continues, notices };
 }

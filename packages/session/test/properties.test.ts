@@ -4,10 +4,10 @@ import { expect, it } from "vitest";
 import { applySessionEvent } from "../src/apply.ts";
 import { segmentEnd, segmentStart } from "../src/clock.ts";
 import { deadlineOf } from "../src/constraint.ts";
-import { endTurn } from "../src/end-turn.ts";
 import { countTurn, event, judgeGoal, pauseGoal, resumeGoal } from "../src/gates.ts";
 import { dueRetro } from "../src/schedule.ts";
 import { initialSession } from "../src/state.ts";
+import { endTurn } from "../src/stop.ts";
 
 const SEEDED = { seed: 20270104, numRuns: 200 };
 const MINUTE = 60_000;

@@ -1,12 +1,10 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
 import { plain } from "@mission-ledger/core/plain";
-import { installInto } from "@mission-ledger/hosts/install/install";
-import { HOSTS } from "@mission-ledger/hosts/install/plan";
-import { programAt } from "@mission-ledger/hosts/install/program";
+import { agentRetroPath, canTakeOver, installInto, takeOver } from "@mission-ledger/hosts/install/install";
+import { HOSTS, programAt } from "@mission-ledger/hosts/install/plan";
 import type { Host } from "@mission-ledger/hosts/install/skill";
-import { agentRetroPath, canTakeOver, takeOver } from "@mission-ledger/hosts/install/take-over";
-import { projectRoot } from "@mission-ledger/hosts/place";
+import { projectRoot } from "@mission-ledger/hosts/session";
 import type { Call } from "../call.ts";
 import { type Answer, UsageError } from "../spec.ts";
 

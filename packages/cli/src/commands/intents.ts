@@ -1,12 +1,17 @@
 import { resolve } from "node:path";
 import { RefusalError } from "@mission-ledger/core/problem";
-import { declareIntent, openSprintIn, readSelector } from "@mission-ledger/hosts/intent/declare";
+import {
+  declareIntent,
+  openSprintIn,
+  readJournalFile,
+  readSelector,
+  scoreFile,
+  scoreSession,
+  statedIn,
+} from "@mission-ledger/hosts/intent/contracts";
 import { allGrades, statsOf } from "@mission-ledger/hosts/intent/grades";
-import { readJournalFile, scoreFile, scoreSession } from "@mission-ledger/hosts/intent/score";
-import { statedIn } from "@mission-ledger/hosts/intent/stated";
-import { projectRoot } from "@mission-ledger/hosts/place";
 import { resolveSession } from "@mission-ledger/hosts/resolve";
-import { openSession, type Session } from "@mission-ledger/hosts/session";
+import { openSession, projectRoot, type Session } from "@mission-ledger/hosts/session";
 import { contractJson } from "@mission-ledger/session/intent/contracts";
 import type { Call } from "../call.ts";
 import { contractText, statsText } from "../contract-text.ts";

@@ -1,14 +1,13 @@
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { durationMs, isDuration } from "@mission-ledger/core/time";
 import { counted } from "@mission-ledger/core/words";
+import { close as closeAndArchive, prune as pruneSessions } from "@mission-ledger/hosts/archive";
 import { noteCall } from "@mission-ledger/hosts/calls";
-import { close as closeAndArchive } from "@mission-ledger/hosts/close";
 import { beginWatchingFiles } from "@mission-ledger/hosts/files";
 import { failingIf } from "@mission-ledger/hosts/goal";
-import { projectRoot } from "@mission-ledger/hosts/place";
-import { prune as pruneSessions } from "@mission-ledger/hosts/prune";
 import { open, record } from "@mission-ledger/hosts/record";
 import { fireRetro, retroNow } from "@mission-ledger/hosts/retro";
+import { projectRoot } from "@mission-ledger/hosts/session";
 import { readSettings } from "@mission-ledger/hosts/settings";
 import { OUTCOME_NAMES, VERDICT_NAMES } from "@mission-ledger/session/archive";
 import { answerRetro } from "@mission-ledger/session/gates";

@@ -1,10 +1,9 @@
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { cut } from "@mission-ledger/core/words";
-import { listSessions } from "@mission-ledger/hosts/list";
-import { projectRoot } from "@mission-ledger/hosts/place";
+import { listSessions } from "@mission-ledger/hosts/resolve";
+import { localZone, projectRoot } from "@mission-ledger/hosts/session";
 import { readSettings, settingsOrFault } from "@mission-ledger/hosts/settings";
-import { localZone } from "@mission-ledger/hosts/zone";
 import { localMinute, segmentEnd } from "@mission-ledger/session/clock";
 import { NO_GOAL } from "@mission-ledger/session/gates";
 import { goalJson, standing } from "@mission-ledger/session/goal-view";

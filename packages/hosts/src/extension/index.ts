@@ -1,8 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { missionCommand } from "./command.ts";
-import { type HostApi, ourMessage, textOf } from "./host-api.ts";
+import { type Context, type HostApi, ourMessage, tell, textOf } from "./host-api.ts";
 import { type Installation, Link } from "./link.ts";
-import { registerWait } from "./wait.ts";
 
 /** OMP gives a handler 30 seconds, and checks may take five minutes. */
 const OMP_PATIENCE_MS = 25_000;
@@ -75,5 +73,71 @@ function connectOmp(api: HostApi, link: Link): void {
       .then(({ reason }) => reason && api.sendMessage(ourMessage(reason), { deliverAs: "followUp", triggerTurn: true }))
       .catch(() => undefined);
     return undefined;
+  });
+}
+
+const SUBCOMMAND = /^(status|pause|clear|continue|retro|close|resume)?$|^(resume)\s+--from[\s=]+(.+)$/i;
+const CLOSE =
+  'Close this session\'s goal: run `mission session close --outcome achieved|partial|missed|superseded --note "…"` with the outcome that the evidence supports.';
+const START_MS = 10_000;
+const SETTLED_MS = 1000;
+const POLL_MS = 20;
+
+/** `/mission`. The goal goes to the ledger as it was typed, with no model in between. */
+export async function missionCommand(api: HostApi, link: Link, typed: string, context: Context): Promise<void> {
+  const session = async (args: string[], input?: string): Promise<string | undefined> => {
+    const id = `--session=${context.sessionManager.getSessionId()}`;
+    const { ok, out, error } = await link.run(context, ["session", ...args, id], input);
+    if (!ok) tell(context, error);
+    return ok ? out : undefined;
+  };
+  const work = async (): Promise<void> => {
+    const restated = (await link.ask(context, "SessionStart")).hookSpecificOutput?.additionalContext;
+    if (restated) await prompt(api, link, context, restated);
+    else tell(context, "There is no unfinished goal to work on.");
+  };
+
+  const match = SUBCOMMAND.exec(typed.trim());
+  const name = match ? (match[1] ?? match[2] ?? "status").toLowerCase() : "set";
+  if (name === "set" || name === "resume") {
+    const flags = name === "set" ? ["--text", "-"] : match?.[3] ? [`--from=${match[3]}`] : [];
+    if ((await session([name, ...flags], typed)) !== undefined) await work();
+  } else if (name === "continue") await work();
+  else if (name === "close") await prompt(api, link, context, CLOSE);
+  else {
+    const out = await session(name === "retro" ? ["retro", "--name", "full"] : [name]);
+    if (out && name === "retro") await prompt(api, link, context, out);
+    else if (out) tell(context, out);
+  }
+}
+
+async function prompt(api: HostApi, link: Link, context: Context, text: string): Promise<void> {
+  api.sendUserMessage(text, context.isIdle() ? undefined : { deliverAs: "followUp" });
+  if (context.hasUI) return;
+  // Headless, the host exits as soon as the command returns. OMP is briefly idle between a stop and its continuation.
+  for (let waited = 0; context.isIdle() && waited < START_MS; waited += POLL_MS) await sleep(POLL_MS);
+  for (let idle = 0; idle < SETTLED_MS; idle = context.isIdle() && !link.isAsking ? idle + POLL_MS : 0)
+    await sleep(POLL_MS);
+}
+
+const LONGEST_WAIT_SECONDS = 86_400;
+
+/** Lets an agent that is waiting on a job have its next turn later, instead of at once. */
+export function registerWait(api: HostApi, link: Link): void {
+  const wait = (seconds: number, context: Context): string => {
+    if (!context.hasUI) return "This run ends with your turn, so nothing could wake you. Wait inside a shell command.";
+    if (!(seconds >= 1 && seconds <= LONGEST_WAIT_SECONDS)) return `seconds must be from 1 to ${LONGEST_WAIT_SECONDS}.`;
+    link.nextTurn.set(Date.now() + seconds * 1000, () => link.inform(context, "Wake", {}, { wakes: true }));
+    return `End your turn now. If the goal is still active in ${seconds} seconds, you are woken.`;
+  };
+  api.registerTool({
+    name: "mission_wait",
+    label: "Wait",
+    description: "While a standing goal is active and you are waiting on a job, ask for your next turn later.",
+    parameters: { type: "object", properties: { seconds: { type: "number" } }, required: ["seconds"] },
+    execute: async (_id, { seconds }, _signal, _onUpdate, context) => ({
+      content: [{ type: "text", text: wait(seconds, context) }],
+      details: {},
+    }),
   });
 }

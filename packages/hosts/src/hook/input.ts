@@ -1,4 +1,5 @@
-import { isObject } from "../json-file.ts";
+import type { SessionState } from "@mission-ledger/session/state";
+import { isObject } from "../settings.ts";
 
 /** Claude Code's tools whose `description` is the model's own short intent. For any other it is an argument. */
 const TOOLS_WITH_INTENT = ["Bash", "PowerShell", "Agent", "Task"];
@@ -61,4 +62,11 @@ export function readInput(host: string, json: string): HookInput {
     isInterrupt: input.is_interrupt === true,
     willWake: input.will_wake === true || JSON.stringify(input.session_crons ?? []).includes(CONTINUE_COMMAND),
   };
+}
+
+/** Whether the ledger knows which host has the session, and where its transcript is. */
+export function isAttached(state: SessionState, { host, transcript, isSubagent }: HookInput): boolean {
+  return (
+    state.host === host && !state.hasLeft && (isSubagent || transcript === null || transcript === state.transcript)
+  );
 }

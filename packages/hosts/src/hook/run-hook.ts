@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { segmentEnd } from "@mission-ledger/session/clock";
-import { type Schedule, schedulesOf } from "@mission-ledger/session/schedule";
-import { goalFileBeside, sessionRoot } from "../place.ts";
-import { openSession, readable, type Session } from "../session.ts";
+import { isWatched, type Schedule, schedulesOf } from "@mission-ledger/session/schedule";
+import { noteCall, retroDue } from "../calls.ts";
+import { goalFileBeside, localZone, openSession, readable, type Session, sessionRoot } from "../session.ts";
 import { readSettings, settingsOrFault } from "../settings.ts";
-import { localZone } from "../zone.ts";
-import { type HookAnswer, type HookInput, readInput } from "./input.ts";
+import { type HookAnswer, type HookInput, isAttached, readInput } from "./input.ts";
 import { type HookOutput, outputOf } from "./output.ts";
-import { onTimer, onToolCall } from "./tool-call.ts";
 
 /** The last two are for our extensions, which speak to the hook as Claude Code does. */
 const HOSTS = ["claude", "codex", "pi", "omp"];
@@ -27,7 +25,7 @@ export async function runHook(
   const session = await readable(openSession(sessionRoot(input.id, [project || here, here, cwd]), input.id, now));
   const found = goalFileBeside(session.key, input);
   const mayAdopt = found !== undefined && existsSync(found) && (await session.ledger.state()).goal === null;
-  const warnings = mayAdopt ? await (await import("./attach.ts")).adoptGoalFile(session, input, found) : [];
+  const warnings = mayAdopt ? await (await import("./turn.ts")).adoptGoalFile(session, input, found) : [];
   const answer = await answerTo(session, input);
   if (input.event !== "PostToolUse") answer.notices = [...warnings, ...(answer.notices ?? [])];
   if (host !== "pi" && host !== "omp") return outputOf(input.event, answer);
@@ -64,4 +62,27 @@ async function nextBoundary(session: Session, listed: Schedule[] | undefined): P
   const schedules = schedulesOf(await session.ledger.state(), listed);
   const ends = schedules.map(({ intervalMs }) => segmentEnd(now, intervalMs, localZone));
   return ends.length > 0 ? { wakeAt: Math.min(...ends) } : {};
+}
+
+/** This runs after every tool call, so all that writes to the ledger is loaded only when there is something to write. */
+export async function onToolCall(session: Session, input: HookInput): Promise<HookAnswer> {
+  const state = await session.ledger.state();
+  // An active goal's calls are noted even if the settings are broken, or the agent would seem to be only talking.
+  if (!isWatched(state, []) && !isWatched(state, readSettings(session.root).retros)) return {};
+  if (!isAttached(state, input)) await (await import("./turn.ts")).attach(session, input);
+  noteCall(session, input.tool, input.intent);
+  if (input.isInterrupt) return (await import("./turn.ts")).onInterrupt(session);
+  // A subagent has a task of its own, and the agent that has the goal would never see the retro.
+  return input.isSubagent ? {} : onTimer(session);
+}
+
+export async function onTimer(session: Session): Promise<HookAnswer> {
+  const { retros } = readSettings(session.root);
+  return retroDue(session, await session.ledger.state(), retros) ? deliver(session, retros) : {};
+}
+
+async function deliver(session: Session, retros: Schedule[] | undefined): Promise<HookAnswer> {
+  const { LONGEST_INJECTION } = await import("@mission-ledger/session/goal-text");
+  const delivery = await (await import("../retro.ts")).fireRetro(session, retros, LONGEST_INJECTION);
+  return { context: delivery?.retro.text, notices: delivery?.warnings ?? [] };
 }

@@ -1,20 +1,19 @@
-import { endTurn, type TurnEnding } from "@mission-ledger/session/end-turn";
+import { RefusalError } from "@mission-ledger/core/problem";
 import { accept, event, pauseGoal } from "@mission-ledger/session/gates";
-import { continuationText } from "@mission-ledger/session/goal-text";
+import { continuationText, readGoalFile } from "@mission-ledger/session/goal-text";
 import type { SessionState, StandingGoal } from "@mission-ledger/session/state";
-import { type Evidence, goalAtStake, type StopFacts } from "@mission-ledger/session/stop";
+import { type Evidence, endTurn, goalAtStake, type StopFacts, type TurnEnding } from "@mission-ledger/session/stop";
+import { readText } from "@mission-ledger/system/files";
 import { callsOffset } from "../calls.ts";
-import { firstFailing } from "../checks.ts";
-import { treeOf } from "../files.ts";
-import { gradeIfEnded } from "../goal.ts";
-import { askJudge } from "../judge.ts";
-import { keepMessage } from "../last-message.ts";
+import { askJudge, firstFailing } from "../checks.ts";
+import { beginWatchingFiles, treeOf } from "../files.ts";
+import { gradeIfEnded, set, writeGoalFile } from "../goal.ts";
+import { keepMessage } from "../intent/goal-contract.ts";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
-import { hasJudge, userSettings } from "../settings.ts";
-import { attach } from "./attach.ts";
-import type { HookAnswer, HookInput } from "./input.ts";
-import { wasInterruptedSince } from "./interrupt.ts";
+import { hasJudge, LARGEST_FILE_BYTES, userSettings } from "../settings.ts";
+import { type HookAnswer, type HookInput, isAttached } from "./input.ts";
+import { wasInterruptedSince } from "./transcript.ts";
 
 export async function onStop(session: Session, input: HookInput): Promise<HookAnswer> {
   await attach(session, input);
@@ -49,7 +48,7 @@ export async function onWake({ ledger }: Session): Promise<HookAnswer> {
 
 export async function onEnd(session: Session): Promise<HookAnswer> {
   await record(session, (state, write) => (state.hasLeft ? accept() : accept(event(write, "session.left", {}))));
-  await (await import("../intent/automatic.ts")).scoreGoalContract(session);
+  await (await import("../intent/goal-contract.ts")).scoreGoalContract(session);
   return {};
 }
 
@@ -90,4 +89,32 @@ async function evidenceOf(
   if (checks.length > 0) return { from: "checks", failing: await firstFailing(checks, root) };
   const { judge } = userSettings();
   return judge === undefined ? { from: "none" } : askJudge(judge, root, text, lastMessage);
+}
+
+export async function attach(session: Session, input: HookInput): Promise<void> {
+  const did = { open: false, attach: false };
+  const state = await record(session, (before, write) => {
+    did.open = before.id === null;
+    did.attach = !isAttached(before, input);
+    const data = { host: input.host, transcript: input.transcript ?? undefined };
+    return did.attach ? accept(event(write, "session.attached", data)) : accept();
+  });
+  if (did.open) beginWatchingFiles(session);
+  if (did.attach) writeGoalFile(session, state);
+}
+
+/** Returns why the file was left alone, if it was. */
+export async function adoptGoalFile(session: Session, input: HookInput, path: string): Promise<string[]> {
+  const read = readText(path, LARGEST_FILE_BYTES) ?? { text: "" };
+  if ("error" in read) return [`${path} ${read.error}.`];
+  const terms = readGoalFile(read.text);
+  if (!terms) return [];
+  try {
+    await set(session, terms);
+  } catch (error) {
+    if (error instanceof RefusalError) return [`The goal in ${path} was not adopted. ${error.message}`];
+    throw error;
+  }
+  await attach(session, input);
+  return [];
 }

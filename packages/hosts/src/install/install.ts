@@ -13,10 +13,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { ifExists } from "@mission-ledger/system/files";
 import { askGitSync } from "@mission-ledger/system/git";
-import { type Planned, plan, userFolder } from "./plan.ts";
-import type { Program } from "./program.ts";
+import { readJsonObject, readSettingsFile, userSettingsPath } from "../settings.ts";
+import { type Planned, type Program, plan, userFolder } from "./plan.ts";
 import type { Host } from "./skill.ts";
 
 /** Installs into a project, or for the user if `root` is undefined. Without a `program` it uninstalls. Returns the files that changed. */
@@ -71,4 +72,24 @@ function keepOutOfGit(root: string, host: Host, paths: string[]): void {
     return;
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, [...others, ...patterns.flatMap((pattern) => [heading, pattern]), ""].join("\n"));
+}
+
+export function agentRetroPath(): string {
+  return join(userFolder("omp"), "agent-retro.json");
+}
+
+/** Never over schedules that the user has set already. */
+export function canTakeOver(): boolean {
+  return existsSync(agentRetroPath()) && readJsonObject(userSettingsPath())?.value.retros === undefined;
+}
+
+/** Copies its schedules into the user's settings, and leaves the file where it is. Returns the settings' path. */
+export function takeOver(): string {
+  const [from, to] = [agentRetroPath(), userSettingsPath()];
+  const retros = readSettingsFile(from, dirname(from))?.retros;
+  if (!retros) throw new RefusalError(problem("invalid-settings", `${from} lists no retros.`));
+  const settings = { ...readJsonObject(to)?.value, retros };
+  mkdirSync(dirname(to), { recursive: true });
+  writeFileSync(to, `${JSON.stringify(settings, null, 2)}\n`);
+  return to;
 }

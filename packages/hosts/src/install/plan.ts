@@ -1,12 +1,12 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { ifExists } from "@mission-ledger/system/files";
-import { readJsonObject } from "../json-file.ts";
-import { UNPROMPTED, withHooks } from "./hook-settings.ts";
-import { extensionLoader, type Program } from "./program.ts";
+import which from "which";
+import { isObject, type JsonObject, readJsonObject } from "../settings.ts";
 import { type Host, MARK, skillText } from "./skill.ts";
 
 export const HOSTS = ["claude", "codex", "pi", "omp"] as const satisfies Host[];
@@ -66,4 +66,115 @@ function settingsFile(path: string, host: "claude" | "codex", program: Program |
 
 function codexRules({ words }: Program): string {
   return `# ${MARK}.\nprefix_rule(pattern = ${JSON.stringify([...words, "session", UNPROMPTED])}, decision = "allow")\n`;
+}
+
+/** In seconds. Checks get 300. */
+const STOP_TIMEOUT = 360;
+const COMMON_EVENTS = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"];
+const EVENTS = { claude: [...COMMON_EVENTS, "PostToolUseFailure"], codex: [...COMMON_EVENTS, "Interrupt"] };
+
+/** What the agent may run without a permission prompt. `set` is not among them, since it takes commands. */
+export const UNPROMPTED = ["verdict", "judge", "status"];
+
+const PROGRAM = String.raw`(?:mission|.*[/\\]mission\.cjs'?)`;
+const OWN_HOOK = new RegExp(`^${PROGRAM} hook (?:claude|codex)$`);
+const OWN_RULE = new RegExp(String.raw`^Bash\(${PROGRAM} session (?:${UNPROMPTED.join("|")}):\*\)$`);
+
+/** A host's settings with our entries, run by `program`, or without them if that is undefined. */
+export function withHooks(
+  path: string,
+  before: JsonObject,
+  host: keyof typeof EVENTS,
+  program: string | undefined,
+): JsonObject {
+  const settings = structuredClone(before);
+  for (const event of EVENTS[host]) {
+    const hook = {
+      type: "command",
+      command: `${program} hook ${host}`,
+      ...(event === "Stop" && { timeout: STOP_TIMEOUT }),
+    };
+    editList(path, settings, ["hooks", event], (groups) =>
+      withOwnHook(groups, program === undefined ? undefined : hook),
+    );
+  }
+  if (host === "claude") {
+    const rules = program === undefined ? [] : UNPROMPTED.map((command) => `Bash(${program} session ${command}:*)`);
+    editList(path, settings, ["permissions", "allow"], (allowed) => [
+      ...allowed.filter((rule) => rules.includes(String(rule)) || !OWN_RULE.test(String(rule))),
+      ...rules.filter((rule) => !allowed.includes(rule)),
+    ]);
+  }
+  return settings;
+}
+
+function withOwnHook(groups: unknown[], wanted: { command: string } | undefined): unknown[] {
+  const hooksOf = (group: unknown): unknown[] => (isObject(group) && Array.isArray(group.hooks) ? group.hooks : []);
+  const commandOf = (hook: unknown): string => (isObject(hook) ? String(hook.command) : "");
+  const isOutdated = (hook: unknown): boolean => OWN_HOOK.test(commandOf(hook)) && commandOf(hook) !== wanted?.command;
+  const kept = groups.flatMap((group) => {
+    const hooks = hooksOf(group).filter((hook) => !isOutdated(hook));
+    if (hooks.length === hooksOf(group).length) return [group];
+    return hooks.length === 0 ? [] : [{ ...(group as JsonObject), hooks }];
+  });
+  const isThere = kept.flatMap(hooksOf).some((hook) => commandOf(hook) === wanted?.command);
+  return wanted && !isThere ? [...kept, { hooks: [wanted] }] : kept;
+}
+
+/** A list that we have emptied goes, and so does its parent. One that was empty already stays. */
+function editList(
+  path: string,
+  settings: JsonObject,
+  [outer, inner]: [string, string],
+  edit: (list: unknown[]) => unknown[],
+): void {
+  const parent = settings[outer] ?? {};
+  const list = isObject(parent) ? (parent[inner] ?? []) : undefined;
+  if (!isObject(parent) || !Array.isArray(list))
+    throw new RefusalError(
+      problem("invalid-settings", `In ${path}, ${outer}.${inner} is not a list. Nothing was changed.`),
+    );
+  const edited = edit(list);
+  if (edited.length > 0) settings[outer] = Object.assign(parent, { [inner]: edited });
+  else if (list.length > 0) {
+    delete parent[inner];
+    if (Object.keys(parent).length === 0) delete settings[outer];
+  }
+}
+
+/** How a host, and its agent, will start this CLI. */
+export interface Program {
+  cli: string;
+  words: string[];
+  /** The same, for a shell. */
+  shell: string;
+}
+
+/** By name if it is on the PATH for good, which outlasts an upgrade of Node. `npx` puts it there for one command only. */
+export function programAt(path: string): Program {
+  const cli = realpathSync(path);
+  const found = which.sync("mission", { all: true, nothrow: true }) ?? [];
+  const words = found.some((bin) => !/node_modules[/\\]\.bin/.test(bin)) ? ["mission"] : [process.execPath, cli];
+  return { cli, words, shell: words.map(shellWord).join(" ") };
+}
+
+function shellWord(word: string): string {
+  return /^[\w./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** The file in a host's folder of extensions. On a machine without this CLI, such as a teammate's, it does nothing. */
+export function extensionLoader(host: string, { cli }: Program): string {
+  const extension = pathToFileURL(join(dirname(cli), "..", "lib", "extension.js")).href;
+  return `// ${MARK}, which replaces any edits.
+import { existsSync } from "node:fs";
+
+const node = ${JSON.stringify(process.execPath)};
+const cli = ${JSON.stringify(cli)};
+
+export default async function mission(api) {
+  if (!existsSync(cli)) return;
+  const { connect } = await import(${JSON.stringify(extension)});
+  connect(api, { host: ${JSON.stringify(host)}, node, cli });
+}
+`;
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { RefusalError } from "@mission-ledger/core/problem";
-import { type Grade, grade } from "@mission-ledger/session/intent/contract-events";
+import { type Grade, grade } from "@mission-ledger/session/events";
 import type { Contract } from "@mission-ledger/session/intent/contracts";
 import { addToSprintContracts, noSprintContracts, type SprintContract } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
@@ -9,7 +9,7 @@ import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission
 import { realDisk, withFile, writeAll } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { LEDGER_PATH } from "@mission-ledger/workspace/root";
-import { listSessions } from "../list.ts";
+import { listSessions } from "../resolve.ts";
 import { ledgerOf, type SessionLedger, sessionsFolder } from "../session.ts";
 
 export { statsOf } from "@mission-ledger/session/intent/stats";

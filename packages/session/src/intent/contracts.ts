@@ -1,5 +1,5 @@
 import type { Unchained } from "@mission-ledger/core/event";
-import type { ContractEventData, ContractEventType, ContractOutcome, Intent } from "./contract-events.ts";
+import type { ContractEventData, ContractEventType, ContractOutcome, Intent } from "../events.ts";
 
 export type ContractEvent = {
   [Type in ContractEventType]: Unchained<Type, ContractEventData<Type>>;

@@ -5,9 +5,9 @@ import type { EventData, Result } from "@mission-ledger/core/schema/events";
 import { initialState, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
 import { readTarget, shortfall } from "@mission-ledger/core/target";
 import { listed } from "@mission-ledger/core/words";
-import type { Completion } from "./completion.ts";
-import type { Intent } from "./contract-events.ts";
+import type { Intent } from "../events.ts";
 import { type Contract, newIntent } from "./contracts.ts";
+import type { Completion } from "./journal.ts";
 import { type Commits, type Known, scoreContract, ungraded } from "./score.ts";
 
 // A mission's ledger already holds each sprint's purpose, note, commits and measured effect. Its contracts are read

@@ -1,6 +1,22 @@
-import { categoryGroup } from "./category.ts";
-import type { ContractOutcome, Grade, Intent } from "./contract-events.ts";
-import { rounded } from "./grade.ts";
+import type { ContractOutcome, Grade, Intent } from "../events.ts";
+
+const SAME_AS = new Map([
+  ...["doc", "documentation", "content"].map((name) => [name, "docs"] as const),
+  ...["bugfix", "bug fix", "bugfixes", "fix", "feature", "features", "coding"].map((name) => [name, "code"] as const),
+]);
+
+/** One name for all the spellings and synonyms of a category. A remark after the name is passed over. */
+export function categoryGroup(category: string): string {
+  const [name = ""] = category
+    .normalize("NFKC")
+    .replace(/^[^\p{L}\p{N}]+/u, "")
+    .split(/[(),;.|/'\]—–#]| - /, 1);
+  const spelled = name
+    .toLowerCase()
+    .replace(/[\s_-]+/g, " ")
+    .trim();
+  return SAME_AS.get(spelled) ?? (spelled || category);
+}
 
 export interface Summary {
   /** Scored contracts, with a grade or without. */
@@ -74,4 +90,8 @@ function totals(grades: Grade[]): Omit<Summary, "series"> {
     mean: meanOf(({ grade }) => grade ?? 0),
     pivot_share: meanOf(({ pivoted }) => Number(pivoted)),
   };
+}
+
+export function rounded(share: number): number {
+  return Math.round(share * 1000) / 1000;
 }

@@ -1,7 +1,7 @@
 // The journals here are model-written for these tests. None comes from a real session.
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { COMPLETIONS } from "../../src/intent/completion.ts";
+import { COMPLETIONS } from "../../src/intent/journal.ts";
 import { scoreContract } from "../../src/intent/score.ts";
 
 const PLAN = { task_id: "flaky-login-test", category: "code", target: null };

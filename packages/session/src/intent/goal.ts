@@ -1,6 +1,18 @@
+import { cut } from "@mission-ledger/core/words";
 import type { GoalState, OUTCOMES, SessionState, StandingGoal } from "../state.ts";
-import type { Completion } from "./completion.ts";
+import type { Completion } from "./journal.ts";
 import type { Commits, Known } from "./score.ts";
+
+const LONGEST_SLUG = 50;
+
+/** A goal's short name: its task in a contract, and part of its file's name in the archive. */
+export function slugOf(text: string): string {
+  const words = text
+    .normalize("NFC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, "-");
+  return cut(words.replace(/^-/, ""), LONGEST_SLUG).replace(/-$/, "") || "session";
+}
 
 const COMPLETION_OF: Record<GoalState | (typeof OUTCOMES)[number], Completion> = {
   achieved: "completed_full",

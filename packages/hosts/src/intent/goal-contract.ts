@@ -1,10 +1,11 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { present } from "@mission-ledger/core/gates/gate";
 import { cut } from "@mission-ledger/core/words";
 import { newIntent } from "@mission-ledger/session/intent/contracts";
-import { goalEnding } from "@mission-ledger/session/intent/goal-ending";
+import { goalEnding, slugOf } from "@mission-ledger/session/intent/goal";
 import { scoreContract } from "@mission-ledger/session/intent/score";
-import { slugOf } from "@mission-ledger/session/intent/slug";
-import { asJournal, forgetMessage, keptMessage } from "../last-message.ts";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
 import { commitsSince, headIn } from "./commits.ts";
@@ -47,4 +48,27 @@ export async function scoreGoalContract(session: Session, lastMessage?: string):
     return { ok: true, events: [write({ role: "session" }, "contract.scored", data)] };
   });
   if (message !== undefined) forgetMessage(session);
+}
+
+// A goal can end where the host gives no message, so the latest is kept. It is beside the ledger, which would
+// otherwise grow by a message each turn.
+
+const MESSAGE_LENGTH = 8000;
+
+/** As much of an agent's message as is stored. Undefined if it is blank. */
+export function asJournal(message: string | undefined): string | undefined {
+  return message?.trim() ? cut(maskSecrets(message), MESSAGE_LENGTH) : undefined;
+}
+
+export function keepMessage({ folder, key }: Session, message: string): void {
+  const journal = asJournal(message);
+  if (journal !== undefined) folder.replace(`${key}.message`, journal);
+}
+
+export function keptMessage({ folder, key }: Session): string | undefined {
+  return folder.read(`${key}.message`);
+}
+
+export function forgetMessage({ folder, key }: Session): void {
+  rmSync(join(folder.path, `${key}.message`), { force: true });
 }
