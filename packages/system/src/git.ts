@@ -1,13 +1,15 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { errorCode, nearest } from "./files.ts";
 import { childEnvironment, endingText, hasSucceeded, runProcess } from "./process.ts";
 
 const TIME_LIMIT_MS = 10 * 60_000;
 /** Once a run is told to stop, its git calls share the first of these. Each later one has the second. */
-const STOPPING_MS = { shared: 5000, each: 1000 };
+const STOPPING_MS = { shared: 4000, each: 1000 };
+/** Git needs only a moment to remove its locks. */
+const GRACE_MS = 500;
 
 export interface GitOptions {
   input?: string | undefined;
@@ -48,6 +50,7 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
     env: { GIT_TERMINAL_PROMPT: "0", ...env },
     input: input === undefined ? undefined : Buffer.from(input, encoding),
     limit: { ms: late?.aborted ? STOPPING_MS.each : limitMs, clock: "awake" },
+    graceMs: GRACE_MS,
     signal: late?.aborted ? undefined : late,
     mark,
     onOutput: (chunk, stream) => output[stream].push(chunk),
@@ -63,14 +66,20 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
 /** What git printed, without the last newline. A failure is an I/O error. */
 export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
   const { ok, out, error } = await tryGit(cwd, args, options);
-  if (!ok) throw Object.assign(new Error(`git ${args[0]} failed: ${error}`), { code: "EGIT" });
+  if (!ok) throw gitError(args, error);
   return out.replace(/\n$/, "");
 }
 
-/** The answer to a question that may have none, such as HEAD before the first commit. */
+/** The answer to a question that may have none, such as HEAD before the first commit. To be cut off is no answer. */
 export async function askGit(cwd: string, args: string[], options?: GitOptions): Promise<string | undefined> {
-  const { ok, out } = await tryGit(cwd, args, options);
+  const { ok, out, error, wasCutOff } = await tryGit(cwd, args, options);
+  if (wasCutOff) throw gitError(args, error);
   return ok ? out.replace(/\n$/, "") : undefined;
+}
+
+function gitError(args: string[], error: string): Error {
+  const command = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"));
+  return Object.assign(new Error(`git ${command} failed: ${error}`), { code: "EGIT" });
 }
 
 export function headOf(cwd: string): Promise<string | undefined> {
@@ -82,6 +91,35 @@ export async function checkoutOf(folder: string): Promise<string | undefined> {
   const top = gitTop(folder);
   if (top === folder) return top;
   return top === undefined || (await tryGit(folder, ["check-ignore", "--quiet", "."])).ok ? undefined : top;
+}
+
+/** How git marks an operation that waits to be continued: by a file in its folder, or by a ref. */
+const OPERATIONS: [name: string, marker: string][] = [
+  ["rebase", "rebase-merge"],
+  ["am", "rebase-apply/applying"],
+  ["rebase", "rebase-apply"],
+  ["merge", "MERGE_HEAD"],
+  ["cherry-pick", "CHERRY_PICK_HEAD"],
+  ["revert", "REVERT_HEAD"],
+  ["cherry-pick", "sequencer"],
+  ["bisect", "BISECT_LOG"],
+];
+
+/** The names of the git commands that wait to be continued, such as `rebase`. */
+export async function unfinishedOperations(top: string, gitDir: string): Promise<string[]> {
+  const refs = ["CHERRY_PICK_HEAD", "REVERT_HEAD"];
+  // Under reftable, these two are in no file.
+  const answers = existsSync(join(gitDir, "reftable"))
+    ? await git(top, ["cat-file", "--batch-check=%(rest)"], { input: refs.map((ref) => `${ref} ${ref}\n`).join("") })
+    : "";
+  const isThere = (marker: string): boolean => existsSync(join(gitDir, marker)) || answers.split("\n").includes(marker);
+  return [...new Set(OPERATIONS.filter(([, marker]) => isThere(marker)).map(([name]) => name))];
+}
+
+/** A checkout's own git folder. In a linked worktree or a submodule, `.git` is a file that names it. */
+export function gitDirOf(top: string): string {
+  const path = join(top, ".git");
+  return statSync(path).isFile() ? resolve(top, readFileSync(path, "utf8").replace("gitdir:", "").trim()) : path;
 }
 
 export function nulSeparated(output: string): string[] {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { POLL_MS } from "./pause.ts";
-import { endProcesses, MARK_VARIABLE, signal as send } from "./strays.ts";
+import { endProcesses, MARK_VARIABLE, signal as send, withMark } from "./strays.ts";
 
 const LONGEST_GRACE_MS = 3000;
 const GRACE_SHARE = 0.04;
@@ -18,6 +18,8 @@ export interface ProcessRequest {
   /** Without it there is no stdin. */
   input?: string | Buffer | undefined;
   limit: TimeLimit;
+  /** The most that it gets between SIGTERM and SIGKILL. */
+  graceMs?: number;
   signal?: AbortSignal | undefined;
   /** Lets a later run find this process and its descendants, if this one is killed. */
   mark?: string | undefined;
@@ -36,7 +38,7 @@ export type Ending =
 
 /** Runs a command in a process group of its own. When this resolves, nothing of that group is left. */
 export async function runProcess(request: ProcessRequest): Promise<Ending> {
-  const { limit, signal, mark, endsStrays } = request;
+  const { limit, signal, mark, endsStrays, graceMs = LONGEST_GRACE_MS } = request;
   if (signal?.aborted) return { how: "interrupted" };
   let child: ChildProcess;
   try {
@@ -53,7 +55,7 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   const end = (how: "timeout" | "slept" | "interrupted"): void => {
     cutOff ??= { how };
     send(-group, "SIGTERM");
-    lastResort ??= setTimeout(() => send(-group, "SIGKILL"), Math.min(LONGEST_GRACE_MS, limit.ms * GRACE_SHARE));
+    lastResort ??= setTimeout(() => send(-group, "SIGKILL"), Math.min(graceMs, limit.ms * GRACE_SHARE));
   };
   const interrupt = (): void => end("interrupted");
   const cancelLimit = watchTimeLimit(limit, end);
@@ -81,7 +83,7 @@ export function childEnvironment(own?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 }
 
 function start({ command, cwd, env, input, mark, lifeline, onOutput }: ProcessRequest): ChildProcess {
-  const [program = "", ...args] = typeof command === "string" ? [command] : command;
+  const [program = "", ...args] = typeof command === "string" ? [withMark(command, mark)] : command;
   const child = spawn(program, args, {
     cwd,
     shell: typeof command === "string",

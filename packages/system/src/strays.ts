@@ -8,12 +8,19 @@ export const MARK_VARIABLE = "MISSION_PROCESS";
 const POLITE_MS = 500;
 const GIVE_UP_MS = 5000;
 const RECHECK_MS = 10;
+const PS_LIMIT_MS = 2000;
 
 /** A process that is running, as far as ending it is concerned. */
 interface Running {
   pid: number;
+  parent: number;
   group: number;
   isMarked: boolean;
+}
+
+/** macOS hides the environment of Apple's own shells from `ps`, so there the mark is in the command line too. */
+export function withMark(shellCommand: string, mark: string | undefined): string {
+  return mark && process.platform === "darwin" ? `: ${MARK_VARIABLE}=${mark}; ${shellCommand}` : shellCommand;
 }
 
 /** Returns whether there was anything to signal. A negative id is a process group. */
@@ -26,8 +33,8 @@ export function signal(id: number, name: NodeJS.Signals | 0): boolean {
 }
 
 /**
- * Ends the processes of a group that we started, and those whose mark starts with `mark` along with their groups.
- * A mark is random, so unlike a recorded pid it can't come to mean someone else's process.
+ * Ends the processes of a group that we started, and those whose mark starts with `mark`, along with their groups and
+ * children. A mark is random, so unlike a recorded pid it can't come to mean someone else's process.
  */
 export async function endProcesses({
   group,
@@ -43,7 +50,12 @@ export async function endProcesses({
   while (Date.now() - began < GIVE_UP_MS) {
     const all = runningProcesses(mark && `${MARK_VARIABLE}=${mark}`);
     const ownGroup = all.find(({ pid }) => pid === process.pid)?.group;
-    for (const one of all) if (one.isMarked && one.group !== ownGroup) groups.add(one.group);
+    const groupOf = new Map(all.map(({ pid, group }) => [pid, group]));
+    const isOurs = ({ isMarked, parent }: Running): boolean => isMarked || groups.has(groupOf.get(parent) ?? 0);
+    for (let known = -1; known < groups.size; ) {
+      known = groups.size;
+      for (const one of all) if (one.group !== ownGroup && isOurs(one)) groups.add(one.group);
+    }
     const strays = all.filter((one) => groups.has(one.group));
     if (strays.length === 0) break;
     for (const { pid } of strays) {
@@ -73,23 +85,22 @@ function fromProc(name: string, marker: string | undefined): Running[] {
     }
   };
   const stat = read("stat");
-  const [state, , group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   if (group === undefined || group === "0" || state === "Z") return [];
-  return [
-    { pid: Number(name), group: Number(group), isMarked: marker !== undefined && read("environ").includes(marker) },
-  ];
+  const isMarked = marker !== undefined && read("environ").includes(marker);
+  return [{ pid: Number(name), parent: Number(parent), group: Number(group), isMarked }];
 }
 
 /** For macOS, where `-E` adds each process's environment. */
 function fromPs(marker: string | undefined): Running[] {
-  const { stdout } = spawnSync("ps", ["-AEww", "-o", "pid=,pgid=,state=,command="], {
+  const { stdout } = spawnSync("ps", ["-AEww", "-o", "pid=,ppid=,pgid=,state=,command="], {
     encoding: "latin1",
     maxBuffer: 1 << 28,
+    timeout: PS_LIMIT_MS,
   });
   return (stdout ?? "").split("\n").flatMap((row) => {
-    const [, pid, group] = /^\s*(\d+)\s+(\d+)\s+[^Z\s]/.exec(row) ?? [];
-    return pid
-      ? [{ pid: Number(pid), group: Number(group), isMarked: marker !== undefined && row.includes(marker) }]
-      : [];
+    const [, pid, parent, group] = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+[^Z\s]/.exec(row) ?? [];
+    const isMarked = marker !== undefined && row.includes(marker);
+    return pid ? [{ pid: Number(pid), parent: Number(parent), group: Number(group), isMarked }] : [];
   });
 }

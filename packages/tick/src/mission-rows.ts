@@ -16,7 +16,7 @@ import { type BlockDetails, blocked, blockedIf, type Step } from "./step.ts";
 export function missionStep(state: ApprovedState, report: Report, made: Eval, observed: Observed): Step {
   const lift: BlockDetails = { grant: "GOALS", goal: lastRetired(state), gaps: made.gaps.map(({ id }) => id) };
   const verdict = made.met
-    ? met(state, report, observed.now)
+    ? met(state, report, observed)
     : (blockedIf(breakerProblem(state), lift) ?? blockedIf(allHeldProblem(state, made.gaps), lift));
   return (
     unlessFilesChanged(state, report, observed, verdict) ??
@@ -26,13 +26,19 @@ export function missionStep(state: ApprovedState, report: Report, made: Eval, ob
   );
 }
 
-function met(state: ApprovedState, report: Report, now: string): Step {
+function met(state: ApprovedState, report: Report, { now, uncommitted, leftOut = [] }: Observed): Step {
   const { cadence } = policyOf(state);
   if (cadence !== undefined && hasReached(now, after(report.ts, durationMs(cadence)))) {
     return assess(state, `The mission is measured again every ${cadence}.`);
   }
+  if (uncommitted) {
+    const { files, cause } = uncommitted;
+    const message = `The checks pass on work that no commit holds: ${listed(files)}. Commit it, or mend the cause and run again. ${cause}`;
+    return blocked(problem("uncommitted", message, "mission run"), { files });
+  }
   const gaps = reviewsOwed(state);
-  if (gaps.length === 0) return { action: "DONE", role: "human", reason: "Every criterion passes." };
+  const lacks = leftOut.length > 0 ? ` A clone lacks what was left out of the commits: ${listed(leftOut)}.` : "";
+  if (gaps.length === 0) return { action: "DONE", role: "human", reason: `Every criterion passes.${lacks}` };
   const message = `Everything else passes. A person must accept or reject: ${listed(gaps)}.`;
   return blocked(problem("needs-review", message, `mission accept ${gaps[0]}`), { gaps });
 }
