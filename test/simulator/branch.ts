@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fold } from "@mission-ledger/core/fold";
 import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
-import { memoryStore } from "@mission-ledger/store/memory-store";
 import { missionLedger } from "@mission-ledger/store/mission-ledger";
+import { memoryStore } from "@mission-ledger/store/store";
 import { bytesOf, Crash, Machine } from "./machine.ts";
 
 export const stateOf = (lines) => missionLedger(memoryStore(lines)).state();

@@ -1,5 +1,5 @@
-import { memoryStore } from "@mission-ledger/store/memory-store";
 import { missionLedger } from "@mission-ledger/store/mission-ledger";
+import { memoryStore } from "@mission-ledger/store/store";
 import { Cast } from "./cast.ts";
 import { Random } from "./random.ts";
 

@@ -1,8 +1,8 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { standingOf } from "@mission-ledger/engine/standing";
 import { missionLedger } from "@mission-ledger/store/mission-ledger";
-import { PostgresError } from "@mission-ledger/store/postgres/failure";
-import { postgresStore } from "@mission-ledger/store/postgres/postgres-store";
+import { PostgresError } from "@mission-ledger/store/postgres/database";
+import { postgresStore } from "@mission-ledger/store/postgres/index";
 import type { Store } from "@mission-ledger/store/store";
 import { errorCode } from "@mission-ledger/system/files";
 import { tick } from "@mission-ledger/tick/tick";

@@ -1,12 +1,9 @@
-import { Immer } from "immer";
 import { apply } from "./apply.ts";
 import { FORMAT_VERSION, foldOrder, isUsersOwn, type MissionEvent } from "./event.ts";
 import { problem, RefusalError } from "./problem.ts";
 import { eventData } from "./schema/events.ts";
 import { initialState, type MissionState } from "./state.ts";
-
-// Freezing would reach into the caller's events, parts of which the state shares.
-const immer = new Immer({ autoFreeze: false });
+import { updated } from "./updated.ts";
 
 /**
  * The state after some events. They may come in any order, and a repeated one counts once. To go on from an earlier
@@ -19,7 +16,7 @@ export function fold(events: Iterable<MissionEvent>, from: MissionState = initia
   if (newer) {
     throw new RefusalError(problem("upgrade", `Event ${newer.id} is from a newer release. Upgrade mission-ledger.`));
   }
-  return immer.produce(from, (draft: MissionState): void => {
+  return updated(from, (draft) => {
     let last: MissionEvent | undefined;
     for (const event of ordered) {
       if (!last || foldOrder(last, event) !== 0) apply(draft, event);

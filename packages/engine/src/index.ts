@@ -1,7 +1,7 @@
 export * from "@mission-ledger/core";
-export { fileStore } from "@mission-ledger/store/file-store";
-export { memoryStore } from "@mission-ledger/store/memory-store";
+export { fileStore } from "@mission-ledger/store/file/ledger-file";
 export type { Append, SnapshotCache, Store } from "@mission-ledger/store/store";
+export { memoryStore } from "@mission-ledger/store/store";
 export * from "@mission-ledger/tick";
 export type { AgentResult } from "./agent-result.ts";
 export type { Executed } from "./execute.ts";

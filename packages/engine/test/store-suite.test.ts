@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { fileStore } from "@mission-ledger/store/file-store";
-import { memoryStore } from "@mission-ledger/store/memory-store";
+import { fileStore } from "@mission-ledger/store/file/ledger-file";
+import { memoryStore } from "@mission-ledger/store/store";
 import { describe, expect, it } from "vitest";
 import { scratch } from "../../../test/support/project.ts";
 import { storeSuite } from "../src/testing/index.ts";

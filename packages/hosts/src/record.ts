@@ -5,13 +5,15 @@ import { applySessionEvent } from "@mission-ledger/session/apply";
 import { type SessionEvent, sessionEventData } from "@mission-ledger/session/events";
 import { event } from "@mission-ledger/session/gates";
 import { initialSession, type SessionState } from "@mission-ledger/session/state";
-import { Engine } from "@mission-ledger/store/engine";
+import { Format } from "@mission-ledger/store/format";
 import { idMaker } from "@mission-ledger/store/ids";
 import type { Session } from "./session.ts";
 
-export function sessionEngine(): Engine<SessionState, SessionEvent> {
-  return new Engine({ schemas: sessionEventData, initial: initialSession, apply: applySessionEvent });
-}
+export const sessionFormat = new Format<SessionState, SessionEvent>({
+  schemas: sessionEventData,
+  initial: initialSession,
+  apply: applySessionEvent,
+});
 
 type Decided = Decision<SessionEvent>;
 

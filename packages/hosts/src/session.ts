@@ -68,7 +68,7 @@ export interface Session {
 const SESSION: LedgerKind<SessionState, SessionEvent> = {
   name: "session",
   initial: initialSession,
-  engine: async () => (await import("./record.ts")).sessionEngine(),
+  format: async () => (await import("./record.ts")).sessionFormat,
 };
 
 export function sessionsFolder(root: string): LocalFolder {

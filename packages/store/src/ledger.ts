@@ -1,12 +1,9 @@
-import type { Chained, Unchained } from "@mission-ledger/core/event";
+import type { Chained, Position, Unchained } from "@mission-ledger/core/event";
 import type { Decision } from "@mission-ledger/core/gates/gate";
-import { RefusalError, refuse } from "@mission-ledger/core/problem";
-import type { Damage } from "./damage.ts";
-import type { Engine } from "./engine.ts";
-import type { Folding, Replayed } from "./replay.ts";
-import { readSnapshot, writeSnapshot } from "./snapshot.ts";
-import type { Store } from "./store.ts";
-import { refusalCounter } from "./stuck.ts";
+import { refuse } from "@mission-ledger/core/problem";
+import { fromCheckedJson, toCheckedJson } from "@mission-ledger/system/local-folder";
+import type { Folding, Format, Replayed } from "./format.ts";
+import { type Damage, damageIn, refusalCounter, type Store } from "./store.ts";
 import { emptyTip, sortedHeads } from "./tip.ts";
 
 /** A kind of ledger: a mission's, or a session's. */
@@ -14,7 +11,7 @@ export interface LedgerKind<State, Event extends Unchained> {
   name: string;
   initial(): State;
   /** Not called while a snapshot covers the whole ledger and nothing is appended. */
-  engine(): Promise<Engine<State, Event>>;
+  format(): Promise<Format<State, Event>>;
 }
 
 type Decide<State, Event extends Unchained> = (state: State) => Decision<Event> | Promise<Decision<Event>>;
@@ -27,7 +24,7 @@ export class Ledger<State, Event extends Unchained> {
   readonly #store: Store;
   readonly #kind: LedgerKind<State, Event>;
   readonly #snapshotEvery: number;
-  #engine: Engine<State, Event> | undefined;
+  #format: Format<State, Event> | undefined;
   #known: Replayed<State> | undefined;
   #saved: Replayed<State> | undefined;
   #wroteUpTo: string | undefined;
@@ -42,17 +39,17 @@ export class Ledger<State, Event extends Unchained> {
 
   /** Reads what is new. The state that it gives is never changed afterwards, and must not be. */
   read(): Promise<Replayed<State> | Damage> {
-    return this.#inTurn(() => this.#refresh());
+    return this.#inTurn(() => this.#refresh().catch(asDamage));
   }
 
   /** Throws a `RefusalError` if the ledger is damaged. */
   async state(): Promise<State> {
-    return intact(await this.read());
+    return (await this.#inTurn(() => this.#refresh())).value;
   }
 
   /** Folds the whole history, checking every line. Throws a `RefusalError` if the ledger is damaged. */
   async history<Value>(folding: Folding<Value, Chained<Event>>): Promise<Value> {
-    return intact(await (await this.#loadEngine()).replay(this.#store, folding));
+    return (await (await this.#loadFormat()).replay(this.#store, folding)).value;
   }
 
   /**
@@ -68,7 +65,7 @@ export class Ledger<State, Event extends Unchained> {
       }
       const countRefusal = refusalCounter();
       for (;;) {
-        const known = await this.#refresh();
+        const known = await this.#refresh().catch(asDamage);
         if ("code" in known) return refuse(known);
         const result = await this.#attempt(known, decide);
         if (result) return result;
@@ -82,26 +79,27 @@ export class Ledger<State, Event extends Unchained> {
     const decision = await decide(known.value);
     if (!decision.ok) return decision;
     if (decision.events.length === 0) return { ok: true, events: [] };
-    const prepared = (await this.#loadEngine()).prepare(known, decision.events);
+    const prepared = (await this.#loadFormat()).prepare(known, decision.events);
     if (!prepared.ok) return prepared;
-    const { lines, events, value, tip } = prepared;
+    const { lines, value, tip } = prepared;
     const expectedHeads = sortedHeads(known.tip);
     const cursor = await this.#store.append({ lines, cursor: known.cursor, expectedHeads, heads: sortedHeads(tip) });
     if (cursor === null) return undefined;
     this.#wroteUpTo = cursor;
     await this.#advance({ value, tip, cursor });
-    return { ok: true, events };
+    // The caller gets events of its own, since the state shares parts of those that it folded.
+    return { ok: true, events: lines.map((line) => JSON.parse(line)) };
   }
 
-  async #refresh(): Promise<Replayed<State> | Damage> {
+  async #refresh(): Promise<Replayed<State>> {
     if (!this.#known) {
       this.#saved = readSnapshot(this.#kind.name, await this.#store.snapshots?.load().catch(() => undefined));
       this.#known = this.#saved;
     }
     const current =
-      (!this.#engine && (await this.#ifNothingIsNew())) ||
-      (await (await this.#loadEngine()).catchUp(this.#store, this.#known));
-    if (!("code" in current)) await this.#advance(current);
+      (!this.#format && (await this.#ifNothingIsNew())) ||
+      (await (await this.#loadFormat()).catchUp(this.#store, this.#known));
+    await this.#advance(current);
     return current;
   }
 
@@ -128,9 +126,9 @@ export class Ledger<State, Event extends Unchained> {
     await this.#store.snapshots?.save(writeSnapshot(this.#kind.name, current)).catch(() => undefined);
   }
 
-  async #loadEngine(): Promise<Engine<State, Event>> {
-    this.#engine ??= await this.#kind.engine();
-    return this.#engine;
+  async #loadFormat(): Promise<Format<State, Event>> {
+    this.#format ??= await this.#kind.format();
+    return this.#format;
   }
 
   #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
@@ -140,7 +138,37 @@ export class Ledger<State, Event extends Unchained> {
   }
 }
 
-function intact<Value>(read: Replayed<Value> | Damage): Value {
-  if ("code" in read) throw new RefusalError(read);
-  return read.value;
+function asDamage(error: unknown): Damage {
+  const damage = damageIn(error);
+  if (damage) return damage;
+  throw error;
+}
+
+interface Snapshot<State> {
+  kind: string;
+  cursor: string;
+  heads: [string, number][];
+  last: Position | undefined;
+  events: number;
+  state: State;
+}
+
+function writeSnapshot<State>(kind: string, { value, cursor, tip: { heads, last, events } }: Replayed<State>): string {
+  const position = last && { seq: last.seq, id: last.id, hash: last.hash };
+  return toCheckedJson({
+    kind,
+    cursor,
+    heads: [...heads],
+    last: position,
+    events,
+    state: value,
+  } satisfies Snapshot<State>);
+}
+
+/** The store has the last word: it refuses the cursor if the lines before it have changed. */
+function readSnapshot<State>(kind: string, text: string | undefined): Replayed<State> | undefined {
+  const snapshot = fromCheckedJson<Snapshot<State>>(text);
+  if (snapshot?.kind !== kind) return undefined;
+  const { state, cursor, heads, last, events } = snapshot;
+  return { value: state, cursor, tip: { heads: new Map(heads), last, events } };
 }

@@ -6,7 +6,30 @@ import { faultText, parseOrExplain } from "@mission-ledger/core/schema/explain";
 import { cut } from "@mission-ledger/core/words";
 import stringify from "fast-json-stable-stringify";
 import * as z from "zod/mini";
-import { BadLine, IN_UTF16 } from "./damage.ts";
+import type { Damage } from "./store.ts";
+
+export const IN_UTF16 = "it is in UTF-16, and a ledger must be saved as UTF-8";
+
+/** What is wrong with one line. */
+export class BadLine extends Error {
+  readonly code: Damage["code"];
+
+  constructor(cause: string, code: Damage["code"] = "ledger-damaged") {
+    super(cause);
+    this.code = code;
+  }
+
+  at(line: number): Damage {
+    const { code } = this;
+    return code === "upgrade"
+      ? {
+          code,
+          line,
+          message: `Line ${line} of the ledger is from a newer release: ${this.message}. Upgrade mission-ledger.`,
+        }
+      : { code, line, message: `The ledger is damaged at line ${line}: ${this.message}.`, hint: "mission repair" };
+  }
+}
 
 /** The `data` schema of each type that a kind of ledger knows. */
 export type DataSchemas = Record<string, z.ZodMiniType>;

@@ -8,7 +8,7 @@ export type MissionLedger = Ledger<MissionState, MissionEvent>;
 const MISSION: LedgerKind<MissionState, MissionEvent> = {
   name: "mission",
   initial: initialState,
-  engine: async () => (await import("./mission-engine.ts")).missionEngine(),
+  format: async () => (await import("./mission-format.ts")).missionFormat,
 };
 
 export function missionLedger(store: Store, snapshotEvery = 0): MissionLedger {

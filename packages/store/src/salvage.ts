@@ -1,7 +1,6 @@
 import { type Chained, foldOrder, type Unchained } from "@mission-ledger/core/event";
-import { BadLine } from "./damage.ts";
-import { unglued } from "./glued.ts";
-import type { LineReader } from "./line.ts";
+import { embeddedLines } from "./file/lines.ts";
+import { BadLine, type LineReader } from "./line.ts";
 import { emptyTip, type Link, seqFromParents } from "./tip.ts";
 
 export interface LinkedLine extends Link {
@@ -41,7 +40,7 @@ export function salvage<Event extends Unchained>(lines: Iterable<string>, readLi
     line += 1;
     const why = take(text);
     if (!why) continue;
-    const inside = unglued(text).map(take);
+    const inside = embeddedLines(text).map(take);
     result.bad.push({ text, line, why: inside.find((one) => one?.code === "upgrade") ?? why });
   }
   const seqs = new Map<string, number>();

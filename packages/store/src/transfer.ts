@@ -1,9 +1,8 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { memoryStore } from "./memory-store.ts";
-import { missionEngine } from "./mission-engine.ts";
+import { missionFormat } from "./mission-format.ts";
+import { missionLedger } from "./mission-ledger.ts";
 import { type LinkedLine, salvage } from "./salvage.ts";
-import type { Store } from "./store.ts";
-import { refusalCounter } from "./stuck.ts";
+import { memoryStore, refusalCounter, type Store } from "./store.ts";
 import { emptyTip, extend, sortedHeads } from "./tip.ts";
 
 /** Far below what one statement or one string can hold. Most ledgers fit in one append, and so arrive whole or not at all. */
@@ -22,11 +21,10 @@ export async function checkedLines(store: Store, whose: string): Promise<{ lines
   const texts: string[] = [];
   const cursor = await store.read(undefined, (line) => texts.push(line));
   if (cursor === null) throw new Error("The store refused to read from the start.");
-  const engine = missionEngine();
-  const { kept, orphans, bad } = salvage(texts, engine.readLine);
+  const { kept, orphans, bad } = salvage(texts, missionFormat.readLine);
   if (orphans.length + bad.length === 0) return { lines: kept, cursor };
   // Only a replay knows the line's number.
-  const damage = await engine.catchUp(memoryStore(texts), undefined);
+  const damage = await missionLedger(memoryStore(texts)).read();
   throw new RefusalError(
     "code" in damage
       ? problem(damage.code, `In ${whose}: ${damage.message}`)

@@ -17,7 +17,7 @@ import { tryLock } from "@mission-ledger/system/lock";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { extended, lineAfter, textOf } from "../../../test/support/ledger-lines.ts";
 import { LedgerFile } from "../src/file/ledger-file.ts";
-import { missionEngine } from "../src/mission-engine.ts";
+import { missionFormat } from "../src/mission-format.ts";
 import { missionLedger } from "../src/mission-ledger.ts";
 import { onDisk, outcome } from "./ledger-on-disk.ts";
 
@@ -79,7 +79,7 @@ describe("beside a program that takes no lock", () => {
     const file = onDisk(textOf(versions[0]));
     const store = new LedgerFile(file.path);
     const read = (...args) => store.read(...args).finally(() => file.write(textOf(versions[1])));
-    const { cursor, tip } = await missionEngine().catchUp({ read }, undefined);
+    const { cursor, tip } = await missionFormat.catchUp({ read }, undefined);
     expect(tip.last.data).toBe("second");
     expect(await store.read(cursor, () => {})).not.toBeNull();
   });

@@ -5,10 +5,10 @@ import { honestLedger } from "../../../test/simulator/honest.ts";
 import { extended, lineAfter, sealed, textOf } from "../../../test/support/ledger-lines.ts";
 import { LedgerFile } from "../src/file/ledger-file.ts";
 import { linesOf } from "../src/file/rewrite.ts";
-import { memoryStore } from "../src/memory-store.ts";
-import { missionEngine } from "../src/mission-engine.ts";
+import { missionFormat } from "../src/mission-format.ts";
 import { missionLedger } from "../src/mission-ledger.ts";
 import { salvage } from "../src/salvage.ts";
+import { memoryStore } from "../src/store.ts";
 import { onDisk, outcome } from "./ledger-on-disk.ts";
 
 const MERGED = await honestLedger(5, { steps: 24, branches: 2 });
@@ -71,7 +71,7 @@ describe("fuzzing", () => {
 
   it("reads mutated bytes as a named damage or as honest events, and salvages a ledger from them", async () => {
     const file = onDisk();
-    const { readLine } = missionEngine();
+    const { readLine } = missionFormat;
     const junk = fc.oneof(
       fc.uint8Array({ maxLength: 4 }),
       fc.constantFrom("", "\n", "\r", "\0", "\ufeff", "\n=======\n", "}", '"', `\n${MERGED[3]}\n`, MERGED[4]),
@@ -154,4 +154,10 @@ describe("fuzzing", () => {
     });
     await fc.assert(property, runs(3));
   });
+});
+
+it("names the first damaged line, though a later one is easier to see", async () => {
+  const lines = extended([], ["one", "two", "three"]);
+  const store = memoryStore([lines[0], lines[1].replace("two", "owt"), lines[2], "junk"]);
+  expect(await missionLedger(store).read()).toMatchObject({ code: "ledger-damaged", line: 2 });
 });

@@ -11,8 +11,8 @@ import {
 import { crc32 } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { extended, lineAfter, textOf } from "../../../test/support/ledger-lines.ts";
-import { memoryStore } from "../src/memory-store.ts";
 import { missionLedger } from "../src/mission-ledger.ts";
+import { memoryStore } from "../src/store.ts";
 import { onDisk, outcome } from "./ledger-on-disk.ts";
 
 const NOTE = { type: "emit", event: "x.note" };

@@ -13,8 +13,7 @@ import {
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Append, SnapshotCache, Store } from "../store.ts";
 import { appendLines, removeTornTail } from "./append.ts";
-import { type FileCursor, readCursor, START, writeCursor } from "./cursor.ts";
-import { crcOfFirst, readLines } from "./read-lines.ts";
+import { crcOfFirst, type FileCursor, readCursor, readLines, START, writeCursor } from "./lines.ts";
 
 export const MISSION_FOLDER = ".mission";
 
@@ -114,6 +113,14 @@ export class LedgerFile implements Store {
     }
     this.#hasSyncedFolders = true;
   }
+}
+
+/**
+ * A ledger in a file, which many processes may write at once and git may merge. Its lock and snapshot go in a folder
+ * named `local` beside it. Nothing is created before the first append.
+ */
+export function fileStore(path: string): Store {
+  return new LedgerFile(path);
 }
 
 /** So that git keeps both branches' lines in a merge, and never converts their ends. */

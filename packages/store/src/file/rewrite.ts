@@ -1,9 +1,8 @@
 import { fchmodSync, renameSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { ifExists, realDisk, syncFolder, withFile, writeAll } from "@mission-ledger/system/files";
-import { START } from "./cursor.ts";
 import type { LedgerFile } from "./ledger-file.ts";
-import { readLines } from "./read-lines.ts";
+import { readLines, START } from "./lines.ts";
 
 const LINES_PER_WRITE = 1000;
 

@@ -12,9 +12,9 @@ export async function lostEventsProblem({ root, file }: Home): Promise<Problem |
   const atRisk = await linesAtRisk(root);
   if (!atRisk) return undefined;
   const { linesOf } = await import("@mission-ledger/store/file/rewrite");
-  const { missionEngine } = await import("@mission-ledger/store/mission-engine");
+  const { missionFormat } = await import("@mission-ledger/store/mission-format");
   const { salvage } = await import("@mission-ledger/store/salvage");
-  const { readLine } = missionEngine();
+  const { readLine } = missionFormat;
   const present = salvage(linesOf(file.path), readLine);
   // A bad line is the cause to name, and whatever reads the ledger names it.
   if (present.bad.length > 0) return undefined;

@@ -1,8 +1,8 @@
 import type { MissionEvent } from "@mission-ledger/core/event";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { counted, listed } from "@mission-ledger/core/words";
-import { IN_UTF16 } from "@mission-ledger/store/damage";
 import type { LineReader } from "@mission-ledger/store/line";
+import { IN_UTF16 } from "@mission-ledger/store/line";
 import { type LinkedLine, salvage } from "@mission-ledger/store/salvage";
 import { named } from "./lost-events.ts";
 

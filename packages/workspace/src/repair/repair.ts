@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
 import { contentsOf, rewrite } from "@mission-ledger/store/file/rewrite";
-import { missionEngine } from "@mission-ledger/store/mission-engine";
+import { missionFormat } from "@mission-ledger/store/mission-format";
 import type { Home } from "../home.ts";
 import { linesAtRisk, linesEverCommitted } from "./committed.ts";
 import { type Dropped, mend } from "./mend.ts";
@@ -44,7 +44,7 @@ export async function repair(home: Home, dropBy?: string): Promise<Repaired> {
   return file.whileLocked((): Repaired => {
     const before = contentsOf(file.path);
     const copies = { file: before.lines, head: head ?? [], history };
-    const { lines, restored, dropped, loss, upgrade } = mend(copies, missionEngine().readLine);
+    const { lines, restored, dropped, loss, upgrade } = mend(copies, missionFormat.readLine);
     if (upgrade) throw new RefusalError(upgrade);
     if (loss && dropBy === undefined)
       throw new RefusalError({ ...loss, message: [loss.message, ...warnings].join(" ") });

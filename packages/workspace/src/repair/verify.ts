@@ -1,8 +1,8 @@
 import { missionProblem } from "@mission-ledger/core/approval";
 import { type Problem, RefusalError } from "@mission-ledger/core/problem";
 import { initialState } from "@mission-ledger/core/state";
-import { tornBytes } from "@mission-ledger/store/file/cursor";
-import { missionEngine } from "@mission-ledger/store/mission-engine";
+import { tornBytes } from "@mission-ledger/store/file/lines";
+import { missionFormat } from "@mission-ledger/store/mission-format";
 import type { Store } from "@mission-ledger/store/store";
 import { sortedHeads } from "@mission-ledger/store/tip";
 import { errorCode } from "@mission-ledger/system/files";
@@ -22,12 +22,11 @@ export interface Verified {
 
 /** Checks every line, using no snapshot and writing nothing. Throws a `RefusalError` if the ledger is damaged. */
 export async function verify(store: Store, home: Home | undefined): Promise<Verified> {
-  const read = await missionEngine().replay(store, { start: () => undefined, add: () => undefined });
-  if ("code" in read) {
+  const read = await missionFormat.replay(store, { start: () => undefined, add: () => undefined }).catch((error) => {
     // `repair` mends only a file.
-    const { hint: _, ...withoutHint } = read;
-    throw new RefusalError(home ? read : withoutHint);
-  }
+    if (!home && error instanceof RefusalError) for (const one of error.problems) delete one.hint;
+    throw error;
+  });
   const found: Verified = { events: read.tip.events, heads: sortedHeads(read.tip), tornBytes: 0, warnings: [] };
   if (!home) return found;
   const lost = await lostEventsProblem(home).catch((error: Error) => withoutGit(error, found.warnings));

@@ -2,7 +2,7 @@ import { appendFileSync, constants, copyFileSync, existsSync, rmSync } from "nod
 import { join } from "node:path";
 import { LedgerFile, writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
 import { linesOf, rewrite } from "@mission-ledger/store/file/rewrite";
-import { missionEngine } from "@mission-ledger/store/mission-engine";
+import { missionFormat } from "@mission-ledger/store/mission-format";
 import { salvage } from "@mission-ledger/store/salvage";
 import { ifExists } from "@mission-ledger/system/files";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
@@ -57,7 +57,7 @@ export class LedgerGuard {
   }
 
   #mend(copy: string): boolean {
-    const { readLine } = missionEngine();
+    const { readLine } = missionFormat;
     const present = linesOf(this.#file.path);
     const { kept, orphans, bad } = salvage([...linesOf(copy), ...present], readLine);
     const setAside = [...orphans, ...bad].map(({ text }) => text);

@@ -1,8 +1,36 @@
 import { crc32 } from "node:zlib";
 import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
-import { type Disk, readAll } from "@mission-ledger/system/files";
-import { unglued } from "../glued.ts";
-import type { FileCursor } from "./cursor.ts";
+import { type Disk, NO_FILE, readAll } from "@mission-ledger/system/files";
+
+/** How far a file has been read, and enough to tell whether those bytes are still there. */
+export interface FileCursor {
+  offset: number;
+  /** Of every byte before `offset`. */
+  crc: number;
+  /** Whether the last line before `offset` lacks its newline. */
+  midLine: boolean;
+  /** The file as it was then. Any write changes it, since a program can't set a file's ctime. */
+  stamp: string;
+}
+
+export const START: FileCursor = { offset: 0, crc: 0, midLine: false, stamp: NO_FILE };
+
+export function writeCursor({ offset, crc, midLine, stamp }: FileCursor): string {
+  return `${offset}:${crc}:${Number(midLine)}:${stamp}`;
+}
+
+export function readCursor(text: string | undefined): FileCursor | undefined {
+  const [, offset, crc, midLine, stamp] = /^(\d+):(\d+):([01]):(\S+)/.exec(text ?? "") ?? [];
+  return stamp === undefined
+    ? undefined
+    : { offset: Number(offset), crc: Number(crc), midLine: midLine === "1", stamp };
+}
+
+/** How much of the file, as it was when it was read, lay beyond the cursor: a torn last line. */
+export function tornBytes(cursor: string): number {
+  const { offset, stamp } = readCursor(cursor) ?? START;
+  return Number(stamp.split(".")[1] ?? offset) - offset;
+}
 
 const CHUNK_BYTES = 64 * 1024;
 /** With room for a BOM, a carriage return and the newline. */
@@ -44,7 +72,7 @@ export function readLines(disk: Disk, fd: number, from: Reach, size: number, onL
  * whole line inside it is damaged: to take it for torn would lose that event.
  */
 function isTorn(lastLine: string): boolean {
-  return ![lastLine.trim() || "0", ...unglued(lastLine)].some(isJson);
+  return ![lastLine.trim() || "0", ...embeddedLines(lastLine)].some(isJson);
 }
 
 function isJson(text: string): boolean {
@@ -66,4 +94,12 @@ export function crcOfFirst(disk: Disk, fd: number, bytes: number): number {
     offset += read;
   }
   return crc;
+}
+
+/** No event's `data` can hold this, since its keys are sorted and its strings escape their quotes. */
+const LINE_START = /(?=\{"hash":"[0-9a-f]{64}","actor":)/;
+
+/** What may be whole lines in a text that has lost the newlines between them, or has junk around them. */
+export function embeddedLines(text: string): string[] {
+  return text.split(LINE_START).map((piece) => piece.slice(0, piece.lastIndexOf("}") + 1));
 }

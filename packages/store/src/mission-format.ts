@@ -1,0 +1,11 @@
+import { apply } from "@mission-ledger/core/apply";
+import type { MissionEvent } from "@mission-ledger/core/event";
+import { eventData } from "@mission-ledger/core/schema/events";
+import { initialState, type MissionState } from "@mission-ledger/core/state";
+import { Format } from "./format.ts";
+
+export const missionFormat = new Format<MissionState, MissionEvent>({
+  schemas: eventData,
+  initial: initialState,
+  apply,
+});
