@@ -41,6 +41,7 @@ const HASH_FIRST_LENGTH = '{"hash":"",'.length + 64;
 const MAX_BYTES_PER_UNIT = 3;
 const NOT_JSON: [sign: RegExp, cause: string][] = [
   [/^([<=>|])\1{6}/, "it is a git conflict marker"],
+  [/^version https:\/\/git-lfs/, "it begins a Git LFS pointer"],
   [/\{\0"\0/, IN_UTF16],
   [/\}\r+\{/, "it ends in a lone carriage return, not a newline"],
 ];

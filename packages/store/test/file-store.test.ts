@@ -108,7 +108,7 @@ it("writes again the git files that a crash left empty", async () => {
   for (const path of [...paths, file.local("ledger.jsonl.snapshot")]) truncateSync(path);
   await file.run(NOTE);
   const texts = paths.slice(1).map((path) => readFileSync(path, "utf8"));
-  expect(texts).toEqual(["*\n", "ledger.jsonl text eol=lf merge=union\n"]);
+  expect(texts).toEqual(["*\n", expect.stringMatching(/^ledger.jsonl .*text eol=lf merge=union\n/)]);
 });
 
 it("writes on a file system that can't sync a folder", async () => {

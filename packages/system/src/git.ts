@@ -17,6 +17,8 @@ export interface GitOptions {
   /** Of the input and the output. */
   encoding?: BufferEncoding | undefined;
   limitMs?: number | undefined;
+  /** Takes what git prints in place of `out`, where that may be more than a string can hold. */
+  onOutput?: ((chunk: Buffer) => void) | undefined;
   /** Lets a later run end this git and its hooks, if this process is killed. */
   mark?: string | undefined;
 }
@@ -53,7 +55,8 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
     graceMs: GRACE_MS,
     signal: late?.aborted ? undefined : late,
     mark,
-    onOutput: (chunk, stream) => output[stream].push(chunk),
+    onOutput: (chunk, stream) =>
+      stream === "stdout" && options.onOutput ? options.onOutput(chunk) : output[stream].push(chunk),
   });
   const said = Buffer.concat(output.stderr).toString().trim();
   const wasCutOff = ending.how === "timeout" || ending.how === "interrupted";

@@ -23,7 +23,7 @@ function told({ repaired, events, restored, dropped, saved }: Repaired): string 
     ...dropped.slice(0, LINES_SHOWN).map(({ line, cause }) => `Dropped line ${line}: ${oneLine(cause)}.`),
     dropped.length > LINES_SHOWN && `Dropped ${counted(dropped.length - LINES_SHOWN, "more line")}.`,
     restored > 0 && `Brought back ${counted(restored, "event")} from git.`,
-    `The ledger is intact: ${counted(events, "event")}.`,
+    events === 0 ? "The ledger is now empty." : `The ledger is intact: ${counted(events, "event")}.`,
   ];
   return lines.filter(Boolean).join("\n");
 }

@@ -1,15 +1,6 @@
-import { constants } from "node:fs";
+import { constants, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import {
-  type Disk,
-  ifExists,
-  NO_FILE,
-  realDisk,
-  stampOf,
-  syncFolder,
-  withFile,
-  writeIfMissing,
-} from "@mission-ledger/system/files";
+import { type Disk, ifExists, NO_FILE, realDisk, stampOf, syncFolder, withFile } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Append, SnapshotCache, Store } from "../store.ts";
 import { appendLines, removeTornTail } from "./append.ts";
@@ -123,9 +114,19 @@ export function fileStore(path: string): Store {
   return new LedgerFile(path);
 }
 
-/** So that git keeps both branches' lines in a merge, and never converts their ends. */
+/** Git is to store the file as it is, whatever the repository says of others like it, such as `*.jsonl filter=lfs`. */
+const AS_IT_IS = "!filter !working-tree-encoding !diff -ident text eol=lf";
+
+/** So that a merge keeps both branches' lines. It brings an earlier release's line up to date, and keeps a person's. */
 export function writeGitAttributes(ledgerPath: string): void {
-  writeIfMissing(join(dirname(ledgerPath), ".gitattributes"), `${basename(ledgerPath)} text eol=lf merge=union\n`);
+  const [path, name] = [join(dirname(ledgerPath), ".gitattributes"), basename(ledgerPath)];
+  const ours = [`${name} ${AS_IT_IS} merge=union`, `.gitattributes ${AS_IT_IS}`];
+  const lines = ifExists(() => readFileSync(path, "utf8"))?.split(/\r?\n/) ?? [];
+  if (lines.includes(ours[0] as string)) return;
+  const theirs = lines.filter((line) => line !== "" && line !== `${name} text eol=lf merge=union`);
+  writeFileSync(path, `${[...theirs, ...ours].join("\n")}\n`);
+  // Git looks again only at a file that seems to have changed, and would go on committing what a filter made of it.
+  if (lines.length > 0) ifExists(() => utimesSync(ledgerPath, new Date(), new Date()));
 }
 
 function leaveReceipt(disk: Disk, lock: number, cursor: string): void {

@@ -1,5 +1,6 @@
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { counted, cut, listed, shortId } from "@mission-ledger/core/words";
+import { linesOf } from "@mission-ledger/store/file/rewrite";
 import type { LinkedLine } from "@mission-ledger/store/salvage";
 import type { Home } from "../home.ts";
 import { linesAtRisk } from "./committed.ts";
@@ -11,7 +12,6 @@ import { linesAtRisk } from "./committed.ts";
 export async function lostEventsProblem({ root, file }: Home): Promise<Problem | undefined> {
   const atRisk = await linesAtRisk(root);
   if (!atRisk) return undefined;
-  const { linesOf } = await import("@mission-ledger/store/file/rewrite");
   const { missionFormat } = await import("@mission-ledger/store/mission-format");
   const { salvage } = await import("@mission-ledger/store/salvage");
   const { readLine } = missionFormat;
