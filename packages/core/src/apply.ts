@@ -1,10 +1,11 @@
-import { FORMAT_VERSION, type MissionEvent, type UsersOwnType } from "./event.ts";
+import { isKnownFormat, type MissionEvent, type UsersOwnType } from "./event.ts";
 import { baselineSet, blockLifted, missionApproved } from "./reduce/approval.ts";
 import { goalDerived, goalMet, goalRetired } from "./reduce/goal.ts";
 import { recorded } from "./reduce/recorded.ts";
 import { stateAssessed } from "./reduce/report.ts";
 import { reviewAccepted, reviewRejected } from "./reduce/review.ts";
-import { intentCreated, planCreated, sprintClosed } from "./reduce/sprint.ts";
+import { intentCreated, planCreated, sprintClosed, sprintWaiting } from "./reduce/sprint.ts";
+import { gapSkipped, hintGiven } from "./reduce/steering.ts";
 import type { MissionState } from "./state.ts";
 
 /**
@@ -14,7 +15,7 @@ import type { MissionState } from "./state.ts";
  */
 export function apply(state: MissionState, event: MissionEvent): void {
   state.seq = event.seq;
-  if (event.v !== FORMAT_VERSION) return;
+  if (!isKnownFormat(event)) return;
   switch (event.type) {
     case "baseline.set":
       baselineSet(state, event);
@@ -60,6 +61,18 @@ export function apply(state: MissionState, event: MissionEvent): void {
       break;
     case "review.rejected":
       reviewRejected(state, event);
+      break;
+    case "hint.given":
+      hintGiven(state, event);
+      break;
+    case "hints.cleared":
+      state.hints = state.hints?.filter(({ id }) => !event.data.hints.includes(id)) ?? [];
+      break;
+    case "gap.skipped":
+      gapSkipped(state, event);
+      break;
+    case "sprint.waiting":
+      sprintWaiting(state, event);
       break;
     default:
       event.type satisfies UsersOwnType;

@@ -1,14 +1,27 @@
 import { DEFAULT_POLICY } from "./defaults.ts";
 import { type Problem, problem } from "./problem.ts";
+import type { Command, CommandType } from "./schema/commands.ts";
 import type { AgentSpec, ApprovedMission } from "./schema/mission.ts";
 import type { Approval, Baseline, MissionState } from "./state.ts";
 
 /** What was found where the mission file should be. */
-export type MissionFileFinding = { digest: string } | { error: string } | { missing: true };
+export type MissionFileFinding = { digest: string } | { error: string; code?: string | undefined } | { missing: true };
 
 export type ApprovedState = MissionState & { approval: Approval; baseline: Baseline };
 
 const APPROVE = "mission approve";
+const VERSION_2_COMMANDS: readonly CommandType[] = ["hint", "clearHints", "skipGap", "waitToLand"];
+
+export const MISSION_VERSION = 2;
+
+export function laterVersion(version: number): string {
+  return `is ${version}, and this release knows versions up to ${MISSION_VERSION}. Upgrade mission-ledger.`;
+}
+
+export function versionProblem(state: MissionState, { type }: Command): Problem | undefined {
+  if (isVersion2(state) || !VERSION_2_COMMANDS.includes(type)) return undefined;
+  return problem("needs-version-2", "This needs `version: 2` in the mission. Add that line, and approve it.", APPROVE);
+}
 
 export function policyOf(state: MissionState): ApprovedMission["policy"] {
   return state.approval?.mission.policy ?? DEFAULT_POLICY;
@@ -19,7 +32,9 @@ export function isApproved(state: MissionState): state is ApprovedState {
 }
 
 export function missionProblem(state: MissionState, file: MissionFileFinding | undefined): Problem | undefined {
-  if (file && "error" in file) return problem("mission-invalid", file.error);
+  const version = state.approval?.mission.version ?? 1;
+  if (version > MISSION_VERSION) return problem("upgrade", `The approved mission's version ${laterVersion(version)}`);
+  if (file && "error" in file) return problem(file.code ?? "mission-invalid", file.error);
   if (file && "digest" in file) return undefined;
   // A mission that was approved through the library never had a file to lose.
   if (file && state.approval?.file !== undefined) {

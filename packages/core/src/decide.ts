@@ -1,8 +1,15 @@
-import { type ApprovedState, type MissionFileFinding, missionProblem, unapprovedProblem } from "./approval.ts";
+import {
+  type ApprovedState,
+  isApproved,
+  type MissionFileFinding,
+  missionProblem,
+  unapprovedProblem,
+  versionProblem,
+} from "./approval.ts";
 import { eventWriter, type Moment } from "./event.ts";
 import { approve } from "./gates/approve.ts";
 import { assess } from "./gates/assess.ts";
-import { closeSprint } from "./gates/close-sprint.ts";
+import { closeSprint, waitToLand } from "./gates/close-sprint.ts";
 import { deriveGoal } from "./gates/derive.ts";
 import { emit } from "./gates/emit.ts";
 import { closeGoal, retireGoal } from "./gates/end-goal.ts";
@@ -12,6 +19,7 @@ import { createIntents, newIntent } from "./gates/intent.ts";
 import { lift } from "./gates/lift.ts";
 import { review } from "./gates/review.ts";
 import { skipSprint, startSprint } from "./gates/start-sprint.ts";
+import { clearHints, hint, skipGap } from "./gates/steer.ts";
 import { resume, stop } from "./gates/stop.ts";
 import { HUMAN_ONLY, isHumanOnly } from "./human-only.ts";
 import type { Past } from "./past.ts";
@@ -31,13 +39,17 @@ export interface Circumstances extends Moment {
   past?: Past | undefined;
 }
 
-type AnyTimeCommand = CommandOf<"approve" | "newBaseline" | "closeSprint" | "lift" | "stop" | "resume" | "emit">;
+type AnyTimeCommand = CommandOf<
+  "approve" | "newBaseline" | "closeSprint" | "lift" | "stop" | "resume" | "emit" | "waitToLand"
+>;
 
 /** Accepts a command and makes its events, or refuses it. Pure: it changes nothing and appends nothing. */
 export function decide(state: MissionState, input: Command, circumstances: Circumstances): Decision {
   const checked = readCommand(input);
   if (Array.isArray(checked)) return refuse(...checked);
   if (circumstances.agent && isHumanOnly(checked)) return refuse(HUMAN_ONLY);
+  const tooNew = isApproved(state) && versionProblem(state, checked);
+  if (tooNew) return refuse(tooNew);
   const { now, past, mission, agent = false } = circumstances;
   const references = resolveReferences(state, checked as Command & References, past);
   if ("problem" in references) return refuse(references.problem);
@@ -50,6 +62,8 @@ export function decide(state: MissionState, input: Command, circumstances: Circu
       return approve(state, command, context);
     case "closeSprint":
       return closeSprint(state, command, context);
+    case "waitToLand":
+      return waitToLand(state, command, context);
     case "lift":
       return lift(state, command, context);
     case "stop":
@@ -92,5 +106,11 @@ function decideApproved(
     case "accept":
     case "reject":
       return review(state, command, context);
+    case "hint":
+      return hint(state, command, context);
+    case "clearHints":
+      return clearHints(state, command, context);
+    case "skipGap":
+      return skipGap(state, command, context);
   }
 }

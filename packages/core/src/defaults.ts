@@ -1,6 +1,7 @@
 import type { ApprovedMission } from "./schema/mission.ts";
 
 export const DEFAULT_CHECK_TIMEOUT = "10m";
+export const DEFAULT_OUTAGE = "6h";
 export const DEFAULT_SPRINTS = 100;
 export const DEFAULT_POLICY: ApprovedMission["policy"] = {
   gapsPerGoal: 3,

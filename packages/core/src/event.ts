@@ -3,6 +3,20 @@ import type { EventData, EventType } from "./schema/events.ts";
 
 export const FORMAT_VERSION = 1;
 
+/** The types that only a version 2 mission has. */
+export const VERSION_2_TYPES = ["hint.given", "hints.cleared", "gap.skipped", "sprint.waiting"] as const;
+/** A version 2 mission writes these with `v: 2`, so that a release which would misread it stops instead. */
+const FORMAT_2_TYPES: readonly string[] = ["baseline.set", "mission.approved", ...VERSION_2_TYPES];
+
+/** Whether this release knows what an event's `data` means. An ignorable one of a later format may hold anything. */
+export function isKnownFormat({ v, type, ignorable }: Pick<Envelope, "v" | "type" | "ignorable">): boolean {
+  return v === FORMAT_VERSION || (v === 2 && ignorable !== true && FORMAT_2_TYPES.includes(type));
+}
+
+export function inFormat2<Event extends Unchained>(event: Event): Event {
+  return { ...event, v: 2 };
+}
+
 /** The roles that steps are handed to and that events are written by. */
 export type Role = "state-assessor" | "evaluator" | "mission-planner" | "supervisor" | "human";
 
@@ -39,12 +53,11 @@ export function isUsersOwn(type: string): type is UsersOwnType {
   return type.startsWith("x.");
 }
 
-/** An ignorable event of a later format may have a known type and any data. */
 export function isOfType<Event extends MissionEvent, Type extends EventType>(
   event: Event | undefined,
   ...types: Type[]
 ): event is Event & EventOf<Type> {
-  return event?.v === FORMAT_VERSION && (types as string[]).includes(event.type);
+  return event !== undefined && isKnownFormat(event) && (types as string[]).includes(event.type);
 }
 
 /** Events fold by `seq`, then `id`. The hash settles a tie, so that line order never does. */

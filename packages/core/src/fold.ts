@@ -1,5 +1,5 @@
 import { apply } from "./apply.ts";
-import { FORMAT_VERSION, foldOrder, isUsersOwn, type MissionEvent } from "./event.ts";
+import { foldOrder, isKnownFormat, isUsersOwn, type MissionEvent } from "./event.ts";
 import { problem, RefusalError } from "./problem.ts";
 import { eventData } from "./schema/events.ts";
 import { initialState, type MissionState } from "./state.ts";
@@ -25,6 +25,7 @@ export function fold(events: Iterable<MissionEvent>, from: MissionState = initia
   });
 }
 
-function needsUpgrade({ v, type, ignorable }: MissionEvent): boolean {
-  return !ignorable && (v > FORMAT_VERSION || !(isUsersOwn(type) || Object.hasOwn(eventData, type)));
+function needsUpgrade(event: MissionEvent): boolean {
+  const { type, ignorable } = event;
+  return !ignorable && !(isKnownFormat(event) && (isUsersOwn(type) || Object.hasOwn(eventData, type)));
 }

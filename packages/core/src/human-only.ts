@@ -1,7 +1,17 @@
 import { type Problem, problem } from "./problem.ts";
 import type { Command, CommandType } from "./schema/commands.ts";
 
-const PERSONS_COMMANDS: readonly CommandType[] = ["approve", "newBaseline", "lift", "resume", "accept", "reject"];
+const PERSONS_COMMANDS: readonly CommandType[] = [
+  "approve",
+  "newBaseline",
+  "lift",
+  "resume",
+  "accept",
+  "reject",
+  "hint",
+  "clearHints",
+  "skipGap",
+];
 
 /** It has no hint: an agent would follow one. */
 export const HUMAN_ONLY: Problem = problem(

@@ -1,9 +1,30 @@
+import { cut } from "./words.ts";
+
+export const MAX_NAME_LENGTH = 300;
 export const MAX_CRITERIA = 1000;
 export const MAX_NOTE_LENGTH = 2000;
 export const MAX_EXTRA_INTENTS = 3;
+export const MAX_AGENTS = 10;
+export const MAX_PARALLEL = 64;
+export const MAX_HINTS = 20;
 export const MAX_NESTING = 64;
 export const MAX_LINE_BYTES = 1024 * 1024;
 export const MAX_MISSION_FILE_BYTES = 1024 * 1024;
+
+const MAX_LIST_LENGTH = 3000;
+
+/** As many names of files or tests as one field of a line has room for. */
+export function firstNames(names: readonly string[]): string[] {
+  const kept: string[] = [];
+  let length = 0;
+  for (const name of names) {
+    const short = cut(name, MAX_NAME_LENGTH);
+    length += short.length + '"",'.length;
+    if (length > MAX_LIST_LENGTH) break;
+    kept.push(short);
+  }
+  return kept;
+}
 
 /** Stops at the limit, so a cycle or a very deep value can't overflow the stack. */
 export function nestsTooDeep(value: object, levelsLeft: number = MAX_NESTING): boolean {

@@ -1,4 +1,4 @@
-import { FORMAT_VERSION, foldOrder, type MissionEvent } from "./event.ts";
+import { foldOrder, isKnownFormat, type MissionEvent } from "./event.ts";
 import type { Outcome } from "./schema/events.ts";
 import type { Eval, GoalState } from "./state.ts";
 
@@ -45,7 +45,7 @@ export function pastOf(events: Iterable<MissionEvent>): Past {
 
 /** Adds an event to the past, in place. Events come in fold order. */
 export function remember(past: Past, event: MissionEvent): void {
-  if (event.v !== FORMAT_VERSION) return;
+  if (!isKnownFormat(event)) return;
   switch (event.type) {
     case "baseline.set":
       supersede(past.latestGoal);

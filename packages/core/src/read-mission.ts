@@ -1,12 +1,24 @@
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import stringify from "fast-json-stable-stringify";
-import { DEFAULT_CHECK_TIMEOUT, DEFAULT_POLICY, DEFAULT_SPRINTS } from "./defaults.ts";
+import { laterVersion, MISSION_VERSION } from "./approval.ts";
+import { DEFAULT_CHECK_TIMEOUT, DEFAULT_OUTAGE, DEFAULT_POLICY, DEFAULT_SPRINTS } from "./defaults.ts";
+import { MAX_CRITERIA } from "./limits.ts";
 import { type Fault, parseOrExplain } from "./schema/explain.ts";
-import type { ApprovedMission, Criterion } from "./schema/mission.ts";
-import { type WrittenCriterion, type WrittenMission, writtenMission } from "./schema/written-mission.ts";
+import type { AgentSpec, ApprovedMission, Criterion } from "./schema/mission.ts";
+import {
+  type WrittenAgent,
+  type WrittenCriterion,
+  type WrittenMission,
+  writtenMission,
+} from "./schema/written-mission.ts";
 import { readTarget, writeTarget } from "./target.ts";
 import { readInstant } from "./time.ts";
+
+const JUNIT_TARGET = "== 0";
+const NOT_A_PATTERN = "is not a regular expression. Put \\ before each ( [ * + or ? that you mean as text";
+
+type Rule = [key: string | undefined, wrong: boolean, message: string];
 
 export interface ReadMission {
   written: WrittenMission;
@@ -17,8 +29,17 @@ export interface ReadMission {
 
 /** Checks a written mission and fills in its defaults. */
 export function readMission(input: unknown): ReadMission | { faults: Fault[] } {
+  // First, since a later version's keys would otherwise be reported as mistakes.
+  const version = (input as { version?: unknown } | null | undefined)?.version;
+  if (Number.isInteger(version) && Number(version) > MISSION_VERSION) {
+    return { faults: [{ path: ["version"], message: laterVersion(Number(version)), code: "upgrade" }] };
+  }
   const parsed = parseOrExplain(writtenMission, input);
   if ("faults" in parsed) return parsed;
+  const tooNew = version === 2 ? [] : version2Keys(parsed.value);
+  if (tooNew.length > 0) {
+    return { faults: tooNew.map((path) => ({ path, message: "needs `version: 2` at the top of the mission" })) };
+  }
   const faults = [...parsed.value.criteria.flatMap(criterionFaults), ...rollbackFaults(parsed.value)];
   if (faults.length > 0) return { faults };
   // Through JSON, so that a key set to undefined can't hide a default.
@@ -27,33 +48,65 @@ export function readMission(input: unknown): ReadMission | { faults: Fault[] } {
   return { written, mission: withDefaults(written), digest: bytesToHex(sha256(canonical)) };
 }
 
+/** Where a mission uses what only version 2 has. */
+function version2Keys(written: WrittenMission): Fault["path"][] {
+  const { agent, criteria, policy = {} } = written;
+  const used = <Holder>(holder: Holder, ...keys: (keyof Holder)[]): PropertyKey[] =>
+    keys.filter((key) => holder[key] !== undefined);
+  return [
+    ...used(written, "setup", "carry", "commitMessage", "judge").map((key) => [key]),
+    ...(Array.isArray(agent) ? [["agent", 0]] : []),
+    ...(typeof agent === "object" && "acp" in agent ? [["agent", "acp"]] : []),
+    ...used(policy, "parallel", "patience", "outage").map((key) => ["policy", key]),
+    ...criteria.flatMap((criterion, index) =>
+      used(criterion, "extract", "json", "invalid", "junit", "judge").map((key) => ["criteria", index, key]),
+    ),
+  ];
+}
+
 function criterionFaults(criterion: WrittenCriterion, index: number, all: WrittenCriterion[]): Fault[] {
   const has = (key: keyof WrittenCriterion): boolean => criterion[key] !== undefined;
-  const [kind, secondKind] = (["check", "measure", "review"] as const).filter(has);
-  const findings: [key: string | undefined, wrong: boolean, message: string][] = [
+  const [kind, secondKind] = (["check", "measure", "review", "judge"] as const).filter(has);
+  const [reader, secondReader] = (["count", "extract", "json"] as const).filter(has);
+  const kinds = has("judge") ? "check, measure, review and judge" : "check, measure and review";
+  const target = readTarget(criterion.target);
+  const isJunitTarget = has("junit") && target !== undefined && writeTarget(target) === JUNIT_TARGET;
+  const findings: Rule[] = [
     ["id", all.findIndex(({ id }) => id === criterion.id) < index, `repeats "${criterion.id}": each needs its own`],
-    [secondKind, secondKind !== undefined, `can't stand beside ${kind}: use one of check, measure and review`],
+    [secondKind, secondKind !== undefined, `can't stand beside ${kind}: use one of ${kinds}`],
     ["measure", has("measure") && !has("target"), 'needs a target beside it, such as target: "<= 70"'],
-    ["target", has("target") && kind !== undefined && !has("measure"), `goes with measure, not with ${kind}`],
-    ["count", has("count") && !has("measure"), "goes with measure"],
     [
-      "count",
-      !isPattern(criterion.count),
-      "is not a regular expression. Put \\ before each ( [ * + or ? that you mean as text",
+      "target",
+      has("target") && kind !== undefined && !has("measure") && !isJunitTarget,
+      `goes with measure, not with ${kind}`,
     ],
-    ["step", has("step") && !has("target"), "goes with a target"],
+    ...(["count", "extract", "json", "invalid"] as const).map(
+      (key): Rule => [key, has(key) && !has("measure"), "goes with measure"],
+    ),
+    [secondReader, secondReader !== undefined, `can't stand beside ${reader}: use one of count, extract and json`],
+    ...(["count", "extract", "invalid"] as const).map(
+      (key): Rule => [key, groupsIn(criterion[key]) === undefined, NOT_A_PATTERN],
+    ),
+    [
+      "extract",
+      has("extract") && groupsIn(criterion.extract) === 0,
+      "needs a group in ( ) around the number, such as 'Lines: ([\\d.]+)'",
+    ],
+    ["junit", has("junit") && !has("check"), "goes with check"],
+    ["step", has("step") && !has("target") && !has("junit"), "goes with a target"],
   ];
   return findings
     .filter(([, wrong]) => wrong)
     .map(([key = "", , message]) => ({ path: ["criteria", index, key], message }));
 }
 
-function isPattern(source = ""): boolean {
+/** Undefined if it is not a pattern. */
+function groupsIn(source = ""): number | undefined {
   try {
-    new RegExp(source);
-    return true;
+    // The empty alternative matches at once, with every group unset.
+    return (new RegExp(`|${new RegExp(source).source}`).exec("") ?? [""]).length - 1;
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -63,31 +116,79 @@ function rollbackFaults({ rollback, commit }: WrittenMission): Fault[] {
     : [];
 }
 
-function withDefaults({ $schema: _forEditors, agent, budget, ...written }: WrittenMission): ApprovedMission {
+function withDefaults({
+  $schema: _forEditors,
+  version,
+  agent,
+  judge,
+  budget,
+  ...written
+}: WrittenMission): ApprovedMission {
+  const isNew = version === 2;
   return {
     constraints: [],
     context: [],
     mode: "autonomous",
     commit: true,
-    rollback: false,
+    rollback: isNew && written.commit !== false,
+    ...(isNew && { version }),
     ...written,
     criteria: written.criteria.map(criterionWithDefaults),
     protect: (written.protect ?? []).map((entry) => ({
       allowNew: false,
       ...(typeof entry === "string" ? { path: entry } : entry),
     })),
-    ...(agent && { agent: typeof agent === "string" ? agent : { args: [], ...agent } }),
+    ...(agent && agentKeys(agent)),
+    ...(judge && { judge: agentWithDefaults(judge) }),
     budget: {
       sprints: DEFAULT_SPRINTS,
       ...budget,
       ...(budget?.deadline && { deadline: readInstant(budget.deadline) }),
     },
-    policy: { ...DEFAULT_POLICY, ...written.policy },
+    policy: { ...(isNew ? version2Policy(written.policy) : DEFAULT_POLICY), ...written.policy },
   };
 }
 
+function version2Policy({ maxRetired, parallel = 1 }: WrittenMission["policy"] = {}): ApprovedMission["policy"] {
+  return {
+    ...DEFAULT_POLICY,
+    attemptsPerGap: 2,
+    // Slots stand idle at the end of each goal, so with several a goal takes every gap.
+    ...(parallel > 1 && { gapsPerGoal: MAX_CRITERIA }),
+    breaker: maxRetired !== undefined,
+    parallel,
+    outage: DEFAULT_OUTAGE,
+  };
+}
+
+/** What `agent` could not hold in the first release goes under `agents`. */
+function agentKeys(agent: WrittenAgent | WrittenAgent[]): Pick<ApprovedMission, "agent" | "agents"> {
+  if (Array.isArray(agent)) return { agents: agent.map(agentWithDefaults) };
+  const spec = agentWithDefaults(agent);
+  return typeof spec === "object" && "acp" in spec ? { agents: [spec] } : { agent: spec };
+}
+
+function agentWithDefaults(agent: WrittenAgent): AgentSpec {
+  if (typeof agent === "string") return agent;
+  return "acp" in agent ? { allow: [], ...agent } : { args: [], ...agent };
+}
+
+/** A mission that, once approved, is this one again. */
+export function asWritten({
+  agents,
+  policy: { breaker, maxRetired, ...policy },
+  ...mission
+}: ApprovedMission): WrittenMission {
+  const written = {
+    ...mission,
+    ...(agents && { agent: agents }),
+    policy: { ...policy, ...(breaker !== false && { maxRetired }) },
+  };
+  return written as WrittenMission;
+}
+
 function criterionWithDefaults(written: WrittenCriterion): Criterion {
-  const target = readTarget(written.target);
+  const target = readTarget(written.junit === undefined ? written.target : JUNIT_TARGET);
   const runs = written.check !== undefined || written.measure !== undefined;
   return {
     ...(runs && { retries: 0, confirm: 1, timeout: DEFAULT_CHECK_TIMEOUT }),

@@ -1,8 +1,9 @@
+import { firstNames, MAX_NOTE_LENGTH } from "./limits.ts";
 import { reviewOf, reviewPasses } from "./review.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Result } from "./schema/events.ts";
 import type { Criterion } from "./schema/mission.ts";
-import type { MissionState } from "./state.ts";
+import type { Judgment, MissionState } from "./state.ts";
 import { meetsTarget, readTarget } from "./target.ts";
 import { cut } from "./words.ts";
 
@@ -20,17 +21,38 @@ export function passes(
 /** A criterion's line in a report, or undefined if the reading doesn't settle it. */
 export function resultOf(state: MissionState, criterion: Criterion, reading: Reading | undefined): Result | undefined {
   if (criterion.review !== undefined) return reviewResult(state, criterion.id);
+  const isJudged = criterion.judge !== undefined;
+  if (isJudged && (!reading || reading.standing)) return standingResult(state, criterion.id);
   const passed = reading && passes(criterion, reading);
   if (!reading || passed === undefined) return undefined;
-  const { value, cause, flaky } = reading;
+  const { value, cause, flaky, lost } = reading;
   return {
     criterion: criterion.id,
     passed,
     // Adding zero turns -0, which JSON can't hold, into 0.
     ...(value !== undefined && { value: value + 0 }),
-    ...(cause !== undefined && { cause: cut(cause, MAX_CAUSE_LENGTH) }),
+    ...(cause !== undefined && { cause: cut(cause, isJudged ? MAX_NOTE_LENGTH : MAX_CAUSE_LENGTH) }),
     ...(flaky && { flaky }),
+    ...(lost?.length && { lost: firstNames(lost) }),
   };
+}
+
+/** The results of those of the mission's criteria that some readings settle. */
+export function resultsOf(state: MissionState, readings: readonly Reading[]): Result[] {
+  const byCriterion = new Map(readings.map((reading) => [reading.criterion, reading]));
+  return (state.baseline?.criteria ?? [])
+    .filter(({ id }) => byCriterion.has(id))
+    .flatMap((criterion) => resultOf(state, criterion, byCriterion.get(criterion.id)) ?? []);
+}
+
+export function judgmentOf(state: MissionState, criterionId: string): Judgment | undefined {
+  return state.judgments?.find(({ criterion }) => criterion === criterionId);
+}
+
+/** A judged criterion starts as failing, and its verdict stands until the judge is asked again. */
+function standingResult(state: MissionState, criterion: string): Result {
+  const { passed = false, reason } = judgmentOf(state, criterion) ?? { reason: "no judge has been asked yet" };
+  return { criterion, passed, ...(reason !== undefined && { cause: cut(reason, MAX_CAUSE_LENGTH) }), standing: true };
 }
 
 /** The ledger decides a review, whatever was supplied for it. */

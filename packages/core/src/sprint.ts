@@ -6,8 +6,15 @@ import { shortId } from "./words.ts";
 const LONGEST_GRACE_MS = 10_000;
 const GRACE_SHARE = 0.1;
 
-export function expiredSprint(state: MissionState, now: string): OpenSprint | undefined {
-  return state.sprints.find(({ expires }) => hasReached(now, expires));
+/** One that waits to land doesn't expire, nor one that a live runner is seeing to. */
+export function expiredSprint(
+  state: MissionState,
+  now: string,
+  attended: readonly string[] = [],
+): OpenSprint | undefined {
+  return state.sprints.find(
+    ({ id, expires, waiting }) => !waiting && !attended.includes(id) && hasReached(now, expires),
+  );
 }
 
 export function openSprintProblem({ sprints: [open] }: MissionState): Problem | undefined {

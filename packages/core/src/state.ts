@@ -1,4 +1,5 @@
 import type { EventData, Outcome } from "./schema/events.ts";
+import type { Finding } from "./schema/finding.ts";
 
 /** An event's data, with the id and time of the event that recorded it. */
 export type Recorded<Data> = Data & { id: string; ts: string };
@@ -53,6 +54,27 @@ export interface OpenSprint extends Recorded<EventData<"plan.created">> {
   /** Null when a merge brought in a sprint whose goal was already superseded. */
   goal: string | null;
   gap: string | null;
+  /** Why its measured work can't land yet. Such a sprint never expires. */
+  waiting?: { reason: string; files: string[] };
+}
+
+/** A person's words, for every later brief or for those of one gap. */
+export type Hint = Recorded<EventData<"hint.given">>;
+
+/** What an agent asked. It holds its gap until a person gives a hint or a lift. */
+export interface Question {
+  gap: string;
+  text: string;
+  sprint: string;
+}
+
+/** What a judge last said of a criterion, and of which files. */
+export interface Judgment {
+  criterion: string;
+  passed: boolean;
+  reason?: string | undefined;
+  tree?: string | undefined;
+  commit?: string | undefined;
 }
 
 /** A retired goal that nobody has freed, and the gaps that it failed on. */
@@ -100,6 +122,14 @@ export interface Attempt {
   after?: Observation | undefined;
   /** The criteria that passed before it and failed after. */
   broke?: string[];
+  findings?: Finding[] | undefined;
+  landed?: boolean | undefined;
+  candidate?: string | undefined;
+  interrupted?: boolean | undefined;
+  unfinished?: boolean | undefined;
+  question?: string | undefined;
+  /** In version 2. */
+  goal?: string | null | undefined;
 }
 
 /** Everything that decisions read. It is plain JSON, and it does not grow with the ledger. */
@@ -134,6 +164,16 @@ export interface MissionState {
   trends: Trend[];
   /** The newest few, oldest first. */
   attempts: Attempt[];
+
+  // Only version 2 sets the rest.
+  /** The newest few, oldest first. */
+  hints?: Hint[];
+  /** The gaps that a person has skipped. */
+  skipped?: string[];
+  questions?: Question[];
+  judgments?: Judgment[];
+  /** The judged criteria that a sprint has worked on since their judge was last asked. */
+  unjudged?: string[];
 }
 
 /** The state of a ledger with no events. */

@@ -1,4 +1,4 @@
-import type { ApprovedState } from "@mission-ledger/core/approval";
+import { type ApprovedState, agentsOf } from "@mission-ledger/core/approval";
 import { agentFailingProblem, budgetProblem, throttledUntil } from "@mission-ledger/core/budget";
 import { retireProblems } from "@mission-ledger/core/retire";
 import type { Eval, Goal, Report } from "@mission-ledger/core/state";
@@ -62,7 +62,7 @@ function sprint(state: ApprovedState, goal: Goal, { gap }: Work): Step {
     reason: `${gap} is the next gap to work on in goal ${shortId(goal.id)}.`,
     goal: goal.id,
     gap,
-    argv: ["sprint", state.approval.mission.agent === undefined ? "start" : "exec"],
+    argv: ["sprint", agentsOf(state.approval.mission).length === 0 ? "start" : "exec"],
     command: { type: "startSprint", goal: goal.id, gap },
   };
 }

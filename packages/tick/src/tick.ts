@@ -23,15 +23,21 @@ export function tick(state: MissionState, observed: Observed): Step {
     blockedIf(observed.damage) ??
     blockedIf(missionProblem(state, observed.mission)) ??
     blockedIf(unapprovedProblem(state, observed.mission)) ??
-    closeExpiredSprint(state, observed.now) ??
+    closeExpiredSprint(state, observed) ??
+    waitToLand(state, observed) ??
     blockedIf(stoppedProblem(state)) ??
     waitForSprint(state) ??
     measuredStep(state as ApprovedState, observed);
   return unlessRepeated(state, observed, step);
 }
 
-function closeExpiredSprint(state: MissionState, now: string): Step | undefined {
-  const sprint = expiredSprint(state, now);
+function waitToLand({ sprints }: MissionState, { attended }: Observed): Step | undefined {
+  const waiting = sprints.find(({ id, waiting }) => waiting && !attended?.includes(id))?.waiting;
+  return waiting && blocked(problem("checkout-busy", waiting.reason, "mission run"), { files: waiting.files });
+}
+
+function closeExpiredSprint(state: MissionState, { now, attended }: Observed): Step | undefined {
+  const sprint = expiredSprint(state, now, attended);
   if (!sprint) return undefined;
   return {
     action: "CLOSE_SPRINT",

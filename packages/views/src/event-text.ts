@@ -1,4 +1,4 @@
-import { type EventOf, FORMAT_VERSION, type MissionEvent } from "@mission-ledger/core/event";
+import { type EventOf, isKnownFormat, type MissionEvent } from "@mission-ledger/core/event";
 import { oneLine } from "@mission-ledger/core/plain";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
@@ -7,7 +7,7 @@ import { joined, shortened, showObservation, showTime, showUsage } from "./value
 
 /** One event, in one line for people. */
 export function eventText(event: MissionEvent): string {
-  return oneLine(event.v === FORMAT_VERSION ? sentence(event) : `${shortened(event.type, 80)}, of a newer format`);
+  return oneLine(isKnownFormat(event) ? sentence(event) : `${shortened(event.type, 80)}, of a newer format`);
 }
 
 function sentence(event: MissionEvent): string {

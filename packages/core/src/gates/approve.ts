@@ -1,4 +1,5 @@
 import stringify from "fast-json-stable-stringify";
+import { inFormat2, type Writer } from "../event.ts";
 import { pinsProblem } from "../fresh.ts";
 import { problem, refuse } from "../problem.ts";
 import { readMission } from "../read-mission.ts";
@@ -12,9 +13,10 @@ import { accept, type Decision, type GateContext, person, present } from "./gate
 type ApprovalCommand = CommandOf<"approve" | "newBaseline">;
 
 /** `approve` keeps the baseline if it can. `newBaseline` always sets one, with the files as they are. */
-export function approve(state: MissionState, command: ApprovalCommand, { write }: GateContext): Decision {
+export function approve(state: MissionState, command: ApprovalCommand, context: GateContext): Decision {
   const read = readMission(command.mission);
-  if ("faults" in read) return refuse(...read.faults.map((fault) => problem("mission-invalid", faultText(fault))));
+  if ("faults" in read)
+    return refuse(...read.faults.map((fault) => problem(fault.code ?? "mission-invalid", faultText(fault))));
   const { mission, digest } = read;
   const current = command.type === "approve" ? state.baseline : null;
   // Otherwise raising a budget would bless a gutted test.
@@ -22,9 +24,12 @@ export function approve(state: MissionState, command: ApprovalCommand, { write }
   if (changed) return refuse(changed);
 
   const actor = person(command.by);
+  const isNew = mission.version === 2;
+  const write: Writer = isNew ? (...event) => inFormat2(context.write(...event)) : context.write;
+  const resetBudget = (isNew && command.resetBudget) || undefined;
   const approval = (baseline: string): EventData<"mission.approved"> => {
     const frees = state.retirements.map(({ goal }) => goal);
-    return present({ mission, digest, baseline, frees, reason: command.reason, file: command.file });
+    return present({ mission, digest, baseline, frees, reason: command.reason, file: command.file, resetBudget });
   };
   if (current && isSame(current.criteria, mission.criteria) && isSame(current.protect, mission.protect)) {
     return accept(write(actor, "mission.approved", approval(current.id)));

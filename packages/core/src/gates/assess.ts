@@ -25,7 +25,20 @@ export function assess(state: ApprovedState, command: CommandOf<"assess">, { wri
 
   const results = settled.filter((result) => result !== undefined);
   const { tree, commit, unpinned, supplied } = command;
-  const data = present({ baseline, seen, results, changedPins, unpinned, tree, commit, supplied });
+  const pinsUnchecked = (command.changedPins === undefined && state.baseline.protect.length > 0) || undefined;
+  const usage = command.usage && present(command.usage);
+  const data = present({
+    baseline,
+    seen,
+    results,
+    changedPins,
+    unpinned,
+    tree,
+    commit,
+    supplied,
+    pinsUnchecked,
+    usage,
+  });
   return accept(write(ASSESSOR, "state.assessed", data));
 }
 

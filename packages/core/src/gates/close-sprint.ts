@@ -1,47 +1,115 @@
+import stringify from "fast-json-stable-stringify";
+import { isVersion2 } from "../approval.ts";
+import { inFormat2 } from "../event.ts";
 import { unknownProblem } from "../goal.ts";
-import { MAX_NOTE_LENGTH } from "../limits.ts";
+import { firstNames, MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "../limits.ts";
 import { problem, refuse } from "../problem.ts";
+import { resultsOf } from "../results.ts";
+import { harmOf, isDecisive, isHarm, outcomeOf } from "../rollback.ts";
 import type { CommandOf } from "../schema/commands.ts";
+import type { Finding } from "../schema/finding.ts";
 import type { MissionState } from "../state.ts";
 import { readInstant } from "../time.ts";
-import { cut, shortId } from "../words.ts";
+import { cut, listed, shortId } from "../words.ts";
 import { accept, type Decision, type GateContext, present, SUPERVISOR } from "./gate.ts";
+
+const MAX_FINDINGS = 16;
+const SPRINT_OWNED = problem(
+  "sprint-owned",
+  "The runner closes this sprint when you exit. Write your outcome to $MISSION_RESULT.",
+);
 
 export function closeSprint(
   state: MissionState,
   command: CommandOf<"closeSprint">,
   { write, past, agent }: GateContext,
 ): Decision {
-  const { sprint = state.sprints.at(-1)?.id, outcome = "done", commits } = command;
-  if (command.retryAt !== undefined && outcome !== "aborted") {
+  const { sprint = state.sprints.at(-1)?.id, commits, candidate, landed } = command;
+  const claimed = command.outcome ?? (command.interrupted && isVersion2(state) ? "aborted" : "done");
+  if (command.retryAt !== undefined && claimed !== "aborted") {
     return refuse(problem("invalid-command", "A retry time goes with the outcome `aborted`."));
   }
   if (sprint === undefined) return refuse(problem("no-sprint", "No sprint is open.", "mission tick"));
 
   const open = state.sprints.find(({ id }) => id === sprint);
   if (!open) {
-    const closedAs = state.attempts.find((attempt) => attempt.sprint === sprint)?.outcome ?? past?.sprints.get(sprint);
+    const attempt = state.attempts.find((one) => one.sprint === sprint);
+    const closedAs = attempt?.outcome ?? past?.sprints.get(sprint);
     if (closedAs === undefined) return refuse(unknownProblem("sprint", sprint));
     // A retry of a close that got through is not an error.
-    if (closedAs === outcome) return accept();
+    const found = (command.results ? attempt?.findings : command.findings) ?? [];
+    if (closedAs === outcomeOf(state, claimed, found)) return accept();
     return refuse(
       problem("sprint-closed", `Sprint ${shortId(sprint)} has already closed as ${closedAs}.`, "mission tick"),
     );
   }
   // Closed from inside, its cost and the guards' verdict would never be recorded.
-  if (agent && open.owner !== undefined) {
-    return refuse(
-      problem("sprint-owned", "The runner closes this sprint when you exit. Write your outcome to $MISSION_RESULT."),
-    );
+  if (agent && open.owner !== undefined) return refuse(SPRINT_OWNED);
+
+  const harm = command.results && harmOf(state, open.gap, command.results);
+  if (harm && landed) {
+    const why = `${harm.kind === "worse" ? "makes worse" : "breaks"} ${listed(harm.criteria ?? [])}`;
+    return refuse(problem("must-not-land", `Sprint ${shortId(sprint)} can't land: by its own results it ${why}.`));
   }
-  const note = command.note ? cut(command.note, MAX_NOTE_LENGTH) : undefined;
-  const usage = command.usage && present(command.usage);
-  const retryAt = command.retryAt && readInstant(command.retryAt);
-  return accept(
-    write(
-      SUPERVISOR,
-      "sprint.closed",
-      present({ sprint, outcome, note, usage, commits, retryAt, findings: command.findings }),
-    ),
-  );
+  // With results at hand, harm is for the rule to find, whatever the caller says.
+  const given = (command.findings ?? []).filter(({ kind }) => !(command.results && isHarm(kind)));
+  const findings = fitted(harm ? [harm, ...given] : given);
+  const outcome = outcomeOf(state, claimed, findings);
+  const data = present({
+    sprint,
+    outcome,
+    note: command.note ? cut(command.note, MAX_NOTE_LENGTH) : undefined,
+    usage: command.usage && present(command.usage),
+    commits,
+    retryAt: outcome === "aborted" ? command.retryAt && readInstant(command.retryAt) : undefined,
+    findings: findings.length > 0 ? findings : undefined,
+    results: command.results && resultsOf(state, command.results),
+    candidate: candidate && cut(candidate, MAX_NAME_LENGTH),
+    landed,
+    interrupted: command.interrupted || undefined,
+    unfinished: command.unfinished || undefined,
+    question: cut(command.question?.trim() ?? "", MAX_NOTE_LENGTH).trim() || undefined,
+  });
+  return accept(write(SUPERVISOR, "sprint.closed", data));
+}
+
+/** Keeps a sprint open until a later run can land its work. */
+export function waitToLand(
+  state: MissionState,
+  command: CommandOf<"waitToLand">,
+  { write, agent }: GateContext,
+): Decision {
+  const open = state.sprints.find(({ id }) => id === command.sprint);
+  if (!open) return refuse(problem("no-sprint", `Sprint ${shortId(command.sprint)} is not open.`, "mission tick"));
+  if (agent) return refuse(SPRINT_OWNED);
+  const waiting = { reason: cut(command.reason, MAX_NOTE_LENGTH), files: firstNames(command.files ?? []) };
+  if (stringify(open.waiting) === stringify(waiting)) return accept();
+  return accept(inFormat2(write(SUPERVISOR, "sprint.waiting", { sprint: open.id, ...waiting })));
+}
+
+/** Findings first that decide an outcome, so that none of those is among what a line has no room for. */
+function fitted(findings: Finding[]): Finding[] {
+  const kept =
+    findings.length > MAX_FINDINGS
+      ? findings.toSorted((one, other) => Number(isDecisive(other)) - Number(isDecisive(one)))
+      : findings;
+  return kept.slice(0, MAX_FINDINGS).map(({ kind, detail, saved, more = 0, ...lists }) => {
+    const [files, criteria, tests, commands] = [lists.files, lists.criteria, lists.tests, lists.commands].map(
+      (names) => {
+        const first = names && firstNames(names);
+        more += (names?.length ?? 0) - (first?.length ?? 0);
+        return first;
+      },
+    );
+    return present({
+      kind: cut(kind, MAX_NAME_LENGTH),
+      files,
+      criteria,
+      tests,
+      commands,
+      more: more || undefined,
+      detail: detail && cut(detail, MAX_NOTE_LENGTH),
+      saved: saved && cut(saved, MAX_NOTE_LENGTH),
+    });
+  });
 }

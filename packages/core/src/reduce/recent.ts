@@ -1,6 +1,8 @@
+import { isVersion2 } from "../approval.ts";
 import { resultFor } from "../gaps.ts";
+import { present } from "../gates/gate.ts";
 import type { EventData, Result } from "../schema/events.ts";
-import type { MissionState, Observation, Trend } from "../state.ts";
+import type { MissionState, Observation, OpenSprint, Trend } from "../state.ts";
 
 // A bounded memory of the last few readings and attempts, so that a brief or a status never reads the history.
 
@@ -28,16 +30,27 @@ export function recordTrends(state: MissionState, results: Result[]): void {
   });
 }
 
-export function recordAttempt(state: MissionState, gap: string | null, closed: EventData<"sprint.closed">): void {
-  const { sprint, outcome, note } = closed;
+export function recordAttempt(
+  state: MissionState,
+  { gap, goal }: OpenSprint,
+  closed: EventData<"sprint.closed">,
+): void {
+  const { sprint, outcome, note, findings, landed, candidate, interrupted, unfinished, question } = closed;
   const before = trendOf(state, gap)?.recent.at(-1);
-  const attempt = {
+  const attempt = present({
     sprint,
     gap,
     outcome,
-    ...(note !== undefined && { note }),
-    ...(before !== undefined && { before }),
-  };
+    note,
+    before,
+    findings,
+    landed,
+    candidate,
+    interrupted,
+    unfinished,
+    question,
+    goal: isVersion2(state) ? goal : undefined,
+  });
   keepLast(state.attempts, attempt, ATTEMPTS_KEPT);
 }
 

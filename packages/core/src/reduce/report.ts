@@ -1,8 +1,10 @@
+import { isVersion2 } from "../approval.ts";
 import type { EventOf } from "../event.ts";
 import { isVoid } from "../fresh.ts";
 import { resultFor } from "../gaps.ts";
+import { present } from "../gates/gate.ts";
 import { isProgress, shortfallOf } from "../progress.ts";
-import type { Result } from "../schema/events.ts";
+import type { EventData, Result } from "../schema/events.ts";
 import { type Goal, goalInFlight, type MissionState } from "../state.ts";
 import { recordEffects, recordTrends } from "./recent.ts";
 import { recorded } from "./recorded.ts";
@@ -15,9 +17,24 @@ export function stateAssessed(state: MissionState, event: EventOf<"state.assesse
     if (goal) recordProgress(state, goal, data.results, regressions);
     recordEffects(state, data.results, regressions);
     recordTrends(state, data.results);
+    recordJudgments(state, data);
   }
   state.seen += 1;
   state.report = recorded(event);
+}
+
+function recordJudgments(state: MissionState, { results, tree, commit }: EventData<"state.assessed">): void {
+  if (!isVersion2(state)) return;
+  for (const { id, judge } of state.baseline?.criteria ?? []) {
+    const result = judge === undefined ? undefined : resultFor(results, id);
+    if (!result || result.standing) continue;
+    const others = state.judgments?.filter(({ criterion }) => criterion !== id) ?? [];
+    state.judgments = [
+      ...others,
+      present({ criterion: id, passed: result.passed, reason: result.cause, tree, commit }),
+    ];
+    state.unjudged = state.unjudged?.filter((one) => one !== id) ?? [];
+  }
 }
 
 /** Returns the regressions. */

@@ -22,6 +22,11 @@ export function planCreated(state: MissionState, event: EventOf<"plan.created">)
   );
 }
 
+export function sprintWaiting(state: MissionState, { data }: EventOf<"sprint.waiting">): void {
+  const sprint = state.sprints.find(({ id }) => id === data.sprint);
+  if (sprint) sprint.waiting = { reason: data.reason, files: data.files ?? [] };
+}
+
 export function sprintClosed(state: MissionState, { data }: EventOf<"sprint.closed">): void {
   // Two branches can close the same sprint. It counts once, but what either spent is gone.
   const sprint = state.sprints.find(({ id }) => id === data.sprint);
@@ -34,7 +39,7 @@ export function sprintClosed(state: MissionState, { data }: EventOf<"sprint.clos
   if (!sprint) return;
   state.spent.sprints += 1;
   countAborts(state, data);
-  recordAttempt(state, sprint.gap, data);
+  recordAttempt(state, sprint, data);
   if (data.outcome === "done") claimReview(state, sprint.gap);
 }
 

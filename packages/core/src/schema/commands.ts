@@ -15,6 +15,7 @@ const reading = z.object({
   cause: optionalText,
   flaky: flag,
   lost: z.optional(names),
+  standing: flag,
 });
 
 const usage = z.optional(z.strictObject({ usd: z.optional(amount), tokens: z.optional(count) }));
@@ -28,6 +29,7 @@ const approval = {
   pins: z.optional(pins),
   ignoreRules: z.optional(ignoreRules),
   changedPins: z.optional(names),
+  resetBudget: flag,
 };
 
 /** The fields of each command, beside its `type`. */
@@ -75,6 +77,10 @@ export const commandFields = {
   accept: { by: filledText, criterion: z.string(), reason: optionalText },
   reject: { by: filledText, criterion: z.string(), reason: optionalText },
   emit: { event: z.string(), data: z.optional(z.unknown()), by: z.optional(filledText) },
+  hint: { by: filledText, text: filledText, gap: optionalText },
+  clearHints: { by: filledText },
+  skipGap: { by: filledText, gap: z.string() },
+  waitToLand: { sprint: z.string(), reason: filledText, files: z.optional(names) },
 };
 
 /** One criterion's measurement. Where it has a `value` and the criterion a target, those decide `passed`. */

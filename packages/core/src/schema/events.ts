@@ -18,12 +18,14 @@ const result = z.object({
   flaky: flag,
   /** With `junit`: some of the tests that pass on the tip, and fail or are gone here. */
   lost: z.optional(names),
+  /** With `judge`: nobody was asked this time, and the last verdict stands. */
+  standing: flag,
 });
 const gap = z.object({ id: z.string(), kind: z.enum(["open", "regression"]) });
 const outcome = z.enum(["done", "failed", "skipped", "aborted"]);
 const grant = z.enum(["GOALS", "SPRINTS"]);
 
-/** The `data` of each gate-owned type, in format 1. */
+/** The `data` of each gate-owned type. */
 export const eventData = {
   "baseline.set": z.object({
     version: positiveCount,
@@ -39,6 +41,8 @@ export const eventData = {
     frees: ids,
     reason: optionalText,
     file: optionalText,
+    /** Version 2 counts spending on, unless this is set. */
+    resetBudget: flag,
   }),
   "state.assessed": z.object({
     baseline: id,
@@ -49,11 +53,21 @@ export const eventData = {
     tree: optionalText,
     commit: optionalText,
     supplied: flag,
+    /** The mission protects files, and whoever measured did not compare them with their pins. */
+    pinsUnchecked: flag,
+    /** It followed a fresh report in which everything passed. */
+    confirm: flag,
     /** What judges cost. */
     usage: z.optional(usage),
   }),
   "eval.made": z.object({ state: id, baseline: id, goal: z.nullable(id), met: z.boolean(), gaps: z.array(gap) }),
-  "goal.derived": z.object({ eval: id, baseline: id, gaps: names }),
+  "goal.derived": z.object({
+    eval: id,
+    baseline: id,
+    gaps: names,
+    /** The retired goals whose holds end here, as a new round begins. */
+    frees: z.optional(ids),
+  }),
   "intent.created": z.object({ goal: id, gap: z.string(), target: z.string(), reason: z.string(), extra: flag }),
   "plan.created": z.object({
     intent: id,
@@ -84,11 +98,21 @@ export const eventData = {
   }),
   "goal.met": z.object({ goal: id, eval: id }),
   "goal.retired": z.object({ goal: id, eval: id, state: id, baseline: id, open: names }),
-  "block.lifted": z.object({ grant, goal: z.nullable(id), frees: ids }),
+  "block.lifted": z.object({
+    grant,
+    goal: z.nullable(id),
+    frees: ids,
+    /** The questioned or skipped gaps that it frees. */
+    gaps: z.optional(names),
+  }),
   "mission.stopped": z.object({ reason: optionalText }),
   "mission.resumed": z.object({ frees: ids, reason: optionalText }),
   "review.accepted": z.object({ criterion: z.string(), reason: optionalText, sprints: z.optional(count) }),
   "review.rejected": z.object({ criterion: z.string(), reason: optionalText }),
+  "hint.given": z.object({ text: z.string(), gap: optionalText }),
+  "hints.cleared": z.object({ hints: ids }),
+  "gap.skipped": z.object({ gap: z.string() }),
+  "sprint.waiting": z.object({ sprint: id, reason: z.string(), files: z.optional(names) }),
 };
 
 /** One criterion's line in a report. */

@@ -6,6 +6,8 @@ import en from "zod/v4/locales/en.js";
 export interface Fault {
   path: PropertyKey[];
   message: string;
+  /** Set if the input is not wrong, but from a later release. */
+  code?: "upgrade";
 }
 
 const TYPE_NAMES: Record<string, string> = {
@@ -68,11 +70,15 @@ function faultsOf(issue: z.core.$ZodIssue): Fault[] {
     return issue.keys.map((key, index) => ({ path: [...issue.path, key], message: messages[index] ?? issue.message }));
   }
   if (issue.code === "invalid_union") {
-    // The branch that got past the type check is the one that the writer meant.
-    const meant = issue.errors.find((branch) =>
-      branch.some((one) => one.path.length > 0 || one.code !== "invalid_type"),
-    );
+    // Of the branches that got past the type check, the writer meant the one that knows most of their keys.
+    const [meant] = issue.errors
+      .filter((branch) => branch.some((one) => one.path.length > 0 || one.code !== "invalid_type"))
+      .sort((one, other) => unknownKeys(one) - unknownKeys(other));
     if (meant) return meant.flatMap(faultsOf).map((fault) => ({ ...fault, path: [...issue.path, ...fault.path] }));
   }
   return [{ path: issue.path, message: issue.message }];
+}
+
+function unknownKeys(issues: z.core.$ZodIssue[]): number {
+  return issues.flatMap((issue) => (issue.code === "unrecognized_keys" ? issue.keys : [])).length;
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { names, optionalText } from "./fields.ts";
+import { count, names, optionalText } from "./fields.ts";
 
 export const finding = z.object({
   /** Such as `tampered` or `regressed`. Later releases add kinds. */
@@ -9,6 +9,8 @@ export const finding = z.object({
   tests: z.optional(names),
   /** The commands that an agent was refused. */
   commands: z.optional(names),
+  /** How many names the lists leave out, to fit a line. */
+  more: z.optional(count),
   /** What a hook, a host or the runner said of it. */
   detail: optionalText,
   /** Where the files, or the whole output, are kept. */

@@ -59,6 +59,8 @@ export const mission = z.object({
     maxHandouts: positiveCount,
     sprintTimeout: z.string(),
     cadence: optionalText,
+    /** False if a version 2 mission did not write `maxRetired`, which then counts for nothing. */
+    breaker: z.optional(z.boolean()),
     parallel: z.optional(positiveCount),
     patience: z.optional(positiveCount),
     outage: optionalText,

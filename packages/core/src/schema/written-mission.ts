@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { MAX_CRITERIA } from "../limits.ts";
+import { MAX_AGENTS, MAX_CRITERIA, MAX_PARALLEL } from "../limits.ts";
 import { readTarget } from "../target.ts";
 import { count, duration, filledText, positiveCount, typedInstant } from "./fields.ts";
 
@@ -9,6 +9,19 @@ const command = filledText.check(z.refine((text: string): boolean => !text.inclu
 const path = command.check(
   z.refine((text: string): boolean => !/^([/~]|[a-z]:[/\\])/i.test(text), "must be relative to the mission's folder"),
 );
+
+const pattern = z.string().check(z.minLength(1, "must not be empty"));
+
+const AGENT_HELP = "must be claude, codex, pi, a shell command or { use, args }";
+const agents = [
+  command,
+  z.strictObject({ use: z.enum(["claude", "codex", "pi"]), args: z.optional(z.array(z.string())) }),
+  z.strictObject({ acp: command, allow: z.optional(z.array(command)) }),
+] as const;
+const agent = z.union(agents, AGENT_HELP);
+const agentList = z
+  .array(agent)
+  .check(z.minLength(1, "must list at least one agent"), z.maxLength(MAX_AGENTS, `must list at most ${MAX_AGENTS}`));
 
 const criterion = z.strictObject({
   id: z
@@ -23,7 +36,7 @@ const criterion = z.strictObject({
   description: z.optional(z.string()),
   check: z.optional(command),
   measure: z.optional(command),
-  count: z.optional(z.string().check(z.minLength(1, "must not be empty"))),
+  count: z.optional(pattern),
   target: z.optional(
     z.string(TARGET_HELP).check(z.refine((text: string): boolean => readTarget(text) !== undefined, TARGET_HELP)),
   ),
@@ -32,12 +45,20 @@ const criterion = z.strictObject({
   confirm: z.optional(positiveCount),
   timeout: z.optional(duration),
   review: z.optional(filledText),
+  extract: z.optional(pattern),
+  json: z.optional(filledText),
+  invalid: z.optional(pattern),
+  junit: z.optional(path),
+  judge: z.optional(filledText),
 });
 
 /** A mission as a person or a program writes it: only `mission` and `criteria` are required. */
 export const writtenMission = z.strictObject({
   $schema: z.optional(z.string()),
+  version: z.optional(z.literal([1, 2], "must be the number 2")),
   mission: filledText,
+  setup: z.optional(command),
+  carry: z.optional(z.array(path)),
   criteria: z
     .array(criterion)
     .check(
@@ -55,12 +76,9 @@ export const writtenMission = z.strictObject({
   constraints: z.optional(z.array(z.string())),
   context: z.optional(z.array(z.string())),
   mode: z.optional(z.enum(["autonomous", "spoon-fed"])),
-  agent: z.optional(
-    z.union(
-      [command, z.strictObject({ use: z.enum(["claude", "codex", "pi"]), args: z.optional(z.array(z.string())) })],
-      "must be claude, codex, pi, a shell command or { use, args }",
-    ),
-  ),
+  agent: z.optional(z.union([...agents, agentList], AGENT_HELP)),
+  judge: z.optional(agent),
+  commitMessage: z.optional(command),
   commit: z.optional(z.boolean()),
   rollback: z.optional(z.literal([true, false, "worse"])),
   budget: z.optional(
@@ -80,6 +98,9 @@ export const writtenMission = z.strictObject({
       maxHandouts: z.optional(positiveCount),
       sprintTimeout: z.optional(duration),
       cadence: z.optional(duration),
+      parallel: z.optional(positiveCount.check(z.lte(MAX_PARALLEL))),
+      patience: z.optional(positiveCount),
+      outage: z.optional(duration),
     }),
   ),
 });
@@ -87,3 +108,5 @@ export const writtenMission = z.strictObject({
 /** A mission as it is written, in `mission.yaml` or in an `approve` command. */
 export type WrittenMission = z.infer<typeof writtenMission>;
 export type WrittenCriterion = z.infer<typeof criterion>;
+
+export type WrittenAgent = z.infer<typeof agent>;

@@ -1,5 +1,5 @@
 import { apply } from "@mission-ledger/core/apply";
-import { type EventOf, FORMAT_VERSION, type MissionEvent } from "@mission-ledger/core/event";
+import { type EventOf, isKnownFormat, type MissionEvent } from "@mission-ledger/core/event";
 import { resultFor } from "@mission-ledger/core/gaps";
 import type { EventData, Result } from "@mission-ledger/core/schema/events";
 import { initialState, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
@@ -37,7 +37,7 @@ export function noSprintContracts(): SprintContracts {
 }
 
 export function addToSprintContracts(fold: SprintContracts, event: MissionEvent): void {
-  if (event.v !== FORMAT_VERSION) return;
+  if (!isKnownFormat(event)) return;
   if (event.type === "sprint.closed") close(fold, event);
   if (event.type === "state.assessed" && event.data.changedPins.length === 0) measure(fold, event.data);
   apply(fold.mission, event);

@@ -1,4 +1,4 @@
-import { FORMAT_VERSION, type LedgerEvent } from "@mission-ledger/core/event";
+import { isKnownFormat, type LedgerEvent } from "@mission-ledger/core/event";
 import { emptyPast, remember } from "@mission-ledger/core/past";
 import { eventData } from "@mission-ledger/core/schema/events";
 import { eventText } from "../event-text.ts";
@@ -57,5 +57,5 @@ export function audit(events: readonly LedgerEvent[]): Audit {
 }
 
 function isGateOwned(event: LedgerEvent): event is LedgerEvent & GateEvent {
-  return event.v === FORMAT_VERSION && Object.hasOwn(eventData, event.type);
+  return isKnownFormat(event) && Object.hasOwn(eventData, event.type);
 }

@@ -1,7 +1,7 @@
 import type { EventOf } from "@mission-ledger/core/event";
+import { asWritten } from "@mission-ledger/core/read-mission";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import { type EventType, eventData } from "@mission-ledger/core/schema/events";
-import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
 
 /** The commands that could have written an event, the likeliest first. */
 export function commandsBehind(event: EventOf<EventType>): Command[] {
@@ -10,14 +10,24 @@ export function commandsBehind(event: EventOf<EventType>): Command[] {
   switch (event.type) {
     case "baseline.set": {
       const { criteria, protect, pins, ignoreRules } = eventData[event.type].parse(event.data);
-      return [{ type: "newBaseline", by, mission: { mission: "any", criteria, protect }, pins, ignoreRules }];
+      return [
+        {
+          type: "newBaseline",
+          by,
+          mission: { version: event.v === 2 ? 2 : 1, mission: "any", criteria, protect },
+          pins,
+          ignoreRules,
+        },
+      ];
     }
     case "mission.approved": {
-      const { mission, reason, file } = eventData[event.type].parse(event.data);
-      return [{ type: "approve", by, mission: mission as WrittenMission, reason, file }];
+      const { mission, reason, file, resetBudget } = eventData[event.type].parse(event.data);
+      return [{ type: "approve", by, mission: asWritten(mission), reason, file, resetBudget }];
     }
-    case "state.assessed":
-      return [{ type: "assess", ...eventData[event.type].parse(event.data) }];
+    case "state.assessed": {
+      const { pinsUnchecked, changedPins, ...report } = eventData[event.type].parse(event.data);
+      return [{ type: "assess", ...report, ...(!pinsUnchecked && { changedPins }) }];
+    }
     case "eval.made":
       return [{ type: "evaluate", state: event.data.state, goal: event.data.goal }];
     case "goal.derived": {
@@ -35,7 +45,7 @@ export function commandsBehind(event: EventOf<EventType>): Command[] {
       ];
     }
     case "plan.created": {
-      const { expires, ...start } = eventData[event.type].parse(event.data);
+      const { expires, agent: _chosen, usd: _share, ...start } = eventData[event.type].parse(event.data);
       return [expires === event.ts ? { type: "skipSprint", intent: start.intent } : { type: "startSprint", ...start }];
     }
     case "sprint.closed": {
@@ -56,5 +66,13 @@ export function commandsBehind(event: EventOf<EventType>): Command[] {
       return [{ type: "accept", by, criterion: event.data.criterion, reason: event.data.reason }];
     case "review.rejected":
       return [{ type: "reject", by, criterion: event.data.criterion, reason: event.data.reason }];
+    case "hint.given":
+      return [{ type: "hint", by, text: event.data.text, gap: event.data.gap }];
+    case "hints.cleared":
+      return [{ type: "clearHints", by }];
+    case "gap.skipped":
+      return [{ type: "skipGap", by, gap: event.data.gap }];
+    case "sprint.waiting":
+      return [{ type: "waitToLand", ...eventData[event.type].parse(event.data) }];
   }
 }

@@ -1,5 +1,5 @@
 import { apply } from "@mission-ledger/core/apply";
-import { type EventOf, FORMAT_VERSION, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
+import { type EventOf, isKnownFormat, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
 import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
@@ -84,7 +84,7 @@ export function record(history: History, event: LedgerEvent): void {
   history.byId.set(event.id, event);
   const trail = trailBefore(history.trails, event);
   history.trails.set(event.hash, trail);
-  if (event.v !== FORMAT_VERSION) return;
+  if (!isKnownFormat(event)) return;
   switch (event.type) {
     case "baseline.set":
       history.measurements = [];

@@ -1,4 +1,4 @@
-import { FORMAT_VERSION, type LedgerEvent } from "@mission-ledger/core/event";
+import { isKnownFormat, type LedgerEvent } from "@mission-ledger/core/event";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
 import { listed } from "@mission-ledger/core/words";
@@ -21,7 +21,7 @@ export class Story {
 
   /** For an event that is not shown, which the next report must still be compared with. */
   passOver(event: LedgerEvent): void {
-    if (event.v !== FORMAT_VERSION) return;
+    if (!isKnownFormat(event)) return;
     if (event.type === "baseline.set") this.#results = new Map();
     if (event.type === "state.assessed" && event.data.changedPins.length === 0)
       this.#results = new Map(event.data.results.map((result) => [result.criterion, result]));
@@ -45,7 +45,7 @@ export class Story {
   }
 
   #sentences(history: History, event: LedgerEvent): [text: string, note?: string | undefined] {
-    if (event.v !== FORMAT_VERSION) return [eventText(event)];
+    if (!isKnownFormat(event)) return [eventText(event)];
     const sprint = sprintOf(history, event);
     if (sprint && event.type === "plan.created") return [`Sprint ${sprintName(sprint)} opened.`, event.data.plan];
     if (sprint?.closed === event) {

@@ -1,4 +1,4 @@
-import { FORMAT_VERSION, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
+import { isKnownFormat, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { idsMatching } from "@mission-ledger/core/references";
 import type { History, SprintRecord } from "./history.ts";
@@ -10,7 +10,7 @@ export function sprintOf({ sprints }: History, event: LedgerEvent): SprintRecord
 
 /** The events that one names, by id. */
 export function namedBy(event: LedgerEvent): string[] {
-  if (event.v !== FORMAT_VERSION || event.type.startsWith("x.")) return [];
+  if (!isKnownFormat(event) || event.type.startsWith("x.")) return [];
   const { state, eval: made, goal, intent, sprint, frees = [] } = (event.data ?? {}) as Record<string, unknown>;
   return [state, made, goal, intent, sprint, frees].flat().filter((id) => typeof id === "string");
 }

@@ -1,0 +1,72 @@
+import { isVersion2 } from "./approval.ts";
+import { resultFor } from "./gaps.ts";
+import { shortfallOf } from "./progress.ts";
+import { resultsOf } from "./results.ts";
+import type { Reading } from "./schema/commands.ts";
+import type { Outcome, Result } from "./schema/events.ts";
+import type { Finding } from "./schema/finding.ts";
+import type { MissionState } from "./state.ts";
+
+/** These fail a sprint however it ended, so that harm never passes for an outage. */
+const SPOILING = ["tampered", "regressed", "worse"];
+/** These mean that the work is not on the branch. */
+const NOT_LANDING = ["conflict", "setup-failed", "carried", "commit-refused"];
+
+/**
+ * Why a sprint's work must not be kept, by the newest report and the readings of that work. Undefined if it stands.
+ * Only what was measured counts: not a criterion with no reading, nor a person's or a judge's opinion.
+ */
+export function harmOf(state: MissionState, gap: string | null, readings: readonly Reading[]): Finding | undefined {
+  const rollback = state.approval?.mission.rollback;
+  if (!rollback) return undefined;
+  const criteria = state.baseline?.criteria ?? [];
+  const opinions = criteria.filter(({ judge, review }) => (judge ?? review) !== undefined).map(({ id }) => id);
+  const before = lastResults(state);
+  const after = resultsOf(state, readings).filter(({ criterion }) => !opinions.includes(criterion));
+
+  const broken = after.filter((is) => isBroken(state, resultFor(before, is.criterion), is));
+  if (broken.length > 0) {
+    const tests = broken.flatMap(({ lost = [] }) => lost);
+    return {
+      kind: "regressed",
+      criteria: broken.map(({ criterion }) => criterion),
+      ...(tests.length > 0 && { tests }),
+    };
+  }
+
+  const [was, is] = [resultFor(before, gap), resultFor(after, gap)];
+  if (rollback !== "worse" || !is) return undefined;
+  const criterion = criteria.find(({ id }) => id === gap);
+  // A measure that has stopped giving a value is worse than any value.
+  const distance = (result: Result | undefined): number => shortfallOf(criterion, result) ?? Number.POSITIVE_INFINITY;
+  if (distance(is) <= distance(was)) return undefined;
+  return { kind: "worse", criteria: [is.criterion], detail: `from ${was?.value} to ${is.value ?? "no value"}` };
+}
+
+function isBroken(state: MissionState, was: Result | undefined, is: Result): boolean {
+  if (was?.passed && !is.passed) return true;
+  if (!isVersion2(state) || is.passed) return false;
+  return is.lost !== undefined || (was?.value !== undefined && is.value === undefined);
+}
+
+/** The newest report may be of an earlier baseline. A criterion that has changed since then has no trend yet. */
+function lastResults({ report, baseline, trends }: MissionState): Result[] {
+  const results = report?.results ?? [];
+  if (report?.baseline === baseline?.id) return results;
+  return results.filter((result) => trends.some(({ criterion }) => criterion === result.criterion));
+}
+
+export function isHarm(kind: string): boolean {
+  return kind === "regressed" || kind === "worse";
+}
+
+export function isDecisive({ kind }: Finding): boolean {
+  return SPOILING.includes(kind) || NOT_LANDING.includes(kind);
+}
+
+/** What was found outranks what was claimed. In version 1 a refused commit leaves the work in place, so it stands. */
+export function outcomeOf(state: MissionState, claimed: Outcome, findings: readonly Finding[]): Outcome {
+  const kinds = findings.map(({ kind }) => kind).filter((kind) => isVersion2(state) || kind !== "commit-refused");
+  const failing = claimed === "done" ? [...SPOILING, ...NOT_LANDING] : SPOILING;
+  return kinds.some((kind) => failing.includes(kind)) ? "failed" : claimed;
+}
