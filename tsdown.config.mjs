@@ -28,6 +28,7 @@ export default defineConfig([
       index: "packages/engine/src/index.ts",
       core: "packages/core/src/index.ts",
       tick: "packages/tick/src/index.ts",
+      runner: "packages/runner/src/index.ts",
       testing: "packages/engine/src/testing/index.ts",
       postgres: "packages/store/src/postgres/index.ts",
       temporal: "packages/temporal/src/index.ts",

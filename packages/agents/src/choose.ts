@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { type ApprovedState, agentsOf } from "@mission-ledger/core/approval";
+import { agentsOf } from "@mission-ledger/core/approval";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { AgentSpec, ApprovedMission } from "@mission-ledger/core/schema/mission";
 import which from "which";
@@ -30,16 +29,6 @@ export function launcherFor(spec: AgentSpec | undefined): (request: Omit<PresetR
     );
   }
   return (request) => preset.launch({ ...request, args: typeof spec === "object" && "args" in spec ? spec.args : [] });
-}
-
-export function chooseLaunch(
-  root: string,
-  { approval: { mission }, spent }: ApprovedState,
-  override: string[] = [],
-): Launch {
-  if (override.length > 0) return { command: override.length === 1 ? override.join("") : override };
-  const usdLeft = mission.budget.usd === undefined ? undefined : mission.budget.usd - spent.usd;
-  return launcherFor(mission.agent)({ role: "work", root, exchange: join(root, ".mission/local"), mission, usdLeft });
 }
 
 export function costWarning(mission: ApprovedMission): string | undefined {

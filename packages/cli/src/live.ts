@@ -1,8 +1,8 @@
 import { policyOf } from "@mission-ledger/core/approval";
 import { fold } from "@mission-ledger/core/fold";
+import type { NextStep } from "@mission-ledger/engine/workspace";
 import { status } from "@mission-ledger/views/status";
 import { liveText } from "@mission-ledger/views/terminal/live-text";
-import type { Standing } from "@mission-ledger/workspace/next-step";
 import type { Progress } from "@mission-ledger/workspace/progress";
 import { createLogUpdate } from "log-update";
 import { say } from "./output.ts";
@@ -22,7 +22,7 @@ export function liveView(): LiveView {
   const redraw = createLogUpdate(process.stderr, { showCursor: true });
   const runBegan = Date.now();
   let stepBegan = runBegan;
-  let standing: Standing | undefined;
+  let standing: NextStep | undefined;
   let measuring: string | undefined;
   let isClosed = false;
 

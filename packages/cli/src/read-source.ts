@@ -1,8 +1,9 @@
 import type { MissionState } from "@mission-ledger/core/state";
+import type { NextStep } from "@mission-ledger/engine/workspace";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
 import type { Home } from "@mission-ledger/workspace/home";
-import { nextStep, type Standing } from "@mission-ledger/workspace/next-step";
+import { nextStep } from "@mission-ledger/workspace/next-step";
 import type { Call } from "./call.ts";
 import { homeOf } from "./home.ts";
 
@@ -14,7 +15,7 @@ export interface ReadSource {
   /** Absent with `--store`, where there is no mission file, git history or check output. */
   home: Home | undefined;
   /** The state and the next step. It counts no hand-out. A state `folded` from every line outranks a snapshot. */
-  standing(folded?: MissionState): Promise<Standing>;
+  standing(folded?: MissionState): Promise<NextStep>;
 }
 
 export function namesStore(call: Call): boolean {

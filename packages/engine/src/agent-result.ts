@@ -1,8 +1,11 @@
+import { isVersion2 } from "@mission-ledger/core/approval";
 import { nextRetry } from "@mission-ledger/core/budget";
 import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Outcome } from "@mission-ledger/core/schema/events";
 import type { MissionState } from "@mission-ledger/core/state";
 import { readInstant } from "@mission-ledger/core/time";
+import type { AgentRun } from "./agent.ts";
+import type { Finished } from "./workspace.ts";
 
 /** What an agent says of its sprint. It closes no gap: only a measurement does. */
 export interface AgentResult {
@@ -49,21 +52,47 @@ function amount(given: unknown): number | undefined {
   return typeof value === "number" && value >= 0 && value <= Number.MAX_SAFE_INTEGER ? value : undefined;
 }
 
-/** The command that closes a sprint with an agent's result. */
-export function closing(
-  state: MissionState,
-  sprint: string,
-  result: AgentResult,
-  now: string,
-): CommandOf<"closeSprint"> {
-  const { note, usd, tokens, retryAt } = result;
-  const { outcome = retryAt === undefined ? "done" : "aborted" } = result;
+/** The run of an agent that a person or a crash stopped. */
+export function cutShort(why: string): AgentRun {
+  return { outcome: "aborted", interrupted: true, findings: [{ kind: "cut-short", detail: why }] };
+}
+
+export type Closing = CommandOf<"closeSprint">;
+
+/** The command that closes a sprint. The gate may still make a failure of it, for what was found. */
+export function closing(state: MissionState, sprint: string, run: AgentRun, finished: Finished, now: string): Closing {
+  const { note, retryAt, unfinished, question } = run;
+  const { results, commits, candidate, landed, usage } = finished;
+  const outcome = outcomeOf(run, finished);
+  const [usd, tokens] = [sum(run.usd, usage?.usd), sum(run.tokens, usage?.tokens)];
+  const findings = [...(finished.findings ?? []), ...(run.findings ?? [])];
   return {
     type: "closeSprint",
     sprint,
-    outcome: outcome === "skipped" ? "failed" : outcome,
+    outcome,
     note,
     usage: usd === undefined && tokens === undefined ? undefined : { usd, tokens },
     retryAt: outcome === "aborted" && retryAt !== undefined ? nextRetry(state, now, retryAt) : undefined,
+    findings: findings.length > 0 ? findings : undefined,
+    results,
+    commits,
+    candidate,
+    landed,
+    ...(isVersion2(state) && {
+      interrupted: run.interrupted || finished.interrupted || undefined,
+      unfinished: unfinished || undefined,
+      question: question || undefined,
+    }),
   };
+}
+
+function outcomeOf({ outcome, retryAt, crashed }: AgentRun, finished: Finished): Closing["outcome"] {
+  if (finished.interrupted) return "aborted";
+  // An agent that did nothing has not tried.
+  if (crashed) return finished.hasChangedFiles ? "failed" : "aborted";
+  return outcome === "skipped" ? "failed" : (outcome ?? (retryAt === undefined ? "done" : "aborted"));
+}
+
+function sum(one: number | undefined, other: number | undefined): number | undefined {
+  return one === undefined ? other : one + (other ?? 0);
 }

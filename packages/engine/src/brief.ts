@@ -22,9 +22,10 @@ export interface CheckOutput {
 
 export interface BriefContext {
   now: string;
-  /** A sentence on where the hand-off note goes. */
-  noteGoes?: string;
-  outputOf?: (criterion: string) => CheckOutput | undefined;
+  /** Which open sprint it is for. Left out, the newest, or else the next. */
+  sprint?: string | undefined;
+  answerIn?: "last-message" | "result-file" | "return-value";
+  outputOf?: ((criterion: string) => CheckOutput | undefined) | undefined;
   /** An earlier try whose work is already in the checkout, and the files that have conflict markers. */
   startsFrom?: { sprint: string; conflicts: string[] } | undefined;
 }
@@ -179,14 +180,20 @@ function rules({ state, mission, gap, room }: Page): string[] {
   return lists.flatMap(([heading, items, length]) => (items.length > 0 ? [heading, bullets(items, room(length))] : []));
 }
 
-function ending({ state, now, noteGoes }: Page): string[] {
+const NOTE_GOES = {
+  "last-message": " Make it your last message.",
+  "result-file": ' Write it as {"note":"…"} to the file at $MISSION_RESULT.',
+  "return-value": "",
+};
+
+function ending({ state, now, answerIn = "return-value" }: Page): string[] {
   const { sprintTimeout } = policyOf(state);
   const ends = workEnds(state, state.sprints.at(-1) ?? { ts: now, expires: after(now, durationMs(sprintTimeout)) });
   const left = showDuration(Date.parse(ends) - Date.parse(now));
   const points = [
     `The time limit is ${sprintTimeout} a sprint. You have ${left} left, until ${ends}.`,
     "Partial progress counts. Leave the code working and better than you found it, and the next sprint goes on from there.",
-    `End with a short hand-off note: what you changed, what did not work, and what to try next.${noteGoes ? ` ${noteGoes}` : ""}`,
+    `End with a short hand-off note: what you changed, what did not work, and what to try next.${NOTE_GOES[answerIn]}`,
     "Stay on this branch. `.mission/` is not yours to touch, and `mission` commands that approve or lift are a person's.",
   ];
   return ["## How to finish", points.map((point) => `- ${point}`).join("\n")];

@@ -1,6 +1,6 @@
 import { type Circumstances, decide } from "@mission-ledger/core/decide";
 import type { LedgerEvent } from "@mission-ledger/core/event";
-import type { Decision } from "@mission-ledger/core/gates/gate";
+import { accept, type Decision } from "@mission-ledger/core/gates/gate";
 import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
 import { needsPast, type References } from "@mission-ledger/core/references";
 import type { Command } from "@mission-ledger/core/schema/commands";
@@ -17,17 +17,20 @@ export interface Surroundings extends Pick<Circumstances, "mission" | "agent"> {
   idSeed?: string | undefined;
   /** Recorded on what is done in a person's name. */
   via?: LedgerEvent["actor"]["via"];
+  /** The `seq` of the state that the command was chosen on. If anything has been appended since, nothing is done. */
+  unlessMovedFrom?: number | undefined;
 }
 
 export function execute(
   ledger: MissionLedger,
   input: Command,
-  { now: clock, idSeed, mission, agent, via }: Surroundings,
+  { now: clock, idSeed, mission, agent, via, unlessMovedFrom }: Surroundings,
 ): Promise<Executed> {
   const command = maskCommand(input);
   const references = (command ?? {}) as References;
   return ledger.transact(
     async (state) => {
+      if (unlessMovedFrom !== undefined && unlessMovedFrom !== state.seq) return accept();
       const past = await pastFor(ledger, state, references);
       const now = clock();
       const decision = decide(state, command, { now, newId: idMaker(now, state.seq, idSeed), mission, agent, past });
@@ -47,14 +50,16 @@ export async function pastFor(
   return needsPast(state, references) ? ledger.history({ start: emptyPast, add: remember }) : undefined;
 }
 
-const FREE_TEXT_FIELDS = ["note", "plan", "reason", "target", "cause"];
+const FREE_TEXT_FIELDS = ["note", "plan", "reason", "target", "cause", "detail", "question", "text"];
+const LISTS = ["results", "findings"];
 
 /** Before the gate cuts a note to length, since half a secret would no longer be found. */
 export function maskCommand(command: Command): Command {
   const masked = maskFields(command);
-  return masked?.type === "assess" && Array.isArray(masked.results)
-    ? { ...masked, results: masked.results.map(maskFields) }
-    : masked;
+  const lists = Object.entries(masked ?? {}).filter(([key, list]) => LISTS.includes(key) && Array.isArray(list));
+  return lists.length === 0
+    ? masked
+    : { ...masked, ...Object.fromEntries(lists.map(([key, list]) => [key, (list as object[]).map(maskFields)])) };
 }
 
 function maskFields<Holder extends object>(holder: Holder): Holder {

@@ -5,5 +5,11 @@ export { memoryStore } from "@mission-ledger/store/store";
 export * from "@mission-ledger/tick";
 export type { AgentResult } from "./agent-result.ts";
 export type { Executed } from "./execute.ts";
-export { type Mission, type MissionOptions, openMission } from "./open-mission.ts";
-export type { Agent, Measure, RunOptions, SprintContext } from "./run-mission.ts";
+export type { Agent, Measure, MissionFolder, SprintContext } from "./functions.ts";
+export {
+  type FolderRunOptions,
+  type Mission,
+  type MissionOptions,
+  openMission,
+  type RunOptions,
+} from "./open-mission.ts";

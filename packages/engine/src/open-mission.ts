@@ -8,7 +8,9 @@ import type { Step } from "@mission-ledger/tick/step";
 import { tick } from "@mission-ledger/tick/tick";
 import { brief } from "./brief.ts";
 import { type Executed, execute } from "./execute.ts";
-import { type RunOptions, runMission } from "./run-mission.ts";
+import { type Agent, type Measure, type MissionFolder, partsOf } from "./functions.ts";
+import { withLoop } from "./loop.ts";
+import type { Progress } from "./workspace.ts";
 
 /** Few enough to replay in a few milliseconds, and enough that saving adds nothing noticeable to an append. */
 const EVENTS_PER_SNAPSHOT = 250;
@@ -21,6 +23,22 @@ export interface MissionOptions {
   now?: (() => Date) | undefined;
 }
 
+/** The two things that only the caller can do, and ways to watch and to stop. */
+export interface RunOptions {
+  measure: Measure;
+  agent: Agent;
+  signal?: AbortSignal | undefined;
+  /** Called with each step before it is taken, and with the last. */
+  onStep?: ((step: Step) => unknown) | undefined;
+}
+
+/** A run in a mission's folder, which measures, pins, commits and rolls back as `mission run` does. */
+export interface FolderRunOptions extends Pick<RunOptions, "signal" | "onStep"> {
+  workspace: MissionFolder;
+  /** In place of the agents that the mission names. */
+  agent?: Agent | undefined;
+}
+
 /** One mission. Each call sees whatever other writers have appended. */
 export interface Mission {
   /** The next step. It appends nothing. */
@@ -30,6 +48,7 @@ export interface Mission {
   /** What an agent needs to know for the open sprint, or else for the next. */
   brief(): Promise<string>;
   /** Follows `tick` until DONE or BLOCKED, or until `signal` aborts, and resolves to the step at which it ended. */
+  run(options: FolderRunOptions): Promise<Step>;
   run(options: RunOptions): Promise<Step>;
   /** A copy of the state. Throws a `RefusalError` if the ledger is damaged. */
   state(): Promise<MissionState>;
@@ -51,7 +70,16 @@ export async function openMission({ store, now: clock = (): Date => new Date() }
     },
     execute: (command) => execute(ledger, command, { now }),
     brief: async () => brief(await ledger.state(), { now: now() }),
-    run: (options) => runMission({ ...mission, state: () => ledger.state(), now }, options),
+    async run(options: RunOptions | FolderRunOptions): Promise<Step> {
+      const { signal, onStep } = options;
+      const tell = (progress: Progress): unknown => progress.type === "step" && onStep?.(progress.step);
+      const { step } = await withLoop({ store, ledger, now, signal, tell, ...partsOf(options) }, async (loop) => {
+        await loop.prepare();
+        return loop.follow();
+      });
+      await onStep?.(step);
+      return structuredClone(step);
+    },
     state: async () => structuredClone(await ledger.state()),
     events: () => ledger.history({ start: (): LedgerEvent[] => [], add: (events, event) => void events.push(event) }),
   };

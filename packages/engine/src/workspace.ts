@@ -4,6 +4,7 @@ import type { Problem } from "@mission-ledger/core/problem";
 import type { Command, CommandOf, Reading } from "@mission-ledger/core/schema/commands";
 import type { MissionState, OpenSprint } from "@mission-ledger/core/state";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
+import type { Store } from "@mission-ledger/store/store";
 import type { Observed } from "@mission-ledger/tick/observed";
 import type { Step } from "@mission-ledger/tick/step";
 import type { AgentRun, AgentRunner, Place } from "./agent.ts";
@@ -31,6 +32,7 @@ export interface Watch {
 
 /** What the loop lends to a workspace. */
 export interface RunContext extends Watch {
+  store: Store;
   ledger: MissionLedger;
   now(): string;
   /** Appends, and tells of it. Throws a `RefusalError` if the gate refuses. */
@@ -41,7 +43,7 @@ export interface RunContext extends Watch {
   warn(text: string): void;
 }
 
-/** A report that has yet to be recorded. The loop fills in a missing `seen`. */
+/** A report that has yet to be recorded. Without `seen`, it is of the mission as it then is. */
 export type Measurement = CommandOf<"assess"> & { results: Reading[] };
 
 /** What became of a sprint's work. The gate makes the outcome from this and the agent's word. */
@@ -92,4 +94,4 @@ export interface Workspace {
 }
 
 /** Makes the workspace of one run. */
-export type WorkspaceFactory = (context: RunContext) => Workspace;
+export type WorkspaceFactory = (context: RunContext) => Workspace | Promise<Workspace>;

@@ -1,108 +1,63 @@
 import { costWarning } from "@mission-ledger/agents/choose";
+import { commandAgents } from "@mission-ledger/agents/command-agents";
+import { isVersion2 } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
-import { freshReport } from "@mission-ledger/core/fresh";
-import { RefusalError } from "@mission-ledger/core/problem";
-import { pauseToward } from "@mission-ledger/system/pause";
-import { blocked, type Step } from "@mission-ledger/tick/step";
-import {
-  commitLedger,
-  commitMissionFile,
-  dirtyTreeProblem,
-  noteLeftovers,
-  warnOfUncommitted,
-} from "@mission-ledger/workspace/commits";
-import { fingerprint } from "@mission-ledger/workspace/fingerprint";
-import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/workspace/handouts";
+import type { AgentRunner } from "@mission-ledger/engine/agent";
+import { type Loop, withLoop } from "@mission-ledger/engine/loop";
+import type { NextStep, Progress, Watch } from "@mission-ledger/engine/workspace";
+import { withGitStoppedBy } from "@mission-ledger/system/git";
+import { blocked } from "@mission-ledger/tick/step";
 import type { Home } from "@mission-ledger/workspace/home";
-import { assess } from "@mission-ledger/workspace/measure/assess";
-import { nextStep, type Standing } from "@mission-ledger/workspace/next-step";
-import { mayHaveRun, onShift } from "@mission-ledger/workspace/on-shift";
-import type { Watch } from "@mission-ledger/workspace/progress";
+import { openWorkspace } from "@mission-ledger/workspace/open";
 import { lostEventsProblem } from "@mission-ledger/workspace/repair/lost-events";
-import type { RunLease } from "@mission-ledger/workspace/run-lease";
-import { execSprint } from "@mission-ledger/workspace/sprint/exec";
-
-/** Blocks that leave no mission to run, or a person's word not to. */
-const NOT_RUNNABLE = ["ledger-damaged", "upgrade", "no-mission", "mission-invalid", "unapproved", "stopped"];
-/** Refusals that the next tick would only lead back to. */
-const FATAL = ["no-agent", "agent-missing"];
 
 /** Follows tick until DONE or BLOCKED, or until it is interrupted, and says where that leaves the mission. */
-export async function run(home: Home, watch: Watch): Promise<Standing> {
-  if (!mayHaveRun(home)) return firstLook(home);
-  return onShift(home, watch, async (lease) => {
-    writeHandouts(home.local, NO_HANDOUTS);
-    const first = await firstLook(home);
-    const mission = first.state.approval?.mission;
-    if (!mission || (first.step.action === "BLOCKED" && NOT_RUNNABLE.includes(first.step.cause))) return first;
-
-    const checkout = mission.commit ? lease.checkout : undefined;
-    const dirty = checkout && dirtyTreeProblem(lease, checkout);
-    if (dirty) throw new RefusalError(dirty);
-    const warnings = [costWarning(mission), mission.rollback && !checkout && "Outside git nothing can be rolled back."];
-    for (const warning of warnings) if (warning) lease.warn(warning);
-    if (checkout) commitMissionFile(lease, checkout);
-    try {
-      if (mayBeOutdated(lease, first)) await attempt(lease, () => assess(home, lease));
-      return await follow(lease, checkout !== undefined);
-    } finally {
-      if (checkout) {
-        commitLedger(lease, checkout, "the end of a run");
-        noteLeftovers(lease, checkout);
-        warnOfUncommitted(lease, checkout);
-      }
-    }
+export function run(home: Home, watch: Watch, agents: AgentRunner = commandAgents()): Promise<NextStep> {
+  return inFolder(home, watch, { agents, isOneSprint: false }, async (loop) => {
+    const first = await loop.next();
+    const lost = home.hasOwnLedger && (await lostEventsProblem(home));
+    if (lost) return { ...first, step: blocked(lost) };
+    const warning = first.state.approval && costWarning(first.state.approval.mission);
+    if (warning) watch.tell({ type: "warning", text: warning });
+    await loop.prepare();
+    return loop.follow();
   });
 }
 
-async function firstLook(home: Home): Promise<Standing> {
-  const standing = await nextStep(home, { peek: true });
-  const lost = await lostEventsProblem(home);
-  return lost ? { ...standing, step: blocked(lost) } : standing;
+/** One sprint, for a loop of the caller's own. Gives the events that it appended. */
+export function runOneSprint(home: Home, watch: Watch, override: string[]): Promise<LedgerEvent[]> {
+  const events: LedgerEvent[] = [];
+  const tell = (progress: Progress): unknown => {
+    if (progress.type === "appended") events.push(...progress.events);
+    return watch.tell(progress);
+  };
+  return inFolder(home, { ...watch, tell }, { agents: commandAgents(override), isOneSprint: true }, async (loop) => {
+    const isRecorded = isVersion2(await home.approvedState());
+    // A sprint that an earlier call left waiting has now landed, and that is this call's work.
+    if (isRecorded && events.some((event) => event.type === "sprint.closed" && event.data.landed)) return events;
+    events.length = 0;
+    await loop.prepare();
+    await loop.sprint(await home.approvedState(), { records: isRecorded });
+    return events;
+  });
 }
 
-/** Tick looks at the files only before a verdict. A run looks first, so that no sprint is spent on what a person has fixed. */
-function mayBeOutdated({ home, checkout }: RunLease, { state, step }: Standing): boolean {
-  const report = freshReport(state);
-  if (!report || step.action === "ASSESS" || state.sprints.length > 0) return false;
-  return !checkout || report.tree !== fingerprint(home.root, state.baseline)?.tree;
+/** Measures where the mission's workspace does, and records it. */
+export function assessOnce(home: Home, watch: Watch): Promise<LedgerEvent[]> {
+  return inFolder(home, watch, { agents: commandAgents(), isOneSprint: true }, async (loop) =>
+    loop.assess(await home.approvedState()),
+  );
 }
 
-async function follow(lease: RunLease, commits: boolean): Promise<Standing> {
-  const { home, signal } = lease;
-  let waitingFor: string | undefined;
-  for (;;) {
-    const standing = await nextStep(home, { peek: signal.aborted });
-    const { step } = standing;
-    if (step.action === "DONE" || step.action === "BLOCKED" || signal.aborted) return standing;
-    if (step.reason !== waitingFor) lease.tell({ type: "step", ...standing });
-    waitingFor = step.action === "WAIT" ? step.reason : undefined;
-    if (step.action === "WAIT") await pauseToward(step.until, home.now(), signal);
-    else await attempt(lease, () => take(lease, step, commits));
-  }
-}
-
-async function take(
-  lease: RunLease,
-  step: Extract<Step, { command: unknown }>,
-  commits: boolean,
-): Promise<LedgerEvent[]> {
-  const { home } = lease;
-  if (step.action === "ASSESS") return assess(home, lease);
-  if (step.action !== "SPRINT") return home.execute(step.command, { agent: false });
-  const { measurement } = await execSprint(lease, { start: step.command, commits });
-  if (!measurement) return [];
-  // Only the sprint's own close came after it, and that changed no file. If anything else did, the gate refuses.
-  return home.execute({ ...measurement, seen: measurement.seen + 1 });
-}
-
-/** A refusal means that someone else moved the mission on. If it keeps coming, tick blocks as `repeated`. */
-async function attempt(lease: RunLease, work: () => Promise<LedgerEvent[]>): Promise<void> {
-  try {
-    const events = await work();
-    if (events.length > 0) await lease.tell({ type: "appended", events });
-  } catch (error) {
-    if (!(error instanceof RefusalError) || error.problems.some(({ code }) => FATAL.includes(code))) throw error;
-    lease.warn(error.message);
-  }
+function inFolder<Value>(
+  home: Home,
+  watch: Watch,
+  { agents, isOneSprint }: { agents: AgentRunner; isOneSprint: boolean },
+  work: (loop: Loop) => Promise<Value>,
+): Promise<Value> {
+  const { store, ledger, now, idSeed, isAgent } = home;
+  const over = { store, ledger, now, idSeed, isAgent, agents, ...watch };
+  return withGitStoppedBy(watch.signal, () =>
+    withLoop({ ...over, workspace: (context) => openWorkspace(home, context, isOneSprint) }, work),
+  );
 }

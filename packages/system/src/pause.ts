@@ -2,14 +2,15 @@
 export const POLL_MS = 250;
 
 /** Sleeps toward `until`, for one poll at most. An abort ends it early, and is no error. */
-export function pauseToward(until: string, now: string, signal: AbortSignal | undefined): Promise<void> {
+export function pauseToward(until: string | undefined, now: string, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     const wake = (): void => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", wake);
       resolve();
     };
-    const timer = setTimeout(wake, Math.max(1, Math.min(POLL_MS, Date.parse(until) - Date.parse(now))));
+    const left = until === undefined ? POLL_MS : Date.parse(until) - Date.parse(now);
+    const timer = setTimeout(wake, Math.max(1, Math.min(POLL_MS, left)));
     signal?.addEventListener("abort", wake);
   });
 }

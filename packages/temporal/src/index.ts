@@ -1,2 +1,2 @@
-export { type MissionActivityOptions, missionActivities } from "./activities.ts";
+export { type FolderActivityOptions, type MissionActivityOptions, missionActivities } from "./activities.ts";
 export type { MissionActivities } from "./protocol.ts";

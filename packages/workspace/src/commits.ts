@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { type Problem, problem } from "@mission-ledger/core/problem";
+import type { Finding } from "@mission-ledger/core/schema/finding";
 import { listed } from "@mission-ledger/core/words";
 import { writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
 import type { Checkout } from "./git/checkout.ts";
@@ -63,7 +64,7 @@ export function commitMissionFile(lease: RunLease, checkout: Checkout): void {
 /** Always apart from the code, so that reverting code never reverts history. */
 export function commitLedger(lease: RunLease, checkout: Checkout, upTo: string): void {
   const { path } = lease.home.file;
-  if (!existsSync(path)) return;
+  if (!lease.home.hasOwnLedger || !existsSync(path)) return;
   writeGitAttributes(path);
   commitOwn(lease, checkout, [LEDGER_PATH, ".mission/.gitattributes"], `mission: record the ledger, up to ${upTo}`);
 }
@@ -73,21 +74,21 @@ function commitOwn(lease: RunLease, checkout: Checkout, paths: string[], message
   if (failure !== undefined) lease.warn(`${paths[0]} could not be committed: ${failure}`);
 }
 
-/** Commits all work. If a hook refuses, the work stays for the next commit, and this returns a sentence for the note. */
+/** Commits all work. If a hook refuses, the work stays for the next commit, and this says so. */
 export async function commitWork(
   lease: RunLease,
   checkout: Checkout,
   sprint: string,
   message: string,
-): Promise<string | undefined> {
+): Promise<Finding[]> {
   const { work, leftOut } = checkout.stageWork();
   noteLeftOut(lease, leftOut);
-  if (work.length === 0) return undefined;
+  if (work.length === 0) return [];
   const failure = await checkout.commitStaged(`${message}\n\nMission-Sprint: ${sprint}`, lease.mark);
-  if (failure === undefined) return undefined;
+  if (failure === undefined) return [];
   const { root, local } = lease.home;
   const log = local.place(sprintFile(sprint, "commit.log"));
   writeFileSync(log, failure);
   lease.warn(`git or a commit hook refused the sprint's commit, so its work stays uncommitted: ${failure}`);
-  return `git or a commit hook refused its commit, for the reason in ${relative(root, log)}.`;
+  return [{ kind: "commit-refused", detail: failure, saved: relative(root, log) }];
 }

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import {
   type ApprovedState,
   type MissionFileFinding,
@@ -10,6 +10,7 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
 import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
+import type { Store } from "@mission-ledger/store/store";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { findMissionFile } from "./mission-file/find.ts";
 import { LEDGER_PATH, missionRoot } from "./root.ts";
@@ -20,6 +21,8 @@ export interface HomeOptions {
   now: () => string;
   isAgent: boolean;
   idSeed?: string | undefined;
+  /** Where the ledger is, if a program chose its store. */
+  elsewhere?: { store: Store; ledger?: MissionLedger } | undefined;
   /** The agent's conversation that the command was run from. */
   via?: LedgerEvent["actor"]["via"];
 }
@@ -32,17 +35,22 @@ export class Home {
   readonly ledger: MissionLedger;
   readonly now: () => string;
   readonly isAgent: boolean;
-  readonly #idSeed: string | undefined;
+  readonly idSeed: string | undefined;
+  readonly store: Store;
+  /** Whether `store` is `file`. If not, nothing of the ledger is written in the folder. */
+  readonly hasOwnLedger: boolean;
   readonly #via: HomeOptions["via"];
 
-  constructor({ cwd, now, isAgent, idSeed, via }: HomeOptions) {
+  constructor({ cwd, now, isAgent, idSeed, via, elsewhere }: HomeOptions) {
     this.root = missionRoot(cwd) ?? cwd;
     this.file = new LedgerFile(join(this.root, LEDGER_PATH));
     this.local = this.file.local;
-    this.ledger = missionLedger(this.file);
+    this.store = elsewhere?.store ?? this.file;
+    this.hasOwnLedger = this.store instanceof LedgerFile && resolve(this.store.path) === this.file.path;
+    this.ledger = elsewhere?.ledger ?? missionLedger(this.store);
     this.now = now;
     this.isAgent = isAgent;
-    this.#idSeed = idSeed;
+    this.idSeed = idSeed;
     this.#via = via;
   }
 
@@ -64,7 +72,7 @@ export class Home {
     const mission = await this.missionFile();
     const result = await execute(this.ledger, command, {
       now: this.now,
-      idSeed: this.#idSeed,
+      idSeed: this.idSeed,
       via: this.#via,
       mission,
       agent,

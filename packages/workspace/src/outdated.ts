@@ -5,15 +5,10 @@ import { ifExists } from "@mission-ledger/system/files";
 import { checkoutOfSync } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { changedBetween, type Fingerprint, fingerprint, pathOfRow } from "./fingerprint.ts";
-import { listingInputs } from "./git/inputs.ts";
 import type { HandoutCounts } from "./handouts.ts";
 import type { Home } from "./home.ts";
-import { keepKnownTree } from "./known-tree.ts";
 
 const MEASURED = "measured-files";
-/** Beyond this many paths, git looks at them sooner than Node does. */
-const MOST_STAMPS = 2000;
-const FROM_GIT = /^[^\uFFFD]*\t\d{6} [\da-f]+$/;
 
 interface MeasuredFiles extends Fingerprint {
   /** When the last check ended, by the system's clock. */
@@ -34,10 +29,8 @@ export function keepMeasuredFiles(local: LocalFolder, measured: Fingerprint): vo
 /** Fingerprints the files, and counts the newest report as outdated if they differ from it. */
 export function lookAtTree(home: Home, state: MissionState, counts: HandoutCounts): TreeLook {
   const { root, local } = home;
-  const takenAt = Date.now();
   const now = fingerprint(root, state.baseline);
   const { report } = state;
-  if (now && now.tree === report?.tree) remember(home, state, now, takenAt);
   if (!now || !report || now.tree === report.tree)
     return { tree: now?.tree, files: [], counts: { ...counts, outdated: 0 } };
 
@@ -49,24 +42,6 @@ export function lookAtTree(home: Home, state: MissionState, counts: HandoutCount
     !isNewReport && measured !== undefined && isSettled(checkoutOfSync(root) ?? root, measured, now, counts.tree);
   const outdated = hasSettled ? 0 : counts.outdated + Number(isNewReport);
   return { tree: now.tree, files, counts: { ...counts, outdated, outdatedReport: report.id, tree: now.tree } };
-}
-
-/** Only where git vouched for every row: a pinned link's target, or a name that isn't UTF-8, has no stamp here. */
-function remember(
-  { root, local }: Home,
-  { baseline }: MissionState,
-  { tree, rows }: Fingerprint,
-  takenAt: number,
-): void {
-  const top = checkoutOfSync(root);
-  if (top === undefined || rows.length > MOST_STAMPS || !rows.every((row) => FROM_GIT.test(row))) return;
-  try {
-    const inputs = listingInputs(top, MOST_STAMPS - rows.length);
-    const paths = inputs && [...rows.map((row) => join(top, pathOfRow(row))), ...inputs];
-    if (paths) keepKnownTree(local, { root, baseline: baseline?.id, tree, paths }, takenAt);
-  } catch {
-    // A folder that can't be read. Git is then asked each time.
-  }
 }
 
 /** Whether measuring again has a chance: the files that changed are now ignored or gone, or have stopped changing. */

@@ -1,6 +1,6 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { briefedGap, brief as briefText } from "@mission-ledger/engine/brief";
-import { briefFor } from "@mission-ledger/workspace/sprint/brief";
+import { checkOutput } from "@mission-ledger/workspace/measure/check-log";
 import type { Call } from "../call.ts";
 import { readSource } from "../read-source.ts";
 import type { Answer } from "../spec.ts";
@@ -11,6 +11,9 @@ export async function brief(call: Call): Promise<Answer> {
   const gap = briefedGap(state);
   if (gap === undefined)
     throw new RefusalError(problem("no-work", "No sprint is open, and none is next.", "mission tick"));
-  const text = home ? briefFor(home, state, "last-message") : briefText(state, { now: call.now() });
+  const text = briefText(state, {
+    now: call.now(),
+    ...(home && { answerIn: "last-message", outputOf: (criterion) => checkOutput(home, criterion) }),
+  });
   return { json: { gap, sprint: state.sprints.at(-1)?.id ?? null, brief: text }, text: text.trimEnd() };
 }

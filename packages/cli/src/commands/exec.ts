@@ -1,4 +1,4 @@
-import { execOne } from "@mission-ledger/runner/exec-one";
+import { runOneSprint } from "@mission-ledger/runner/run";
 import { appended } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
@@ -8,6 +8,6 @@ import { interruptedExit, watchSignals } from "../watch.ts";
 
 export async function exec(call: Call): Promise<Answer> {
   const watch = watchSignals((progress) => progress.type === "warning" && warn(progress.text));
-  const events = await execOne(homeOf(call), call.rest, watch);
+  const events = await runOneSprint(homeOf(call), watch, call.rest);
   return { ...appended(events), exit: interruptedExit(watch) };
 }

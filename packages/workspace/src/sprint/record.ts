@@ -25,10 +25,6 @@ export interface SprintRecord {
   };
 }
 
-export function resultPath({ exchange }: SprintRecord): string {
-  return join(exchange, "result.json");
-}
-
 export function saveRecord(safe: LocalFolder, record: SprintRecord): void {
   forgetSignsOfLife(safe);
   safe.replace(FILE, JSON.stringify(record));

@@ -1,7 +1,6 @@
 import { copyFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { listed } from "@mission-ledger/core/words";
 import { readText } from "@mission-ledger/system/files";
 import { gitSync, nulSeparated, tryGitSync } from "@mission-ledger/system/git";
 import type { Checkout } from "../git/checkout.ts";
@@ -15,18 +14,16 @@ const LOCK_PATIENCE_MS = 2000;
 const LOCK_POLL_MS = 50;
 const LARGEST_CONFLICTED_FILE = 64 * 1024 * 1024;
 
-/** Clears what an agent's git left half done. Returns a sentence for the note if that undid a conflict. */
-export async function tidyGit(lease: RunLease, record: SprintRecord): Promise<string | undefined> {
+/** Clears what an agent's git left half done. Returns the files whose conflicts it undid. */
+export async function tidyGit(lease: RunLease, record: SprintRecord): Promise<string[]> {
   const { checkout } = lease;
-  if (!checkout || !record.git) return undefined;
+  if (!checkout || !record.git) return [];
   await removeDeadLock(checkout, record.startedAt);
   // What was in progress before the sprint is a person's.
-  if (record.git.wasMidOperation) return undefined;
+  if (record.git.wasMidOperation) return [];
   const conflicted = undoConflicts(lease, checkout, record.sprint);
   for (const quit of unfinishedOperations(checkout.gitDir)) tryGitSync(checkout.top, quit);
-  return conflicted.length > 0
-    ? `It left conflicts, and these files were put back as committed: ${listed(conflicted)}.`
-    : undefined;
+  return conflicted;
 }
 
 /** The agent and its children are gone, so a lock that dates from its sprint and doesn't move is theirs. */

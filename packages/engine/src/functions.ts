@@ -1,0 +1,112 @@
+import type { Reading } from "@mission-ledger/core/schema/commands";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import { hasReached } from "@mission-ledger/core/time";
+import { pauseToward } from "@mission-ledger/system/pause";
+import type { AgentRun, AgentRunner, Task } from "./agent.ts";
+import { type AgentResult, cutShort, readAgentResult } from "./agent-result.ts";
+import type { Workspace, WorkspaceFactory } from "./workspace.ts";
+
+// A program's own functions, as the agent and the workspace of a loop.
+
+/** What an agent is told beside its brief. */
+export interface SprintContext {
+  gap: string;
+  sprint: string;
+  /** Aborts when the time is up or the run is stopped. The sprint then closes whether or not the agent has returned. */
+  signal: AbortSignal;
+  /** With a workspace: the folder to work in. In version 2 that is a private checkout, never the mission's own folder. */
+  directory?: string | undefined;
+  /** With a workspace: what to add to the environment of commands that run there. */
+  env?: Record<string, string | undefined> | undefined;
+  /** Version 2: the mission's agent whose turn it is, as the mission has it. */
+  agent?: unknown;
+  /** Version 2: `judge` if the brief asks for a verdict, to be returned as the `note`. */
+  role?: string | undefined;
+}
+
+/** Does one sprint's work. Throwing is an abort. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing is an agent too
+export type Agent = (brief: string, context: SprintContext) => Promise<AgentResult | void> | AgentResult | void;
+
+/** Gives one reading for each of the criteria. Reviews are left out: the ledger decides those. */
+export type Measure = (
+  criteria: Criterion[],
+  context: { signal: AbortSignal | undefined },
+) => Promise<Reading[]> | Reading[];
+
+/** A mission that names a `judge` gets that one from `others`, since a worker must not judge its own work by accident. */
+export function functionAgent(agent: Agent, others?: AgentRunner): AgentRunner {
+  return {
+    check: () => undefined,
+    run: (task) => (others && task.role === "judge" && task.mission?.judge ? others.run(task) : call(agent, task)),
+  };
+}
+
+async function call(agent: Agent, task: Task): Promise<AgentRun> {
+  const { gap, sprint, ends, now, signal, place, role, spec, mission } = task;
+  const over = new AbortController();
+  const cutOff = async (): Promise<AgentRun> => {
+    const either = AbortSignal.any([signal, over.signal]);
+    while (!either.aborted && !hasReached(now(), ends)) await pauseToward(ends, now(), either);
+    return signal.aborted ? cutShort("The run was stopped.") : { outcome: "failed", findings: [{ kind: "timeout" }] };
+  };
+  const answer = async (): Promise<AgentRun> => {
+    const given = await agent(task.brief("return-value"), {
+      gap,
+      sprint,
+      signal: over.signal,
+      ...(place.directory !== undefined && { directory: place.directory, env: place.env }),
+      ...(mission?.version !== undefined && { agent: structuredClone(spec), role }),
+    });
+    const { result } = readAgentResult(given);
+    return role === "judge" ? { ...result, answer: result.note ?? JSON.stringify(given) } : result;
+  };
+  try {
+    return await Promise.race([cutOff(), answer()]);
+  } catch (error) {
+    return { outcome: "aborted", note: error instanceof Error ? error.message : String(error) };
+  } finally {
+    over.abort();
+  }
+}
+
+/** The workspace of a mission that has no files: nothing is pinned, committed or rolled back. */
+export function noFiles(measure: Measure): WorkspaceFactory {
+  return ({ signal }): Workspace => ({
+    slots: Number.POSITIVE_INFINITY,
+    missionFile: async () => undefined,
+    observe: async (_state, observed) => observed,
+    recover: async () => [],
+    prepare: async () => ({ isOutdated: false }),
+    measure: async ({ baseline }) => {
+      const criteria = baseline.criteria.filter(({ review }) => review === undefined);
+      const results = await measure(structuredClone(criteria), { signal });
+      // Checks that were cut short say nothing about the code.
+      return signal.aborted ? undefined : { type: "assess", results };
+    },
+    begin: async () => ({}),
+    finish: async () => ({}),
+    forget: async () => undefined,
+    close: async () => undefined,
+  });
+}
+
+/** A mission's folder, with its guards and its agents. `missionFolder` in `mission-ledger/runner` makes one. */
+export interface MissionFolder {
+  readonly directory: string;
+}
+
+/** What a `MissionFolder` holds. It is kept out of the public type, which would freeze it. */
+export interface FolderParts extends MissionFolder {
+  workspace: WorkspaceFactory;
+  agents: AgentRunner;
+}
+
+/** The workspace and the agents that a program asked for. */
+export function partsOf(
+  given: { measure: Measure; agent: Agent } | { workspace: MissionFolder; agent?: Agent | undefined },
+): Pick<FolderParts, "workspace" | "agents"> {
+  if (!("workspace" in given)) return { workspace: noFiles(given.measure), agents: functionAgent(given.agent) };
+  const { workspace, agents } = given.workspace as FolderParts;
+  return { workspace, agents: given.agent ? functionAgent(given.agent, agents) : agents };
+}

@@ -1,0 +1,309 @@
+import { type ApprovedState, agentsOf, isApproved, policyOf } from "@mission-ledger/core/approval";
+import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
+import { type Problem, RefusalError } from "@mission-ledger/core/problem";
+import type { Command, CommandOf } from "@mission-ledger/core/schema/commands";
+import { workEnds } from "@mission-ledger/core/sprint";
+import { initialState, type OpenSprint } from "@mission-ledger/core/state";
+import { shortId } from "@mission-ledger/core/words";
+import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
+import type { Store } from "@mission-ledger/store/store";
+import { pauseToward } from "@mission-ledger/system/pause";
+import { blocked, type Step } from "@mission-ledger/tick/step";
+import { tick } from "@mission-ledger/tick/tick";
+import type { AgentRun, AgentRunner } from "./agent.ts";
+import { type Closing, closing, cutShort } from "./agent-result.ts";
+import { brief } from "./brief.ts";
+import { type Executed, execute } from "./execute.ts";
+import type { Finished, NextStep, Watch, Workspace, WorkspaceFactory } from "./workspace.ts";
+
+/** How often an agent at work is checked for a sprint that someone else has closed. */
+const CLOSE_POLL_MS = 1000;
+/** Blocks that leave no mission to run, or a person's word not to. */
+const NOT_RUNNABLE = ["ledger-damaged", "upgrade", "no-mission", "mission-invalid", "unapproved", "stopped"];
+
+/** The three things that a loop works over, and who watches it. */
+export interface LoopOptions extends Partial<Watch> {
+  store: Store;
+  ledger: MissionLedger;
+  workspace: WorkspaceFactory;
+  agents: AgentRunner;
+  now(): string;
+  idSeed?: string | undefined;
+  /** Whether an agent started this loop. The gates refuse it what they would refuse the agent. */
+  isAgent?: boolean | undefined;
+  /** For a caller that is retried under one name. A sprint that an earlier try left open is closed, not taken up. */
+  retries?: { owner: string; closings: Closing[]; remember(closing: Closing): void } | undefined;
+}
+
+type Takeable = Extract<Step, { command: unknown }>;
+
+/** Does some work with a loop, after clearing up behind one that died. */
+export async function withLoop<Value>(options: LoopOptions, work: (loop: Loop) => Promise<Value>): Promise<Value> {
+  const loop = new Loop(options);
+  await loop.open();
+  let isClean = false;
+  try {
+    await loop.recover();
+    const value = await work(loop).catch((error: unknown) => {
+      isClean = error instanceof RefusalError;
+      throw error;
+    });
+    isClean = true;
+    return value;
+  } finally {
+    await loop.workspace.close(isClean);
+  }
+}
+
+/** Takes tick's steps. `mission run`, `mission.run` and Temporal's activities are all this. */
+export class Loop {
+  workspace!: Workspace;
+  readonly #options: LoopOptions;
+  /** Ends the other sprints when one of them fails with an error. */
+  readonly #failure = new AbortController();
+  readonly #signal: AbortSignal;
+  readonly #running = new Map<string, Promise<unknown>>();
+  /** Work is measured and landed one sprint at a time. */
+  readonly #inLandingTurn = turns();
+  /** A close and its report are recorded together, or tick would ask for a measurement between them. */
+  readonly #inLedgerTurn = turns();
+  readonly #warned = new Set<string>();
+
+  constructor(options: LoopOptions) {
+    const { signal } = options;
+    this.#options = options;
+    this.#signal = AbortSignal.any([this.#failure.signal, ...(signal ? [signal] : [])]);
+  }
+
+  async open(): Promise<void> {
+    const { store, ledger, now, agents, tell } = this.#options;
+    this.workspace = await this.#options.workspace({
+      store,
+      ledger,
+      now,
+      agents,
+      signal: this.#signal,
+      tell: (progress) => tell?.(progress),
+      warn: (text) => this.#warn(text),
+      execute: async (command) => eventsOf(await this.#execute(command)),
+    });
+  }
+
+  async recover(): Promise<void> {
+    for (const { sprint, run } of await this.workspace.recover()) await this.#settle(sprint, run, true);
+    const { ledger, retries } = this.#options;
+    const read = await ledger.read();
+    if (!retries || "code" in read) return;
+    for (const { id } of read.value.sprints.filter(({ owner }) => owner === retries.owner)) {
+      const lost = closing(read.value, id, cutShort("Its worker was lost."), {}, this.#options.now());
+      await this.#execute(retries.closings.find(({ sprint }) => sprint === id) ?? lost);
+    }
+  }
+
+  async next(): Promise<NextStep> {
+    const read = await this.#options.ledger.read();
+    const now = this.#options.now();
+    if ("code" in read) return { step: tick(initialState(), { now, damage: read }), state: initialState() };
+    const { workspace } = this;
+    const state = read.value;
+    const known = { now, mission: await workspace.missionFile(), slots: workspace.slots };
+    const observed = await workspace.observe(state, known);
+    const attended = [...this.#running.keys(), ...(observed.attended ?? [])];
+    return { step: tick(state, { ...observed, attended }), state };
+  }
+
+  /** Throws a `RefusalError` for what would waste the night. Measures again if the files have changed since the report. */
+  async prepare(): Promise<void> {
+    const { state, step } = await this.next();
+    if (!isApproved(state) || (step.action === "BLOCKED" && NOT_RUNNABLE.includes(step.cause))) return;
+    const { isOutdated } = await this.workspace.prepare(state);
+    if (isOutdated && step.action !== "ASSESS" && state.sprints.length === 0) await this.#assess(state, false);
+  }
+
+  /**
+   * Follows tick until DONE or BLOCKED, until it is interrupted, or until `goesOn` declines a step. It never returns
+   * with a sprint of its own at work.
+   */
+  async follow(goesOn: (step: Step) => boolean = () => true): Promise<NextStep> {
+    try {
+      const end = await this.#follow(goesOn);
+      this.#failure.signal.throwIfAborted();
+      return end;
+    } catch (error) {
+      this.#failure.abort(error);
+      await Promise.all(this.#running.values());
+      throw error;
+    }
+  }
+
+  async #follow(goesOn: (step: Step) => boolean): Promise<NextStep> {
+    let last: { step: string; refusal?: Problem | undefined } | undefined;
+    for (;;) {
+      const isIdle = this.#running.size === 0;
+      const next = await this.#inLedgerTurn(() => this.next());
+      const isRepeat = JSON.stringify(next.step) === last?.step;
+      // A refusal is no news if another writer moved the mission on. If the same step comes back, it never will pass.
+      const step = isRepeat && last?.refusal ? blocked(last.refusal) : next.step;
+      if (step.action === "DONE" || step.action === "BLOCKED" || this.#signal.aborted || (isIdle && !goesOn(step))) {
+        if (isIdle) return { ...next, step };
+        // A person may lift the block while the open sprints go on.
+        await Promise.race([...this.#running.values(), pauseToward(undefined, this.#options.now(), undefined)]);
+        continue;
+      }
+      if (!(isRepeat && step.action === "WAIT")) await this.#options.tell?.({ type: "step", ...next });
+      last = { step: JSON.stringify(step) };
+      if (this.#signal.aborted) continue;
+      if (step.action === "WAIT") {
+        await Promise.race([...this.#running.values(), pauseToward(step.until, this.#options.now(), this.#signal)]);
+      } else {
+        const result = await this.#take(step, next.state as ApprovedState);
+        if (result?.ok === false) last.refusal = result.problems[0];
+      }
+      const slots = Math.min(this.workspace.slots, policyOf(next.state).parallel ?? 1);
+      if (this.#running.size >= slots) await Promise.race(this.#running.values());
+    }
+  }
+
+  async #take(step: Takeable, state: ApprovedState): Promise<Executed | undefined> {
+    if (step.action === "ASSESS") return this.#assess(state, step.command.confirm === true);
+    if (step.action !== "SPRINT") return this.#execute(step.command, { unlessMovedFrom: state.seq });
+    // The gate takes a sprint on a stale report, so a caller that stalled must not start one late.
+    const { result, sprint } = await this.#start(state, step.command, state.seq);
+    if (!sprint) return result;
+    const work = this.#work(sprint, true).catch((error: unknown) => this.#failure.abort(error));
+    this.#running.set(
+      sprint.id,
+      work.finally(() => this.#running.delete(sprint.id)),
+    );
+    return result;
+  }
+
+  /** Measures and records. Throws a `RefusalError` if the gate refuses. */
+  async assess(state: ApprovedState): Promise<LedgerEvent[]> {
+    const { step } = await this.next();
+    const result = await this.#assess(state, step.action === "ASSESS" && step.command.confirm === true);
+    return result ? eventsOf(result) : [];
+  }
+
+  #assess({ seen, baseline }: ApprovedState, confirm: boolean): Promise<Executed | undefined> {
+    return this.#inLandingTurn(async () => {
+      const state = (await this.#options.ledger.state()) as ApprovedState;
+      // While this waited for its turn, a sprint may have closed with a report of its own.
+      if (state.seen !== seen || state.baseline.id !== baseline.id) return undefined;
+      const measurement = await this.workspace.measure(state, { confirm });
+      return measurement && this.#execute({ seen, baseline: baseline.id, ...measurement });
+    });
+  }
+
+  /** One whole sprint, for a loop of the caller's own. Throws a `RefusalError` if none can start, or its work can't land. */
+  async sprint(state: ApprovedState, { records }: { records: boolean }): Promise<void> {
+    const { result, sprint } = await this.#start(state, { type: "startSprint" }, undefined);
+    eventsOf(result);
+    const finished = sprint && (await this.#work(sprint, records));
+    if (finished?.waiting) throw new RefusalError(finished.waiting);
+  }
+
+  async #start(
+    state: ApprovedState,
+    command: CommandOf<"startSprint">,
+    unlessMovedFrom: number | undefined,
+  ): Promise<{ result: Executed; sprint: OpenSprint | undefined }> {
+    const { agents, ledger, retries, isAgent } = this.#options;
+    const specs = agentsOf(state.approval.mission);
+    for (const spec of specs.length > 0 ? specs : [undefined]) agents.check(spec);
+    const owner = retries?.owner ?? this.workspace.owner;
+    const result = await this.#execute({ ...command, owner }, { unlessMovedFrom, agent: isAgent });
+    const plan = result.ok ? result.events.find((event) => isOfType(event, "plan.created")) : undefined;
+    return { result, sprint: plan && (await ledger.state()).sprints.find(({ id }) => id === plan.id) };
+  }
+
+  async #work(sprint: OpenSprint, records: boolean): Promise<Finished> {
+    const { ledger, agents, now } = this.#options;
+    const state = (await ledger.state()) as ApprovedState;
+    const place = await this.workspace.begin(state, sprint).catch(async (error: unknown) => {
+      if (error instanceof RefusalError) await this.#close(sprint.id, cutShort(error.message), {});
+      throw error;
+    });
+    const closedElsewhere = new AbortController();
+    const look = async (): Promise<void> => {
+      if ((await ledger.state()).attempts.some((one) => one.sprint === sprint.id)) closedElsewhere.abort();
+    };
+    const watching = setInterval(() => look().catch(() => undefined), CLOSE_POLL_MS);
+    const { mission } = state.approval;
+    const { outputOf, startsFrom } = place;
+    const run = await agents
+      .run({
+        role: "work",
+        spec: agentsOf(mission)[sprint.agent ?? 0],
+        mission,
+        gap: sprint.gap ?? "",
+        sprint: sprint.id,
+        brief: (answerIn) => brief(state, { now: now(), sprint: sprint.id, answerIn, outputOf, startsFrom }),
+        place,
+        ends: workEnds(state, sprint),
+        now,
+        usd: sprint.usd ?? (mission.budget.usd && mission.budget.usd - state.spent.usd),
+        signal: AbortSignal.any([this.#signal, closedElsewhere.signal]),
+      })
+      .finally(() => clearInterval(watching));
+    return this.#settle(sprint.id, run, records);
+  }
+
+  /** What follows an agent's run, whether this loop saw it end or found it after a crash. */
+  #settle(sprint: string, run: AgentRun, records: boolean): Promise<Finished> {
+    return this.#inLandingTurn(async () => {
+      const finished = await this.workspace.finish(sprint, run);
+      const { waiting, report } = finished;
+      if (waiting) {
+        await this.#execute({ type: "waitToLand", sprint, reason: waiting.message, files: waiting.files });
+        return finished;
+      }
+      await this.#inLedgerTurn(async () => {
+        await this.#close(sprint, run, finished);
+        await this.workspace.forget(sprint);
+        // If it is refused, the mission has moved on, and tick will ask for another.
+        if (report && records) await this.#execute(report);
+      });
+      return finished;
+    });
+  }
+
+  async #close(sprint: string, run: AgentRun, finished: Finished): Promise<void> {
+    const { ledger, now, retries } = this.#options;
+    const command = closing(await ledger.state(), sprint, run, finished, now());
+    retries?.remember(command);
+    const result = await this.#execute(command);
+    if (result.ok ? result.events.length > 0 : result.problems[0]?.code !== "sprint-closed") eventsOf(result);
+    else this.#warn(`Someone else closed sprint ${shortId(sprint)} first, so its note and cost are not recorded.`);
+  }
+
+  async #execute(
+    command: Command,
+    how: { unlessMovedFrom?: number | undefined; agent?: boolean | undefined } = {},
+  ): Promise<Executed> {
+    const { ledger, now, idSeed, tell } = this.#options;
+    const result = await execute(ledger, command, { now, idSeed, mission: await this.workspace.missionFile(), ...how });
+    if (result.ok && result.events.length > 0) await tell?.({ type: "appended", events: result.events });
+    return result;
+  }
+
+  #warn(text: string): void {
+    if (!this.#warned.has(text)) this.#options.tell?.({ type: "warning", text });
+    this.#warned.add(text);
+  }
+}
+
+function eventsOf(result: Executed): LedgerEvent[] {
+  if (!result.ok) throw new RefusalError(...result.problems);
+  return result.events;
+}
+
+/** Gives a function that runs its jobs one at a time, in the order given. */
+function turns(): <Value>(job: () => Promise<Value>) => Promise<Value> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (job) => {
+    const result = last.then(job);
+    last = result.catch(() => undefined);
+    return result;
+  };
+}
