@@ -54,6 +54,29 @@ const HOSTS = {
       }),
     },
   }),
+  opencode: (url) => ({
+    program: `"${INSTALLED}/opencode"`,
+    env: {
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({
+        model: "anthropic/stand-in",
+        provider: {
+          anthropic: {
+            options: { baseURL: `${url}/v1`, apiKey: DUMMY_KEY },
+            models: { "stand-in": { cost: { input: 3, output: 15, cache_read: 0.3 } } },
+          },
+        },
+        permission: { edit: "ask", bash: "ask" },
+      }),
+    },
+    files: {},
+  }),
+  gemini: (url) => ({
+    program: `"${INSTALLED}/node" "${INSTALLED}/gemini"`,
+    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: DUMMY_KEY },
+    files: { ".gemini/settings.json": JSON.stringify({ privacy: { usageStatisticsEnabled: false } }) },
+  }),
 };
 
 /**

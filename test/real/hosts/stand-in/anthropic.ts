@@ -1,4 +1,4 @@
-// POST /v1/messages, as Claude Code and pi speak it.
+// POST /v1/messages, as Claude Code, pi and OpenCode speak it.
 
 export const toolNames = (body) => (body.tools ?? []).map(({ name }) => name);
 
@@ -6,6 +6,9 @@ export const latest = ({ messages }) => messages.slice(messages.findLastIndex(({
 
 export function toolCall({ tool, shell, write }, offered) {
   const isClaude = offered.some((name) => /^[A-Z]/.test(name));
+  const isOpenCode = offered.includes("todowrite");
+  if (shell && isOpenCode) return { name: "bash", input: { command: shell, description: "Runs a command" } };
+  if (write && isOpenCode) return { name: "write", input: { filePath: write.path, content: write.content } };
   if (shell) return { name: isClaude ? "Bash" : "bash", input: { command: shell } };
   if (write && isClaude) return { name: "Write", input: { file_path: write.path, content: write.content } };
   return write ? { name: "write", input: write } : tool;

@@ -17,8 +17,8 @@ export function toolCall({ tool, shell, write }, offered) {
     : toolCall({ shell: `apply_patch <<'PATCH'\n${patch.join("\n")}\nPATCH` }, offered);
 }
 
-function callItem(id, { name, input }) {
-  const item = { id: `fc_${id}`, call_id: `call_${id}`, name };
+function callItem(id, { name, namespace, input }) {
+  const item = { id: `fc_${id}`, call_id: `call_${id}`, name, namespace };
   return typeof input === "string"
     ? { ...item, type: "custom_tool_call", input }
     : { ...item, type: "function_call", arguments: JSON.stringify(input) };

@@ -3,9 +3,10 @@ import { createServer } from "node:http";
 import { text as readText } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import * as anthropic from "./anthropic.ts";
+import * as google from "./google.ts";
 import * as openai from "./openai.ts";
 
-const ROUTES = { "/v1/messages": anthropic, "/v1/responses": openai };
+const ROUTES = { "/v1/messages": anthropic, "/v1/responses": openai, [google.PATH]: google };
 const USAGE = { input: 1000, cached: 200, output: 50 };
 
 /**
@@ -17,7 +18,8 @@ const USAGE = { input: 1000, cached: 200, output: 50 };
  *   the host offers for that, and `{ tool: { name, input } }` is sent as it is;
  * - `{ error: "rate-limit" | "usage-limit", resetsAt: Date }`: a 429 for an API key, or for a subscription;
  * - `{ error: "overloaded" | "login" | "no-model" | "bad-request" }`;
- * - `{ hang: true }`, which never answers, and `{ drop: true }`, which cuts the connection.
+ * - `{ hang: true }`, which never answers, and `{ drop: true }`, which cuts the connection;
+ * - `{ text, cut: true }`, which cuts it in the middle of the answer.
  *
  * `usage: { input, cached, output }` on a reply changes what it is billed.
  */
@@ -69,7 +71,11 @@ export async function startStandIn(script = []) {
     }
     const answer = { id: ++answers, model: body.model, text: reply.text, call: api.toolCall(reply, tools), usage };
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of api.stream(answer)) response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    const events = api.stream(answer);
+    for (const event of reply.cut ? events.slice(0, -2) : events) {
+      response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+    }
+    if (reply.cut) return void response.write("\n", () => response.destroy());
     response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
