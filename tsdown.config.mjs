@@ -34,6 +34,7 @@ export default defineConfig([
       temporal: "packages/temporal/src/index.ts",
       "temporal-workflow": "packages/temporal/src/workflow.ts",
       extension: "packages/hosts/src/extension/index.ts",
+      "pi-guard": "packages/agents/src/pi-guard.ts",
     },
     outDir: "dist/lib",
     format: "esm",

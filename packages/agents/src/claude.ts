@@ -1,46 +1,264 @@
-import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
-import { commandsOf, WHAT_MAY_RUN } from "./checks.ts";
-import { listenToClaude } from "./claude-stream.ts";
-import { flagValue, hasFlag } from "./flags.ts";
-import type { Preset } from "./preset.ts";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { escapePath, globSync } from "tinyglobby";
+import * as z from "zod/mini";
+import { actionText, amount, lastRecord, maybe, readEvent, text, toolInput, total, troubleOf } from "./host-output.ts";
+import { commandsOf, isWithin, type Limits, refusedIn, WHAT_MAY_RUN } from "./permissions.ts";
+import {
+  agentEntry,
+  flagValue,
+  type HostReport,
+  hasFlag,
+  type LaunchRequest,
+  type Listener,
+  type Preset,
+  type Trouble,
+} from "./preset.ts";
 
 const CAP_FLAG = "--max-budget-usd";
 const SMALLEST_CAP = 0.000001;
 /** With its usual ten, a refused key takes minutes to be reported. Longer waits are the runner's job. */
 const RETRIES = "4";
+/** Its `CLAUDE.md` files, rules, skills, hooks and MCP servers. The last of a flag counts, so these follow `args`. */
+const NOTHING_OF_THE_PROJECTS = ["--setting-sources", "user", "--strict-mcp-config"];
 
 export const claude: Preset = {
-  program: "claude",
   install: "npm install --global @anthropic-ai/claude-code",
   reportsCost: true,
-  launch: ({ mission, args, usdLeft }) => ({
-    command: [
-      "claude",
-      ...permissions(mission, args),
+  launch: (request, args) => ({
+    args: [
+      ...permissions(request, args),
       ...["--print", "--output-format", "stream-json", "--verbose"],
       ...args,
-      ...spendingCap(args, usdLeft),
+      ...(request.role === "judge" ? NOTHING_OF_THE_PROJECTS : []),
+      ...spendingCap(args, request.usd),
     ],
     env: { CLAUDE_CODE_MAX_RETRIES: process.env.CLAUDE_CODE_MAX_RETRIES ?? RETRIES },
-    ...listenToClaude(),
+    ...listenToClaude(request, args),
   }),
 };
 
-function permissions(mission: ApprovedMission | undefined, args: string[]): string[] {
-  const rules = commandsOf(mission).map((command) => `Bash(${command.replace(/[\\()]/g, "\\$&")})`);
+function permissions({ role, root, top, mission }: LaunchRequest, args: string[]): string[] {
+  const rules = role === "plan" ? ["Bash"] : commandsOf(mission).map(ruleFor);
   // The flag ends a rule at its first closing parenthesis, escaped or not. Settings take a rule whole.
   const nested = rules.filter((rule) => rule.includes("\\)"));
   const flat = rules.filter((rule) => !nested.includes(rule));
-  const hasOwnMode = hasFlag(args, "--permission-mode", "--dangerously-skip-permissions");
+  const mode = [
+    ...["--permission-mode", role === "judge" ? "dontAsk" : "acceptEdits"],
+    ...(role === "work" ? ["--append-system-prompt", WHAT_MAY_RUN] : []),
+  ];
   return [
-    ...(hasOwnMode ? [] : ["--permission-mode", "acceptEdits", "--append-system-prompt", WHAT_MAY_RUN]),
+    ...(hasFlag(args, "--permission-mode", "--dangerously-skip-permissions") ? [] : mode),
+    ...(top === root ? [] : ["--add-dir", top]),
     ...(flat.length > 0 ? ["--allowedTools", ...flat] : []),
     ...(nested.length > 0 ? ["--settings", JSON.stringify({ permissions: { allow: nested } })] : []),
   ];
 }
 
+function ruleFor(command: string): string {
+  return `Bash(${command.replace(/[\\()]/g, "\\$&")})`;
+}
+
 /** The last cap given is the one that counts, so a person's own stands unless less than that is left. */
-function spendingCap(args: string[], usdLeft: number | undefined): string[] {
-  if (usdLeft === undefined || Number(flagValue(args, CAP_FLAG)) <= usdLeft) return [];
-  return [CAP_FLAG, String(Math.max(Number(usdLeft.toFixed(6)), SMALLEST_CAP))];
+function spendingCap(args: string[], usd: number | undefined): string[] {
+  if (usd === undefined || Number(flagValue(args, CAP_FLAG)) <= usd) return [];
+  return [CAP_FLAG, String(Math.max(Number(usd.toFixed(6)), SMALLEST_CAP))];
+}
+
+const modelUsage = maybe(
+  z.record(
+    z.string(),
+    z.object({
+      inputTokens: amount,
+      outputTokens: amount,
+      cacheReadInputTokens: amount,
+      cacheCreationInputTokens: amount,
+    }),
+  ),
+);
+const messageUsage = z.object({
+  input_tokens: amount,
+  output_tokens: amount,
+  cache_read_input_tokens: amount,
+  cache_creation_input_tokens: amount,
+});
+const block = z.object({ type: text, text, id: text, name: text, input: toolInput });
+const result = z.object({
+  type: z.literal("result"),
+  subtype: text,
+  is_error: maybe(z.boolean()),
+  api_error_status: amount,
+  result: text,
+  errors: maybe(z.array(z.string())),
+  total_cost_usd: amount,
+  modelUsage,
+  usage: maybe(messageUsage),
+  permission_denials: maybe(z.array(z.object({ tool_name: text, tool_input: toolInput }))),
+});
+const event = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("system"),
+    subtype: text,
+    session_id: text,
+    tool_use_id: text,
+    error: text,
+    error_status: amount,
+    retry_delay_ms: amount,
+  }),
+  z.object({
+    type: z.literal("assistant"),
+    error: text,
+    parent_tool_use_id: text,
+    message: z.object({ id: text, content: maybe(z.array(block)), usage: maybe(messageUsage) }),
+  }),
+  z.object({ type: z.literal("rate_limit_event"), rate_limit_info: z.object({ status: text, resetsAt: amount }) }),
+  result,
+]);
+const costState = z.object({ type: z.literal("cost-state"), totalCostUSD: amount, modelUsage });
+
+type Result = z.infer<typeof result>;
+type ToolCall = Pick<z.infer<typeof block>, "name" | "input">;
+
+/** By `SDKAssistantMessageError` in the agent SDK's types. For any other, such as `unknown`, the status and words decide. */
+const ERRORS = new Map<string | undefined, "throttled" | "broken" | "failed">([
+  ["rate_limit", "throttled"],
+  ["overloaded", "throttled"],
+  ["server_error", "throttled"],
+  ["authentication_failed", "broken"],
+  ["oauth_org_not_allowed", "broken"],
+  ["account_on_hold", "broken"],
+  ["verification_required", "broken"],
+  ["billing_error", "broken"],
+  ["cloud_credential_error", "broken"],
+  ["invalid_request", "broken"],
+  ["model_not_found", "broken"],
+  ["max_output_tokens", "failed"],
+]);
+
+/** Reads `--output-format stream-json`. */
+function listenToClaude(request: LaunchRequest, args: string[]): Listener {
+  const { watcher } = request;
+  let session: string | undefined;
+  let lastWords: string | undefined;
+  let lastError: string | undefined;
+  let resetsAt: number | undefined;
+  let retrying: Trouble | undefined;
+  let ended: Result | undefined;
+  // Each block of a message repeats the message's usage.
+  const tokensByMessage = new Map<string | undefined, number | undefined>();
+  const calls = new Map<string | undefined, ToolCall>();
+  const refused: ToolCall[] = [];
+
+  return {
+    hear(line: string): void {
+      const heard = readEvent(event, line);
+      switch (heard?.type) {
+        case "result":
+          ended = heard;
+          for (const { tool_name: name, tool_input: input } of heard.permission_denials ?? [])
+            refused.push({ name, input });
+          watcher.finished(true);
+          return;
+        case "rate_limit_event": {
+          const limit = heard.rate_limit_info;
+          resetsAt = limit.status === "rejected" && limit.resetsAt !== undefined ? limit.resetsAt * 1000 : undefined;
+          return;
+        }
+        case "system": {
+          const { subtype, error = "an error", error_status: status, retry_delay_ms: delay = 0 } = heard;
+          session ??= heard.session_id;
+          // A background task that ends starts another turn, which has a result of its own.
+          if (subtype === "init") watcher.finished(false);
+          // The result lists these too, but a sprint that is cut short has none.
+          const call = subtype === "permission_denied" && calls.get(heard.tool_use_id);
+          if (call) refused.push(call);
+          if (subtype !== "api_retry") return;
+          retrying = troubleOf("claude", {
+            message: error,
+            status,
+            kind: ERRORS.get(error),
+            resetsAt: Date.now() + delay,
+          });
+          watcher.doing(`retrying after ${error}`);
+          return;
+        }
+        case "assistant": {
+          const { id, content = [], usage = {} } = heard.message;
+          const isOwn = heard.parent_tool_use_id === undefined;
+          if (isOwn) lastError = heard.error;
+          if (heard.error !== undefined) return;
+          watcher.finished(false);
+          retrying = undefined;
+          tokensByMessage.set(id, total(Object.values<number | undefined>(usage)));
+          const words = content.flatMap((one) => (one.type === "text" && one.text) || []).join("\n");
+          if (isOwn) lastWords = words || lastWords;
+          watcher.doing(words);
+          for (const call of content.filter(({ type }) => type === "tool_use")) {
+            calls.set(call.id, call);
+            watcher.doing(actionText(call.name, call.input));
+          }
+        }
+      }
+    },
+    report(): HostReport {
+      const denied = refused.length > 0 ? denialOf(refused, request, args) : undefined;
+      if (!ended) {
+        const saved = savedCost(session);
+        const tokens = tokensOf(saved?.modelUsage) ?? total([...tokensByMessage.values()]);
+        return { note: lastWords, usd: saved?.totalCostUSD, tokens, trouble: retrying, denied };
+      }
+      return {
+        note: (!ended.is_error && ended.result) || lastWords,
+        usd: ended.total_cost_usd,
+        tokens: tokensOf(ended.modelUsage) ?? total(Object.values(ended.usage ?? {})),
+        trouble: ended.is_error ? troubleIn(ended, lastError, resetsAt) : undefined,
+        denied,
+      };
+    },
+  };
+}
+
+function troubleIn(ended: Result, error: string | undefined, resetsAt: number | undefined): Trouble {
+  const message = ended.result || ended.errors?.join(" ") || ended.subtype || "an error";
+  // Such as its cap on spending or turns. An error from the model comes under the subtype `success`.
+  if (ended.subtype?.startsWith("error_max_")) return { kind: "failed", cause: `claude stopped early: ${message}` };
+  const status = ended.api_error_status ?? (resetsAt && 429);
+  return troubleOf("claude", { message, status, kind: ERRORS.get(error), resetsAt });
+}
+
+function denialOf(
+  refused: ToolCall[],
+  { role, root, top, mission }: LaunchRequest,
+  args: string[],
+): HostReport["denied"] {
+  const limits: Limits = { role, root, top, commands: commandsOf(mission), fileCommands: true };
+  const rules = new Set<string>();
+  const folders = new Set<string>();
+  for (const { name, input: { command, file_path: path } = {} } of refused) {
+    if (command !== undefined) {
+      const parts = refusedIn(command, limits);
+      // A rule in the flag can't hold a parenthesis, so a wildcard stands for the words from there on.
+      for (const part of parts.length > 0 ? parts : [command]) rules.add(ruleFor(part.replace(/\S*[()].*/s, "*")));
+    } else if (path === undefined) rules.add(name ?? "");
+    else if (!isWithin(path, limits)) folders.add(dirname(resolve(root, path)));
+  }
+  const more = [
+    ...(rules.size > 0 ? ["--allowedTools", ...rules] : []),
+    ...(folders.size > 0 ? ["--add-dir", ...folders] : []),
+  ];
+  return {
+    commands: refused.map(({ name, input }) => actionText(name, input)),
+    remedy: more.length > 0 ? agentEntry("use", "claude", [...args, ...more]) : undefined,
+  };
+}
+
+/** Unlike `usage`, this counts subagents and the host's own errands. */
+function tokensOf(byModel: z.infer<typeof modelUsage>): number | undefined {
+  return total(Object.values(byModel ?? {}).flatMap((usage) => Object.values(usage)));
+}
+
+function savedCost(session: string | undefined): z.infer<typeof costState> | undefined {
+  const cwd = process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+  const [path] = session ? globSync(`projects/*/${escapePath(session)}.jsonl`, { cwd, absolute: true }) : [];
+  return lastRecord(path, costState);
 }

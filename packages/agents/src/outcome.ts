@@ -2,19 +2,18 @@ import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { AgentResult } from "@mission-ledger/engine/agent-result";
 import { type Ending, endingText, hasSucceeded } from "@mission-ledger/system/process";
+import type { Ended } from "./agent-process.ts";
 import type { Trouble } from "./preset.ts";
 
 /** sysexits.h: a temporary failure, worth trying again. */
 const EX_TEMPFAIL = 75;
+const LAST_WORDS = { lines: 5, length: 400 };
 
 /** All that is known of how an agent's run ended. */
-export interface Evidence {
-  ending: Ending;
+export interface Evidence extends Ended {
   trouble: Trouble | undefined;
   /** What it wrote to `MISSION_RESULT`. */
   written: AgentResult;
-  /** The end of what it printed. */
-  lastWords: string;
   now: string;
 }
 
@@ -28,11 +27,14 @@ export function outcomeOf(evidence: Evidence): Outcome {
 }
 
 function cutShort(evidence: Evidence): Outcome | undefined {
-  const { ending, trouble } = evidence;
+  const { ending, trouble, isSpent } = evidence;
+  if (isSpent) return { outcome: "failed", finding: agentError("It was stopped at its share of the budget in usd.") };
   switch (ending.how) {
     case "timeout":
       // Codex sleeps through a Retry-After of any length, and that is no failure of the work.
       if (trouble?.kind === "throttled") return asHostSays(evidence);
+      if (trouble?.kind === "unanswered")
+        return { outcome: "aborted", finding: { kind: "timeout", detail: trouble.cause } };
       return { outcome: "failed", finding: { kind: "timeout" } };
     case "slept":
       return interrupted("The machine slept through the sprint's time.");
@@ -52,19 +54,29 @@ function asWritten({ written: { outcome, retryAt }, ending, now }: Evidence): Ou
 }
 
 function asHostSays({ trouble, now }: Evidence): Outcome | undefined {
-  if (!trouble) return undefined;
+  if (!trouble || trouble.kind === "unanswered") return undefined;
   const finding = agentError(trouble.cause);
   if (trouble.kind === "throttled") return { outcome: "aborted", retryAt: trouble.resetsAt ?? now, finding };
   return { outcome: trouble.kind === "broken" ? "aborted" : "failed", finding };
 }
 
-function byExitStatus({ ending, lastWords, now }: Evidence): Outcome {
-  if (hasSucceeded(ending)) return { outcome: "done" };
+function byExitStatus({ ending, trouble, printed, now }: Evidence): Outcome {
+  if (hasSucceeded(ending) && !trouble) return { outcome: "done" };
+  const lastWords = lastWordsOf(printed);
   const saying = (what: string): Finding => agentError(lastWords === "" ? `${what}.` : `${what}: ${lastWords}`);
   if (asksToWait(ending)) {
     return { outcome: "aborted", retryAt: now, finding: saying("The agent asked to be tried again later") };
   }
-  return { crashed: true, finding: saying(`The agent ended (${endingText(ending)})`) };
+  return {
+    crashed: true,
+    finding: saying(`${trouble ? `${trouble.cause}, and` : "The agent"} ended (${endingText(ending)})`),
+  };
+}
+
+function lastWordsOf(printed: string): string {
+  const lines = printed.split("\n").flatMap((line) => line.trim() || []);
+  const words = [...lines.slice(-LAST_WORDS.lines).join(" ")];
+  return `${words.length > LAST_WORDS.length ? "…" : ""}${words.slice(-LAST_WORDS.length).join("")}`;
 }
 
 function asksToWait(ending: Ending): boolean {

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import type { Task } from "@mission-ledger/engine/agent";
 import type { Ending } from "@mission-ledger/system/process";
@@ -9,7 +10,9 @@ export type Trouble =
   /** A login or model error: no work can be done until a person mends it. */
   | { kind: "broken"; cause: string }
   /** The host worked, and ended badly. */
-  | { kind: "failed"; cause: string };
+  | { kind: "failed"; cause: string }
+  /** It never answered, whatever its exit status says. */
+  | { kind: "unanswered"; cause: string };
 
 /** What a host said of one sprint. */
 export interface HostReport {
@@ -18,18 +21,31 @@ export interface HostReport {
   usd?: number | undefined;
   tokens?: number | undefined;
   trouble?: Trouble | undefined;
+  /** What it was refused, and the change to the mission that would allow it. */
+  denied?: { commands: string[]; remedy: string | undefined } | undefined;
 }
 
-export interface PresetRequest {
+/** What a host's output tells the runner while it works. */
+export interface Watcher {
+  doing(action: string): void;
+  /** Whether it has given its final result, and has only to exit. */
+  finished(isFinished: boolean): void;
+  /** It means to go on, having spent this much. */
+  goesOn(usd: number | undefined): void;
+}
+
+export interface LaunchRequest {
   role: Task["role"];
+  /** Where it starts: the mission's folder. */
   root: string;
+  /** The folder that it may change: `root`, or the top of the checkout that `root` is in. */
+  top: string;
   /** A folder of this run's own, outside the checkout. */
   exchange: string;
   mission: ApprovedMission | undefined;
-  /** The person's own arguments, from `agent: { use, args }`. */
-  args: string[];
-  /** What is left of the budget in dollars, if there is one. */
-  usdLeft: number | undefined;
+  /** What it may spend, if there is a budget in dollars. */
+  usd: number | undefined;
+  watcher: Watcher;
 }
 
 /** Follows one run of a host. */
@@ -39,18 +55,48 @@ export interface Listener {
   report(ending: Ending): HostReport;
 }
 
-/** One start of an agent. It gets the brief on stdin. */
+/** For an agent that is talked to. Any other gets its brief on stdin, and nothing more. */
+export interface Conversation {
+  /** Gives what goes to its stdin. */
+  begin(brief: string): Readable;
+  /** Asks it to stop, shortly before it is made to. */
+  cancel(): void;
+  /** Resolves once all that it said has been read. */
+  end(): Promise<void>;
+}
+
+/** One start of an agent. */
 export interface Launch extends Partial<Listener> {
   /** A shell command, or a program and its arguments. */
   command: string | string[];
   env?: NodeJS.ProcessEnv;
+  conversation?: Conversation;
 }
 
 /** How to run one agent host headless, and understand its output. */
 export interface Preset {
-  program: string;
   /** The command that installs the program. */
   install: string;
   reportsCost: boolean;
-  launch(request: PresetRequest): Launch;
+  /** `args` are the person's own, from `agent: { use, args }`. */
+  launch(request: LaunchRequest, args: string[]): Listener & { args: string[]; env?: NodeJS.ProcessEnv };
 }
+
+/** Whether the person's own arguments set one of these, as `--name`, `--name value` or `--name=value`. */
+export function hasFlag(args: string[], ...names: string[]): boolean {
+  return args.some((arg) => names.some((name) => arg === name || arg.startsWith(`${name}=`)));
+}
+
+export function flagValue(args: string[], name: string): string | undefined {
+  const words = args.flatMap((arg) => (arg.startsWith(`${name}=`) ? [name, arg.slice(name.length + 1)] : [arg]));
+  return words.includes(name) ? words[words.lastIndexOf(name) + 1] : undefined;
+}
+
+/** An agent's entry in a mission file, to be pasted as it stands. */
+export function agentEntry(key: "use" | "acp", name: string, list: string[]): string {
+  const yaml = (word: string): string =>
+    /^(?:--)?[a-z][\w-]*[\w]$/i.test(word) && !YAML_WORD.test(word) ? word : JSON.stringify(word);
+  return `name the agent as { ${key}: ${yaml(name)}, ${key === "use" ? "args" : "allow"}: [${list.map(yaml).join(", ")}] }`;
+}
+
+const YAML_WORD = /^(?:true|false|null)$/i;

@@ -2,10 +2,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { scratch } from "../../../test/support/project.ts";
-import { listenToClaude } from "../src/claude-stream.ts";
-import { listenToCodex } from "../src/codex-stream.ts";
-import { listenToPi } from "../src/pi-stream.ts";
-import { troubleOf } from "../src/trouble.ts";
+import { claude as claudePreset } from "../src/claude.ts";
+import { codex as codexPreset } from "../src/codex.ts";
+import { troubleOf } from "../src/host-output.ts";
+import { pi as piPreset } from "../src/pi.ts";
 
 // The events have the shapes that the pinned hosts printed against the stand-in model, less the fields that are not read.
 
@@ -25,8 +25,18 @@ afterEach(() => {
   vi.unstubAllEnvs();
 });
 
-function reportOf(listen, events) {
-  const listener = listen();
+/** What the watcher was last told. */
+let told = {};
+
+function reportOf(preset, events, args = []) {
+  told = {};
+  const watcher = {
+    doing: (action) => (told.action = action),
+    finished: (isFinished) => (told.isFinished = isFinished),
+    goesOn: (usd) => (told.usd = usd),
+  };
+  const mission = { criteria: [{ id: "tests", check: "npm test" }] };
+  const listener = preset.launch({ role: "work", root: "/repo", top: "/repo", exchange: home, mission, watcher }, args);
   for (const event of events) for (const line of [`${JSON.stringify(event)}\r`, ...NOISE]) listener.hear(line);
   return listener.report();
 }
@@ -38,7 +48,7 @@ function saveSession(path, records) {
 
 describe("claude", () => {
   const claude = (...events) =>
-    reportOf(listenToClaude, [{ type: "system", subtype: "init", session_id: "s1" }, ...events]);
+    reportOf(claudePreset, [{ type: "system", subtype: "init", session_id: "s1" }, ...events]);
   const usage = { input_tokens: 1000, cache_read_input_tokens: 200, cache_creation_input_tokens: 9, output_tokens: 1 };
   const says = (id, text, more) => ({
     type: "assistant",
@@ -111,6 +121,51 @@ describe("claude", () => {
     });
   });
 
+  it.each([
+    ["server_error", "Connection lost mid-response", "throttled"],
+    ["overloaded", "Try later", "throttled"],
+    ["billing_error", "Your usage limit needs a payment", "broken"],
+    ["cloud_credential_error", "The credential process timed out", "broken"],
+    ["max_output_tokens", "The response was too long", "failed"],
+    ["unknown", "Connection refused", "throttled"],
+    ["a_new_kind", "Something else", "broken"],
+  ])("goes by the error's kind: %s", (error, words, kind) => {
+    expect(claude(says("m1", words, { error }), result({ is_error: true, result: words })).trouble.kind).toBe(kind);
+  });
+
+  it("names what was refused, with the arguments that would allow the parts that need it", () => {
+    const denials = [
+      { tool_name: "Bash", tool_input: { command: "npm install x && npm test | tail -5" } },
+      { tool_name: "Bash", tool_input: { command: 'node -e "f(1)"' } },
+      { tool_name: "WebFetch", tool_input: { url: "https://example.com" } },
+      { tool_name: "Write", tool_input: { file_path: "/srv/data/x", content: "" } },
+    ];
+    expect(reportOf(claudePreset, [result({ permission_denials: denials })], ["--model", "4"]).denied).toEqual({
+      commands: [
+        "npm install x && npm test | tail -5",
+        'node -e "f(1)"',
+        "WebFetch https://example.com",
+        "Write /srv/data/x",
+      ],
+      remedy:
+        'name the agent as { use: claude, args: [--model, "4", --allowedTools, "Bash(npm install x)", "Bash(node -e *)", WebFetch, --add-dir, "/srv/data"] }',
+    });
+  });
+
+  it("names a refusal though it is cut short before its result", () => {
+    const call = { type: "tool_use", id: "t1", name: "Bash", input: { command: "make" } };
+    const denial = { type: "system", subtype: "permission_denied", tool_use_id: "t1" };
+    expect(claude({ type: "assistant", message: { content: [call] } }, denial).denied.commands).toEqual(["make"]);
+    expect(told.action).toBe("make");
+  });
+
+  it("is finished at its result, unless another turn follows", () => {
+    claude(result({}));
+    expect(told.isFinished).toBe(true);
+    claude(result({}), says("m2", "The background task ended."));
+    expect(told.isFinished).toBe(false);
+  });
+
   it("fails a sprint that reached its spending cap", () => {
     const capped = result({ is_error: true, subtype: "error_max_budget_usd", errors: ["Reached maximum budget ($1)"] });
     expect(claude(capped).trouble).toEqual({
@@ -138,7 +193,7 @@ describe("claude", () => {
 });
 
 describe("codex", () => {
-  const codex = (...events) => reportOf(listenToCodex, [{ type: "thread.started", thread_id: "t1" }, ...events]);
+  const codex = (...events) => reportOf(codexPreset, [{ type: "thread.started", thread_id: "t1" }, ...events]);
   const item = (fields) => ({ type: "item.completed", item: { id: "item_1", ...fields } });
   const usage = { input_tokens: 2400, cached_input_tokens: 400, output_tokens: 100, reasoning_output_tokens: 60 };
   const retry = {
@@ -174,13 +229,36 @@ describe("codex", () => {
     });
   });
 
+  it("adds the tokens of the threads that it spawned, at any depth, and no other run's", () => {
+    const rollout = (day, meta, input_tokens) =>
+      saveSession(`sessions/2027/01/${day}/rollout-2027-01-${day}T14-00-00-${meta.id}.jsonl`, [
+        { type: "session_meta", payload: meta },
+        { payload: { type: "token_count", info: { total_token_usage: { input_tokens } } } },
+      ]);
+    rollout("05", { id: "t1", session_id: "t1" }, 1);
+    rollout("05", { id: "t2", session_id: "t1" }, 10_000);
+    rollout("06", { id: "t3", parent_thread_id: "t2" }, 100_000);
+    rollout("05", { id: "t4", session_id: "t4" }, 7);
+    expect(codex({ type: "turn.completed", usage }).tokens).toBe(112_500);
+    expect(told.isFinished).toBe(true);
+  });
+
+  it("tells a refused command from one that failed, and replaces the person's sandbox in its advice", () => {
+    const failure = (command, exit_code) => item({ type: "command_execution", status: "failed", command, exit_code });
+    const events = [failure("/bin/bash -lc 'npm install x'", null), failure("/bin/bash -lc false", 1)];
+    expect(reportOf(codexPreset, events, ["-s", "read-only", "--oss"]).denied).toEqual({
+      commands: ["npm install x"],
+      remedy: "name the agent as { use: codex, args: [--oss, --sandbox, danger-full-access] }",
+    });
+  });
+
   it("tells of a throttle that it was still waiting out when cut short", () => {
     expect(codex(retry)).toEqual({ trouble: { kind: "throttled", cause: `codex reported: ${retry.message}` } });
   });
 });
 
 describe("pi", () => {
-  const pi = (...events) => reportOf(listenToPi, events);
+  const pi = (...events) => reportOf(piPreset, events);
   const usage = { input: 1000, output: 50, cacheRead: 200, totalTokens: 1250, cost: { input: 0.125, total: 0.25 } };
   const message = (fields) => ({ type: "message_end", message: { role: "assistant", content: [], ...fields } });
   const says = (text) => message({ content: [{ type: "text", text }], usage, stopReason: "stop" });
@@ -207,6 +285,15 @@ describe("pi", () => {
     [[error("You have hit your ChatGPT usage limit (plus plan). Try again in ~60 min.")], 3630],
   ])("finds the reset time (%#)", (events, seconds) => {
     expect(pi(...events).trouble).toMatchObject({ kind: "throttled", resetsAt: later(seconds) });
+  });
+
+  it.each([
+    [[{ type: "agent_end", willRetry: true }], false],
+    [[{ type: "agent_end" }, { type: "compaction_start" }], false],
+    [[{ type: "agent_end" }, { type: "compaction_start" }, { type: "agent_settled" }], true],
+  ])("is finished only when it has nothing more to do (%#)", (events, isFinished) => {
+    pi(...events);
+    expect(told.isFinished).toBe(isFinished);
   });
 
   it("does not carry a refusal over to a later error", () => {

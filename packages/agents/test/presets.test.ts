@@ -1,7 +1,9 @@
+import { agentName } from "@mission-ledger/views/agent-name";
 import { describe, expect, it } from "vitest";
 import { project, scratch } from "../../../test/support/project.ts";
-import { allowedCommands } from "../src/pi-extension.ts";
-import { PRESETS } from "../src/presets.ts";
+import { costWarning } from "../src/choose.ts";
+import { claude } from "../src/claude.ts";
+import { codex } from "../src/codex.ts";
 
 const mission = {
   criteria: [
@@ -10,13 +12,13 @@ const mission = {
     { id: "readme", review: "Is it clear?" },
   ],
 };
-const commandOf = (name, request) =>
-  PRESETS[name].launch({ role: "work", root: scratch(), exchange: scratch(), mission, args: [], ...request }).command;
+const commandOf = (name, { args = [], usd } = {}) =>
+  ({ claude, codex })[name].launch({ role: "work", root: "/repo", top: "/repo", mission, usd }, args).args;
 
 describe("claude", () => {
   it("allows edits, the checks and their parts, and nothing else", () => {
     const command = commandOf("claude");
-    expect(command.slice(0, 3)).toEqual(["claude", "--permission-mode", "acceptEdits"]);
+    expect(command.slice(0, 2)).toEqual(["--permission-mode", "acceptEdits"]);
     expect(command.slice(command.indexOf("--allowedTools") + 1, command.indexOf("--print"))).toEqual([
       "Bash(npm test)",
       "Bash(node list.js 'a|b' 2>&1 | sort -u)",
@@ -31,8 +33,8 @@ describe("claude", () => {
     [5, ["--max-budget-usd", "2"], ["--max-budget-usd", "2"]],
     [1, ["--max-budget-usd=2"], ["--max-budget-usd=2", "--max-budget-usd", "1"]],
     [undefined, [], []],
-  ])("with $%s left and the arguments %j, ends with %j", (usdLeft, args, end) => {
-    const command = commandOf("claude", { usdLeft, args });
+  ])("with $%s left and the arguments %j, ends with %j", (usd, args, end) => {
+    const command = commandOf("claude", { usd, args });
     expect(command.slice(command.indexOf("--verbose") + 1)).toEqual(end);
   });
 });
@@ -49,36 +51,28 @@ it.each([
   expect(commandOf(name, { args }).slice(-args.length)).toEqual(args);
 });
 
-describe("pi", () => {
-  const allowed = allowedCommands("/repo", mission);
-
-  it.each([
-    "npm test",
-    "cd /repo && npm test 2>&1 | tail -n 20",
-    "node list.js 'a|b' 2>&1 | sort -u",
-    'grep -rn "a; b" src/*.ts',
-    "git diff HEAD~1 -- src",
-    "find . -name '*.ts' 2>/dev/null",
-    "mkdir -p src/new && mv src/a.ts src/new/a.ts",
-  ])("may run %s", (command) => expect(command).toMatch(allowed));
-
-  it.each([
-    "npm install left-pad",
-    "npm test && npm publish",
-    "npm test\nnpm publish",
-    "npm testing",
-    "cat $(node other.js)",
-    'cat "`node other.js`"',
-    "cat a > b",
-    "find . -delete",
-    "git push",
-    "rm -rf ../sibling",
-    "rm -rf /srv",
-    "rm -rf ~",
-    "rm -rf ./.git",
-    "cd /srv && rm data",
-  ])("may not run %j", (command) => expect(command).not.toMatch(allowed));
+it.each([
+  [{ usd: 5 }, ["claude", "pi"], undefined],
+  [{ usd: 5 }, ["claude", "codex"], /^codex reports no cost, so the budget in usd leaves out/],
+  [{ tokens: 5 }, ["codex", "./mine.sh"], undefined],
+  [
+    { tokens: 5 },
+    ["claude", { acp: "opencode acp", allow: [] }],
+    /^What opencode reports .* lower bound.* in tokens\./,
+  ],
+  [{}, [{ acp: "opencode acp", allow: [] }], undefined],
+])("with the budget %j and the agents %j, warns %s", (budget, agents, warning) => {
+  expect(costWarning({ version: 2, budget, agents })).toEqual(warning && expect.stringMatching(warning));
 });
+
+it.each([
+  ["claude", "claude"],
+  [{ use: "claude", args: ["--model", "haiku"] }, "claude haiku"],
+  [{ acp: "gemini --acp -m flash" }, "gemini flash"],
+  [{ acp: "npx -y @scope/some-acp" }, "some-acp"],
+  ['KEY="a secret" python3 -m my_agent', "my_agent"],
+  ["./tools/fix.sh --all", "fix.sh"],
+])("%j is called %s", (spec, name) => expect(agentName(spec)).toBe(name));
 
 it("finds that a host is missing before any sprint, and says how to install it", () => {
   const repo = project({ mission: { criteria: [{ id: "never", check: "exit 1" }], agent: "Codex" } });

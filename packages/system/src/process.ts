@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Writable } from "node:stream";
+import { Readable, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { POLL_MS } from "./pause.ts";
 import { endProcesses, MARK_VARIABLE, signal as send, withMark } from "./strays.ts";
@@ -16,7 +16,7 @@ export interface ProcessRequest {
   cwd: string;
   env?: NodeJS.ProcessEnv | undefined;
   /** Without it there is no stdin. */
-  input?: string | Buffer | undefined;
+  input?: string | Buffer | Readable | undefined;
   limit: TimeLimit;
   /** The most that it gets between SIGTERM and SIGKILL. */
   graceMs?: number;
@@ -93,7 +93,9 @@ function start({ command, cwd, env, input, mark, lifeline, onOutput }: ProcessRe
   });
   lifeline?.destroy();
   // A command is free not to read its input.
-  child.stdin?.on("error", () => undefined).end(input);
+  const stdin = child.stdin?.on("error", () => undefined);
+  if (stdin && input instanceof Readable) input.pipe(stdin).once("close", () => input.resume());
+  else stdin?.end(input);
   child.stdout?.on("data", (chunk: Buffer) => onOutput?.(chunk, "stdout"));
   child.stderr?.on("data", (chunk: Buffer) => onOutput?.(chunk, "stderr"));
   return child;

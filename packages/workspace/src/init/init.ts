@@ -1,7 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { isInstalled } from "@mission-ledger/agents/choose";
-import { PRESETS } from "@mission-ledger/agents/presets";
+import { installedAgents, KNOWN_AGENTS } from "@mission-ledger/agents/choose";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { listed } from "@mission-ledger/core/words";
@@ -76,7 +75,6 @@ function draftOf(survey: Survey, { criteria, settings }: Merged, text: string | 
   // A pattern that matches nothing draws a warning at every approval, so this one includes a file that is there.
   const anchor = present[0] ?? survey.matching(/(?:^|\/)test_[\w-]*\.py$/)[0];
   const schemaFolder = folderWith(root, INSTALLED_SCHEMA);
-  const [name, preset] = Object.entries(PRESETS).find(([, one]) => isInstalled(one)) ?? [];
   // Checks that pass already would call any mission done before it began.
   const needsReview = criteria.length === 0 || (text !== undefined && !ABOUT_THE_CHECKS.test(text));
   const review: WrittenCriterion[] = needsReview ? [{ id: "mission", review: text ?? UNSTATED }] : [];
@@ -91,7 +89,7 @@ function draftOf(survey: Survey, { criteria, settings }: Merged, text: string | 
     settings: present.map((path) => escapePath(path)),
     newSettings: anchor && absent.length > 0 ? `{${[escapePath(anchor), ...absent].join(",")}}` : undefined,
     tests,
-    agent: name && preset ? { name, reportsCost: preset.reportsCost } : undefined,
+    agent: installedAgents().find(({ agent }) => typeof agent === "string"),
   };
 }
 
@@ -110,6 +108,7 @@ function notesOn(root: string, { criteria, outputs }: Merged, { agent, tests }: 
     unignored.length > 0 &&
       `The checks write what git doesn't ignore: ${listed(unignored)}. Ignore or commit it before the first run.`,
     !isInGit && "This is not a git repository, so sprints will be neither committed nor undone.",
-    !agent && `None of ${Object.keys(PRESETS).join(", ")} is on the PATH. Install one, and name it as the agent.`,
+    !agent &&
+      `None of ${KNOWN_AGENTS.map(({ name }) => name).join(", ")} is on the PATH. Install one, and name it as the agent.`,
   ].filter((note) => note !== false);
 }

@@ -1,0 +1,285 @@
+// Drives an agent that speaks the Agent Client Protocol. It is loaded only for one, since the SDK is slow to load.
+import { PassThrough, Readable, Writable } from "node:stream";
+// Only this entry has a turn's `usage`.
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod/mini";
+import { amount, maybe, text, total, troubleOf } from "./host-output.ts";
+import { commandsOf, isWithin, type Limits, mayChange, refusedIn } from "./permissions.ts";
+import { agentEntry, type HostReport, type Launch, type LaunchRequest, type Trouble } from "./preset.ts";
+
+/** Longer than Gemini CLI spends on a 429 before it says so, or a model on one answer. */
+const SILENCE_MINUTES = 10;
+/** How long a silent agent has to answer its cancellation. */
+const CANCEL_MS = 2000;
+const MOST_NUDGES = 5;
+const GO_ON = "That was refused, and nobody is there to approve it. Go on without it.";
+
+export function launchAcp(request: LaunchRequest, name: string, command: string, allow: string[]): Launch {
+  const talk = new Talk(request, name, allow);
+  return {
+    command,
+    conversation: talk,
+    hear: (line) => talk.hear(line),
+    report: (): HostReport => ({
+      ...talk.report(),
+      denied:
+        talk.denials.length === 0
+          ? undefined
+          : { commands: talk.denials.map(({ action }) => action), remedy: remedyFor(talk.denials, command, allow) },
+    }),
+  };
+}
+
+function remedyFor(denials: Denial[], command: string, allow: string[]): string | undefined {
+  const more = denials.flatMap(({ commands }) => commands);
+  return more.length > 0 ? agentEntry("acp", command, [...new Set([...allow, ...more])]) : undefined;
+}
+
+/** One session with one prompt. */
+class Talk {
+  readonly denials: Denial[] = [];
+  readonly #request: LaunchRequest;
+  readonly #name: string;
+  readonly #limits: Limits;
+  readonly #toAgent = new PassThrough();
+  readonly #fromAgent = new PassThrough();
+  /** Those that have not ended. A request for permission may say no more than a call's id. */
+  readonly #calls = new Map<string, acp.ToolCallUpdate>();
+  readonly #heard: HostReport = {};
+  #talking: Promise<void> | undefined;
+  #silence: NodeJS.Timeout | undefined;
+  #sendCancel: (() => void) | undefined;
+  #isCancelled = false;
+  #isAnswered = false;
+  #last: "message" | "refusal" | "other" | undefined;
+  #messageId: string | null | undefined;
+
+  constructor(request: LaunchRequest, name: string, allow: string[]) {
+    const { role, root, top, mission } = request;
+    this.#request = request;
+    this.#name = name;
+    this.#limits = { role, root, top, commands: commandsOf(mission), allow, fileCommands: false };
+  }
+
+  begin(brief: string): Readable {
+    this.#silence = setTimeout(() => this.#onSilence(), SILENCE_MINUTES * 60_000);
+    const stream = acp.ndJsonStream(Writable.toWeb(this.#toAgent), Readable.toWeb(this.#fromAgent) as ReadableStream);
+    this.#talking = acp
+      .client({ name: "mission-ledger" })
+      .onNotification("session/update", ({ params }) => this.#onUpdate(params.update))
+      .onRequest("session/request_permission", ({ params }) => this.#onAsked(params))
+      .connectWith(stream, (agent) => this.#prompt(agent, `${brief}${whatMayRun(this.#limits)}`))
+      .catch((error: unknown) => this.#onError(error))
+      .finally(() => this.#hangUp());
+    return this.#toAgent;
+  }
+
+  hear(line: string): void {
+    // The SDK would answer a banner or a warning with an error.
+    if (/^\s*\{/.test(line) && this.#fromAgent.writable) this.#fromAgent.write(`${line}\n`);
+  }
+
+  cancel(): void {
+    this.#isCancelled = true;
+    this.#sendCancel?.();
+  }
+
+  async end(): Promise<void> {
+    this.#fromAgent.end();
+    await this.#talking;
+  }
+
+  report(): HostReport {
+    const { note, usd, tokens, trouble } = this.#heard;
+    const isIdle = this.#isCancelled ? this.#last === undefined : !this.#isAnswered;
+    const unanswered: Trouble | undefined = isIdle
+      ? { kind: "unanswered", cause: `${this.#name} gave no answer` }
+      : undefined;
+    return { note: note?.trim() || undefined, usd, tokens, trouble: trouble ?? unanswered };
+  }
+
+  async #prompt(agent: acp.ClientContext, brief: string): Promise<void> {
+    const { protocolVersion, agentInfo } = await agent.request("initialize", {
+      protocolVersion: acp.PROTOCOL_VERSION,
+      clientCapabilities: {},
+    });
+    if (protocolVersion !== acp.PROTOCOL_VERSION) {
+      const cause = `${this.#name} speaks version ${protocolVersion} of the protocol, and not ${acp.PROTOCOL_VERSION}`;
+      return this.#answered({ kind: "broken", cause });
+    }
+    const { sessionId } = await agent.request("session/new", { cwd: this.#request.root, mcpServers: [] });
+    this.#sendCancel = (): void => void agent.notify("session/cancel", { sessionId }).catch(() => undefined);
+    for (let nudges = 0; !this.#isCancelled; nudges++) {
+      const prompt = [{ type: "text" as const, text: nudges === 0 ? brief : GO_ON }];
+      const { stopReason, usage }: acp.PromptResponse = await agent.request("session/prompt", { sessionId, prompt });
+      this.#heard.tokens = total([this.#heard.tokens, amount.parse(usage?.totalTokens)]);
+      // The SDK gives an answer before it has handled the updates that came just ahead of it.
+      await new Promise(setImmediate);
+      // OpenCode ends its turn at a refusal, as if a person were there to say what to do instead.
+      const gaveUp = agentInfo?.name === "OpenCode" && this.#last === "refusal" && stopReason === "end_turn";
+      if (this.#isCancelled || (gaveUp && nudges < MOST_NUDGES)) {
+        this.#last &&= "other";
+        continue;
+      }
+      const cause = `${this.#name} stopped early: ${stopReason}`;
+      return this.#answered(stopReason === "end_turn" ? undefined : { kind: "failed", cause });
+    }
+  }
+
+  #onUpdate(update: acp.SessionUpdate): void {
+    const { watcher } = this.#request;
+    this.#silence?.refresh();
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk": {
+        if (update.content.type !== "text") return;
+        const isSame = this.#last === "message" && update.messageId === this.#messageId;
+        this.#heard.note = (isSame ? this.#heard.note : "") + update.content.text;
+        [this.#last, this.#messageId] = ["message", update.messageId];
+        watcher.doing(this.#heard.note);
+        return;
+      }
+      case "agent_thought_chunk":
+        this.#last ??= "other";
+        return;
+      case "tool_call":
+      case "tool_call_update": {
+        const call = this.#merged(update);
+        if (call.status === "completed" || call.status === "failed") this.#calls.delete(call.toolCallId);
+        else watcher.doing(actionOf(call));
+        if (update.sessionUpdate === "tool_call_update") return;
+        this.#last = "other";
+        watcher.goesOn(this.#heard.usd);
+        return;
+      }
+      case "usage_update":
+        // `used` is the size of the context, not what was spent.
+        if (update.cost?.currency.toUpperCase() === "USD") this.#heard.usd = amount.parse(update.cost.amount);
+    }
+  }
+
+  #merged(update: acp.ToolCallUpdate): acp.ToolCallUpdate {
+    const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
+    const call = { ...this.#calls.get(update.toolCallId), ...Object.fromEntries(given), toolCallId: update.toolCallId };
+    this.#calls.set(call.toolCallId, call);
+    return call;
+  }
+
+  #onAsked({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
+    this.#silence?.refresh();
+    if (this.#isCancelled) return { outcome: { outcome: "cancelled" } };
+    const call = this.#merged(toolCall);
+    // Never `allow_always`, after which the agent would no longer ask.
+    const allowOnce = options.find(({ kind }) => kind === "allow_once");
+    const denial = denialOf(call, this.#limits) ?? (allowOnce ? undefined : { action: actionOf(call), commands: [] });
+    this.#last = denial ? "refusal" : "other";
+    if (denial) {
+      this.denials.push(denial);
+      this.#calls.delete(call.toolCallId);
+    }
+    const option = denial ? options.find(({ kind }) => kind === "reject_once") : allowOnce;
+    return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+  }
+
+  /** OpenCode sleeps through a Retry-After of any length without a word. A command may be quiet for as long as it runs. */
+  #onSilence(): void {
+    if (this.#calls.size > 0) return void this.#silence?.refresh();
+    this.#answered({ kind: "throttled", cause: `${this.#name} was silent for ${SILENCE_MINUTES} minutes` });
+    this.cancel();
+    this.#silence = setTimeout(() => this.#hangUp(), CANCEL_MS);
+  }
+
+  /** Any other error says that the connection closed, and how the process ended tells more. */
+  #onError(error: unknown): void {
+    if (!(error instanceof acp.RequestError) || this.#isCancelled) return;
+    const { code, message, data } = error;
+    const more = errorData.parse(data);
+    const detail = typeof more === "string" ? more : (more?.details ?? more?.message);
+    const said = detail && !message.includes(detail) ? `${message}: ${detail}` : message;
+    // Gemini CLI gives the model server's status as the code.
+    const status = code >= 400 && code < 600 ? code : undefined;
+    this.#answered(troubleOf(this.#name, { message: said, status }));
+  }
+
+  #answered(trouble: Trouble | undefined): void {
+    this.#isAnswered = true;
+    this.#heard.trouble = trouble;
+  }
+
+  #hangUp(): void {
+    clearTimeout(this.#silence);
+    this.#toAgent.end();
+    if (this.#isAnswered) this.#request.watcher.finished(true);
+  }
+}
+
+const errorData = maybe(z.union([z.string(), z.object({ details: text, message: text })]));
+
+function whatMayRun({ role, allow = [] }: Limits): string {
+  if (role === "plan") return "";
+  const more = allow.length > 0 ? `, and these: ${allow.map((command) => `\`${command}\``).join(", ")}` : "";
+  return `\nNobody can approve a command in this session. You may run the checks named above, exactly as they are written${more}. Others may be refused, so use your own tools to read${role === "work" ? " and edit" : ""} files.\n`;
+}
+
+/** A request that was refused, and the entries of `allow` that would permit it. */
+interface Denial {
+  action: string;
+  commands: string[];
+}
+
+const rawCommand = maybe(
+  z.object({ command: maybe(z.union([z.string(), z.array(z.string())])), cwd: text, workdir: text }),
+);
+/** The protocol leaves a tool's arguments to the agent. */
+const PATH_KEY = /path$|^(?:file|source|destination|from|to)$/i;
+
+function denialOf(call: acp.ToolCallUpdate, limits: Limits): Denial | undefined {
+  const denial: Denial = { action: actionOf(call), commands: [] };
+  const paths = pathsOf(call);
+  const all = (isAllowed: typeof isWithin): Denial | undefined =>
+    paths.length > 0 && paths.every((path) => isAllowed(path, limits)) ? undefined : denial;
+  switch (call.kind) {
+    case "edit":
+    case "delete":
+    case "move":
+      return all(mayChange);
+    case "read":
+    case "search":
+      return all(isWithin);
+    case "execute": {
+      const { cwd, workdir } = rawCommand.parse(call.rawInput) ?? {};
+      if (![cwd, workdir].every((folder) => !folder || isWithin(folder, limits))) return denial;
+      const commands = refusedIn(commandOf(call), limits);
+      return commands.length > 0 ? { ...denial, commands: commands.filter(Boolean) } : undefined;
+    }
+    default:
+      return denial;
+  }
+}
+
+/** Gemini CLI has it only in the title. */
+function commandOf({ rawInput, title }: acp.ToolCallUpdate): string {
+  const command = rawCommand.parse(rawInput)?.command ?? title ?? "";
+  if (typeof command === "string") return command;
+  if (command.length === 3 && /^(?:\/usr)?(?:\/bin\/)?(?:ba|z)?sh -l?c$/.test(command.slice(0, 2).join(" ")))
+    return command[2] ?? "";
+  return command.map((word) => (/^[\w./:=,@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}
+
+function pathsOf({ locations, content, rawInput }: acp.ToolCallUpdate): string[] {
+  return [...new Set(pathsIn([locations, content, rawInput]))];
+}
+
+function pathsIn(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, one]) =>
+    typeof one === "string" && one !== "" && PATH_KEY.test(key) ? [one] : pathsIn(one),
+  );
+}
+
+function actionOf(call: acp.ToolCallUpdate): string {
+  if (call.kind === "execute") return commandOf(call);
+  const paths = pathsOf(call);
+  return paths.length > 0 && call.kind && call.kind !== "other"
+    ? `${call.kind} ${paths.join(", ")}`
+    : (call.title ?? call.kind ?? "a tool");
+}
