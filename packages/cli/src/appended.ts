@@ -8,7 +8,10 @@ import type { Answer } from "./spec.ts";
 export function appended(events: LedgerEvent[]): Answer {
   return {
     json: { events },
-    text: events.length > 0 ? events.map(eventText).join("\n") : "That is already so. Nothing was appended.",
+    text:
+      events.length > 0
+        ? events.map((event) => eventText(event)).join("\n")
+        : "That is already so. Nothing was appended.",
   };
 }
 

@@ -2,6 +2,7 @@ import { plainJson } from "@mission-ledger/core/plain";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import { withoutFileHint } from "@mission-ledger/engine/file-hint";
 import { errorCode } from "@mission-ledger/system/files";
+import { pasteable } from "@mission-ledger/views/step-text";
 import { print, say } from "./output.ts";
 import { EXIT, UsageError } from "./spec.ts";
 
@@ -22,7 +23,7 @@ export function reportFailure(error: unknown, helpCommand: string, argv: string[
   else {
     const hints = new Set(problems.flatMap(({ hint }) => hint ?? []));
     const lines = problems.map(({ code, message }) => (exit === EXIT.refused ? `${message} [${code}]` : message));
-    say([...lines, ...Array.from(hints, (hint) => `Run \`${hint}\`.`)].join("\n"));
+    say([...lines, ...Array.from(hints, (hint) => `Run \`${pasteable(hint)}\`.`)].join("\n"));
   }
   return exit;
 }

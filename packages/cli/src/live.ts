@@ -1,73 +1,72 @@
-import { policyOf } from "@mission-ledger/core/approval";
-import { fold } from "@mission-ledger/core/fold";
-import type { NextStep } from "@mission-ledger/engine/workspace";
+import type { NextStep, Progress } from "@mission-ledger/engine/workspace";
 import { status } from "@mission-ledger/views/status";
-import { liveText } from "@mission-ledger/views/terminal/live-text";
-import type { Progress } from "@mission-ledger/workspace/progress";
+import type { Screen } from "@mission-ledger/views/terminal/layout";
+import { liveText } from "@mission-ledger/views/terminal/status-text";
+import type { Home } from "@mission-ledger/workspace/home";
+import { lookAtRun } from "@mission-ledger/workspace/presence";
 import { createLogUpdate } from "log-update";
 import { say } from "./output.ts";
 import { terminalScreen } from "./terminal.ts";
-import { progressLines } from "./watch.ts";
+import { Narrator, type RunView } from "./watch.ts";
 
 const REDRAW_MS = 1000;
 
-export interface LiveView {
-  tell(progress: Progress): void;
-  close(): void;
+/** Lines that are redrawn in place, under those that stay. */
+export class Panel {
+  readonly #stream: NodeJS.WriteStream;
+  readonly #redraw: ReturnType<typeof createLogUpdate>;
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#stream = stream.on("error", () => undefined);
+    // The cursor stays, since a process that is killed could not bring it back.
+    this.#redraw = createLogUpdate(stream, { showCursor: true });
+  }
+
+  draw(text: (screen: Screen) => string): void {
+    this.#redraw(text(terminalScreen(this.#stream)));
+  }
+
+  clear(): void {
+    this.#redraw.clear();
+  }
 }
 
-/** A panel that is redrawn in place, under the lines that stay. */
-export function liveView(): LiveView {
-  // The cursor stays, since a run that is killed could not bring it back.
-  const redraw = createLogUpdate(process.stderr, { showCursor: true });
-  const runBegan = Date.now();
-  let stepBegan = runBegan;
-  let standing: NextStep | undefined;
-  let measuring: string | undefined;
+/** A run's story, with a panel of what it is doing. */
+export function liveView(home: Home, isVerbose: boolean): RunView {
+  const [panel, narrator] = [new Panel(process.stderr), new Narrator(isVerbose)];
+  const run = { state: "alive", ts: home.now() } as const;
+  let step: NextStep["step"] | undefined;
+  let doing: string | undefined;
   let isClosed = false;
 
   const draw = (): void => {
-    if (!standing || isClosed) return;
-    const { state, step } = standing;
-    const { sprintTimeout } = policyOf(state);
-    const activity = { runMs: Date.now() - runBegan, stepMs: Date.now() - stepBegan, measuring, sprintTimeout };
-    redraw(liveText(status(state, step), activity, terminalScreen(process.stderr)));
-  };
-  const take = (progress: Progress): void => {
-    if (progress.type === "step" || progress.type === "measuring") {
-      stepBegan = Date.now();
-      measuring = progress.type === "measuring" ? progress.criterion : undefined;
-    }
-    if (progress.type === "step") standing = progress;
-    if (progress.type === "appended" && standing) {
-      const { state, step } = standing;
-      standing = {
-        step,
-        state: fold(
-          progress.events.filter(({ seq }) => seq > state.seq),
-          state,
-        ),
-      };
-    }
+    const { state } = narrator.story;
+    if (!step || !state || isClosed) return;
+    const current = status(state, step, { ...lookAtRun(home, state.sprints), run });
+    panel.draw((screen) => liveText(current, home.now(), screen, doing));
   };
   const timer = setInterval(draw, REDRAW_MS);
   // A warning of the signal is about to be written below the panel, which could then no longer be erased.
-  const close = (): void => {
-    if (!isClosed) redraw.clear();
+  const erase = (): void => {
+    if (!isClosed) panel.clear();
     isClosed = true;
     clearInterval(timer);
   };
-  process.prependOnceListener("SIGINT", close).prependOnceListener("SIGTERM", close);
-  process.stderr.on("error", () => undefined);
+  process.prependOnceListener("SIGINT", erase).prependOnceListener("SIGTERM", erase);
 
   return {
     tell(progress: Progress): void {
-      take(progress);
-      const lines = progressLines(progress);
-      if (lines.length > 0 && !isClosed) redraw.clear();
+      if (progress.type === "step") ({ step } = progress);
+      if (progress.type === "measuring") doing = `measuring ${progress.criterion}`;
+      else if (progress.type !== "warning") doing = undefined;
+      const lines = narrator.linesFor(progress);
+      if (lines.length > 0 && !isClosed) panel.clear();
       lines.forEach(say);
       draw();
     },
-    close,
+    close(): void {
+      erase();
+      narrator.story.flush().forEach(say);
+    },
   };
 }

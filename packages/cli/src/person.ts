@@ -11,7 +11,8 @@ export function requirePerson(call: Call): void {
 /** The name to record for a person's command. */
 export async function personOf(call: Call): Promise<string> {
   requirePerson(call);
-  return call.flag("by")
+  // The hints in JSON end in `--by NAME`, and are pasted as they stand.
+  return call.flag("by") && call.text("by") !== "NAME"
     ? call.required("by").trim()
     : (await import("@mission-ledger/workspace/person")).defaultPerson(call.cwd);
 }

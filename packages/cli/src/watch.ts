@@ -1,28 +1,57 @@
 import { constants } from "node:os";
 import { isatty } from "node:tty";
-import { eventText } from "@mission-ledger/views/event-text";
+import type { Progress, Watch } from "@mission-ledger/engine/workspace";
 import { stepLine } from "@mission-ledger/views/step-text";
-import type { Progress, Watch } from "@mission-ledger/workspace/progress";
+import { RunStory } from "@mission-ledger/views/terminal/run-story";
 import { say, warn } from "./output.ts";
 
-/** A progress line, where one says something that the step's own line doesn't. */
-export function progressLines(progress: Progress): string[] {
-  switch (progress.type) {
-    case "step":
-      return [stepLine(progress.step)];
-    case "appended":
-      return progress.events
-        .filter(({ type }) => type === "state.assessed" || type === "sprint.closed")
-        .map((event) => `  ${eventText(event)}`);
-    case "warning":
-      return [`warning: ${progress.text}`];
-    case "measuring":
-      return [];
+export interface RunView {
+  tell(progress: Progress): void;
+  close(): void;
+}
+
+/** Puts a run's progress into lines: about one a sprint, and tick's steps only for whoever asks. */
+export class Narrator {
+  readonly story: RunStory = new RunStory();
+  readonly #isVerbose: boolean;
+  #waitingUntil: string | undefined;
+
+  constructor(isVerbose: boolean) {
+    this.#isVerbose = isVerbose;
+  }
+
+  linesFor(progress: Progress): string[] {
+    switch (progress.type) {
+      case "step": {
+        const { state, step } = progress;
+        this.story.catchUp(state);
+        // A wait for the run's own sprints is no news. Any other would look like a hang.
+        const isIdle = step.action === "WAIT" && !state.sprints.some(({ owner }) => owner !== undefined);
+        const isNews = isIdle && step.until !== this.#waitingUntil;
+        if (isIdle) this.#waitingUntil = step.until;
+        return [...(isIdle ? this.story.flush() : []), ...(this.#isVerbose || isNews ? [stepLine(step)] : [])];
+      }
+      case "appended":
+        return this.story.tell(progress.events);
+      case "warning":
+        return [`warning: ${progress.text}`];
+      case "measuring":
+        return [];
+    }
   }
 }
 
+/** For a log or a pipe. */
+export function plainView(isVerbose: boolean): RunView {
+  const narrator = new Narrator(isVerbose);
+  return {
+    tell: (progress) => narrator.linesFor(progress).forEach(say),
+    close: () => narrator.story.flush().forEach(say),
+  };
+}
+
 /** Turns Ctrl-C and SIGTERM into an abort, so that children are ended and the sprint is closed before the process exits. */
-export function watchSignals(tell: Watch["tell"] = (progress) => progressLines(progress).forEach(say)): Watch {
+export function watchSignals(tell: Watch["tell"] = plainView(false).tell): Watch {
   const controller = new AbortController();
   const interrupt = (name: NodeJS.Signals): void => {
     if (!controller.signal.aborted) warn(`Stopping on ${name}.`);

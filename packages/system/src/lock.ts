@@ -40,6 +40,21 @@ export function tryLock(path: string): number | undefined {
   }
 }
 
+/** Whether a process holds the lock. Those who ask don't get in each other's way, but would in that of one who takes it. */
+export function isLocked(path: string): boolean {
+  binding ??= loadBinding();
+  const fd = openSync(path, constants.O_RDONLY);
+  try {
+    binding.tryLock(fd, 0, 0, false);
+    return false;
+  } catch (error) {
+    if (errorCode(error) === "EAGAIN" || errorCode(error) === "EBUSY") return true;
+    throw error;
+  } finally {
+    closeSync(fd);
+  }
+}
+
 /** Polls, since a blocking wait would take one of Node's four pool threads and could never give up. */
 export async function whileLocked<Value>(take: () => number | undefined, work: (fd: number) => Value): Promise<Value> {
   for (

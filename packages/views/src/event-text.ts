@@ -1,16 +1,17 @@
 import { type EventOf, isKnownFormat, type MissionEvent } from "@mission-ledger/core/event";
 import { oneLine } from "@mission-ledger/core/plain";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { findingText } from "./findings.ts";
-import { joined, shortened, showObservation, showTime, showUsage } from "./values.ts";
+import { deciderOf, joined, shortened, showReading, showTime, showUsage } from "./values.ts";
 
-/** One event, in one line for people. */
-export function eventText(event: MissionEvent): string {
-  return oneLine(isKnownFormat(event) ? sentence(event) : `${shortened(event.type, 80)}, of a newer format`);
+/** One event, in one line for people. With the `criteria`, a claim or a model's opinion is told apart from a pass. */
+export function eventText(event: MissionEvent, criteria: Criterion[] = []): string {
+  return oneLine(isKnownFormat(event) ? sentence(event, criteria) : `${shortened(event.type, 80)}, of a newer format`);
 }
 
-function sentence(event: MissionEvent): string {
+function sentence(event: MissionEvent, known: Criterion[]): string {
   const id = shortId(event.id);
   const { name, role, via } = event.actor;
   const through = via ? ` (through ${shortened(via.host, 20)} session ${shortened(via.session, 40)})` : "";
@@ -24,7 +25,7 @@ function sentence(event: MissionEvent): string {
     case "mission.approved":
       return `Mission approved by ${by}${because(event.data.reason)}`;
     case "state.assessed":
-      return reportSentence(event);
+      return reportSentence(event, known);
     case "eval.made": {
       const { goal, met, gaps } = event.data;
       const failing = listed(gaps.map((gap) => (gap.kind === "regression" ? `${gap.id} (regression)` : gap.id)));
@@ -60,15 +61,26 @@ function sentence(event: MissionEvent): string {
       return `${by} accepted ${event.data.criterion}${because(event.data.reason)}`;
     case "review.rejected":
       return `${by} rejected ${event.data.criterion}${because(event.data.reason)}`;
+    case "hint.given":
+      return `${by} gave a hint${event.data.gap ? ` on ${event.data.gap}` : ""}${because(event.data.text)}`;
+    case "hints.cleared":
+      return `${by} took back ${counted(event.data.hints.length, "hint")}.`;
+    case "gap.skipped":
+      return `${by} skipped ${event.data.gap}.`;
+    case "sprint.waiting":
+      return `Sprint ${shortId(event.data.sprint)} waits to land${because(event.data.reason)}`;
     default:
       return `${shortened(event.type, 80)} ${shortened(JSON.stringify(event.data ?? {}), 200)}`;
   }
 }
 
-function reportSentence({ id, data }: EventOf<"state.assessed">): string {
+function reportSentence({ id, data }: EventOf<"state.assessed">, criteria: Criterion[]): string {
   const { results, changedPins, supplied } = data;
   if (changedPins.length > 0)
     return `Report ${shortId(id)} is void, since protected files changed: ${listed(changedPins)}.`;
-  const readings = results.map((result) => `${result.criterion} ${showObservation(observationOf(result))}`);
+  const deciders = new Map(criteria.map((one) => [one.id, deciderOf(one)]));
+  const readings = results.map(
+    (one) => `${one.criterion} ${showReading(observationOf(one), deciders.get(one.criterion))}`,
+  );
   return `${supplied ? "Supplied" : "Measured"}: ${listed(readings)}.`;
 }

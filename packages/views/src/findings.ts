@@ -8,7 +8,8 @@ const LONGEST_DETAIL = 600;
 /** What the guards saw of a sprint, in words that suit a person and the next agent alike. Any field may be missing. */
 export function findingText(finding: Finding): string {
   const saved = finding.saved && `${savedAs(finding.kind)} ${shortened(finding.saved, LONGEST_DETAIL)}.`;
-  return joined([...sentences(finding).map((one) => one && ended(one)), saved], " ");
+  const more = finding.more ? `${finding.more} more are not listed.` : "";
+  return joined([...sentences(finding).map((one) => one && ended(one)), more, saved], " ");
 }
 
 /** Two or three words, for a mark on a sprint's row. */

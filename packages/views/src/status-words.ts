@@ -1,17 +1,118 @@
-import type { Attempt, Observation } from "@mission-ledger/core/state";
+import type { Observation } from "@mission-ledger/core/state";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
+import { hasFinding } from "./sprint-facts.ts";
 import type { CriterionStatus, GoalStatus, Status } from "./status.ts";
-import { given, joined, showCount, showObservation, showTime, showUsd } from "./values.ts";
+import { pasteable } from "./step-text.ts";
+import type { Tone } from "./terminal/layout.ts";
+import { given, joined, OPINION, showCount, showObservation, showTime, showUsd } from "./values.ts";
 
 // The phrases that the terminal, the page and the Markdown share.
 
-export function flagsOf({ regression, held, awaitingReview, flaky }: CriterionStatus): string[] {
-  return given([regression && "regression", held && "held", awaitingReview && "awaiting review", flaky && "flaky"]);
+/** How the mission stands, for a reader who knows none of the codes. */
+export interface Verdict {
+  /** For scripts: Done, Blocked: CAUSE, Interrupted, Not started, In progress, or Failed its audit. */
+  word: string;
+  headline: string;
+  code?: string;
+  tone: Tone;
+  reason: string;
+  /** What to do before `next`. */
+  advice?: string | undefined;
+  next?: string | undefined;
 }
 
-export function firstAndNow({ first, firstPassed, value, passed }: CriterionStatus): [string, string] {
+const HEADLINES = new Map([
+  ["stalled", "Stopped making progress"],
+  ["gaps-held", "Gave up on what is left"],
+  ["goals-failed", "Gave up after several failures in a row"],
+  ["budget", "Out of budget"],
+  ["question", "Waiting for an answer"],
+  ["skipped", "Only skipped work is left"],
+  ["needs-review", "Waiting for a review"],
+  ["agent-failing", "The agent keeps failing"],
+  ["stopped", "Stopped by a person"],
+  ["unapproved", "Waiting for approval"],
+  ["pins-changed", "Protected files have changed"],
+  ["uncommitted", "The work is not committed"],
+  ["checkout-busy", "Work is waiting to land"],
+  ["mission-invalid", "The mission file has a mistake"],
+  ["pick-goal", "Waiting for a person to pick the work"],
+]);
+export const ALLOW_IT = "More tries would be denied too. Allow the command in mission.yaml, then approve it again.";
+
+export function verdictOf(status: Status): Verdict {
+  const { step, run, seq } = status;
+  const { reason } = step;
+  const next = status.next === null ? undefined : pasteable(status.next);
+  if (seq === 0) return { word: "Not started", headline: "Not started", tone: "faint", reason, next };
+  if (step.action === "DONE") return { word: "Done", headline: "Done", tone: "good", reason, next };
+  if (step.action === "BLOCKED") {
+    const { cause: code, grant } = step;
+    const isDenied = grant !== undefined && status.warnings?.some(({ kind }) => kind === "denied");
+    const headline = isDenied ? "The agent was denied a command" : (HEADLINES.get(code) ?? "Needs a person");
+    const way = isDenied ? { advice: ALLOW_IT, next: "mission approve" } : { next };
+    return { word: `Blocked: ${code}`, headline, code, tone: "warn", reason, ...way };
+  }
+  const going = { word: "In progress", tone: "strong", reason, next } as const;
+  if (run?.state === "alive") return { ...going, headline: "Running", next: "mission watch" };
+  const interruption = interruptionOf(status);
+  if (interruption)
+    return { word: "Interrupted", headline: "Interrupted", tone: "warn", reason: interruption, next: "mission run" };
+  if (!status.lastSprint && !status.sprint) {
+    const waiting = "The mission is approved, and no sprint has run yet.";
+    return { word: "Not started", headline: "Not started", tone: "faint", reason: waiting, next };
+  }
+  if (run === undefined || status.sprint) return { ...going, headline: "In progress" };
+  return { ...going, headline: "Unfinished", reason: `No run is at work in this checkout. ${reason}` };
+}
+
+function interruptionOf({ run, sprints = [], lastSprint, step }: Status): string | undefined {
+  const left = sprints.filter(({ byRun }) => byRun);
+  const names = listed(left.map(({ id, gap }) => `${shortId(id)} on ${gap}`));
+  const during = names && `, with ${left.length === 1 ? "sprint" : "sprints"} ${names} open`;
+  const goesOn = "The next run goes on from there.";
+  if (run?.state === "died") return `The run died at about ${showTime(run.ts)} UTC${during}. ${goesOn}`;
+  const newest = left.at(-1);
+  // Away from its checkout, only a sprint that has outlived its time shows that its run is gone.
+  if (newest && (run !== undefined || step.action === "CLOSE_SPRINT"))
+    return `The run was last heard from at ${showTime(newest.ts)} UTC${during}. ${goesOn}`;
+  if (sprints.length > 0 || !lastSprint || !(lastSprint.interrupted || hasFinding(lastSprint, "cut-short"))) return;
+  return `The run was stopped during sprint ${shortId(lastSprint.sprint)} on ${lastSprint.gap}. ${goesOn}`;
+}
+
+/** Where the ledger's word can't be taken at face value. */
+export function cautionsOf({ step, report, criteria, warnings = [] }: Status): string[] {
+  const judged = criteria.filter((one) => one.passed && one.decidedBy === "model").map(({ id }) => id);
+  const files = step.action === "BLOCKED" ? (step.files ?? []) : [];
+  return given([
+    files.some((file) => !step.reason.includes(file)) && `The files: ${listed(files, 20)}.`,
+    report?.pinsUnchecked && "The protected files were not checked against their pins when this was measured.",
+    ...warnings.map(({ text }) => text),
+    step.action === "DONE" && judged.length > 0 && `Passed on ${OPINION}, with no measurement: ${listed(judged)}.`,
+  ]);
+}
+
+/** A review that is owed passes for the rules, so that work goes on. It is no pass to a reader. */
+export function resultOf({ passed, awaitingReview }: CriterionStatus): "pass" | "fail" | "review" | "unknown" {
+  return passed === null ? "unknown" : !passed ? "fail" : awaitingReview ? "review" : "pass";
+}
+
+export function flagsOf(criterion: CriterionStatus): string[] {
+  const { regression, held, skipped, awaitingReview, flaky, decidedBy } = criterion;
+  return given([
+    regression && "regression",
+    skipped ? "skipped" : held && "held",
+    awaitingReview && "awaiting review",
+    flaky && "flaky",
+    decidedBy === "model" && "model's opinion",
+  ]);
+}
+
+export function firstAndNow({ first, firstPassed, value, passed, awaitingReview }: CriterionStatus): [string, string] {
   const show = (observation: Observation | null): string => (observation === null ? "?" : showObservation(observation));
-  return [show(first ?? firstPassed), show(value ?? passed)];
+  const claim = (observation: Observation | null): string =>
+    observation === true && awaitingReview ? "claimed" : show(observation);
+  return [claim(first ?? firstPassed), claim(value ?? passed)];
 }
 
 /** What needs a person comes first, for a view that has no room for all. */
@@ -22,21 +123,12 @@ export function byUrgency(criteria: CriterionStatus[]): CriterionStatus[] {
 }
 
 export function passingText(criteria: CriterionStatus[]): string {
-  return `${criteria.filter(({ passed }) => passed).length} of ${criteria.length}`;
+  return `${criteria.filter((one) => resultOf(one) === "pass").length} of ${criteria.length}`;
 }
 
 export function goalText({ id, gaps, attempts }: GoalStatus): string {
   const tries = new Map(attempts.map(({ gap, used, allowed }) => [gap, `${used} of ${allowed} tries used`]));
   return `${shortId(id)}: ${listed(gaps.map((gap) => `${gap} (${tries.get(gap) ?? "passes"})`))}`;
-}
-
-export function effectText({ before, after, broke = [] }: Pick<Attempt, "before" | "after" | "broke">): string {
-  if (after === undefined) return "not measured";
-  const change =
-    before === after
-      ? `still ${after === true ? "passing" : after === false ? "failing" : showObservation(after)}`
-      : `${before === undefined ? "?" : showObservation(before)} → ${showObservation(after)}`;
-  return broke.length > 0 ? `${change}, broke ${listed(broke)}` : change;
 }
 
 export function spentText({ spent, budget }: Pick<Status, "spent" | "budget">): string {
@@ -58,5 +150,6 @@ export function measuredText(report: NonNullable<Status["report"]>): string {
     report.void && "void, since protected files changed",
     !report.fresh && "work was recorded since",
     report.supplied && "results supplied",
+    report.pinsUnchecked && "pins not checked",
   ]);
 }

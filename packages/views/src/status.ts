@@ -1,4 +1,4 @@
-import { policyOf } from "@mission-ledger/core/approval";
+import { agentsOf, policyOf } from "@mission-ledger/core/approval";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { missionGaps } from "@mission-ledger/core/gaps";
 import { isHeld } from "@mission-ledger/core/hold";
@@ -12,9 +12,13 @@ import {
   type Spent,
 } from "@mission-ledger/core/state";
 import type { Step } from "@mission-ledger/tick/step";
+import { agentName, type Warning, warningsOf, withDecider } from "./sprint-facts.ts";
 import { nextCommand } from "./step-text.ts";
+import { type Decider, deciderOf, given } from "./values.ts";
 
 export { statusText } from "./terminal/status-text.ts";
+
+const HEARTBEAT_SLACK_MS = 5000;
 
 /** `passed`, `first` and `value` are null until it is measured on this baseline, and the last two if it has no number. */
 export interface CriterionStatus {
@@ -32,6 +36,33 @@ export interface CriterionStatus {
   firstPassed: boolean | null;
   /** The newest few readings, oldest first. */
   trend: Observation[];
+  /** A `person` reviews it, or a `model` judges it. */
+  decidedBy?: Decider;
+  skipped?: boolean;
+}
+
+export interface OpenSprintStatus {
+  id: string;
+  gap: string | null;
+  ts: string;
+  expires: string;
+  /** Whether a run opened it, and not a person or a script. */
+  byRun: boolean;
+  agent?: string | undefined;
+  /** The agent's latest action. */
+  activity?: string | undefined;
+  /** Why its work can't land yet. */
+  waiting?: string | undefined;
+}
+
+/** Whether a run is at work in this checkout. `ts` is when it started, or the last sign of life of one that died. */
+export type RunStatus = { state: "alive" | "died"; ts: string } | { state: "none" };
+
+/** What only the checkout knows. */
+export interface Local {
+  run?: RunStatus | undefined;
+  /** By sprint. */
+  activity?: Map<string, string | undefined>;
 }
 
 export interface GoalStatus {
@@ -48,7 +79,7 @@ export interface Status {
   step: Step;
   criteria: CriterionStatus[];
   /** The report that the criteria are read from. A void one counts toward nothing, so none of them passes by it. */
-  report: { id: string; ts: string; fresh: boolean; void: boolean; supplied: boolean } | null;
+  report: { id: string; ts: string; fresh: boolean; void: boolean; supplied: boolean; pinsUnchecked?: boolean } | null;
   goal: GoalStatus | null;
   sprint: { id: string; gap: string | null; ts: string; expires: string } | null;
   lastSprint: Attempt | null;
@@ -58,23 +89,37 @@ export interface Status {
   unpinned: string[];
   /** The command that continues. */
   next: string | null;
+  /** Every open sprint. */
+  sprints?: OpenSprintStatus[];
+  questions?: { gap: string; text: string; sprint: string }[];
+  hints?: { text: string; gap?: string | undefined }[];
+  /** What the guards saw of the newest sprints. */
+  warnings?: Warning[];
+  /** Absent where it can't be known, as for a ledger in a database. */
+  run?: RunStatus;
 }
 
 /** Reads only the bounded state, so it takes no longer on a long ledger. */
-export function status(state: MissionState, step: Step): Status {
+export function status(state: MissionState, step: Step, local: Local = {}): Status {
+  const { activity } = local;
+  const run = isForgotten(state, local.run) ? ({ state: "none" } as const) : local.run;
   const report = state.report?.baseline === state.baseline?.id ? state.report : null;
   const sprint = state.sprints.at(-1);
+  const criteria = criteriaStatus(state);
+  const agents = state.approval ? agentsOf(state.approval.mission) : [];
+  const recent = state.attempts.map((attempt) => withDecider(attempt, state.baseline?.criteria));
   return {
     mission: state.approval?.mission.mission ?? null,
     seq: state.seq,
     step,
-    criteria: criteriaStatus(state),
+    criteria,
     report: report && {
       id: report.id,
       ts: report.ts,
       fresh: freshReport(state) !== undefined,
       void: isVoid(report),
       supplied: report.supplied === true,
+      ...(report.pinsUnchecked && { pinsUnchecked: true }),
     },
     goal: goalStatus(state),
     sprint: sprint ? { id: sprint.id, gap: sprint.gap, ts: sprint.ts, expires: sprint.expires } : null,
@@ -83,7 +128,23 @@ export function status(state: MissionState, step: Step): Status {
     budget: state.approval?.mission.budget ?? null,
     unpinned: report?.unpinned ?? [],
     next: nextCommand(state, step) ?? null,
+    sprints: state.sprints.map(({ id, gap, ts, expires, owner, agent = 0, waiting }) => ({
+      ...{ id, gap, ts, expires, byRun: owner !== undefined },
+      agent: owner === undefined ? undefined : agentName(agents[agent]),
+      activity: run?.state === "alive" ? activity?.get(id) : undefined,
+      waiting: waiting?.reason,
+    })),
+    questions: state.questions ?? [],
+    hints: (state.hints ?? []).map(({ text, gap }) => ({ text, gap })),
+    warnings: warningsOf(recent, criteria),
+    ...(run && { run }),
   };
+}
+
+/** A dead run is no longer news once someone has gone on without it. */
+function isForgotten({ report, baseline }: MissionState, run: RunStatus | undefined): boolean {
+  if (run?.state !== "died") return false;
+  return given([report, baseline]).some(({ ts }) => Date.parse(ts) > Date.parse(run.ts) + HEARTBEAT_SLACK_MS);
 }
 
 export function criteriaStatus(state: MissionState): CriterionStatus[] {
@@ -93,7 +154,9 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
   const trendOf = new Map(state.trends.map((trend) => [trend.criterion, trend]));
   const gapOf = new Map(missionGaps(state, results).map((gap) => [gap.id, gap]));
   const owed = new Set(reviewsOwed(state));
-  return (baseline?.criteria ?? []).map(({ id, title = null, target = null }) => {
+  return (baseline?.criteria ?? []).map((criterion) => {
+    const { id, title = null, target = null } = criterion;
+    const decidedBy = deciderOf(criterion);
     const { passed = null, value = null, cause = null } = resultOf.get(id) ?? {};
     const { first, recent = [], flaky = false } = trendOf.get(id) ?? {};
     const gap = gapOf.get(id);
@@ -111,6 +174,8 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
       awaitingReview: owed.has(id),
       firstPassed: typeof first === "boolean" ? first : null,
       trend: recent,
+      ...(decidedBy && { decidedBy }),
+      ...(state.skipped?.includes(id) && { skipped: true }),
     };
   });
 }

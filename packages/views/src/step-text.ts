@@ -4,6 +4,11 @@ import { shortId } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import type { Tone } from "./terminal/layout.ts";
 
+/** Scripts fill in the NAME of a hint in JSON. A person who leaves it out is recorded under their own. */
+export function pasteable(hint: string): string {
+  return oneLine(hint).replace(/ --by NAME$/, "");
+}
+
 export function stepLine(step: Step): string {
   return `${step.action}${step.action === "BLOCKED" ? ` (${step.cause})` : ""}: ${oneLine(step.reason)}`;
 }

@@ -1,10 +1,28 @@
 import type { Usage } from "@mission-ledger/core/schema/fields";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Observation } from "@mission-ledger/core/state";
 import { cut } from "@mission-ledger/core/words";
 
 export function showObservation(observation: Observation): string {
   if (typeof observation === "boolean") return observation ? "pass" : "fail";
-  return String(Number.isInteger(observation) ? observation : Number(observation.toPrecision(6)));
+  // Rounded to six digits alone, 1000000.5 would seem to meet "<= 1000000".
+  const digits = Math.max(6, Math.trunc(Math.abs(observation)).toString().length + 2);
+  return String(Number.isInteger(observation) ? observation : Number(observation.toPrecision(digits)));
+}
+
+/** Who says whether a criterion passes, where no command does. */
+export type Decider = "person" | "model";
+
+export function deciderOf(criterion: Criterion | undefined): Decider | undefined {
+  return criterion?.review !== undefined ? "person" : criterion?.judge !== undefined ? "model" : undefined;
+}
+
+export const OPINION = "a model's opinion";
+
+/** In a report, a review passes as soon as a sprint claims it. */
+export function showReading(observation: Observation, decider: Decider | undefined): string {
+  if (observation !== true || decider === undefined) return showObservation(observation);
+  return decider === "person" ? "claimed" : `pass (${OPINION})`;
 }
 
 export function showDuration(ms: number): string {

@@ -151,7 +151,7 @@ it("never lets a report call a forged ledger done", () => {
     { state: report.id, baseline: baseline.id, goal: null, met: true, gaps: [] },
   );
   expect(night.step.action).toBe("EVALUATE");
-  expect(night.account().verdict.word).toBe("Failed its audit");
+  expect(night.report().verdict.word).toBe("Failed its audit");
   expect(night.run().step).toMatchObject({ action: "BLOCKED", cause: "gaps-held" });
 });
 

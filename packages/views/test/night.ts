@@ -43,8 +43,8 @@ export class Night {
     return this.events.map((event) => `${JSON.stringify(event)}\n`).join("");
   }
 
-  account(sessions) {
-    return reportOf(historyOf(this.events), this.step, this.now, sessions);
+  report(around = {}) {
+    return reportOf(historyOf(this.events), this.step, { now: this.now, ...around });
   }
 
   do(command) {

@@ -56,7 +56,7 @@ it("gives Markdown in which hostile words make nothing but text", () => {
     unread: [HOSTILE],
     verdicts: [{ ts: "2027-01-04T22:00:00Z", task: HOSTILE, verdict: "drifted", cause: HOSTILE }],
   };
-  const { content } = markdown(hostileNight().account(sessions));
+  const { content } = markdown(hostileNight().report({ sessions }));
   const nodes = nodesOf(parsers.markdown.parse(content));
   const ofType = (...types) => nodes.filter(({ type }) => types.includes(type));
   expect(ofType("link", "image", "emphasis", "delete", "code")).toEqual([]);
@@ -77,8 +77,8 @@ it("keeps the report within its size when every note is as long as can be, and s
     world[gap] -= 1;
     return { note: '"'.repeat(2000) };
   };
-  const account = night.run(agent).account();
-  const [asPage, asMarkdown] = [page(account), markdown(account)];
+  const report = night.run(agent).report();
+  const [asPage, asMarkdown] = [page(report), markdown(report)];
   expect(Buffer.byteLength(asPage.content)).toBeLessThan(5_000_000);
   expect(asMarkdown.content.length).toBeLessThan(65_536);
   for (const { content, summarised } of [asPage, asMarkdown]) {
@@ -134,12 +134,12 @@ it("passes over an ignorable event of a later format, whatever its type", () => 
   for (const type of Object.keys(eventData))
     for (const data of [null, { usage: { usd: 50 } }])
       night.forge(type, { role: "supervisor" }, data, { v: 2, ignorable: true });
-  const account = night.account();
-  expect(account.total.usage.usd).toBe(3);
-  expect(page(account).content).toContain("gaps-held");
+  const report = night.report();
+  expect(report.total.usage.usd).toBe(3);
+  expect(page(report).content).toContain("gaps-held");
   const contracts = noSprintContracts();
   for (const event of night.events) {
-    expect(why(account.history, event.id).evidence).not.toEqual([]);
+    expect(why(report.history, event.id).evidence).not.toEqual([]);
     addToSprintContracts(contracts, event);
   }
   expect(contracts.contracts.size).toBe(3);

@@ -6,6 +6,7 @@ import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { tryLock } from "@mission-ledger/system/lock";
 import { Checkout } from "./git/checkout.ts";
 import type { Home } from "./home.ts";
+import { announceRun } from "./presence.ts";
 import type { Watch } from "./progress.ts";
 
 export const SHARED_FOLDER = "mission-ledger";
@@ -24,6 +25,7 @@ export class RunLease implements Watch {
   readonly signal: AbortSignal;
   readonly tell: Watch["tell"];
   readonly #lock: number;
+  readonly #endPresence: () => void;
   readonly #warned = new Set<string>();
 
   /** Throws a `RefusalError` if another lease is on. */
@@ -49,6 +51,7 @@ export class RunLease implements Watch {
       );
     }
     this.#lock = lock;
+    this.#endPresence = announceRun(home);
     this.deadMark = this.safe.read(OWNER) || undefined;
   }
 
@@ -66,6 +69,7 @@ export class RunLease implements Watch {
   /** Unless it was `clean`, the next lease treats this one as dead. */
   end(clean: boolean): void {
     if (clean) rmSync(join(this.safe.path, OWNER), { force: true });
+    this.#endPresence();
     closeSync(this.#lock);
   }
 }

@@ -1,15 +1,17 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { unknownProblem } from "@mission-ledger/core/goal";
 import { plainJson } from "@mission-ledger/core/plain";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { eventData } from "@mission-ledger/core/schema/events";
+import { POLL_MS } from "@mission-ledger/system/pause";
 import type { History } from "@mission-ledger/views/history/history";
 import { isSince } from "@mission-ledger/views/history/moment";
 import { Story } from "@mission-ledger/views/history/story";
 import { eventsOfGoal, resolveId } from "@mission-ledger/views/history/subjects";
 import { closest } from "fastest-levenshtein";
 import type { Call } from "../call.ts";
-import { follow } from "../follow.ts";
+import { Follower } from "../follow.ts";
 import { print, say } from "../output.ts";
 import { pointOf } from "../point.ts";
 import { readHistory } from "../read-history.ts";
@@ -34,8 +36,14 @@ export async function log(call: Call): Promise<Answer> {
       return print(call.json ? plainJson(event) : story.tell(history, event).join("\n"));
     });
   };
-  if (call.flag("follow")) await follow(source, show);
-  else {
+  if (call.flag("follow")) {
+    const follower = new Follower(source);
+    let news = await follower.poll();
+    while (show(news.history, news.events)) {
+      do news = await sleep(POLL_MS).then(() => follower.poll());
+      while (news.events.length === 0);
+    }
+  } else {
     const history = await readHistory(source);
     show(history, history.events);
     if (told === 0 && !call.json) say(history.events.length === 0 ? "The ledger is empty." : "No event matches.");

@@ -9,7 +9,7 @@ import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
 import { stdoutScreen } from "../screen.ts";
 import { type Answer, EXIT } from "../spec.ts";
-import { interruptedExit, watchSignals } from "../watch.ts";
+import { interruptedExit, plainView, watchSignals } from "../watch.ts";
 
 export async function run(call: Call): Promise<Answer> {
   const home = homeOf(call);
@@ -19,10 +19,11 @@ export async function run(call: Call): Promise<Answer> {
     if (failure) warn(failure);
   };
   const isLive = isatty(1) && isatty(2) && process.env.TERM !== "dumb";
-  const view = isLive ? (await import("../live.ts")).liveView() : undefined;
-  const watch = watchSignals(view?.tell);
+  const isVerbose = call.flag("verbose");
+  const view = isLive ? (await import("../live.ts")).liveView(home, isVerbose) : plainView(isVerbose);
+  const watch = watchSignals(view.tell);
   const { state, step } = await runMission(home, watch)
-    .finally(() => view?.close())
+    .finally(() => view.close())
     .catch(async (error: unknown) => {
       // Someone asleep most needs to hear of a night that ended in an error.
       const [problem = { code: "failed", message: String(error) }] =

@@ -1,12 +1,28 @@
+import { isVersion2 } from "@mission-ledger/core/approval";
 import { status as statusOf, statusText } from "@mission-ledger/views/status";
+import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "../call.ts";
 import { readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";
 import type { Answer } from "../spec.ts";
 
+/** Past this, reading the history would make `status` slow. */
+const SHORT_LEDGER = 10_000;
+
 export async function status(call: Call): Promise<Answer> {
   if (call.flag("at")) return (await import("./status-at.ts")).statusAt(call);
-  const { state, step } = await (await readSource(call)).standing();
-  const standing = statusOf(state, step);
-  return call.json ? { json: standing } : { text: statusText(standing, await stdoutScreen()) };
+  const source = await readSource(call);
+  const { state, step } = await source.standing();
+  const local = source.home && lookAtRun(source.home, state.sprints);
+  if (call.json) return { json: statusOf(state, step, local) };
+  // The state forgets early sprints, which matter once a person must decide, and the readings before a new baseline.
+  const isSettled = step.action === "DONE" || step.action === "BLOCKED";
+  const isForgetful =
+    (isSettled && state.sprintsClosed > state.attempts.length) ||
+    (!isVersion2(state) && (state.baseline?.version ?? 0) > 1);
+  if (!isForgetful || state.seq > SHORT_LEDGER)
+    return { text: statusText(statusOf(state, step, local), await stdoutScreen()) };
+  const history = await (await import("../read-history.ts")).readHistory(source);
+  const { wholeStatus } = await import("@mission-ledger/views/history/sprint-words");
+  return { text: statusText(wholeStatus(history, step, local), await stdoutScreen()) };
 }

@@ -1,5 +1,5 @@
 import type { Step } from "@mission-ledger/tick/step";
-import { stepCommand, stepLine } from "@mission-ledger/views/step-text";
+import { pasteable, stepCommand, stepLine } from "@mission-ledger/views/step-text";
 import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/workspace/handouts";
 import type { Home } from "@mission-ledger/workspace/home";
 import { nextStep } from "@mission-ledger/workspace/next-step";
@@ -28,7 +28,7 @@ export async function tick(call: Call): Promise<Answer> {
 function answer(step: Step, command: string | undefined): Answer {
   return {
     json: step,
-    text: [stepLine(step), command].filter(Boolean).join("\n"),
+    text: [stepLine(step), command && pasteable(command)].filter(Boolean).join("\n"),
     exit: EXITS[step.action] ?? EXIT.ok,
   };
 }

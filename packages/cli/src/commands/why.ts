@@ -1,5 +1,6 @@
 import { RefusalError } from "@mission-ledger/core/problem";
 import { why as whyOf, whyStep, whyText } from "@mission-ledger/views/why/why";
+import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "../call.ts";
 import { readHistory } from "../read-history.ts";
 import { readSource } from "../read-source.ts";
@@ -12,7 +13,7 @@ export async function why(call: Call): Promise<Answer> {
   const [reference] = call.args;
   const answer =
     reference === undefined
-      ? whyStep(history, (await source.standing(history.state)).step)
+      ? whyStep(history, (await source.standing(history.state)).step, source.home && lookAtRun(source.home, []))
       : whyOf(history, reference.trim());
   if ("code" in answer) throw new RefusalError(answer);
   return call.json ? { json: answer } : { text: whyText(answer, await stdoutScreen()) };

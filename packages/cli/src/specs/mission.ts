@@ -20,7 +20,10 @@ export const MISSION_COMMANDS: CommandSpec[] = [
   {
     name: "run",
     summary: "Follow tick until the mission is met or blocked. It exits 0 if it is met, and 2 if it is blocked.",
-    options: { notify: { value: "CMD", help: "run this at the end, with the last step as JSON on stdin" } },
+    options: {
+      notify: { value: "CMD", help: "run this at the end, with the last step as JSON on stdin" },
+      verbose: { help: "print each of tick's steps too" },
+    },
     example: "nohup mission run &",
     load: async () => (await import("../commands/run.ts")).run,
   },

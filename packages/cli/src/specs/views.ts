@@ -1,6 +1,8 @@
 import type { CommandSpec } from "../spec.ts";
 import { STORE_OPTIONS } from "./fleet.ts";
 
+const NO_OUTPUT = { help: "leave what checks, hooks and agents printed out of the report" };
+
 export const VIEW_COMMANDS: CommandSpec[] = [
   {
     name: "status",
@@ -11,6 +13,18 @@ export const VIEW_COMMANDS: CommandSpec[] = [
     },
     example: "mission status",
     load: async () => (await import("../commands/status.ts")).status,
+  },
+  {
+    name: "watch",
+    summary: "Follow a run from another terminal, or in a browser.",
+    options: {
+      web: { help: "serve the report, live and read-only, on this machine alone" },
+      port: { value: "N", help: "with --web (default: any free port)" },
+      "no-output": NO_OUTPUT,
+      ...STORE_OPTIONS,
+    },
+    example: "mission watch --web",
+    load: async () => (await import("../commands/watch.ts")).watch,
   },
   {
     name: "log",
@@ -39,6 +53,7 @@ export const VIEW_COMMANDS: CommandSpec[] = [
     options: {
       out: { value: "FILE", help: "where to write it (default: stdout, or a file under .mission/local)" },
       format: { value: "html|md", help: "default: md if FILE ends in .md, else html" },
+      "no-output": NO_OUTPUT,
       ...STORE_OPTIONS,
     },
     example: "mission report --format md",

@@ -1,11 +1,15 @@
 import { apply } from "@mission-ledger/core/apply";
+import { agentsOf } from "@mission-ledger/core/approval";
 import { type EventOf, isKnownFormat, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
 import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { type GoalState, initialState, type MissionState, type Observation } from "@mission-ledger/core/state";
+import { agentName } from "../sprint-facts.ts";
+import { type Decider, deciderOf } from "../values.ts";
 
 /** One attempt, from its intent to its measured effect. */
 export interface SprintRecord {
@@ -21,6 +25,11 @@ export interface SprintRecord {
   measured?: EventOf<"state.assessed">;
   /** What passed before it and failed in that report. */
   broke: string[];
+  decider: Decider | undefined;
+  /** Absent if it was opened by hand. */
+  agent: string | undefined;
+  /** Whether the reports before and after it are of the same files. */
+  isUnchanged?: boolean;
 }
 
 export interface GoalRecord {
@@ -39,11 +48,8 @@ export interface Regression {
   sprints: SprintRecord[];
 }
 
-/** A report that counts, and how many sprints had closed by then. */
-export interface Measurement {
-  sprints: number;
-  results: Result[];
-}
+/** A criterion's readings in the reports that count, each with how many sprints had closed by then. */
+export type Course = [sprints: number, reading: Observation][];
 
 /** The second fold: all that views tell of the past. Unlike the state, it grows with the ledger. */
 export interface History {
@@ -55,8 +61,8 @@ export interface History {
   goals: Map<string, GoalRecord>;
   sprints: Map<string, SprintRecord>;
   regressions: Regression[];
-  /** On the current baseline. */
-  measurements: Measurement[];
+  /** By criterion. A new baseline ends only the courses of the criteria that it changes. */
+  courses: Map<string, Course>;
   /** As of each event, by its hash. */
   trails: Map<string, Trail>;
 }
@@ -70,14 +76,14 @@ export function emptyHistory(): History {
     goals: new Map(),
     sprints: new Map(),
     regressions: [],
-    measurements: [],
+    courses: new Map(),
     trails: new Map(),
   };
 }
 
 /** Adds an event in place. Events come in fold order. */
 export function record(history: History, event: LedgerEvent): void {
-  const held = history.state.retirements;
+  const { retirements: held, baseline } = history.state;
   apply(history.state, event);
   remember(history.past, event);
   history.events.push(event);
@@ -87,7 +93,7 @@ export function record(history: History, event: LedgerEvent): void {
   if (!isKnownFormat(event)) return;
   switch (event.type) {
     case "baseline.set":
-      history.measurements = [];
+      history.courses = coursesKept(history.courses, baseline?.criteria ?? [], event.data.criteria);
       history.trails.set(event.hash, NO_TRAIL);
       recordFreeing(
         history,
@@ -129,6 +135,18 @@ export function gapOf({ intent }: SprintRecord): string | null {
   return intent?.data.gap ?? null;
 }
 
+/** The criteria that a report measured. Any other event has none. */
+export function criteriaAt({ byId }: History, event: LedgerEvent): Criterion[] {
+  const baseline = isOfType(event, "state.assessed") ? byId.get(event.data.baseline) : undefined;
+  return isOfType(baseline, "baseline.set") ? baseline.data.criteria : [];
+}
+
+function coursesKept(courses: Map<string, Course>, before: Criterion[], after: Criterion[]): Map<string, Course> {
+  const measuring = ({ title, description, ...rest }: Criterion): string => JSON.stringify(Object.entries(rest).sort());
+  const known = new Set(before.map(measuring));
+  return new Map(after.filter((one) => known.has(measuring(one))).map(({ id }) => [id, courses.get(id) ?? []]));
+}
+
 function recordFreeing({ goals }: History, event: LedgerEvent, frees: string[]): void {
   for (const id of frees) {
     const goal = goals.get(id);
@@ -136,11 +154,23 @@ function recordFreeing({ goals }: History, event: LedgerEvent, frees: string[]):
   }
 }
 
-function recordOpening({ byId, goals, sprints }: History, opened: EventOf<"plan.created">, { results }: Trail): void {
+function recordOpening(
+  { byId, goals, sprints, state }: History,
+  opened: EventOf<"plan.created">,
+  { results }: Trail,
+): void {
   const named = byId.get(opened.data.intent);
   const intent = isOfType(named, "intent.created") ? named : undefined;
   const before = resultFor(results, intent?.data.gap ?? null);
-  const sprint: SprintRecord = { opened, intent, before: before && observationOf(before), broke: [] };
+  const { owner, agent = owner === undefined ? undefined : 0 } = opened.data;
+  const sprint: SprintRecord = {
+    opened,
+    intent,
+    before: before && observationOf(before),
+    broke: [],
+    decider: deciderOf(state.baseline?.criteria.find(({ id }) => id === intent?.data.gap)),
+    agent: state.approval && agent !== undefined ? agentName(agentsOf(state.approval.mission)[agent]) : undefined,
+  };
   sprints.set(opened.id, sprint);
   if (intent) goals.get(intent.data.goal)?.sprints.push(sprint);
 }
@@ -151,30 +181,47 @@ function recordClosing({ sprints, state }: History, closed: EventOf<"sprint.clos
   sprint.closed = closed;
   if (closed.data.outcome === "skipped") return trail;
   sprint.number = state.sprintsClosed;
+  const { landed, results } = closed.data;
+  if (landed === false) {
+    // No later report is of its work, and with sprints side by side the next one is of another's.
+    const [now, own] = [trail.results, results].map((some) => resultFor(some, gapOf(sprint)));
+    const isSame = !results && closed.data.findings?.some(({ kind }) => kind === "no-change");
+    sprint.before = now && observationOf(now);
+    sprint.after = own ? observationOf(own) : isSame ? sprint.before : undefined;
+    return trail;
+  }
+  // It was measured on top of whatever landed while it was open.
+  const tip = landed && resultFor(trail.results, gapOf(sprint));
+  if (tip) sprint.before = observationOf(tip);
   return { ...trail, unmeasured: [...trail.unmeasured, sprint] };
 }
 
 function recordReport(history: History, report: EventOf<"state.assessed">, trail: Trail): Trail {
   if (isVoid(report.data)) return trail;
-  const { state, measurements, regressions } = history;
-  const { results } = report.data;
+  const { state, courses, regressions } = history;
+  const { results, tree } = report.data;
   const sprints = trail.unmeasured.filter(({ measured }) => !measured);
   const broke = brokenBetween(trail.results, results);
   if (report.data.baseline === state.baseline?.id)
     for (const criterion of broke) regressions.push({ criterion, report, sprints });
   for (const sprint of sprints) {
     const result = resultFor(results, gapOf(sprint));
-    Object.assign(sprint, { after: result && observationOf(result), measured: report, broke });
+    const isUnchanged = tree !== undefined && tree === trail.tree;
+    Object.assign(sprint, { after: result && observationOf(result), measured: report, broke, isUnchanged });
   }
   // The charts follow the whole ledger, and a report that a merge made stale never saw all of it.
-  if (freshReport(state)) measurements.push({ sprints: state.sprintsClosed, results });
-  return { results, unmeasured: [] };
+  for (const result of freshReport(state) ? results : []) {
+    if (!courses.has(result.criterion)) courses.set(result.criterion, []);
+    courses.get(result.criterion)?.push([state.sprintsClosed, observationOf(result)]);
+  }
+  return { results, tree, unmeasured: [] };
 }
 
 /** What an event's own ancestors hold, so that a merged branch's report is never taken for a sprint's effect. */
 interface Trail {
   /** Those of the newest report that counts. */
   results: Result[];
+  tree?: string | undefined;
   /** The sprints that closed after it. */
   unmeasured: SprintRecord[];
 }

@@ -1,29 +1,57 @@
 import type { Usage } from "@mission-ledger/core/schema/fields";
-import { listed, shortId } from "@mission-ledger/core/words";
-import { effectText } from "../status-words.ts";
-import { joined, showDuration, showUsage } from "../values.ts";
-import { gapOf, type Regression, type SprintRecord } from "./history.ts";
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import { counted, listed } from "@mission-ledger/core/words";
+import type { Step } from "@mission-ledger/tick/step";
+import { findingText } from "../findings.ts";
+import { effectText, fateOf, hasFinding, type SprintFacts, sprintName, warningsOf } from "../sprint-facts.ts";
+import { type CriterionStatus, type Local, type Status, status } from "../status.ts";
+import { given, joined, showDuration, showUsage } from "../values.ts";
+import { gapOf, type History, type Regression, type SprintRecord } from "./history.ts";
 
-export function outcomeOf({ closed }: SprintRecord): string {
-  return closed?.data.outcome ?? "open";
+const TREND_LENGTH = 12;
+/** The first release told of these in sentences of its own at the start of the note. */
+const OLD_FINDINGS: [RegExp, (names: string[]) => Finding][] = [
+  [/^It changed protected files, which were put back: (.*)\. Its versions/, (files) => ({ kind: "tampered", files })],
+  [/^Rolled back: it caused a regression in (.*?)\.(?:\s|$)/m, (criteria) => ({ kind: "regressed", criteria })],
+  [/^Rolled back: it made (\S+) worse/m, (criteria) => ({ kind: "worse", criteria })],
+];
+
+export function factsOf(record: SprintRecord): SprintFacts {
+  const { opened, closed, decider, before, after, broke, isUnchanged } = record;
+  const { outcome = "open", note = "", landed, interrupted, unfinished, question } = closed?.data ?? {};
+  const findings = closed?.data.findings ?? (outcome === "failed" ? oldFindings(note) : []);
+  const isEmptyClaim = decider === "person" && outcome === "done" && isUnchanged && findings.length === 0;
+  return {
+    ...{ sprint: opened.id, gap: gapOf(record), outcome, decider, before, after, broke },
+    ...{ landed, interrupted, unfinished, question, findings: isEmptyClaim ? [{ kind: "no-change" }] : findings },
+  };
 }
 
-export function sprintName(sprint: SprintRecord): string {
-  return `${shortId(sprint.opened.id)} on ${gapOf(sprint) ?? "an unknown gap"}`;
+function oldFindings(note: string): Finding[] {
+  return OLD_FINDINGS.flatMap(([sentence, finding]) => {
+    const names = sentence.exec(note)?.[1];
+    return names === undefined ? [] : [finding(names.split(", "))];
+  });
 }
 
-export function sprintEffect(sprint: SprintRecord): string {
-  return outcomeOf(sprint) === "skipped" ? "it passed already" : effectText(sprint);
+export function sprintText(record: SprintRecord): string {
+  const facts = factsOf(record);
+  return `Sprint ${sprintName(facts)}: ${joined([fateOf(facts), facts.unfinished && "unfinished", effectText(facts)], ", ")}.`;
+}
+
+export function sprintMs({ opened, closed }: SprintRecord): number {
+  return closed ? Math.max(0, Date.parse(closed.ts) - Date.parse(opened.ts)) : 0;
 }
 
 /** Time and money. Empty for a skip. */
-export function sprintCost({ opened, closed, number }: SprintRecord): string {
-  if (!closed || number === undefined) return "";
-  return joined([showDuration(Date.parse(closed.ts) - Date.parse(opened.ts)), showUsage(closed.data.usage)], ", ");
+export function sprintCost(record: SprintRecord): string {
+  if (record.number === undefined) return "";
+  return joined([showDuration(sprintMs(record)), showUsage(record.closed?.data.usage)], ", ");
 }
 
-export function commitsText({ closed }: SprintRecord): string {
-  return listed((closed?.data.commits ?? []).map((commit) => commit.slice(0, 7)));
+/** Its commits, or else the candidate that holds the work which didn't land. */
+export function commitsOf({ closed }: SprintRecord): string[] {
+  return closed?.data.commits?.length ? closed.data.commits : given([closed?.data.candidate]);
 }
 
 /** A sum is absent if no sprint reported a part of it. */
@@ -41,10 +69,65 @@ export function usageOf(sprints: SprintRecord[]): Usage {
 }
 
 export function regressionText({ criterion, sprints }: Regression): string {
-  const names = listed(sprints.map(sprintName), 4);
+  const names = listed(sprints.map(factsOf).map(sprintName), 4);
   if (sprints.length === 0)
     return `${criterion} broke outside any sprint: the files were edited, or its check is flaky.`;
   return sprints.length === 1
     ? `${criterion} broke in sprint ${names}.`
     : `${criterion} broke in one of these sprints, which were measured together: ${names}.`;
+}
+
+/** The sprints that ran on a gap, oldest first. */
+export function triesAt({ sprints }: History, gap: string): SprintRecord[] {
+  return [...sprints.values()].filter((one) => gapOf(one) === gap && one.number !== undefined);
+}
+
+/** What stood in the way of a gap that still fails: how its tries ended, and what the guards saw of the last. */
+export function obstacleText(tries: SprintRecord[]): string | undefined {
+  const all = tries.map(factsOf);
+  const last = all.at(-1);
+  if (!last) return undefined;
+  const tally = new Map<string, number>();
+  for (const ending of all.map(endingOf)) tally.set(ending, (tally.get(ending) ?? 0) + 1);
+  const endings = [...tally].map(([ending, count]) => `${count} ${ending}`).join(", ");
+  const seen = (last.findings ?? []).filter(({ kind }) => kind !== "no-change").slice(0, 3);
+  const lastly = seen.length > 0 && `In sprint ${sprintName(last)}: ${seen.map(findingText).join(" ")}`;
+  return joined([`Of ${counted(all.length, "try", "tries")}, ${endings}.`, lastly], " ");
+}
+
+function endingOf(facts: SprintFacts): string {
+  if (hasFinding(facts, "denied")) return "had a command denied";
+  if (hasFinding(facts, "tampered")) return "changed protected files";
+  const fate = fateOf(facts);
+  const isMoved = facts.after !== undefined && facts.after !== facts.before;
+  return ENDINGS.get(fate) ?? (isMoved ? "moved it" : "left it as it was");
+}
+
+const ENDINGS = new Map([
+  ["interrupted", "got interrupted"],
+  ["asked", "asked a question"],
+  ["aborted", "never got to work"],
+  ["no change", "changed no file"],
+  ["not landed", "did not land"],
+  ["rolled back", "got rolled back"],
+]);
+
+/** The state's readings start again at a new baseline. These go back for as long as a criterion has been the same. */
+export function overWholeCourse({ courses }: History, criterion: CriterionStatus): CriterionStatus {
+  const readings = (courses.get(criterion.id) ?? []).map(([, reading]) => reading);
+  const [first] = readings;
+  if (first === undefined) return criterion;
+  return {
+    ...criterion,
+    first: typeof first === "number" ? first : null,
+    firstPassed: typeof first === "boolean" ? first : null,
+    trend: readings.slice(-TREND_LENGTH),
+  };
+}
+
+/** The status, with what only the whole history knows. */
+export function wholeStatus(history: History, step: Step, local?: Local): Status {
+  const current = status(history.state, step, local);
+  const criteria = current.criteria.map((criterion) => overWholeCourse(history, criterion));
+  return { ...current, criteria, warnings: warningsOf([...history.sprints.values()].map(factsOf), criteria) };
 }

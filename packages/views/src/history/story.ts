@@ -1,12 +1,15 @@
 import { isKnownFormat, type LedgerEvent } from "@mission-ledger/core/event";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { listed } from "@mission-ledger/core/words";
 import { eventText } from "../event-text.ts";
+import { findingText } from "../findings.ts";
+import { fateOf, sprintName } from "../sprint-facts.ts";
 import { hanging, type Screen, type Tone, wrapped } from "../terminal/layout.ts";
-import { joined, showObservation, showTime } from "../values.ts";
-import type { History } from "./history.ts";
-import { outcomeOf, sprintCost, sprintName } from "./sprint-words.ts";
+import { deciderOf, joined, showReading, showTime } from "../values.ts";
+import { criteriaAt, type History } from "./history.ts";
+import { factsOf, sprintCost } from "./sprint-words.ts";
 import { sprintOf } from "./subjects.ts";
 
 /** Tells events one after another, each in the light of those before it. */
@@ -47,23 +50,34 @@ export class Story {
   #sentences(history: History, event: LedgerEvent): [text: string, note?: string | undefined] {
     if (!isKnownFormat(event)) return [eventText(event)];
     const sprint = sprintOf(history, event);
-    if (sprint && event.type === "plan.created") return [`Sprint ${sprintName(sprint)} opened.`, event.data.plan];
+    if (sprint && event.type === "plan.created")
+      return [`Sprint ${sprintName(factsOf(sprint))} opened.`, event.data.plan];
     if (sprint?.closed === event) {
-      const { retryAt, note } = event.data;
+      const { retryAt, note, findings = [], unfinished, question } = event.data;
+      const facts = factsOf(sprint);
       const retry = retryAt && `retry at ${showTime(retryAt)}`;
-      return [`Sprint ${sprintName(sprint)}: ${joined([outcomeOf(sprint), sprintCost(sprint), retry], ", ")}.`, note];
+      const how = joined([fateOf(facts), unfinished && "unfinished", sprintCost(sprint), retry], ", ");
+      const asks = question !== undefined && `It asks: ${question}`;
+      return [joined([`Sprint ${sprintName(facts)}: ${how}.`, ...findings.map(findingText), asks], " "), note];
     }
     if (event.type !== "state.assessed" || this.#results.size === 0 || event.data.changedPins.length > 0)
-      return [eventText(event)];
-    const changes = event.data.results.flatMap((result) => change(this.#results.get(result.criterion), result));
-    return [`${event.data.supplied ? "Supplied" : "Measured"}: ${listed(changes) || "no change"}.`];
+      return [eventText(event, criteriaAt(history, event))];
+    const changes = changesText([...this.#results.values()], event.data.results, criteriaAt(history, event));
+    return [`${event.data.supplied ? "Supplied" : "Measured"}: ${changes || "no change"}.`];
   }
 }
 
-function change(before: Result | undefined, now: Result): string[] {
-  if (!before || observationOf(before) === observationOf(now)) return [];
-  const values = [before, now].map((result) => showObservation(observationOf(result))).join(" → ");
-  return [`${now.criterion} ${values}${before.passed && !now.passed ? " (broke)" : ""}`];
+/** What differs between two reports. Empty if nothing does. */
+export function changesText(before: Result[], after: Result[], criteria: Criterion[]): string {
+  const earlier = new Map(before.map((result) => [result.criterion, result]));
+  const changes = after.flatMap((now) => {
+    const was = earlier.get(now.criterion);
+    if (!was || observationOf(was) === observationOf(now)) return [];
+    const decider = deciderOf(criteria.find(({ id }) => id === now.criterion));
+    const values = [was, now].map((result) => showReading(observationOf(result), decider)).join(" → ");
+    return [`${now.criterion} ${values}${was.passed && !now.passed ? " (broke)" : ""}`];
+  });
+  return listed(changes);
 }
 
 function isWithinGoal({ type }: LedgerEvent): boolean {

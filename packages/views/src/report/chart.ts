@@ -2,8 +2,7 @@ import { LineChart, ScatterChart } from "echarts/charts";
 import { GridComponent, MarkLineComponent } from "echarts/components";
 import { init, use } from "echarts/core";
 import { SVGRenderer } from "echarts/renderers";
-import { showCount, showObservation } from "../values.ts";
-import { Markup } from "./markup.ts";
+import { html, Markup } from "./markup.ts";
 import type { SizeBudget } from "./size-budget.ts";
 
 export type Point = [x: number, y: number];
@@ -11,9 +10,10 @@ export type Point = [x: number, y: number];
 export interface Mark {
   at: Point;
   isBad: boolean;
+  link?: { href: string; label: string } | undefined;
 }
 
-/** Only numbers and this package's own words go in, so nothing in the SVG is a user's text. */
+/** Only numbers and this package's own words go to the chart library, so nothing that it draws is a user's text. */
 export interface Chart {
   line: Point[];
   marks: Mark[];
@@ -34,6 +34,11 @@ export function chartSvg({ line, marks, rule, xName, yRange }: Chart): Markup {
   const size = marks.length > FEW_MARKS ? 5 : 8;
   const marked = (isBad: boolean): Point[] => marks.filter((mark) => mark.isBad === isBad).map(({ at }) => at);
   const [first = 0, last = 0] = [line[0]?.[0], line.at(-1)?.[0]];
+  let longestLabel = 0;
+  const label = (value: number): string => {
+    longestLabel = Math.max(longestLabel, axisNumber(value).length);
+    return axisNumber(value);
+  };
   const quiet = { silent: true, emphasis: { disabled: true } };
   const dots = (data: Point[], symbol: string, color: string): object => ({
     ...quiet,
@@ -69,7 +74,7 @@ export function chartSvg({ line, marks, rule, xName, yRange }: Chart): Markup {
       max: yRange?.[1],
       splitNumber: 4,
       interval: yRange && (yRange[1] - yRange[0]) / 4,
-      axisLabel: { ...LABEL, formatter: axisNumber },
+      axisLabel: { ...LABEL, formatter: label },
       axisLine: { show: false },
       axisTick: { show: false },
       splitLine: { lineStyle: { color: "var(--line)" } },
@@ -98,15 +103,28 @@ export function chartSvg({ line, marks, rule, xName, yRange }: Chart): Markup {
       dots(marked(true), "diamond", "var(--bad)"),
     ],
   });
+  // The library measures no text on a server, and the page enlarges it on a phone.
+  chart.setOption({ grid: { left: Math.max(36, 14 + 9 * longestLabel) } });
+  const anchors = marks.map(({ at, link }) => {
+    const [x = 0, y = 0] = chart.convertToPixel("grid", at);
+    return (
+      link &&
+      html`<a href="${link.href}"><title>${link.label}</title><circle cx="${x.toFixed(1)}" cy="${y.toFixed(1)}" r="9" fill="transparent"/></a>`
+    );
+  });
   const svg = chart.renderToSVGString();
   chart.dispose();
-  return new Markup(svg);
+  return html`${new Markup(svg.slice(0, svg.lastIndexOf("</svg>")))}${anchors}</svg>`;
 }
 
+/** Ticks are round numbers. Each keeps all of its digits, so no two read the same. */
 function axisNumber(value: number): string {
+  const exact = (number: number): number => Number(number.toPrecision(15));
   const size = Math.abs(value);
-  if (size >= 1e12 || (size > 0 && size < 1e-3)) return value.toExponential(0);
-  return size >= 100_000 ? `${value < 0 ? "-" : ""}${showCount(size)}` : showObservation(value);
+  if (size >= 1e12 || (size > 0 && size < 1e-5)) return exact(value).toExponential();
+  const [unit, suffix] = size >= 1e9 ? [1e9, "B"] : size >= 1e6 ? [1e6, "M"] : size >= 1e5 ? [1e3, "k"] : [1, ""];
+  const [short, whole] = [`${exact(value / unit)}${suffix}`, String(exact(value))];
+  return short.length < whole.length ? short : whole;
 }
 
 /** Evenly over good and bad alike, or the bad ones would cover the line and seem to be all that there was. */

@@ -1,4 +1,5 @@
-import { oneLine } from "@mission-ledger/core/plain";
+import { oneLine, plain } from "@mission-ledger/core/plain";
+import { cut } from "@mission-ledger/core/words";
 import { shortened } from "../values.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
@@ -23,6 +24,14 @@ export function code(command: string): string {
 export function table(headings: string[], rows: string[]): string {
   const lines = [headings.join(" | "), headings.map(() => "---").join(" | "), ...rows];
   return rows.length === 0 ? "" : lines.map((line) => `| ${line} |`).join("\n");
+}
+
+/** A block that no line of its text can close. */
+export function fenced(words: string, length: number): string {
+  const whole = plain(words);
+  const body = whole.length <= length ? whole : `${cut(whole, length / 2)}\n…\n${whole.slice(-length / 2)}`;
+  const fence = "`".repeat(Math.max(2, ...Array.from(body.matchAll(/`+/g), ([run]) => run.length)) + 1);
+  return `${fence}\n${body}\n${fence}`;
 }
 
 export function bullets(items: string[]): string {

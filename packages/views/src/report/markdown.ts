@@ -1,53 +1,78 @@
-import { counted, listed, shortId } from "@mission-ledger/core/words";
-import { type GoalRecord, type SprintRecord, stateOf } from "../history/history.ts";
-import { outcomeOf, regressionText, sprintCost, sprintEffect, sprintName, usageOf } from "../history/sprint-words.ts";
+import { counted, listed } from "@mission-ledger/core/words";
+import { findingText } from "../findings.ts";
+import type { SprintRecord } from "../history/history.ts";
+import { commitsOf, factsOf, regressionText, sprintCost } from "../history/sprint-words.ts";
+import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
-import { byUrgency, firstAndNow, flagsOf, measuredText, passingText, spentText } from "../status-words.ts";
+import { byUrgency, firstAndNow, flagsOf, measuredText, passingText, resultOf, spentText } from "../status-words.ts";
 import { sparkline } from "../terminal/criteria-table.ts";
 import { given, joined, showDuration, showUsage } from "../values.ts";
-import { bullets, code, folded, table, text } from "./markdown-text.ts";
-import { type Hold, type Rendered, type Report, trustText } from "./report.ts";
+import { changeText, sprintsShown } from "./evidence.ts";
+import { bullets, code, fenced, folded, table, text } from "./markdown-text.ts";
+import { definitionOf, type OpenGap, type Rendered, type Report, trustText } from "./report.ts";
 import { gradedTasks, gradesOf, type Sessions, verdictsByTask } from "./sessions.ts";
 import { type Limit, SizeBudget } from "./size-budget.ts";
 
 const MOST_CRITERIA = 50;
+const URGENT = "those that need a person first";
 const newest = (what: string, most: number, bytes: number): Limit => ({ what, kept: "the newest", most, bytes });
 
 /** The limits of its parts add up to less than the 65,536 characters of a pull request's description. */
 export function markdown(report: Report): Rendered {
-  const { status, verdict, history, audit, total, sessions } = report;
+  const { status, verdict, history, audit, total, sessions, evidence } = report;
   const size = new SizeBudget();
+  const asked = size.fit(
+    status.questions ?? [],
+    newest("questions", 5, 3000),
+    (one) => `**Question on ${text(one.gap, 64)}:** ${text(one.text)}`,
+  );
+  const cautions = size.fit(report.cautions, { what: "warnings", kept: "the gravest", most: 10, bytes: 4000 }, (one) =>
+    text(one),
+  );
   const criteria = size.fit(
     status.criteria.length > MOST_CRITERIA ? byUrgency(status.criteria) : status.criteria,
-    { what: "criteria", kept: "those that need a person first", most: MOST_CRITERIA, bytes: 10_000 },
+    { what: "criteria", kept: URGENT, most: MOST_CRITERIA, bytes: 8000 },
     criterionRow,
   );
-  const holds = size.fit(report.holds, { what: "held gaps", kept: "the first", most: 10, bytes: 6000 }, holdText);
-  const regressions = size.fit(history.regressions.toReversed(), newest("regressions", 5, 3000), (one) =>
+  const gapLimit = { what: "open criteria in detail", kept: URGENT, most: 10, bytes: 15_000 };
+  const gaps = size.fit(report.gaps.shown, gapLimit, (gap) => gapText(report, gap), report.gaps.count);
+  const hints = size.fit((status.hints ?? []).toReversed(), newest("hints", 5, 2000), (one) =>
+    text(joined([one.gap, one.text], ": "), 300),
+  );
+  const regressions = size.fit(history.regressions.toReversed(), newest("regressions", 5, 2000), (one) =>
     text(regressionText(one)),
   );
-  const goals = size.fit([...history.goals.values()].reverse(), newest("goals", 20, 5000), (goal) =>
-    goalRow(report, goal),
+  const files = size.fit(
+    evidence.change?.files ?? [],
+    { what: "changed files", kept: "the largest", most: 20, bytes: 2000 },
+    ({ path, added, removed }) => `${text(path, 120)} | ${added === undefined ? "binary" : `+${added} −${removed}`}`,
+    evidence.change?.fileCount,
   );
-  const sprints = size.fit([...history.sprints.values()].reverse(), newest("sprints", 30, 12_000), sprintRow);
+  const all = total.sprints + history.state.sprints.length;
+  const sprints = size.fit(sprintsShown(history), newest("sprints", 30, 12_000), (one) => sprintRow(report, one), all);
+  const cost = showUsage(total.usage) || "cost not reported";
   const facts = [
     status.report && `**Criteria:** ${passingText(status.criteria)} pass, measured ${measuredText(status.report)}`,
-    status.budget && `**Budget:** ${text(spentText(status))}`,
+    evidence.change && `**Changed:** ${changeText(evidence.change)}`,
     total.sprints > 0 &&
-      `**In all:** ${text(joined([counted(total.sprints, "sprint"), showDuration(total.ms), showUsage(total.usage)]))}`,
+      `**The whole ledger:** ${text(joined([counted(total.sprints, "sprint"), showDuration(total.ms), cost]))}`,
+    status.budget && `**Against the budget, since it was last reset:** ${text(spentText(status))}`,
     status.unpinned.length > 0 && `**Not pinned:** ${text(listed(status.unpinned))}`,
     `**Audit:** ${trustText(audit)}`,
   ];
   const blocks = [
     `## ${text(status.mission ?? "No approved mission", 200)}`,
-    `**${verdict.word}.** ${text(verdict.reason)}`,
-    verdict.next && `Next: ${code(verdict.next)}`,
+    ...asked,
+    `**${verdict.headline}.** ${verdict.code ? `(${code(verdict.code)}) ` : ""}${text(verdict.reason)}`,
+    bullets(cautions),
+    verdict.tone !== "good" && joined([verdict.advice, verdict.next && `Next: ${code(verdict.next)}`], " "),
     table(["Result", "Criterion", "First", "Now", "Target", "Trend"], criteria),
     bullets(given(facts)),
-    holds.length > 0 && `### Held\n\n${bullets(holds)}`,
+    gaps.length > 0 && `### What is left\n\n${gaps.join("\n\n")}`,
+    hints.length > 0 && `### Hints in force\n\n${bullets(hints)}`,
     regressions.length > 0 && `### Regressions\n\n${bullets(regressions)}`,
-    folded("Goals", table(["Goal", "Gaps", "State", "Sprints", "Cost"], goals)),
-    folded("Sprints", table(["Sprint", "Outcome", "Effect", "Cost", "Note"], sprints)),
+    folded("Files", table(["File", "Lines"], files)),
+    folded("Sprints", table(["Sprint", "Outcome", "Effect", "Change", "Cost", "Note of the agent"], sprints)),
     sessions && folded("Agent sessions", sessionTables(sessions, size)),
     size.summarised.length > 0 && `Summarised to fit. ${size.summarised.join(" ")}`,
   ];
@@ -55,31 +80,47 @@ export function markdown(report: Report): Rendered {
 }
 
 function criterionRow(criterion: CriterionStatus): string {
-  const { id, passed, target, trend } = criterion;
-  const result = joined([passed === null ? "unknown" : passed ? "pass" : "**fail**", ...flagsOf(criterion)], ", ");
-  return [result, text(id, 64), ...firstAndNow(criterion), text(target ?? "", 40), sparkline(trend)].join(" | ");
+  const { id, target } = criterion;
+  const result = joined([resultOf(criterion).replace("fail", "**fail**"), ...flagsOf(criterion)], ", ");
+  return [result, text(id, 64), ...firstAndNow(criterion), text(target ?? "", 60), sparkline(criterion)].join(" | ");
 }
 
-function holdText({ gap, goal, sprints, lift }: Hold): string {
-  const note = sprints.findLast(({ closed }) => closed?.data.note)?.closed?.data.note;
-  const facts = `Goal ${goal} gave up on ${text(gap, 64)} after ${counted(sprints.length, "sprint")}. ${code(lift)} frees it.`;
-  return note ? `${facts} The last note: “${text(note, 300)}”` : facts;
+function gapText({ evidence }: Report, { status, criterion, tries, reasons, commands }: OpenGap): string {
+  const note = tries.findLast(({ closed }) => closed?.data.note)?.closed?.data.note;
+  const [printed, patch] = [evidence.outputs.get(status.id), evidence.patches.get(status.id)];
+  const facts = [
+    ...definitionOf(criterion).map(([key, value]) => `${key}: ${text(value, 300)}`),
+    status.cause && `now: ${text(status.cause, 300)}`,
+    note && `The agent's last note: “${text(note, 300)}”`,
+    commands.length > 0 && `Next: ${commands.map(code).join(" or ")}`,
+  ];
+  return joined(
+    [
+      `**${text(status.id, 64)}.** ${text(joined([criterion.description ?? criterion.title, ...reasons], " "), 1200)}`,
+      bullets(given(facts)),
+      printed && folded("Output", fenced(printed, 1200)),
+      patch && folded("The change", fenced(patch, 3000)),
+    ],
+    "\n\n",
+  );
 }
 
-function goalRow({ history }: Report, goal: GoalRecord): string {
-  const { id, data } = goal.derived;
-  const ran = goal.sprints.filter(({ number }) => number !== undefined);
-  const cost = text(showUsage(usageOf(ran)));
-  return [shortId(id), text(listed(data.gaps), 200), stateOf(history, goal), ran.length, cost].join(" | ");
-}
-
-function sprintRow(sprint: SprintRecord): string {
-  const cells = [sprintName(sprint), outcomeOf(sprint), sprintEffect(sprint), sprintCost(sprint)];
-  return [...cells, sprint.closed?.data.note ?? ""].map((cell) => text(cell, 200)).join(" | ");
+function sprintRow({ evidence }: Report, sprint: SprintRecord): string {
+  const facts = factsOf(sprint);
+  const commits = given(commitsOf(sprint).map((id) => evidence.commits.get(id))).slice(-3);
+  const cells = [
+    sprintName(facts),
+    joined([fateOf(facts), facts.unfinished && "unfinished", ...(facts.findings ?? []).map(findingText)], ". "),
+    effectText(facts),
+    commits.map((commit) => `${commit.subject} (${changeText(commit)})`).join("; "),
+    joined([sprintCost(sprint), sprint.agent], ", "),
+    sprint.closed?.data.note ?? "",
+  ];
+  return cells.map((cell) => text(cell, 240)).join(" | ");
 }
 
 function sessionTables(sessions: Sessions, size: SizeBudget): string {
-  const limit = { what: "graded tasks", kept: "the lowest mean first", most: 15, bytes: 3000 };
+  const limit = { what: "graded tasks", kept: "the lowest mean first", most: 15, bytes: 2500 };
   const grades = size.fit(gradedTasks(sessions), limit, (task) => {
     const recent = gradesOf(task)
       .slice(-8)
@@ -87,12 +128,14 @@ function sessionTables(sessions: Sessions, size: SizeBudget): string {
     const mean = `${task.mean?.toFixed(2)}${task.flagged ? ", flagged" : ""}`;
     return [text(task.task_id, 80), task.graded, mean, recent.join(" → ")].join(" | ");
   });
-  const drifts = size.fit(verdictsByTask(sessions.verdicts), newest("tasks with verdicts", 10, 4000), ([task, own]) => {
+  const drifts = size.fit(verdictsByTask(sessions.verdicts), newest("tasks with verdicts", 10, 3000), ([task, own]) => {
     const recent = own.slice(-8).map(({ verdict }) => verdict);
     const cause = own.findLast(({ verdict }) => verdict === "drifted")?.cause;
     return [text(task, 80), recent.join(" → "), text(cause ?? "", 160)].join(" | ");
   });
   const tables = [
+    grades.length > 0 &&
+      "A grade, from 0 to 1, is how far an agent's session in this checkout did what it set out to do.",
     table(["Task", "Graded", "Mean", "Newest intent grades"], grades),
     table(["Task", "Newest drift verdicts", "Last cause of drift"], drifts),
     bullets(sessions.unread.slice(0, 3).map((cause) => `Could not be read: ${text(cause, 200)}`)),

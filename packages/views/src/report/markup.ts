@@ -1,4 +1,8 @@
 import { plain } from "@mission-ledger/core/plain";
+import { shortId } from "@mission-ledger/core/words";
+import { gapOf, type SprintRecord } from "../history/history.ts";
+import { sprintName } from "../sprint-facts.ts";
+import { shortened, showTime } from "../values.ts";
 
 /** Markup that this package wrote. Anything else that is put in a page is text. */
 export class Markup {
@@ -26,10 +30,53 @@ function render(content: Content): string {
 }
 
 /** A word on a colour. The word says it all, for whoever can't tell the colours apart. */
-export function badge(word: string): Markup {
-  return html`<span class="badge" data-is="${word}">${word}</span>`;
+export function badge(word: string, tone: string = word): Markup {
+  return html`<span class="badge" data-is="${tone}">${word}</span>`;
 }
 
 export function section(id: string, title: string, body: Content): Markup {
-  return html`<section aria-labelledby="${id}"><h2 id="${id}">${title}</h2>${body}</section>`;
+  return html`<section id="${id}" aria-labelledby="${id}-title"><h2 id="${id}-title">${title}</h2>${body}</section>`;
+}
+
+/** An entry of a `dl`, if it has a value. */
+export function fact(name: string, value: Content): Content {
+  return value && html`<dt>${name}</dt><dd>${value}</dd>`;
+}
+
+/** Somebody's own words. */
+export function quote(text: string | undefined): Content {
+  return text && html`<q>${shortened(text, 2000)}</q>`;
+}
+
+export function output(text: string | undefined): Content {
+  return text && html`<pre>${text}</pre>`;
+}
+
+export function time(instant: string): Markup {
+  return html`<time class="faint">${showTime(instant)}</time>`;
+}
+
+/** Links to the sprints that a page shows. A target is inside its sprint's fold, which a browser then opens. */
+export class SprintLinks {
+  readonly #byShortId: Map<string, SprintRecord>;
+
+  constructor(shown: Iterable<SprintRecord>) {
+    this.#byShortId = new Map(Array.from(shown, (sprint) => [shortId(sprint.opened.id), sprint]));
+  }
+
+  name(sprint: SprintRecord): string {
+    return `Sprint ${sprintName({ sprint: sprint.opened.id, gap: gapOf(sprint) })}`;
+  }
+
+  target(sprint: SprintRecord | undefined): string | undefined {
+    return sprint && this.#byShortId.has(shortId(sprint.opened.id)) ? `#sprint-${sprint.opened.id}` : undefined;
+  }
+
+  /** Text, with a link wherever it mentions one of them. */
+  within(text: string): Content {
+    return text.split(/\b([0-9A-Z]{6})\b/).map((part) => {
+      const target = this.target(this.#byShortId.get(part));
+      return target ? html`<a href="${target}">${part}</a>` : part;
+    });
+  }
 }

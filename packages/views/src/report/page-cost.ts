@@ -1,31 +1,42 @@
+import type { Usage } from "@mission-ledger/core/schema/fields";
+import { counted } from "@mission-ledger/core/words";
+import { factsOf } from "../history/sprint-words.ts";
 import { spentText } from "../status-words.ts";
 import { shortened, showCount, showDuration, showUsd } from "../values.ts";
-import { html, type Markup, section } from "./markup.ts";
-import type { GapCost, Report } from "./report.ts";
+import { type Content, html, type Markup, section } from "./markup.ts";
+import { toneOf } from "./page-sprints.ts";
+import type { Cost, Report } from "./report.ts";
 import type { SizeBudget } from "./size-budget.ts";
 
-const ROWS = { what: "gaps in the table of cost", kept: "the costliest", most: 25, bytes: 50_000 };
+const ROWS = { what: "rows in a table of cost", kept: "the costliest", most: 25, bytes: 30_000 };
+const NOT_REPORTED = html`<span class="faint">not reported</span>`;
 
-export function costSection({ costs, total, status }: Report, size: SizeBudget): Markup | undefined {
-  if (costs.length === 0) return undefined;
+export function costSection({ costs, total, status }: Report, size: SizeBudget): Content {
+  const { byGap, byAgent, judges } = costs;
+  if (byGap.length === 0) return undefined;
   const { usd, tokens } = total.usage;
-  const share = ({ usage, ms }: GapCost): number => (usd ? (usage.usd ?? 0) / usd : total.ms ? ms / total.ms : 0);
-  const cells = (sprints: number, { ms, usage }: Pick<GapCost, "ms" | "usage">): Markup =>
-    html`<td class="number">${sprints}</td><td class="number">${showDuration(ms)}</td>
-      ${tokens !== undefined && html`<td class="number wide">${showCount(usage.tokens ?? 0)}</td>`}
-      ${usd !== undefined && html`<td class="number">${showUsd(usage.usd ?? 0)}</td>`}`;
-  const rows = size.fit(
-    costs,
-    ROWS,
-    (cost) => html`<tr><th scope="row">${shortened(cost.gap, 64)}
-      <span class="share" style="width:${(share(cost) * 100).toFixed(1)}%"></span></th>${cells(cost.sprints.length, cost)}</tr>`,
-  );
+  const share = ({ usage, ms }: Cost): number => (usd ? (usage.usd ?? 0) / usd : total.ms ? ms / total.ms : 0);
+  const cells = (sprints: Content, ms: number | undefined, usage: Usage): Markup =>
+    html`<td class="number">${sprints}</td><td class="number">${ms !== undefined && showDuration(ms)}</td>
+      ${tokens !== undefined && html`<td class="number">${usage.tokens === undefined ? NOT_REPORTED : showCount(usage.tokens)}</td>`}
+      <td class="number">${usage.usd === undefined ? NOT_REPORTED : showUsd(usage.usd)}</td>`;
+  const row = (cost: Cost, about?: string): Markup =>
+    html`<tr><th scope="row">${shortened(cost.name, 64)}${about && html`<small>${about}</small>`}
+      <span class="share" style="width:${(share(cost) * 100).toFixed(1)}%"></span></th>${cells(cost.sprints.length, cost.ms, cost.usage)}</tr>`;
+  const head = (name: string): Markup =>
+    html`<thead><tr><th>${name}</th><th class="number">Sprints</th><th class="number">Time</th>
+      ${tokens !== undefined && html`<th class="number">Tokens</th>`}<th class="number">Cost</th></tr></thead>`;
+  const gains = ({ sprints }: Cost): string =>
+    `${sprints.filter((one) => toneOf(factsOf(one)) === "good").length} had an effect`;
   return section(
     "cost",
     "Cost",
-    html`<table><thead><tr><th>Gap, with its share of ${usd ? "the money" : "the time"}</th><th class="number">Sprints</th><th class="number">Time</th>
-      ${tokens !== undefined && html`<th class="number wide">Tokens</th>`}${usd !== undefined && html`<th class="number">Cost</th>`}</tr></thead>
-      <tbody>${rows}</tbody><tfoot><tr><th scope="row">The whole ledger</th>${cells(total.sprints, total)}</tr></tfoot></table>
-      <p class="faint">Against the budget, since the newest approval: ${spentText(status)}.</p>`,
+    html`<table>${head("Criterion")}<tbody>${size.fit(byGap, ROWS, (cost) => row(cost))}
+      ${Object.keys(judges).length > 0 && html`<tr><th scope="row">Judges</th>${cells(undefined, undefined, judges)}</tr>`}</tbody>
+      <tfoot><tr><th scope="row">The whole ledger</th>${cells(total.sprints, total.ms, total.usage)}</tr></tfoot></table>
+      ${byAgent.length > 1 && html`<table>${head("Agent")}<tbody>${size.fit(byAgent, ROWS, (cost) => row(cost, gains(cost)))}</tbody></table>`}
+      <p class="faint">Each bar is a share of ${usd ? "the money" : "the time"}.
+      ${usd !== undefined && total.unpriced > 0 && `${counted(total.unpriced, "sprint")} reported no cost, so the total is a lower bound.`}
+      Against the budget, as <code>mission status</code> counts it since the approval that last reset it: ${spentText(status)}.</p>`,
   );
 }

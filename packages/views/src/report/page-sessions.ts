@@ -17,7 +17,7 @@ export function gradesSection(sessions: Sessions, size: SizeBudget): Markup | un
   return section(
     "grades",
     "Intent grades",
-    html`<p class="faint">How far each sprint or session did what it set out to do, from 0 to 1.
+    html`<p class="faint">How far each of the agents' sessions in this checkout did what it set out to do, from 0 to 1.
       A task is flagged once it is picked ${FLAG.picks} times with a mean under ${FLAG.meanUnder}.</p><div class="charts">${charts}</div>`,
   );
 }
@@ -44,7 +44,7 @@ export function driftSection({ verdicts }: Sessions, size: SizeBudget): Markup |
       ({ ts, verdict, cause }) =>
         html`<dt>${showTime(ts)}</dt><dd>${badge(verdict)} ${shortened(cause ?? "", 200)}</dd>`,
     );
-    return html`<li><details class="goal"><summary><span><b>${shortened(task, 160)}</b> <span class="signs" aria-hidden="true">${signs}</span></span>
+    return html`<li><details class="sprint"><summary><span><b>${shortened(task, 160)}</b> <span class="signs" aria-hidden="true">${signs}</span></span>
       <span class="faint">drifted in ${drifted} of ${counted(own.length, "retro")}</span></summary><dl>${rows}</dl></details></li>`;
   });
   return items.length === 0 ? undefined : section("drift", "Drift verdicts", html`<ol class="timeline">${items}</ol>`);

@@ -1,27 +1,39 @@
 import { counted } from "@mission-ledger/core/words";
-import { stateOf } from "../history/history.ts";
+import { commitsOf } from "../history/sprint-words.ts";
 import { passingText } from "../status-words.ts";
-import { joined, shortened, showCount, showDuration, showTime, showUsd } from "../values.ts";
-import { html, type Markup } from "./markup.ts";
+import { given, joined, shortened, showCount, showDuration, showTime, showUsd } from "../values.ts";
+import { changeText } from "./evidence.ts";
+import { type Content, html, type Markup, quote, SprintLinks, section } from "./markup.ts";
 import { costSection } from "./page-cost.ts";
 import { criteriaSection } from "./page-criteria.ts";
+import { gapsSection, hintsSection, refusedSection, regressionsSection } from "./page-gaps.ts";
 import { driftSection, gradesSection } from "./page-sessions.ts";
+import { fileList, lanesSection, sprintRows, timelineSection } from "./page-sprints.ts";
 import { STYLE } from "./page-style.ts";
-import { timelineSection } from "./page-timeline.ts";
-import { heldSection, refusedSection, regressionsSection } from "./page-troubles.ts";
 import { type Rendered, type Report, trustText } from "./report.ts";
 import { SizeBudget } from "./size-budget.ts";
 
-/** One file with no script, which may fetch nothing. The limits of its sections add up to less than 5 MB. */
-export function page(report: Report): Rendered {
-  const { status, verdict, history, sessions, now, audit } = report;
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+const MOST_QUESTIONS = 20;
+
+/**
+ * One file with no script, which may fetch nothing. The limits of its sections add up to less than 5 MB. Served live,
+ * it may run the server's own script, and ask the server for itself again.
+ */
+export function page(report: Report, { script }: { script?: string } = {}): Rendered {
+  const { status, verdict, sessions, now, audit } = report;
   const size = new SizeBudget();
+  const rows = sprintRows(report, size);
+  const links = new SprintLinks(rows.keys());
   const sections = [
     refusedSection(report, size),
-    criteriaSection(report, size),
-    heldSection(report, size),
-    timelineSection(history, size),
-    regressionsSection(report, size),
+    criteriaSection(report, links, size),
+    gapsSection(report, links, size),
+    hintsSection(report),
+    changeSection(report),
+    lanesSection(report, [...rows.keys()], links, size),
+    timelineSection(report, rows, size),
+    regressionsSection(report, links, size),
     costSection(report, size),
     sessions && [gradesSection(sessions, size), driftSection(sessions, size)],
   ];
@@ -30,35 +42,72 @@ export function page(report: Report): Rendered {
   const mission = shortened(status.mission ?? "No approved mission", 400);
   const { source } = html`<!doctype html>
     <html lang="en"><head><meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+    <meta http-equiv="Content-Security-Policy" content="${POLICY}${script && "; script-src 'self'; connect-src 'self'"}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <link rel="icon" href="data:,">
-    <title>${verdict.word} · ${shortened(mission, 80)}</title><style>${STYLE}</style></head>
-    <body><main><header><p class="faint">Mission report · ${showTime(now)} UTC</p><h1>${mission}</h1>
-    <div class="verdict" data-is="${verdict.tone}"><h2>${verdict.word}</h2><p>${shortened(verdict.reason, 1000)}</p>
-    ${verdict.next && html`<p>Next: <code>${verdict.next}</code></p>`}</div>
-    ${audit.events > 0 && tiles(report)}</header>
+    <title>${verdict.headline} · ${shortened(mission, 80)}</title><style>${STYLE}</style></head>
+    <body><main><header id="top"><p class="faint">Mission report · ${showTime(now)} UTC${script && " · live"}</p><h1>${mission}</h1>
+    ${questions(report, links)}${verdictBox(report, links)}${rows.size > 0 && tiles(report)}</header>
     ${sections}
-    <footer><p>From ${counted(audit.events, "event")}. Times are UTC. Audit: ${trustText(audit)}.</p>
+    <footer id="end"><p>From ${counted(audit.events, "event")}. Times are UTC. Audit: ${trustText(audit)}.</p>
+    ${report.evidence.isOutputLeftOut && html`<p>The output of commands was left out.</p>`}
     ${
       summarised.length > 0 &&
       html`<h2>What this report summarised</h2><ul>${summarised.map((text) => html`<li>${text}</li>`)}</ul>
       <p><code>mission log</code> and <code>mission why</code> have the rest.</p>`
-    }</footer></main></body></html>
+    }</footer></main>${script && html`<script src="${script}"></script>`}</body></html>
     `;
   return { content: source, summarised };
 }
 
-function tiles({ status, total, history }: Report): Markup {
+function questions({ status }: Report, links: SprintLinks): Content {
+  return (status.questions ?? []).slice(0, MOST_QUESTIONS).map(
+    ({ gap, text, sprint }) => html`<div class="question" data-is="warn"><b>The agent asks about ${gap}</b>
+      <span class="faint">in sprint ${links.within(sprint.slice(-6))}</span>${quote(text)}
+      <p>Answer with <code>mission hint --gap ${gap} "…"</code></p></div>`,
+  );
+}
+
+function verdictBox({ verdict, cautions, status }: Report, links: SprintLinks): Markup {
+  const { headline, code, tone, reason, advice, next } = verdict;
+  const isClean = status.warnings?.length === 0 && !status.report?.pinsUnchecked;
+  return html`<div class="verdict" data-is="${tone === "good" && !isClean ? "warn" : tone}">
+    <h2>${headline}${tone === "good" && !isClean && ", with warnings"}</h2>${code && html` <code class="faint">${code}</code>`}
+    <p>${links.within(shortened(reason, 2000))}</p>
+    ${cautions.length > 0 && html`<ul>${cautions.slice(0, 30).map((text) => html`<li>${links.within(text)}</li>`)}</ul>`}
+    ${advice && html`<p>${advice}</p>`}${next && tone !== "good" && html`<p>Next: <code>${next}</code></p>`}</div>`;
+}
+
+function tiles({ status, total, history, evidence: { change }, gaps }: Report): Markup {
   const { usd, tokens } = total.usage;
-  const states = [...history.goals.values()].map((goal) => stateOf(history, goal));
-  const count = (state: string): number => states.filter((one) => one === state).length;
-  const held = status.criteria.filter((criterion) => criterion.held).length;
-  const tile = (name: string, value: string | number, detail: string): Markup =>
-    html`<div><dt>${name}</dt><dd>${value}<small>${detail}</small></dd></div>`;
+  const landings = [...history.sprints.values()].flatMap(({ closed }) => closed?.data.landed ?? []);
+  const owed = status.criteria.filter(({ awaitingReview }) => awaitingReview).length;
+  const judged = status.criteria.filter(({ passed, decidedBy }) => passed && decidedBy === "model").length;
+  const open = status.sprints?.length ?? 0;
+  const tile = (name: string, value: string | number, ...details: (string | false | undefined)[]): Markup =>
+    html`<div><dt>${name}</dt><dd>${value}<small>${joined(details, ", ")}</small></dd></div>`;
+  const passing = [
+    gaps.count > owed && `${gaps.count - owed} failing`,
+    owed > 0 && `${owed} to review`,
+    judged > 0 && `${judged} on a model's opinion`,
+  ];
+  const landed = landings.includes(true) && `${landings.filter(Boolean).length} landed`;
   return html`<dl class="tiles">
-    ${tile("Criteria passing", passingText(status.criteria), `${held} held`)}
-    ${tile("Goals met", `${count("met")} of ${states.length}`, `${count("retired")} retired`)}
-    ${tile("Sprints", total.sprints, `${showDuration(total.ms)} of work`)}
-    ${tile("Cost", usd === undefined ? "–" : showUsd(usd), joined([tokens !== undefined && `${showCount(tokens)} tokens`]) || (usd === undefined ? "none reported" : ""))}</dl>`;
+    ${tile("Criteria passing", passingText(status.criteria), ...passing)}
+    ${tile("Sprints", total.sprints, landed, open > 0 && `${open} open`, total.ms > 0 && `${showDuration(total.ms)} of work`)}
+    ${change && tile("Changed", counted(change.fileCount, "file"), `+${change.added} −${change.removed} lines`)}
+    ${tile("Cost, whole ledger", usd === undefined ? "not reported" : showUsd(usd), tokens !== undefined && `${showCount(tokens)} tokens`)}</dl>`;
+}
+
+function changeSection({ evidence: { change, commits }, history }: Report): Content {
+  const named = given([...history.sprints.values()].flatMap(commitsOf));
+  if (change && change.fileCount > 0) {
+    return section(
+      "change",
+      "What changed",
+      html`<div class="card"><p>${changeText(change)}, on the branch since the mission was first measured.</p>${fileList(change)}</div>`,
+    );
+  }
+  const unknown = html`<p class="faint">Not available: the sprints' commits are not in a repository where this report was made.</p>`;
+  return named.length > 0 && commits.size === 0 && section("change", "What changed", unknown);
 }

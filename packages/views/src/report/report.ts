@@ -1,29 +1,34 @@
 import { isOfType } from "@mission-ledger/core/event";
-import { holderOf, liftHint } from "@mission-ledger/core/hold";
 import type { Usage } from "@mission-ledger/core/schema/fields";
-import { counted, shortId } from "@mission-ledger/core/words";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import { type Audit, audit } from "../audit/audit.ts";
 import { gapOf, type History, type SprintRecord } from "../history/history.ts";
-import { totalUsage } from "../history/sprint-words.ts";
-import { type Status, status } from "../status.ts";
-import type { Tone } from "../terminal/layout.ts";
-import { joined } from "../values.ts";
+import { sprintMs, totalUsage, triesAt, usageOf, wholeStatus } from "../history/sprint-words.ts";
+import type { CriterionStatus, Local, Status } from "../status.ts";
+import { byUrgency, cautionsOf, resultOf, type Verdict, verdictOf } from "../status-words.ts";
+import { pasteable } from "../step-text.ts";
+import { given, joined } from "../values.ts";
+import { obstacleOf } from "../why/explain.ts";
+import { type Evidence, MOST_GAPS, NO_EVIDENCE } from "./evidence.ts";
 import type { Sessions } from "./sessions.ts";
 
-export interface GapCost {
-  gap: string;
+export interface Cost {
+  name: string;
   sprints: SprintRecord[];
   ms: number;
   usage: Usage;
 }
 
-export interface Hold {
-  gap: string;
-  goal: string;
-  /** Those of the goal that holds it. */
-  sprints: SprintRecord[];
-  lift: string;
+/** A criterion that fails or waits for a review, with all that a person needs to move it on. */
+export interface OpenGap {
+  status: CriterionStatus;
+  criterion: Criterion;
+  tries: SprintRecord[];
+  reasons: string[];
+  /** Each can be pasted, except a hint, which wants the person's words. */
+  commands: string[];
 }
 
 /** All that a report tells, in either format. */
@@ -32,11 +37,14 @@ export interface Report {
   history: History;
   status: Status;
   audit: Audit;
-  verdict: { word: string; tone: Tone; reason: string; next?: string | null };
-  /** Over the whole ledger, the costliest gap first. */
-  costs: GapCost[];
-  total: { sprints: number; ms: number; usage: Usage };
-  holds: Hold[];
+  verdict: Verdict;
+  cautions: string[];
+  /** Over the whole ledger, the costliest first. */
+  costs: { byGap: Cost[]; byAgent: Cost[]; judges: Usage };
+  total: { sprints: number; ms: number; usage: Usage; unpriced: number };
+  /** How many there are, and the most urgent. */
+  gaps: { count: number; shown: OpenGap[] };
+  evidence: Evidence;
   sessions: Sessions | undefined;
 }
 
@@ -46,51 +54,81 @@ export interface Rendered {
   summarised: string[];
 }
 
-export function reportOf(history: History, step: Step, now: string, sessions?: Sessions): Report {
-  const current = status(history.state, step);
+export interface Surroundings extends Local {
+  now: string;
+  evidence?: Evidence | undefined;
+  sessions?: Sessions | undefined;
+}
+
+export function reportOf(history: History, step: Step, around: Surroundings): Report {
+  const { now, evidence = NO_EVIDENCE, sessions } = around;
+  const status = wholeStatus(history, step, around);
   const audited = audit(history.events);
-  const costs = costsOf(history);
-  const total = {
-    sprints: costs.reduce((sum, { sprints }) => sum + sprints.length, 0),
-    ms: costs.reduce((sum, { ms }) => sum + ms, 0),
-    // From the events, since two branches can each pay for closing one sprint.
-    usage: totalUsage(history.events.filter((event) => isOfType(event, "sprint.closed")).map(({ data }) => data.usage)),
+  const ran = [...history.sprints.values()].filter(({ number }) => number !== undefined);
+  // From the events, since two branches can each pay for closing one sprint.
+  const usageIn = (type: "sprint.closed" | "state.assessed"): Usage =>
+    totalUsage(history.events.map((event) => (isOfType(event, type) ? event.data.usage : undefined)));
+  const judges = usageIn("state.assessed");
+  const open = unsettled(status.criteria);
+  return {
+    ...{ now, history, status, evidence, sessions, audit: audited },
+    verdict: auditVerdict(audited) ?? verdictOf(status),
+    cautions: cautionsOf(status),
+    costs: {
+      byGap: costsBy(ran, (sprint) => gapOf(sprint) ?? "unknown"),
+      byAgent: costsBy(ran, ({ agent }) => agent ?? "not recorded"),
+      judges,
+    },
+    total: {
+      sprints: ran.length,
+      ms: ran.reduce((sum, sprint) => sum + sprintMs(sprint), 0),
+      usage: totalUsage([usageIn("sprint.closed"), judges]),
+      unpriced: ran.filter(({ closed }) => closed?.data.usage?.usd === undefined).length,
+    },
+    gaps: { count: open.length, shown: given(open.slice(0, MOST_GAPS).map((one) => openGap(history, one))) },
   };
-  const holds = current.criteria.flatMap(({ id: gap, held }): Hold[] => {
-    const goal = held ? holderOf(history.state, gap) : undefined;
-    if (goal === undefined) return [];
-    const sprints = history.goals.get(goal)?.sprints.filter((sprint) => gapOf(sprint) === gap) ?? [];
-    return [{ gap, goal: shortId(goal), sprints, lift: liftHint(goal) }];
-  });
-  const verdict = verdictOf(current, audited);
-  return { now, history, status: current, audit: audited, verdict, costs, total, holds, sessions };
+}
+
+export function unsettled(criteria: CriterionStatus[]): CriterionStatus[] {
+  return byUrgency(criteria.filter((one) => ["fail", "review"].includes(resultOf(one))));
 }
 
 /** A ledger with a forged decision in it is never called done. */
-function verdictOf({ step, next }: Status, { refused, events }: Audit): Report["verdict"] {
-  if (refused.length > 0) {
-    const reason = `The gates would have refused ${counted(refused.length, "event")} in this ledger, so what it says can't be trusted.`;
-    return { word: "Failed its audit", tone: "bad", reason, next: "mission audit" };
-  }
-  const { reason } = step;
-  if (events === 0) return { word: "Not started", tone: "faint", reason, next };
-  if (step.action === "DONE") return { word: "Done", tone: "good", reason };
-  if (step.action === "BLOCKED") return { word: `Blocked: ${step.cause}`, tone: "warn", reason, next };
-  return { word: "In progress", tone: "strong", reason, next };
+function auditVerdict({ refused }: Audit): Verdict | undefined {
+  if (refused.length === 0) return undefined;
+  const reason = `The rules would have refused ${counted(refused.length, "event")} in this ledger, so what it says can't be trusted.`;
+  return { word: "Failed its audit", headline: "Failed its audit", tone: "bad", reason, next: "mission audit" };
 }
 
-function costsOf({ sprints: all }: History): GapCost[] {
-  const byGap = new Map<string, GapCost>();
-  for (const sprint of all.values()) {
-    if (!sprint.closed || sprint.number === undefined) continue;
-    const gap = gapOf(sprint) ?? "unknown";
-    const cost = byGap.get(gap) ?? { gap, sprints: [], ms: 0, usage: {} };
-    cost.sprints.push(sprint);
-    cost.ms += Math.max(0, Date.parse(sprint.closed.ts) - Date.parse(sprint.opened.ts));
-    cost.usage = totalUsage([cost.usage, sprint.closed.data.usage]);
-    byGap.set(gap, cost);
-  }
-  return [...byGap.values()].sort((one, other) => (other.usage.usd ?? 0) - (one.usage.usd ?? 0) || other.ms - one.ms);
+function openGap(history: History, status: CriterionStatus): OpenGap | undefined {
+  const { id, awaitingReview } = status;
+  const { baseline, approval } = history.state;
+  const criterion = baseline?.criteria.find((one) => one.id === id);
+  const { findings, next } = obstacleOf(history, status);
+  const commands = given([
+    next && pasteable(next),
+    awaitingReview ? `mission reject ${id}` : approval?.mission.version === 2 && `mission hint --gap ${id} "…"`,
+  ]);
+  return criterion && { status, criterion, tries: triesAt(history, id), reasons: given(findings), commands };
+}
+
+function costsBy(sprints: SprintRecord[], nameOf: (sprint: SprintRecord) => string): Cost[] {
+  const groups = new Map<string, SprintRecord[]>(sprints.map((sprint) => [nameOf(sprint), []]));
+  for (const sprint of sprints) groups.get(nameOf(sprint))?.push(sprint);
+  return [...groups]
+    .map(([name, own]) => ({
+      name,
+      sprints: own,
+      ms: own.reduce((sum, one) => sum + sprintMs(one), 0),
+      usage: usageOf(own),
+    }))
+    .sort((one, other) => (other.usage.usd ?? 0) - (one.usage.usd ?? 0) || other.ms - one.ms);
+}
+
+/** How a criterion is decided, in the mission file's own keys. */
+export function definitionOf(criterion: Criterion): [key: string, value: string][] {
+  const keys = ["check", "measure", "count", "extract", "json", "invalid", "junit", "judge", "review"] as const;
+  return keys.flatMap((key): [string, string][] => (criterion[key] === undefined ? [] : [[key, criterion[key]]]));
 }
 
 export function trustText({ refused, replayed, supplied, human }: Audit): string {

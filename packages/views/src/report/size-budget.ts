@@ -11,11 +11,12 @@ export interface Limit {
 export class SizeBudget {
   readonly summarised: string[] = [];
 
-  /** Renders items, the most wanted first, until the limit is reached. */
+  /** Renders items, the most wanted first, until the limit is reached. `total` counts those already left out. */
   fit<Item, Rendered extends string | { source: string }>(
     items: readonly Item[],
     { what, kept, most, bytes }: Limit,
     render: (item: Item, index: number) => Rendered,
+    total: number = items.length,
   ): Rendered[] {
     const encoder = new TextEncoder();
     const shown: Rendered[] = [];
@@ -26,7 +27,7 @@ export class SizeBudget {
       if (used > bytes) break;
       shown.push(rendered);
     }
-    if (shown.length < items.length) this.note(`Shows ${shown.length} of ${items.length} ${what}: ${kept}.`);
+    if (shown.length < total) this.note(`Shows ${shown.length} of ${total} ${what}: ${kept}.`);
     return shown;
   }
 

@@ -1,6 +1,5 @@
-import type { Observation } from "@mission-ledger/core/state";
 import type { CriterionStatus } from "../status.ts";
-import { byUrgency, firstAndNow, flagsOf, passingText } from "../status-words.ts";
+import { byUrgency, firstAndNow, flagsOf, passingText, resultOf } from "../status-words.ts";
 import { clipped, columns, padEnd, type Screen, type Tone } from "./layout.ts";
 
 const BARS = "▁▂▃▄▅▆▇█";
@@ -18,10 +17,17 @@ const GIVING_WAY = [
   [2, 7],
 ] as const;
 
-/** A measure that gave no number is a gap in its line. */
-export function sparkline(trend: Observation[]): string {
+const MARKS = {
+  pass: ["pass", "good"],
+  fail: ["FAIL", "bad"],
+  review: ["owed", "warn"],
+  unknown: ["?", "faint"],
+} as const;
+
+/** A measure that gave no number is a gap in its line, and so is a claim that nobody has accepted. */
+export function sparkline({ trend, awaitingReview }: CriterionStatus): string {
   const values = trend.filter((reading) => typeof reading === "number");
-  if (values.length === 0) return trend.map((passed) => (passed ? "█" : "▁")).join("");
+  if (values.length === 0) return trend.map((passed) => (passed ? (awaitingReview ? "·" : "█") : "▁")).join("");
   // Halved, so that the range of two finite numbers is finite.
   const [low, high] = [Math.min(...values) / 2, Math.max(...values) / 2];
   const bar = (value: number): string =>
@@ -50,8 +56,8 @@ export function criteriaTable(criteria: CriterionStatus[], height: number, { wid
   const rest = `and ${criteria.length - shown.length} more. In all, ${passingText(criteria)} pass; --json lists each.`;
   return [
     paint("faint", line(headings, [])),
-    ...shown.map(({ passed }, index) => {
-      const tone = passed === null ? "faint" : passed ? "good" : "bad";
+    ...shown.map((criterion, index) => {
+      const [, tone] = MARKS[resultOf(criterion)];
       return line(rows[index] ?? [], [tone, undefined, undefined, undefined, tone, "warn"]);
     }),
     ...(shown.length < criteria.length ? [paint("faint", clipped(rest, width))] : []),
@@ -59,15 +65,15 @@ export function criteriaTable(criteria: CriterionStatus[], height: number, { wid
 }
 
 function cellsOf(criterion: CriterionStatus, firstWidth: number): string[] {
-  const { id, passed, target, trend, cause } = criterion;
+  const { id, target, cause } = criterion;
   const [first, now] = firstAndNow(criterion);
   const flags = flagsOf(criterion);
   return [
-    passed === null ? "?" : passed ? "pass" : "FAIL",
+    MARKS[resultOf(criterion)][0],
     clipped(id, 64),
     `${first.padStart(firstWidth)} → ${now}`,
     clipped(target ?? "", 24),
-    sparkline(trend),
+    sparkline(criterion),
     flags.length > 0 ? flags.join(", ") : clipped(cause ?? "", 24),
   ];
 }

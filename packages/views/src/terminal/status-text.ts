@@ -1,45 +1,116 @@
-import { listed, shortId } from "@mission-ledger/core/words";
-import type { Status } from "../status.ts";
-import { effectText, goalText, measuredText, spentText } from "../status-words.ts";
+import { counted, listed } from "@mission-ledger/core/words";
+import { findingLabel } from "../findings.ts";
+import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
+import type { OpenSprintStatus, Status } from "../status.ts";
+import { cautionsOf, goalText, measuredText, spentText, verdictOf } from "../status-words.ts";
 import { stepLine, stepTone } from "../step-text.ts";
-import { given, joined, type Optional, showTime } from "../values.ts";
+import { given, joined, type Optional, showDuration, showTime } from "../values.ts";
 import { criteriaTable } from "./criteria-table.ts";
 import { clipped, hanging, PLAIN_SCREEN, paragraphs, type Screen, wrapped } from "./layout.ts";
 
 const LABEL_WIDTH = 12;
+const MOST_QUESTIONS = 5;
+/** A few criteria stay in view, however much there is to say above them. */
+const LEAST_ROWS = 8;
 
-export type Fact = [label: string, text: Optional<string>, mostLines?: number];
+type Fact = [label: string, text: Optional<string>, mostLines?: number];
 
-/** One screen: why it stopped, each criterion, the work in hand, spending, and last the command that continues. */
+/** Questions, why it stopped, each criterion, the work in hand, spending, and last the command that continues. */
 export function statusText(status: Status, screen: Screen = PLAIN_SCREEN, asOf?: string): string {
-  const { mission, step, goal, sprint, lastSprint: last, report, unpinned, next } = status;
+  const { mission, step, goal, sprints = [], report, unpinned, run, hints = [] } = status;
   const { width, paint } = screen;
+  const verdict = verdictOf(status);
+  const isOfStep = verdict.word !== "Interrupted";
   const top = [
     ...given([mission && paint("strong", clipped(mission, width)), asOf && paint("warn", clipped(asOf, width))]),
-    ...wrapped(stepLine(step), width, 4).map((line) => paint(stepTone(step), line)),
+    ...wrapped(isOfStep ? stepLine(step) : `INTERRUPTED: ${verdict.reason}`, width, 8).map((line) =>
+      paint(isOfStep ? stepTone(step) : "bad", line),
+    ),
+    ...cautionsOf(status).flatMap((text) => hanging(paint("warn", "! "), 2, wrapped(text, width - 2, 8))),
   ];
+  const idle = { "Not started": "not started", "In progress": run && "none is at work here" }[verdict.word];
   const facts = factLines(
     [
+      ["Run", run?.state === "alive" ? `alive, running since ${showTime(run.ts)} UTC` : status.seq > 0 && idle],
       ["Goal", goal && goalText(goal), 2],
-      ["Sprint", sprint && `${shortId(sprint.id)} on ${sprint.gap ?? "an old goal"}, since ${showTime(sprint.ts)} UTC`],
-      [
-        "Last sprint",
-        !sprint &&
-          last &&
-          joined([`${shortId(last.sprint)} on ${last.gap ?? "an old goal"}`, last.outcome, effectText(last)]),
-      ],
-      ["Measured", report && measuredText(report)],
+      ...sprints.flatMap((sprint) => openSprintFacts(sprint, `since ${showTime(sprint.ts)} UTC`)),
+      ["Last sprint", sprints.length === 0 && lastSprintText(status), 2],
+      ["Hints", hints.length > 0 && `${counted(hints.length, "hint")}, lastly: ${hints.at(-1)?.text}`],
+      ["Measured", report && measuredText(report), 2],
       ["Not pinned", listed(unpinned, 3)],
       ["Spent", spentText(status), 2],
     ],
     screen,
   );
-  const bottom = next === null ? [] : [paint("faint", asOf ? "Next, at that point:" : "Next:"), paint("strong", next)];
-  const room = screen.height - top.length - facts.length - bottom.length - 3;
-  return paragraphs(top, criteriaTable(status.criteria, room, screen), facts, bottom);
+  const bottom = given([
+    ...wrapped(verdict.advice ?? "", width),
+    verdict.next && paint("faint", asOf ? "Next, at that point:" : "Next:"),
+    verdict.next && paint("strong", verdict.next),
+  ]);
+  const asked = questionLines(status, screen);
+  const room = screen.height - asked.length - top.length - facts.length - bottom.length - 3;
+  return paragraphs(asked, top, criteriaTable(status.criteria, Math.max(LEAST_ROWS, room), screen), facts, bottom);
 }
 
-export function factLines(facts: Fact[], { width, paint }: Screen): string[] {
+/** The panel under a run's story, and in `watch`. `doing` is what only the run itself knows. */
+export function liveText(status: Status, now: string, screen: Screen, doing?: string): string {
+  const { mission, criteria, step, sprints = [], questions = [], run } = status;
+  const since = (ts: string): string => showDuration(Math.max(1000, Date.parse(now) - Date.parse(ts)));
+  const waiting = step.action === "WAIT" ? `waiting until ${showTime(step.until)} UTC` : step.reason;
+  const facts = factLines(
+    [
+      ...questions.slice(-MOST_QUESTIONS).map(({ gap, text }): Fact => ["Question", `${gap}: ${text}`]),
+      ...sprints.flatMap((sprint) => openSprintFacts(sprint, since(sprint.ts))),
+      ["Now", doing ?? (sprints.length === 0 && waiting)],
+      ["Spent", spentText(status), 2],
+      run?.state === "alive"
+        ? ["Running", `${since(run.ts)} · \`mission stop\` ends it once open sprints close`]
+        : ["Run", "none is at work here. Waiting for one; Ctrl-C ends the watch."],
+    ],
+    screen,
+  );
+  // A panel that is taller than the terminal can't be erased.
+  return [
+    screen.paint("faint", "─".repeat(screen.width)),
+    screen.paint("strong", clipped(mission ?? "", screen.width)),
+    ...criteriaTable(criteria, screen.height - facts.length - 6, screen),
+    "",
+    ...facts,
+  ]
+    .slice(-screen.height)
+    .join("\n");
+}
+
+function questionLines({ questions = [] }: Status, { width, paint }: Screen): string[] {
+  const rest = questions.slice(MOST_QUESTIONS).map(({ gap }) => gap);
+  return [
+    ...questions
+      .slice(0, MOST_QUESTIONS)
+      .flatMap(({ gap, text }) => [
+        ...wrapped(`QUESTION on ${gap}: ${text}`, width, 8).map((line) => paint("warn", line)),
+        paint("faint", `Answer with: mission hint --gap ${gap} "…"`),
+      ]),
+    ...wrapped(rest.length > 0 ? `More questions, on ${listed(rest)}: \`mission why GAP\` shows one.` : "", width),
+  ];
+}
+
+function openSprintFacts({ id, gap, agent, activity, waiting }: OpenSprintStatus, time: string): Fact[] {
+  return [
+    ["Sprint", joined([sprintName({ sprint: id, gap }), time, agent])],
+    ["", waiting ? `waiting to land: ${waiting}` : activity, waiting ? 3 : 1],
+  ];
+}
+
+function lastSprintText({ lastSprint: last, criteria }: Status): Optional<string> {
+  if (!last) return undefined;
+  const decider = criteria.find(({ id }) => id === last.gap)?.decidedBy;
+  const marks = (last.findings ?? []).map(findingLabel);
+  // The state credits each sprint with the next report, which is not of work that didn't land.
+  const effect = last.landed !== false && effectText({ ...last, decider });
+  return joined([...new Set([sprintName(last), fateOf(last), last.unfinished && "unfinished", effect, ...marks])]);
+}
+
+function factLines(facts: Fact[], { width, paint }: Screen): string[] {
   return facts.flatMap(([label, text, most = 1]) =>
     hanging(paint("faint", label.padEnd(LABEL_WIDTH)), LABEL_WIDTH, wrapped(text || "", width - LABEL_WIDTH, most)),
   );

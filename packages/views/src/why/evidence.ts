@@ -1,9 +1,12 @@
 import { foldOrder, type LedgerEvent, type MissionEvent } from "@mission-ledger/core/event";
 import type { Usage } from "@mission-ledger/core/schema/fields";
+import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { Observation } from "@mission-ledger/core/state";
+import { listed } from "@mission-ledger/core/words";
 import { eventText } from "../event-text.ts";
-import { type GoalRecord, gapOf, type History, type SprintRecord } from "../history/history.ts";
-import { commitsText, outcomeOf, sprintCost, sprintEffect, sprintName } from "../history/sprint-words.ts";
+import { findingText } from "../findings.ts";
+import { criteriaAt, type GoalRecord, gapOf, type History, type SprintRecord } from "../history/history.ts";
+import { commitsOf, sprintCost, sprintText } from "../history/sprint-words.ts";
 import type { Citation } from "../terminal/cited-lines.ts";
 import { given, joined, type Optional } from "../values.ts";
 
@@ -19,6 +22,10 @@ export interface AttemptFacts {
   before: Observation | null;
   after: Observation | null;
   broke: string[];
+  findings?: Finding[] | undefined;
+  landed?: boolean | undefined;
+  question?: string | undefined;
+  agent?: string | undefined;
 }
 
 /** One link in a chain of evidence. */
@@ -32,17 +39,22 @@ export function link(event: MissionEvent, text: string = eventText(event)): Link
   return { id: event.id, seq: event.seq, ts: event.ts, type: event.type, text };
 }
 
-export function linksTo({ byId }: History, ids: Optional<string>[]): Link[] {
-  return given<LedgerEvent>(given(ids).map((id) => byId.get(id))).map((event) => link(event));
+export function linksTo(history: History, ids: Optional<string>[]): Link[] {
+  const events = given<LedgerEvent>(given(ids).map((id) => history.byId.get(id)));
+  return events.map((event) => link(event, eventText(event, criteriaAt(history, event))));
 }
 
 export function attemptLink(sprint: SprintRecord): Link {
-  const { opened, closed, intent, before = null, after = null, broke } = sprint;
-  const { note = null, commits = [], usage = {} } = closed?.data ?? {};
-  const outcome = outcomeOf(sprint);
+  const { opened, closed, intent, before = null, after = null, broke, agent } = sprint;
+  const { note = null, commits = [], usage = {}, outcome = "open", findings, landed, question } = closed?.data ?? {};
+  const held = listed(commitsOf(sprint).map((commit) => commit.slice(0, 7)));
   return {
-    ...link(closed ?? opened, `Sprint ${sprintName(sprint)}: ${outcome}, ${sprintEffect(sprint)}.`),
-    details: given([joined([sprintCost(sprint), commits.length > 0 && `commits ${commitsText(sprint)}`])]),
+    ...link(closed ?? opened, sprintText(sprint)),
+    details: given([
+      joined([sprintCost(sprint), agent, held && `${commits.length > 0 ? "commits" : "candidate"} ${held}`]),
+      ...(findings ?? []).map(findingText),
+      question !== undefined && `It asks: ${question}`,
+    ]),
     quote: note ?? undefined,
     attempt: {
       sprint: opened.id,
@@ -55,6 +67,7 @@ export function attemptLink(sprint: SprintRecord): Link {
       before,
       after,
       broke,
+      ...{ findings, landed, question, agent },
     },
   };
 }

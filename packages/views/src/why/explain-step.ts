@@ -3,31 +3,43 @@ import { goalInFlight } from "@mission-ledger/core/state";
 import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import type { GoalRecord, History } from "../history/history.ts";
-import { regressionText } from "../history/sprint-words.ts";
-import { criteriaStatus } from "../status.ts";
-import { spentText } from "../status-words.ts";
+import { obstacleText, regressionText, triesAt, wholeStatus } from "../history/sprint-words.ts";
+import type { Local } from "../status.ts";
+import { cautionsOf, spentText, verdictOf } from "../status-words.ts";
 import { nextCommand, stepLine } from "../step-text.ts";
-import { given } from "../values.ts";
+import { given, showTime } from "../values.ts";
 import { attemptLink, goalLinks, type Link, linksTo } from "./evidence.ts";
 import { type Explanation, explainGoal } from "./explain.ts";
 
 const RECENT_SPRINTS = 10;
+const MOST_GAPS = 10;
 
 /** Why the present step is what it is. */
-export function explainStep(history: History, step: Step): Explanation {
+export function explainStep(history: History, step: Step, local?: Local): Explanation {
   const { state } = history;
   const cause = step.action === "BLOCKED" ? step.cause : undefined;
-  const broken = new Set(criteriaStatus(state).flatMap(({ id, regression }) => (regression ? [id] : [])));
+  const current = wholeStatus(history, step, local);
+  const verdict = verdictOf(current);
+  const broken = new Set(current.criteria.flatMap(({ id, regression }) => (regression ? [id] : [])));
   const lastBreaks = new Map(history.regressions.map((one) => [one.criterion, one]));
   const regressions = [...lastBreaks.values()].filter(({ criterion }) => broken.has(criterion));
   const goals = goalsBehind(history, cause);
+  const isStuck = ["stalled", "gaps-held", "goals-failed"].includes(cause ?? "");
+  const stuck = isStuck ? current.criteria.filter(({ passed }) => passed === false).slice(0, MOST_GAPS) : [];
+  const cited = (current.warnings ?? []).flatMap(({ sprints }) => sprints.slice(0, 3));
   const spent = spentText({ spent: state.spent, budget: state.approval?.mission.budget ?? null });
   return {
     findings: [
-      stepLine(step),
+      verdict.word === "Interrupted" ? `INTERRUPTED: ${verdict.reason}` : stepLine(step),
+      current.run?.state === "alive" && `A run is alive, running since ${showTime(current.run.ts)} UTC.`,
+      ["Not started", "Unfinished"].includes(verdict.headline) && verdict.reason !== step.reason && verdict.reason,
+      ...(state.questions ?? []).map(({ gap, text }) => `A question on ${gap}: ${text}`),
+      ...cautionsOf(current),
+      verdict.advice,
       ...goals.map((goal) => explainGoal(history, goal).findings[0]),
+      ...stuck.map(({ id }) => `${id}: ${obstacleText(triesAt(history, id)) ?? "No sprint has worked on it."}`),
       ...regressions.map(regressionText),
-      cause === "budget" && `Spent since the approval: ${spent}.`,
+      cause === "budget" && `Spent against the budget: ${spent}.`,
       cause === "budget" &&
         state.spent.sprints > RECENT_SPRINTS &&
         `The last ${counted(RECENT_SPRINTS, "sprint")} are shown.`,
@@ -35,10 +47,11 @@ export function explainStep(history: History, step: Step): Explanation {
     links: [
       ...linksTo(history, [state.report?.id, state.eval?.id, ...state.stops.map(({ id }) => id)]),
       ...causeLinks(history, cause),
+      ...given([...state.sprints.map(({ id }) => id), ...cited].map((id) => history.sprints.get(id))).map(attemptLink),
       ...goals.flatMap((goal) => goalLinks(history, goal)),
       ...regressions.flatMap(({ sprints }) => sprints.map(attemptLink)),
     ],
-    next: nextCommand(state, step),
+    next: verdict.advice || verdict.word === "Interrupted" ? verdict.next : nextCommand(state, step),
   };
 }
 
@@ -71,6 +84,15 @@ function causeLinks(history: History, cause: string | undefined): Link[] {
       );
       return given(state.reviews.map(({ criterion }) => claims.get(criterion))).map(attemptLink);
     }
+    case "stalled":
+      return newest(RECENT_SPRINTS);
+    case "question":
+      return given((state.questions ?? []).map(({ sprint }) => history.sprints.get(sprint))).map(attemptLink);
+    case "skipped":
+      return linksTo(
+        history,
+        history.events.map(({ type, id }) => type === "gap.skipped" && id),
+      );
     case "unapproved":
     case "pins-changed":
       return linksTo(history, [state.baseline?.id, state.approval?.id]);

@@ -1,14 +1,23 @@
-import { policyOf } from "@mission-ledger/core/approval";
+import { isVersion2, policyOf } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { isOfType } from "@mission-ledger/core/event";
 import { holderOf, liftHint, stillHolds } from "@mission-ledger/core/hold";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
-import { type GoalRecord, gapOf, type History, type SprintRecord, stateOf } from "../history/history.ts";
-import { outcomeOf, regressionText, sprintEffect, sprintName, usageOf } from "../history/sprint-words.ts";
+import { type GoalRecord, type History, type SprintRecord, stateOf } from "../history/history.ts";
+import {
+  factsOf,
+  obstacleText,
+  overWholeCourse,
+  regressionText,
+  sprintText,
+  triesAt,
+  usageOf,
+} from "../history/sprint-words.ts";
 import { namedBy } from "../history/subjects.ts";
+import { hasFinding } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
-import { firstAndNow } from "../status-words.ts";
-import { given, joined, type Optional, showUsage } from "../values.ts";
+import { ALLOW_IT, firstAndNow, resultOf } from "../status-words.ts";
+import { given, joined, OPINION, type Optional, showUsage } from "../values.ts";
 import { attemptLink, goalLinks, type Link, link, linksTo } from "./evidence.ts";
 
 /** What the evidence shows of one subject. */
@@ -18,37 +27,85 @@ export interface Explanation {
   next?: string | undefined;
 }
 
-const FREEING = "A lift frees it, and so does a new approval or a new baseline.";
-
-export function explainGap(history: History, criterion: CriterionStatus): Explanation {
-  const { id, passed, held, target, cause } = criterion;
-  const { state } = history;
-  const goals = [...history.goals.values()].filter(({ derived }) => derived.data.gaps.includes(id));
-  const sprints = [...history.sprints.values()].filter((one) => gapOf(one) === id && one.number !== undefined);
-  const regressions = history.regressions.filter((one) => one.criterion === id);
-  const lastBreak = regressions.at(-1);
-  const holder = held ? holderOf(state, id) : undefined;
-  const reviews = history.events.filter(
-    (event) => isOfType(event, "review.accepted", "review.rejected") && event.data.criterion === id,
-  );
-  const standing = passed === null ? "has no measurement that counts" : passed ? "passes" : "fails";
-  const course = joined([firstAndNow(criterion).join(" → "), target && `target ${target}`, cause], ", ");
+/** Why a criterion is not settled and what a person can do about it, as `why` and the report tell it. */
+export function obstacleOf(history: History, criterion: CriterionStatus): Pick<Explanation, "findings" | "next"> {
+  const { id, passed, held, skipped, awaitingReview } = criterion;
+  const tries = triesAt(history, id);
+  const last = tries.at(-1);
+  if (awaitingReview) {
+    const isEmpty = last && hasFinding(factsOf(last), "no-change");
+    const claim = `A sprint claims it${isEmpty ? ", though it changed no file" : ""}, and only a person can accept that.`;
+    return { findings: [claim], next: `mission accept ${id}` };
+  }
+  if (passed) return { findings: [] };
+  const question = history.state.questions?.find(({ gap }) => gap === id);
+  const holder = held ? holderOf(history.state, id) : undefined;
+  const denied = isDenied(history, id);
   return {
     findings: [
-      `${id} ${standing}: ${course}.`,
+      question && `It waits for an answer to the question of sprint ${shortId(question.sprint)}: ${question.text}`,
+      skipped && "A person skipped it, so no sprint starts on it.",
+      obstacleText(tries),
+      holder && `It is held, since goal ${shortId(holder)} ran out of tries with it still failing.`,
+      denied ? ALLOW_IT : holder && !question && !skipped && freeing(history),
+    ],
+    next: denied ? "mission approve" : holder && liftHint(holder),
+  };
+}
+
+function isDenied(history: History, gap: string): boolean {
+  const last = triesAt(history, gap).at(-1)?.closed;
+  const isSinceApproval = last && last.seq > (history.byId.get(history.state.approval?.id ?? "")?.seq ?? 0);
+  return Boolean(isSinceApproval && hasFinding(last.data, "denied"));
+}
+
+function freeing({ state }: History): string {
+  return isVersion2(state)
+    ? "The next round frees it, and so does a hint or a lift."
+    : "A lift frees it, and so does a new approval or a new baseline.";
+}
+
+const RESULTS = {
+  pass: "passes",
+  fail: "fails",
+  review: "awaits a review",
+  unknown: "has no measurement that counts",
+};
+
+export function explainGap(history: History, criterion: CriterionStatus): Explanation {
+  const { id, target, cause, decidedBy } = criterion;
+  const { state } = history;
+  const goals = [...history.goals.values()].filter(({ derived }) => derived.data.gaps.includes(id));
+  const sprints = triesAt(history, id);
+  const regressions = history.regressions.filter((one) => one.criterion === id);
+  const lastBreak = regressions.at(-1);
+  const steering = history.events.filter(
+    (event) =>
+      (isOfType(event, "review.accepted", "review.rejected") && event.data.criterion === id) ||
+      (isOfType(event, "hint.given", "gap.skipped") && event.data.gap === id),
+  );
+  const { review, judge } = state.baseline?.criteria.find((one) => one.id === id) ?? {};
+  const readings = firstAndNow(overWholeCourse(history, criterion)).join(" → ");
+  const { findings, next } = obstacleOf(history, criterion);
+  return {
+    findings: [
+      `${id} ${RESULTS[resultOf(criterion)]}: ${joined([readings, target && `target ${target}`, cause], ", ")}.`,
+      decidedBy === "model" && `That is ${OPINION} of: ${judge}`,
+      review && `To review: ${review}`,
       sprints.length > 0 ? `It has had ${costOf(sprints)}.` : "No sprint has worked on it.",
       lastBreak && `${criterion.regression ? "It is a regression" : "Earlier"}: ${regressionText(lastBreak)}`,
       criterion.flaky && "It is flaky: it has failed and then passed on a retry.",
-      criterion.awaitingReview && "A sprint claims it, and only a person can accept that.",
-      holder && `It is held, since goal ${shortId(holder)} was retired with it still failing. ${FREEING}`,
+      ...findings,
     ],
     links: [
       ...linksTo(history, [state.report?.id]),
       ...goals.flatMap((goal) => goalLinks(history, goal, id)),
-      ...reviews.map((event) => link(event)),
+      // A sprint on a regression belongs to a goal that doesn't list it.
+      ...sprints.map(attemptLink),
+      ...steering.map((event) => link(event)),
       ...regressions.flatMap((one) => [...one.sprints.map(attemptLink), link(one.report, regressionText(one))]),
     ],
-    next: holder ? liftHint(holder) : criterion.awaitingReview ? `mission accept ${id}` : undefined,
+    next,
   };
 }
 
@@ -58,15 +115,17 @@ export function explainGoal(history: History, goal: GoalRecord): Explanation {
   const retirement = state.retirements.find((one) => one.goal === id && stillHolds(state, one));
   const ran = goal.sprints.filter(({ number }) => number !== undefined);
   const own = new Set(ran);
+  const holds = retirement?.open.filter((gap) => !state.passed.includes(gap)) ?? [];
   return {
     findings: [
       `Goal ${shortId(id)} (${listed(data.gaps)}) ${goalEnding(history, goal)}`,
       `It has had ${costOf(ran)}.`,
       ...history.regressions.filter(({ sprints }) => sprints.some((one) => own.has(one))).map(regressionText),
-      retirement && `It holds ${listed(retirement.open.filter((gap) => !state.passed.includes(gap)))}. ${FREEING}`,
+      retirement &&
+        `It holds ${listed(holds)}. ${holds.some((gap) => isDenied(history, gap)) ? ALLOW_IT : freeing(history)}`,
     ],
     links: [...linksTo(history, [data.eval]), ...goalLinks(history, goal)],
-    next: retirement && liftHint(id),
+    next: retirement && (holds.some((gap) => isDenied(history, gap)) ? "mission approve" : liftHint(id)),
   };
 }
 
@@ -85,7 +144,7 @@ export function explainSprint(history: History, sprint: SprintRecord): Explanati
   const { intent, opened, measured } = sprint;
   return {
     findings: [
-      `Sprint ${sprintName(sprint)}: ${outcomeOf(sprint)}, ${sprintEffect(sprint)}.`,
+      sprintText(sprint),
       intent && `Its intent: ${intent.data.target}. ${intent.data.reason}`,
       ...history.regressions.filter(({ sprints }) => sprints.includes(sprint)).map(regressionText),
     ],
@@ -101,13 +160,13 @@ export function explainEvent(history: History, event: LedgerEvent): Explanation 
   const effects = [...history.sprints.values()].filter(({ measured }) => measured?.id === event.id);
   return {
     findings: [
-      link(event).text,
+      linksTo(history, [event.id])[0]?.text,
       `It is ${event.type} ${event.id}, written by ${name ?? `the ${role}`}.`,
       ...regressions.map(regressionText),
     ],
     links: [
       ...linksTo(history, namedBy(event)),
-      ...history.events.filter((other) => other === event || namedBy(other).includes(event.id)).map((one) => link(one)),
+      ...linksTo(history, [event.id, ...history.events.map((other) => namedBy(other).includes(event.id) && other.id)]),
       ...[...effects, ...regressions.flatMap(({ sprints }) => sprints)].map(attemptLink),
     ],
   };

@@ -1,11 +1,11 @@
 import { isOfType } from "@mission-ledger/core/event";
-import { oneLine } from "@mission-ledger/core/plain";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { listed, SHORT_ID_LENGTH } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import type { History } from "../history/history.ts";
 import { resolveId, sprintOf } from "../history/subjects.ts";
-import { criteriaStatus } from "../status.ts";
+import { criteriaStatus, type Local } from "../status.ts";
+import { pasteable } from "../step-text.ts";
 import { citedLines } from "../terminal/cited-lines.ts";
 import { paragraphs, type Screen, wrapped } from "../terminal/layout.ts";
 import { given } from "../values.ts";
@@ -24,8 +24,8 @@ export interface Why {
   next: string | null;
 }
 
-export function whyStep(history: History, step: Step): Why {
-  return answer("step", step.action, explainStep(history, step));
+export function whyStep(history: History, step: Step, local?: Local): Why {
+  return answer("step", step.action, explainStep(history, step, local));
 }
 
 /** A criterion's id comes first, then the end of an event's id, a criterion in another letter case, and a `seq`. */
@@ -65,6 +65,6 @@ export function whyText({ findings, evidence, next }: Why, screen: Screen): stri
     evidence.length > 0
       ? [paint("faint", " seq when (UTC)   evidence"), ...evidence.flatMap((one) => citedLines(one, screen))]
       : [],
-    next === null ? [] : [paint("faint", "Next:"), paint("strong", oneLine(next))],
+    next === null ? [] : [paint("faint", "Next:"), paint("strong", pasteable(next))],
   );
 }

@@ -2,10 +2,28 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import { allGrades, statsOf } from "@mission-ledger/hosts/intent/grades";
 import { listSessions } from "@mission-ledger/hosts/resolve";
 import { ledgerOf, type SessionLedger, sessionsFolder } from "@mission-ledger/hosts/session";
+import type { History } from "@mission-ledger/views/history/history";
+import { type Report, reportOf } from "@mission-ledger/views/report/report";
 import type { DriftVerdict, Sessions } from "@mission-ledger/views/report/sessions";
+import { gatherEvidence } from "@mission-ledger/workspace/evidence";
+import { lookAtRun } from "@mission-ledger/workspace/presence";
+import type { Call } from "./call.ts";
+import type { ReadSource } from "./read-source.ts";
 
-/** The grades and drift verdicts in a project. A damaged session is named, and takes no other with it. */
-export async function readSessions(root: string): Promise<Sessions> {
+/** The ledger's report, with all that this checkout can add to it. */
+export async function readReport(call: Call, source: ReadSource, history: History): Promise<Report> {
+  const { home } = source;
+  const { step } = await source.standing(history.state);
+  return reportOf(history, step, {
+    now: call.now(),
+    evidence: await gatherEvidence(home, history, !call.flag("no-output")),
+    sessions: home && (await readSessions(home.root, history)),
+    ...(home && lookAtRun(home, history.state.sprints)),
+  });
+}
+
+/** The grades and drift verdicts of sessions. A damaged session is named, and takes no other with it. */
+async function readSessions(root: string, { sprints }: History): Promise<Sessions> {
   const { grades, unread } = await allGrades(root);
   const verdicts: DriftVerdict[][] = [];
   for (const { id, key } of (await listSessions(root)).sessions) {
@@ -16,7 +34,9 @@ export async function readSessions(root: string): Promise<Sessions> {
       unread.push(`Session ${key}: ${error.message}`);
     }
   }
-  return { tasks: statsOf(grades).tasks, verdicts: verdicts.flat(), unread };
+  // The page has what was measured of each sprint. A grade made from that would add nothing.
+  const ofSessions = grades.filter(({ session_id }) => !sprints.has(session_id));
+  return { tasks: statsOf(ofSessions).tasks, verdicts: verdicts.flat(), unread };
 }
 
 async function verdictsIn(ledger: SessionLedger, id: string): Promise<DriftVerdict[]> {

@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isatty } from "node:tty";
+import { oneLine, plainJson } from "@mission-ledger/core/plain";
+import { sprintName } from "@mission-ledger/views/sprint-facts";
+import { type Status, status, statusText } from "@mission-ledger/views/status";
+import { RunStory } from "@mission-ledger/views/terminal/run-story";
+import { liveText } from "@mission-ledger/views/terminal/status-text";
+import { lookAtRun } from "@mission-ledger/workspace/presence";
+import type { Call } from "../call.ts";
+import { Follower } from "../follow.ts";
+import { print } from "../output.ts";
+import { readSource } from "../read-source.ts";
+import { stdoutScreen } from "../screen.ts";
+import { type Answer, UsageError } from "../spec.ts";
+
+const POLL_MS = 500;
+/** `mission run & mission watch` may look before the new run has replaced the traces of a dead one. */
+const STARTING_MS = 3000;
+
+/** Each gives false once nobody is reading. */
+interface Display {
+  show(lines: string[], current: Status): boolean;
+  close(): void;
+}
+
+export async function watch(call: Call): Promise<Answer> {
+  if (call.flag("web")) return (await import("../serve.ts")).serve(call);
+  if (call.flag("port")) throw new UsageError("--port goes with --web.");
+  const source = await readSource(call);
+  const [follower, story] = [new Follower(source), new RunStory()];
+  story.catchUp((await source.standing()).state);
+  await follower.poll();
+  const display = call.json
+    ? jsonLines()
+    : isatty(1) && process.env.TERM !== "dumb"
+      ? await panel(call)
+      : await plainLines();
+  let mayBeStartingUntil = Date.now() + STARTING_MS;
+  try {
+    for (; ; await sleep(POLL_MS)) {
+      // The run is looked at first, so that what is read next holds the last lines of one that has ended.
+      const local = source.home && lookAtRun(source.home, story.state?.sprints ?? []);
+      const lines = story.tell((await follower.poll()).events);
+      const { state, step } = await source.standing();
+      story.catchUp(state);
+      const current = status(state, step, local);
+      const run = local?.run?.state;
+      if (run === "alive") mayBeStartingUntil = 0;
+      const isSettled = step.action === "DONE" || step.action === "BLOCKED";
+      const isOver = run !== "alive" && (isSettled || (run === "died" && Date.now() > mayBeStartingUntil));
+      if (isOver && call.json) return { json: current };
+      if (isOver) return { text: [...lines, ...story.flush(), statusText(current, await stdoutScreen())].join("\n") };
+      if (!display.show(lines, current)) return {};
+    }
+  } finally {
+    display.close();
+  }
+}
+
+function jsonLines(): Display {
+  let shown = "";
+  return {
+    show(_lines, current): boolean {
+      const [before, line] = [shown, plainJson(current)];
+      shown = line;
+      return line === before || print(line);
+    },
+    close: () => undefined,
+  };
+}
+
+async function panel(call: Call): Promise<Display> {
+  const { Panel } = await import("../live.ts");
+  const drawn = new Panel(process.stdout);
+  return {
+    show(lines, current): boolean {
+      if (lines.length > 0) drawn.clear();
+      const isRead = lines.every(print);
+      drawn.draw((screen) => liveText(current, call.now(), screen));
+      return isRead;
+    },
+    close: () => drawn.clear(),
+  };
+}
+
+/** The status once, then the story, and each agent's action when it changes. */
+async function plainLines(): Promise<Display> {
+  const screen = await stdoutScreen();
+  let told: Set<string> | undefined;
+  return {
+    show(lines, current): boolean {
+      const doing = (current.sprints ?? []).map(({ id, gap, activity }) =>
+        oneLine(`Sprint ${sprintName({ sprint: id, gap })}: ${activity ?? "open"}`),
+      );
+      const facts = [
+        current.run?.state === "alive" ? "A run is at work." : "No run is at work here. Waiting for one.",
+        ...doing,
+      ];
+      const news = told ? facts.filter((fact) => !told?.has(fact)) : [`${statusText(current, screen)}\n`];
+      told = new Set(facts);
+      return [...lines, ...news].every(print);
+    },
+    close: () => undefined,
+  };
+}

@@ -1,0 +1,106 @@
+import { shortId } from "@mission-ledger/core/words";
+import type { SprintRecord } from "../history/history.ts";
+import { factsOf, regressionText } from "../history/sprint-words.ts";
+import { effectText } from "../sprint-facts.ts";
+import { firstAndNow, flagsOf } from "../status-words.ts";
+import { joined, shortened } from "../values.ts";
+import { MOST_GAPS } from "./evidence.ts";
+import {
+  badge,
+  type Content,
+  fact,
+  html,
+  type Markup,
+  output,
+  quote,
+  type SprintLinks,
+  section,
+  time,
+} from "./markup.ts";
+import { marksOf } from "./page-sprints.ts";
+import { definitionOf, type OpenGap, type Report } from "./report.ts";
+import type { SizeBudget } from "./size-budget.ts";
+
+const GAPS = {
+  what: "open criteria in detail",
+  kept: "those that need a person first",
+  most: MOST_GAPS,
+  bytes: 800_000,
+};
+const REGRESSIONS = { what: "regressions", kept: "the newest", most: 10, bytes: 50_000 };
+const REFUSED = { what: "refused events", kept: "the earliest", most: 20, bytes: 50_000 };
+const MOST_TRIES = 100;
+const TRIES_IN_VIEW = 8;
+
+/** What is left, each with enough to tell the agent something better. */
+export function gapsSection(report: Report, links: SprintLinks, size: SizeBudget): Content {
+  const { shown, count } = report.gaps;
+  const cards = size.fit(shown, GAPS, (gap) => gapCard(report, gap, links, size), count);
+  return cards.length > 0 && section("open", "What is left", cards);
+}
+
+function gapCard(report: Report, gap: OpenGap, links: SprintLinks, size: SizeBudget): Markup {
+  const { status, criterion, tries, reasons, commands } = gap;
+  const { id, target, cause, awaitingReview, decidedBy } = status;
+  const { outputs, patches, isOutputLeftOut } = report.evidence;
+  const missing = (text: string): Markup => html`<span class="faint">${text}</span>`;
+  const noOutput = missing(isOutputLeftOut ? "Left out, as asked." : "Not available: its log is not on this machine.");
+  const printed = outputs.get(id) === "" ? missing("It printed nothing.") : output(outputs.get(id));
+  const patch = patches.get(id);
+  if (tries.length > MOST_TRIES) size.note(`A criterion lists its newest ${MOST_TRIES} tries.`);
+  const rows = tries.slice(-MOST_TRIES).map((one) => tryRow(one, links));
+  const earlier = rows.slice(0, -TRIES_IN_VIEW);
+  return html`<article class="card" id="gap-${id}"><h3>${shortened(id, 64)} ${flagsOf(status).map((flag) => badge(flag))}</h3>
+    ${[criterion.title, criterion.description].map((text) => text && html`<p class="lines">${shortened(text, 2000)}</p>`)}
+    ${reasons.length > 0 && html`<p class="lines">${links.within(reasons.join(" "))}</p>`}
+    <dl>${definitionOf(criterion).map(([key, value]) => fact(key, decidedBy ? quote(value) : html`<code>${shortened(value, 2000)}</code>`))}
+    ${!awaitingReview && fact("now", joined([firstAndNow(status)[1], target && `target ${target}`, cause], ", "))}
+    ${decidedBy === undefined && fact("output", printed || noOutput)}
+    ${awaitingReview && fact("change", patch ? patchBlock(patch) : missing("No commit of these sprints is there to show."))}
+    ${fact(
+      "tries",
+      rows.length > 0 &&
+        html`${earlier.length > 0 && html`<details class="more" id="tries-${id}"><summary>${earlier.length} earlier</summary><ol class="tries">${earlier}</ol></details>`}
+        <ol class="tries">${rows.slice(-TRIES_IN_VIEW)}</ol>`,
+    )}
+    ${fact("next", commands.length > 0 && commands.map((command) => html`<code>${command}</code> `))}</dl></article>`;
+}
+
+function tryRow(sprint: SprintRecord, links: SprintLinks): Markup {
+  const facts = factsOf(sprint);
+  const note = sprint.closed?.data.note;
+  return html`<li>${links.within(shortId(facts.sprint))} ${facts.after !== undefined && effectText(facts)} ${marksOf(facts)}
+    ${note && html`<small>“${shortened(note, 300)}”</small>`}</li>`;
+}
+
+function patchBlock(patch: string): Markup {
+  const lines = patch.split("\n").map((line) => {
+    if (/^(diff --git|@@|commit) /.test(line)) return html`<b>${line}</b>`;
+    return line.startsWith("+") ? html`<ins>${line}</ins>` : line.startsWith("-") ? html`<del>${line}</del>` : line;
+  });
+  return html`<pre>${lines.flatMap((line) => [line, "\n"])}</pre>`;
+}
+
+export function hintsSection({ status: { hints = [] } }: Report): Content {
+  const items = hints.map(({ text, gap }) => fact(gap ?? "every sprint", quote(text)));
+  return items.length > 0 && section("hints", "Hints in force", html`<div class="card"><dl>${items}</dl></div>`);
+}
+
+export function regressionsSection({ history }: Report, links: SprintLinks, size: SizeBudget): Content {
+  const items = size.fit(
+    history.regressions.toReversed(),
+    REGRESSIONS,
+    (one) => html`<li>${links.within(regressionText(one))} ${time(one.report.ts)}</li>`,
+  );
+  return items.length > 0 && section("regressions", "Regressions", html`<ul>${items}</ul>`);
+}
+
+export function refusedSection({ audit }: Report, size: SizeBudget): Content {
+  const items = size.fit(
+    audit.refused,
+    REFUSED,
+    ({ id, seq, type, problems }) =>
+      html`<li><code>${type} ${shortId(id)}</code> at seq ${seq}: ${shortened(problems[0]?.message ?? "", 600)}</li>`,
+  );
+  return items.length > 0 && section("refused", "Refused by the rules", html`<ul>${items}</ul>`);
+}

@@ -1,0 +1,165 @@
+import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
+import { listed, shortId } from "@mission-ledger/core/words";
+import { eventText } from "../event-text.ts";
+import { findingLabel, findingText } from "../findings.ts";
+import { gapOf, type SprintRecord } from "../history/history.ts";
+import { commitsOf, factsOf, sprintCost } from "../history/sprint-words.ts";
+import { effectText, fateOf, hasFinding, type SprintFacts } from "../sprint-facts.ts";
+import { given, joined, shortened, showDuration, showTime } from "../values.ts";
+import { type Change, changeText, isCommitId, sprintsShown } from "./evidence.ts";
+import {
+  badge,
+  type Content,
+  fact,
+  html,
+  type Markup,
+  output,
+  quote,
+  type SprintLinks,
+  section,
+  time,
+} from "./markup.ts";
+import type { Report } from "./report.ts";
+import type { SizeBudget } from "./size-budget.ts";
+
+const SPRINTS = { what: "sprints", kept: "the newest, then those that went wrong", most: 600, bytes: 1_700_000 };
+const ACTIONS = { what: "actions of people and retired goals", kept: "the newest", most: 200, bytes: 150_000 };
+const IN_VIEW = 25;
+const MOST_LANES = 24;
+const MOST_COMMITS = 10;
+const GRAVE = ["tampered", "ledger-restored", "not-reverted", "carried", "regressed", "worse"];
+
+/** Each sprint that the page has room for, newest first. Only these can be linked to. */
+export function sprintRows(report: Report, size: SizeBudget): Map<SprintRecord, Markup> {
+  const shown = sprintsShown(report.history);
+  const all = report.total.sprints + report.history.state.sprints.length;
+  const rows = size.fit(shown, SPRINTS, (sprint) => sprintRow(report, sprint), all);
+  return new Map(rows.map((row, index) => [shown[index] as SprintRecord, row]));
+}
+
+/** Sprints, and what people did between them, newest first. `details` opens by mouse or keyboard with no script. */
+export function timelineSection(report: Report, rows: Map<SprintRecord, Markup>, size: SizeBudget): Content {
+  const events = report.history.events.filter(isAction).reverse();
+  const actions = size.fit(events, ACTIONS, actionRow).map((row, index) => ({ row, seq: events[index]?.seq ?? 0 }));
+  const sprints = [...rows].map(([{ closed, opened }, row]) => ({ row, seq: closed?.seq ?? opened.seq + 2 ** 40 }));
+  const items = [...sprints, ...actions].sort((one, other) => other.seq - one.seq).map(({ row }) => row);
+  if (items.length === 0) return undefined;
+  const older = items.slice(IN_VIEW);
+  return section(
+    "timeline",
+    "Timeline",
+    html`<ol class="timeline">${items.slice(0, IN_VIEW)}</ol>
+    ${older.length > 0 && html`<details class="more" id="earlier"><summary>${older.length} earlier</summary><ol class="timeline">${older}</ol></details>`}`,
+  );
+}
+
+function isAction(event: LedgerEvent): boolean {
+  return (event.actor.role === "human" && event.type !== "baseline.set") || isOfType(event, "goal.retired");
+}
+
+function actionRow(event: LedgerEvent): Markup {
+  const text = isOfType(event, "goal.retired")
+    ? `Out of tries on ${listed(event.data.open) || "a regression"} (goal ${shortId(event.data.goal)} retired).`
+    : eventText(event);
+  return html`<li class="action"><span>${shortened(text, 600)}</span> ${time(event.ts)}</li>`;
+}
+
+/** A sprint that says "done" is drawn as well only if it kept its work and the guards saw nothing grave. */
+export function toneOf(facts: SprintFacts): "good" | "bad" | "warn" | "strong" | "faint" {
+  const fate = fateOf(facts);
+  if (hasFinding(facts, ...GRAVE) || facts.broke?.length || ["failed", "not landed"].includes(fate)) return "bad";
+  if (fate === "open") return "strong";
+  if (!["landed", "done"].includes(fate)) return fate === "no change" ? "faint" : "warn";
+  return facts.decider === "person" ? "warn" : facts.before === facts.after ? "faint" : "good";
+}
+
+/** Its fate, and what the guards saw that the fate doesn't say. */
+export function marksOf(facts: SprintFacts, fate: string = fateOf(facts)): Markup[] {
+  const findings = (facts.findings ?? []).filter(({ kind }) => kind !== "cut-short" && findingLabel({ kind }) !== fate);
+  return given([
+    badge(fate, toneOf(facts)),
+    facts.unfinished && badge("unfinished", "warn"),
+    ...findings.slice(0, 6).map((one) => badge(findingLabel(one), GRAVE.includes(one.kind) ? "bad" : "warn")),
+  ]);
+}
+
+function sprintRow({ evidence, status, verdict, now }: Report, sprint: SprintRecord): Markup {
+  const { opened, closed, number, agent } = sprint;
+  const facts = factsOf(sprint);
+  const open = status.sprints?.find(({ id }) => id === opened.id);
+  const fate = open?.waiting ? "waiting to land" : open && verdict.word === "Interrupted" ? "interrupted" : undefined;
+  const ids = commitsOf(sprint);
+  const commits = given(ids.map((id) => evidence.commits.get(id)));
+  const newest = commits.findLast(({ fileCount }) => fileCount > 0);
+  const gist =
+    open?.waiting ?? open?.activity ?? facts.question ?? (closed?.data.note?.trim().split("\n")[0] || newest?.subject);
+  const cost = open ? !fate && `for ${showDuration(Date.parse(now) - Date.parse(opened.ts))}` : sprintCost(sprint);
+  const lastWords = evidence.lastWords.get(opened.id);
+  return html`<li><details class="sprint" id="row-${opened.id}"><summary>
+    <span class="what"><b>${shortened(facts.gap ?? "unknown", 64)}</b> ${facts.after !== undefined && effectText(facts)}
+    ${marksOf(fate ? { ...facts, outcome: "aborted" } : facts, fate)}</span>
+    <span class="faint">${joined([number !== undefined && `#${number}`, shortId(opened.id), cost])}</span>
+    ${gist && html`<small>${shortened(gist, 160)}${commits.length === 1 && newest && ` · ${changeText(newest)}`}</small>`}</summary>
+    <dl id="sprint-${opened.id}">${fact("Started", joined([`${showTime(opened.ts)} UTC`, agent && `agent: ${agent}`]))}
+    ${(facts.findings ?? []).slice(0, 10).map((one) => fact("Found", html`<span class="lines">${findingText(one)}</span>`))}
+    ${fact("Question", quote(facts.question))}${fact("Plan", quote(opened.data.plan))}
+    ${fact("Agent's note", quote(closed?.data.note))}${fact("Last words", output(lastWords))}
+    ${ids.slice(-MOST_COMMITS).map((id) => fact(facts.landed === false ? "Not landed" : "Commit", commitItem(id, evidence.commits.get(id))))}
+    ${ids.length > MOST_COMMITS && fact("Before those", `${ids.length - MOST_COMMITS} more commits`)}</dl></details></li>`;
+}
+
+function commitItem(id: string, commit: (Change & { subject: string }) | undefined): Markup {
+  const name = html`<code>${isCommitId(id) ? id.slice(0, 7) : shortened(id, 40)}</code>`;
+  if (!commit) return html`${name} <span class="faint">is not in the repository that this report was made from</span>`;
+  return html`${name} ${shortened(commit.subject, 200)}${fileList(commit)}`;
+}
+
+export function fileList({ files, fileCount }: Change): Markup {
+  const rows = files.map(({ path, added, removed }) => {
+    const counts = added === undefined ? "binary" : html`<ins>+${added}</ins> <del>−${removed}</del>`;
+    return html`<li><span>${shortened(path, 200)}</span> <span>${counts}</span></li>`;
+  });
+  return html`<ul class="files">${rows}${fileCount > files.length && html`<li class="faint">and ${fileCount - files.length} more files</li>`}</ul>`;
+}
+
+/** A lane for each gap, so that sprints which ran side by side are drawn one above another. */
+export function lanesSection(report: Report, shown: SprintRecord[], links: SprintLinks, size: SizeBudget): Content {
+  const { now, status } = report;
+  const lastLife = status.run?.state === "died" ? status.run.ts : status.run?.state === "alive" ? now : undefined;
+  const spanOf = ({ opened, closed }: SprintRecord): [number, number] => [
+    Date.parse(opened.ts),
+    Math.max(Date.parse(opened.ts), Date.parse(closed?.ts ?? lastLife ?? opened.ts)),
+  ];
+  const sprints = shown.slice(0, 200).reverse();
+  const times = sprints.flatMap(spanOf);
+  const [start, end] = [Math.min(...times), Math.max(...times)];
+  if (sprints.length < 2 || end === start) return undefined;
+  if (sprints.length < shown.length) size.note(`The lanes show the newest ${sprints.length} sprints.`);
+  const gaps = [...new Set(sprints.map(gapOf))].slice(0, MOST_LANES);
+  const laneOf = (sprint: SprintRecord): string => (gaps.includes(gapOf(sprint)) ? (gapOf(sprint) ?? "?") : "(others)");
+  const percent = (ms: number): string => ((100 * ms) / (end - start)).toFixed(2);
+  const bar = (sprint: SprintRecord): Markup => {
+    const [[from, to], facts] = [spanOf(sprint), factsOf(sprint)];
+    const label = joined([links.name(sprint), fateOf(facts), sprintCost(sprint), sprint.agent]);
+    return html`<a href="${links.target(sprint)}" data-is="${toneOf(facts)}" title="${label}" aria-label="${label}" style="left:${percent(from - start)}%;width:${percent(to - from)}%"></a>`;
+  };
+  const lanes = [...new Set(sprints.map(laneOf))].map(
+    (lane) =>
+      html`<span>${shortened(lane, 64)}</span><div class="lane">${sprints.filter((one) => laneOf(one) === lane).map(bar)}</div>`,
+  );
+  const at = (ms: number): Markup => time(new Date(ms).toISOString());
+  return section(
+    "lanes",
+    "Sprints in time",
+    html`<div class="card lanes">${lanes}<span></span><div class="ends">${at(start)} <span class="faint">${showDuration(end - start)}</span> ${at(end)}</div></div>
+    <p class="faint legend">${LEGEND.map(([tone, meaning]) => html`<span><i data-is="${tone}"></i> ${meaning}</span>`)}</p>`,
+  );
+}
+
+const LEGEND = [
+  ["good", "moved its number or check"],
+  ["faint", "no effect"],
+  ["bad", "failed, or was not kept"],
+  ["warn", "needs a look"],
+  ["strong", "open"],
+];
