@@ -75,8 +75,10 @@ export function effectText(facts: SprintFacts): string {
 
 /** A preset's name with its model, or the start of a command. */
 export function agentName(spec: AgentSpec | undefined): string | undefined {
-  if (typeof spec !== "object") return spec && shortened(spec, 60);
-  if ("acp" in spec) return shortened(spec.acp, 60);
+  // The variables that a command starts with may hold a key, and don't tell agents apart.
+  const start = (command: string): string => shortened(command.replace(/^\s*(?:\w+=\S*\s+)+/, ""), 60);
+  if (typeof spec !== "object") return spec && start(spec);
+  if ("acp" in spec) return start(spec.acp);
   const model = /(?:^| )(?:--model|-m)[ =](\S+)/.exec(spec.args.join(" "))?.[1];
   return shortened(joined([spec.use, model], " "), 60);
 }

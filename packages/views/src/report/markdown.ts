@@ -6,8 +6,8 @@ import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, measuredText, passingText, resultOf, spentText } from "../status-words.ts";
 import { sparkline } from "../terminal/criteria-table.ts";
-import { given, joined, showDuration, showUsage } from "../values.ts";
-import { changeText, sprintsShown } from "./evidence.ts";
+import { given, joined, OPINION, showDuration, showUsage } from "../values.ts";
+import { changeText, isCommitId, sprintsShown } from "./evidence.ts";
 import { bullets, code, fenced, folded, table, text } from "./markdown-text.ts";
 import { definitionOf, type OpenGap, type Rendered, type Report, trustText } from "./report.ts";
 import { gradedTasks, gradesOf, type Sessions, verdictsByTask } from "./sessions.ts";
@@ -34,8 +34,10 @@ export function markdown(report: Report): Rendered {
     { what: "criteria", kept: URGENT, most: MOST_CRITERIA, bytes: 8000 },
     criterionRow,
   );
-  const gapLimit = { what: "open criteria in detail", kept: URGENT, most: 10, bytes: 15_000 };
+  const gapLimit = { what: "open criteria in detail", kept: URGENT, most: 10, bytes: 11_000 };
   const gaps = size.fit(report.gaps.shown, gapLimit, (gap) => gapText(report, gap), report.gaps.count);
+  const judged = judgedItems(report, size, gaps.length > 0 ? 6000 : 17_000);
+  const landed = landedItems(report, size);
   const hints = size.fit((status.hints ?? []).toReversed(), newest("hints", 5, 2000), (one) =>
     text(joined([one.gap, one.text], ": "), 300),
   );
@@ -49,7 +51,7 @@ export function markdown(report: Report): Rendered {
     evidence.change?.fileCount,
   );
   const all = total.sprints + history.state.sprints.length;
-  const sprints = size.fit(sprintsShown(history), newest("sprints", 30, 12_000), (one) => sprintRow(report, one), all);
+  const sprints = size.fit(sprintsShown(history), newest("sprints", 30, 9000), (one) => sprintRow(report, one), all);
   const cost = showUsage(total.usage) || "cost not reported";
   const facts = [
     status.report && `**Criteria:** ${passingText(status.criteria)} pass, measured ${measuredText(status.report)}`,
@@ -68,6 +70,8 @@ export function markdown(report: Report): Rendered {
     verdict.tone !== "good" && joined([verdict.advice, verdict.next && `Next: ${code(verdict.next)}`], " "),
     table(["Result", "Criterion", "First", "Now", "Target", "Trend"], criteria),
     bullets(given(facts)),
+    judged.length > 0 && `### What a model judged\n\nEach is ${OPINION}, not a measurement.\n\n${bullets(judged)}`,
+    landed.length > 0 && `### What landed\n\n${bullets(landed)}`,
     gaps.length > 0 && `### What is left\n\n${gaps.join("\n\n")}`,
     hints.length > 0 && `### Hints in force\n\n${bullets(hints)}`,
     regressions.length > 0 && `### Regressions\n\n${bullets(regressions)}`,
@@ -83,6 +87,27 @@ function criterionRow(criterion: CriterionStatus): string {
   const { id, target } = criterion;
   const result = joined([resultOf(criterion).replace("fail", "**fail**"), ...flagsOf(criterion)], ", ");
   return [result, text(id, 64), ...firstAndNow(criterion), text(target ?? "", 60), sparkline(criterion)].join(" | ");
+}
+
+function judgedItems({ history: { state }, status }: Report, size: SizeBudget, bytes: number): string[] {
+  const statements = new Map(state.baseline?.criteria.map(({ id, judge }) => [id, judge]));
+  const judged = status.criteria.filter(({ decidedBy }) => decidedBy === "model");
+  return size.fit(judged, { what: "judged criteria", kept: "the first", most: 100, bytes }, (one) => {
+    const verdict = `**${text(one.id, 64)}** (${resultOf(one)}): ${text(statements.get(one.id) ?? "", 300)}`;
+    return joined([verdict, one.cause && `The judge: “${text(one.cause, 200)}”`], " ");
+  });
+}
+
+/** Oldest first, as a branch's commits are read. */
+function landedItems({ history, evidence }: Report, size: SizeBudget): string[] {
+  const landed = [...history.sprints.values()].filter(({ closed }) => closed?.data.landed).reverse();
+  const item = (sprint: SprintRecord): string => {
+    const [facts, id] = [factsOf(sprint), commitsOf(sprint).at(-1)];
+    const subject = evidence.commits.get(id ?? "")?.subject ?? sprint.closed?.data.note?.trim().split("\n")[0];
+    const effect = text(`(${facts.gap}: ${effectText(facts)})`, 160);
+    return joined([isCommitId(id) && id.slice(0, 7), subject && text(subject, 100), effect], " ");
+  };
+  return size.fit(landed, newest("landed sprints", 60, 5000), item).reverse();
 }
 
 function gapText({ evidence }: Report, { status, criterion, tries, reasons, commands }: OpenGap): string {
