@@ -14,8 +14,10 @@ import { shortened, showDuration, showObservation } from "@mission-ledger/views/
 const MAX_BRIEF_LENGTH = 10_000;
 const ATTEMPTS_TOLD = 5;
 
-/** The end of what a criterion's command printed, and where the rest is. */
+/** The start and the end of what a criterion's command printed, and where the rest is. */
 export interface CheckOutput {
+  /** Empty if all of it is in `end`. */
+  start: string;
   end: string;
   path: string;
 }

@@ -1,16 +1,18 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import { headOf } from "@mission-ledger/system/git";
 import { missionChanges } from "@mission-ledger/views/mission-changes";
 import type { Home } from "./home.ts";
 import { loadMissionFile } from "./mission-file/load.ts";
 import { checkPins, pinFiles } from "./pins.ts";
 import { MISSION_FILE } from "./root.ts";
-import { protectionWarnings } from "./unprotected.ts";
+import { fromDryRun, missionWarnings } from "./warnings.ts";
 
 export interface Approved {
   events: LedgerEvent[];
   /** What differs from the last approval. */
   changes: string[];
   warnings: string[];
+  version: number | undefined;
 }
 
 /** Approves the mission file as it stands, and pins the protected files. */
@@ -22,7 +24,7 @@ export async function approveFile(
   const { written, mission } = loadMissionFile(root);
   const { approval, baseline } = await home.ledger.state();
   const changedPins = baseline ? checkPins(root, baseline).changed : [];
-  const pinning = pinFiles(root, mission.protect);
+  const pinning = await pinFiles(root, mission);
   const { pins, ignoreRules } = pinning;
   const events = await home.execute({
     ...request,
@@ -31,10 +33,16 @@ export async function approveFile(
     pins,
     ignoreRules,
     changedPins,
+    commit: mission.version === 2 ? await headOf(root) : undefined,
   });
   const changes = [
     ...(approval ? missionChanges(approval.mission, mission) : []),
     ...changedPins.map((path) => `${path}: accepted as it is now`),
   ];
-  return { events, changes, warnings: protectionWarnings(root, mission, pinning) };
+  const isNewBaseline = events.some(({ type }) => type === "baseline.set");
+  const warnings = [
+    ...missionWarnings(root, mission, pinning),
+    ...(isNewBaseline ? fromDryRun(home.local, mission.criteria) : []),
+  ];
+  return { events, changes, warnings, version: mission.version };
 }

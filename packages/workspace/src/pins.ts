@@ -1,9 +1,12 @@
 import { existsSync } from "node:fs";
-import { join, posix, relative, sep } from "node:path";
+import { homedir } from "node:os";
+import { join, posix, relative, resolve, sep } from "node:path";
+import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Protection } from "@mission-ledger/core/schema/mission";
 import type { Baseline } from "@mission-ledger/core/state";
 import { readText } from "@mission-ledger/system/files";
-import { gitTop } from "@mission-ledger/system/git";
+import { askGit, gitTop, nulSeparated } from "@mission-ledger/system/git";
 import ignore from "ignore";
 import { escapePath, globSync } from "tinyglobby";
 import { pinOfFile } from "./pin-hash.ts";
@@ -21,31 +24,54 @@ export interface PinCheck {
 /** What tools write beside tests as they run. A pattern reaches into one only by naming it. */
 const TOOL_CACHES = ["node_modules", "__pycache__", ".pytest_cache", ".DS_Store"];
 const MAX_IGNORE_FILE_BYTES = 1024 * 1024;
+/** A hash in quotes, and its colon. */
+const BYTES_PER_PIN = 67;
 
 /**
  * Pins the protected files as they are. A wildcard passes over what git ignores, since a fresh clone won't have it,
  * unless that is all that it matches. The ignore rules are kept, so that an agent can't hide a file by adding one.
+ * Throws a `RefusalError` if the pins would not fit the ledger.
  */
-export function pinFiles(root: string, protect: Protection[]): Pinning & { unmatched: string[] } {
+export async function pinFiles(
+  root: string,
+  { protect, criteria }: Pick<Baseline, "protect" | "criteria">,
+): Promise<Pinning & { unmatched: string[] }> {
   const found = patternsOf(protect).map((entry) => ({ entry, paths: matches(root, entry, protect) }));
-  const ignoreRules = readIgnoreRules(
+  if (found.length === 0) return { protect, pins: {}, unmatched: [] };
+  const ignoreRules = await readIgnoreRules(
     root,
     found.flatMap(({ paths }) => paths),
   );
-  const isIgnored = ignoredBy(root, ignoreRules);
-  const paths = found.flatMap(({ paths }) =>
-    paths.every(isIgnored) ? paths : paths.filter((path) => !isIgnored(path)),
-  );
-  const pins = paths.sort().flatMap((path) => {
+  const tracked = new Set(nulSeparated((await askGit(root, ["ls-files", "-z"])) ?? ""));
+  const matchesRules = ignoredBy(root, ignoreRules);
+  const isIgnored = (path: string): boolean => !tracked.has(path) && matchesRules(path);
+  const chosen = found.map(({ entry, paths }) => ({
+    entry,
+    paths: paths.every(isIgnored) ? paths : paths.filter((path) => !isIgnored(path)),
+  }));
+  const paths = [...new Set(chosen.flatMap((one) => one.paths))].sort();
+  const bytes =
+    Buffer.byteLength(JSON.stringify([paths, protect, criteria, ignoreRules])) + paths.length * BYTES_PER_PIN;
+  if (bytes > MAX_LINE_BYTES && paths.length * BYTES_PER_PIN > bytes / 10) throw tooMany(chosen, paths.length, bytes);
+  const pins = paths.flatMap((path) => {
     const pin = pinOfFile(join(root, path));
     return pin === undefined ? [] : [[path, pin] as const];
   });
   return {
     protect,
     pins: Object.fromEntries(pins),
-    ...(protect.length > 0 && Object.keys(ignoreRules).length > 0 && { ignoreRules }),
+    ...(Object.keys(ignoreRules).length > 0 && { ignoreRules }),
     unmatched: found.filter(({ paths }) => paths.length === 0).map(({ entry }) => entry.path),
   };
+}
+
+function tooMany(chosen: { entry: Protection; paths: string[] }[], files: number, bytes: number): RefusalError {
+  const [widest] = chosen.toSorted((one, other) => other.paths.length - one.paths.length);
+  const fit = Math.floor((files * MAX_LINE_BYTES) / bytes / 10) * 10;
+  const message =
+    `protect matches ${files} files, and their paths and hashes must fit the limit of 1 MiB: about ${fit} such files. ` +
+    `${widest?.entry.path} matches ${widest?.paths.length}. Narrow it, or leave a folder out with an entry such as "!test/fixtures/**".`;
+  return new RefusalError(problem("invalid-event", message));
 }
 
 export function checkPins(root: string, { protect, pins, ignoreRules = {} }: Pinning): PinCheck {
@@ -85,13 +111,36 @@ function withRealFolders(root: string, pattern: string): string {
   return parts.map((part, index) => (isReal(index) && !part.includes("*") ? escapePath(part) : part)).join("/");
 }
 
-function readIgnoreRules(root: string, paths: string[]): Record<string, string> {
-  const rules = [...new Set([".", ...foldersAboveRoot(root), ...paths.flatMap(foldersAbove)])].flatMap((folder) => {
-    const read = readText(join(root, folder, ".gitignore"), MAX_IGNORE_FILE_BYTES);
-    const lines = read && "text" in read ? read.text.split(/\r?\n/).filter((line) => /^[^#\s]/.test(line)) : [];
+async function readIgnoreRules(root: string, paths: string[]): Promise<Record<string, string>> {
+  const above = foldersAboveRoot(root);
+  const personal = await personalRules(root, paths);
+  const rules = [...new Set([".", ...above, ...paths.flatMap(foldersAbove)])].flatMap((folder) => {
+    // First at the top, where every other rule outranks them, as in git.
+    const lines = [...(folder === (above.at(-1) ?? ".") ? personal : []), ...rulesIn(join(root, folder, ".gitignore"))];
     return lines.length > 0 ? [[folder, lines.join("\n")] as const] : [];
   });
   return Object.fromEntries(rules);
+}
+
+/** From the global ignore file and `info/exclude`. The ledger is shared, so a rule for a file elsewhere stays out. */
+async function personalRules(root: string, paths: string[]): Promise<string[]> {
+  const top = gitTop(root);
+  if (top === undefined) return [];
+  const { XDG_CONFIG_HOME } = process.env;
+  const files = [
+    (await askGit(top, ["config", "--type=path", "core.excludesFile"])) ??
+      join(XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore"),
+    await askGit(top, ["rev-parse", "--git-path", "info/exclude"]),
+  ];
+  const names = new Set(paths.flatMap((path) => path.split("/")));
+  const bearsOnPins = (rule: string): boolean =>
+    /[*?[!]|^\.[^/]+\/?$/.test(rule) || names.has(posix.basename(rule.trim()));
+  return files.flatMap((file) => (file ? rulesIn(resolve(top, file)) : [])).filter(bearsOnPins);
+}
+
+function rulesIn(file: string): string[] {
+  const read = readText(file, MAX_IGNORE_FILE_BYTES);
+  return read && "text" in read ? read.text.split(/\r?\n/).filter((line) => /^[^#\s]/.test(line)) : [];
 }
 
 /** `..`, `../..` and so on, up to the top of the checkout. */

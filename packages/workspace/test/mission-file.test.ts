@@ -75,7 +75,7 @@ describe("a mission file", () => {
     ["    check:", "    chek:", 4, 'criteria[0].chek is not a known key. Did you mean "check"?'],
     ["  deadline", "  Deadline", 11, 'Did you mean "deadline"?'],
     ["[test/**]", "[{ path: test, allownew: true }]", 8, 'Did you mean "allowNew"?'],
-    ["    check: npm test\n", "", 3, "needs one of check, measure and review"],
+    ["    check: npm test\n", "", 3, "needs one of check, measure, judge and review"],
     ['    target: "<= 70"\n', "", 6, "needs a target"],
     ['"<= 70"', "70", 7, "must be one of <, <="],
     ['"<= 70"', ">= 1,000", 7, "plain number"],

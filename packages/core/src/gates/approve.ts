@@ -46,7 +46,8 @@ function nextBaseline(
   const { criteria, protect } = mission;
   // A caller that has no files at hand keeps the pins that one with files made.
   const { pins = {}, ignoreRules } = !command.pins && last && isSame(last.protect, protect) ? last : command;
-  return present({ version: (last?.version ?? 0) + 1, criteria, protect, pins, ignoreRules });
+  const commit = mission.version === 2 ? command.commit : undefined;
+  return present({ version: (last?.version ?? 0) + 1, criteria, protect, pins, ignoreRules, commit });
 }
 
 function differingPins({ pins }: Baseline, now: Record<string, string> | undefined): string[] {

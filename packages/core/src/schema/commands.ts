@@ -30,6 +30,7 @@ const approval = {
   ignoreRules: z.optional(ignoreRules),
   changedPins: z.optional(names),
   resetBudget: flag,
+  commit: optionalText,
 };
 
 /** The fields of each command, beside its `type`. */

@@ -33,6 +33,8 @@ export const eventData = {
     protect: z.array(protection),
     pins,
     ignoreRules: z.optional(ignoreRules),
+    /** In version 2, the commit that it was set at. Tests that passed there must go on running. */
+    commit: optionalText,
   }),
   "mission.approved": z.object({
     mission,

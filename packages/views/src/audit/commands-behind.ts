@@ -9,7 +9,7 @@ export function commandsBehind(event: EventOf<EventType>): Command[] {
   const by = event.actor.name ?? "";
   switch (event.type) {
     case "baseline.set": {
-      const { criteria, protect, pins, ignoreRules } = eventData[event.type].parse(event.data);
+      const { criteria, protect, pins, ignoreRules, commit } = eventData[event.type].parse(event.data);
       return [
         {
           type: "newBaseline",
@@ -17,6 +17,7 @@ export function commandsBehind(event: EventOf<EventType>): Command[] {
           mission: { version: event.v === 2 ? 2 : 1, mission: "any", criteria, protect },
           pins,
           ignoreRules,
+          commit,
         },
       ];
     }

@@ -1,12 +1,14 @@
+import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { crc32 } from "node:zlib";
+import { cut } from "@mission-ledger/core/words";
 import type { CheckOutput } from "@mission-ledger/engine/brief";
-import { endOfLog } from "@mission-ledger/system/output";
+import { ifExists } from "@mission-ledger/system/files";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Home } from "../home.ts";
 
-/** Well over what a brief shows, so that a secret cut in two at the start is never in it. */
-const END_BYTES = 32 * 1024;
+/** More than a brief shows. */
+const AT_EACH_END = 8 * 1024;
 
 /** The brief reads `checks`, so a measurement that is not recorded goes elsewhere. */
 export function logFolder({ local }: Home, name: "checks" | "dry-run"): string {
@@ -19,12 +21,19 @@ export function logPath(folder: string, criterion: string): string {
   return join(folder, `${safe === criterion ? safe : `${safe}.${crc32(criterion)}`}.log`);
 }
 
+/** The start and the end of what a criterion's command printed, in whole lines. A short output is all in `end`. */
 export function checkOutput(
   { root, local }: Home,
   criterion: string,
   logs: string = join(local.path, "checks"),
 ): CheckOutput | undefined {
-  const path = logPath(logs, criterion);
-  const end = endOfLog(path, END_BYTES);
-  return end === undefined ? undefined : { end: maskSecrets(end), path: relative(root, path) };
+  const file = logPath(logs, criterion);
+  // Masked before it is cut, since half a secret would no longer be found. A log is half a megabyte or so.
+  const text = ifExists(() => maskSecrets(readFileSync(file, "utf8")));
+  if (text === undefined) return undefined;
+  const path = relative(root, file);
+  if (text.length <= 2 * AT_EACH_END) return { start: "", end: text, path };
+  const [start, end] = [cut(text, AT_EACH_END), text.trimEnd().slice(-AT_EACH_END)];
+  // A single line that fills its end is kept in part.
+  return { start: start.slice(0, start.lastIndexOf("\n") + 1) || start, end: end.slice(end.indexOf("\n") + 1), path };
 }

@@ -1,13 +1,13 @@
 import type { ApprovedState } from "@mission-ledger/core/approval";
-import { passes } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { readTarget, shortfall, type Target } from "@mission-ledger/core/target";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
 import type { Watch } from "@mission-ledger/engine/workspace";
 import type { Home } from "../home.ts";
-import { readOnce, type Sample } from "./read-once.ts";
+import { runCommand, sampled } from "./command.ts";
+import type { Judged } from "./judge.ts";
+import { outputMeter } from "./meters.ts";
 
 /** Where commands run. */
 export interface Site extends Watch {
@@ -50,44 +50,28 @@ export interface Measured {
 }
 
 /** Measures criteria one after another. Every kind of workspace, the dry run and the audit measure through this. */
-export async function measureCriteria(criteria: Criterion[], site: Site, _history?: History): Promise<Measured> {
+export async function measureCriteria(criteria: Criterion[], site: Site, history?: History): Promise<Measured> {
   const readings: Reading[] = [];
-  for (const criterion of criteria.filter(({ review }) => review === undefined)) {
-    if (site.signal.aborted) break;
+  for (const criterion of criteria.filter(hasCommand)) {
+    if (site.signal.aborted) return { readings };
     site.tell({ type: "measuring", criterion: criterion.id });
-    readings.push(await readCriterion(criterion, site));
+    readings.push(await readCommand(criterion, site, history));
   }
-  return { readings };
+  const judged = criteria.filter((criterion): criterion is Judged => criterion.judge !== undefined);
+  if (judged.length === 0 || site.signal.aborted) return { readings };
+  const { readVerdicts } = await import("./judge.ts");
+  const verdicts = await readVerdicts(judged, site, history, { othersPass: readings.every(({ passed }) => passed) });
+  const byId = new Map([...readings, ...verdicts.readings].map((reading) => [reading.criterion, reading]));
+  return { ...verdicts, readings: criteria.flatMap(({ id }) => byId.get(id) ?? []) };
 }
 
-/** Measures one criterion, with its `retries` and `confirm`. */
-async function readCriterion(criterion: Criterion, site: Site): Promise<Reading> {
-  const { id, retries = 0, check, measure } = criterion;
-  const command = check ?? measure;
-  if (command === undefined) return { criterion: id, passed: false, cause: "it has no command to measure it with" };
-  for (let retried = 0; ; retried++) {
-    const sample = await confirmed(criterion, command, site);
-    const passed = passes(criterion, sample) === true;
-    if (passed || retried === retries || site.signal.aborted) {
-      return { criterion: id, ...sample, passed, ...(passed && retried > 0 && { flaky: true }) };
-    }
-  }
+/** As against a person's or a model's opinion. */
+export function hasCommand({ review, judge }: Criterion): boolean {
+  return review === undefined && judge === undefined;
 }
 
-/** The worst of `confirm` samples, so that one lucky reading is neither a pass nor progress. */
-async function confirmed(criterion: Criterion, command: string, site: Site): Promise<Sample> {
-  const target = readTarget(criterion.target);
-  let worst = await readOnce(criterion, command, site);
-  for (let taken = 1; taken < (criterion.confirm ?? 1) && worst.passed !== false; taken++) {
-    const sample = await readOnce(criterion, command, site);
-    if (badness(sample, target) > badness(worst, target)) worst = sample;
-  }
-  return worst;
-}
-
-function badness({ passed, value }: Sample, target: Target | undefined): number {
-  if (passed === false) return Number.POSITIVE_INFINITY;
-  if (value === undefined || !target) return 0;
-  if (target.comparison === "==") return shortfall(value, target);
-  return target.comparison.startsWith("<") ? value : -value;
+async function readCommand(criterion: Criterion, site: Site, history: History | undefined): Promise<Reading> {
+  const { junit } = criterion;
+  if (junit !== undefined) return (await import("./junit.ts")).readTests({ ...criterion, junit }, site, history);
+  return sampled(criterion, site.signal, () => runCommand(criterion, outputMeter(criterion), site));
 }

@@ -7,9 +7,9 @@ import type { Home } from "../home.ts";
 import { loadMissionFile } from "../mission-file/load.ts";
 import { checkPins, pinFiles } from "../pins.ts";
 import type { Watch } from "../progress.ts";
-import { protectionWarnings } from "../unprotected.ts";
+import { afterDryRun, missionWarnings } from "../warnings.ts";
 import { logFolder, logPath } from "./check-log.ts";
-import { measureCriteria } from "./criteria.ts";
+import { hasCommand, measureCriteria } from "./criteria.ts";
 
 export interface DryRun {
   results: (Reading & { target?: string | undefined; ms: number; log: string })[];
@@ -24,12 +24,12 @@ const SHELL_COULD_NOT_RUN = /exit 12[67]\b/;
 export async function dryRun(home: Home, { signal, tell }: Watch): Promise<DryRun> {
   const { root } = home;
   const { mission } = loadMissionFile(root);
-  const pinning = pinFiles(root, mission.protect);
+  const pinning = await pinFiles(root, mission);
   const logs = logFolder(home, "dry-run");
-  const run: DryRun = { results: [], warnings: protectionWarnings(root, mission, pinning) };
+  const run: DryRun = { results: [], warnings: missionWarnings(root, mission, pinning) };
   let files = fingerprint(root, null)?.rows ?? [];
   let changedPins: string[] = [];
-  for (const criterion of mission.criteria.filter(({ review }) => review === undefined)) {
+  for (const criterion of mission.criteria.filter(hasCommand)) {
     const began = performance.now();
     const [reading] = (await measureCriteria([criterion], { directory: root, logs, signal, tell })).readings;
     if (!reading || signal.aborted) break;
@@ -45,6 +45,8 @@ export async function dryRun(home: Home, { signal, tell }: Watch): Promise<DryRu
     };
     run.warnings.push(...traps(criterion, reading, effects).map((trap) => `${criterion.id} ${trap}`));
   }
+  const allPass = run.results.filter(({ passed }) => passed).length === mission.criteria.length;
+  run.warnings.push(...afterDryRun(home.local, mission.criteria, allPass));
   return run;
 }
 

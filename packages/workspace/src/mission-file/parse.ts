@@ -4,8 +4,8 @@ import { type Fault, faultText } from "@mission-ledger/core/schema/explain";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { type Document, isCollection, isMap, isNode, isScalar, parseDocument, type YAMLError } from "yaml";
 import { MISSION_FILE } from "../root.ts";
-import { quoteTargets, takeAsMeant, withPlainSpaces } from "./as-meant.ts";
 import { excessOf } from "./excess.ts";
+import { normalize, quoteTargets, withPlainSpaces } from "./normalize.ts";
 
 const MOST_ERRORS = 10;
 const QUOTE_IT = " If the value is a command or other text, put it in quotes.";
@@ -43,7 +43,7 @@ export function parseMissionFile(source: string): ReadMission | { errors: string
   // An unknown tag is only a warning to YAML, which would turn `check: ! grep x` into its opposite.
   const [error] = [...document.errors, ...document.warnings];
   if (error) return located([{ offset: error.pos[0], message: `${error.message}.${HINTS[error.code] ?? ""}` }]);
-  const ambiguous = takeAsMeant(document);
+  const ambiguous = normalize(document);
   if (ambiguous) return located([ambiguous]);
 
   const content = contentOf(document);
@@ -73,9 +73,9 @@ function contentOf(document: Document): { value: object } | { message: string } 
 }
 
 /** A program that embeds the library brings its own measuring. A file has to say how. */
-function unmeasurable({ check, measure, review }: WrittenCriterion, index: number): Fault[] {
-  return (check ?? measure ?? review) === undefined
-    ? [{ path: ["criteria", index], message: "needs one of check, measure and review" }]
+function unmeasurable({ check, measure, judge, review }: WrittenCriterion, index: number): Fault[] {
+  return (check ?? measure ?? judge ?? review) === undefined
+    ? [{ path: ["criteria", index], message: "needs one of check, measure, judge and review" }]
     : [];
 }
 

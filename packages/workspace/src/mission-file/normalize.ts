@@ -50,7 +50,7 @@ export function quoteTargets(text: string): string {
 }
 
 /** Mends the document in place. Returns the first place that can't be mended, because YAML would drop part of it. */
-export function takeAsMeant(document: Document): { offset: number; message: string } | undefined {
+export function normalize(document: Document): { offset: number; message: string } | undefined {
   let ambiguous: { offset: number; message: string } | undefined;
   const anchors = new Set<string | undefined>();
   visit(document, {

@@ -1,0 +1,75 @@
+import { mkdirSync } from "node:fs";
+import { DEFAULT_CHECK_TIMEOUT } from "@mission-ledger/core/defaults";
+import { passes } from "@mission-ledger/core/results";
+import type { Reading } from "@mission-ledger/core/schema/commands";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import { readTarget, shortfall, type Target } from "@mission-ledger/core/target";
+import { durationMs } from "@mission-ledger/core/time";
+import { OutputLog } from "@mission-ledger/system/output";
+import { endingText, runProcess, watchTimeLimit } from "@mission-ledger/system/process";
+import { logPath } from "./check-log.ts";
+import type { Site } from "./criteria.ts";
+import { failure, type Meter, type Sample } from "./meters.ts";
+
+/** Runs a criterion's command once. */
+export async function runCommand(criterion: Criterion, meter: Meter, site: Site): Promise<Sample> {
+  const { id, check, measure, timeout = DEFAULT_CHECK_TIMEOUT } = criterion;
+  const { directory, env, logs, signal, mark } = site;
+  const command = check ?? measure;
+  if (command === undefined) return failure("it has no command to measure it with");
+  mkdirSync(logs, { recursive: true });
+  const log = new OutputLog(logPath(logs, id));
+  const limit = { ms: durationMs(timeout), clock: "awake" } as const;
+  // The time limit covers the reading of the output too.
+  const over = new AbortController();
+  const end = (): void => over.abort();
+  const cancelLimit = watchTimeLimit(limit, end);
+  signal.addEventListener("abort", end);
+  try {
+    const onOutput = (chunk: Buffer, stream: "stdout" | "stderr"): void => {
+      log.add(chunk);
+      meter.add?.(chunk, stream);
+    };
+    const ending = await runProcess({ command, cwd: directory, env, limit, signal, mark, onOutput });
+    if (ending.how === "exited") return await meter.sample(ending.code, over.signal);
+    return failure(ending.how === "timeout" ? `timeout after ${timeout}` : endingText(ending));
+  } finally {
+    cancelLimit();
+    signal.removeEventListener("abort", end);
+    log.close();
+  }
+}
+
+/** Takes as many samples as a criterion's `retries` and `confirm` ask for. */
+export async function sampled(
+  criterion: Criterion,
+  signal: AbortSignal,
+  take: () => Promise<Sample>,
+): Promise<Reading> {
+  const { id, retries = 0 } = criterion;
+  for (let retried = 0; ; retried++) {
+    const sample = await worstOf(criterion, take);
+    const passed = passes(criterion, sample) === true;
+    if (passed || retried === retries || signal.aborted) {
+      return { criterion: id, ...sample, passed, ...(passed && retried > 0 && { flaky: true }) };
+    }
+  }
+}
+
+/** The worst of `confirm` samples, so that one lucky reading is neither a pass nor progress. */
+async function worstOf(criterion: Criterion, take: () => Promise<Sample>): Promise<Sample> {
+  const target = readTarget(criterion.target);
+  let worst = await take();
+  for (let taken = 1; taken < (criterion.confirm ?? 1) && worst.passed !== false; taken++) {
+    const sample = await take();
+    if (badness(sample, target) > badness(worst, target)) worst = sample;
+  }
+  return worst;
+}
+
+function badness({ passed, value }: Sample, target: Target | undefined): number {
+  if (passed === false) return Number.POSITIVE_INFINITY;
+  if (value === undefined || !target) return 0;
+  if (target.comparison === "==") return shortfall(value, target);
+  return target.comparison.startsWith("<") ? value : -value;
+}

@@ -1,0 +1,115 @@
+import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { askGit, git, gitTop } from "@mission-ledger/system/git";
+import type { History, Site } from "./criteria.ts";
+import { codeOf, type Repository, startsOf } from "./history.ts";
+
+/** What agent hosts load from the folder that they start in, as instructions, hooks, tools or settings. */
+const HOSTS_FILES = [
+  ...["AGENTS.md", "AGENTS.override.md", "AGENT.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md"],
+  ...[".agents", ".claude", ".codex", ".pi", ".omp", ".gemini", ".qwen", ".opencode", ".cursor", ".windsurf"],
+  ...[".mcp.json", "opencode.json", "opencode.jsonc", ".cursorrules", ".windsurfrules", ".clinerules", ".goosehints"],
+  ...["copilot-instructions.md", ".aider.conf.yml", ".env"],
+];
+/** A statement may be about one of those. It is then shown under a name that no host loads. */
+export const QUOTED = ".quoted";
+const NEVER_SHOWN = [".mission", ".git"];
+/** Outside git, nothing else may say that these are no part of the project. */
+const INSTALLED = "node_modules/\n.venv/\nvenv/\n__pycache__/\n.mission/\n";
+const BEGAN = "refs/mission/began";
+
+/** The files that are judged, as git holds them. */
+export interface Snapshot extends Repository {
+  tree: string;
+  code: string;
+  /** The tree or commit at which the mission began, if git still has it. */
+  began: string | undefined;
+  /** The mission's folder, from the top. */
+  folder: string;
+}
+
+export async function takeSnapshot({ directory }: Site, { home, commit }: History): Promise<Snapshot> {
+  const cwd = gitTop(directory) ?? directory;
+  const folder = relative(cwd, directory);
+  if (commit !== undefined) {
+    const { mission } = await startsOf(home);
+    const began =
+      mission && (await askGit(cwd, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${mission}^{tree}`]));
+    return { cwd, folder, tree: commit, code: (await codeOf({ cwd }, commit)) ?? commit, began };
+  }
+  // In place no commit need hold the work, so it is recorded in a repository of our own.
+  const own = home.local.place("judged.git");
+  const env = { GIT_DIR: own, GIT_WORK_TREE: cwd };
+  if (!existsSync(join(own, "info", "exclude"))) {
+    await git(cwd, ["init", "--quiet", "--bare", "--template=", own]);
+    mkdirSync(join(own, "info"), { recursive: true });
+    writeFileSync(join(own, "info", "exclude"), INSTALLED);
+  }
+  rmSync(join(own, "index.lock"), { force: true });
+  // It fails over a nested repository that has no commit, and adds the rest.
+  await askGit(cwd, ["add", "--all", "--ignore-errors"], { env });
+  const tree = await git(cwd, ["write-tree"], { env });
+  const began = await askGit(cwd, ["rev-parse", "--quiet", "--verify", BEGAN], { env });
+  if (began === undefined) await git(cwd, ["update-ref", BEGAN, tree], { env });
+  return { cwd, env, folder, tree, code: (await codeOf({ cwd, env }, tree)) ?? tree, began };
+}
+
+/** Writes the files into an empty folder, without history, the ledger or anything that a host would obey. */
+export async function copyForJudge(
+  { cwd, env, tree, folder }: Snapshot,
+  statement: string,
+  to: string,
+): Promise<string> {
+  const options = { env: { ...env, GIT_INDEX_FILE: `${to}.index` } };
+  mkdirSync(to);
+  await git(cwd, ["-c", "core.sparseCheckout=false", "read-tree", tree], options);
+  await git(cwd, ["checkout-index", "--all", `--prefix=${to}/`], options);
+  rmSync(options.env.GIT_INDEX_FILE);
+  const top = realpathSync(to);
+  const hidden = new Set([...NEVER_SHOWN, ...HOSTS_FILES].map((name) => name.toLowerCase()));
+  const named = namedIn(statement).map((name) => name.toLowerCase());
+  const clean = (parent: string): void => {
+    for (const entry of readdirSync(parent, { withFileTypes: true })) {
+      const [path, name] = [join(parent, entry.name), entry.name.toLowerCase()];
+      // Through a link, a judge's edit would reach the person's files.
+      const leadsOut = entry.isSymbolicLink() && !(existsSync(path) && realpathSync(path).startsWith(top + sep));
+      if (leadsOut || (hidden.has(name) && !named.includes(name))) rmSync(path, { recursive: true });
+      else {
+        if (entry.isDirectory()) clean(path);
+        if (hidden.has(name)) {
+          rmSync(path + QUOTED, { recursive: true, force: true });
+          renameSync(path, path + QUOTED);
+        }
+      }
+    }
+  };
+  clean(top);
+  mkdirSync(join(top, folder), { recursive: true });
+  return join(top, folder);
+}
+
+/** The hosts' files that a statement speaks of. */
+export function namedIn(statement: string): string[] {
+  const words = new Set(statement.split(/[^\w.-]+/).map((word) => word.replace(/\.+$/, "")));
+  return HOSTS_FILES.filter((name) => words.has(name));
+}
+
+/** What has changed since the mission began, with the same files left out. Undefined if its start is unknown. */
+export async function changeSince({
+  cwd,
+  env,
+  tree,
+  began,
+}: Snapshot): Promise<Record<"files" | "patch", string> | undefined> {
+  if (began === undefined) return undefined;
+  const leftOut = [...NEVER_SHOWN, ...HOSTS_FILES, "mission.yaml"].flatMap((name) =>
+    [name, `${name}/**`].map((pattern) => `:(top,exclude,icase,glob)**/${pattern}`),
+  );
+  const diff = (form: string): Promise<string> =>
+    git(
+      cwd,
+      ["-c", "core.quotePath=false", "diff-tree", "-r", "-M", form, began, `${tree}^{tree}`, "--", ":/", ...leftOut],
+      { env },
+    );
+  return { files: await diff("--name-status"), patch: await diff("--patch") };
+}

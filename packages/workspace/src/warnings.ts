@@ -1,0 +1,157 @@
+import { join, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { agentsOf } from "@mission-ledger/core/approval";
+import { oneLine } from "@mission-ledger/core/plain";
+import type { ApprovedMission, Criterion } from "@mission-ledger/core/schema/mission";
+import { listed } from "@mission-ledger/core/words";
+import { readText } from "@mission-ledger/system/files";
+import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import { toolFooledBySyntax } from "./measure/invalid.ts";
+import { pinOfFile } from "./pin-hash.ts";
+import type { Pinning } from "./pins.ts";
+
+const SCRIPT_EXTENSIONS = ["js", "mjs", "cjs", "ts", "mts", "cts"];
+const configs = (name: string): string[] => SCRIPT_EXTENSIONS.map((extension) => `${name}.config.${extension}`);
+
+/** The files that decide what a tool checks, by the words that start it. */
+const CONFIGURATION: [tool: RegExp, files: string[]][] = [
+  [/\b(npm|pnpm|yarn|bun)\b/, ["package.json"]],
+  [/\btsc\b/, ["tsconfig.json"]],
+  [/\bvitest\b/, [...configs("vitest"), ...configs("vite")]],
+  [/\bjest\b/, [...configs("jest"), "jest.config.json"]],
+  [/\bmocha\b/, [".mocharc.json", ".mocharc.js", ".mocharc.cjs", ".mocharc.yml"]],
+  [
+    /\beslint\b/,
+    [...configs("eslint"), ".eslintrc", ".eslintrc.json", ".eslintrc.js", ".eslintrc.cjs", ".eslintignore"],
+  ],
+  [/\bprettier\b/, [...configs("prettier"), ".prettierrc", ".prettierrc.json", ".prettierignore"]],
+  [/\bbiome\b/, ["biome.json", "biome.jsonc"]],
+  [/\bpytest\b/, ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "conftest.py"]],
+  [/\bruff\b/, ["ruff.toml", ".ruff.toml", "pyproject.toml"]],
+  [/\bmypy\b/, ["mypy.ini", ".mypy.ini", "pyproject.toml"]],
+  [/\bcargo\b/, ["Cargo.toml"]],
+  [/\bgo (test|vet|build)\b/, ["go.mod"]],
+  [/\bmake\b/, ["Makefile", "makefile", "GNUmakefile"]],
+];
+/** A file that is run, as against one that is checked: the command itself, or an interpreter's first argument. */
+const SCRIPT =
+  /(?:\b(?:node|tsx|bun|deno|python3?|bash|sh|zsh|ruby|perl)(?:\s+-\S+)*\s|^|[|;&(])\s*["']?(?=([\w@.][\w@./-]*))/g;
+const PACKAGE_SCRIPT = /\b(?:npm|pnpm|yarn|bun)(?:\s+(?:run|run-script|-\S+))*\s+([\w:.-]+)/g;
+const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"/g;
+const ALWAYS_SUCCEEDS = /(?:\|\|\s*(?:true|:|exit 0|echo\b[^|;&]*)|[;\n]\s*(?:true|:|exit 0))(?=[\s;)]*$|\s*\)?\s*\|)/;
+const ENDS_IN_FILTER =
+  /(?<!\|)(\|&?\s*(?:tail|head|tee|cat|wc|sort|uniq|sed|cut|tr|grep(?=[^|]*\|\|)))\b(?:[^|;&]|>&|\|\|)*$/;
+const PIPES_ARE_SAFE = /pipefail|PIPESTATUS|^(?:echo|printf)\b[^;&]*$/;
+/** With nothing to read, these still print a number. */
+const COUNTS_LINES = /\|\s*wc\b|\b(?:[ef]?grep|rg)\b[^|;&]*\s(?:-[a-zA-Z]*c[a-zA-Z]*|--count)\b|\|\|\s*echo\s+\d/;
+const MAX_MANIFEST_BYTES = 1024 * 1024;
+
+/** The files, of those that exist, that a command runs or is configured by. */
+export function filesBehind(root: string, command: string): string[] {
+  const commands = withPackageScripts(root, command);
+  const named = commands.flatMap((text) => [
+    ...CONFIGURATION.flatMap(([tool, files]) => (tool.test(text) ? files : [])),
+    ...Array.from(text.matchAll(SCRIPT), ([, path = ""]) => posix.normalize(path)),
+  ]);
+  return [...new Set(named)].filter(
+    (path) => !path.includes("node_modules/") && pinOfFile(join(root, path)) !== undefined,
+  );
+}
+
+/** What would spoil a night and can be seen without running anything. `approve` and the dry run both say it. */
+export function missionWarnings(
+  root: string,
+  mission: ApprovedMission,
+  pinning: Pinning & { unmatched: string[] },
+): string[] {
+  const { criteria, version } = mission;
+  const traps = criteria.flatMap((criterion) => {
+    const commands = withPackageScripts(root, criterion.check ?? criterion.measure ?? "");
+    const found = [hiddenExit(criterion, commands), fooledCount(criterion, commands, version === 2)];
+    return found.flatMap((trap) => (trap ? `${criterion.id} ${trap}` : []));
+  });
+  const unmatched = pinning.unmatched.map((pattern) => `No file matches the protected path ${pattern}.`);
+  return [...unprotected(root, mission, pinning), ...unmatched, ...traps];
+}
+
+/** An agent that can edit a check's script or configuration can make the check pass. */
+function unprotected(root: string, mission: ApprovedMission, { pins }: Pinning): string[] {
+  const judge = mission.judge ?? agentsOf(mission).at(-1);
+  const hasScriptedJudge = typeof judge === "string" && mission.criteria.some((one) => one.judge !== undefined);
+  const commands = [
+    ...mission.criteria.map(({ id, check, measure }) => ({ id, command: check ?? measure ?? "" })),
+    ...(hasScriptedJudge ? [{ id: "The judge", command: judge }] : []),
+  ];
+  return commands.flatMap(({ id, command }) => {
+    const files = filesBehind(root, command).filter((path) => !Object.hasOwn(pins, path));
+    return files.length > 0
+      ? [`${id} rests on files that are not protected, so an agent could pass it by editing them: ${listed(files)}.`]
+      : [];
+  });
+}
+
+/** Only a failing exit tells a crash from a count of zero, or from a pass. */
+function hiddenExit({ check, count, junit, extract, json }: Criterion, commands: string[]): string | undefined {
+  // These have no number unless the command gets as far as giving one.
+  if ((junit ?? extract ?? json) !== undefined) return undefined;
+  const isLastLine = check === undefined && count === undefined;
+  for (const command of commands) {
+    const bare = command.replace(QUOTED, "''").trim();
+    if (isLastLine && !COUNTS_LINES.test(bare)) continue;
+    const hider =
+      ALWAYS_SUCCEEDS.exec(bare)?.[0] ?? (PIPES_ARE_SAFE.test(bare) ? undefined : ENDS_IN_FILTER.exec(bare)?.[1]);
+    if (hider === undefined) continue;
+    const advice = isLastLine ? "Run the tool alone, and use `count`." : "Leave that out.";
+    return `hides its exit status with \`${oneLine(hider)}\`, so a crash reads as ${check === undefined ? "0" : "a pass"}. ${advice}`;
+  }
+  return undefined;
+}
+
+function fooledCount({ measure, invalid }: Criterion, commands: string[], isVersion2: boolean): string | undefined {
+  const all = commands.join("\n");
+  const tool = measure === undefined ? undefined : toolFooledBySyntax(all);
+  if (tool === undefined) return undefined;
+  const flag = { clippy: "--cap-lints", "go-vet": "-json" }[tool];
+  const withFlag = flag && !all.includes(flag) ? (tool === "clippy" ? "-- --cap-lints warn" : flag) : undefined;
+  if (invalid !== undefined)
+    return invalid === tool && withFlag
+      ? `needs \`${withFlag}\`, or \`invalid: ${tool}\` takes every finding for a syntax error.`
+      : undefined;
+  const advice = `${isVersion2 ? "Add" : "With `version: 2`, add"} \`invalid: ${tool}\`${withFlag ? `, and \`${withFlag}\` to the command` : ""}.`;
+  return `counts what ${tool} finds, and one syntax error hides the rest, so broken code reads as progress. ${advice}`;
+}
+
+export function withPackageScripts(root: string, command: string): string[] {
+  const scripts = packageScripts(root);
+  const commands = new Set([command]);
+  // A Set's iterator also visits what is added on the way, so scripts that call scripts are followed.
+  for (const text of commands) {
+    for (const [, name = ""] of text.matchAll(PACKAGE_SCRIPT)) commands.add(scripts.get(name) ?? command);
+  }
+  return [...commands];
+}
+
+const NOTHING_TO_DO = "nothing to do, and a run would end at once. Add a criterion that fails until the work is done.";
+const ALL_PASSED = "all-passed";
+
+/** `approve` runs no command, so it knows this only from the dry run. */
+export function afterDryRun(local: LocalFolder, criteria: Criterion[], allPass: boolean): string[] {
+  local.cache(ALL_PASSED, allPass && criteria);
+  return allPass ? [`Every criterion passes already, so there is ${NOTHING_TO_DO}`] : [];
+}
+
+export function fromDryRun(local: LocalFolder, criteria: Criterion[]): string[] {
+  const allPassed = isDeepStrictEqual(local.cached(ALL_PASSED), criteria);
+  return allPassed ? [`Every criterion passed in the last dry run, so there is ${NOTHING_TO_DO}`] : [];
+}
+
+export function packageScripts(root: string): Map<string, string> {
+  const read = readText(join(root, "package.json"), MAX_MANIFEST_BYTES);
+  try {
+    const { scripts } = JSON.parse(read && "text" in read ? read.text : "{}") as { scripts?: object };
+    return new Map(Object.entries(scripts ?? {}).map(([name, script]) => [name, String(script)]));
+  } catch {
+    // The check that uses it will say what is wrong with it.
+    return new Map();
+  }
+}
