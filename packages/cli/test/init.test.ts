@@ -1,20 +1,25 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { propose } from "@mission-ledger/workspace/init/propose";
-import { testPatterns } from "@mission-ledger/workspace/init/protect";
-import { Survey } from "@mission-ledger/workspace/init/survey";
-import { describe, expect, it } from "vitest";
+import { surveyProject, testPatterns } from "@mission-ledger/workspace/init/project";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { parse } from "yaml";
-import { project, scratch } from "../../../test/support/project.ts";
+import { project } from "../../../test/support/project.ts";
 
 const manifest = (scripts, rest = {}) => JSON.stringify({ scripts, ...rest });
-const commandsFor = (files) =>
-  Object.fromEntries(
-    propose(new Survey(project({ files, git: false }).root)).criteria.map(({ id, check, measure }) => [
-      id,
-      check ?? measure,
-    ]),
-  );
+/** What is proposed on a machine that has git and these programs alone. */
+function surveyed(files, { installed = [], git = false, folder = "." } = {}) {
+  const repo = project({ files, git });
+  for (const program of installed) writeFileSync(join(repo.bin, program), "", { mode: 0o755 });
+  symlinkSync(repo.sh("command -v git").stdout.trim(), join(repo.bin, "git"));
+  vi.stubEnv("PATH", repo.bin).stubEnv("VIRTUAL_ENV", "");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  return surveyProject(join(repo.root, folder));
+}
+const commandsOf = ({ criteria }) =>
+  Object.fromEntries(criteria.map(({ id, check, measure }) => [id, check ?? measure]));
+const commandsFor = async (files) => commandsOf(await surveyed(files, { installed: ["python3", "pytest", "uv"] }));
+const PYTEST = "python -B -m pytest -q --continue-on-collection-errors --junitxml=junit.xml";
+const PYTEST3 = PYTEST.replace("python", "python3");
 const UNITTEST = "import unittest\nclass Sum(unittest.TestCase): pass\n";
 
 describe("the checks that are proposed", () => {
@@ -28,7 +33,7 @@ describe("the checks that are proposed", () => {
     [
       "bun",
       { "package.json": manifest({ test: "vitest" }, { packageManager: "bun@1.2.0" }) },
-      { tests: "bun run test" },
+      { tests: "bun run test --reporter=junit --outputFile=junit.xml" },
     ],
     ["npm's placeholder", { "package.json": manifest({ test: 'echo "Error: no test specified" && exit 1' }) }, {}],
     [
@@ -41,40 +46,85 @@ describe("the checks that are proposed", () => {
       { "package.json": manifest({}, { devDependencies: { typescript: "5" } }), "tsconfig.json": "{}" },
       { types: "npx --no-install tsc --noEmit" },
     ],
-    ["uv", { "pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": "" }, { tests: "uv run python -B -m pytest" }],
+    [
+      "uv",
+      { "pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": 'name = "pytest"' },
+      { tests: `uv run ${PYTEST}` },
+    ],
     [
       "a virtual environment",
-      { "tests/test_a.py": "def test_a(): pass", ".venv/bin/python": "" },
-      { tests: ".venv/bin/python -B -m pytest" },
+      {
+        "tests/test_a.py": "def test_a(): pass",
+        ".venv/bin/python": "",
+        ".venv/lib/python3.12/site-packages/pytest/a": "",
+      },
+      { tests: `.venv/bin/${PYTEST}` },
     ],
-    ["unittest", { "tests/test_a.py": UNITTEST }, { tests: "python3 -B -m unittest discover -s tests" }],
     [
       "tests that unittest would miss",
       { "tests/test_a.py": UNITTEST, "tests/more/test_b.py": UNITTEST },
-      { tests: "python3 -B -m pytest" },
+      { tests: PYTEST3 },
     ],
     [
       "Go behind a makefile",
       { "go.mod": "", Makefile: "test:\n\tgo test\nlint:\n\tstaticcheck\n" },
-      { tests: "go test ./...", vet: "go vet ./...", lint: "make lint" },
+      { tests: "go test ./...", vet: "go vet -json ./...", lint: "make lint" },
     ],
     ["make", { Makefile: "test := 1\r\n.PHONY: test\r\ndeploy check: all\r\n\t./run.sh\r\n" }, { tests: "make check" }],
     [
       "two languages",
       { "go.mod": "", "package.json": manifest({ test: "jest" }) },
-      { "node-tests": "npm test", "go-tests": "go test ./...", vet: "go vet ./..." },
+      { "node-tests": "npm test", "go-tests": "go test ./...", vet: "go vet -json ./..." },
     ],
     [
       "projects one folder down",
       { "web/package.json": manifest({ test: "jest" }), "api/tests/test_a.py": "", "api/setup.py": "" },
-      { "api-tests": "cd api && python3 -B -m pytest", "web-tests": "cd web && npm test" },
+      { "api-tests": `cd api && ${PYTEST3}`, "web-tests": "cd web && npm test" },
     ],
-  ])("for %s", (_, files, expected) => {
-    expect(commandsFor(files)).toEqual(expected);
+  ])("for %s", async (_, files, expected) => {
+    expect(await commandsFor(files)).toEqual(expected);
   });
 
-  it("for a Cargo workspace", () => {
-    expect(commandsFor({ "Cargo.toml": "[workspace]\n" }).tests).toBe("cargo test --workspace");
+  it("for unittest, where there is no pytest to write a report", async () => {
+    expect(commandsOf(await surveyed({ "tests/test_a.py": UNITTEST }))).toEqual({
+      tests: "python3 -B -m unittest discover -s tests",
+    });
+  });
+
+  it("for a Cargo workspace", async () => {
+    expect((await commandsFor({ "Cargo.toml": "[workspace]\n" })).tests).toBe("cargo test --workspace");
+  });
+
+  it("leave out a tool that is not installed, and say so", async () => {
+    const { criteria, notes } = await surveyed(
+      { "pyproject.toml": "[tool.mypy]\n[tool.ruff]\n" },
+      { installed: ["ruff"] },
+    );
+    expect(criteria).toMatchObject([{ id: "lint", invalid: "ruff" }]);
+    expect(notes).toContainEqual(expect.stringMatching(/^mypy is left out, since it is not installed/));
+  });
+
+  it.each([
+    ["pnpm", { "package.json": "{}", "pnpm-workspace.yaml": "", "pnpm-lock.yaml": "" }],
+    ["yarn", { "package.json": '{"workspaces":["*"]}', "yarn.lock": "" }],
+  ])("use %s inside its workspace, with the setup and the files that a checkout needs", async (manager, top) => {
+    const files = {
+      ...top,
+      ".gitignore": ".env*",
+      "app/.env.test": "",
+      "app/.env.production": "",
+      "app/package.json": manifest({ test: "mocha" }),
+    };
+    expect(await surveyed(files, { git: true, folder: "app" })).toMatchObject({
+      criteria: [{ check: `${manager} test` }],
+      setup: `${manager} install --frozen-lockfile`,
+      carry: [".env.test"],
+    });
+  });
+
+  it("come with what their protection forbids", async () => {
+    const { notes } = await surveyed({ "package.json": manifest({ typecheck: "tsc" }), "tsconfig.json": "{}" });
+    expect(notes[0]).toMatch(/can't add a dependency \(package.json\) or change a compiler flag \(tsconfig.json\)/);
   });
 });
 
@@ -88,7 +138,7 @@ it("protects tests wherever they are kept, and no source", () => {
     "tests/d.rs",
     "(app)/e.spec.js",
   ];
-  expect(testPatterns(new Survey(scratch(), files))).toEqual([
+  expect(testPatterns(files)).toEqual([
     "*_test.go",
     "pkg/**/testdata/**",
     "src/**/*.test.*",
@@ -117,6 +167,7 @@ it("proposes a mission that is approved without a warning, can't be cheated, and
 
 it("lets an agent add a Python test, but not a conftest.py that could skip the others", () => {
   const repo = project({ files: { "tests/unit/test_a.py": "def test_a(): pass" } });
+  writeFileSync(join(repo.bin, "pytest"), "", { mode: 0o755 });
   repo.mission("init");
   expect(repo.mission("approve")).toMatchObject({ status: 0, stderr: "" });
   repo.write("tests/unit/test_b.py", "");

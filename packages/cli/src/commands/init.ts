@@ -11,15 +11,17 @@ const NEXT = [
   { command: "mission run", purpose: "start the agent" },
 ];
 
-export function init(call: Call): Promise<Answer> {
-  const made = initMission(call.cwd, call.args[0]);
-  const { mission, criteria, protect, agent, notes } = made;
+export async function init(call: Call): Promise<Answer> {
+  const made = await initMission(call.cwd, call.args[0]);
+  const { mission, setup, carry, criteria, protect, agent, notes } = made;
   const width = Math.max(...criteria.map(({ id }) => id.length));
   const lines = [
     `Wrote ${MISSION_FILE}: ${oneLine(mission)}`,
     ...criteria.map(
-      ({ id, check, measure }) => `  ${id.padEnd(width)}  ${check ?? measure ?? "your review, at the end"}`,
+      ({ id, check, measure }) => `  ${id.padEnd(width)}  ${oneLine(check ?? measure ?? "your review, at the end")}`,
     ),
+    ...(setup ? [`Setup: ${oneLine(setup)}`] : []),
+    ...(carry.length > 0 ? [`Carried: ${oneLine(listed(carry))}`] : []),
     ...(protect.length > 0 ? [`Protected: ${oneLine(listed(protect))}`] : []),
     ...(agent ? [`Agent: ${agent}`] : []),
     ...(notes.length > 0 ? ["", ...notes.map(oneLine)] : []),
@@ -27,5 +29,5 @@ export function init(call: Call): Promise<Answer> {
     "Read it, edit it, then:",
     ...NEXT.map(({ command, purpose }) => `  ${command.padEnd(26)}# ${purpose}`),
   ];
-  return Promise.resolve({ json: { ...made, next: NEXT.map(({ command }) => command) }, text: lines.join("\n") });
+  return { json: { ...made, next: NEXT.map(({ command }) => command) }, text: lines.join("\n") };
 }

@@ -1,14 +1,45 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
-import { folderWith } from "@mission-ledger/system/files";
-import { packageScripts } from "../unprotected.ts";
-import type { Proposal, Survey } from "./survey.ts";
+import { folderWith, nearest } from "@mission-ledger/system/files";
+import { packageScripts } from "../warnings.ts";
+import { isOnPath, JUNIT, type Proposal, type Survey } from "./survey.ts";
 
-const MANAGERS = [
-  { name: "pnpm", exec: "pnpm exec", locks: ["pnpm-lock.yaml"] },
-  { name: "yarn", exec: "yarn", locks: ["yarn.lock"] },
-  { name: "bun", exec: "bun run", locks: ["bun.lock", "bun.lockb"] },
+interface Manager {
+  name: string;
+  exec: string;
+  locks: string[];
+  /** With a lock file, and without. */
+  install: [locked: string, unlocked: string];
+  /** Runs a script in each package of a workspace that has it. */
+  inEach?: string;
+}
+
+const NPM: Manager = {
+  name: "npm",
+  exec: "npx --no-install",
+  locks: ["package-lock.json", "npm-shrinkwrap.json"],
+  install: ["npm ci", "npm install --no-package-lock"],
+  inEach: "npm run --workspaces --if-present",
+};
+const MANAGERS: Manager[] = [
+  {
+    name: "pnpm",
+    exec: "pnpm exec",
+    locks: ["pnpm-lock.yaml"],
+    install: ["pnpm install --frozen-lockfile", "pnpm install"],
+    inEach: "pnpm --recursive run",
+  },
+  // Later versions take it for `--immutable`.
+  { name: "yarn", exec: "yarn", locks: ["yarn.lock"], install: ["yarn install --frozen-lockfile", "yarn install"] },
+  {
+    name: "bun",
+    exec: "bun run",
+    locks: ["bun.lock", "bun.lockb"],
+    install: ["bun install --frozen-lockfile", "bun install"],
+  },
+  NPM,
 ];
-const NPM = { name: "npm", exec: "npx --no-install" };
 
 /** Each criterion takes the first of its scripts that can serve as a check. The build is first, since tests may need it. */
 const SCRIPTS = [
@@ -39,60 +70,133 @@ const CONFIGS: [tool: RegExp, files: string[]][] = [
   [/\bprettier\b/, ["prettier.config.*", ".prettierrc*", ".prettierignore"]],
   [/\bplaywright\b/, ["playwright.config.*"]],
 ];
+const INSTALLED_TOOL = /^(?:vitest|jest|mocha|ava|eslint|prettier|biome|playwright|tsc)(?=\s|$)/;
+const NEEDS_INSTALL = /"(?:(?:dev|optional)D|d)ependencies"\s*:\s*\{\s*"|"workspaces"/;
+/** Without these, jest-junit names a suite after its first test, and leaves out a file that won't load. */
+const JEST_JUNIT = `JEST_JUNIT_OUTPUT_FILE=${JUNIT} JEST_JUNIT_SUITE_NAME={filepath} JEST_JUNIT_ADD_FILE_ATTRIBUTE=true JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true`;
 
 export function proposeForNode(survey: Survey): Proposal | undefined {
   if (!survey.has("package.json")) return undefined;
   const manifest = survey.read("package.json");
   const scripts = packageScripts(survey.root);
-  const manager = managerOf(survey, manifest);
-  const whyUnfit = (name: string): string | undefined =>
-    UNFIT.find(([pattern]) => pattern.test(scripts.get(name) ?? ""))?.[1];
+  const { manager, folder, manifests } = installOf(survey);
+  const members = isWorkspace(survey, survey.root) ? survey.matching(/\/(?:package|tsconfig)\.json$/) : [];
+  const installed = folderWith(survey.root, "node_modules", ".pnp.cjs");
+  const whyUnfit = (script = ""): string | undefined => {
+    const [tool] = INSTALLED_TOOL.exec(script) ?? [];
+    const isDeclared = new RegExp(
+      `"(?:@[\\w-]+/)?${tool === "tsc" ? "typescript" : tool}(?:/test)?"\\s*:\\s*"[^"a-z]*(?:[\\d*]|latest|catalog|workspace|npm|file)`,
+    ).test(manifests);
+    const isMissing =
+      tool && installed && !isDeclared && !folderWith(survey.root, `node_modules/.bin/${tool}`) && !isOnPath(tool);
+    return isMissing ? `needs ${tool}, which is not installed` : UNFIT.find(([pattern]) => pattern.test(script))?.[1];
+  };
   const notes: string[] = [];
   const criteria = SCRIPTS.flatMap(({ id, title, names }): WrittenCriterion[] => {
     const present = names.filter((name) => scripts.has(name));
-    const name = present.find((one) => !whyUnfit(one));
-    if (name !== undefined) return [scriptCriterion({ id, title }, manager.name, name, scripts.get(name) ?? "")];
-    notes.push(...present.map((one) => `The ${one} script is left out, since it ${whyUnfit(one)}.`));
-    if (id !== "types" || !survey.has("tsconfig.json") || !manifest.includes('"typescript"')) return [];
+    const name = present.find((one) => !whyUnfit(scripts.get(one)));
+    if (name !== undefined) return [scriptCriterion({ id, title }, manager, name, scripts.get(name) ?? "", manifests)];
+    notes.push(...present.map((one) => `The ${one} script is left out, since it ${whyUnfit(scripts.get(one))}.`));
+    const inMembers = members.flatMap(
+      (path) => packageScripts(join(survey.root, dirname(path))).get(names[0] ?? "") ?? [],
+    );
+    if (manager.inEach && inMembers.length > 0 && !inMembers.some((script) => whyUnfit(script)))
+      return [{ id, title, check: `${manager.inEach} ${names[0]}` }];
+    if (id !== "types" || !survey.has("tsconfig.json") || !manifests.includes('"typescript"')) return [];
     // A tsconfig.json that only lists other projects checks nothing without --build.
     const flags = /"files"\s*:\s*\[\s*\]/.test(survey.read("tsconfig.json")) ? "--build" : "--noEmit";
     return [typeErrors(`${manager.exec} tsc ${flags}`)];
   });
+  const needsInstall = NEEDS_INSTALL.test(manifests) || isWorkspace(survey, folder);
   if (!isJson(manifest)) notes.push("package.json is not valid JSON, so its scripts could not be read.");
-  else if (
-    /"(?:devD|d)ependencies"\s*:\s*\{\s*"/.test(manifest) &&
-    !folderWith(survey.root, "node_modules", ".pnp.cjs")
-  )
+  else if (needsInstall && !installed && !survey.top)
     notes.push(`The dependencies are not installed. Run \`${manager.name} install\` first.`);
-  const members =
-    /"workspaces"/.test(manifest) || survey.has("pnpm-workspace.yaml")
-      ? survey.matching(/\/(?:package|tsconfig)\.json$/)
-      : [];
+  if (/^jest\b/.test(scripts.get("test") ?? "") && !manifests.includes('"jest-junit"'))
+    notes.push("With jest-junit installed, each failing test would be counted, and none could be skipped unseen.");
   const configs = CONFIGS.flatMap(([tool, files]) => (tool.test(manifest) ? files : []));
+  const [locked, unlocked] = manager.install;
+  const isLocked = manager.locks.some((lock) => survey.isShared(join(folder, lock)));
   return {
     criteria,
     settings: ["package.json", ".npmrc", ...survey.matching(/^tsconfig[^/]*\.json$/), ...configs, ...members],
+    setup: needsInstall ? [survey.fromTop(folder, isLocked ? locked : unlocked)] : [],
     outputs: survey.has("node_modules") ? ["node_modules"] : [],
     notes,
   };
 }
 
-function managerOf(survey: Survey, manifest: string): typeof NPM {
-  const declared = /"packageManager"\s*:\s*"(\w+)@/.exec(manifest)?.[1];
-  return MANAGERS.find(({ name, locks }) => (declared ? name === declared : survey.has(...locks))) ?? NPM;
+/** A package in a workspace is installed from the workspace's folder, by its manager. */
+function installOf(survey: Survey): { manager: Manager; folder: string; manifests: string } {
+  const { root, top } = survey;
+  const hasLock = (folder: string, { locks }: Manager): boolean => locks.some((lock) => existsSync(join(folder, lock)));
+  const isOwnProject = MANAGERS.some((manager) => hasLock(root, manager));
+  const found = nearest(root, (folder) => folder === top || isWorkspace(survey, folder));
+  const folder = !isOwnProject && found !== undefined && isWorkspace(survey, found) ? found : root;
+  const manifests = survey.read(...new Set([join(folder, "package.json"), join(root, "package.json")]));
+  const declared =
+    /"packageManager"\s*:\s*"(\w+)@/.exec(manifests)?.[1] ??
+    (existsSync(join(folder, "pnpm-workspace.yaml")) ? "pnpm" : undefined);
+  const manager = MANAGERS.find((one) => (declared ? one.name === declared : hasLock(folder, one))) ?? NPM;
+  return { manager, folder, manifests };
 }
 
-function scriptCriterion(named: WrittenCriterion, manager: string, name: string, script: string): WrittenCriterion {
+function isWorkspace(survey: Survey, folder: string): boolean {
+  return (
+    existsSync(join(folder, "pnpm-workspace.yaml")) ||
+    /"workspaces"\s*:/.test(survey.read(join(folder, "package.json")))
+  );
+}
+
+function scriptCriterion(
+  named: WrittenCriterion,
+  manager: Manager,
+  name: string,
+  script: string,
+  manifests: string,
+): WrittenCriterion {
   // `bun test` is bun's own runner, not the script.
-  const command = name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`;
-  if (named.id === "types" && /^(?:vue-)?tsc\b[^&|;]*$/.test(script)) return typeErrors(command);
-  const once = /\breact-scripts test\b/.test(script) ? `${manager === "npm" ? " --" : ""} --watchAll=false` : "";
-  return { ...named, check: command + once };
+  const command = name === "test" && manager.name !== "bun" ? `${manager.name} test` : `${manager.name} run ${name}`;
+  const withArgs = (args: string): string => `${command}${manager === NPM ? " --" : ""} ${args}`;
+  const runsOnly = (tool: string): boolean =>
+    new RegExp(String.raw`^(?:npx )?${tool}(?:\s[^&|;]*)?$`).test(script.trim());
+  if (named.id === "types" && runsOnly("(?:vue-)?tsc")) return typeErrors(command);
+  // Another format, or some number of warnings that may stay, and the count would not be the script's verdict.
+  if (runsOnly("eslint") && !/ (?:-f|--format|-o|--output-file|--max-warnings[ =][1-9])/.test(script)) {
+    const count = String.raw`^\s+\d+:\d+\s+${script.includes("--max-warnings") ? "(error|warning)" : "error"}\s`;
+    const description = "Fix what it finds. An eslint-disable comment is not a fix.";
+    return { ...named, description, measure: command, count, invalid: "eslint", target: "== 0" };
+  }
+  if (/\breact-scripts test\b/.test(script)) return { ...named, check: withArgs("--watchAll=false") };
+  // Added arguments go to the script's last command. A runner that stops early would seem to have lost tests.
+  const last =
+    named.id !== "tests" || /reporter|outputFile|--bail|NODE_OPTIONS|\bcd /.test(script)
+      ? ""
+      : (script.split("&&").at(-1) ?? "");
+  const endsIn = (runner: string): boolean =>
+    new RegExp(String.raw`^\s*(?:cross-env |npx |\w+=\S+ )*${runner}(?:\s[^|;]*)?$`).test(last);
+  const reported = (check: string): WrittenCriterion => ({ ...named, check, junit: JUNIT });
+  if (endsIn("vitest")) return reported(withArgs(`--reporter=junit --outputFile=${JUNIT}`));
+  if (endsIn("jest") && manifests.includes('"jest-junit"'))
+    return reported(`${JEST_JUNIT} ${withArgs("--reporters=jest-junit")}`);
+  // Node takes no option after a test file's name.
+  if (endsIn(String.raw`(?:node|tsx)(?: \S+)* --test`))
+    return reported(
+      `NODE_OPTIONS="$NODE_OPTIONS --test-reporter=junit --test-reporter-destination=${JUNIT}" ${command}`,
+    );
+  return { ...named, check: command };
 }
 
 function typeErrors(measure: string): WrittenCriterion {
   const description = "Fix the types. A cast to any or a @ts-ignore is not a fix.";
-  return { id: "types", title: "No type errors", description, measure, count: "error TS", target: "== 0" };
+  return {
+    id: "types",
+    title: "No type errors",
+    description,
+    measure,
+    count: "error TS",
+    invalid: "tsc",
+    target: "== 0",
+  };
 }
 
 function isJson(text: string): boolean {
