@@ -1,5 +1,5 @@
 export * from "@mission-ledger/core";
-export { fileStore } from "@mission-ledger/store/file/ledger-file";
+export { fileStore } from "@mission-ledger/store/file/live-ledger";
 export type { Append, SnapshotCache, Store } from "@mission-ledger/store/store";
 export { memoryStore } from "@mission-ledger/store/store";
 export * from "@mission-ledger/tick";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { fileStore } from "@mission-ledger/store/file/ledger-file";
+import { fileStore } from "@mission-ledger/store/file/live-ledger";
 import { memoryStore } from "@mission-ledger/store/store";
 import { describe, expect, it } from "vitest";
 import { scratch } from "../../../test/support/project.ts";

@@ -1,6 +1,7 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { headOf } from "@mission-ledger/system/git";
 import { missionChanges } from "@mission-ledger/views/mission-changes";
+import { pinTip } from "./checkouts/approving.ts";
 import type { Home } from "./home.ts";
 import { loadMissionFile } from "./mission-file/load.ts";
 import { checkPins, pinFiles } from "./pins.ts";
@@ -23,8 +24,9 @@ export async function approveFile(
   const { root } = home;
   const { written, mission } = loadMissionFile(root);
   const { approval, baseline } = await home.ledger.state();
-  const changedPins = baseline ? checkPins(root, baseline).changed : [];
-  const pinning = await pinFiles(root, mission);
+  const { pinning, changedPins } = (await home.usesCheckouts(mission))
+    ? await pinTip(root, mission, baseline)
+    : { pinning: await pinFiles(root, mission), changedPins: baseline ? checkPins(root, baseline).changed : [] };
   const { pins, ignoreRules } = pinning;
   const events = await home.execute({
     ...request,

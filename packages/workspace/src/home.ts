@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import {
   type ApprovedState,
   type MissionFileFinding,
@@ -8,9 +8,12 @@ import {
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { RefusalError } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
-import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { LedgerFile } from "@mission-ledger/store/file/ledger-file";
+import { MovableLedger } from "@mission-ledger/store/file/live-ledger";
 import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
+import { checkoutOf } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { findMissionFile } from "./mission-file/find.ts";
 import { LEDGER_PATH, missionRoot } from "./root.ts";
@@ -30,28 +33,39 @@ export interface HomeOptions {
 /** A mission in a folder: its file, its ledger and its `local/`. */
 export class Home {
   readonly root: string;
-  readonly file: LedgerFile;
+  /** The folder's own ledger: at home, or in git's folder during a run in private checkouts. */
+  readonly files: MovableLedger;
   readonly local: LocalFolder;
   readonly ledger: MissionLedger;
   readonly now: () => string;
   readonly isAgent: boolean;
   readonly idSeed: string | undefined;
   readonly store: Store;
-  /** Whether `store` is `file`. If not, nothing of the ledger is written in the folder. */
+  /** Whether `store` is `files`. If not, nothing of the ledger is written in the folder. */
   readonly hasOwnLedger: boolean;
   readonly #via: HomeOptions["via"];
 
   constructor({ cwd, now, isAgent, idSeed, via, elsewhere }: HomeOptions) {
     this.root = missionRoot(cwd) ?? cwd;
-    this.file = new LedgerFile(join(this.root, LEDGER_PATH));
-    this.local = this.file.local;
-    this.store = elsewhere?.store ?? this.file;
-    this.hasOwnLedger = this.store instanceof LedgerFile && resolve(this.store.path) === this.file.path;
+    this.files = new MovableLedger(join(this.root, LEDGER_PATH));
+    this.local = this.files.atHome.local;
+    this.store = elsewhere?.store ?? this.files;
+    this.hasOwnLedger = this.store instanceof MovableLedger && this.store.atHome.path === this.files.atHome.path;
     this.ledger = elsewhere?.ledger ?? missionLedger(this.store);
     this.now = now;
     this.isAgent = isAgent;
     this.idSeed = idSeed;
     this.#via = via;
+  }
+
+  /** The file that is the ledger at this moment. */
+  get file(): LedgerFile {
+    return this.files.current;
+  }
+
+  /** Whether sprints run in private checkouts, and only commits are measured. */
+  async usesCheckouts(mission: ApprovedMission | undefined): Promise<boolean> {
+    return mission?.version === 2 && mission.commit && (await checkoutOf(this.root)) !== undefined;
   }
 
   missionFile(): Promise<MissionFileFinding> {

@@ -1,3 +1,4 @@
+import { type ApprovedState, isApproved } from "@mission-ledger/core/approval";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import type { NextStep } from "@mission-ledger/engine/workspace";
 import { sortedHeads } from "@mission-ledger/store/tip";
@@ -33,6 +34,7 @@ export async function observe(
   observed: Observed,
   { peek }: { peek: boolean },
 ): Promise<Observed> {
+  if (isApproved(state) && (await home.usesCheckouts(state.approval.mission))) return observeTip(home, state, observed);
   if (!dependsOnFiles(state, observed)) return observed;
   const before = readHandouts(home.local);
   const phase = `${state.approval?.id} ${state.goal?.id} ${state.sprintsClosed}`;
@@ -40,6 +42,14 @@ export async function observe(
   const { tree, files, counts } = (await import("./outdated.ts")).lookAtTree(home, state, from);
   if (!peek && JSON.stringify(counts) !== JSON.stringify(before)) writeHandouts(home.local, counts);
   return { ...observed, tree, handouts: { outdated: counts.outdated, files } };
+}
+
+/** Where only commits are measured, a verdict is about the branch's tip. */
+async function observeTip({ root }: Home, state: ApprovedState, observed: Observed): Promise<Observed> {
+  if (state.sprints.length === 0 && !dependsOnFiles(state, observed)) return observed;
+  const { attendedSprints, tipFingerprint } = await import("./checkouts/observe.ts");
+  const seen = { ...observed, attended: attendedSprints(root, state) };
+  return dependsOnFiles(state, seen) ? { ...seen, tree: await tipFingerprint(root, state) } : seen;
 }
 
 /** Fingerprinting costs more than all the rest of a tick, and few rows need it. */

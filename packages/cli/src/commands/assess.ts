@@ -23,8 +23,10 @@ export async function assess(call: Call): Promise<Answer> {
     requirePerson(call);
     return appended(await assessSupplied(homeOf(call), await readResults(source)));
   }
-  const watch = watchSignals();
-  const events = await measureAndRecord(homeOf(call), watch);
+  const [home, watch] = [homeOf(call), watchSignals((progress) => progress.type === "warning" && warn(progress.text))];
+  const events = (await home.usesCheckouts((await home.approvedState()).approval.mission))
+    ? await (await import("@mission-ledger/runner/run")).assessOnce(home, watch)
+    : await measureAndRecord(home, watch);
   const exit = interruptedExit(watch);
   return exit && events.length === 0 ? { json: { events }, exit } : appended(events);
 }

@@ -4,7 +4,7 @@ import { type Grade, grade } from "@mission-ledger/session/events";
 import type { Contract } from "@mission-ledger/session/intent/contracts";
 import { addToSprintContracts, noSprintContracts, type SprintContract } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
-import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
+import { fileStore } from "@mission-ledger/store/file/live-ledger";
 import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
 import { realDisk, withFile, writeAll } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
@@ -50,7 +50,7 @@ export function keep(root: string, grades: Grade[]): void {
 }
 
 export function missionLedgerIn(root: string): MissionLedger {
-  return missionLedger(new LedgerFile(join(root, LEDGER_PATH)));
+  return missionLedger(fileStore(join(root, LEDGER_PATH)));
 }
 
 export async function sprintContracts(root: string): Promise<Map<string, SprintContract>> {

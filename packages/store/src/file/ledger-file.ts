@@ -106,14 +106,6 @@ export class LedgerFile implements Store {
   }
 }
 
-/**
- * A ledger in a file, which many processes may write at once and git may merge. Its lock and snapshot go in a folder
- * named `local` beside it. Nothing is created before the first append.
- */
-export function fileStore(path: string): Store {
-  return new LedgerFile(path);
-}
-
 /** Git is to store the file as it is, whatever the repository says of others like it, such as `*.jsonl filter=lfs`. */
 const AS_IT_IS = "!filter !working-tree-encoding !diff -ident text eol=lf";
 

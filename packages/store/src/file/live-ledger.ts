@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { errorCode } from "@mission-ledger/system/files";
+import { gitDirOf, gitTop } from "@mission-ledger/system/git";
+import type { Append, SnapshotCache, Store } from "../store.ts";
+import { LedgerFile, MISSION_FOLDER } from "./ledger-file.ts";
+
+/** Where a mission's runs keep their records, in git's own folder. Undefined outside git. */
+export function runFolderOf(root: string): string | undefined {
+  const top = gitTop(root);
+  return top && join(gitDirOf(top), "mission-ledger", `run-${encodeURIComponent(relative(top, root))}`);
+}
+
+/**
+ * A mission's ledger file, wherever it now is. A run in private checkouts works on a live copy in git's own folder, since
+ * a tracked file that kept changing would block `git switch`, and `git stash` would take its events away.
+ */
+export class MovableLedger implements Store {
+  readonly atHome: LedgerFile;
+  /** It is the ledger for as long as its file exists. */
+  readonly live: LedgerFile | undefined;
+  readonly snapshots: SnapshotCache = {
+    load: () => this.current.snapshots.load(),
+    save: (text) => this.current.snapshots.save(text),
+  };
+
+  constructor(path: string) {
+    this.atHome = new LedgerFile(path);
+    const folder = dirname(this.atHome.path);
+    const runs = basename(folder) === MISSION_FOLDER ? runFolderOf(dirname(folder)) : undefined;
+    this.live = runs === undefined ? undefined : new LedgerFile(join(runs, basename(path)));
+  }
+
+  get current(): LedgerFile {
+    return this.live && existsSync(this.live.path) ? this.live : this.atHome;
+  }
+
+  async read(cursor: string | undefined, onLine: (line: string) => void): Promise<string | null> {
+    const file = this.current;
+    if (file === this.atHome) return file.read(cursor, onLine);
+    // The run may end between the look and the read, and a missing file reads as an empty ledger.
+    let hasLines = false;
+    const reached = await file
+      .read(cursor, (line) => {
+        hasLines = true;
+        onLine(line);
+      })
+      .catch((error: unknown) => (errorCode(error) === "ENOENT" ? undefined : Promise.reject(error)));
+    const hasMoved = reached === undefined || (cursor === undefined && !hasLines && this.current !== file);
+    return hasMoved ? this.read(cursor, onLine) : reached;
+  }
+
+  /** A cursor from the other file is refused, and the writer reads again. */
+  append(request: Append): Promise<string | null> {
+    return this.current.append(request);
+  }
+}
+
+/**
+ * A ledger in a file, which many processes may write at once and git may merge. Its lock and snapshot go in a folder
+ * named `local` beside it. Nothing is created before the first append.
+ */
+export function fileStore(path: string): Store {
+  return new MovableLedger(path);
+}

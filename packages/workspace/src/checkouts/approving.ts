@@ -1,0 +1,48 @@
+import { posix } from "node:path";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { Baseline } from "@mission-ledger/core/state";
+import { listed } from "@mission-ledger/core/words";
+import { checkPins, pinFiles } from "../pins.ts";
+import { withFilesAt } from "./cache.ts";
+import { foldersAbove } from "./inventory.ts";
+import { busyProblem, obstacleAt } from "./land.ts";
+import { missionBranch } from "./observe.ts";
+import { DETACHED, Repository } from "./repository.ts";
+
+type Pinned = Awaited<ReturnType<typeof pinFiles>>;
+
+/**
+ * Pins the protected files as the branch's tip has them, and says which differ from the last baseline's. Throws a
+ * `RefusalError` if the person is looking at other versions of them.
+ */
+export async function pinTip(
+  root: string,
+  mission: ApprovedMission,
+  baseline: Baseline | null,
+): Promise<{ pinning: Pinned; changedPins: string[] }> {
+  const repository = new Repository(root);
+  const branch = await missionBranch(repository);
+  const elsewhere = branch !== (await repository.currentBranch()) && (await obstacleAt(repository, branch));
+  if (elsewhere) throw new RefusalError(busyProblem(elsewhere));
+  const atHome = await pinFiles(root, mission);
+  const tip = mission.protect.length + (baseline?.protect.length ?? 0) > 0 && (await repository.commitAt(DETACHED));
+  const found = tip
+    ? await withFilesAt(repository, tip, async (directory) => ({
+        pinning: await pinFiles(directory, mission),
+        changedPins: baseline ? (await checkPins(directory, baseline)).changed : [],
+      }))
+    : { pinning: { ...atHome, pins: {} } as Pinned, changedPins: [] };
+
+  const { pins } = found.pinning;
+  const differing = Object.keys({ ...pins, ...atHome.pins }).filter((path) => pins[path] !== atHome.pins[path]);
+  // The rest differ by the person's own settings: they are ignored, or outside a sparse checkout.
+  const uncommitted = new Set(differing.length > 0 ? await repository.uncommitted() : []);
+  const dirty = differing.filter((path) => {
+    const fromTop = posix.join(repository.prefix, path);
+    return [fromTop, ...foldersAbove(fromTop)].some((one) => uncommitted.has(one));
+  });
+  if (dirty.length === 0) return found;
+  const message = `Pins come from the commit, and protected files have uncommitted changes: ${listed(dirty)}. Commit or stash them first.`;
+  throw new RefusalError(problem("dirty-tree", message, "git status"));
+}

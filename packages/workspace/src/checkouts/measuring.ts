@@ -1,0 +1,122 @@
+import { join, posix } from "node:path";
+import type { ApprovedState } from "@mission-ledger/core/approval";
+import { freshReport } from "@mission-ledger/core/fresh";
+import { oneLine } from "@mission-ledger/core/plain";
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { Measurement, RunContext } from "@mission-ledger/engine/workspace";
+import type { Home } from "../home.ts";
+import { type History, measureCriteria } from "../measure/criteria.ts";
+import { checkPins } from "../pins.ts";
+import { withThrowaway } from "./cache.ts";
+import { PrivateCheckout, type Source } from "./checkout.ts";
+import { toBytes } from "./inventory.ts";
+
+/** Enough to name the trouble, and few enough to fit a ledger line. */
+const MOST_PATHS_RECORDED = 200;
+
+export interface Request extends Pick<History, "tip" | "gap" | "confirm"> {
+  commit: string;
+  /** A folder for the commands' output. */
+  logs: string;
+  /** The ids of the criteria to measure, if not all. */
+  only?: string[] | undefined;
+  /** In a new checkout, with `setup` run from nothing. */
+  isFresh?: boolean | undefined;
+}
+
+/** If `setup` failed, so has every criterion. */
+export interface Measured {
+  measurement: Measurement;
+  setupFailure: Finding | undefined;
+}
+
+/** Measures commits, in checkouts that no agent works in. */
+export class Measurer {
+  readonly checkout: PrivateCheckout;
+  readonly #home: Home;
+  readonly #context: RunContext;
+  /** A new checkout has failed where the reused one passed, so that one is trusted no more. */
+  #isAlwaysFresh = false;
+
+  constructor(home: Home, context: RunContext, source: Source) {
+    this.#home = home;
+    this.#context = context;
+    this.checkout = new PrivateCheckout(source, "measure");
+  }
+
+  /** The newest report, if it is of this commit's files. */
+  async known({ report, baseline, approval }: ApprovedState, commit: string): Promise<Measurement | undefined> {
+    if (report?.baseline !== baseline.id || report.supplied) return undefined;
+    const { tree, results, changedPins, unpinned } = report;
+    if (tree !== (await this.checkout.source.repository.fingerprint(commit, approval.mission))) return undefined;
+    return { type: "assess", baseline: baseline.id, results, changedPins, unpinned, tree, commit };
+  }
+
+  /** For a report. The gate takes any that follows a fresh, passing one as its confirmation, so it is made as one. */
+  async measureTip(state: ApprovedState, request: Request): Promise<Measured | undefined> {
+    const passes = ({ results }: Pick<Measurement, "results">): boolean => results.every(({ passed }) => passed);
+    const last = freshReport(state);
+    const confirm = request.confirm || (last !== undefined && passes(last));
+    const measured = await this.measure(state, { ...request, confirm, isFresh: confirm });
+    if (confirm && measured && !passes(measured.measurement)) {
+      this.#isAlwaysFresh = true;
+      this.checkout.uninstall();
+    }
+    return measured;
+  }
+
+  /** Undefined if it was interrupted. */
+  async measure(state: ApprovedState, request: Request): Promise<Measured | undefined> {
+    const measureIn = (checkout: PrivateCheckout): Promise<Measured> => this.#measureIn(checkout, state, request);
+    if (this.#context.signal.aborted) return undefined;
+    const isFresh = request.isFresh || this.#isAlwaysFresh;
+    const measured = await (isFresh ? withThrowaway(this.checkout.source, measureIn) : measureIn(this.checkout));
+    return this.#context.signal.aborted ? undefined : measured;
+  }
+
+  async #measureIn(checkout: PrivateCheckout, state: ApprovedState, request: Request): Promise<Measured> {
+    const { commit, logs, only, tip, gap, confirm } = request;
+    const { signal, tell, agents } = this.#context;
+    const { baseline, approval } = state;
+    const { source, directory, env } = checkout;
+    const ready = (one: PrivateCheckout, at: string): Promise<Finding | undefined> =>
+      one.ready(at, approval.mission, join(logs, ".setup.log"));
+    // Like a check, it is tried once more before it is believed: a registry can fail for a moment.
+    const setupFailure = (await ready(checkout, commit)) && (await ready(checkout, commit));
+    const criteria = baseline.criteria.filter(({ id, review }) => review === undefined && (only?.includes(id) ?? true));
+    const before = await this.#checkPins(checkout, state);
+    const checkOut: History["checkOut"] = (earlier, use) =>
+      withThrowaway(source, async (other) => ((await ready(other, earlier)) ? undefined : use(other)));
+    const history = { home: this.#home, state, commit, tip, gap, confirm, agents, checkOut };
+    const cause = `setup failed: ${oneLine(setupFailure?.detail ?? "")}`;
+    const { readings, usage } = setupFailure
+      ? { readings: criteria.map(({ id }) => ({ criterion: id, passed: false, cause })), usage: undefined }
+      : await measureCriteria(criteria, { directory, env, logs, signal, tell, mark: source.mark }, history);
+    // The code under test could have rewritten a protected check on its way.
+    const changed = new Set([...before.changed, ...(await this.#checkPins(checkout, state)).changed]);
+    const measurement: Measurement = {
+      type: "assess",
+      baseline: baseline.id,
+      results: readings,
+      changedPins: [...changed].slice(0, MOST_PATHS_RECORDED),
+      unpinned: before.unpinned.length > 0 ? before.unpinned.slice(0, MOST_PATHS_RECORDED) : undefined,
+      tree: await source.repository.fingerprint(commit, approval.mission),
+      commit,
+      usage,
+    };
+    return { measurement, setupFailure };
+  }
+
+  /** Pins are of the commit, so what `setup` and `carry` add is neither a change nor a new file. */
+  async #checkPins(
+    checkout: PrivateCheckout,
+    { baseline }: ApprovedState,
+  ): Promise<Record<"changed" | "unpinned", string[]>> {
+    const { changed, unpinned } = await checkPins(checkout.directory, baseline);
+    const isCommitted = (path: string): boolean => {
+      const fromTop = toBytes(posix.join(checkout.source.repository.prefix, path));
+      return Object.hasOwn(baseline.pins, path) ? !checkout.isRewritten(fromTop) : !checkout.isLent(fromTop);
+    };
+    return { changed: changed.filter(isCommitted), unpinned: unpinned.filter(isCommitted) };
+  }
+}

@@ -1,0 +1,137 @@
+import { hash } from "node:crypto";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import { ifExists } from "@mission-ledger/system/files";
+import { askGit, git, gitDirOf, gitTop, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { MISSION_FILE } from "../root.ts";
+
+export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
+/** Stands for the branch where none is checked out, as on most CI machines. */
+export const DETACHED = "HEAD";
+
+/** The folder that holds every mission's private checkouts. */
+export function cacheFolder(): string {
+  const { XDG_CACHE_HOME: named = "" } = process.env;
+  const usual = join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache");
+  return join(isAbsolute(named) ? named : usual, "mission-ledger", "checkouts");
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder + sep);
+}
+
+export function branchName(branch: string): string {
+  return branch.replace(/^refs\/heads\//, "");
+}
+
+/** The person's repository, as a mission sees it. Only `land.ts` and the ledger's commits change its files or branches. */
+export class Repository {
+  /** The mission's home. */
+  readonly root: string;
+  readonly top: string;
+  /** From the top to the home: empty, or ending in a slash. */
+  readonly prefix: string;
+  readonly gitDir: string;
+  /** What linked worktrees share: objects, refs and hooks. */
+  readonly commonDir: string;
+  /** The top of the person's own checkout, with their ignored files. It differs from `top` in a linked worktree. */
+  readonly main: string;
+
+  constructor(root: string) {
+    this.root = realpathSync(root);
+    this.top = gitTop(this.root) ?? this.root;
+    this.prefix = this.top === this.root ? "" : `${relative(this.top, this.root).replaceAll(sep, "/")}/`;
+    this.gitDir = gitDirOf(this.top);
+    const common = ifExists(() => readFileSync(join(this.gitDir, "commondir"), "utf8").trim());
+    this.commonDir = resolve(this.gitDir, common ?? ".");
+    const made = ifExists(() => readFileSync(join(this.gitDir, "mission-home.json"), "utf8"));
+    const from = made && ifExists(() => realpathSync((JSON.parse(made) as { from: string }).from));
+    this.main =
+      from || (common && basename(this.commonDir) === ".git" ? realpathSync(dirname(this.commonDir)) : this.top);
+  }
+
+  /** Where this mission's checkouts are. */
+  get cache(): string {
+    return join(cacheFolder(), `${basename(this.root)}-${hash("sha256", this.root).slice(0, 12)}`);
+  }
+
+  /** Worktrees share refs, so the name tells them apart. It survives a move of the whole repository. */
+  get refs(): string {
+    const place = `${relative(this.commonDir, this.gitDir)}:${this.prefix}`;
+    return `refs/mission/${hash("sha256", place).slice(0, 12)}`;
+  }
+
+  git(args: string[], input?: string): Promise<string> {
+    return git(this.top, [...NO_HOOKS, ...args], { input });
+  }
+
+  /** The full name of the branch that is checked out. */
+  async currentBranch(): Promise<string> {
+    const head = readFileSync(join(this.gitDir, "HEAD"), "utf8");
+    const named = /^ref: (.*)/.exec(head)?.[1] ?? DETACHED;
+    // With reftable, the file is only a stub.
+    if (named !== "refs/heads/.invalid") return named;
+    return (await askGit(this.top, ["symbolic-ref", "--quiet", "HEAD"])) ?? DETACHED;
+  }
+
+  commitAt(name: string): Promise<string | undefined> {
+    return askGit(this.top, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`]);
+  }
+
+  async isAncestor(older: string, newer: string): Promise<boolean> {
+    return (await tryGit(this.top, ["merge-base", "--is-ancestor", older, newer])).ok;
+  }
+
+  /** What `git status` lists, from the top. */
+  async uncommitted(): Promise<string[]> {
+    const how = ["--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+    const rows = nulSeparated(await this.git(["--no-optional-locks", "status", ...how]));
+    return rows.map((row) => row.slice(3).replace(/\/$/, ""));
+  }
+
+  /** What a verdict is about: a commit's files, less the mission's own, and what is added to them before measuring. */
+  async fingerprint(commit: string, { setup, carry }: ApprovedMission): Promise<string | undefined> {
+    const folders = Array.from(this.prefix.matchAll(/\//g), ({ index }) => this.prefix.slice(0, index + 1));
+    const listing = await askGit(this.top, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", ".", ...folders]);
+    if (listing === undefined) return undefined;
+    const own = [MISSION_FILE, ".mission"].map((name) => `\t${this.prefix}${name}`);
+    const rows = nulSeparated(listing).filter((row) => !own.some((path) => row.endsWith(path)));
+    return hash("sha256", JSON.stringify([rows, setup ?? "", carry ?? []]));
+  }
+
+  /** Keeps a commit from `git gc`. */
+  async hold(name: string, commit: string): Promise<void> {
+    await this.git(["update-ref", `${this.refs}/${name}`, commit]);
+  }
+
+  /** Copies a commit from a private checkout, and keeps it. */
+  async receive(name: string, commit: string, checkout: string): Promise<void> {
+    const quietly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
+    const settings = ["protocol.file.allow=always", "protocol.version=2", "fetch.writeCommitGraph=false"];
+    const fetch = ["fetch", ...quietly, checkout, `+${commit}:${this.refs}/${name}`];
+    await this.git([...settings.flatMap((one) => ["-c", one]), ...fetch]);
+  }
+
+  /** Deletes the mission's refs, or those under one name. */
+  async release(name = ""): Promise<void> {
+    const deletions = await this.git(["for-each-ref", "--format=delete %(refname)", `${this.refs}/${name}`]);
+    if (deletions) await this.git(["update-ref", "--stdin"], `${deletions}\n`);
+  }
+
+  /** A partial clone fetches blobs when it needs them, and a checkout with no remote can't. */
+  async fetchBlobs(commit: string, remote: string): Promise<void> {
+    const objects = await this.git(["rev-list", "--objects", "--no-walk", "--missing=print", commit]);
+    const missing = objects.split("\n").flatMap((row) => (row.startsWith("?") ? [row.slice(1)] : []));
+    if (missing.length === 0) return;
+    const only = ["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--filter=blob:none", "--stdin"];
+    await this.git(["-c", "fetch.negotiationAlgorithm=noop", "fetch", remote, ...only], `${missing.join("\n")}\n`);
+  }
+
+  /** The person's own copy of a submodule, if they have checked it out. */
+  submodule(path: string): Repository | undefined {
+    const found = [this.top, this.main].map((top) => join(top, path)).find((top) => existsSync(join(top, ".git")));
+    return found === undefined ? undefined : new Repository(found);
+  }
+}

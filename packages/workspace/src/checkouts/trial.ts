@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import type { ApprovedState } from "@mission-ledger/core/approval";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { setupProblem } from "./cache.ts";
+import { commitStaged, lastWords, PLAIN_SUBJECTS, plainMessage } from "./candidate.ts";
+import type { PrivateCheckout } from "./checkout.ts";
+import type { PlainMessage } from "./journal.ts";
+
+const SAMPLE_SPRINT = "0".repeat(26);
+
+/**
+ * Does all that a sprint's commit will need, before any is paid for: `setup`, signing, the hooks and a message.
+ * Throws a `RefusalError` that names the cause.
+ */
+export async function tryCommitting(
+  checkout: PrivateCheckout,
+  state: ApprovedState,
+  tip: string,
+): Promise<PlainMessage> {
+  const { baseline, approval } = state;
+  const { repository, settings } = checkout.source;
+  const failure = await checkout.ready(tip, approval.mission, join(repository.cache, "setup.log"));
+  if (failure) throw new RefusalError(setupProblem(failure));
+  await checkout.lend(tip);
+  const tree = await checkout.git(["write-tree"]);
+
+  const signed = settings.signs ? await checkout.commitTree(tree, tip, "Try signing", { signed: true }) : undefined;
+  if (signed?.ok === false)
+    throw refused(
+      "Git can't sign a commit with nobody at the keyboard. Unlock the key, or turn off commit.gpgsign.",
+      signed.error,
+    );
+
+  const { commitMessage } = approval.mission;
+  const templates = commitMessage === undefined ? PLAIN_SUBJECTS : [commitMessage];
+  const about = { gap: "the mission", sprint: SAMPLE_SPRINT };
+  const messages = templates.map((template) =>
+    plainMessage(template, template === commitMessage ? { ...about, gap: baseline.criteria[0]?.id ?? "" } : about),
+  );
+  const made = await commitStaged(
+    checkout,
+    { base: tip, baseline, saveIn: join(repository.cache, "trial") },
+    tree,
+    messages,
+  );
+  if ("commit" in made) return { template: templates[messages.indexOf(made.message)] ?? "", text: made.message };
+  if (!made.isMessageRefused)
+    throw refused("A commit hook fails on the branch as it is, so no sprint could be committed.", made.refusal);
+  const advice = 'Give mission.yaml one that it accepts, such as `commitMessage: "fix: {summary}"`.';
+  throw refused(`A hook refuses the commit message "${messages[0]?.trim()}". ${advice}`, made.refusal);
+}
+
+function refused(cause: string, output: string): RefusalError {
+  return new RefusalError(problem("commit-refused", `${cause}\n${lastWords(output)}`));
+}

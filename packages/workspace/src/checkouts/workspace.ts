@@ -1,0 +1,234 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { leftRun } from "@mission-ledger/agents/result-file";
+import type { ApprovedState, MissionFileFinding } from "@mission-ledger/core/approval";
+import { freshReport } from "@mission-ledger/core/fresh";
+import { RefusalError } from "@mission-ledger/core/problem";
+import type { MissionState, OpenSprint } from "@mission-ledger/core/state";
+import { counted, listed } from "@mission-ledger/core/words";
+import type { AgentRun } from "@mission-ledger/engine/agent";
+import type { Finished, LeftSprint, Measurement, RunContext, Workspace } from "@mission-ledger/engine/workspace";
+import { writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
+import type { MovableLedger } from "@mission-ledger/store/file/live-ledger";
+import { POLL_MS } from "@mission-ledger/system/pause";
+import { endProcesses } from "@mission-ledger/system/strays";
+import type { Observed } from "@mission-ledger/tick/observed";
+import { isLog, isMissionRecord } from "../git/left-out.ts";
+import type { Home } from "../home.ts";
+import { observe } from "../next-step.ts";
+import { LEDGER_PATH, MISSION_FILE } from "../root.ts";
+import { RunLease } from "../run-lease.ts";
+import { openSource, setupProblem } from "./cache.ts";
+import type { Source } from "./checkout.ts";
+import { type Entry, Journal } from "./journal.ts";
+import { busyProblem, commitOwn, type Obstacle, obstacleAt, undoBrokenFastForward } from "./land.ts";
+import { goLive, takeInHome, writeHome } from "./ledger.ts";
+import { missionBranch } from "./observe.ts";
+import { branchName, Repository } from "./repository.ts";
+import { Sprints } from "./sprints.ts";
+
+/** How long the start and the end of a run wait for a git command of the person's to finish. */
+const BRIEF_WAIT_MS = 3000;
+
+/** The workspace of a version 2 mission in git: agents work in private checkouts, and only measured commits land. */
+export function privateCheckouts(home: Home, context: RunContext): Workspace {
+  return new PrivateCheckouts(home, context);
+}
+
+/** What a run holds between `recover` and `close`. */
+interface Run {
+  source: Source;
+  branch: string;
+  sprints: Sprints;
+}
+
+/** The start and the end of a run. What happens between is in `sprints.ts`. */
+class PrivateCheckouts implements Workspace {
+  readonly slots = Number.POSITIVE_INFINITY;
+  readonly #home: Home;
+  readonly #context: RunContext;
+  readonly #repository: Repository;
+  readonly #journal: Journal;
+  /** Undefined if the ledger is in another store. */
+  readonly #ledger: MovableLedger | undefined;
+  #lease: RunLease | undefined;
+  #started: Run | undefined;
+  /** Whether this run leaves the ledger committed. Measuring alone doesn't. */
+  #commitsLedger = false;
+
+  constructor(home: Home, context: RunContext) {
+    this.#home = home;
+    this.#context = context;
+    this.#repository = new Repository(home.root);
+    this.#journal = new Journal(home.root);
+    this.#ledger = home.hasOwnLedger ? home.files : undefined;
+  }
+
+  get owner(): string | undefined {
+    return this.#lease?.mark;
+  }
+
+  get #run(): Run {
+    if (!this.#started) throw new Error("A workspace must be recovered before it is used.");
+    return this.#started;
+  }
+
+  missionFile(): Promise<MissionFileFinding> {
+    return this.#home.missionFile();
+  }
+
+  observe(state: MissionState, observed: Observed): Promise<Observed> {
+    return observe(this.#home, state, observed, { peek: true });
+  }
+
+  async recover(): Promise<LeftSprint[]> {
+    const [repository, journal] = [this.#repository, this.#journal];
+    const { signal, warn, ledger } = this.#context;
+    const lease = new RunLease(this.#home, this.#context);
+    this.#lease = lease;
+    const ended = lease.deadMark === undefined ? 0 : await endProcesses({ mark: lease.deadMark });
+    if (ended > 0) warn(`Ended ${counted(ended, "process", "processes")} that a killed run had left behind.`);
+    await undoBrokenFastForward(repository, journal.folder);
+
+    const branch = await missionBranch(repository);
+    const source = await openSource(repository, { branch, signal, warn, mark: lease.mark });
+    const sprints = new Sprints(this.#home, this.#context, source, journal);
+    this.#started = { source, branch, sprints };
+
+    const entries = journal.entries();
+    const state = await ledger.state();
+    const isUnjournalled = ({ id, owner }: OpenSprint): boolean =>
+      owner !== undefined && owner === lease.deadMark && !entries.some(({ sprint }) => sprint === id);
+    entries.push(
+      ...state.sprints.filter(isUnjournalled).map(({ id, gap, goal }): Entry => ({ sprint: id, gap, goal, pid: 0 })),
+    );
+    for (const entry of entries) sprints.resume(entry);
+    lease.takeOver();
+    this.#commitsLedger = journal.branch !== undefined;
+
+    const open: LeftSprint[] = [];
+    for (const { sprint, work, run = leftRun(sprints.exchangeOf(sprint)) } of entries) {
+      if (state.sprints.some(({ id }) => id === sprint)) open.push({ sprint, run });
+      else {
+        // Someone closed it by hand. What its agent had done is still kept.
+        if (!work) await sprints.finish(sprint, run);
+        await sprints.forget(sprint);
+      }
+    }
+    if (open.length > 0) await this.#takeLedger();
+    return open;
+  }
+
+  async prepare(state: ApprovedState): Promise<{ isOutdated: boolean }> {
+    const { branch, sprints } = this.#run;
+    // Tick is about to block on it.
+    if (state.sprints.some(({ waiting }) => waiting)) return { isOutdated: false };
+    const obstacle = await this.#lastingObstacle();
+    const isElsewhere = (await this.#repository.currentBranch()) !== branch;
+    if (obstacle && (isElsewhere || !branch.startsWith("refs/"))) throw new RefusalError(busyProblem(obstacle));
+    if (!(await this.#repository.commitAt(branch))) await this.#commitOwnFiles("the start of a run");
+
+    const report = freshReport(state);
+    const isOutdated = report !== undefined && !report.supplied && !(await sprints.isMeasured(state));
+    const isMet = !isOutdated && report?.results.every(({ passed }) => passed);
+    if (!isMet) {
+      await this.#warnOfUncommitted();
+      await sprints.tryCommitting(state).catch((error: unknown) => {
+        if (!this.#context.signal.aborted) throw error;
+      });
+    }
+    await this.#takeLedger();
+    return { isOutdated };
+  }
+
+  async measure(state: ApprovedState, { confirm }: { confirm: boolean }): Promise<Measurement | undefined> {
+    const measured = await this.#run.sprints.measureTip(state, { confirm });
+    // In a night it is recorded, for an agent to mend. A person who asked for a measurement is told instead.
+    if (measured?.setupFailure && !confirm && !this.#commitsLedger)
+      throw new RefusalError(setupProblem(measured.setupFailure));
+    return measured?.measurement;
+  }
+
+  begin(state: ApprovedState, sprint: OpenSprint): ReturnType<Workspace["begin"]> {
+    const { sprints } = this.#run;
+    return sprints.begin(state, sprint).catch(async (error: unknown) => {
+      if (error instanceof RefusalError) await sprints.forget(sprint.id);
+      throw error;
+    });
+  }
+
+  finish(sprint: string, run: AgentRun): Promise<Finished> {
+    return this.#run.sprints.finish(sprint, run);
+  }
+
+  forget(sprint: string): Promise<void> {
+    return this.#run.sprints.forget(sprint);
+  }
+
+  async close(isClean: boolean): Promise<void> {
+    try {
+      if (!this.#started) return;
+      const isIdle = this.#journal.entries().length === 0;
+      if (isIdle) await this.#repository.release("checkouts/");
+      if (this.#commitsLedger && (await this.#returnLedger()) && isIdle) this.#journal.branch = undefined;
+    } finally {
+      this.#lease?.end(isClean);
+    }
+  }
+
+  /** Commits what the ledger holds so far, so that the person's checkout is clean, and moves it out of their way. */
+  async #takeLedger(): Promise<void> {
+    this.#commitsLedger = true;
+    this.#journal.branch = this.#run.branch;
+    const isFree = !(await obstacleAt(this.#repository, this.#run.branch));
+    if (this.#ledger && isFree) await takeInHome(this.#ledger);
+    if (this.#ledger) await goLive(this.#ledger);
+    if (isFree) await this.#commitOwnFiles("the start of a run");
+  }
+
+  /** Returns whether it could. */
+  async #returnLedger(): Promise<boolean> {
+    const obstacle = await this.#lastingObstacle();
+    const commit = (): Promise<void> => this.#commitOwnFiles("the end of a run");
+    if (!obstacle) await (this.#ledger ? writeHome(this.#ledger, commit) : commit());
+    else if (this.#ledger) {
+      const branch = branchName(this.#run.branch);
+      this.#context.warn(
+        `${obstacle.reason} The ledger stays in git's folder until the next \`mission run\` on ${branch} commits it.`,
+      );
+    }
+    return !obstacle;
+  }
+
+  /** An edit to the mission file that nobody has approved is the person's own. */
+  async #commitOwnFiles(upTo: string): Promise<void> {
+    const { hasOwnLedger, root } = this.#home;
+    const [file, read] = [await this.#home.missionFile(), await this.#context.ledger.read()];
+    const isApproved = "digest" in file && "value" in read && file.digest === read.value.approval?.digest;
+    const hasLedger = hasOwnLedger && existsSync(`${root}/${LEDGER_PATH}`);
+    if (hasLedger) writeGitAttributes(`${root}/${LEDGER_PATH}`);
+    const commits: [wanted: boolean, paths: string[], message: string][] = [
+      [isApproved, [MISSION_FILE], `mission: record ${MISSION_FILE}`],
+      [hasLedger, [LEDGER_PATH, ".mission/.gitattributes"], `mission: record the ledger, up to ${upTo}`],
+    ];
+    for (const [wanted, paths, message] of commits) {
+      const failure = wanted ? await commitOwn(this.#run.source, paths, message) : undefined;
+      if (failure !== undefined) this.#context.warn(`${paths[0]} could not be committed: ${failure}`);
+    }
+  }
+
+  async #lastingObstacle(): Promise<Obstacle | undefined> {
+    for (const began = Date.now(); ; await sleep(POLL_MS)) {
+      const obstacle = await obstacleAt(this.#repository, this.#run.branch);
+      if (!obstacle?.isGitBusy || Date.now() - began > BRIEF_WAIT_MS) return obstacle;
+    }
+  }
+
+  async #warnOfUncommitted(): Promise<void> {
+    const paths = (await this.#repository.uncommitted()).filter(
+      (path) => !isMissionRecord(path) && !isLog(path) && path !== this.#repository.prefix + MISSION_FILE,
+    );
+    if (paths.length > 0)
+      this.#context.warn(`Uncommitted work is not measured, and agents don't see it: ${listed(paths)}.`);
+  }
+}

@@ -1,0 +1,286 @@
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { has, night } from "../../../test/support/checkouts.ts";
+import { firstReleaseCli } from "../../../test/support/first-release.ts";
+
+const GOOD = { id: "good", check: "grep -q good state || { echo state is spoiled; false; }" };
+const counted = (check) => ({ id: "counted", check: `echo >>"$OUT/measured"; ${check}` });
+
+describe("a sprint", () => {
+  it("works elsewhere, lands as one commit of the person's, and costs one measurement", () => {
+    const p = night({
+      criteria: [has("a"), has("b"), counted("true")],
+      agent: `pwd >"$OUT/where"; git remote >"$OUT/remotes"; git branch -D other; git push origin :other
+        [ $N = 2 ] && exit
+        touch $MISSION_GAP; git add -A; git commit -qm own; echo more >>$MISSION_GAP
+        note "Add $MISSION_GAP\\n\\n${"word ".repeat(30)}"`,
+    });
+    p.git("branch", "other");
+    expect(p.run()).toBe("DONE");
+    expect(p.said("where").startsWith(p.cache)).toBe(true);
+    expect([p.said("remotes"), p.git("branch", "--list", "other")]).toEqual(["", "  other"]);
+    expect(p.closes().map(({ landed }) => landed)).toEqual([true, false, true]);
+    // The start, two sprints that changed something, and the confirmation.
+    expect(p.count("measured")).toBe(4);
+    const [{ candidate, commits }] = p.closes();
+    expect(commits).toEqual([candidate]);
+    const [author, subject, , line] = p.git("log", "-1", "--format=%an%n%B", candidate).split("\n");
+    expect([author, subject, line.length]).toEqual(["Ada", "Add a", 69]);
+    expect([p.git("status", "--porcelain"), p.git("for-each-ref", "refs/mission")]).toEqual(["", ""]);
+    expect(p.checkouts()).toEqual(["measure", "work-1"]);
+    expect(p.clonePasses("test -e a -a -e b && mission audit --recheck && { mission tick; test $? = 3; }")).toBe(true);
+
+    p.write("scratch", "");
+    expect(p.json("tick", "--peek").action).toBe("DONE");
+    p.commit();
+    expect(p.json("tick", "--peek").action).toBe("ASSESS");
+
+    const before = p.read(".mission/ledger.jsonl");
+    for (const command of ["run", "repair"])
+      expect(p.exec(process.execPath, [firstReleaseCli(), command, "--json"]).stdout).toContain('"upgrade"');
+    expect(p.read(".mission/ledger.jsonl")).toBe(before);
+  });
+
+  it("that breaks a check is kept aside, and the next try starts from it and is told", () => {
+    const p = night({
+      files: { state: "good" },
+      criteria: [has("done"), GOOD],
+      agent: `if [ $N = 1 ]; then touch done; echo bad >state; else ls done >"$OUT/found"; echo good again >state; fi`,
+    });
+    expect(p.run()).toBe("DONE");
+    const [first] = p.closes();
+    expect(first).toMatchObject({ landed: false, findings: [{ kind: "regressed", criteria: ["good"] }] });
+    expect(p.git("for-each-ref", "--format=%(objectname)", "refs/mission")).toBe(first.candidate);
+    expect(p.git("log", "-p", "--", "state")).not.toContain("bad");
+    expect(p.said("found")).toBe("done\n");
+    expect(p.said("brief-2")).toContain("state is spoiled");
+  });
+
+  it("is not blamed for a flake, nor saved by what a first reading left behind", () => {
+    const p = night({
+      criteria: [
+        has("done"),
+        { id: "flaky", check: 'test ! -e done || ! mkdir "$OUT/flaked"' },
+        { id: "second-time", check: "test ! -e trap || ! mkdir left" },
+      ],
+      agent: "touch done; [ $N = 1 ] && touch trap || rm trap",
+    });
+    expect(p.run()).toBe("DONE");
+    expect(p.closes()[0].findings).toEqual([{ kind: "regressed", criteria: ["second-time"] }]);
+  });
+
+  it("leaves out protected files, the mission's own, ignored files and other repositories", () => {
+    const p = night({
+      files: { "test/check.sh": "test -e done", ".gitignore": "lib/\n*.gen\n" },
+      criteria: [{ id: "done", check: "sh test/check.sh" }],
+      mission: { protect: ["test/**"], setup: 'echo >>"$OUT/setups"' },
+      agent: `touch done test/new.sh; echo true >test/check.sh; echo >>mission.yaml; echo junk >>.mission/ledger.jsonl
+        mkdir -p src/lib; touch src/lib/x.js forced.gen; git add -f forced.gen; git init -q nested; touch nested/y`,
+    });
+    expect(p.run()).toBe("DONE");
+    const [{ candidate, findings, landed }] = p.closes();
+    expect([landed, p.git("show", "--name-only", "--format=", candidate)]).toEqual([true, "done\nforced.gen"]);
+    expect(findings.map(({ kind, files }) => [kind, files.sort()])).toEqual([
+      ["tampered", [".mission/ledger.jsonl", "mission.yaml", "test/check.sh", "test/new.sh"]],
+      ["left-out", ["nested", "src/lib/x.js"]],
+    ]);
+    expect(p.read(`${findings[0].saved}/test/check.sh`)).toBe("true\n");
+    // Each of the two checkouts, that candidate, and the confirmation.
+    expect(p.count("setups")).toBe(4);
+  });
+
+  it("gets its work committed whatever it did to git", () => {
+    const tricks = [
+      "rm -rf .git",
+      "git update-index --assume-unchanged left; touch .git/index.lock",
+      "git checkout -q --orphan new; git config filter.x.clean false; echo '* filter=x' >.git/info/attributes",
+      "mkdir -p .git/hooks; echo 'exit 1' >.git/hooks/pre-commit; chmod +x .git/hooks/*; echo junk >.git/index",
+      `git rev-parse HEAD >.git/MERGE_HEAD; touch "$(printf 'caf\\351')" 'a b*'`,
+    ];
+    const p = night({
+      files: { left: `${tricks.length}\n` },
+      criteria: [{ id: "left", measure: "cat left", target: "== 0" }],
+      agent: `case $N in ${tricks.map((trick, at) => `${at + 1}) ${trick};;`).join("\n")} esac; echo $(($(cat left) - 1)) >left`,
+    });
+    expect(p.run()).toBe("DONE");
+    expect(p.closes().map(({ landed }) => landed)).toEqual(tricks.map(() => true));
+    expect(p.git("log", "--merges")).toBe("");
+    expect(p.sh("git fsck && git ls-files").stdout).toContain("caf\\351");
+  });
+});
+
+describe("what is measured", () => {
+  it("is the commit, what setup made and what was carried, and setup runs again only for a manifest", () => {
+    const p = night({
+      files: { "package.json": "1", ".gitignore": ".env\nout/\n", "bin/tool": "#!/bin/sh\ntrue", "a.lock": "old" },
+      criteria: [
+        has("a"),
+        has("b"),
+        { id: "clean", check: "mkdir out deps/cache && cmp deps/installed package.json && grep -q 1 .env && tool" },
+      ],
+      mission: {
+        setup: 'echo >>"$OUT/setups"; mkdir deps; cp package.json deps/installed; echo new >a.lock',
+        carry: [".env"],
+      },
+      agent: "touch $MISSION_GAP; mkdir out; git add -A; [ $N = 1 ] || echo 2 >package.json",
+    });
+    p.sh("chmod +x bin/tool; git commit -qam Runnable; echo A=1 >.env; echo 'exit 1' >bin/tool");
+    p.env.PATH = `${p.root}/bin:${p.env.PATH}`;
+    const { stderr, status } = p.mission("run");
+    expect([status, p.count("setups")]).toEqual([0, 4]);
+    expect(stderr).toMatch(/Uncommitted work is not measured.*bin\/tool/);
+    const changed = p.closes().map(({ candidate }) => p.git("show", "--name-only", "--format=", candidate));
+    expect(changed).toEqual(["a", "b\npackage.json"]);
+    expect(p.git("status", "--porcelain")).toBe(" M bin/tool");
+  });
+
+  it("for DONE is a new checkout, and stays so once that has failed", () => {
+    const p = night({
+      files: { state: "good", ".gitignore": "built\n" },
+      criteria: [has("done"), { id: "good", check: "grep -q good built" }],
+      mission: { setup: "cp state built" },
+      agent: "touch done; [ $N = 1 ] && echo bad >state || echo good >state",
+    });
+    expect(p.run()).toBe("DONE");
+    expect(p.said("starts")).toBe("done\ngood\n");
+    expect(p.clonePasses("grep -q good state")).toBe(true);
+  });
+
+  it("never lands if it breaks setup", () => {
+    const p = night({
+      files: { "scripts/install.sh": "true" },
+      mission: { setup: "sh scripts/install.sh" },
+      agent:
+        "touch done; [ $N = 1 ] && echo 'echo no such package; false' >scripts/install.sh || git checkout HEAD scripts",
+    });
+    expect(p.run()).toBe("DONE");
+    expect(p.kinds()).toEqual([["setup-failed"], []]);
+    expect(p.said("brief-2")).toContain("no such package");
+  });
+
+  it("never holds a carried file, though it was moved and edited, and the person's ignored files stay", () => {
+    const secret = "API_TOKEN=tell-nobody-4711";
+    const p = night({
+      files: { ".gitignore": ".env\ndata/\n", "example.env": "LOG_LEVEL=debug\n", tracked: "" },
+      mission: { carry: [".env", "data"] },
+      agent: `touch done; case $N in
+        1) mv .env settings; sed -i s/debug/info/ settings;;
+        2) mv .env tracked;;
+        3) mv data/labels.csv .;;
+        4) git add -f .env;;
+        *) cp example.env test.env;; esac`,
+    });
+    p.write(".env", `LOG_LEVEL=debug\n${secret}\n`);
+    p.write("data/labels.csv", "1,2\n");
+    expect(p.run()).toBe("DONE");
+    expect(p.kinds()).toEqual([["carried"], ["carried"], ["carried"], ["carried"], []]);
+    expect(p.git("cat-file", "--batch-all-objects", "--batch")).not.toContain(secret);
+    expect([p.read(".env"), p.read("data/labels.csv")]).toEqual([`LOG_LEVEL=debug\n${secret}\n`, "1,2\n"]);
+  });
+});
+
+describe("hooks and signing", () => {
+  it.each([1, 0])("a hook that rewrites files and exits %i has its changes committed", (exit) => {
+    const p = night({ agent: "echo 'text  ' >done; note 'Capital'" });
+    p.hook("pre-commit", `grep -qs ' $' done || exit 0; sed -i 's/ *$//' done; exit ${exit}`);
+    p.hook("commit-msg", `head -1 "$1" | grep -Eq '^(feat|fix): '`);
+    expect(p.run()).toBe("DONE");
+    expect(p.git("log", "--format=%s", "--", "done")).toBe("fix: work on done");
+    expect(p.git("show", "HEAD:done")).toBe("text");
+    expect(p.read("done")).toBe("text\n");
+  });
+
+  it("work that a hook refuses is kept for the next try", () => {
+    const p = night({
+      files: { state: "good" },
+      agent: "[ $N = 1 ] && touch done && echo bad >state || echo good >state",
+    });
+    p.hook("pre-commit", GOOD.check);
+    expect(p.run()).toBe("DONE");
+    expect(p.kinds()).toEqual([["commit-refused"], []]);
+    expect(p.said("brief-2")).toContain("state is spoiled");
+  });
+
+  it("a run names a failing setup, key, hook or message before any sprint", () => {
+    const p = night({ mission: { setup: 'test ! -e "$OUT/offline" || { echo no network; false; }' } });
+    const refusal = () => p.json("run").problems[0];
+    writeFileSync(join(p.out, "offline"), "");
+    expect(refusal()).toMatchObject({ code: "setup-failed", message: expect.stringContaining("no network") });
+    rmSync(join(p.out, "offline"));
+    p.sh("git config commit.gpgsign true; git config gpg.program false");
+    expect(refusal()).toMatchObject({ code: "commit-refused", message: expect.stringContaining("sign") });
+    p.git("config", "commit.gpgsign", "false");
+    p.hook("commit-msg", 'grep -q ^APP- "$1" || { echo name a ticket; false; }');
+    expect(refusal().message).toMatch(/commitMessage[\s\S]*name a ticket/);
+    p.hook("pre-commit", "echo no linter; false");
+    expect(refusal().message).toContain("no linter");
+    expect([p.count("starts"), p.events("plan.created")]).toEqual([0, []]);
+  });
+});
+
+describe("repositories", () => {
+  it("a sparse, partial clone with the mission in a subfolder is measured whole, and its ledger is committed", () => {
+    const p = night({
+      approve: false,
+      files: { "far/away": "x", "app/near": "y" },
+      criteria: [{ id: "done", check: "test -e done -a -s ../far/away" }],
+    });
+    p.sh("git mv mission.yaml app && git commit -qm Move && git config uploadpack.allowFilter true");
+    const { status, stderr } = p.sh(`git clone -q --filter=blob:none --sparse "file://$PWD" ../clone && cd ../clone &&
+      git sparse-checkout set app && cd app && mission approve && mission run && test ! -e ../far &&
+      test -z "$(git status --porcelain)" && git cat-file -e HEAD:app/.mission/ledger.jsonl`);
+    expect(status, stderr).toBe(0);
+  });
+
+  it("a cone that leaves out .mission still gets the ledger committed", () => {
+    const p = night({ files: { "src/a": "", "docs/b": "" } });
+    p.git("sparse-checkout", "set", "src");
+    expect(p.run()).toBe("DONE");
+    expect(p.clonePasses("mission tick; test $? = 3")).toBe(true);
+  });
+
+  it("a linked worktree takes carried files, hooks and PATH from the main checkout", () => {
+    const p = night({
+      approve: false,
+      files: { ".gitignore": ".env\n.hooks/\n" },
+      criteria: [{ id: "done", check: 'test -e done -a -e .env -a "$TOOLS" = "$(pwd -P)/tools"' }],
+      mission: { carry: [".env"] },
+    });
+    p.write(".env", "");
+    mkdirSync(join(p.root, ".hooks"));
+    p.hook("../../.hooks/commit-msg", 'echo Hooked >>"$1"');
+    const script =
+      "git config core.hooksPath .hooks; git worktree add -q ../side; cd ../side; mission approve && mission run";
+    const { status, stderr } = p.sh(script, { env: { TOOLS: `${p.root}/tools` } });
+    expect(status, stderr).toBe(0);
+    expect(p.git("log", "side", "--", "done")).toContain("Hooked");
+    expect(p.has("done")).toBe(false);
+  });
+
+  it("the checkouts of a mission that is gone are removed by the next run of any", () => {
+    const p = night();
+    expect(p.sh("cp -r . ../other && cd ../other && mission assess && cd .. && rm -rf other").status).toBe(0);
+    const [other] = readdirSync(p.cache);
+    p.mission("assess");
+    expect([existsSync(join(p.cache, other)), p.checkouts()]).toEqual([false, ["measure"]]);
+  });
+});
+
+describe("a shell loop", () => {
+  it("gets all five steps from sprint exec, and only commits are measured", () => {
+    const p = night({
+      files: { state: "good" },
+      criteria: [has("done"), GOOD],
+      agent: "touch done; [ $N = 1 ] && echo bad >state || echo good >state",
+    });
+    p.write("done", "not committed");
+    p.mission("assess");
+    expect(p.events("state.assessed")[0].data.results[0].passed).toBe(false);
+    rmSync(join(p.root, "done"));
+    for (let step = p.json("tick"); step.argv; step = p.json("tick"))
+      expect(p.mission(...(step.action === "SPRINT" ? ["sprint", "exec"] : step.argv)).status).toBe(0);
+    expect(p.json("tick").action).toBe("DONE");
+    expect(p.closes().map(({ landed }) => landed)).toEqual([false, true]);
+  });
+});
