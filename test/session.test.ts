@@ -77,12 +77,15 @@ it("lets checks outrank every claim, archives the close, and keeps the grade aft
   expect(JSON.stringify(session("stats"))).toContain("accept-b-semicolons");
 });
 
-it("never guesses the session", () => {
+it("takes the only active session, or the start of an id, and never guesses among several", () => {
   const { session } = inSession({ env: {}, git: false });
   session("set", "--session-id", "one", "--text", "First");
   expect(session("status").goal.text).toBe("First");
-  expect(session("pause").problems[0].code).toBe("no-session");
+  expect(session("set", "--text", "Whose?").problems[0].code).toBe("no-session");
+  expect(session("pause").goal).toMatchObject({ text: "First", state: "paused" });
   session("set", "--session", "two", "--text", "Second");
+  expect(session("status").goal.text).toBe("Second");
+  expect(session("resume", "--session", "o").goal).toMatchObject({ text: "First", state: "active" });
   expect(session("status")).toMatchObject({
     problems: [{ code: "no-session" }],
     error: expect.stringContaining("one, two"),

@@ -1,56 +1,73 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { archiveName, archiveText, type Verdict } from "@mission-ledger/session/archive";
-import type { DataOf } from "@mission-ledger/session/events";
-import { closeSession } from "@mission-ledger/session/gates";
-import type { SessionState } from "@mission-ledger/session/state";
+import { archiveName, archiveText, type Closed } from "@mission-ledger/session/archive";
+import type { GoalState, RetroAnswer, SessionState } from "@mission-ledger/session/state";
+import { errorCode, stampOf } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
-import { failingIf, gradeIfEnded, removeGoalFile } from "./goal.ts";
-import { keepGrades } from "./intent/goal-contract.ts";
-import { record } from "./record.ts";
+import { removeGoalFile } from "./files.ts";
+import { scoreGoalContract } from "./intent/goal-contract.ts";
+import { keepGrades } from "./intent/grades.ts";
 import { listSessions } from "./resolve.ts";
-import { LEDGER_ENDING, localZone, openSession, type Session } from "./session.ts";
-import { readSettings } from "./settings.ts";
+import { LEDGER_ENDING, localZone, OPEN_ENDING, openSession, type Session } from "./session.ts";
+import { readSettings, settingsOrFault } from "./settings.ts";
 
-/** The page is written first: if the archive can't take it, the session is still open and can be closed again. */
-export async function close(
+const OUTCOME_OF: Partial<Record<GoalState, Closed["outcome"]>> = {
+  achieved: "achieved",
+  blocked: "missed",
+  budget_exhausted: "missed",
+};
+
+/** A goal has one page. A later one takes the place of the earlier, unless the person has edited that. Returns its path. */
+export async function writePage(
   session: Session,
-  closing: DataOf<"session.closed">,
-): Promise<{ state: SessionState; archive: string }> {
-  const folder = readSettings(session.root).archive;
-  let archive = "";
-  const state = await record(session, async (before, write, now) => {
-    const decision = closeSession(
-      before,
-      write,
-      closing,
-      await failingIf(closing.outcome === "achieved", session, before),
-    );
-    if (!decision.ok) return decision;
-    const closed = { ...closing, at: now };
-    archive ||= freePath(join(folder ?? ownArchive(session), archiveName(before, closed, localZone)));
-    mkdirSync(dirname(archive), { recursive: true });
-    writeFileSync(archive, archiveText(before, closed, await verdictsOf(session), localZone));
-    return decision;
+  state: SessionState,
+  closed: Closed,
+  archive: string | undefined,
+): Promise<string> {
+  const { folder, key } = session;
+  const stamp = (path: string): string => stampOf(statSync(path, { bigint: true, throwIfNoEntry: false }));
+  const [earlierStamp, ...earlierPath] = folder.read(`${key}.page`)?.split("\n") ?? [];
+  const earlier = stamp(earlierPath.join("\n")) === earlierStamp ? earlierPath.join("\n") : undefined;
+  const name = join(
+    archive ?? new LocalFolder(dirname(folder.path)).place("archive"),
+    archiveName(state, closed, localZone),
+  );
+  let path = `${name}.md`;
+  for (let copy = 2; path !== earlier && existsSync(path); copy += 1) path = `${name}-${copy}.md`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, archiveText(state, closed, await verdictsOf(session), localZone));
+  folder.replace(`${key}.page`, `${stamp(path)}\n${path}`);
+  if (earlier !== undefined && earlier !== path) rmSync(earlier, { force: true });
+  return path;
+}
+
+/** The page stands as it is from now on. */
+export function forgetPage({ folder, key }: Session): void {
+  rmSync(join(folder.path, `${key}.page`), { force: true });
+}
+
+/** Nobody is there to hear that the person's archive can't take the page, so it then goes into the project's. */
+export async function archiveUnclosed(session: Session, ifUnfinished: Closed["outcome"]): Promise<void> {
+  const state = await session.ledger.state();
+  if (state.closed || !(state.goal ?? state.retroAnswer)) return;
+  const closed = { outcome: (state.goal && OUTCOME_OF[state.goal.state]) ?? ifUnfinished, at: session.now() };
+  const { archive } = settingsOrFault(() => readSettings(session.root));
+  await writePage(session, state, closed, archive).catch((error: unknown) => {
+    if (archive === undefined || errorCode(error) === undefined) throw error;
+    return writePage(session, state, closed, undefined);
   });
-  await gradeIfEnded(session, state);
-  return { state, archive };
 }
 
-function ownArchive({ folder }: Session): string {
-  return new LocalFolder(dirname(folder.path)).place("archive");
-}
-
-function freePath(name: string): string {
-  for (let copy = 1; ; copy += 1) {
-    const path = copy === 1 ? `${name}.md` : `${name}-${copy}.md`;
-    if (!existsSync(path)) return path;
-  }
+/** Its host has left it. It is not closed, since the conversation may be resumed. */
+export async function archiveEnded(session: Session): Promise<void> {
+  await scoreGoalContract(session);
+  await archiveUnclosed(session, "unfinished");
+  rmSync(join(session.folder.path, session.key + OPEN_ENDING), { force: true });
 }
 
 /** Those given on the present goal. */
-function verdictsOf({ ledger }: Session): Promise<Verdict[]> {
-  return ledger.history<Verdict[]>({
+function verdictsOf({ ledger }: Session): Promise<RetroAnswer[]> {
+  return ledger.history<RetroAnswer[]>({
     start: () => [],
     add(verdicts, event) {
       if (event.type === "goal.set") verdicts.length = 0;

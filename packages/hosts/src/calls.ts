@@ -54,6 +54,10 @@ export function* readCalls(session: Session, from: number): Generator<ToolCall> 
   }
 }
 
+export function callTimes(session: Session, since: string): number[] {
+  return Array.from(readCalls(session, 0), ({ at }) => at).filter((at) => at >= Date.parse(since));
+}
+
 /** Undefined for a line that a crash tore. */
 function callOf(line: string, end: number): ToolCall | undefined {
   try {

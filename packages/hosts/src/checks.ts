@@ -50,7 +50,8 @@ export async function firstFailing(
   const until = Date.now() + limitMs;
   for (const command of checks) {
     const { ending, lastLines } = await runCommand(command, root, Math.max(1, until - Date.now()));
-    if (!hasSucceeded(ending)) return { command, ending: endingText(ending), lastLines };
+    if (!hasSucceeded(ending))
+      return { command, ending: endingText(ending), lastLines, timedOut: ending.how === "timeout" };
   }
   return undefined;
 }

@@ -13,3 +13,17 @@ export function enclosingSessions(): { host: string; session: string }[] {
     return session ? [{ host, session }] : [];
   });
 }
+
+export function enclosingIds(): string[] {
+  return [...new Set(enclosingSessions().map(({ session }) => session))];
+}
+
+/** A judge or a planner has a task of its own, which no goal, retro or notice may disturb. */
+export function isJudgeOrPlanner(): boolean {
+  return process.env.MISSION_ROLE === "judge" || process.env.MISSION_ROLE === "plan";
+}
+
+/** Started by a sprint, a check or a judge command, so no person is there. */
+export function isUnattended(): boolean {
+  return process.env.MISSION_AGENT !== undefined || process.env.MISSION_SPRINT !== undefined;
+}

@@ -1,15 +1,21 @@
 import { hash } from "node:crypto";
-import { lstatSync, readdirSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { goalFileText } from "@mission-ledger/session/goal-text";
+import type { SessionState } from "@mission-ledger/session/state";
 import { errorCode, stampOf } from "@mission-ledger/system/files";
-import { checkoutOfSync } from "@mission-ledger/system/git";
+import { checkoutOf } from "@mission-ledger/system/git";
 import { changedBetween, fingerprint } from "@mission-ledger/workspace/fingerprint";
 import { isLog } from "@mission-ledger/workspace/git/left-out";
-import type { Session } from "./session.ts";
+import picomatch from "picomatch";
+import { goalFileBeside, localZone, type Session } from "./session.ts";
 
 /** Outside git the root may be a whole home folder, which a hook has no time to walk. */
 const MOST_FILES_OUTSIDE_GIT = 20_000;
 const NOT_THE_PROJECT = [".mission", ".git", "node_modules"];
+
+/** In place of a schedule's name, which is never empty: all that changed since the goal was set. */
+export const WHOLE_GOAL = "";
 
 /** The files as they were at the last retro, and what each schedule has seen change since its own last one. */
 interface Seen {
@@ -18,9 +24,9 @@ interface Seen {
 }
 
 /** Undefined if the files can't be listed. They are only evidence, and a goal goes on without them. */
-function listFiles(root: string): string[] | undefined {
+async function listFiles(root: string): Promise<string[] | undefined> {
   try {
-    return fingerprint(root, null)?.rows ?? stampsOutsideGit(root);
+    return (await fingerprint(root, null))?.rows ?? stampsOutsideGit(root);
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
     return undefined;
@@ -41,37 +47,57 @@ function stampsOutsideGit(root: string): string[] | undefined {
 }
 
 /** Differs whenever a file does. */
-export function treeOf(root: string): string | undefined {
-  const rows = listFiles(root);
+export async function treeOf(root: string): Promise<string | undefined> {
+  const rows = await listFiles(root);
   return rows && hash("sha256", rows.join("\0")).slice(0, 16);
 }
 
-export function beginWatchingFiles({ root, folder, key }: Session): void {
-  const rows = listFiles(root);
-  if (rows) folder.replace(`${key}.files`, JSON.stringify({ rows, changed: [] } satisfies Seen));
+/** From now, or from where another session had got to. */
+export async function beginWatchingFiles({ root, folder, key }: Session, source?: Session): Promise<void> {
+  const earlier = parsed(source?.folder.read(`${source.key}.files`));
+  const rows = earlier?.rows ?? (await listFiles(root));
+  if (rows) folder.replace(`${key}.files`, JSON.stringify({ rows, changed: earlier?.changed ?? [] } satisfies Seen));
 }
 
 /**
  * The paths, from the root, that changed since a schedule's last retro. `next` starts a new segment for the
  * schedules in `covered`, and keeps count for the rest of `all`.
  */
-export function changedFiles(
+export async function changedFiles(
   { root, folder, key }: Session,
   schedule: string,
   next?: { all: string[]; covered: string[] },
-): string[] | undefined {
-  const rows = listFiles(root);
+): Promise<string[] | undefined> {
+  const rows = await listFiles(root);
   if (!rows) return undefined;
   const seen = parsed(folder.read(`${key}.files`));
   const fresh = seen ? changedBetween(seen.rows, rows) : [];
   const since = (name: string): string[] =>
     [...new Set([...(new Map(seen?.changed).get(name) ?? []), ...fresh])].sort();
   if (next) {
-    const changed = next.all.map((name): [string, string[]] => [name, next.covered.includes(name) ? [] : since(name)]);
+    const changed = [WHOLE_GOAL, ...next.all].map((name): [string, string[]] => [
+      name,
+      next.covered.includes(name) ? [] : since(name),
+    ]);
     folder.replace(`${key}.files`, JSON.stringify({ rows, changed } satisfies Seen));
   }
-  const top = checkoutOfSync(root) ?? root;
-  return seen && since(schedule).map((path) => relative(root, join(top, path)).replaceAll(sep, "/"));
+  return seen && fromRoot(root, since(schedule));
+}
+
+/** Git names files from the checkout's top. */
+export async function fromRoot(root: string, paths: string[]): Promise<string[]> {
+  const top = (await checkoutOf(root)) ?? root;
+  return paths.map((path) => relative(root, join(top, path)).replaceAll(sep, "/"));
+}
+
+/** A folder's name stands for all that is in it, and an empty scope for everything. */
+export function inScope(scope: string[]): (path: string) => boolean {
+  const globs = scope.map((glob) => glob.replace(/^\.\/|\/+$/g, "").replace(/^\.?$/, "**"));
+  const matches = picomatch(
+    globs.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
+  return (path) => scope.length === 0 || matches(path);
 }
 
 function parsed(text: string | undefined): Seen | undefined {
@@ -80,4 +106,26 @@ function parsed(text: string | undefined): Seen | undefined {
   } catch {
     return undefined;
   }
+}
+
+function ownGoalFile({ folder, key }: Session): string {
+  return join(folder.path, `${key}.goal.md`);
+}
+
+export function goalFilePath(session: Session, state: SessionState): string {
+  return goalFileBeside(session.key, state) ?? ownGoalFile(session);
+}
+
+/** Makes the copy say what the ledger says, whatever was typed into it. */
+export function writeGoalFile(session: Session, state: SessionState): void {
+  const path = goalFilePath(session, state);
+  if (path !== ownGoalFile(session) || !state.goal) rmSync(ownGoalFile(session), { force: true });
+  if (!state.goal) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, `${goalFileText(state.goal, localZone)}\n`);
+}
+
+/** Or else an extension would adopt the goal again. */
+export function removeGoalFile(session: Session, state: SessionState): void {
+  for (const path of [goalFilePath(session, state), ownGoalFile(session)]) rmSync(path, { force: true });
 }

@@ -1,83 +1,142 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { deadlineOf } from "@mission-ledger/session/constraint";
 import type { DataOf } from "@mission-ledger/session/events";
 import {
   accept,
   clearGoal,
+  closeSession,
   DEFAULT_MAX_TURNS,
   event,
   type FailingCheck,
   lengthProblem,
   NO_GOAL,
+  resumeGoal,
 } from "@mission-ledger/session/gates";
-import { goalFileText } from "@mission-ledger/session/goal-text";
-import { isUnfinished, type SessionState } from "@mission-ledger/session/state";
+import type { SessionContract } from "@mission-ledger/session/intent/contracts";
+import { hasEnded, isUnfinished, type SessionState } from "@mission-ledger/session/state";
+import { archiveUnclosed, forgetPage, writePage } from "./archive.ts";
 import { firstFailing } from "./checks.ts";
-import { beginWatchingFiles } from "./files.ts";
+import { beginWatchingFiles, removeGoalFile, writeGoalFile } from "./files.ts";
+import { openGoalContract, scoreGoalContract } from "./intent/goal-contract.ts";
 import { record } from "./record.ts";
-import { goalFileBeside, localZone, openSession, readable, type Session } from "./session.ts";
+import { resolveSession } from "./resolve.ts";
+import { localZone, type Session } from "./session.ts";
+import { readSettings } from "./settings.ts";
+
+/** A host ends an agent's command after a minute or two. A check that takes longer than this was not seen to fail. */
+const FIRST_LOOK_MS = 30_000;
 
 export type Terms = Pick<DataOf<"goal.set">, "text"> & Partial<DataOf<"goal.set">>;
 
 /** Throws a `RefusalError`, and then the goal that was there stands. */
 export async function set(session: Session, terms: Terms): Promise<SessionState> {
-  const { text, constraint, context, startedAt, maxTurns = DEFAULT_MAX_TURNS, checks = [], scope = [] } = terms;
-  const deadline = startedAt === undefined ? deadlineOf(constraint ?? "", session.now(), localZone) : terms.deadline;
+  const { text, constraint, context, typed, maxTurns = DEFAULT_MAX_TURNS, checks = [], scope = [] } = terms;
+  const deadline = deadlineOf(constraint ?? "", session.now(), localZone);
   if (deadline === null) {
     const message = `The time in "${constraint}" can't be read. Write it as "hard deadline 18:00", "hard deadline 6pm" or "hard deadline 2027-01-31 18:00".`;
     throw new RefusalError(problem("invalid-constraint", message));
   }
-  const data = { text, maxTurns, checks, scope, constraint, context, deadline, startedAt };
+  const data = { text, maxTurns, checks, scope, constraint, context, deadline, typed };
   const tooLong = lengthProblem(data);
   if (tooLong) throw new RefusalError(tooLong);
-  const { openGoalContract, scoreGoalContract } = await import("./intent/goal-contract.ts");
-  await scoreGoalContract(session);
-  const state = await record(session, (_, write) => accept(event(write, "goal.set", data)));
-  await openGoalContract(session);
-  writeGoalFile(session, state);
-  beginWatchingFiles(session);
+  const failing = await firstFailing(checks, session.root, FIRST_LOOK_MS);
+  const { goal, contracts } = await session.ledger.state();
+  // In its first turn the agent may set a typed goal again, to add the checks. That is the same piece of work.
+  const isRefined = goal?.state === "active" && !goal.lastTurnAt && !typed && (goal.typed || goal.text === text);
+  if (!isRefined) await finishGoal(session);
+  const state = await begin(
+    session,
+    data,
+    failing !== undefined && !failing.timedOut,
+    isRefined ? contracts.goal : null,
+  );
+  if (!isRefined) await beginWatchingFiles(session);
   return state;
+}
+
+async function begin(
+  session: Session,
+  data: DataOf<"goal.set">,
+  checksDecide: boolean,
+  earlier: SessionContract | null,
+): Promise<SessionState> {
+  const isInconclusive = data.checks.length > 0 && !checksDecide;
+  const state = await record(session, (_, write) =>
+    accept(event(write, "goal.set", data), ...(isInconclusive ? [event(write, "checks.inconclusive", {})] : [])),
+  );
+  await openGoalContract(session, earlier);
+  writeGoalFile(session, state);
+  return state;
+}
+
+/** Grades and archives a goal that is about to be replaced or cleared. One that nobody worked on gets no page. */
+async function finishGoal(session: Session): Promise<void> {
+  await scoreGoalContract(session);
+  const { goal, contracts } = await session.ledger.state();
+  if (goal && contracts.goal?.outcome?.state !== "noop") await archiveUnclosed(session, "superseded");
+  forgetPage(session);
 }
 
 export async function clear(session: Session, movedTo?: string): Promise<void> {
   // A goal that moves is graded where it ends.
-  if (movedTo === undefined) await (await import("./intent/goal-contract.ts")).scoreGoalContract(session);
+  if (movedTo === undefined) await finishGoal(session);
   const state = await record(session, (before, write) => clearGoal(before, write, movedTo));
   if (state.id !== null) removeGoalFile(session, state);
 }
 
-/** Moves another session's goal here. It is set before it is cleared there, so a crash can't lose it. */
-export async function adopt(session: Session, from: string): Promise<SessionState> {
-  const source = await readable(openSession(session.root, from, session.now));
-  const { goal } = await source.ledger.state();
-  if (!goal || goal.state === "achieved")
-    throw new RefusalError(problem(NO_GOAL.code, `Session ${from} has no unachieved goal.`, "mission session list"));
+/** Restarts the session's goal, or moves another session's here. `from` may be the start of its id. */
+export async function resume(session: Session, from: string | undefined): Promise<SessionState> {
+  const { root, now } = session;
+  const source = from === undefined ? session : await resolveSession({ cwd: root, id: from, now, use: "changes" });
+  return source.id === session.id ? record(session, resumeGoal) : adopt(session, source);
+}
+
+/** The work so far moves with the goal. It is set here before it is cleared there, so a crash can't lose it. */
+async function adopt(session: Session, source: Session): Promise<SessionState> {
+  const { goal, contracts } = await source.ledger.state();
+  if (!goal || goal.state === "achieved") {
+    const message = `Session ${source.id} has no unachieved goal.`;
+    throw new RefusalError(problem(NO_GOAL.code, message, "mission session list"));
+  }
   if (isUnfinished(await session.ledger.state())) {
     const message = "This session has an unfinished goal of its own, which adopting another would replace.";
     throw new RefusalError(problem("goal-exists", message, "mission session clear"));
   }
-  const isAhead = goal.deadline !== undefined && Date.parse(goal.deadline) > Date.parse(session.now());
-  const state = await set(session, {
-    ...goal,
-    deadline: isAhead ? goal.deadline : undefined,
-    startedAt: goal.createdAt,
-  });
+  const { text, maxTurns, checks, scope, constraint, context, createdAt: startedAt } = goal;
+  const deadline = Date.parse(goal.deadline ?? "") > Date.parse(session.now()) ? goal.deadline : undefined;
+  const movedFrom = [...(goal.movedFrom ?? []), source.id];
+  await finishGoal(session);
+  const data = { text, maxTurns, checks, scope, constraint, context, deadline, startedAt, movedFrom };
+  const state = await begin(session, data, goal.checksDecide, contracts.goal);
+  await beginWatchingFiles(session, source);
   await clear(source, session.id);
   return state;
 }
 
-/** Grades the goal's contract, if the goal has ended. A paused goal has not. A grade for an achievement that was taken back is replaced. */
-export async function gradeIfEnded(
+/** Grades the goal's contract, if the goal has ended. A grade for an achievement that was taken back is replaced. */
+export async function gradeIfEnded(session: Session, state: SessionState, lastMessage?: string): Promise<SessionState> {
+  const isTakenBack = state.goal?.state === "active" && state.contracts.goal?.outcome?.state === "completed_full";
+  if (hasEnded(state) || isTakenBack) await scoreGoalContract(session, lastMessage);
+  return session.ledger.state();
+}
+
+/** The page is written first, so that a session which the archive can't take stays open, and again with its grade. */
+export async function close(
   session: Session,
-  { goal, closed, contracts }: SessionState,
-  lastMessage?: string,
-): Promise<void> {
-  const hasEnded = goal && (closed !== null || (goal.state !== "active" && goal.state !== "paused"));
-  const isTakenBack = goal?.state === "active" && contracts.goal?.outcome?.state === "completed_full";
-  if (hasEnded || isTakenBack)
-    await (await import("./intent/goal-contract.ts")).scoreGoalContract(session, lastMessage);
+  closing: DataOf<"session.closed">,
+): Promise<{ state: SessionState; archive: string }> {
+  const folder = readSettings(session.root).archive;
+  let archive = "";
+  const closed = await record(session, async (before, write, now) => {
+    const failing = await failingIf(closing.outcome === "achieved", session, before);
+    const decision = closeSession(before, write, closing, failing);
+    if (decision.ok) archive = await writePage(session, before, { ...closing, at: now }, folder);
+    return decision;
+  });
+  const state = await gradeIfEnded(session, closed);
+  if (state.closed) archive = await writePage(session, state, state.closed, folder);
+  forgetPage(session);
+  return { state, archive };
 }
 
 /** Runs the goal's checks only for a claim that it is done. */
@@ -87,28 +146,4 @@ export async function failingIf(
   { goal }: SessionState,
 ): Promise<FailingCheck | undefined> {
   return claimsDone && goal ? firstFailing(goal.checks, root) : undefined;
-}
-
-type Place = Pick<Session, "folder" | "key">;
-
-function ownGoalFile({ folder, key }: Place): string {
-  return join(folder.path, `${key}.goal.md`);
-}
-
-export function goalFilePath(session: Place, state: SessionState): string {
-  return goalFileBeside(session.key, state) ?? ownGoalFile(session);
-}
-
-/** Makes the copy say what the ledger says, whatever was typed into it. */
-export function writeGoalFile(session: Place, state: SessionState): void {
-  const path = goalFilePath(session, state);
-  if (path !== ownGoalFile(session) || !state.goal) rmSync(ownGoalFile(session), { force: true });
-  if (!state.goal) return;
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, `${goalFileText(state.goal, localZone)}\n`);
-}
-
-/** Or else an extension would adopt the goal again. */
-export function removeGoalFile(session: Place, state: SessionState): void {
-  for (const path of [goalFilePath(session, state), ownGoalFile(session)]) rmSync(path, { force: true });
 }

@@ -1,9 +1,10 @@
-import { readdirSync } from "node:fs";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
-import type { SessionState } from "@mission-ledger/session/state";
-import { errorCode, ifExists } from "@mission-ledger/system/files";
+import { isUnfinished, type SessionState, type StandingGoal } from "@mission-ledger/session/state";
+import { errorCode } from "@mission-ledger/system/files";
+import { enclosingIds, isUnattended } from "./environment.ts";
 import {
+  keysWith,
   LEDGER_ENDING,
   ledgerOf,
   openSession,
@@ -13,6 +14,9 @@ import {
   sessionRoot,
   sessionsFolder,
 } from "./session.ts";
+
+const HOSTS_ID = /^[0-9a-f]{8}-[0-9a-f-]{27}$/;
+const SHORTEST_PREFIX_OF_A_NEW_ID = 4;
 
 export interface Listed {
   id: string;
@@ -27,12 +31,10 @@ export interface Listing {
   damaged: { key: string; message: string }[];
 }
 
-export async function listSessions(root: string): Promise<Listing> {
+export async function listSessions(root: string, isWanted = (_key: string): boolean => true): Promise<Listing> {
   const folder = sessionsFolder(root);
   const listing: Listing = { sessions: [], damaged: [] };
-  const files = ifExists(() => readdirSync(folder.path)) ?? [];
-  for (const file of files.filter((name) => name.endsWith(LEDGER_ENDING)).sort()) {
-    const key = file.slice(0, -LEDGER_ENDING.length);
+  for (const key of keysWith(folder, LEDGER_ENDING).filter(isWanted)) {
     const read = await ledgerOf(folder, key)
       .read()
       .catch((error: Error) => {
@@ -46,37 +48,70 @@ export async function listSessions(root: string): Promise<Listing> {
   return listing;
 }
 
-/** Our extensions set the first, since OMP has none of its own. */
-const ID_VARIABLES = ["MISSION_SESSION_ID", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID"];
-
 export interface SessionRequest {
   cwd: string;
-  /** From `--session`. */
+  /** From `--session`: an id, or the start of one. */
   id: string | undefined;
   now: () => string;
-  /** Without an id, take the only unclosed session, if there is exactly one. */
-  mayBeOnlyOne?: boolean;
+  /** A command that `starts` a session is never given one that nobody named. One that `changes` it is, for a person alone. */
+  use: "reads" | "changes" | "starts";
 }
 
 /** Throws a `RefusalError` (`no-session`) that lists the sessions. It never guesses among several. */
-export async function resolveSession({ cwd, id: given, now, mayBeOnlyOne }: SessionRequest): Promise<Session> {
-  const id = given ?? idFromHost();
-  if (id) return readable(openSession(sessionRoot(id, [cwd]), id, now));
+export async function resolveSession({ cwd, id, now, use }: SessionRequest): Promise<Session> {
   const root = projectRoot(cwd);
+  const inside = enclosingIds();
+  const named = id ?? (inside.length === 1 ? inside[0] : undefined);
+  if (named) {
+    const session = await readable(openSession(sessionRoot(named, [cwd]), named, now));
+    if (id === undefined || (await session.ledger.state()).id !== null) return session;
+    const ids = (await listSessions(root, (key) => key.startsWith(session.key))).sessions.map((other) => other.id);
+    const [first, ...others] = ids.filter((whole) => isShortFor(id, whole, use));
+    if (others.length > 0)
+      throw noSession(`Several sessions start with ${id}: ${listed([first ?? "", ...others], 20)}.`);
+    return first === undefined ? session : openSession(root, first, now);
+  }
   const { sessions, damaged } = await listSessions(root);
+  const isPerson = inside.length === 0 && !isUnattended();
+  const mayTakeOne = id === undefined && damaged.length === 0 && (use === "reads" || (use === "changes" && isPerson));
+  const [only, ...others] = likeliest(sessions);
+  if (mayTakeOne && only && others.length === 0) return openSession(root, only.id, now);
   const open = sessions.filter(({ state }) => state.closed === null).map((session) => session.id);
-  const [only] = open;
-  if (mayBeOnlyOne && given === undefined && only !== undefined && open.length + damaged.length === 1)
-    return openSession(root, only, now);
   const names = [...open, ...damaged.map(({ key }) => `${key} (damaged)`)];
-  const known = names.length === 0 ? "There is no open session here." : `Open here: ${listed(names, 20)}.`;
-  throw new RefusalError(
+  throw noSession(names.length === 0 ? "There is no open session here." : `Open here: ${listed(names, 20)}.`);
+}
+
+function noSession(known: string): RefusalError {
+  return new RefusalError(
     problem("no-session", `Say which session, with --session ID. ${known}`, "mission session list"),
   );
 }
 
-/** A host that was started inside another inherits its variable, so with two different ids neither is trusted. */
-function idFromHost(): string | undefined {
-  const ids = new Set(ID_VARIABLES.flatMap((name) => process.env[name] || []));
-  return ids.size === 1 ? [...ids][0] : undefined;
+/** A script's ids are whole: its `job-1` is not short for `job-10`, and its new `build` is not short for `build-docs`. */
+function isShortFor(typed: string, whole: string, use: SessionRequest["use"]): boolean {
+  if (HOSTS_ID.test(whole)) return use !== "starts" || typed.length >= SHORTEST_PREFIX_OF_A_NEW_ID;
+  return use !== "starts" && !/^\d\d+$/.test(whole.slice(typed.length - 1));
+}
+
+/** The sessions of the first of these kinds that has any. */
+function likeliest(sessions: Listed[]): Listed[] {
+  const kinds: ((state: SessionState) => boolean)[] = [
+    (state) => state.goal?.state === "active" && !state.hasLeft,
+    (state) => isUnfinished(state) && !state.hasLeft,
+    (state) => state.goal !== null && !state.hasLeft,
+    isUnfinished,
+    () => true,
+  ];
+  const open = sessions.filter(({ state }) => state.closed === null);
+  return kinds.map((isOfKind) => open.filter(({ state }) => isOfKind(state))).find((found) => found.length > 0) ?? [];
+}
+
+/** The unfinished goal of this conversation, or of the only active one. Undefined if there is none, or there are several. */
+export async function activeGoal(cwd: string): Promise<StandingGoal | undefined> {
+  const request = { cwd, id: undefined, now: () => new Date().toISOString(), use: "reads" } as const;
+  const session = await resolveSession(request).catch((error: unknown) => {
+    if (!(error instanceof RefusalError)) throw error;
+  });
+  const state = await session?.ledger.state();
+  return state?.goal && isUnfinished(state) ? state.goal : undefined;
 }

@@ -12,10 +12,9 @@ import {
 } from "@mission-ledger/session/schedule";
 import type { SessionState } from "@mission-ledger/session/state";
 import { readText } from "@mission-ledger/system/files";
-import picomatch from "picomatch";
 import { readCalls, retroDue } from "./calls.ts";
-import { changedFiles } from "./files.ts";
-import { goalFilePath, writeGoalFile } from "./goal.ts";
+import { changedFiles, goalFilePath, inScope, writeGoalFile } from "./files.ts";
+import { sprintGoal } from "./mission.ts";
 import { record } from "./record.ts";
 import type { Session } from "./session.ts";
 import { localZone } from "./session.ts";
@@ -50,7 +49,7 @@ export async function fireRetro(
   const { due, name } = fired;
   if (!due) return undefined;
   const all = schedulesOf(state, listed).map((schedule) => schedule.name);
-  const changed = changedFiles(session, due.schedule.name, {
+  const changed = await changedFiles(session, due.schedule.name, {
     all,
     covered: due.covered.map((covered) => covered.name),
   });
@@ -70,25 +69,27 @@ export async function retroNow(session: Session, listed: Schedule[] | undefined,
   const from = to - schedule.intervalMs;
   const calls = [...readCalls(session, 0)].filter(({ at }) => at >= from && at <= to);
   const state = await session.ledger.state();
-  return deliver(session, state, name, { schedule, from, to, calls }, changedFiles(session, schedule.name));
+  return deliver(session, state, name, { schedule, from, to, calls }, await changedFiles(session, schedule.name));
 }
 
 function summary(name: string, { from, to, calls }: Segment): Omit<Retro, "text"> {
   return { name, from: new Date(from).toISOString(), to: new Date(to).toISOString(), calls: calls.length };
 }
 
-function deliver(
+async function deliver(
   session: Session,
   state: SessionState,
   name: string,
   segment: Segment,
   changed: string[] | undefined,
   longest = Number.POSITIVE_INFINITY,
-): Delivery {
+): Promise<Delivery> {
   writeGoalFile(session, state);
   const { goal, transcript } = state;
-  const files = changed && { changed, outOfScope: outside(goal?.scope ?? [], changed) };
-  const parts = { ...segment, goal, transcript, goalFile: goalFilePath(session, state), files };
+  const isInside = inScope(goal?.scope ?? []);
+  const files = changed && { changed, outOfScope: changed.filter((path) => !isInside(path)) };
+  const goalFile = (!goal && process.env.MISSION_BRIEF) || goalFilePath(session, state);
+  const parts = { ...segment, goal, sprintGoal: await sprintGoal(session.root), transcript, goalFile, files };
   const textWith = (prompt: string): string => retroText({ ...parts, prompt }, Date.parse(session.now()), localZone);
 
   const path = name === segment.schedule.name ? segment.schedule.prompt : undefined;
@@ -100,15 +101,4 @@ function deliver(
   const text =
     prompt && whole.length > longest ? textWith(`Read ${path} now, and do the retro that it describes.`) : whole;
   return { retro: { ...summary(name, segment), text }, warnings };
-}
-
-/** A folder's name stands for all that is in it. */
-function outside(scope: string[], paths: string[]): string[] {
-  if (scope.length === 0) return [];
-  const globs = scope.map((glob) => glob.replace(/^\.\/|\/+$/g, "").replace(/^\.?$/, "**"));
-  const isInside = picomatch(
-    globs.flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true },
-  );
-  return paths.filter((path) => !isInside(path));
 }

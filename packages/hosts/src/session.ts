@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Zone } from "@mission-ledger/session/clock";
@@ -5,7 +6,7 @@ import type { SessionEvent } from "@mission-ledger/session/events";
 import { initialSession, type SessionState } from "@mission-ledger/session/state";
 import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
 import { Ledger, type LedgerKind } from "@mission-ledger/store/ledger";
-import { folderWith } from "@mission-ledger/system/files";
+import { folderWith, ifExists } from "@mission-ledger/system/files";
 import { gitTop } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { missionRoot } from "@mission-ledger/workspace/root";
@@ -17,9 +18,19 @@ const LONGEST_KEY = 160;
 const HASH_LENGTH = 64;
 const UNSAFE_IN_A_NAME = /[^a-z0-9_-]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)$)./g;
 
-/** The mission's root, else git's top level, else the folder itself. */
+/** The mission's root, else git's top level, else the folder itself. Hosts keep worktrees inside the main checkout, whose mission is not theirs. */
 export function projectRoot(cwd: string): string {
-  return missionRoot(cwd) ?? gitTop(cwd) ?? cwd;
+  const [mission, top] = [missionRoot(cwd), gitTop(cwd)];
+  const isAbove = mission !== undefined && top !== undefined && mission.length < top.length;
+  return isAbove && isLinkedWorktree(top) ? top : (mission ?? top ?? cwd);
+}
+
+function isLinkedWorktree(top: string): boolean {
+  return /^gitdir: .*[/\\]worktrees[/\\][^/\\]+$/m.test(new LocalFolder(top).read(".git") ?? "");
+}
+
+export function hasMission(root: string): boolean {
+  return missionRoot(root) === root;
 }
 
 /** Where a session already lives, at or above one of these folders. A new one goes in the first folder's project. */
@@ -95,3 +106,23 @@ export async function readable(session: Session): Promise<Session> {
 
 /** This machine's time zone, which `TZ` overrides. */
 export const localZone: Zone = (instant) => Math.round(-new Date(instant).getTimezoneOffset() * 60_000);
+
+// A session that a host has open has a file with the host's process id. It goes once the session is archived, so the
+// next start finds the few that ended unseen without reading every ledger.
+
+export const OPEN_ENDING = ".open";
+export const HOST_IS_GONE = 0;
+
+export function markOpen({ folder, key }: Session, pid = process.ppid): void {
+  if (hostPid(folder, key) !== pid) folder.replace(key + OPEN_ENDING, String(pid));
+}
+
+export function hostPid(folder: LocalFolder, key: string): number | undefined {
+  const text = folder.read(key + OPEN_ENDING);
+  return text === undefined ? undefined : Number(text);
+}
+
+export function keysWith(folder: LocalFolder, ending: string): string[] {
+  const names = ifExists(() => readdirSync(folder.path)) ?? [];
+  return names.flatMap((name) => (name.endsWith(ending) ? name.slice(0, -ending.length) : [])).sort();
+}

@@ -28,6 +28,7 @@ function applyToSession(state: SessionState, { type, data, ts }: OwnEvent): void
       break;
     case "session.left":
       state.hasLeft = true;
+      state.leftFor = data.reason;
       break;
     case "session.closed":
       state.closed = { ...data, at: ts };
@@ -35,6 +36,7 @@ function applyToSession(state: SessionState, { type, data, ts }: OwnEvent): void
     case "goal.set":
       state.goal = newGoal(data, ts);
       state.closed = null;
+      state.retroAnswer = null;
       state.owesFullRetro = false;
       break;
     case "goal.resumed":
@@ -51,36 +53,52 @@ function applyToSession(state: SessionState, { type, data, ts }: OwnEvent): void
       if (data.name === "full") state.owesFullRetro = false;
       break;
     case "retro.answered":
+      state.retroAnswer = { ...data, at: ts };
       state.owesFullRetro = data.verdict === "drifted";
       break;
     default:
   }
 }
 
+const FRESH_START = { turnsUsed: 0, judgeFailures: 0 };
+
 function newGoal({ startedAt, ...terms }: DataOf<"goal.set">, ts: string): StandingGoal {
-  return { ...terms, ...freshStart(), lastReason: null, createdAt: startedAt ?? ts, updatedAt: ts, activeSince: ts };
+  const history = { checksDecide: terms.checks.length > 0, judgedBy: null, lastReason: null, lastTurnAt: null };
+  const times = { createdAt: startedAt ?? ts, updatedAt: ts, activeSince: ts, jobsSince: ts };
+  return { ...terms, ...activeAgain(), ...FRESH_START, ...history, ...times };
 }
 
-function freshStart(): Pick<StandingGoal, "state" | "turnsUsed" | "isTurnCounted" | "continuations" | "judgeFailures"> {
-  return { state: "active", turnsUsed: 0, isTurnCounted: false, continuations: [], judgeFailures: 0 };
+function activeAgain(): Pick<StandingGoal, "state" | "pausedBy" | "waiting" | "isTurnCounted" | "continuations"> {
+  return { state: "active", pausedBy: undefined, waiting: undefined, isTurnCounted: false, continuations: [] };
 }
 
 /** Returns whether the event is one that a goal's `updatedAt` shows. */
 function applyToGoal(goal: StandingGoal, { type, data, ts }: OwnEvent): boolean {
   switch (type) {
+    case "checks.inconclusive":
+      goal.checksDecide = false;
+      return false;
     case "goal.paused":
     case "goal.expired":
       goal.state = type === "goal.paused" ? "paused" : "budget_exhausted";
+      goal.pausedBy = type === "goal.paused" ? data.cause : undefined;
       goal.lastReason = data.reason || goal.lastReason;
+      return true;
+    case "goal.continued":
+      if (goal.waiting?.for === "job") goal.jobsSince = ts;
+      if (goal.pausedBy) goal.lastReason = null;
+      Object.assign(goal, activeAgain());
       return true;
     case "goal.resumed":
       if (goal.state !== "active") goal.activeSince = ts;
-      Object.assign(goal, freshStart());
+      if (goal.waiting?.for === "job") goal.jobsSince = ts;
+      Object.assign(goal, activeAgain(), FRESH_START);
       // Otherwise it would run out again at its first stop.
       if (goal.deadline !== undefined && Date.parse(goal.deadline) <= Date.parse(ts)) delete goal.deadline;
       return true;
     case "goal.judged":
       goal.lastReason = data.reason;
+      goal.judgedBy = data.by;
       if (data.by === "command") goal.judgeFailures = data.verdict === "failed" ? goal.judgeFailures + 1 : 0;
       if (data.verdict === "done") goal.state = "achieved";
       if (data.verdict === "blocked") goal.state = "blocked";
@@ -91,18 +109,22 @@ function applyToGoal(goal: StandingGoal, { type, data, ts }: OwnEvent): boolean 
       return true;
     case "turn.counted":
       goal.turnsUsed += 1;
+      goal.lastTurnAt = ts;
       goal.isTurnCounted = true;
       if (goal.turnsUsed >= goal.maxTurns) goal.state = "budget_exhausted";
       return true;
     case "turn.continued":
       goal.isTurnCounted = false;
+      goal.waiting = undefined;
       goal.continuations = [...goal.continuations, { ...data, at: ts }].slice(-IDLE_CONTINUATIONS);
       return false;
     case "turn.ended":
       goal.isTurnCounted = false;
+      goal.waiting = data.waiting;
       goal.continuations = [];
       return false;
     case "session.closed":
+      goal.pausedBy = undefined;
       if (data.outcome === "achieved") goal.state = "achieved";
       else if (goal.state === "active") goal.state = "paused";
       return true;

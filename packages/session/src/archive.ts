@@ -1,7 +1,8 @@
 import { localMinute, localTime, type Zone } from "./clock.ts";
-import type { DataOf } from "./events.ts";
+import { gradeText } from "./goal-view.ts";
 import { slugOf } from "./intent/goal.ts";
-import type { SessionState } from "./state.ts";
+import { VERDICT_NAMES } from "./notices.ts";
+import type { RetroAnswer, SessionState } from "./state.ts";
 
 const MONTHS = "January February March April May June July August September October November December".split(" ");
 
@@ -10,12 +11,15 @@ export const OUTCOME_NAMES = {
   partial: "PARTIALLY ACHIEVED",
   missed: "MISSED",
   superseded: "SUPERSEDED",
+  unfinished: "UNFINISHED",
 } as const;
 
-export const VERDICT_NAMES = { "on-track": "ON TRACK", drifted: "DRIFTED", done: "DONE" } as const;
-
-export type Verdict = DataOf<"retro.answered"> & { at: string };
-type Closed = NonNullable<SessionState["closed"]>;
+/** How a page ends: as the session was closed, or as its goal was left. */
+export interface Closed {
+  outcome: keyof typeof OUTCOME_NAMES;
+  note?: string | undefined;
+  at: string;
+}
 
 /** Below the archive's folder, without its `.md`. */
 export function archiveName({ goal }: SessionState, closed: Closed, zone: Zone): string {
@@ -26,7 +30,7 @@ export function archiveName({ goal }: SessionState, closed: Closed, zone: Zone):
 }
 
 /** Front matter and an outline, which both Logseq and Obsidian read. */
-export function archiveText(state: SessionState, closed: Closed, verdicts: Verdict[], zone: Zone): string {
+export function archiveText(state: SessionState, closed: Closed, verdicts: RetroAnswer[], zone: Zone): string {
   const { goal, id, openedAt } = state;
   const outcome = OUTCOME_NAMES[closed.outcome];
   const labelled = (label: string, text: string | null | undefined, depth = 1): string[] =>
@@ -56,6 +60,7 @@ export function archiveText(state: SessionState, closed: Closed, verdicts: Verdi
     "- ## Outcome",
     block(outcome, 1),
     ...labelled("Note", closed.note),
+    ...[gradeText(state) ?? []].flat().map((grade) => block(grade, 1)),
     ...labelled("Last reason", goal?.lastReason),
     "",
   ].join("\n");

@@ -61,12 +61,11 @@ export type ContractEventType = keyof typeof contractEventData;
 export type ContractEventData<Type extends ContractEventType> = z.infer<(typeof contractEventData)[Type]>;
 
 const nothing = z.object({});
-const reasoned = z.object({ reason: z.string() });
 
 const ownEventData = {
   "session.opened": z.object({ id: z.string() }),
   "session.attached": z.object({ host: z.string(), transcript: optionalText }),
-  "session.left": nothing,
+  "session.left": z.object({ reason: optionalText }),
   "session.closed": z.object({ outcome: z.enum(OUTCOMES), note: optionalText }),
   "goal.set": z.object({
     text: filledText,
@@ -78,11 +77,18 @@ const ownEventData = {
     deadline: z.optional(instant),
     /** Only if it began elsewhere and was adopted. */
     startedAt: z.optional(instant),
+    /** The sessions that had it before. */
+    movedFrom: z.optional(names),
+    /** The hook set it from the person's prompt. */
+    typed: z.optional(z.boolean()),
   }),
+  // These two are types and not fields, since the first release must stop at them, and would pass over a field.
+  "checks.inconclusive": nothing,
+  "goal.continued": nothing,
   "goal.cleared": z.object({ movedTo: optionalText }),
-  "goal.paused": reasoned,
+  "goal.paused": z.object({ reason: z.string(), cause: z.optional(z.enum(["interrupt", "error"])) }),
   "goal.resumed": nothing,
-  "goal.expired": reasoned,
+  "goal.expired": z.object({ reason: z.string() }),
   "goal.judged": z.object({
     verdict: z.enum(["done", "not-done", "blocked", "failed"]),
     by: z.enum(["agent", "checks", "command"]),
@@ -92,7 +98,9 @@ const ownEventData = {
   }),
   "turn.counted": nothing,
   "turn.continued": z.object({ callsOffset: count, tree: optionalText, changedFiles: z.boolean() }),
-  "turn.ended": nothing,
+  "turn.ended": z.object({ waiting: z.optional(z.object({ for: z.enum(["job", "answer"]), detail: z.string() })) }),
+  /** Of a drift, in the middle of a turn. It is written as ignorable. */
+  "person.told": nothing,
   "retro.fired": z.object({
     name: z.string(),
     from: instant,

@@ -22,6 +22,7 @@ export interface FailingCheck {
   /** Such as `exit 1`. */
   ending: string;
   lastLines: string;
+  timedOut?: boolean;
 }
 
 export function event<Type extends OwnEventType>(write: Writer, type: Type, data: DataOf<Type>): OwnEvent {
@@ -70,9 +71,18 @@ export function countTurn({ goal }: SessionState, write: Writer): Decided {
   return goal.state === "active" ? accept(event(write, "turn.counted", {})) : accept();
 }
 
-export function pauseGoal({ goal }: SessionState, write: Writer, reason = ""): Decided {
+/** A pause that is asked for outranks one that an interrupt or an error made, which a prompt could undo. */
+export function pauseGoal({ goal }: SessionState, write: Writer, why: DataOf<"goal.paused"> = { reason: "" }): Decided {
   if (!goal) return refuse(NO_GOAL);
-  return goal.state === "active" ? accept(event(write, "goal.paused", { reason })) : accept();
+  const isNews = goal.state === "active" || (goal.state === "paused" && goal.pausedBy && !why.cause);
+  return isNews ? accept(event(write, "goal.paused", why)) : accept();
+}
+
+/** With its turns kept. It undoes no pause that was asked for, since a scheduled wake-up sends the same words. */
+export function continueGoal({ goal }: SessionState, write: Writer): Decided {
+  if (!goal) return refuse(NO_GOAL);
+  const isHeld = goal.state === "paused" ? goal.pausedBy : goal.state === "active" && goal.waiting?.for === "job";
+  return isHeld ? accept(event(write, "goal.continued", {})) : accept();
 }
 
 export function resumeGoal({ goal }: SessionState, write: Writer): Decided {
@@ -96,8 +106,7 @@ export function judgeGoal(
   if (!goal) return refuse(NO_GOAL);
   if (closed) return refuse(closedAlready(closed));
   if (verdict === "done" && failing) return refuse(checkFailing(failing));
-  const overJudge =
-    (hasJudge && verdict === "done" && goal.checks.length === 0 && goal.state !== "achieved") || undefined;
+  const overJudge = (hasJudge && verdict === "done" && !goal.checksDecide && goal.state !== "achieved") || undefined;
   return accept(event(write, "goal.judged", { verdict, by: "agent", overJudge, reason: note(reason) }));
 }
 

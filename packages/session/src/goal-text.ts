@@ -1,5 +1,6 @@
 import { cut } from "@mission-ledger/core/words";
 import { localMinute, type Zone } from "./clock.ts";
+import { clipped, quoted } from "./notices.ts";
 import type { StandingGoal } from "./state.ts";
 
 /** Hosts cut, or move to a file, a hook's text that reaches 10,000 characters. */
@@ -8,6 +9,7 @@ export const LONGEST_INJECTION = 9900;
 export const JUDGE_DECIDES =
   "The user's judge decides when the goal is done, so don't declare it done yourself. When every part is done, end your turn with the evidence: a test result, a path or a command's output.";
 
+const LONGEST_REASON_IN_A_LINE = 160;
 const FIELD = /^(?:[-*]\s+)?\**(goal|started|constraint|context|scope|check)\**\s*:\**\s*(.*)$/i;
 
 /** The goal file, and the goal as a retro shows it. */
@@ -36,7 +38,7 @@ export function readGoalFile(file: string): Pick<StandingGoal, "text" | "constra
   return text === undefined || text === "NOT SET" ? undefined : { text, constraint, context };
 }
 
-function terms({ text, constraint, context, scope, checks }: StandingGoal): string {
+export function terms({ text, constraint, context, scope, checks }: StandingGoal): string {
   const details = [
     constraint && `Constraint: ${constraint}`,
     context && `Context: ${context}`,
@@ -46,24 +48,39 @@ function terms({ text, constraint, context, scope, checks }: StandingGoal): stri
   return [text, details.filter(Boolean).join("\n")].filter(Boolean).join("\n\n");
 }
 
-function howToFinish({ checks }: StandingGoal, hasJudge: boolean): string {
-  const finish =
-    checks.length > 0
-      ? "The checks run again when you end your turn. Make them pass by doing the work, not by weakening them."
-      : hasJudge
-        ? JUDGE_DECIDES
-        : 'When every part is done, run `mission session judge --done true --reason "EVIDENCE"`, where the evidence is a test result, a path or a command\'s output. Doubt means not done.';
-  return `${finish} If it can't be done, run \`mission session judge --blocked --reason "EVIDENCE"\` and stop. To wait for a job, wait inside a tool call: ending your turn uses one up.`;
+export function howToFinish({ checks, checksDecide }: StandingGoal, hasJudge: boolean): string {
+  const finish = checksDecide
+    ? "The checks run again when you end your turn. Make them pass by doing the work, not by weakening them."
+    : hasJudge
+      ? JUDGE_DECIDES
+      : 'When every part is done, run `mission session judge --done true --reason "EVIDENCE"`, where the evidence is a test result, a path or a command\'s output. Doubt means not done.';
+  const caveat =
+    checks.length > 0 && !checksDecide ? "The checks must pass, but can't show that the goal is met. " : "";
+  return `${caveat}${finish} If it can't be done, run \`mission session judge --blocked --reason "EVIDENCE"\` and stop. If only the user can settle something, and no reasonable assumption will do, end your turn with a line that starts with \`QUESTION:\`. To wait for a job, wait inside a tool call: ending your turn to look again uses one up.`;
+}
+
+function notYet({ turnsUsed, maxTurns }: StandingGoal): string {
+  return `Your standing goal is not achieved yet (turn ${turnsUsed} of ${maxTurns})`;
+}
+
+function reasonOf({ lastReason, judgedBy }: StandingGoal): string {
+  return lastReason && judgedBy !== "checks" ? `Last verdict: ${lastReason}` : (lastReason ?? "");
 }
 
 /** What keeps the agent going. Only the reason is ever cut. */
 export function continuationText(goal: StandingGoal, hasJudge: boolean): string {
-  const opening = `Your standing goal is not achieved yet (turn ${goal.turnsUsed} of ${goal.maxTurns}). Take the next step toward it.\n\nGoal:\n${terms(goal)}`;
+  const opening = `${notYet(goal)}. Take the next step toward it.\n\nGoal:\n${terms(goal)}`;
   const closing = howToFinish(goal, hasJudge);
   const room = Math.max(0, LONGEST_INJECTION - opening.length - closing.length - 4);
-  const reason =
-    goal.lastReason && cut(goal.checks.length > 0 ? goal.lastReason : `Last verdict: ${goal.lastReason}`, room);
-  return [opening, reason, closing].filter(Boolean).join("\n\n");
+  return [opening, cut(reasonOf(goal), room), closing].filter(Boolean).join("\n\n");
+}
+
+/** The same in one line, for a host that shows the person all of it. `status` gives the agent the rest. */
+export function continuationLine(goal: StandingGoal): string {
+  const [first = "", ...output] = reasonOf(goal).split("\n");
+  const reason = [first, output.at(-1) ?? ""].map((part) => clipped(part, LONGEST_REASON_IN_A_LINE));
+  const parts = [`${notYet(goal)}: ${quoted(goal.text)}.`, ...reason, "Go on. How to finish: `mission session status`"];
+  return parts.filter(Boolean).join(" ");
 }
 
 /** After the host has compacted or resumed the conversation. */

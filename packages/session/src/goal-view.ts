@@ -1,4 +1,9 @@
-import type { GoalState, StandingGoal } from "./state.ts";
+import { oneLine } from "@mission-ledger/core/plain";
+import type { ContractOutcome } from "./events.ts";
+import { answerText, clipped, VERDICT_NAMES } from "./notices.ts";
+import { type GoalState, hasEnded, type SessionState, type StandingGoal } from "./state.ts";
+
+const LONGEST_GOAL_IN_A_LINE = 60;
 
 /** A goal as `--json` gives it. */
 export interface GoalJson {
@@ -31,6 +36,51 @@ export function goalJson(goal: StandingGoal): GoalJson {
   };
 }
 
-export function standing({ state, turnsUsed, maxTurns }: StandingGoal): string {
+export function progressText({ state, turnsUsed, maxTurns }: StandingGoal): string {
   return `${state.replace("_", " ")}, ${turnsUsed} of ${maxTurns} turns used`;
+}
+
+/** Undefined while the goal goes on: a grade from an earlier end is out of date. */
+export function gradeOf(state: SessionState): (ContractOutcome & { grade: number }) | undefined {
+  const outcome = hasEnded(state) ? state.contracts.goal?.outcome : undefined;
+  return outcome && outcome.grade !== null ? { ...outcome, grade: outcome.grade } : undefined;
+}
+
+/** The grade, with the evidence of each dimension that lowered it. */
+export function gradeText(state: SessionState): string | undefined {
+  const outcome = gradeOf(state);
+  const lowered = Object.values(outcome?.dimensions ?? {}).filter(({ score }) => score !== null && score < 1);
+  return outcome && [`Grade ${outcome.grade.toFixed(2)}.`, ...lowered.map(({ evidence }) => evidence)].join(" ");
+}
+
+/** The last retro's verdict and the grade, where there are any. */
+export function reviewLines(state: SessionState): string[] {
+  const { retroAnswer } = state;
+  return [retroAnswer && `Last retro: ${answerText(retroAnswer)}`, gradeText(state)].flatMap((line) => line || []);
+}
+
+export function reviewJson(state: SessionState): object {
+  return { last_retro: state.retroAnswer, grade: gradeOf(state)?.grade ?? null };
+}
+
+/** The goal, the turn and the last verdict. Empty if there is no goal, or the session is closed. */
+export function statusLine(state: SessionState): string {
+  const { goal, closed, retroAnswer } = state;
+  if (!goal || closed) return "";
+  const grade = gradeOf(state)?.grade.toFixed(2);
+  const parts = [
+    `mission: ${clipped(goal.text, LONGEST_GOAL_IN_A_LINE)}`,
+    `${goal.turnsUsed} of ${goal.maxTurns} turns`,
+    stateInALine(goal),
+    retroAnswer && VERDICT_NAMES[retroAnswer.verdict],
+    grade && `grade ${grade}`,
+  ];
+  return oneLine(parts.filter(Boolean).join(" · "));
+}
+
+function stateInALine({ state, pausedBy, waiting, judgedBy }: StandingGoal): string {
+  if (state === "paused" && pausedBy) return `paused by ${pausedBy === "error" ? "an API error" : "you"}`;
+  if (state !== "active") return state === "budget_exhausted" ? "budget used up" : state;
+  if (waiting) return waiting.for === "job" ? "waiting for a job" : "waiting for your answer";
+  return judgedBy ? "not done yet" : "active";
 }

@@ -43,6 +43,8 @@ const LONGEST_LIST = 300;
 
 export interface RetroParts extends Segment {
   goal: StandingGoal | null;
+  /** What a mission's sprint is for. It stands in where the session has no goal of its own. */
+  sprintGoal?: string | undefined;
   transcript: string | null;
   goalFile: string;
   /** Undefined where it is not known. */
@@ -51,13 +53,13 @@ export interface RetroParts extends Segment {
 }
 
 export function retroText(parts: RetroParts, now: number, zone: Zone): string {
-  const { goal, transcript, goalFile, from, to, calls, files, schedule, prompt } = parts;
+  const { goal, sprintGoal, transcript, goalFile, from, to, calls, files, schedule, prompt } = parts;
   const intents = [...new Set(calls.flatMap(({ intent }) => intent ?? []))].slice(-MOST_INTENTS);
   const showsPace = goal && (schedule.name === "hourly" || schedule.intervalMs >= HOUR_MS);
   return [
     transcript !== null && `<!-- session-file: ${insideComment(transcript)} -->`,
     `<!-- session-goal: ${insideComment(goalFile)} -->`,
-    `<!-- session-goal-content:\n${insideComment(goal ? goalFileText(goal, zone) : NOT_SET)}\n-->\n`,
+    `<!-- session-goal-content:\n${insideComment(goal ? goalFileText(goal, zone) : sprintGoal ? `goal: ${sprintGoal}` : NOT_SET)}\n-->\n`,
     `Segment: ${twelveHour(from, zone)} → ${twelveHour(to, zone)} (${lengthText(to - from)}), ${callsText(calls)}`,
     intents.length > 0 && `Last intents: ${shortList(intents)}`,
     files && `Files changed: ${files.changed.length === 0 ? "none" : shortList(files.changed)}`,

@@ -18,6 +18,17 @@ export function hookFault(error: unknown): Answer {
   return answerOf(output);
 }
 
+/** Claude Code would show a failure on every redraw, so a line that can't be made is left out. */
+export async function statusLine(call: Call): Promise<Answer> {
+  const { statusLineFor } = await import("@mission-ledger/hosts/status-line");
+  const input = readFileSync(0, "utf8");
+  const line = await statusLineFor(input, call.cwd, call.now, call.flag("keep-own")).catch((error: Error) => {
+    say(error.message);
+    return "";
+  });
+  return { json: { ok: true, line }, text: line };
+}
+
 function answerOf(output: HookOutput): Answer {
   return Object.keys(output).length === 0 ? {} : { json: output, text: plainJson(output) };
 }

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { RefusalError } from "@mission-ledger/core/problem";
+import { enclosingIds } from "@mission-ledger/hosts/environment";
 import {
   declareIntent,
   openSprintIn,
@@ -10,16 +10,17 @@ import {
   statedIn,
 } from "@mission-ledger/hosts/intent/contracts";
 import { allGrades, statsOf } from "@mission-ledger/hosts/intent/grades";
-import { resolveSession } from "@mission-ledger/hosts/resolve";
+import type { SessionRequest } from "@mission-ledger/hosts/resolve";
 import { openSession, projectRoot, type Session } from "@mission-ledger/hosts/session";
 import { contractJson } from "@mission-ledger/session/intent/contracts";
 import type { Call } from "../call.ts";
 import { contractText, statsText } from "../contract-text.ts";
 import { warn } from "../output.ts";
 import type { Answer } from "../spec.ts";
+import { sessionOf } from "./session-status.ts";
 
 export async function intent(call: Call): Promise<Answer> {
-  const session = await sessionOf(call);
+  const session = await sessionOrSprint(call, "starts");
   const [harness, task_id, category, target, reason] = ["harness", "task", "category", "target", "reason"].map((name) =>
     call.text(name),
   );
@@ -37,10 +38,10 @@ export async function score(call: Call): Promise<Answer> {
   const journal = journalPath === undefined ? undefined : readJournalFile(journalPath);
   if (journalPath !== undefined && !journal) warn(`There is no journal at ${journalPath}.`);
   if (contractPath !== undefined) {
-    const scored = scoreFile(projectRoot(call.cwd), contractPath, journal);
+    const scored = await scoreFile(projectRoot(call.cwd), contractPath, journal);
     return { json: scored.json, text: contractText(scored) };
   }
-  const contract = await scoreSession(await sessionOf(call), journal);
+  const contract = await scoreSession(await sessionOrSprint(call, "changes"), journal);
   return { json: contractJson(contract), text: contractText(contract) };
 }
 
@@ -52,15 +53,11 @@ export async function stats(call: Call): Promise<Answer> {
 }
 
 /** Where nothing names a session, an open sprint is one. */
-async function sessionOf(call: Call): Promise<Session> {
-  const { cwd, now } = call;
-  const id = call.text("session") ?? call.text("session-id");
-  return resolveSession({ cwd, id, now }).catch(async (error: unknown) => {
-    const root = projectRoot(cwd);
-    const sprint = error instanceof RefusalError && id === undefined && (await openSprintIn(root));
-    if (!sprint) throw error;
-    return openSession(root, sprint.id, now);
-  });
+async function sessionOrSprint(call: Call, use: SessionRequest["use"]): Promise<Session> {
+  const root = projectRoot(call.cwd);
+  const isNamed = call.flag("session") || call.flag("session-id") || enclosingIds().length === 1;
+  const sprint = isNamed ? undefined : await openSprintIn(root);
+  return sprint ? openSession(root, sprint.id, call.now) : sessionOf(call, use);
 }
 
 function pathOf(call: Call, option: string): string | undefined {

@@ -1,27 +1,27 @@
 import { readFileSync } from "node:fs";
-import { firstFailing } from "@mission-ledger/hosts/checks";
+import { plain } from "@mission-ledger/core/plain";
 import * as goals from "@mission-ledger/hosts/goal";
 import { record } from "@mission-ledger/hosts/record";
 import { hasJudge } from "@mission-ledger/hosts/settings";
-import { countTurn, type Judgement, judgeGoal, pauseGoal, resumeGoal } from "@mission-ledger/session/gates";
+import { countTurn, type Judgement, judgeGoal, pauseGoal } from "@mission-ledger/session/gates";
 import { JUDGE_DECIDES } from "@mission-ledger/session/goal-text";
-import { goalJson, standing } from "@mission-ledger/session/goal-view";
+import { goalJson, gradeText, progressText } from "@mission-ledger/session/goal-view";
+import { CHECKS_INCONCLUSIVE } from "@mission-ledger/session/notices";
 import type { SessionState } from "@mission-ledger/session/state";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Call } from "../call.ts";
 import { warn } from "../output.ts";
-import { sessionOf } from "../session-of.ts";
 import { type Answer, UsageError } from "../spec.ts";
+import { sessionOf } from "./session-status.ts";
 
-/** It is only for a warning, and a host ends an agent's command after a minute or two. */
-const FIRST_LOOK_MS = 30_000;
 const TRUE_WORDS = ["true", "yes", "1"];
 const FALSE_WORDS = ["false", "no", "0"];
 
-function answer({ goal }: SessionState, more: object = {}): Answer {
+function answer(state: SessionState, more: object = {}): Answer {
+  const { goal } = state;
   return {
     json: { ok: true, goal: goal && goalJson(goal), ...more },
-    text: goal ? `The goal is ${standing(goal)}.` : "",
+    text: goal ? plain(`The goal is ${progressText(goal)}. ${gradeText(state) ?? ""}`).trim() : "",
   };
 }
 
@@ -42,15 +42,12 @@ export async function set(call: Call): Promise<Answer> {
     constraint: call.text("constraint")?.trim() || undefined,
     context: call.text("context")?.trim() || undefined,
   };
-  const session = await sessionOf(call);
-  const state = await goals.set(session, terms);
-  const passes = terms.checks.length > 0 && !(await firstFailing(terms.checks, session.root, FIRST_LOOK_MS));
-  const warnings = passes ? ["The checks already pass, so the goal will count as achieved at the first stop."] : [];
+  const state = await goals.set(await sessionOf(call, "starts"), terms);
+  const checksDecide = state.goal?.checksDecide;
+  const warnings = terms.checks.length > 0 && !checksDecide ? [CHECKS_INCONCLUSIVE] : [];
   for (const warning of warnings) warn(warning);
   const answered = answer(state, { warnings });
-  return terms.checks.length === 0 && hasJudge()
-    ? { ...answered, text: `${answered.text}\n${JUDGE_DECIDES}` }
-    : answered;
+  return !checksDecide && hasJudge() ? { ...answered, text: `${answered.text}\n${JUDGE_DECIDES}` } : answered;
 }
 
 export async function clear(call: Call): Promise<Answer> {
@@ -61,8 +58,7 @@ export async function clear(call: Call): Promise<Answer> {
 export async function tick(call: Call): Promise<Answer> {
   const session = await sessionOf(call);
   const state = await record(session, countTurn);
-  await goals.gradeIfEnded(session, state);
-  return answer(state);
+  return answer(await goals.gradeIfEnded(session, state));
 }
 
 export async function pause(call: Call): Promise<Answer> {
@@ -70,9 +66,8 @@ export async function pause(call: Call): Promise<Answer> {
 }
 
 export async function resume(call: Call): Promise<Answer> {
-  const session = await sessionOf(call);
-  const from = call.text("from") ?? session.id;
-  return answer(await (from === session.id ? record(session, resumeGoal) : goals.adopt(session, from)));
+  const from = call.text("from");
+  return answer(await goals.resume(await sessionOf(call, from === undefined ? "changes" : "starts"), from));
 }
 
 function verdictOf(call: Call): Judgement["verdict"] {
@@ -90,6 +85,5 @@ export async function judge(call: Call): Promise<Answer> {
   const state = await record(session, async (before, write) =>
     judgeGoal(before, write, judgement, await goals.failingIf(done && !before.closed, session, before)),
   );
-  await goals.gradeIfEnded(session, state);
-  return answer(state, { done });
+  return answer(await goals.gradeIfEnded(session, state), { done });
 }

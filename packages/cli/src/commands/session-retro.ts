@@ -1,23 +1,24 @@
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { durationMs, isDuration } from "@mission-ledger/core/time";
 import { counted } from "@mission-ledger/core/words";
-import { close as closeAndArchive, prune as pruneSessions } from "@mission-ledger/hosts/archive";
+import { prune as pruneSessions } from "@mission-ledger/hosts/archive";
 import { noteCall } from "@mission-ledger/hosts/calls";
 import { beginWatchingFiles } from "@mission-ledger/hosts/files";
-import { failingIf } from "@mission-ledger/hosts/goal";
+import { close as closeAndArchive, failingIf } from "@mission-ledger/hosts/goal";
 import { open, record } from "@mission-ledger/hosts/record";
 import { fireRetro, retroNow } from "@mission-ledger/hosts/retro";
 import { projectRoot } from "@mission-ledger/hosts/session";
 import { readSettings } from "@mission-ledger/hosts/settings";
-import { OUTCOME_NAMES, VERDICT_NAMES } from "@mission-ledger/session/archive";
+import { OUTCOME_NAMES } from "@mission-ledger/session/archive";
 import { answerRetro } from "@mission-ledger/session/gates";
-import { goalJson } from "@mission-ledger/session/goal-view";
+import { goalJson, reviewJson, reviewLines } from "@mission-ledger/session/goal-view";
+import { VERDICT_NAMES } from "@mission-ledger/session/notices";
 import { OUTCOMES, VERDICTS } from "@mission-ledger/session/state";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Call } from "../call.ts";
 import { warn } from "../output.ts";
-import { sessionOf } from "../session-of.ts";
 import { type Answer, UsageError } from "../spec.ts";
+import { sessionOf } from "./session-status.ts";
 
 function freeText(call: Call, name: string): string | undefined {
   return maskSecrets(call.text(name) ?? "").trim() || undefined;
@@ -25,14 +26,14 @@ function freeText(call: Call, name: string): string | undefined {
 
 export async function activity(call: Call): Promise<Answer> {
   const tool = call.required("tool");
-  const session = await sessionOf(call);
-  if (await open(session)) beginWatchingFiles(session);
+  const session = await sessionOf(call, "starts");
+  if (await open(session)) await beginWatchingFiles(session);
   noteCall(session, tool, call.text("intent"));
   return { json: { ok: true } };
 }
 
 export async function retro(call: Call): Promise<Answer> {
-  const session = await sessionOf(call, { mayBeOnlyOne: true });
+  const session = await sessionOf(call, "reads");
   const { retros, warnings } = readSettings(session.root);
   const name = call.text("name")?.trim().toLowerCase();
   const delivery = await (name === undefined ? fireRetro(session, retros) : retroNow(session, retros, name));
@@ -58,8 +59,10 @@ export async function close(call: Call): Promise<Answer> {
   if (!outcome) throw new UsageError(`--outcome is required: one of ${OUTCOMES.join(", ")}.`);
   const { state, archive } = await closeAndArchive(await sessionOf(call), { outcome, note: freeText(call, "note") });
   return {
-    json: { ok: true, outcome, archive, goal: state.goal && goalJson(state.goal) },
-    text: `Closed as ${OUTCOME_NAMES[outcome]}, and archived in ${oneLine(archive)}`,
+    json: { ok: true, outcome, archive, goal: state.goal && goalJson(state.goal), ...reviewJson(state) },
+    text: [`Closed as ${OUTCOME_NAMES[outcome]}, and archived in ${archive}`, ...reviewLines(state)]
+      .map(oneLine)
+      .join("\n"),
   };
 }
 

@@ -13,6 +13,10 @@ export async function status(call: Call): Promise<Answer> {
   if (call.flag("at")) return (await import("./status-at.ts")).statusAt(call);
   const source = await readSource(call);
   const { state, step } = await source.standing();
+  if (step.action === "BLOCKED" && step.cause === "no-mission" && source.home && !state.baseline) {
+    const goal = await (await import("./session-status.ts")).statusWithoutMission(call);
+    if (goal) return goal;
+  }
   const local = source.home && lookAtRun(source.home, state.sprints);
   if (call.json) return { json: statusOf(state, step, local) };
   // The state forgets early sprints, which matter once a person must decide, and the readings before a new baseline.

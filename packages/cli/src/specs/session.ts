@@ -1,10 +1,29 @@
-import { withOk } from "../session-answer.ts";
-import type { CommandSpec, Handler, OptionSpec } from "../spec.ts";
-import { INTENT_COMMANDS } from "./intents.ts";
-import { SESSION_OPTIONS } from "./session-option.ts";
+import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
+import { type Answer, type CommandSpec, EXIT, type Handler, type OptionSpec, UsageError } from "../spec.ts";
 
+const SESSION_OPTIONS: Record<string, OptionSpec> = {
+  session: { value: "ID", help: "the session, or the start of its id (default: the host's, or the only active one)" },
+  "session-id": { value: "ID", help: "the same as --session" },
+};
 const HOST = "claude|codex|pi|omp";
 const user: OptionSpec = { help: "the user's settings, for every project, instead of this project's" };
+
+function refused(problems: Problem[], exit: number): Answer {
+  return { json: { ok: false, error: problems.map(({ message }) => message).join("\n"), problems }, exit };
+}
+
+/** Gives a refusal's JSON the `ok` and `error` that skills written for other goal helpers look for. */
+function withOk(handler: Handler): Handler {
+  return async (call) => {
+    try {
+      return await handler(call);
+    } catch (error) {
+      if (call.json && error instanceof RefusalError) return refused(error.problems, EXIT.refused);
+      if (call.json && error instanceof UsageError) return refused([problem("usage", error.message)], EXIT.usage);
+      throw error;
+    }
+  };
+}
 
 function goalCommand(name: "set" | "tick" | "judge" | "pause" | "resume" | "clear"): () => Promise<Handler> {
   return async () => withOk((await import("../commands/session-goal.ts"))[name]);
@@ -18,6 +37,10 @@ function retroCommand(name: "activity" | "retro" | "verdict" | "close" | "prune"
   return async () => withOk((await import("../commands/session-retro.ts"))[name]);
 }
 
+function intentCommand(name: "intent" | "score" | "stats"): () => Promise<Handler> {
+  return async () => withOk((await import("../commands/intents.ts"))[name]);
+}
+
 const SUBCOMMANDS: CommandSpec[] = [
   {
     name: "session set",
@@ -25,7 +48,7 @@ const SUBCOMMANDS: CommandSpec[] = [
     options: {
       text: { value: "TEXT", help: "the goal, up to 6,000 characters; - reads it from stdin" },
       "max-turns": { value: "N", help: "how many turns it may take (default: 20)" },
-      check: { value: "CMD", help: "a command that exits 0 when the goal is met; may be repeated" },
+      check: { value: "CMD", help: "a command that must exit 0 for the goal to be met; may be repeated" },
       constraint: { value: "C", help: 'the time it has: none, "2 hours", 90m or "hard deadline 18:00"' },
       context: { value: "TEXT", help: "what the agent should know besides" },
       scope: { value: "GLOB", help: "where changes belong; may be repeated" },
@@ -36,7 +59,7 @@ const SUBCOMMANDS: CommandSpec[] = [
   },
   {
     name: "session status",
-    summary: "Show the session's goal, and when each retro fires next.",
+    summary: "Show the session's goal, its last verdict and grade, and when each retro fires next.",
     options: SESSION_OPTIONS,
     example: "mission session status",
     load: viewCommand("status"),
@@ -125,13 +148,53 @@ const SUBCOMMANDS: CommandSpec[] = [
     example: "mission session close --outcome achieved",
     load: retroCommand("close"),
   },
-  ...INTENT_COMMANDS,
+  {
+    name: "session intent",
+    summary: "Record what the session means to do, before the work. It can't be rewritten.",
+    options: {
+      ...SESSION_OPTIONS,
+      task: { value: "ID", help: "the task; in a mission, the open sprint's gap by default" },
+      category: { value: "C", help: "the kind of work, such as code or docs" },
+      target: { value: "TEXT", help: "what will be true afterwards" },
+      reason: { value: "TEXT", help: "why this task" },
+      harness: { value: "H", help: "the agent's host, such as codex" },
+      selector: { value: "FILE|-", help: "take these fields from a task selector's JSON; flags outrank it" },
+    },
+    example: "mission session intent --task flaky-login-test --category code",
+    load: intentCommand("intent"),
+  },
+  {
+    name: "session score",
+    summary: "Grade the work against the contract, from the journal and git. No model is called.",
+    options: {
+      ...SESSION_OPTIONS,
+      journal: { value: "FILE|-", help: "the session's account of its work" },
+      intent: { value: "FILE", help: "score a contract file made elsewhere, and write the outcome into it" },
+    },
+    example: "mission session score --journal journal/today.md",
+    load: intentCommand("score"),
+  },
+  {
+    name: "session stats",
+    summary: "Sum up the grades per task and per category, and flag the tasks that keep going badly.",
+    options: SESSION_OPTIONS,
+    example: "mission session stats --json",
+    load: intentCommand("stats"),
+  },
   {
     name: "session list",
     summary: "List this project's sessions.",
     options: SESSION_OPTIONS,
     example: "mission session list",
     load: viewCommand("list"),
+  },
+  {
+    name: "session statusline",
+    summary:
+      "Print the goal, the turn and the last verdict, for the status line input that Claude Code gives on stdin.",
+    options: { "keep-own": { help: "first print the status line that your other settings name, if they name one" } },
+    example: "mission session statusline < input.json",
+    load: async () => (await import("../commands/hook.ts")).statusLine,
   },
   {
     name: "session prune",

@@ -1,5 +1,5 @@
-import { plain } from "@mission-ledger/core/plain";
-import type { HookAnswer } from "./input.ts";
+import { oneLine, plain } from "@mission-ledger/core/plain";
+import type { HookAnswer, HookInput } from "./input.ts";
 
 /** Codex discards an answer that has any other key. */
 export interface HookOutput {
@@ -7,20 +7,30 @@ export interface HookOutput {
   reason?: string;
   systemMessage?: string;
   hookSpecificOutput?: { hookEventName: string; additionalContext: string };
+  terminalSequence?: string;
+  /** For the extensions alone: the status line. */
+  status?: string;
   /** For the extensions alone: when to ask for a retro next, in milliseconds since 1970. */
   wakeAt?: number;
 }
 
-export function outputOf(event: string, { continuation, context, notices = [] }: HookAnswer): HookOutput {
+export function outputOf({ event, host }: Pick<HookInput, "event" | "host">, answer: HookAnswer): HookOutput {
+  const { continuation, isCalm, refusal, alert, notices = [] } = answer;
+  const reason = isCalm ? undefined : (continuation ?? (refusal && plain(`mission: ${refusal}`)));
+  const context = isCalm ? continuation : answer.context;
+  const message = plain(`mission: ${notices.join("\n")}`);
   return {
-    ...(continuation && { decision: "block", reason: continuation }),
+    ...(reason && { decision: "block", reason }),
     ...(context && { hookSpecificOutput: { hookEventName: event, additionalContext: context } }),
-    ...(notices.length > 0 && { systemMessage: plain(`mission: ${notices.join("\n")}`) }),
+    ...(notices.length > 0 && {
+      systemMessage: host === "codex" ? message.replaceAll("use /mission", "use $mission") : message,
+    }),
+    ...(alert && { terminalSequence: `\u001b]9;mission: ${oneLine(alert)}\u0007\u0007` }),
   };
 }
 
 /** A fault of the hook's own never blocks. */
 export function faultOutput(error: unknown): HookOutput {
   const message = error instanceof Error ? error.message : String(error);
-  return outputOf("", { notices: [`The hook failed, and did not hold the agent. ${message}`] });
+  return outputOf({ event: "", host: "" }, { notices: [`The hook failed, and did not hold the agent. ${message}`] });
 }

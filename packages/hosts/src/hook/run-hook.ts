@@ -1,14 +1,29 @@
 import { existsSync } from "node:fs";
 import { segmentEnd } from "@mission-ledger/session/clock";
 import { isWatched, type Schedule, schedulesOf } from "@mission-ledger/session/schedule";
+import type { SessionState } from "@mission-ledger/session/state";
+import { commandIn } from "@mission-ledger/session/typed-command";
 import { noteCall, retroDue } from "../calls.ts";
-import { goalFileBeside, localZone, openSession, readable, type Session, sessionRoot } from "../session.ts";
+import { isJudgeOrPlanner } from "../environment.ts";
+import {
+  goalFileBeside,
+  HOST_IS_GONE,
+  localZone,
+  markOpen,
+  openSession,
+  readable,
+  type Session,
+  sessionRoot,
+} from "../session.ts";
 import { readSettings, settingsOrFault } from "../settings.ts";
 import { type HookAnswer, type HookInput, isAttached, readInput } from "./input.ts";
 import { type HookOutput, outputOf } from "./output.ts";
+import { wasInterruptedSince } from "./transcript.ts";
 
 /** The last two are for our extensions, which speak to the hook as Claude Code does. */
 const HOSTS = ["claude", "codex", "pi", "omp"];
+const MAKES_A_COMMIT = /\bgit(?: +-[cC] +(?:"[^"]*"|\S+)| +--\S+){0,8} +(?:commit|cherry-pick|revert|am)\b/;
+const VERDICT = /\bsession verdict\b/;
 
 /** Answers one event of a host. Whatever it throws, the caller must turn into `faultOutput` and exit 0. */
 export async function runHook(
@@ -19,6 +34,7 @@ export async function runHook(
 ): Promise<HookOutput> {
   if (host === undefined || !HOSTS.includes(host))
     throw new Error("Run it as `mission hook claude` or `mission hook codex`.");
+  if (isJudgeOrPlanner()) return {};
   const input = readInput(host, json);
   const project = host === "claude" ? process.env.CLAUDE_PROJECT_DIR : undefined;
   const here = input.cwd ?? cwd;
@@ -28,33 +44,50 @@ export async function runHook(
   const warnings = mayAdopt ? await (await import("./turn.ts")).adoptGoalFile(session, input, found) : [];
   const answer = await answerTo(session, input);
   if (input.event !== "PostToolUse") answer.notices = [...warnings, ...(answer.notices ?? [])];
-  if (host !== "pi" && host !== "omp") return outputOf(input.event, answer);
+  if (host !== "pi" && host !== "omp") return outputOf(input, answer);
   // The ledger has the turn by now, so broken settings must not cost the answer.
   const { retros, fault } = settingsOrFault(() => readSettings(session.root));
   if (fault) answer.notices = [...(answer.notices ?? []), fault];
-  return { ...outputOf(input.event, answer), ...(await nextBoundary(session, retros)) };
+  const status = (await import("@mission-ledger/session/goal-view")).statusLine(await session.ledger.state());
+  return { ...outputOf(input, answer), ...(status && { status }), ...(await nextBoundary(session, retros)) };
 }
 
 async function answerTo(session: Session, input: HookInput): Promise<HookAnswer> {
   if (input.event === "Timer") return onTimer(session);
   if (input.event === "PostToolUse" || input.event === "PostToolUseFailure") return onToolCall(session, input);
   if (input.event === "SessionStart") return (await import("./start.ts")).onStart(session, input);
-  if ((await session.ledger.state()).id === null) return {};
-  const { onEnd, onInterrupt, onPrompt, onStop, onWake } = await import("./turn.ts");
+  const state = await session.ledger.state();
+  const isPrompt = input.event === "UserPromptSubmit";
+  const typed = isPrompt && !input.isSubagent ? commandIn(input.prompt) : undefined;
+  if (!typed && (state.id === null || (isPrompt && input.isSubagent) || changesNothing(state, input))) return {};
+  // Codex gives this hook a second. If that runs out, the next start finds the mark.
+  if (input.event === "SessionEnd") markOpen(session, HOST_IS_GONE);
+  const turn = await import("./turn.ts");
   switch (input.event) {
     case "Stop":
-      return onStop(session, input);
+      return turn.onStop(session, input);
+    case "StopFailure":
+      return turn.onFailure(session, input);
     case "UserPromptSubmit":
-      return onPrompt(session, input);
+      return turn.onPrompt(session, input, typed);
     case "Wake":
-      return onWake(session);
+      return turn.onWake(session);
     case "Interrupt":
-      return onInterrupt(session);
+      return turn.onInterrupt(session);
     case "SessionEnd":
-      return onEnd(session);
+      return turn.onEnd(session, input);
     default:
       return {};
   }
+}
+
+/** Most prompts and stops have nothing to record or tell, and are answered without loading what would. */
+function changesNothing(state: SessionState, input: HookInput): boolean {
+  const { goal, untold } = state;
+  const isTurnOpen = goal && (goal.isTurnCounted || goal.continuations.length > 0 || goal.pausedBy === "error");
+  if (isTurnOpen || untold.length > 0 || !isAttached(state, input)) return false;
+  if (goal?.state !== "active") return input.event === "Stop" || input.event === "UserPromptSubmit";
+  return input.event === "UserPromptSubmit" && !goal.waiting && !wasInterruptedSince(input, goal.updatedAt);
 }
 
 async function nextBoundary(session: Session, listed: Schedule[] | undefined): Promise<Pick<HookOutput, "wakeAt">> {
@@ -65,18 +98,24 @@ async function nextBoundary(session: Session, listed: Schedule[] | undefined): P
 }
 
 /** This runs after every tool call, so all that writes to the ledger is loaded only when there is something to write. */
-export async function onToolCall(session: Session, input: HookInput): Promise<HookAnswer> {
+async function onToolCall(session: Session, input: HookInput): Promise<HookAnswer> {
   const state = await session.ledger.state();
+  if (input.event === "PostToolUse" && MAKES_A_COMMIT.test(input.command) && existsSync(session.folder.path))
+    await (await import("../intent/commits.ts")).claimHead(session);
+  const hasDrifted =
+    !input.isSubagent && VERDICT.test(input.command) && state.untold.some(({ kind }) => kind === "retro.answered");
+  const notices = hasDrifted ? await (await import("./turn.ts")).tellDrift(session) : [];
   // An active goal's calls are noted even if the settings are broken, or the agent would seem to be only talking.
-  if (!isWatched(state, []) && !isWatched(state, readSettings(session.root).retros)) return {};
+  if (!isWatched(state, []) && !isWatched(state, readSettings(session.root).retros)) return { notices };
   if (!isAttached(state, input)) await (await import("./turn.ts")).attach(session, input);
   noteCall(session, input.tool, input.intent);
   if (input.isInterrupt) return (await import("./turn.ts")).onInterrupt(session);
   // A subagent has a task of its own, and the agent that has the goal would never see the retro.
-  return input.isSubagent ? {} : onTimer(session);
+  const answer = input.isSubagent ? {} : await onTimer(session);
+  return { ...answer, notices: [...notices, ...(answer.notices ?? [])] };
 }
 
-export async function onTimer(session: Session): Promise<HookAnswer> {
+async function onTimer(session: Session): Promise<HookAnswer> {
   const { retros } = readSettings(session.root);
   return retroDue(session, await session.ledger.state(), retros) ? deliver(session, retros) : {};
 }

@@ -1,29 +1,94 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { restatedText } from "@mission-ledger/session/goal-text";
 import { quoted } from "@mission-ledger/session/notices";
 import { isUnfinished } from "@mission-ledger/session/state";
-import { listSessions } from "../resolve.ts";
-import type { Session } from "../session.ts";
+import { errorCode } from "@mission-ledger/system/files";
+import { isUnattended } from "../environment.ts";
+import { type Listed, listSessions } from "../resolve.ts";
+import {
+  HOST_IS_GONE,
+  hasMission,
+  hostPid,
+  keysWith,
+  LEDGER_ENDING,
+  localZone,
+  markOpen,
+  OPEN_ENDING,
+  openSession,
+  type Session,
+} from "../session.ts";
 import { hasJudge } from "../settings.ts";
-import type { HookAnswer, HookInput } from "./input.ts";
-import { isAttached } from "./input.ts";
+import { type HookAnswer, type HookInput, isAttached } from "./input.ts";
 
-const MOST_STRANDED = 3;
+const HOUR_MS = 3_600_000;
+const JUST_NOW_MS = 5 * 60_000;
+/** So that no start is slow. The rest wait for the next. */
+const MOST_ARCHIVED = 5;
+const NEW_CONVERSATION = ["startup", "clear", "new"];
 
 export async function onStart(session: Session, input: HookInput): Promise<HookAnswer> {
+  const { source } = input;
   const state = await session.ledger.state();
   if (state.id !== null && !isAttached(state, input)) await (await import("./turn.ts")).attach(session, input);
-  if (state.goal) return isUnfinished(state) ? { context: restatedText(state.goal, hasJudge()) } : {};
-  return input.source === "startup" || input.source === undefined ? {} : { notices: await stranded(session) };
+  else if (state.id !== null) markOpen(session);
+  const restated = state.goal && isUnfinished(state) ? restatedText(state.goal, hasJudge()) : undefined;
+  if (source === undefined || source === "compact" || isUnattended()) return { context: restated };
+
+  const notices = state.goal || source === "startup" ? [] : await stranded(session, input);
+  await archiveOthers(session);
+  const isNew = !state.goal && NEW_CONVERSATION.includes(source) && hasMission(session.root);
+  const run = isNew ? await (await import("../mission.ts")).lastRun(session.root, session.now(), localZone) : undefined;
+  return {
+    context: restated ?? (run && `This project has a mission. ${run.line}`),
+    notices: run?.isNews ? [run.line, ...notices] : notices,
+  };
 }
 
-/** Only the person is told: which conversation a goal belongs to is not for the agent to guess. */
-async function stranded({ root }: Session): Promise<string[]> {
-  const { sessions } = await listSessions(root);
-  return sessions
-    .flatMap(({ id, state }) => (state.goal && isUnfinished(state) ? { id, goal: state.goal } : []))
-    .slice(-MOST_STRANDED)
-    .map(
-      ({ id, goal }) =>
-        `Session ${id} has an unfinished goal: ${quoted(goal.text)}. If it belongs to this conversation, use /mission resume --from ${id}`,
-    );
+/** The goal that this change of conversation left behind. Only the person is told: whose it is, is not for the agent to guess. */
+async function stranded(session: Session, { host, source }: HookInput): Promise<string[]> {
+  const { root, folder } = session;
+  const isFresh = (key: string): boolean =>
+    Date.now() - statSync(join(folder.path, key + LEDGER_ENDING)).mtimeMs < HOUR_MS;
+  const isStranded = (other: Listed): boolean => {
+    const { hasLeft, leftFor = "clear" } = other.state;
+    // Claude Code ends the old conversation before it starts the new. The others do so later, or never.
+    if (host === "claude" && source === "clear")
+      return hasLeft && leftFor === "clear" && idleMs(session, other) < JUST_NOW_MS;
+    const pid = hostPid(folder, other.key);
+    return idleMs(session, other) < HOUR_MS && (hasLeft || pid === process.ppid || !isRunning(pid));
+  };
+  const [newest] = (await listSessions(root, isFresh)).sessions
+    .filter((other) => isUnfinished(other.state) && isStranded(other))
+    .sort((one, other) => idleMs(session, one) - idleMs(session, other));
+  const text = newest?.state.goal?.text;
+  return newest && text
+    ? [
+        `The last conversation left a goal unfinished: ${quoted(text)}. To go on with it here, use /mission resume --from ${newest.id}`,
+      ]
+    : [];
+}
+
+/** Those whose host was killed, or gave its last hook too little time. A process id may be reused, so a long silence counts too. */
+async function archiveOthers(session: Session): Promise<void> {
+  const { root, folder, key, now } = session;
+  const open = keysWith(folder, OPEN_ENDING).filter((other) => other !== key);
+  if (open.length === 0) return;
+  const ended = (await listSessions(root, (other) => open.includes(other))).sessions.filter(
+    (other) => !isRunning(hostPid(folder, other.key)) || idleMs(session, other) >= HOUR_MS,
+  );
+  for (const { id } of ended.slice(-MOST_ARCHIVED))
+    await (await import("../archive.ts")).archiveEnded(openSession(root, id, now));
+}
+
+function idleMs({ now }: Session, { state }: Listed): number {
+  return Date.parse(now()) - Date.parse(state.updatedAt ?? "");
+}
+
+function isRunning(pid: number | undefined): boolean {
+  try {
+    return pid !== undefined && pid > HOST_IS_GONE && process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === "EPERM";
+  }
 }

@@ -12,14 +12,15 @@ import { deliverables, scoreContract } from "@mission-ledger/session/intent/scor
 import { purposeOf } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
 import { errorCode, ifExists } from "@mission-ledger/system/files";
-import { checkoutOfSync } from "@mission-ledger/system/git";
+import { checkoutOf } from "@mission-ledger/system/git";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import * as z from "zod/mini";
+import { missionLedgerIn } from "../mission.ts";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
 import { commitsSince, headIn, pathsChangedBy } from "./commits.ts";
 import { scoreGoalContract } from "./goal-contract.ts";
-import { keep, missionLedgerIn, sprintContracts } from "./grades.ts";
+import { keep, sprintContracts } from "./grades.ts";
 
 const BAD_SELECTOR = "selector-invalid";
 const LONGEST_CONTRACT = 32_000;
@@ -35,7 +36,8 @@ export function readSelector(path: string): Partial<Intent> | undefined {
 
 export async function openSprintIn(root: string): Promise<{ id: string; purpose: Partial<Intent> } | undefined> {
   const read = await missionLedgerIn(root).read();
-  const sprint = "value" in read ? read.value.sprints.at(-1) : undefined;
+  const open = "value" in read ? read.value.sprints : [];
+  const sprint = open.find(({ id }) => id === process.env.MISSION_SPRINT) ?? open.at(-1);
   return "value" in read && sprint ? { id: sprint.id, purpose: purposeOf(read.value, sprint) } : undefined;
 }
 
@@ -43,7 +45,7 @@ export async function openSprintIn(root: string): Promise<{ id: string; purpose:
 export async function declareIntent(session: Session, stated: Partial<Intent>): Promise<Contract> {
   if (JSON.stringify(stated).length > LONGEST_CONTRACT)
     throw new RefusalError(problem("intent-too-long", `A contract can hold at most ${LONGEST_CONTRACT} characters.`));
-  const head = headIn(session.root);
+  const head = await headIn(session.root);
   const state = await record(session, ({ contracts: { declared }, host }, write, now) => {
     if (declared) {
       const message = `This session stated its intent at ${declared.intent.created_at}, and a contract can't be rewritten. If the plan changed, say why in the journal.`;
@@ -72,11 +74,13 @@ export function readJournalFile(path: string): GivenJournal | undefined {
 /** Scores the contract that the session declared, else its goal's, else shows the one of the sprint with this id. */
 export async function scoreSession(session: Session, journal: GivenJournal | undefined): Promise<Contract> {
   const { root, id } = session;
-  const { contracts } = await record(session, ({ contracts: { declared } }, write) => {
+  const { contracts } = await record(session, async (state, write) => {
+    const { declared } = state.contracts;
     // Asking again without the journal must not wipe out its grade.
     if (!declared || (declared.outcome && !journal)) return { ok: true, events: [] };
     const { intent, head } = declared;
-    const commits = commitsSince(root, { since: intent.created_at, head, paperwork: inCheckout(root, journal?.path) });
+    const paperwork = await inCheckout(root, journal?.path);
+    const commits = await commitsSince(root, { since: intent.created_at, head, paperwork, of: { session, state } });
     const outcome = scoreContract(intent, { journal: journal?.text, commits });
     return { ok: true, events: [write({ role: "session" }, "contract.scored", { contract: declared.id, outcome })] };
   });
@@ -101,11 +105,15 @@ async function sprintContract(root: string, id: string): Promise<Contract | unde
   const contract = matches.length === 1 ? matches[0]?.[1] : undefined;
   if (!contract?.outcome) return contract;
   const { intent, outcome, commits: hashes = [] } = contract;
-  return { intent, outcome: { ...outcome, ...deliverables({ hashes, paths: pathsChangedBy(root, hashes) }) } };
+  return { intent, outcome: { ...outcome, ...deliverables({ hashes, paths: await pathsChangedBy(root, hashes) }) } };
 }
 
 /** Scores a contract made elsewhere, and writes the outcome into its file beside whatever else is there. */
-export function scoreFile(root: string, path: string, journal: GivenJournal | undefined): Contract & { json: object } {
+export async function scoreFile(
+  root: string,
+  path: string,
+  journal: GivenJournal | undefined,
+): Promise<Contract & { json: object }> {
   const text = ifExists(() => statSync(path))?.isFile() ? readGivenFile(path, BAD_CONTRACT) : undefined;
   if (text === undefined) throw new RefusalError(problem(BAD_CONTRACT, `There is no file ${path}.`));
   const written = jsonObjectIn(text, path, BAD_CONTRACT);
@@ -115,7 +123,11 @@ export function scoreFile(root: string, path: string, journal: GivenJournal | un
       problem(BAD_CONTRACT, `${path}: created_at must be a date and time with its zone, such as 2027-01-31T08:00:00Z.`),
     );
   const intent = newIntent(String(written.session_id ?? basename(path)), since, statedIn(written, path, BAD_CONTRACT));
-  const commits = commitsSince(root, { since, head: undefined, paperwork: inCheckout(root, path, journal?.path) });
+  const commits = await commitsSince(root, {
+    since,
+    head: undefined,
+    paperwork: await inCheckout(root, path, journal?.path),
+  });
   const outcome = scoreContract(intent, { journal: journal?.text, commits });
   const json = { ...written, outcome: merged(written.outcome, outcome) };
   replaceFile(path, `${JSON.stringify(json, null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`);
@@ -138,8 +150,8 @@ function replaceFile(path: string, text: string): void {
   renameSync(draft, real);
 }
 
-function inCheckout(root: string, ...paths: (string | undefined)[]): string[] {
-  const top = checkoutOfSync(root) ?? root;
+async function inCheckout(root: string, ...paths: (string | undefined)[]): Promise<string[]> {
+  const top = (await checkoutOf(root)) ?? root;
   return paths.flatMap((path) => (path === undefined ? [] : relative(top, path).replaceAll(sep, "/")));
 }
 

@@ -2,26 +2,28 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { present } from "@mission-ledger/core/gates/gate";
 import { cut } from "@mission-ledger/core/words";
-import { newIntent } from "@mission-ledger/session/intent/contracts";
-import { goalEnding, slugOf } from "@mission-ledger/session/intent/goal";
+import { newIntent, type SessionContract } from "@mission-ledger/session/intent/contracts";
+import { type GoalWork, goalEnding, lastChange, slugOf } from "@mission-ledger/session/intent/goal";
 import { scoreContract } from "@mission-ledger/session/intent/score";
+import type { SessionState, StandingGoal } from "@mission-ledger/session/state";
 import { maskSecrets } from "@mission-ledger/system/secrets";
+import { callTimes } from "../calls.ts";
+import { changedFiles, fromRoot, inScope, WHOLE_GOAL } from "../files.ts";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
 import { commitsSince, headIn } from "./commits.ts";
 
-export { keepGrades } from "./grades.ts";
-
 const TARGET_LENGTH = 500;
 
-/** Call it just after a goal is set. */
-export async function openGoalContract(session: Session): Promise<void> {
+/** Call it just after a goal is set. One that carries on the work of an `earlier` contract begins where that did. */
+export async function openGoalContract(session: Session, earlier: SessionContract | null): Promise<void> {
   forgetMessage(session);
-  const head = headIn(session.root);
+  const head = earlier ? (earlier.head ?? undefined) : await headIn(session.root);
   await record(session, ({ goal, host }, write, now) => {
     if (!goal) return { ok: true, events: [] };
     const stated = { harness: host, task_id: slugOf(goal.text), target: cut(goal.text, TARGET_LENGTH) };
-    const data = present({ origin: "goal" as const, intent: newIntent(session.id, now, stated), head });
+    const intent = newIntent(session.id, earlier?.intent.created_at ?? now, stated);
+    const data = present({ origin: "goal" as const, intent, head });
     return { ok: true, events: [write({ role: "session" }, "contract.opened", data)] };
   });
 }
@@ -34,20 +36,41 @@ export async function openGoalContract(session: Session): Promise<void> {
 export async function scoreGoalContract(session: Session, lastMessage?: string): Promise<void> {
   const message = asJournal(lastMessage);
   const kept = keptMessage(session);
-  await record(session, ({ goal, closed, contracts: { goal: contract } }, write) => {
+  await record(session, async (state, write) => {
+    const {
+      goal,
+      closed,
+      contracts: { goal: contract },
+    } = state;
     if (!goal || !contract) return { ok: true, events: [] };
     const isSettled =
       goal.state !== "active" &&
-      contract.outcome?.task_state_change === goalEnding(goal, closed, undefined).change &&
+      contract.outcome?.task_state_change === lastChange(goal, closed) &&
       (message === undefined || (contract.journal !== null && kept === undefined));
     if (isSettled) return { ok: true, events: [] };
-    const commits = commitsSince(session.root, { since: contract.intent.created_at, head: contract.head });
+    const work = await workOn(session, state, goal, contract);
     const journal = message ?? kept ?? contract.journal ?? undefined;
-    const outcome = scoreContract(contract.intent, { journal, commits, known: goalEnding(goal, closed, commits) });
+    const known = goalEnding(goal, state, work);
+    const outcome = scoreContract(contract.intent, { journal, commits: work.commits, known });
     const data = present({ contract: contract.id, outcome, journal });
     return { ok: true, events: [write({ role: "session" }, "contract.scored", data)] };
   });
   if (message !== undefined) forgetMessage(session);
+}
+
+async function workOn(
+  session: Session,
+  state: SessionState,
+  { scope }: StandingGoal,
+  { intent: { created_at: since }, head }: SessionContract,
+): Promise<GoalWork> {
+  const { root } = session;
+  const commits = await commitsSince(root, { since, head, of: { session, state } });
+  const [own, others] = [await fromRoot(root, commits?.paths ?? []), await fromRoot(root, commits?.othersPaths ?? [])];
+  const watched = (await changedFiles(session, WHOLE_GOAL))?.filter((path) => !others.includes(path));
+  const changed = watched && [...new Set([...own, ...watched])];
+  const hasCalledTools = callTimes(session, since).length > 0;
+  return { commits, changed, inScope: changed?.filter(inScope(scope)) ?? [], hasCalledTools };
 }
 
 // A goal can end where the host gives no message, so the latest is kept. It is beside the ledger, which would
@@ -56,7 +79,7 @@ export async function scoreGoalContract(session: Session, lastMessage?: string):
 const MESSAGE_LENGTH = 8000;
 
 /** As much of an agent's message as is stored. Undefined if it is blank. */
-export function asJournal(message: string | undefined): string | undefined {
+function asJournal(message: string | undefined): string | undefined {
   return message?.trim() ? cut(maskSecrets(message), MESSAGE_LENGTH) : undefined;
 }
 
@@ -65,10 +88,10 @@ export function keepMessage({ folder, key }: Session, message: string): void {
   if (journal !== undefined) folder.replace(`${key}.message`, journal);
 }
 
-export function keptMessage({ folder, key }: Session): string | undefined {
+function keptMessage({ folder, key }: Session): string | undefined {
   return folder.read(`${key}.message`);
 }
 
-export function forgetMessage({ folder, key }: Session): void {
+function forgetMessage({ folder, key }: Session): void {
   rmSync(join(folder.path, `${key}.message`), { force: true });
 }

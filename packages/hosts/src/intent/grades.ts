@@ -4,11 +4,9 @@ import { type Grade, grade } from "@mission-ledger/session/events";
 import type { Contract } from "@mission-ledger/session/intent/contracts";
 import { addToSprintContracts, noSprintContracts, type SprintContract } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
-import { fileStore } from "@mission-ledger/store/file/live-ledger";
-import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
 import { realDisk, withFile, writeAll } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
-import { LEDGER_PATH } from "@mission-ledger/workspace/root";
+import { missionLedgerIn } from "../mission.ts";
 import { listSessions } from "../resolve.ts";
 import { ledgerOf, type SessionLedger, sessionsFolder } from "../session.ts";
 
@@ -47,10 +45,6 @@ export function keep(root: string, grades: Grade[]): void {
     writeAll(realDisk, fd, lines);
     realDisk.fsyncSync(fd);
   });
-}
-
-export function missionLedgerIn(root: string): MissionLedger {
-  return missionLedger(fileStore(join(root, LEDGER_PATH)));
 }
 
 export async function sprintContracts(root: string): Promise<Map<string, SprintContract>> {

@@ -11,9 +11,18 @@ const TURNING =
 const LEAVING = /\b(?:gave up on|(?:^|(?<=\b(?:i|we|then|so|and) ))abandoned(?= \S))\b/i;
 const DENIED = /(?:\b(?:no|not|never|without|nor)|n't)(?: \w+)? $/i;
 const OBSTACLE =
-  /\b(?<!not )(?:blocked (?:by|on)|(?:was|is|were|got) blocked|waiting (?:on|for)|depends on|stuck on|(?:was|is) (?:down|unavailable))\b/i;
-const BECAUSE =
-  /\b(?:because|due to|owing to|since(?! \d| then)|as (?:it|the|there)|reason ?(?::|was|is|being))|, so\b/i;
+  /\b(?<!not )(?:blocked (?:by|on)|(?:was|is|were|got) blocked|waiting (?:on|for)|depends on|stuck on|(?:was|is|were) (?:down|unavailable)|kept failing)\b/i;
+const BECAUSE = new RegExp(
+  [
+    String.raw`\b(?:because|due to|owing to|thanks to|on account of|since(?! \d| then)|as (?:it|the|there)|reason ?(?::|was|is|being))|, so\b`,
+    // What it was done on: "per diversity signal", "at Ada's request", "after the build failed".
+    String.raw`\b(?:(?:as )?per(?![ -](?:se|second|minute|hour|day|week|month|cent)\b|-)|given|based on|according to|in (?:response to|light of|line with)|(?:prompted|driven|suggested|recommended|requested|directed) by|as (?:requested|asked|instructed|directed|suggested|advised|recommended))\b`,
+    String.raw`\b(?:at|on|following) (?:\S+ ){0,3}(?:request|advice|suggestion|recommendation|instructions?|signal|feedback)\b`,
+    String.raw`\b(?:after|when) (?:\S+ ){1,6}(?:failed|broke|crashed|timed out|turned out|proved|asked)\b`,
+    String.raw`\b(?:in order to|so that|so as to|to (?:avoid|unblock))\b`,
+  ].join("|"),
+  "i",
+);
 const FOLLOWING_REASON = /^(?:reason|why|because|(?:this|that|it) (?:was|is) (?:because|due to)|the reason)\b/i;
 
 const FILLER = /^(?:the|a|an|it|instead)$/;

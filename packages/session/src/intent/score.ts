@@ -49,6 +49,8 @@ export interface Known {
   evidence: string;
   change: string;
   task?: Dimension;
+  /** The work went elsewhere, which is a change of route whether or not the journal tells of one. */
+  strayed?: string;
 }
 
 export interface Evidence {
@@ -65,7 +67,8 @@ const MOST_PATHS = 100;
 export function scoreContract(plan: Plan, { journal: text, commits, known }: Evidence): ContractOutcome {
   const journal = text?.trim() ? readJournal(text) : undefined;
   if (!journal && !known) return ungraded("there is no journal", commits);
-  const pivots = journal ? pivotsIn(journal) : [];
+  const told = journal ? pivotsIn(journal) : [];
+  const pivots = known?.strayed && told.length === 0 ? [{ words: known.strayed, explained: false }] : told;
   const stated = journal && statedCompletion(journal);
   const state = known?.completion ?? stated?.completion ?? (commits?.hashes.length ? "completed_partial" : "noop");
   const dimensions: Dimensions = {
@@ -73,7 +76,7 @@ export function scoreContract(plan: Plan, { journal: text, commits, known }: Evi
     category: categoryDimension(plan, journal),
     completion: completionDimension(known, stated),
     commits: commitsDimension(commits),
-    route: journal ? routeDimension(pivots) : noEvidence("there is no journal"),
+    route: journal || known?.strayed ? routeDimension(pivots) : noEvidence("there is no journal"),
   };
   const change = known?.change ?? (journal && valuesOf(journal, "task state change", "task state", "task status")[0]);
   const description = stated?.words ?? journal?.sentences[0] ?? known?.evidence;

@@ -67,6 +67,16 @@ function loosely(name: string): Finder {
   };
 }
 
+/** Whether a path is named after something in a text, as `src/csvParser.ts` is after "Fix the CSV parser". */
+export function sharesAWord(path: string, text: string): boolean {
+  const stems = (words: string): string[] =>
+    (words.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? []).filter((word) => !SMALL_WORDS.has(word)).map(stem);
+  const wanted = stems(text);
+  return stems(path.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ")).some((part) =>
+    wanted.some((word) => word.startsWith(part) || part.startsWith(word)),
+  );
+}
+
 function stem(word: string): string {
   return word.replace(/(?<=.{3})(?:ing|ed|es|e|s)$/, "");
 }
