@@ -1,8 +1,8 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileStore, fold, openMission } from "@mission-ledger/engine";
+import { Home } from "@mission-ledger/workspace/home";
 import { verify } from "@mission-ledger/workspace/repair/verify";
-import { Workspace } from "@mission-ledger/workspace/workspace";
 import { expect, it } from "vitest";
 import { LEDGER } from "./support/ledger-lines.ts";
 import { project } from "./support/project.ts";
@@ -14,7 +14,7 @@ async function repository() {
   const repo = project();
   const open = (root = repo.root) => openMission({ store: fileStore(join(root, LEDGER)) });
   const verified = () => {
-    const workspace = new Workspace({ cwd: repo.root, now: () => new Date().toISOString(), isAgent: false });
+    const workspace = new Home({ cwd: repo.root, now: () => new Date().toISOString(), isAgent: false });
     return verify(workspace.file, workspace);
   };
   const self = {

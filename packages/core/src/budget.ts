@@ -27,7 +27,8 @@ function whatIsSpent({ approval, spent }: ApprovedState, now: string): string | 
 
 export function agentFailingProblem(state: MissionState): Problem | undefined {
   if (state.aborts < policyOf(state).maxAborted) return undefined;
-  const note = state.attempts.at(-1)?.note;
+  const last = state.attempts.at(-1);
+  const note = last?.findings?.find(({ kind }) => kind === "agent-error")?.detail ?? last?.note;
   const message = `${counted(state.aborts, "sprint")} in a row aborted.${note ? ` The last: ${note}` : ""}`;
   return problem("agent-failing", message, liftHint(undefined));
 }

@@ -10,6 +10,7 @@ export {
   type FolderRunOptions,
   type Mission,
   type MissionOptions,
+  type OpenedMission,
   openMission,
   type RunOptions,
 } from "./open-mission.ts";

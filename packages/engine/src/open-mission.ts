@@ -45,10 +45,9 @@ export interface Mission {
   tick(observed?: Partial<Observed>): Promise<Step>;
   /** Decides a command and appends its events. A refusal is a value; only an I/O failure throws. */
   execute(command: Command): Promise<Executed>;
-  /** What an agent needs to know for the open sprint, or else for the next. */
-  brief(): Promise<string>;
+  /** What an agent needs to know for the open sprint, or else for the next. With several open, name one by its id. */
+  brief(sprint?: string): Promise<string>;
   /** Follows `tick` until DONE or BLOCKED, or until `signal` aborts, and resolves to the step at which it ended. */
-  run(options: FolderRunOptions): Promise<Step>;
   run(options: RunOptions): Promise<Step>;
   /** A copy of the state. Throws a `RefusalError` if the ledger is damaged. */
   state(): Promise<MissionState>;
@@ -56,11 +55,20 @@ export interface Mission {
   events(): Promise<LedgerEvent[]>;
 }
 
+/** A `Mission` that can also run in a folder. */
+export interface OpenedMission extends Mission {
+  run(options: FolderRunOptions): Promise<Step>;
+  run(options: RunOptions): Promise<Step>;
+}
+
 /** Opens the mission in a store. An empty store is a mission that waits for its first `approve`. */
-export async function openMission({ store, now: clock = (): Date => new Date() }: MissionOptions): Promise<Mission> {
+export async function openMission({
+  store,
+  now: clock = (): Date => new Date(),
+}: MissionOptions): Promise<OpenedMission> {
   const ledger = missionLedger(store, EVENTS_PER_SNAPSHOT);
   const now = (): string => clock().toISOString();
-  const mission: Mission = {
+  const mission: OpenedMission = {
     async tick(observed = {}): Promise<Step> {
       const read = await ledger.read();
       const seen = { ...observed, now: observed.now ?? now() };
@@ -69,7 +77,8 @@ export async function openMission({ store, now: clock = (): Date => new Date() }
       return step.action === "BLOCKED" ? structuredClone(step) : step;
     },
     execute: (command) => execute(ledger, command, { now }),
-    brief: async () => brief(await ledger.state(), { now: now() }),
+    brief: async (sprint) =>
+      brief(await ledger.state(), { now: now(), sprint: typeof sprint === "string" ? sprint : undefined }),
     async run(options: RunOptions | FolderRunOptions): Promise<Step> {
       const { signal, onStep } = options;
       const tell = (progress: Progress): unknown => progress.type === "step" && onStep?.(progress.step);

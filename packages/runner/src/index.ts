@@ -48,10 +48,10 @@ export async function runMission(options: RunMissionOptions): Promise<Step> {
 
 /** Approves the folder's `mission.yaml` and pins its protected files, as `mission approve` does. Rejects with a `RefusalError`. */
 export async function approveMission(
-  options: MissionLocation & { by: string; reason?: string | undefined },
+  options: MissionLocation & { by: string; reason?: string | undefined; resetBudget?: boolean | undefined },
 ): Promise<LedgerEvent[]> {
-  const { by, reason } = options;
-  return (await approveFile(await homeAt(options), { type: "approve", by, reason })).events;
+  const { by, reason, resetBudget } = options;
+  return (await approveFile(await homeAt(options), { type: "approve", by, reason, resetBudget })).events;
 }
 
 /** A folder's workspace and the agents that its mission names, to hand to `mission.run` or `missionActivities`. */

@@ -60,7 +60,7 @@ describe("files that git doesn't show", () => {
   ])("go back, uncommitted, when a sprint that is rolled back has moved them %s", (_, ignored, work) => {
     const repo = oneSprint(`echo bad > kept; ${work}`, withSecrets(ignored));
     repo.mission("run");
-    expect(repo.events("sprint.closed")[0].data.note).toBe("Rolled back: it caused a regression in kept.");
+    expect(repo.events("sprint.closed")[0].data.findings).toEqual([{ kind: "regressed", criteria: ["kept"] }]);
     expect(["cfg/db.local", "cfg/keys/one"].map(repo.read)).toEqual(["SECRET\n", "SECRET\n"]);
     expect([repo.has("config"), repo.git("log", "--oneline", "-SSECRET")]).toEqual([false, ""]);
   });
@@ -81,7 +81,10 @@ describe("files that git doesn't show", () => {
     expect(repo.mission("run")).toMatchObject({ status: 2, stderr: expect.stringMatching(named) });
     repo.mission("approve");
     expect(repo.mission("run")).toMatchObject({ status: 0, stderr: expect.stringMatching(named) });
-    expect(repo.events("sprint.closed").map(({ data }) => named.test(data.note ?? ""))).toEqual([true, false]);
+    expect(repo.events("sprint.closed").map(({ data }) => data.findings)).toEqual([
+      [{ kind: "left-out", files: ["config/db.local", "config/keys/one"] }],
+      undefined,
+    ]);
     expect(repo.git("log", "--oneline", "-SSECRET")).toBe("");
   });
 
@@ -97,7 +100,11 @@ describe("files that git doesn't show", () => {
     const repo = oneSprint(`echo bad > kept; ${work}; touch settings/a || true`, withSecrets("*.local\nkeys/\n"));
     repo.mission("run");
     const [{ data }] = repo.events("sprint.closed");
-    expect(data.note).toContain(`${data.sprint}: ${path}.`);
+    expect(data.findings).toContainEqual({
+      kind: "set-aside",
+      files: [path],
+      saved: `.mission/local/saved/${data.sprint}`,
+    });
     expect(repo.read(`.mission/local/saved/${data.sprint}/${path}`)).toBe(content);
   });
 
@@ -126,9 +133,10 @@ describe("files that git doesn't show", () => {
     repo.mission("run");
     const [{ data }] = repo.events("sprint.closed");
     const saved = `.mission/local/saved/${data.sprint}`;
-    expect(data.note).toBe(
-      `Rolled back: it caused a regression in kept. Files that no commit holds were moved to ${saved}: .env, out/.gitignore, out/flag.`,
-    );
+    expect(data.findings).toEqual([
+      { kind: "regressed", criteria: ["kept"] },
+      { kind: "set-aside", files: [".env", "out/.gitignore", "out/flag"], saved },
+    ]);
     expect(repo.git("log", "--format=", "--name-only")).not.toMatch(/\.env|out\//);
     expect([".env", "out"].map(repo.has)).toEqual([false, false]);
     expect(repo.has(`${saved}/.env`)).toBe(true);
@@ -162,7 +170,7 @@ describe("files that git doesn't show", () => {
     const repo = oneSprint(`echo bad > kept; git update-index ${agents} kept`);
     repo.git("update-index", persons, "kept");
     repo.mission("run");
-    expect(repo.events("sprint.closed")[0].data.note).toContain("Some changes remain");
+    expect(repo.events("sprint.closed")[0].data.findings.map(({ kind }) => kind)).toContain("not-reverted");
   });
 
   it("are named at the end of a run, if the commits lack their changes", () => {

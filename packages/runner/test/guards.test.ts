@@ -3,6 +3,7 @@ import { project } from "../../../test/support/project.ts";
 
 const once = { attemptsPerGap: 1 };
 const exists = (id) => ({ id, check: `test -f ${id}` });
+const findings = (night) => night.events("sprint.closed").map(({ data }) => data.findings);
 const notes = (night) => night.events("sprint.closed").map(({ data }) => data.note);
 
 describe("protected files", () => {
@@ -22,8 +23,8 @@ describe("protected files", () => {
     expect(night.outcomes()).toEqual(["failed", "failed"]);
     for (const path of ["test/all.sh", "package.json"])
       expect(night.git("show", `HEAD:${path}`)).toBe(files[path].trim());
-    expect(night.read("../out/brief")).toContain("put back: mission.yaml, package.json, test/all.sh");
-    expect(night.read(`${/versions are in (\S+)\./.exec(notes(night)[0])[1]}/test/all.sh`)).toBe("true\n");
+    expect(night.read("../out/brief")).toContain("not kept: mission.yaml, package.json, test/all.sh");
+    expect(night.read(`${findings(night)[0][0].saved}/test/all.sh`)).toBe("true\n");
   });
 
   it.each([
@@ -227,7 +228,7 @@ describe("rollback", () => {
     expect([night.has("a"), night.has("b"), night.git("status", "--porcelain")]).toEqual([false, true, ""]);
     expect(night.events("sprint.closed")[0].data).toMatchObject({
       outcome: "failed",
-      note: "Rolled back: it caused a regression in b.",
+      findings: [{ kind: "regressed", criteria: ["b"] }],
     });
     expect(night.events("state.assessed").map(({ data }) => data.results[0].passed)).toEqual([false, false]);
     expect(night.git("log", "--format=%s")).toContain("trade");
@@ -238,7 +239,7 @@ describe("rollback", () => {
     const agent = "if test -f $OUT/tried; then echo 5; else echo 20; fi > ms; touch $OUT/tried";
     const night = project({ files: { ms: "10" }, mission: { criteria, agent, rollback: "worse" } });
     expect(night.mission("run").status).toBe(0);
-    expect(notes(night)).toEqual(["Rolled back: it made ms worse, from 10 to 20.", undefined]);
+    expect(findings(night)).toEqual([[{ kind: "worse", criteria: ["ms"], detail: "from 10 to 20" }], undefined]);
     expect(night.events("state.assessed").map(({ data }) => data.results[0].value)).toEqual([10, 10, 5]);
     expect(night.read("../out/runs")).toHaveLength(4);
   });

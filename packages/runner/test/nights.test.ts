@@ -166,7 +166,7 @@ describe("a night", () => {
       mission: { criteria: [exists("a")], agent: "sleep 60", budget, policy: { attemptsPerGap: 1 } },
     });
     night.mission("run", "--now", "2027-01-31T08:00:00.700Z");
-    expect(night.events("sprint.closed")[0].data).toMatchObject({ outcome: "failed", note: "It ran out of time." });
+    expect(night.events("sprint.closed")[0].data).toMatchObject({ outcome: "failed", findings: [{ kind: "timeout" }] });
     night.mission("lift");
     expect(night.json("tick", "--now", "2027-01-31T08:00:01Z").cause).toBe("budget");
   });

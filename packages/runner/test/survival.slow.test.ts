@@ -105,7 +105,7 @@ describe("a run", () => {
     await run.ended;
     expect(night.events("sprint.closed")[0].data).toMatchObject({
       outcome: "aborted",
-      note: expect.stringContaining("slept"),
+      findings: [{ kind: "cut-short", detail: expect.stringContaining("slept") }],
     });
     expect(night.has("a")).toBe(true);
   });

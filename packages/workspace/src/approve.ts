@@ -19,7 +19,12 @@ export interface Approved {
 /** Approves the mission file as it stands, and pins the protected files. */
 export async function approveFile(
   home: Home,
-  request: { type: "approve" | "newBaseline"; by: string; reason: string | undefined },
+  request: {
+    type: "approve" | "newBaseline";
+    by: string;
+    reason: string | undefined;
+    resetBudget?: boolean | undefined;
+  },
 ): Promise<Approved> {
   const { root } = home;
   const { written, mission } = loadMissionFile(root);

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Home } from "@mission-ledger/workspace/home";
 import { lostEventsProblem } from "@mission-ledger/workspace/repair/lost-events";
 import { repair } from "@mission-ledger/workspace/repair/repair";
-import { Workspace } from "@mission-ledger/workspace/workspace";
 import { describe, expect, it } from "vitest";
 import { extended, LEDGER, lineAfter, textOf } from "../../../test/support/ledger-lines.ts";
 import { project, scratch } from "../../../test/support/project.ts";
@@ -11,7 +11,7 @@ const LINES = extended([], ["one", "two", "three", "four", "five"]);
 const WHOLE = textOf(LINES);
 const without = (index) => textOf(LINES.toSpliced(index, 1));
 const holding = (text, options) => project({ files: { [LEDGER]: text }, ...options });
-const workspaceAt = (cwd) => new Workspace({ cwd, now: () => "2027-01-04T00:00:00.000Z", isAgent: false });
+const workspaceAt = (cwd) => new Home({ cwd, now: () => "2027-01-04T00:00:00.000Z", isAgent: false });
 
 describe("verify", () => {
   it("mentions a torn tail, which is no damage, and writes nothing", () => {

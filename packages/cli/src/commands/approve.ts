@@ -16,6 +16,7 @@ export async function approve(call: Call, type: "approve" | "newBaseline"): Prom
     type,
     by,
     reason: call.text("reason"),
+    resetBudget: call.flag("reset-budget") || undefined,
   });
   warnings.forEach(warn);
   const shown =

@@ -63,7 +63,24 @@ export function closeSprint(call: Call): Promise<Answer> {
     note: call.text("note"),
     usage,
     retryAt,
+    unfinished: call.flag("unfinished") || undefined,
+    question: call.flag("question") ? call.required("question") : undefined,
   });
+}
+
+export async function hint(call: Call): Promise<Answer> {
+  const [by, text, gap] = [await personOf(call), call.args[0]?.trim(), call.text("gap")];
+  if (!call.flag("clear")) {
+    if (!text) throw new UsageError("TEXT is missing.");
+    return executed(call, { type: "hint", by, text, gap });
+  }
+  if (text !== undefined || gap !== undefined)
+    throw new UsageError("--clear takes back every hint, so it stands alone.");
+  return executed(call, { type: "clearHints", by });
+}
+
+export async function skip(call: Call): Promise<Answer> {
+  return executed(call, { type: "skipGap", by: await personOf(call), gap: call.args[0] ?? "" });
 }
 
 export async function lift(call: Call): Promise<Answer> {

@@ -1,19 +1,21 @@
-import type { CommandSpec } from "../spec.ts";
+import type { CommandSpec, OptionSpec } from "../spec.ts";
 import { STORE_OPTIONS } from "./fleet.ts";
 import { by, reason } from "./options.ts";
+
+const resetBudget: OptionSpec = { help: "count sprints, dollars and tokens from zero again" };
 
 export const MISSION_COMMANDS: CommandSpec[] = [
   {
     name: "approve",
     summary: "Accept mission.yaml as it stands, and pin the protected files. It refuses while a pinned file differs.",
-    options: { by, reason },
+    options: { by, reason, "reset-budget": resetBudget },
     example: 'mission approve --reason "Raised the budget"',
     load: async () => async (call) => (await import("../commands/approve.ts")).approve(call, "approve"),
   },
   {
     name: "baseline new",
     summary: "Approve, accepting the protected files as they are now. It supersedes the goal in flight.",
-    options: { by, reason },
+    options: { by, reason, "reset-budget": resetBudget },
     example: 'mission baseline new --reason "Rewrote the parser tests"',
     load: async () => async (call) => (await import("../commands/approve.ts")).approve(call, "newBaseline"),
   },
@@ -38,6 +40,29 @@ export const MISSION_COMMANDS: CommandSpec[] = [
     },
     example: "mission tick --json",
     load: async () => (await import("../commands/tick.ts")).tick,
+  },
+  {
+    name: "hint",
+    args: ["[TEXT]"],
+    summary: "Tell every later sprint something, or answer a question. It works during a run.",
+    options: {
+      gap: {
+        value: "GAP",
+        help: "tell only this gap's sprints; it answers its question, frees it and renews its tries",
+      },
+      clear: { help: "take back every hint" },
+      by,
+    },
+    example: 'mission hint "Keep Python 3.9 working"',
+    load: async () => (await import("../commands/gates.ts")).hint,
+  },
+  {
+    name: "skip",
+    args: ["GAP"],
+    summary: "Start no more sprints on a gap. The mission isn't met while it fails, and a hint for it undoes this.",
+    options: { by },
+    example: "mission skip dark-mode",
+    load: async () => (await import("../commands/gates.ts")).skip,
   },
   {
     name: "lift",

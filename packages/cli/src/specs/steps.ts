@@ -103,6 +103,7 @@ export const STEP_COMMANDS: CommandSpec[] = [
   },
   {
     name: "sprint brief",
+    args: ["[SPRINT]"],
     summary: "Print what an agent needs to know for the open or next sprint.",
     options: STORE_OPTIONS,
     example: "mission sprint brief | my-agent",
@@ -125,6 +126,8 @@ export const STEP_COMMANDS: CommandSpec[] = [
       usd: { value: "X", help: "what it cost" },
       tokens: { value: "N", help: "the tokens that it used" },
       "retry-at": { value: "ISO", help: "with aborted: when a rate limit ends" },
+      unfinished: { help: "the work is under way: it costs no try, and the next sprint goes on with it" },
+      question: { value: "TEXT", help: "hold the gap until a person answers this with a hint" },
     },
     example: 'mission sprint close --outcome failed --note "The fixture is stale" --usd 0.42',
     load: async () => (await import("../commands/gates.ts")).closeSprint,
