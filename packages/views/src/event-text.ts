@@ -4,7 +4,7 @@ import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { findingText } from "./findings.ts";
-import { deciderOf, joined, shortened, showReading, showTime, showUsage } from "./values.ts";
+import { deciderOf, given, joined, shortened, showReading, showTime, showUsage } from "./values.ts";
 
 /** One event, in one line for people. With the `criteria`, a claim or a model's opinion is told apart from a pass. */
 export function eventText(event: MissionEvent, criteria: Criterion[] = []): string {
@@ -23,7 +23,7 @@ function sentence(event: MissionEvent, known: Criterion[]): string {
       return `Baseline ${id} set: ${listed(criteria.map((one) => one.id))}; ${counted(Object.keys(pins).length, "file")} pinned.`;
     }
     case "mission.approved":
-      return `Mission approved by ${by}${because(event.data.reason)}`;
+      return `Mission approved by ${by}${event.data.resetBudget ? ", with the budget reset" : ""}${because(event.data.reason)}`;
     case "state.assessed":
       return reportSentence(event, known);
     case "eval.made": {
@@ -32,17 +32,25 @@ function sentence(event: MissionEvent, known: Criterion[]): string {
       return `Eval ${id} finds ${goal ? `goal ${shortId(goal)}` : "the mission"} ${met ? "met" : `unmet: ${failing}`}.`;
     }
     case "goal.derived":
-      return `Goal ${id} ${event.actor.name ? `picked by ${by}` : "derived"}: ${listed(event.data.gaps)}.`;
+      return `Goal ${id} ${event.actor.name ? `picked by ${by}` : "derived"}${event.data.frees?.length ? ", in a new round" : ""}: ${listed(event.data.gaps)}.`;
     case "intent.created":
       return `Intent ${id} for ${event.data.gap}${because(event.data.target)}`;
     case "plan.created":
       return `Sprint ${id} opened, until ${showTime(event.data.expires)} UTC${because(event.data.plan)}`;
     case "sprint.closed": {
-      const { sprint, outcome, usage, note, findings = [] } = event.data;
-      const cost = showUsage(usage);
-      const closed = `Sprint ${shortId(sprint)} closed as ${outcome}${cost && ` (${cost})`}`;
-      if (findings.length === 0) return closed + because(note);
-      const found = findings.slice(0, 5).map(findingText);
+      const { sprint, outcome, usage, note, landed, interrupted, unfinished, question, findings = [] } = event.data;
+      const how = joined(
+        [
+          landed !== undefined && (landed ? "landed" : "not landed"),
+          interrupted && "interrupted",
+          unfinished && "unfinished",
+          showUsage(usage),
+        ],
+        ", ",
+      );
+      const closed = `Sprint ${shortId(sprint)} closed as ${outcome}${how && ` (${how})`}`;
+      const found = [...findings.slice(0, 5).map(findingText), ...given([question && `It asks${because(question)}`])];
+      if (found.length === 0) return closed + because(note);
       return joined([`${closed}.`, ...found, note && `The agent's note${because(note)}`], " ");
     }
     case "goal.met":
@@ -50,8 +58,9 @@ function sentence(event: MissionEvent, known: Criterion[]): string {
     case "goal.retired":
       return `Goal ${shortId(event.data.goal)} retired${event.data.open.length > 0 ? `, still failing: ${listed(event.data.open)}` : ""}.`;
     case "block.lifted": {
-      const { grant, frees } = event.data;
-      return `${by} lifted a block, granting ${grant}${frees.length > 0 ? ` and freeing goal ${listed(frees.map(shortId))}` : ""}.`;
+      const { grant, frees, gaps = [] } = event.data;
+      const freed = joined([frees.length > 0 && `goal ${listed(frees.map(shortId))}`, listed(gaps)], ", ");
+      return `${by} lifted a block, granting ${grant}${freed && ` and freeing ${freed}`}.`;
     }
     case "mission.stopped":
       return `Stopped by ${by}${because(event.data.reason)}`;

@@ -64,6 +64,7 @@ export async function gatherEvidence(home: Home | undefined, history: History, w
     outputs: new Map(),
     lastWords: new Map(),
     isOutputLeftOut: !withOutput,
+    mask: maskForSharing,
   };
   for (const [id, own] of claims) {
     const patch = top && (await readPatch(top, own, evidence.commits));
@@ -85,13 +86,14 @@ export async function gatherEvidence(home: Home | undefined, history: History, w
 /** The record gets a copy of its close, since the audit must replay the event as it was written. */
 function readyForSharing(sprint: SprintRecord, withOutput: boolean): void {
   if (!sprint.closed) return;
-  const { note, findings } = sprint.closed.data;
+  const { note, question, findings } = sprint.closed.data;
   const cleaned = ({ detail, commands, ...rest }: Finding): Finding => ({
     ...rest,
     commands: commands?.map(maskForSharing),
     detail: detail && (withOutput || !QUOTING_OUTPUT.includes(rest.kind)) ? maskForSharing(detail) : undefined,
   });
-  const data = { ...sprint.closed.data, note: note && maskForSharing(note), findings: findings?.map(cleaned) };
+  const words = { note: note && maskForSharing(note), question: question && maskForSharing(question) };
+  const data = { ...sprint.closed.data, ...words, findings: findings?.map(cleaned) };
   sprint.closed = { ...sprint.closed, data };
 }
 

@@ -6,7 +6,7 @@ import type { Reading } from "@mission-ledger/core/schema/commands";
 import { readText } from "@mission-ledger/system/files";
 import { showDuration, showObservation } from "@mission-ledger/views/values";
 import { assessSupplied, assess as measureAndRecord } from "@mission-ledger/workspace/measure/assess";
-import { appended } from "../appended.ts";
+import { measured } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
@@ -21,14 +21,14 @@ export async function assess(call: Call): Promise<Answer> {
   if (call.flag("dry-run")) return dryRun(call);
   if (source !== undefined) {
     requirePerson(call);
-    return appended(await assessSupplied(homeOf(call), await readResults(source)));
+    return measured(call, await assessSupplied(homeOf(call), await readResults(source)));
   }
   const [home, watch] = [homeOf(call), watchSignals((progress) => progress.type === "warning" && warn(progress.text))];
   const events = (await home.usesCheckouts((await home.approvedState()).approval.mission))
     ? await (await import("@mission-ledger/runner/run")).assessOnce(home, watch)
     : await measureAndRecord(home, watch);
   const exit = interruptedExit(watch);
-  return exit && events.length === 0 ? { json: { events }, exit } : appended(events);
+  return exit && events.length === 0 ? { json: { events }, exit } : measured(call, events);
 }
 
 async function dryRun(call: Call): Promise<Answer> {

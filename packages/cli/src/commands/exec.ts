@@ -1,5 +1,5 @@
 import { runOneSprint } from "@mission-ledger/runner/run";
-import { appended } from "../appended.ts";
+import { measured } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
@@ -9,5 +9,5 @@ import { interruptedExit, watchSignals } from "../watch.ts";
 export async function exec(call: Call): Promise<Answer> {
   const watch = watchSignals((progress) => progress.type === "warning" && warn(progress.text));
   const events = await runOneSprint(homeOf(call), watch, call.rest);
-  return { ...appended(events), exit: interruptedExit(watch) };
+  return { ...(await measured(call, events)), exit: interruptedExit(watch) };
 }

@@ -36,7 +36,7 @@ export interface GoalRecord {
   derived: EventOf<"goal.derived">;
   sprints: SprintRecord[];
   ended?: EventOf<"goal.met" | "goal.retired">;
-  /** The lift, approval or baseline that ended its holds. */
+  /** The lift, approval, baseline or round that ended its holds. */
   freed?: LedgerEvent;
 }
 
@@ -107,6 +107,7 @@ export function record(history: History, event: LedgerEvent): void {
       break;
     case "goal.derived":
       history.goals.set(event.id, { derived: event, sprints: [] });
+      recordFreeing(history, event, event.data.frees ?? []);
       break;
     case "goal.met":
     case "goal.retired": {

@@ -38,6 +38,8 @@ export interface Evidence {
   lastWords: Map<string, string>;
   /** The person asked that no command's output be shown. */
   isOutputLeftOut: boolean;
+  /** Hides secrets in the ledger's own words. */
+  mask(text: string): string;
 }
 
 export const NO_EVIDENCE: Evidence = {
@@ -47,6 +49,7 @@ export const NO_EVIDENCE: Evidence = {
   outputs: new Map(),
   lastWords: new Map(),
   isOutputLeftOut: false,
+  mask: (text) => text,
 };
 
 export const MOST_GAPS = 50;

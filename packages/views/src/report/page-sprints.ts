@@ -40,7 +40,9 @@ export function sprintRows(report: Report, size: SizeBudget): Map<SprintRecord, 
 /** Sprints, and what people did between them, newest first. `details` opens by mouse or keyboard with no script. */
 export function timelineSection(report: Report, rows: Map<SprintRecord, Markup>, size: SizeBudget): Content {
   const events = report.history.events.filter(isAction).reverse();
-  const actions = size.fit(events, ACTIONS, actionRow).map((row, index) => ({ row, seq: events[index]?.seq ?? 0 }));
+  const actions = size
+    .fit(events, ACTIONS, (event) => actionRow(report, event))
+    .map((row, index) => ({ row, seq: events[index]?.seq ?? 0 }));
   const sprints = [...rows].map(([{ closed, opened }, row]) => ({ row, seq: closed?.seq ?? opened.seq + 2 ** 40 }));
   const items = [...sprints, ...actions].sort((one, other) => other.seq - one.seq).map(({ row }) => row);
   if (items.length === 0) return undefined;
@@ -57,11 +59,11 @@ function isAction(event: LedgerEvent): boolean {
   return (event.actor.role === "human" && event.type !== "baseline.set") || isOfType(event, "goal.retired");
 }
 
-function actionRow(event: LedgerEvent): Markup {
+function actionRow({ evidence }: Report, event: LedgerEvent): Markup {
   const text = isOfType(event, "goal.retired")
     ? `Out of tries on ${listed(event.data.open) || "a regression"} (goal ${shortId(event.data.goal)} retired).`
     : eventText(event);
-  return html`<li class="action"><span>${shortened(text, 600)}</span> ${time(event.ts)}</li>`;
+  return html`<li class="action"><span>${shortened(evidence.mask(text), 600)}</span> ${time(event.ts)}</li>`;
 }
 
 /** A sprint that says "done" is drawn as well only if it kept its work and the guards saw nothing grave. */
@@ -102,7 +104,7 @@ function sprintRow({ evidence, status, verdict, now }: Report, sprint: SprintRec
     ${gist && html`<small>${shortened(gist, 160)}${commits.length === 1 && newest && ` · ${changeText(newest)}`}</small>`}</summary>
     <dl id="sprint-${opened.id}">${fact("Started", joined([`${showTime(opened.ts)} UTC`, agent && `agent: ${agent}`]))}
     ${(facts.findings ?? []).slice(0, 10).map((one) => fact("Found", html`<span class="lines">${findingText(one)}</span>`))}
-    ${fact("Question", quote(facts.question))}${fact("Plan", quote(opened.data.plan))}
+    ${fact("Question", quote(facts.question))}${fact("Plan", quote(opened.data.plan && evidence.mask(opened.data.plan)))}
     ${fact("Agent's note", quote(closed?.data.note))}${fact("Last words", output(lastWords))}
     ${ids.slice(-MOST_COMMITS).map((id) => fact(facts.landed === false ? "Not landed" : "Commit", commitItem(id, evidence.commits.get(id))))}
     ${ids.length > MOST_COMMITS && fact("Before those", `${ids.length - MOST_COMMITS} more commits`)}</dl></details></li>`;

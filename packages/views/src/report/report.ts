@@ -62,7 +62,7 @@ export interface Surroundings extends Local {
 
 export function reportOf(history: History, step: Step, around: Surroundings): Report {
   const { now, evidence = NO_EVIDENCE, sessions } = around;
-  const status = wholeStatus(history, step, around);
+  const status = shareable(wholeStatus(history, step, around), evidence);
   const audited = audit(history.events);
   const ran = [...history.sprints.values()].filter(({ number }) => number !== undefined);
   // From the events, since two branches can each pay for closing one sprint.
@@ -85,8 +85,25 @@ export function reportOf(history: History, step: Step, around: Surroundings): Re
       usage: totalUsage([usageIn("sprint.closed"), judges]),
       unpriced: ran.filter(({ closed }) => closed?.data.usage?.usd === undefined).length,
     },
-    gaps: { count: open.length, shown: given(open.slice(0, MOST_GAPS).map((one) => openGap(history, one))) },
+    gaps: { count: open.length, shown: given(open.slice(0, MOST_GAPS).map((one) => openGap(history, one, evidence))) },
   };
+}
+
+/** The fields that hold somebody's words, or a command. */
+const WORDS = new Set(["text", "reason", "cause", "activity", "waiting", "check", "measure", "description"]);
+
+function masked<Value>(value: Value, { mask }: Evidence): Value {
+  return JSON.parse(JSON.stringify(value, (key, one) => (typeof one === "string" && WORDS.has(key) ? mask(one) : one)));
+}
+
+/** Two things in a status can quote a command's output: why it gave no number, and why git refused a commit. */
+function shareable(status: Status, evidence: Evidence): Status {
+  const copy = masked(status, evidence);
+  if (!evidence.isOutputLeftOut) return copy;
+  for (const criterion of copy.criteria) if (criterion.cause?.startsWith("no number")) criterion.cause = "no number";
+  if (copy.step.action === "BLOCKED" && copy.step.cause === "uncommitted")
+    copy.step.reason = "The checks pass on work that no commit holds.";
+  return copy;
 }
 
 export function unsettled(criteria: CriterionStatus[]): CriterionStatus[] {
@@ -100,7 +117,7 @@ function auditVerdict({ refused }: Audit): Verdict | undefined {
   return { word: "Failed its audit", headline: "Failed its audit", tone: "bad", reason, next: "mission audit" };
 }
 
-function openGap(history: History, status: CriterionStatus): OpenGap | undefined {
+function openGap(history: History, status: CriterionStatus, evidence: Evidence): OpenGap | undefined {
   const { id, awaitingReview } = status;
   const { baseline, approval } = history.state;
   const criterion = baseline?.criteria.find((one) => one.id === id);
@@ -109,7 +126,10 @@ function openGap(history: History, status: CriterionStatus): OpenGap | undefined
     next && pasteable(next),
     awaitingReview ? `mission reject ${id}` : approval?.mission.version === 2 && `mission hint --gap ${id} "…"`,
   ]);
-  return criterion && { status, criterion, tries: triesAt(history, id), reasons: given(findings), commands };
+  const reasons = given(findings).map(evidence.mask);
+  return (
+    criterion && { status, criterion: masked(criterion, evidence), tries: triesAt(history, id), reasons, commands }
+  );
 }
 
 function costsBy(sprints: SprintRecord[], nameOf: (sprint: SprintRecord) => string): Cost[] {

@@ -3,7 +3,8 @@ import { goalInFlight } from "@mission-ledger/core/state";
 import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import type { GoalRecord, History } from "../history/history.ts";
-import { obstacleText, regressionText, triesAt, wholeStatus } from "../history/sprint-words.ts";
+import { factsOf, obstacleText, regressionText, triesAt, wholeStatus } from "../history/sprint-words.ts";
+import { hasFinding } from "../sprint-facts.ts";
 import type { Local } from "../status.ts";
 import { cautionsOf, spentText, verdictOf } from "../status-words.ts";
 import { nextCommand, stepLine } from "../step-text.ts";
@@ -92,6 +93,13 @@ function causeLinks(history: History, cause: string | undefined): Link[] {
       return linksTo(
         history,
         history.events.map(({ type, id }) => type === "gap.skipped" && id),
+      );
+    case "checkout-busy":
+      return linksTo(history, [history.events.findLast(({ type }) => type === "sprint.waiting")?.id]);
+    case "uncommitted":
+      return newest(
+        RECENT_SPRINTS,
+        ran.filter((one) => hasFinding(factsOf(one), "commit-refused", "left-out")),
       );
     case "unapproved":
     case "pins-changed":
