@@ -26,6 +26,6 @@ export function namesStore(call: Call): boolean {
 export async function readSource(call: Call): Promise<ReadSource> {
   if (namesStore(call)) return (await import("./database.ts")).databaseSource(call);
   const home = homeOf(call);
-  const { ledger, file: store } = home;
+  const { ledger, files: store } = home;
   return { ledger, store, home, standing: (folded) => nextStep(home, { peek: true, folded }) };
 }

@@ -1,5 +1,7 @@
+import { agentsOf } from "@mission-ledger/core/approval";
 import { oneLine } from "@mission-ledger/core/plain";
 import type { AgentSpec } from "@mission-ledger/core/schema/mission";
+import type { MissionState } from "@mission-ledger/core/state";
 import { shortened } from "./values.ts";
 
 const LONGEST_NAME = 40;
@@ -17,4 +19,12 @@ export function agentName(spec: AgentSpec): string {
   // After a shell command, `-m` is as likely to be a module or a message.
   const model = typeof spec === "string" ? undefined : MODEL.exec(command.slice(command.indexOf(program ?? "")))?.[1];
   return shortened([program, model].filter(Boolean).join(" "), LONGEST_NAME);
+}
+
+/** The names of the mission's agents, in order. Those that would read the same get their place in the list. */
+export function agentNames({ approval }: MissionState): string[] {
+  const names = approval ? agentsOf(approval.mission).map(agentName) : [];
+  return names.map((name, index) =>
+    names.indexOf(name) === names.lastIndexOf(name) ? name : `${name} (${index + 1})`,
+  );
 }

@@ -1,10 +1,10 @@
 import type { Finding } from "@mission-ledger/core/schema/finding";
-import type { AgentSpec, Criterion } from "@mission-ledger/core/schema/mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Observation } from "@mission-ledger/core/state";
 import { listed, shortId } from "@mission-ledger/core/words";
 import { findingText } from "./findings.ts";
 import type { CriterionStatus } from "./status.ts";
-import { type Decider, deciderOf, given, joined, shortened, showReading } from "./values.ts";
+import { type Decider, deciderOf, given, showReading } from "./values.ts";
 
 /** A sprint as every view tells of it, whether it is read from the state's recent few or from the whole history. */
 export interface SprintFacts {
@@ -71,16 +71,6 @@ export function effectText(facts: SprintFacts): string {
         ? `still ${is.replace(/^(pass|fail)/, "$1ing")}`
         : `${facts.landed === false ? "would be " : ""}${was} → ${is}`;
   return broke.length > 0 ? `${change}, broke ${listed(broke)}` : change;
-}
-
-/** A preset's name with its model, or the start of a command. */
-export function agentName(spec: AgentSpec | undefined): string | undefined {
-  // The variables that a command starts with may hold a key, and don't tell agents apart.
-  const start = (command: string): string => shortened(command.replace(/^\s*(?:\w+=\S*\s+)+/, ""), 60);
-  if (typeof spec !== "object") return spec && start(spec);
-  if ("acp" in spec) return start(spec.acp);
-  const model = /(?:^| )(?:--model|-m)[ =](\S+)/.exec(spec.args.join(" "))?.[1];
-  return shortened(joined([spec.use, model], " "), 60);
 }
 
 /** One for each kind of finding, the gravest first. `sprints` come oldest first. */

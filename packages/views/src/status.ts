@@ -1,4 +1,4 @@
-import { agentsOf, policyOf } from "@mission-ledger/core/approval";
+import { policyOf } from "@mission-ledger/core/approval";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { missionGaps } from "@mission-ledger/core/gaps";
 import { isHeld } from "@mission-ledger/core/hold";
@@ -12,7 +12,8 @@ import {
   type Spent,
 } from "@mission-ledger/core/state";
 import type { Step } from "@mission-ledger/tick/step";
-import { agentName, type Warning, warningsOf, withDecider } from "./sprint-facts.ts";
+import { agentNames } from "./agent-name.ts";
+import { type Warning, warningsOf, withDecider } from "./sprint-facts.ts";
 import { nextCommand } from "./step-text.ts";
 import { type Decider, deciderOf, given } from "./values.ts";
 
@@ -106,7 +107,7 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
   const report = state.report?.baseline === state.baseline?.id ? state.report : null;
   const sprint = state.sprints.at(-1);
   const criteria = criteriaStatus(state);
-  const agents = state.approval ? agentsOf(state.approval.mission) : [];
+  const agents = agentNames(state);
   const recent = state.attempts.map((attempt) => withDecider(attempt, state.baseline?.criteria));
   return {
     mission: state.approval?.mission.mission ?? null,
@@ -130,7 +131,7 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
     next: nextCommand(state, step) ?? null,
     sprints: state.sprints.map(({ id, gap, ts, expires, owner, agent = 0, waiting }) => ({
       ...{ id, gap, ts, expires, byRun: owner !== undefined },
-      agent: owner === undefined ? undefined : agentName(agents[agent]),
+      agent: owner === undefined ? undefined : agents[agent],
       activity: run?.state === "alive" ? activity?.get(id) : undefined,
       waiting: waiting?.reason,
     })),

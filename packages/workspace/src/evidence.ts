@@ -73,7 +73,7 @@ export async function gatherEvidence(home: Home | undefined, history: History, w
   if (!home || !withOutput) return evidence;
   for (const { id } of gaps) {
     const output = checkOutput(home, id);
-    if (output) evidence.outputs.set(id, bothEnds(output.end));
+    if (output) evidence.outputs.set(id, bothEnds(output.start ? `${output.start}…\n${output.end}` : output.end));
   }
   for (const { opened, closed } of sprints) {
     if (closed?.data.outcome !== "aborted" || hasFinding(closed.data, "agent-error", "cut-short")) continue;

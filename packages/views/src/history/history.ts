@@ -1,5 +1,4 @@
 import { apply } from "@mission-ledger/core/apply";
-import { agentsOf } from "@mission-ledger/core/approval";
 import { type EventOf, isKnownFormat, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
@@ -8,7 +7,7 @@ import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { type GoalState, initialState, type MissionState, type Observation } from "@mission-ledger/core/state";
-import { agentName } from "../sprint-facts.ts";
+import { agentNames } from "../agent-name.ts";
 import { type Decider, deciderOf } from "../values.ts";
 
 /** One attempt, from its intent to its measured effect. */
@@ -170,7 +169,7 @@ function recordOpening(
     before: before && observationOf(before),
     broke: [],
     decider: deciderOf(state.baseline?.criteria.find(({ id }) => id === intent?.data.gap)),
-    agent: state.approval && agent !== undefined ? agentName(agentsOf(state.approval.mission)[agent]) : undefined,
+    agent: agent === undefined ? undefined : agentNames(state)[agent],
   };
   sprints.set(opened.id, sprint);
   if (intent) goals.get(intent.data.goal)?.sprints.push(sprint);

@@ -1,4 +1,3 @@
-import { agentsOf } from "@mission-ledger/core/approval";
 import { type EventOf, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { fold } from "@mission-ledger/core/fold";
 import { isVoid } from "@mission-ledger/core/fresh";
@@ -7,10 +6,11 @@ import { oneLine } from "@mission-ledger/core/plain";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
 import type { MissionState, Observation, OpenSprint, Report } from "@mission-ledger/core/state";
+import { agentNames } from "../agent-name.ts";
 import { eventText } from "../event-text.ts";
 import { findingText } from "../findings.ts";
 import { changesText } from "../history/story.ts";
-import { agentName, effectText, fateOf, type SprintFacts, sprintName, withDecider } from "../sprint-facts.ts";
+import { effectText, fateOf, type SprintFacts, sprintName, withDecider } from "../sprint-facts.ts";
 import { given, joined, shortened, showDuration, showTime, showUsage } from "../values.ts";
 
 interface Closed {
@@ -67,15 +67,14 @@ export class RunStory {
     this.#open.delete(data.sprint);
     if (data.outcome === "skipped") return [];
     if (!open) return [timed(event.ts, eventText(event))];
-    const { baseline, approval } = this.#state ?? {};
     const { gap } = open;
     const readings = { before: readingOf(this.#report?.results, gap), after: readingOf(data.results, gap) };
-    const facts = withDecider({ ...data, gap, ...readings }, baseline?.criteria);
-    const agents = approval ? agentsOf(approval.mission) : [];
+    const facts = withDecider({ ...data, gap, ...readings }, this.#state?.baseline?.criteria);
+    const agents = this.#state ? agentNames(this.#state) : [];
     const cost = joined([
       showDuration(Date.parse(event.ts) - Date.parse(open.ts)),
       showUsage(data.usage),
-      agents.length > 1 && agentName(agents[open.agent ?? 0]),
+      agents.length > 1 && agents[open.agent ?? 0],
     ]);
     const isSettled = data.landed === false || data.outcome === "aborted";
     if (isSettled) return [lineOf({ facts, event, cost })];
