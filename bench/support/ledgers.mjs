@@ -12,6 +12,10 @@ const LINES_PER_WRITE = 5000;
 const STEP_MS = 20_000;
 const FIRST_NIGHT = Date.UTC(2025, 0, 1);
 
+const { apply } = await tsImport("@mission-ledger/core/apply", import.meta.url);
+const { foldOrder } = await tsImport("@mission-ledger/core/event", import.meta.url);
+const { writeLine } = await tsImport("@mission-ledger/store/line", import.meta.url);
+
 const recipe = ["ledgers.mjs", "nights.mjs"].map((file) => readFileSync(new URL(file, import.meta.url))).join();
 const folder = join(tmpdir(), `mission-bench-ledgers-${hash("sha256", recipe).slice(0, 12)}`);
 
@@ -35,10 +39,27 @@ export function mergedLedgerOf(events) {
   });
 }
 
+/**
+ * One branch has a night, and another merges it again and again, and is never merged back. Between two merges each writes
+ * `events` or a few more, the second branch in a night of its own. With `lead`, the second writes that many times more.
+ */
+export function oneWayLedgerOf(merges, { events = 4, lead = 1 } = {}) {
+  return kept(`${merges}-merges-${events}-${lead}.jsonl`, async (path) => {
+    const all = [];
+    let theirs = await live(path, { state: fold([]), heads: [], events, seed: 1, all });
+    let ours = theirs;
+    for (let merge = 1; merge <= merges; merge++) {
+      theirs = await live(path, { ...theirs, events, seed: 2 * merge, all });
+      const heads = merge === 1 ? theirs.heads : [...ours.heads, ...theirs.heads].sort();
+      const state = fold([]);
+      for (const event of all.sort(foldOrder)) apply(state, event);
+      ours = await live(path, { state, heads, events: events * lead, seed: 2 * merge + 1, all });
+    }
+  });
+}
+
 /** Appends nights to a file. It asks `tick` and the gates as `execute` does, and leaves out the store for speed. */
-async function live(path, { state: start, heads: startHeads, events, seed }) {
-  const { apply } = await tsImport("@mission-ledger/core/apply", import.meta.url);
-  const { writeLine } = await tsImport("@mission-ledger/store/line", import.meta.url);
+async function live(path, { state: start, heads: startHeads, events, seed, all }) {
   const [state, agent, lines] = [structuredClone(start), madeUpAgent(seed), []];
   const flush = () => appendFileSync(path, lines.splice(0).join(""));
   let [heads, ids] = [startHeads, 0];
@@ -52,6 +73,7 @@ async function live(path, { state: start, heads: startHeads, events, seed }) {
       const line = writeLine(event, heads);
       heads = [line.split('"', 4)[3]];
       apply(state, event);
+      all?.push(event);
       if (lines.push(`${line}\n`) === LINES_PER_WRITE) flush();
     }
   }

@@ -1,9 +1,11 @@
 import { foldOrder } from "@mission-ledger/core/event";
 import { fold } from "@mission-ledger/core/fold";
 import { eventData } from "@mission-ledger/core/schema/events";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { honestLedgers } from "../../../test/simulator/honest.ts";
+import { Random } from "../../../test/simulator/random.ts";
 import { audit } from "../src/audit/audit.ts";
+import { auditText } from "../src/audit/audit-text.ts";
 import { withSeenStates } from "../src/audit/seen-states.ts";
 import { Night } from "./night.ts";
 
@@ -30,6 +32,36 @@ it("judges each event on the fold of its ancestors, and of nothing else", async 
   }
 });
 
+it("does so however three branches merge each other, one way or both, at any pace", () => {
+  for (const seed of [1, 2, 3]) {
+    const random = new Random(seed);
+    const branches = [1, 2, 6].map((pace) => ({ pace, heads: [], known: new Set() }));
+    const events = [];
+    while (events.length < 700) {
+      const [branch, source] = [0, 1].map(() => branches[random.below(3)]);
+      if (source.pace < branch.pace || random.chance(0.03)) {
+        branch.known = new Set([...branch.known, ...source.known]);
+        branch.heads = [...new Set([...branch.heads, ...source.heads])];
+      }
+      for (let left = branch.pace; left > 0; left--) {
+        const id = `${random.below(2 ** 32)}`;
+        const seq = Math.max(0, ...branch.heads.map((head) => head.seq)) + 1;
+        // The state lists every stop in fold order, so it shows one that is missing, extra or out of place.
+        const type = random.chance(0.8) ? "mission.stopped" : "x.note";
+        const prev = branch.heads.map(({ hash }) => hash);
+        const event = { v: 1, id, hash: id, seq, type, prev, data: {}, ancestors: [...branch.known] };
+        events.push(event);
+        branch.known.add(event);
+        branch.heads = [event];
+      }
+    }
+    for (const [{ ancestors, seq }, seen] of withSeenStates(events.toSorted(foldOrder))) {
+      const stops = ancestors.filter(({ type }) => type === "mission.stopped").sort(foldOrder);
+      expect([seen.seq, `${seen.stops.map(({ id }) => id)}`]).toEqual([seq - 1, `${stops.map(({ id }) => id)}`]);
+    }
+  }
+});
+
 const criteria = [{ id: "size", target: "<= 1" }, { id: "tests" }, { id: "docs", review: "Is it clear?" }];
 const at = (action) => new Night({ criteria }, { size: 9, tests: false }).run(undefined, action);
 const [ADA, SUPERVISOR, PLANNER] = [
@@ -37,6 +69,7 @@ const [ADA, SUPERVISOR, PLANNER] = [
   { role: "supervisor" },
   { role: "mission-planner" },
 ];
+const inVersion2 = () => new Night({ version: 2, criteria }, { size: 9, tests: false }).run(undefined, "SPRINT");
 const dataOf = ({ id: _id, ts: _ts, ...data }) => data;
 const open = () => at("SPRINT").do({ type: "startSprint" });
 
@@ -121,12 +154,23 @@ const FORGERIES = {
   ],
   "review.accepted": [[() => at("SPRINT"), ADA, () => ({ criterion: "docs" }), "nothing-to-review"]],
   "review.rejected": [[() => at("SPRINT"), ADA, () => ({ criterion: "tests" }), "unknown-review"]],
+  "hint.given": [
+    [() => at("SPRINT"), ADA, () => ({ text: "Try less" }), "needs-version-2", { v: 2 }],
+    [inVersion2, ADA, () => ({ text: "Try less", gap: "nothing" }), "unknown-gap", { v: 2 }],
+    [inVersion2, { ...SUPERVISOR, name: "Ada" }, () => ({ text: "Try less" }), "wrong-actor", { v: 2 }],
+    [inVersion2, ADA, () => ({ text: "Try less" }), "gate-differs"],
+  ],
+  "hints.cleared": [[inVersion2, ADA, () => ({ hints: [] }), "already-so", { v: 2 }]],
+  "gap.skipped": [[inVersion2, SUPERVISOR, () => ({ gap: "size" }), "invalid-command", { v: 2 }]],
+  "sprint.waiting": [
+    [inVersion2, SUPERVISOR, (s) => ({ sprint: s.goal.id, reason: "Busy" }), "no-sprint", { v: 2 }],
+  ],
 };
 
 it.each(Object.keys(eventData))("names a forged %s, and nothing before it", (type) => {
-  for (const [setUp, actor, data, code] of FORGERIES[type]) {
+  for (const [setUp, actor, data, code, fields] of FORGERIES[type]) {
     const night = setUp();
-    const { refused } = audit(night.forge(type, actor, data(night.state)).events);
+    const { refused } = audit(night.forge(type, actor, data(night.state), fields).events);
     expect(refused.map(({ id }) => id)).toEqual([night.events.at(-1).id]);
     expect(refused[0].problems.map((problem) => problem.code)).toContain(code);
   }
@@ -160,4 +204,41 @@ it("names an event that takes the id of an earlier one", () => {
   const { id } = night.state.report;
   const { refused } = audit(night.forge("x.note", SUPERVISOR, {}, { id }).events);
   expect(refused).toMatchObject([{ type: "x.note", problems: [{ code: "duplicate-id" }] }]);
+});
+
+describe.each([1, 2])("the rollback rule, in version %i", (version) => {
+  const mission = { version, rollback: true, criteria: [{ id: "tests" }, { id: "lint" }] };
+  const results = (tests) => [
+    { criterion: "tests", passed: tests },
+    { criterion: "lint", passed: true },
+  ];
+  const regressed = [{ kind: "regressed", criteria: ["tests"] }];
+  const codesFor = (close) => {
+    const night = new Night(mission, { tests: true, lint: false }).run(undefined, "SPRINT");
+    night.do(night.step.command).forge("sprint.closed", SUPERVISOR, { sprint: night.state.sprints[0].id, ...close });
+    return audit(night.events).refused.flatMap(({ problems }) => problems.map(({ code }) => code));
+  };
+
+  it("accepts work that landed or was set aside as the rule says", () => {
+    expect(codesFor({ outcome: "done", results: results(true), landed: true })).toEqual([]);
+    expect(codesFor({ outcome: "failed", results: results(false), findings: regressed, landed: false })).toEqual([]);
+  });
+
+  it("names harm that landed, harm that was kept quiet, and harm that was made up", () => {
+    expect(codesFor({ outcome: "done", results: results(false), landed: true })).toEqual(["must-not-land"]);
+    expect(codesFor({ outcome: "done", results: results(false) })).toContain("gate-differs");
+    expect(codesFor({ outcome: "failed", results: results(true), findings: regressed })).toEqual(["gate-differs"]);
+  });
+});
+
+it("says which reports did not check pins, and which of a person's actions came through an agent's session", () => {
+  const night = new Night({ criteria: [{ id: "tests" }], protect: ["test/**"] });
+  const results = [{ criterion: "tests", passed: false }];
+  night.do({ type: "assess", results }).do({ type: "assess", results, changedPins: [] });
+  night.forge("mission.stopped", { ...ADA, via: { host: "codex", session: "s-17" } }, {});
+  const found = audit(night.events);
+  expect([found.refused, found.pinsUnchecked.map(({ seq }) => seq)]).toEqual([[], [3]]);
+  const text = auditText(found, undefined, { width: 120, paint: (_tone, words) => words });
+  expect(text).toContain("1 report did not check pins");
+  expect(text).toMatch(/through an agent's session \(1\)\n.*Ada.*\n +From codex, session s-17\./);
 });

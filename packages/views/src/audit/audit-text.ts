@@ -33,6 +33,8 @@ export function auditText(audit: Audit, recheck: Recheck | undefined, screen: Sc
   const findings = given([
     ...(recheck?.problems.map(({ code, message }) => `${message} [${code}]`) ?? []),
     auditVerdict(audit),
+    audit.pinsUnchecked.length > 0 &&
+      `${counted(audit.pinsUnchecked.length, "report")} did not check pins, so a protected file may have been changed.`,
     !recheck && "Nothing was measured: add --recheck for that.",
     recheck?.problems.length === 0 && "What the newest report passed still passes.",
   ]);
@@ -44,9 +46,13 @@ export function auditText(audit: Audit, recheck: Recheck | undefined, screen: Sc
     ),
     section(
       "In a person's name, through an agent's session",
-      audit.human.filter(({ actor }) => actor.via),
+      audit.human.flatMap((one) => {
+        const { via } = one.actor;
+        return via ? { ...one, details: [`From ${via.host}, session ${via.session}.`] } : [];
+      }),
     ),
     section("Supplied, not measured", audit.supplied),
+    section("Measured without checking the protected files' pins", audit.pinsUnchecked),
     section("Refused by their gates", refused),
     recheck ? recheckLines(recheck, screen) : [],
     verdict.flatMap((text) => wrapped(text, width)).map((line) => paint(isSound ? "good" : "bad", line)),

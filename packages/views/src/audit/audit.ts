@@ -23,6 +23,8 @@ export interface Audit {
   refused: (Cited & { problems: { code: string; message: string }[] })[];
   /** Reports whose results were handed in, not measured. */
   supplied: Cited[];
+  /** Reports of a mission that protects files, made without comparing those with their pins. */
+  pinsUnchecked: Cited[];
   /** What was done in a person's name, which no replay can confirm. */
   human: Cited[];
 }
@@ -37,7 +39,7 @@ function cite(event: LedgerEvent): Cited {
 
 /** Replays each gate-owned event of an intact ledger, given in fold order, against the state that its writer had seen. */
 export function audit(events: readonly LedgerEvent[]): Audit {
-  const found: Audit = { events: events.length, replayed: 0, refused: [], supplied: [], human: [] };
+  const found: Audit = { events: events.length, replayed: 0, refused: [], supplied: [], pinsUnchecked: [], human: [] };
   // It spans all branches. The gates read it only to recognise an older goal, eval or sprint.
   const past = emptyPast();
   const ids = new Set<string>();
@@ -48,6 +50,7 @@ export function audit(events: readonly LedgerEvent[]): Audit {
       found.replayed += 1;
       problems.push(...gateProblems(seen, event, past).map(({ code, message }) => ({ code, message })));
       if (event.type === "state.assessed" && event.data.supplied) found.supplied.push(cite(event));
+      if (event.type === "state.assessed" && event.data.pinsUnchecked) found.pinsUnchecked.push(cite(event));
     }
     if (problems.length > 0) found.refused.push({ ...cite(event), problems });
     if (event.actor.role === "human") found.human.push(cite(event));

@@ -151,10 +151,11 @@ export function definitionOf(criterion: Criterion): [key: string, value: string]
   return keys.flatMap((key): [string, string][] => (criterion[key] === undefined ? [] : [[key, criterion[key]]]));
 }
 
-export function trustText({ refused, replayed, supplied, human }: Audit): string {
+export function trustText({ refused, replayed, supplied, pinsUnchecked, human }: Audit): string {
   return joined([
     `${counted(replayed, "decision")} replayed, ${refused.length === 0 ? "none" : refused.length} refused`,
     counted(supplied.length, "supplied report"),
+    pinsUnchecked.length > 0 && `${counted(pinsUnchecked.length, "report")} without a check of the pins`,
     `${counted(human.length, "action")} in a person's name`,
   ]);
 }
