@@ -3,6 +3,7 @@ import { join } from "node:path";
 
 const PACKAGE_FOLDER = /^[^\0].*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/;
 const LEGAL_FILE = /^(licen[cs]e|copying|notice)/i;
+const IN_README = /(?<=\n## License\s+)Copyright.+/s;
 
 /** A bundler plugin that writes, beside a bundle, the licence of each package that has code in it. */
 export function thirdPartyNotices() {
@@ -26,6 +27,8 @@ export function thirdPartyNotices() {
 function noticeOf(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   const texts = legalTexts(folder);
+  // A few keep theirs as the last section of the README.
+  if (texts.length === 0) texts.push(...(IN_README.exec(readFileSync(join(folder, "README.md"), "utf8")) ?? []));
   if (texts.length === 0) throw new Error(`${name} is bundled, and has no licence file to ship with it.`);
   return [`${name} ${version} (${license})`, ...texts].join("\n\n");
 }

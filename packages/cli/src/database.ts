@@ -7,6 +7,7 @@ import type { Store } from "@mission-ledger/store/store";
 import { errorCode } from "@mission-ledger/system/files";
 import { tick } from "@mission-ledger/tick/tick";
 import type { Client } from "pg";
+import pgpass from "pgpass";
 import type { Call } from "./call.ts";
 import type { ReadSource } from "./read-source.ts";
 import { UsageError } from "./spec.ts";
@@ -24,12 +25,18 @@ export async function databaseStore(call: Call): Promise<Store> {
     throw new UsageError("--store is ambiguous. In a password, write / as %2F, ? as %3F, # as %23 and @ as %40.");
   }
   if (/^[^?]*&password=/i.test(url)) throw new UsageError("In --store, the first parameter follows a ?, not an &.");
-  const { Client, Pool } = await loadDriver();
+  const { Client, Pool, defaults } = await loadDriver();
   const config = { connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS };
   // A pool leaves the socket open when it has no password to give, which would keep the process for a minute.
   let probe: Client | undefined;
   try {
     probe = new Client(config).on("error", () => undefined);
+    // pg 8 reads ~/.pgpass itself only with a warning, and pg 9 not at all.
+    if (!probe.password) {
+      const { host, port, database, user } = probe;
+      probe.password = await new Promise((resolve) => pgpass({ host, port, database, user }, resolve));
+      defaults.password = probe.password;
+    }
     await probe.connect();
   } catch (error) {
     throw new PostgresError(error);
@@ -55,7 +62,7 @@ export function noSuchMission(call: Call): RefusalError {
   return new RefusalError(problem("no-mission", `The database has no mission named "${call.text("mission")}".`));
 }
 
-async function loadDriver(): Promise<Pick<typeof import("pg"), "Client" | "Pool">> {
+async function loadDriver(): Promise<Pick<typeof import("pg"), "Client" | "Pool" | "defaults">> {
   try {
     return (await import("pg")).default;
   } catch (error) {

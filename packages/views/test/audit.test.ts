@@ -162,9 +162,7 @@ const FORGERIES = {
   ],
   "hints.cleared": [[inVersion2, ADA, () => ({ hints: [] }), "already-so", { v: 2 }]],
   "gap.skipped": [[inVersion2, SUPERVISOR, () => ({ gap: "size" }), "invalid-command", { v: 2 }]],
-  "sprint.waiting": [
-    [inVersion2, SUPERVISOR, (s) => ({ sprint: s.goal.id, reason: "Busy" }), "no-sprint", { v: 2 }],
-  ],
+  "sprint.waiting": [[inVersion2, SUPERVISOR, (s) => ({ sprint: s.goal.id, reason: "Busy" }), "no-sprint", { v: 2 }]],
 };
 
 it.each(Object.keys(eventData))("names a forged %s, and nothing before it", (type) => {

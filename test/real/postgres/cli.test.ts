@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { CLI, project } from "../../support/project.ts";
@@ -157,6 +157,20 @@ it("never prints a password, and shows no stack", async () => {
     expect(repo.mission(...args)).toMatchObject({ status: 64, stderr: expect.not.stringContaining(PASSWORD) });
   const bare = ["--store", url.replace(`:${PASSWORD}`, ""), "--mission", "api"];
   expect(repo.exec("mission", ["export", ...bare], { env: { PGPASSWORD: PASSWORD } }).stderr).toContain("no mission");
+});
+
+it("reads the password from ~/.pgpass, without the driver's own support for it", async () => {
+  const repo = project({ git: false });
+  const bare = ["--store", (await server.database()).replace(`:${PASSWORD}`, ""), "--mission", "api"];
+  const lines = ["# The fleet", "elsewhere:*:*:fleet:wrong", `127.0.0.1:${server.port}:*:fleet:${PASSWORD}`, ""];
+  writeFileSync(join(repo.home, ".pgpass"), lines.join("\r\n"), { mode: 0o600 });
+  // The driver's own reading is deprecated, so this flag makes it throw.
+  const exported = (env) =>
+    repo.exec("mission", ["export", ...bare], { env: { NODE_OPTIONS: "--throw-deprecation", ...env } }).stderr;
+  expect(exported({})).toContain("no mission");
+  expect(exported({ PGPASSWORD: "wrong" })).toContain("password authentication failed");
+  chmodSync(join(repo.home, ".pgpass"), 0o644);
+  expect(exported({})).toContain("permissions should be");
 });
 
 it("says what to install when pg is not there", async () => {
