@@ -18,8 +18,10 @@ export function laterVersion(version: number): string {
   return `is ${version}, and this release knows versions up to ${MISSION_VERSION}. Upgrade mission-ledger.`;
 }
 
-export function versionProblem(state: MissionState, { type }: Command): Problem | undefined {
-  if (isVersion2(state) || !VERSION_2_COMMANDS.includes(type)) return undefined;
+export function versionProblem(state: MissionState, command: Command): Problem | undefined {
+  const isNew =
+    command.type === "closeSprint" ? command.unfinished || command.question : VERSION_2_COMMANDS.includes(command.type);
+  if (isVersion2(state) || !isNew) return undefined;
   return problem("needs-version-2", "This needs `version: 2` in the mission. Add that line, and approve it.", APPROVE);
 }
 
@@ -34,22 +36,37 @@ export function isApproved(state: MissionState): state is ApprovedState {
 export function missionProblem(state: MissionState, file: MissionFileFinding | undefined): Problem | undefined {
   const version = state.approval?.mission.version ?? 1;
   if (version > MISSION_VERSION) return problem("upgrade", `The approved mission's version ${laterVersion(version)}`);
+  if (editWaits(state, file)) return undefined;
   if (file && "error" in file) return problem(file.code ?? "mission-invalid", file.error);
   if (file && "digest" in file) return undefined;
-  // A mission that was approved through the library never had a file to lose.
-  if (file && state.approval?.file !== undefined) {
-    return problem("no-mission", `${state.approval.file} was approved, and is gone. Put it back.`);
-  }
+  const gone = file && goneProblem(state.approval?.file);
+  if (gone) return gone;
   return state.baseline ? undefined : problem("no-mission", "There is no mission here.", "mission init");
 }
 
 export function unapprovedProblem(state: MissionState, file: MissionFileFinding | undefined): Problem | undefined {
   if (!state.approval) return problem("unapproved", "Nobody has approved the mission yet.", APPROVE);
   if (!isApproved(state)) return problem("unapproved", "The newest approval is of another baseline.", APPROVE);
-  if (file && "digest" in file && file.digest !== state.approval.digest) {
-    return problem("unapproved", "The mission has changed since it was approved.", APPROVE);
-  }
-  return undefined;
+  return file && "digest" in file && !editWaits(state, file) ? editProblem(state, file) : undefined;
+}
+
+/** In version 2 work goes on under the approved mission, whatever has become of its file. */
+function editWaits(state: MissionState, file: MissionFileFinding | undefined): boolean {
+  return isVersion2(state) && !(file && "error" in file && file.code === "upgrade");
+}
+
+/** How the mission file differs from what was approved. In version 2 it stands only in the way of DONE. */
+export function editProblem({ approval }: ApprovedState, file: MissionFileFinding | undefined): Problem | undefined {
+  const changed = "The mission has changed since it was approved";
+  if (!file) return undefined;
+  if ("error" in file) return problem("unapproved", `${changed}, and has a mistake. ${file.error}`, APPROVE);
+  if ("missing" in file) return goneProblem(approval.file);
+  return file.digest === approval.digest ? undefined : problem("unapproved", `${changed}.`, APPROVE);
+}
+
+/** A mission that was approved through the library never had a file to lose. */
+function goneProblem(path: string | undefined): Problem | undefined {
+  return path === undefined ? undefined : problem("no-mission", `${path} was approved, and is gone. Put it back.`);
 }
 
 export function stoppedProblem(state: MissionState): Problem | undefined {

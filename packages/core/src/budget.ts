@@ -1,17 +1,21 @@
-import { type ApprovedState, policyOf } from "./approval.ts";
-import { liftHint } from "./hold.ts";
+import { type ApprovedState, isVersion2 } from "./approval.ts";
 import { type Problem, problem } from "./problem.ts";
-import type { MissionState } from "./state.ts";
-import { after, earlier, hasReached } from "./time.ts";
+import { freeSlots } from "./sprint.ts";
+import { hasReached } from "./time.ts";
 import { counted } from "./words.ts";
 
-const FIRST_PAUSE_MS = 1000;
-const LONGEST_PAUSE_MS = 30 * 60 * 1000;
+const NANODOLLARS = 1e9;
+const RESET = "mission approve --reset-budget";
 
 export function budgetProblem(state: ApprovedState, now: string): Problem | undefined {
   const spent = whatIsSpent(state, now);
-  return spent === undefined
-    ? undefined
+  if (spent === undefined) return undefined;
+  return isVersion2(state)
+    ? problem(
+        "budget",
+        `The budget is spent: ${spent}. Approve a larger one, or count from zero with --reset-budget.`,
+        RESET,
+      )
     : problem("budget", `The budget is spent: ${spent}. A new approval counts from zero.`, "mission approve");
 }
 
@@ -25,21 +29,26 @@ function whatIsSpent({ approval, spent }: ApprovedState, now: string): string | 
   return undefined;
 }
 
-export function agentFailingProblem(state: MissionState): Problem | undefined {
-  if (state.aborts < policyOf(state).maxAborted) return undefined;
-  const last = state.attempts.at(-1);
-  const note = last?.findings?.find(({ kind }) => kind === "agent-error")?.detail ?? last?.note;
-  const message = `${counted(state.aborts, "sprint")} in a row aborted.${note ? ` The last: ${note}` : ""}`;
-  return problem("agent-failing", message, liftHint(undefined));
+/** What is left of the budget may all be promised to the sprints that are open. */
+export function reservedProblem(state: ApprovedState): Problem | undefined {
+  const { spent, sprints, approval } = state;
+  if (spent.sprints + sprints.length < approval.mission.budget.sprints && unreservedUsd(state) !== 0) return undefined;
+  return problem("sprint-open", "The open sprints may use all that is left of the budget.", "mission tick");
 }
 
-/** When the wait for a throttled agent ends, if it hasn't. The deadline ends it too. */
-export function throttledUntil({ retryAt, approval }: ApprovedState, now: string): string | undefined {
-  return retryAt === null || hasReached(now, retryAt) ? undefined : earlier(retryAt, approval.mission.budget.deadline);
+/** What the next sprint may spend, if there is a budget in dollars. */
+export function usdShare(state: ApprovedState, slots: number | undefined): number | undefined {
+  const usd = unreservedUsd(state);
+  return usd && usd / freeSlots(state, slots);
 }
 
-/** The host's reset time or a doubling pause, whichever is later, so that a reset in the past makes no hot loop. */
-export function nextRetry(state: MissionState, now: string, resetsAt: string | undefined): string {
-  const pauseEnds = after(now, Math.min(FIRST_PAUSE_MS * 2 ** state.throttles, LONGEST_PAUSE_MS));
-  return resetsAt !== undefined && hasReached(resetsAt, pauseEnds) ? resetsAt : pauseEnds;
+function unreservedUsd({ approval, spent, sprints }: ApprovedState): number | undefined {
+  const { usd } = approval.mission.budget;
+  const promised = sprints.reduce((sum, sprint) => sum + (sprint.usd ?? 0), spent.usd);
+  return usd && Math.max(0, roundedUsd(usd - promised));
+}
+
+/** Rounded, so that ten sprints at $0.10 spend a budget of $1; capped, since JSON has no Infinity. */
+export function roundedUsd(usd: number): number {
+  return Math.min(Math.round(usd * NANODOLLARS) / NANODOLLARS, Number.MAX_VALUE);
 }

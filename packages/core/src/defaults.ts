@@ -2,6 +2,8 @@ import type { ApprovedMission } from "./schema/mission.ts";
 
 export const DEFAULT_CHECK_TIMEOUT = "10m";
 export const DEFAULT_OUTAGE = "6h";
+export const DEFAULT_PATIENCE = 20;
+export const PATIENCE_PER_GAP = 4;
 export const DEFAULT_SPRINTS = 100;
 export const DEFAULT_POLICY: ApprovedMission["policy"] = {
   gapsPerGoal: 3,

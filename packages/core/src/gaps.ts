@@ -1,5 +1,6 @@
 import type { Gap, Result } from "./schema/events.ts";
 import type { Eval, Goal, MissionState } from "./state.ts";
+import { waitsForPerson } from "./steering.ts";
 
 /**
  * Every failing criterion: regressions first, then in the mission's order. A regression is judged against all earlier
@@ -20,9 +21,9 @@ export function isFalselyMet(state: MissionState, made: Eval): boolean {
   return made.met && made.goal === null && missionGaps(state, state.report?.results ?? []).length > 0;
 }
 
-/** A goal answers for its own gaps and for anything that has broken. */
-export function goalGaps(goal: Goal, gaps: Gap[]): Gap[] {
-  return gaps.filter((gap) => gap.kind === "regression" || owns(goal, gap.id));
+/** A goal answers for its own gaps and for anything that has broken, unless that waits for a person. */
+export function goalGaps(state: MissionState, goal: Goal, gaps: Gap[]): Gap[] {
+  return gaps.filter(({ id, kind }) => owns(goal, id) || (kind === "regression" && !waitsForPerson(state, id)));
 }
 
 export function owns(goal: Goal, gapId: string): boolean {

@@ -1,3 +1,4 @@
+import { isVersion2 } from "./approval.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { Gap } from "./schema/events.ts";
 import type { MissionState, Retirement } from "./state.ts";
@@ -26,9 +27,9 @@ export function liftHint(goal: string | undefined): string {
   return goal === undefined ? "mission lift --by NAME" : `mission lift ${shortId(goal)} --by NAME`;
 }
 
-/** For an eval that is not met. */
+/** For an eval that is not met. In version 2 a new round begins instead. */
 export function allHeldProblem(state: MissionState, gaps: Gap[]): Problem | undefined {
-  if (gaps.some((gap) => !isHeld(state, gap))) return undefined;
+  if (isVersion2(state) || gaps.some((gap) => !isHeld(state, gap))) return undefined;
   const names = listed(gaps.map(({ id }) => id));
   return problem(
     "gaps-held",

@@ -3,6 +3,7 @@ import { activeGoal, unknownProblem } from "./goal.ts";
 import type { Past } from "./past.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { Goal, MissionState } from "./state.ts";
+import { waitsForPerson } from "./steering.ts";
 import { listed, shortId } from "./words.ts";
 import { lacksIntent, waitingIntents } from "./work.ts";
 
@@ -28,8 +29,9 @@ export function retireProblems(
 
 function workProblems(state: MissionState, goal: Goal): Problem[] {
   const name = `Goal ${shortId(goal.id)}`;
-  const untried = goal.gaps.filter(lacksIntent).map(({ id }) => id);
-  const waiting = goal.gaps.filter((gap) => waitingIntents(state, gap).length > 0).map(({ id }) => id);
+  const gaps = goal.gaps.filter(({ id }) => !waitsForPerson(state, id));
+  const untried = gaps.filter(lacksIntent).map(({ id }) => id);
+  const waiting = gaps.filter((gap) => waitingIntents(state, gap).length > 0).map(({ id }) => id);
   const open = state.sprints.find((sprint) => sprint.goal === goal.id);
   return [
     untried.length > 0 &&

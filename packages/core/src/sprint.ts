@@ -1,3 +1,4 @@
+import { policyOf } from "./approval.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { MissionState, OpenSprint } from "./state.ts";
 import { after, earlier, hasReached } from "./time.ts";
@@ -15,6 +16,11 @@ export function expiredSprint(
   return state.sprints.find(
     ({ id, expires, waiting }) => !waiting && !attended.includes(id) && hasReached(now, expires),
   );
+}
+
+/** `slots` is how many sprints the workspace can hold, which may be fewer than the mission asks for. */
+export function freeSlots(state: MissionState, slots = Number.POSITIVE_INFINITY): number {
+  return Math.min(policyOf(state).parallel ?? 1, slots) - state.sprints.length;
 }
 
 export function openSprintProblem({ sprints: [open] }: MissionState): Problem | undefined {

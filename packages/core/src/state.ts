@@ -28,7 +28,7 @@ export interface GoalGap {
   id: string;
   /** By the newest report that is not void. */
   failing: boolean;
-  /** Sprints that closed as anything but aborted. */
+  /** Closed sprints that used a try. */
   tries: number;
   /** Tries since the last progress: the count toward `attemptsPerGap`. */
   attempts: number;
@@ -37,6 +37,18 @@ export interface GoalGap {
   extraIntents: number;
   /** The first and the best shortfall, once the gap has had a value. */
   shortfall: { start: number; best: number } | null;
+
+  // Only version 2 sets the rest.
+  /** Whether an agent has used a try on it without aborting. */
+  worked?: boolean;
+  /** Whether it has had news in this goal. */
+  news?: boolean;
+  /** How many of its sprints were unfinished, and so used no try. */
+  unfinished?: number;
+  /** Its last sprint was unfinished, so it goes first. */
+  goesOn?: boolean;
+  /** It has had the one conflict that costs no try. */
+  conflicted?: boolean;
 }
 
 /** A few gaps, chosen to be worked on together. */
@@ -56,16 +68,39 @@ export interface OpenSprint extends Recorded<EventData<"plan.created">> {
   gap: string | null;
   /** Why its measured work can't land yet. Such a sprint never expires. */
   waiting?: { reason: string; files: string[] };
+  /** Another sprint of its agent aborted while it was open. If it aborts too, that is the same failure. */
+  sawAbort?: boolean;
 }
 
 /** A person's words, for every later brief or for those of one gap. */
-export type Hint = Recorded<EventData<"hint.given">>;
+export interface Hint extends Recorded<EventData<"hint.given">> {
+  /** The question that it answered. */
+  answers?: string;
+}
 
 /** What an agent asked. It holds its gap until a person gives a hint or a lift. */
 export interface Question {
   gap: string;
   text: string;
   sprint: string;
+  goal: string | null;
+}
+
+/** A measured criterion's first and best shortfall on this baseline. */
+export interface Best {
+  criterion: string;
+  start: number;
+  best: number;
+  /** Whether every value so far was a whole number. */
+  whole: boolean;
+}
+
+/** How one of the mission's agents has been aborting since it last worked. */
+export interface AgentHealth {
+  aborts: number;
+  throttles: number;
+  /** It takes no sprint before this. */
+  until: string | null;
 }
 
 /** What a judge last said of a criterion, and of which files. */
@@ -92,7 +127,7 @@ export interface Review {
   sprints?: number;
 }
 
-/** What has been spent since the newest approval. */
+/** What has been spent: since the newest approval, or in version 2 since the budget was last reset. */
 export interface Spent {
   sprints: number;
   usd: number;
@@ -174,6 +209,17 @@ export interface MissionState {
   judgments?: Judgment[];
   /** The judged criteria that a sprint has worked on since their judge was last asked. */
   unjudged?: string[];
+  /** The sprints that have worked since the last news. */
+  sinceNews?: number;
+  bests?: Best[];
+  /** The gaps that have moved along the list of agents, and how far. */
+  escalated?: { gap: string; agent: number }[];
+  /** In the order of the mission's agents. */
+  health?: AgentHealth[];
+  /** When the first and the newest of the aborts in a row closed. */
+  outage?: { first: string; newest: string } | null;
+  /** Whether any sprint has ever closed without aborting. */
+  hasWorked?: boolean;
 }
 
 /** The state of a ledger with no events. */

@@ -36,3 +36,7 @@ export function hasReached(now: string, instant: string): boolean {
 export function earlier(one: string, other: string | undefined): string {
   return other !== undefined && hasReached(one, other) ? other : one;
 }
+
+export function later(one: string, other: string | null): string {
+  return other === null || hasReached(one, other) ? one : other;
+}

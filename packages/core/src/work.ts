@@ -1,5 +1,6 @@
-import { policyOf } from "./approval.ts";
-import type { Goal, GoalGap, Intent, MissionState } from "./state.ts";
+import { isVersion2, policyOf } from "./approval.ts";
+import { type Goal, type GoalGap, goalInFlight, type Intent, type MissionState } from "./state.ts";
+import { waitsForPerson } from "./steering.ts";
 
 /** The next thing to do for a goal. With no `intent` waiting, one is created. */
 export interface Work {
@@ -16,13 +17,26 @@ export function lacksIntent(gap: GoalGap): boolean {
   return gap.tries === 0 && gap.intents.length === 0;
 }
 
-/** Every failing gap gets one try before any gets a second, so a hard one can't starve the rest. */
+/** How many more tries a gap gets in its goal if it makes no progress, counting one that is under way. */
+export function triesLeft(state: MissionState, gapId: string): number {
+  const attempts = goalInFlight(state)?.gaps.find(({ id }) => id === gapId)?.attempts ?? 0;
+  return Math.max(0, policyOf(state).attemptsPerGap - attempts);
+}
+
+/** In version 1 an open sprint is its gap's next work still, as `goal next` has always said. */
+export function isTaken(state: MissionState, gapId: string): boolean {
+  return isVersion2(state) && state.sprints.some(({ gap }) => gap === gapId);
+}
+
+/** Unfinished work goes on. Then every failing gap gets one try before any gets a second, so none starves the rest. */
 export function nextWork(state: MissionState, goal: Goal): Work | undefined {
   const isOwedTry = (gap: GoalGap): boolean => gap.tries === 0 || waitingIntents(state, gap).length > 0;
+  const gaps = goal.gaps.filter(({ id }) => !waitsForPerson(state, id) && !isTaken(state, id));
   const gap =
-    goal.gaps.find((one) => one.failing && isOwedTry(one)) ??
-    goal.gaps.find((one) => one.failing && one.attempts < policyOf(state).attemptsPerGap) ??
-    goal.gaps.find(isOwedTry);
+    gaps.find((one) => one.failing && one.goesOn) ??
+    gaps.find((one) => one.failing && isOwedTry(one)) ??
+    gaps.find((one) => one.failing && one.attempts < policyOf(state).attemptsPerGap) ??
+    gaps.find(isOwedTry);
   if (!gap) return undefined;
   const [intent] = waitingIntents(state, gap);
   return { kind: gap.failing ? "sprint" : "skip", gap: gap.id, ...(intent && { intent: intent.id }) };

@@ -1,5 +1,5 @@
+import { nextRetry } from "@mission-ledger/core/agents";
 import { isVersion2 } from "@mission-ledger/core/approval";
-import { nextRetry } from "@mission-ledger/core/budget";
 import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Outcome } from "@mission-ledger/core/schema/events";
 import type { MissionState } from "@mission-ledger/core/state";
@@ -72,7 +72,7 @@ export function closing(state: MissionState, sprint: string, run: AgentRun, fini
     outcome,
     note,
     usage: usd === undefined && tokens === undefined ? undefined : { usd, tokens },
-    retryAt: outcome === "aborted" && retryAt !== undefined ? nextRetry(state, now, retryAt) : undefined,
+    retryAt: outcome === "aborted" && retryAt !== undefined ? nextRetry(state, sprint, now, retryAt) : undefined,
     findings: findings.length > 0 ? findings : undefined,
     results,
     commits,

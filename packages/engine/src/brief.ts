@@ -8,9 +8,10 @@ import { reviewOf } from "@mission-ledger/core/review";
 import type { ApprovedMission, Criterion } from "@mission-ledger/core/schema/mission";
 import { workEnds } from "@mission-ledger/core/sprint";
 import { type Attempt, goalInFlight, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
+import { hintsFor } from "@mission-ledger/core/steering";
 import { after, durationMs } from "@mission-ledger/core/time";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
-import { nextWork } from "@mission-ledger/core/work";
+import { nextWork, triesLeft } from "@mission-ledger/core/work";
 import { findingText } from "@mission-ledger/views/findings";
 import { joined, shortened, showDuration, showObservation } from "@mission-ledger/views/values";
 
@@ -84,7 +85,7 @@ function purpose({ state, mission, room }: Page): string[] {
 }
 
 function hints({ state, gap }: Page): string[] {
-  const given = (state.hints ?? []).filter((hint) => hint.gap === undefined || hint.gap === gap?.id);
+  const given = hintsFor(state, gap?.id);
   if (given.length === 0) return [];
   const items = given.map(({ text }) => `- ${plain(text).trim().replaceAll("\n", "\n  ")}`);
   return [
@@ -118,7 +119,6 @@ function task(page: Page): string[] {
   const trend = trendOf(state, gap.id);
   const inGoal = state.goal?.gaps.find(({ id }) => id === gap.id);
   const intent = inGoal?.intents.find(({ id }) => id === sprint?.intent) ?? inGoal?.intents[0];
-  const triesLeft = Math.max(policyOf(state).attemptsPerGap - (inGoal?.attempts ?? 0), 1);
   const rejection = reviewOf(state, gap.id);
   const judgment = state.judgments?.find(({ criterion, passed }) => criterion === gap.id && !passed);
   const facts = [
@@ -132,7 +132,7 @@ function task(page: Page): string[] {
     intent && `Intent: ${intent.target}. ${intent.reason}`,
     sprint?.plan && `Plan: ${sprint.plan}`,
     isVersion2(state) &&
-      `${counted(triesLeft, "try", "tries")} left, this one included, before the run turns to other gaps. Measured progress renews them.`,
+      `${counted(Math.max(triesLeft(state, gap.id), 1), "try", "tries")} left, this one included, before the run turns to other gaps. Measured progress renews them.`,
   ].filter((fact) => typeof fact === "string");
   const how = shortened(plain(howMeasured(gap)).trim().replaceAll("\n", "\n  "), room(gap.judge ? 2500 : 500));
   return [

@@ -1,5 +1,6 @@
 import { type ApprovedState, agentsOf, isApproved, policyOf } from "@mission-ledger/core/approval";
 import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
+import { isConfirming } from "@mission-ledger/core/fresh";
 import { type Problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Command, CommandOf } from "@mission-ledger/core/schema/commands";
 import { workEnds } from "@mission-ledger/core/sprint";
@@ -117,7 +118,7 @@ export class Loop {
     const { state, step } = await this.next();
     if (!isApproved(state) || (step.action === "BLOCKED" && NOT_RUNNABLE.includes(step.cause))) return;
     const { isOutdated } = await this.workspace.prepare(state);
-    if (isOutdated && step.action !== "ASSESS" && state.sprints.length === 0) await this.#assess(state, false);
+    if (isOutdated && step.action !== "ASSESS" && state.sprints.length === 0) await this.#assess(state);
   }
 
   /**
@@ -165,7 +166,7 @@ export class Loop {
   }
 
   async #take(step: Takeable, state: ApprovedState): Promise<Executed | undefined> {
-    if (step.action === "ASSESS") return this.#assess(state, step.command.confirm === true);
+    if (step.action === "ASSESS") return this.#assess(state);
     if (step.action !== "SPRINT") return this.#execute(step.command, { unlessMovedFrom: state.seq });
     // The gate takes a sprint on a stale report, so a caller that stalled must not start one late.
     const { result, sprint } = await this.#start(state, step.command, state.seq);
@@ -180,24 +181,25 @@ export class Loop {
 
   /** Measures and records. Throws a `RefusalError` if the gate refuses. */
   async assess(state: ApprovedState): Promise<LedgerEvent[]> {
-    const { step } = await this.next();
-    const result = await this.#assess(state, step.action === "ASSESS" && step.command.confirm === true);
+    const result = await this.#assess(state);
     return result ? eventsOf(result) : [];
   }
 
-  #assess({ seen, baseline }: ApprovedState, confirm: boolean): Promise<Executed | undefined> {
+  #assess({ seen, baseline }: ApprovedState): Promise<Executed | undefined> {
     return this.#inLandingTurn(async () => {
       const state = (await this.#options.ledger.state()) as ApprovedState;
       // While this waited for its turn, a sprint may have closed with a report of its own.
       if (state.seen !== seen || state.baseline.id !== baseline.id) return undefined;
-      const measurement = await this.workspace.measure(state, { confirm });
+      const measurement = await this.workspace.measure(state, { confirm: isConfirming(state) });
       return measurement && this.#execute({ seen, baseline: baseline.id, ...measurement });
     });
   }
 
   /** One whole sprint, for a loop of the caller's own. Throws a `RefusalError` if none can start, or its work can't land. */
   async sprint(state: ApprovedState, { records }: { records: boolean }): Promise<void> {
-    const { result, sprint } = await this.#start(state, { type: "startSprint" }, undefined);
+    const { slots } = this.workspace;
+    const isNarrow = slots < (policyOf(state).parallel ?? 1);
+    const { result, sprint } = await this.#start(state, { type: "startSprint", ...(isNarrow && { slots }) }, undefined);
     eventsOf(result);
     const finished = sprint && (await this.#work(sprint, records));
     if (finished?.waiting) throw new RefusalError(finished.waiting);

@@ -1,18 +1,23 @@
-import { type ApprovedState, agentsOf } from "@mission-ledger/core/approval";
-import { agentFailingProblem, budgetProblem, throttledUntil } from "@mission-ledger/core/budget";
+import { agentFailingProblem, agentWait } from "@mission-ledger/core/agents";
+import { type ApprovedState, agentsOf, isVersion2, policyOf } from "@mission-ledger/core/approval";
+import { budgetProblem, reservedProblem } from "@mission-ledger/core/budget";
+import { stalledProblem } from "@mission-ledger/core/patience";
 import { retireProblems } from "@mission-ledger/core/retire";
 import type { Eval, Goal, Report } from "@mission-ledger/core/state";
 import { listed, shortId } from "@mission-ledger/core/words";
 import { nextWork, type Work } from "@mission-ledger/core/work";
+import { evaluate, unlessFilesChanged } from "./measuring.ts";
+import type { Observed } from "./observed.ts";
 import { blocked, blockedIf, type Step } from "./step.ts";
 
-/** Rows 10 to 13: a goal is in flight, and the newest eval is of the fresh report. */
-export function goalStep(state: ApprovedState, goal: Goal, made: Eval, now: string): Step {
+/** A goal is in flight, and the newest eval is of the fresh report. */
+export function goalStep(state: ApprovedState, goal: Goal, report: Report, made: Eval, observed: Observed): Step {
   if (made.met) return closeGoal(goal, made);
   const work = nextWork(state, goal);
   if (work?.kind === "skip") return skip(goal, work);
-  if (work) return sprintDelay(state, goal, now) ?? sprint(state, goal, work);
-  return retireGoal(state, goal, made);
+  if (work) return sprintDelay(state, goal, report, observed) ?? sprint(state, goal, work, observed);
+  // A person may skip all of a goal's gaps before it has had an eval of its own.
+  return made.goal === null && isVersion2(state) ? evaluate(state, report) : retireGoal(state, goal, made);
 }
 
 /** A new goal's source eval will do. */
@@ -44,18 +49,19 @@ function skip(goal: Goal, { gap, intent }: Work): Step {
   };
 }
 
-function sprintDelay(state: ApprovedState, goal: Goal, now: string): Step | undefined {
-  const until = throttledUntil(state, now);
+function sprintDelay(state: ApprovedState, goal: Goal, report: Report, observed: Observed): Step | undefined {
+  const wait = agentWait(state, observed.now);
   return (
-    blockedIf(budgetProblem(state, now)) ??
+    blockedIf(budgetProblem(state, observed.now)) ??
     blockedIf(agentFailingProblem(state), { grant: "SPRINTS", goal: goal.id }) ??
-    (until === undefined
-      ? undefined
-      : { action: "WAIT", role: "supervisor", reason: `The agent is throttled until ${until}.`, until })
+    unlessFilesChanged(state, report, observed, blockedIf(stalledProblem(state), { grant: "GOALS", goal: goal.id })) ??
+    blockedIf(reservedProblem(state)) ??
+    (wait && { action: "WAIT", role: "supervisor", ...wait })
   );
 }
 
-function sprint(state: ApprovedState, goal: Goal, { gap }: Work): Step {
+function sprint(state: ApprovedState, goal: Goal, { gap }: Work, { slots }: Observed): Step {
+  const isNarrow = slots !== undefined && slots < (policyOf(state).parallel ?? 1);
   return {
     action: "SPRINT",
     role: "supervisor",
@@ -63,13 +69,13 @@ function sprint(state: ApprovedState, goal: Goal, { gap }: Work): Step {
     goal: goal.id,
     gap,
     argv: ["sprint", agentsOf(state.approval.mission).length === 0 ? "start" : "exec"],
-    command: { type: "startSprint", goal: goal.id, gap },
+    command: { type: "startSprint", goal: goal.id, gap, ...(isNarrow && { slots }) },
   };
 }
 
 function retireGoal(state: ApprovedState, goal: Goal, made: Eval): Step {
   const subject = { goal: goal.id, eval: made.id };
-  // A stale report or eval never gets this far: rows 7 and 9 answer them with ASSESS and EVALUATE.
+  // A stale report or eval never gets this far: earlier rows answer them with ASSESS and EVALUATE.
   const [problem] = retireProblems(state, subject);
   if (problem) return blocked(problem, { goal: goal.id });
   return {

@@ -1,4 +1,5 @@
 import { type ApprovedState, policyOf } from "@mission-ledger/core/approval";
+import { isConfirming } from "@mission-ledger/core/fresh";
 import { problem } from "@mission-ledger/core/problem";
 import { goalInFlight, type Report } from "@mission-ledger/core/state";
 import { listed, shortId } from "@mission-ledger/core/words";
@@ -6,7 +7,12 @@ import type { Observed } from "./observed.ts";
 import { blocked, type Step } from "./step.ts";
 
 export function assess(state: ApprovedState, reason: string): Step {
-  const command = { type: "assess", baseline: state.baseline.id, seen: state.seen } as const;
+  const command = {
+    type: "assess",
+    baseline: state.baseline.id,
+    seen: state.seen,
+    ...(isConfirming(state) && { confirm: true }),
+  } as const;
   return { action: "ASSESS", role: "state-assessor", reason, argv: ["assess"], command };
 }
 

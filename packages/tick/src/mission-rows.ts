@@ -1,32 +1,45 @@
-import { type ApprovedState, policyOf } from "@mission-ledger/core/approval";
+import { type ApprovedState, editProblem, isVersion2, policyOf } from "@mission-ledger/core/approval";
 import { breakerProblem } from "@mission-ledger/core/breaker";
 import { budgetProblem } from "@mission-ledger/core/budget";
 import { pickable, pickGoalProblem } from "@mission-ledger/core/derive";
 import { allHeldProblem, lastRetired } from "@mission-ledger/core/hold";
+import { stalledProblem } from "@mission-ledger/core/patience";
 import { problem } from "@mission-ledger/core/problem";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import type { Eval, Report } from "@mission-ledger/core/state";
+import { personProblem, questionOf } from "@mission-ledger/core/steering";
 import { after, durationMs, hasReached } from "@mission-ledger/core/time";
 import { listed } from "@mission-ledger/core/words";
 import { assess, unlessFilesChanged } from "./measuring.ts";
 import type { Observed } from "./observed.ts";
 import { type BlockDetails, blocked, blockedIf, type Step } from "./step.ts";
 
-/** Rows 14 to 19: no goal is in flight, and the newest eval is of the fresh report, for the whole mission. */
+/** No goal is in flight, and the newest eval is of the fresh report, for the whole mission. */
 export function missionStep(state: ApprovedState, report: Report, made: Eval, observed: Observed): Step {
-  const lift: BlockDetails = { grant: "GOALS", goal: lastRetired(state), gaps: made.gaps.map(({ id }) => id) };
+  const goal = lastRetired(state);
+  const lift: BlockDetails = { grant: "GOALS", ...(goal && { goal }), gaps: made.gaps.map(({ id }) => id) };
   const verdict = made.met
     ? met(state, report, observed)
-    : (blockedIf(breakerProblem(state), lift) ?? blockedIf(allHeldProblem(state, made.gaps), lift));
+    : (waitForPerson(state, made, lift) ??
+      blockedIf(breakerProblem(state), lift) ??
+      blockedIf(allHeldProblem(state, made.gaps), lift));
   return (
     unlessFilesChanged(state, report, observed, verdict) ??
     blockedIf(budgetProblem(state, observed.now)) ??
+    unlessFilesChanged(state, report, observed, blockedIf(stalledProblem(state), lift)) ??
     blockedIf(pickGoalProblem(state, made.gaps), { gaps: pickable(state, made.gaps) }) ??
     deriveGoal(state, made)
   );
 }
 
-function met(state: ApprovedState, report: Report, { now, uncommitted, leftOut = [] }: Observed): Step {
+function waitForPerson(state: ApprovedState, { gaps }: Eval, lift: BlockDetails): Step | undefined {
+  const asked = gaps.map(({ id }) => id).filter((id) => questionOf(state, id));
+  return blockedIf(personProblem(state, gaps), asked.length > 0 ? { ...lift, gaps: asked } : lift);
+}
+
+function met(state: ApprovedState, report: Report, { now, mission, uncommitted, leftOut = [] }: Observed): Step {
+  if (isVersion2(state) && !report.confirm)
+    return assess(state, "Everything passes, so it is measured once more from nothing.");
   const { cadence } = policyOf(state);
   if (cadence !== undefined && hasReached(now, after(report.ts, durationMs(cadence)))) {
     return assess(state, `The mission is measured again every ${cadence}.`);
@@ -38,7 +51,14 @@ function met(state: ApprovedState, report: Report, { now, uncommitted, leftOut =
   }
   const gaps = reviewsOwed(state);
   const lacks = leftOut.length > 0 ? ` A clone lacks what was left out of the commits: ${listed(leftOut)}.` : "";
-  if (gaps.length === 0) return { action: "DONE", role: "human", reason: `Every criterion passes.${lacks}` };
+  if (gaps.length === 0)
+    return (
+      blockedIf(editProblem(state, mission)) ?? {
+        action: "DONE",
+        role: "human",
+        reason: `Every criterion passes.${lacks}`,
+      }
+    );
   const message = `Everything else passes. A person must accept or reject: ${listed(gaps)}.`;
   return blocked(problem("needs-review", message, `mission accept ${gaps[0]}`), { gaps });
 }

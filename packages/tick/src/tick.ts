@@ -1,5 +1,6 @@
 import {
   type ApprovedState,
+  isVersion2,
   missionProblem,
   policyOf,
   stoppedProblem,
@@ -8,14 +9,19 @@ import {
 import { freshReport, voidProblem, whyStale } from "@mission-ledger/core/fresh";
 import { isFalselyMet } from "@mission-ledger/core/gaps";
 import { problem } from "@mission-ledger/core/problem";
-import { expiredSprint } from "@mission-ledger/core/sprint";
-import { goalInFlight, type MissionState } from "@mission-ledger/core/state";
+import { expiredSprint, freeSlots } from "@mission-ledger/core/sprint";
+import { goalInFlight, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
+import { after, earlier, hasReached } from "@mission-ledger/core/time";
 import { counted, shortId } from "@mission-ledger/core/words";
 import { goalStep, isEvaluatedFor } from "./goal-rows.ts";
 import { assess, evaluate, unlessFilesChanged } from "./measuring.ts";
 import { missionStep } from "./mission-rows.ts";
 import type { Observed } from "./observed.ts";
-import { blocked, blockedIf, type Step } from "./step.ts";
+import { blocked, blockedIf, type Step, type Wait } from "./step.ts";
+
+const MINUTE_MS = 60_000;
+/** What may be done beside an open sprint. All else would judge work that isn't in yet. */
+const BESIDE_A_SPRINT: readonly Step["action"][] = ["ASSESS", "EVALUATE", "DERIVE_GOAL", "SPRINT", "SKIP"];
 
 /** The next step: the first row of the tick table that matches. Pure, and it asks the same rules as the gates. */
 export function tick(state: MissionState, observed: Observed): Step {
@@ -25,8 +31,8 @@ export function tick(state: MissionState, observed: Observed): Step {
     blockedIf(unapprovedProblem(state, observed.mission)) ??
     closeExpiredSprint(state, observed) ??
     waitToLand(state, observed) ??
+    besideOpenSprints(state as ApprovedState, observed) ??
     blockedIf(stoppedProblem(state)) ??
-    waitForSprint(state) ??
     measuredStep(state as ApprovedState, observed);
   return unlessRepeated(state, observed, step);
 }
@@ -49,13 +55,28 @@ function closeExpiredSprint(state: MissionState, { now, attended }: Observed): S
   };
 }
 
-function waitForSprint({ sprints: [open] }: MissionState): Step | undefined {
-  if (!open) return undefined;
-  const reason = `Sprint ${shortId(open.id)} is open until ${open.expires}.`;
-  return { action: "WAIT", role: "supervisor", reason, until: open.expires, sprint: open.id };
+function besideOpenSprints(state: ApprovedState, observed: Observed): Step | undefined {
+  const [oldest] = state.sprints;
+  const isStopped = state.stops.length > 0;
+  if (!oldest || (isStopped && !isVersion2(state))) return undefined;
+  const wait = waitForSprint(state, oldest, observed.now);
+  if (isStopped || freeSlots(state, observed.slots) <= 0) return wait;
+  const step = measuredStep(state, observed);
+  if (step.action === "WAIT") return earlier(wait.until, step.until) === step.until ? step : wait;
+  const isConfirmation = step.action === "ASSESS" && step.command.confirm;
+  return BESIDE_A_SPRINT.includes(step.action) && !isConfirmation ? step : wait;
 }
 
-/** Rows 7 to 9, and on to the goal's rows or the mission's. */
+function waitForSprint(state: MissionState, oldest: OpenSprint, now: string): Wait {
+  const open = state.sprints.find(({ expires }) => !hasReached(now, expires));
+  const { id } = open ?? oldest;
+  // An `until` in the past would make a hot loop. A whole minute keeps the step the same from one tick to the next.
+  const until = open?.expires ?? after(now, MINUTE_MS - (Date.parse(now) % MINUTE_MS));
+  const reason = `Sprint ${shortId(id)} ${open ? `is open until ${until}` : "is out of time, and its runner is closing it"}.`;
+  return { action: "WAIT", role: "supervisor", reason, until, sprint: id };
+}
+
+/** Measures and evaluates, and goes on to the goal's rows or the mission's. */
 function measuredStep(state: ApprovedState, observed: Observed): Step {
   const report = freshReport(state);
   if (!report) return assess(state, whyStale(state).message);
@@ -69,7 +90,7 @@ function measuredStep(state: ApprovedState, observed: Observed): Step {
   const goal = goalInFlight(state);
   const made = state.eval;
   if (!made || !isEvaluatedFor(goal, report, made) || isFalselyMet(state, made)) return evaluate(state, report);
-  return goal ? goalStep(state, goal, made, observed.now) : missionStep(state, report, made, observed);
+  return goal ? goalStep(state, goal, report, made, observed) : missionStep(state, report, made, observed);
 }
 
 /** A loop that keeps asking and never acts would otherwise spin all night. */

@@ -1,8 +1,8 @@
-import stringify from "fast-json-stable-stringify";
 import { inFormat2, type Writer } from "../event.ts";
 import { pinsProblem } from "../fresh.ts";
 import { problem, refuse } from "../problem.ts";
 import { readMission } from "../read-mission.ts";
+import { isSame } from "../same.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import type { EventData } from "../schema/events.ts";
 import { faultText } from "../schema/explain.ts";
@@ -52,8 +52,4 @@ function nextBaseline(
 
 function differingPins({ pins }: Baseline, now: Record<string, string> | undefined): string[] {
   return now ? Object.keys(pins).filter((path) => now[path] !== pins[path]) : [];
-}
-
-function isSame(one: object, other: object): boolean {
-  return stringify(one) === stringify(other);
 }

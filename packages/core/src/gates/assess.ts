@@ -1,5 +1,5 @@
 import type { ApprovedState } from "../approval.ts";
-import { ASSESS } from "../fresh.ts";
+import { ASSESS, isConfirming } from "../fresh.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
 import { resultOf } from "../results.ts";
 import type { CommandOf, Reading } from "../schema/commands.ts";
@@ -37,6 +37,7 @@ export function assess(state: ApprovedState, command: CommandOf<"assess">, { wri
     commit,
     supplied,
     pinsUnchecked,
+    confirm: isConfirming(state) || undefined,
     usage,
   });
   return accept(write(ASSESSOR, "state.assessed", data));

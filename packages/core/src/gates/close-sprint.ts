@@ -1,4 +1,3 @@
-import stringify from "fast-json-stable-stringify";
 import { isVersion2 } from "../approval.ts";
 import { inFormat2 } from "../event.ts";
 import { unknownProblem } from "../goal.ts";
@@ -6,6 +5,7 @@ import { firstNames, MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "../limits.ts";
 import { problem, refuse } from "../problem.ts";
 import { resultsOf } from "../results.ts";
 import { harmOf, isDecisive, isHarm, outcomeOf } from "../rollback.ts";
+import { isSame } from "../same.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import type { Finding } from "../schema/finding.ts";
 import type { MissionState } from "../state.ts";
@@ -83,7 +83,7 @@ export function waitToLand(
   if (!open) return refuse(problem("no-sprint", `Sprint ${shortId(command.sprint)} is not open.`, "mission tick"));
   if (agent) return refuse(SPRINT_OWNED);
   const waiting = { reason: cut(command.reason, MAX_NOTE_LENGTH), files: firstNames(command.files ?? []) };
-  if (stringify(open.waiting) === stringify(waiting)) return accept();
+  if (isSame(open.waiting, waiting)) return accept();
   return accept(inFormat2(write(SUPERVISOR, "sprint.waiting", { sprint: open.id, ...waiting })));
 }
 

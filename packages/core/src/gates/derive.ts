@@ -1,17 +1,19 @@
 import { type ApprovedState, policyOf } from "../approval.ts";
 import { breakerProblem } from "../breaker.ts";
 import { budgetProblem } from "../budget.ts";
-import { pickable, pickGoalProblem } from "../derive.ts";
+import { isRoundOver, nextGaps, pickable, pickGoalProblem } from "../derive.ts";
 import { EVALUATE, staleProblem, voidProblem } from "../fresh.ts";
 import { unknownProblem } from "../goal.ts";
-import { allHeldProblem, holderOf, isHeld, liftHint } from "../hold.ts";
+import { allHeldProblem, holderOf, liftHint } from "../hold.ts";
 import type { Past } from "../past.ts";
+import { stalledProblem } from "../patience.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import type { Gap } from "../schema/events.ts";
 import { type Eval, goalInFlight } from "../state.ts";
+import { personProblem, waitingProblem } from "../steering.ts";
 import { listed, shortId } from "../words.ts";
-import { accept, type Decision, type GateContext, PLANNER, personOr } from "./gate.ts";
+import { accept, type Decision, type GateContext, PLANNER, personOr, present } from "./gate.ts";
 
 export function deriveGoal(state: ApprovedState, command: CommandOf<"deriveGoal">, context: GateContext): Decision {
   const { pick, top, by } = command;
@@ -25,15 +27,19 @@ export function deriveGoal(state: ApprovedState, command: CommandOf<"deriveGoal"
 
   const problems = [
     breakerProblem(state),
-    ...(pick ? pick.map((id) => pickProblem(state, source.gaps, id)) : [allHeldProblem(state, source.gaps)]),
+    ...(pick
+      ? pick.map((id) => pickProblem(state, source.gaps, id))
+      : [personProblem(state, source.gaps) ?? allHeldProblem(state, source.gaps)]),
     budgetProblem(state, context.now),
+    stalledProblem(state),
   ].filter((one) => one !== undefined);
   if (problems.length > 0) return refuse(...problems);
   const unpicked = pick ? undefined : pickGoalProblem(state, source.gaps);
   if (unpicked) return refuse(unpicked);
 
-  const gaps = pick ? [...new Set(pick)] : pickable(state, source.gaps).slice(0, top ?? policyOf(state).gapsPerGoal);
-  const data = { eval: source.id, baseline: state.baseline.id, gaps };
+  const gaps = pick ? [...new Set(pick)] : nextGaps(state, source.gaps, top ?? policyOf(state).gapsPerGoal);
+  const frees = isRoundOver(state, source.gaps) ? state.retirements.map(({ goal }) => goal) : undefined;
+  const data = present({ eval: source.id, baseline: state.baseline.id, gaps, frees });
   return accept(context.write(personOr(PLANNER, pick && by), "goal.derived", data));
 }
 
@@ -57,10 +63,12 @@ function sourceEval(state: ApprovedState, reference: string | undefined, past: P
 
 function pickProblem(state: ApprovedState, gaps: Gap[], id: string): Problem | undefined {
   const gap = gaps.find((one) => one.id === id);
-  if (gap && !isHeld(state, gap)) return undefined;
   const others = pickable(state, gaps);
+  if (others.includes(id)) return undefined;
   const instead = others.length > 0 ? ` Pick from: ${listed(others)}.` : "";
   if (!gap) return problem("unknown-gap", `${id} is not a failing criterion.${instead}`);
+  const waiting = waitingProblem(state, id);
+  if (waiting) return waiting;
   const hint = others.length > 0 ? `mission goal derive --pick ${others[0]} --by NAME` : liftHint(holderOf(state, id));
   return problem("gap-held", `${id} is held, since a retired goal failed on it.${instead}`, hint);
 }

@@ -1,10 +1,11 @@
-import type { ApprovedState } from "../approval.ts";
+import { type ApprovedState, isVersion2 } from "../approval.ts";
 import { ASSESS, EVALUATE, freshReport, voidProblem } from "../fresh.ts";
 import { owns } from "../gaps.ts";
 import { activeGoal, goalState, unknownProblem } from "../goal.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
 import { retireProblems } from "../retire.ts";
 import type { CommandOf } from "../schema/commands.ts";
+import { openSprintProblem } from "../sprint.ts";
 import type { Eval, Goal } from "../state.ts";
 import { listed, shortId } from "../words.ts";
 import { accept, type Decision, type GateContext, PLANNER } from "./gate.ts";
@@ -17,8 +18,8 @@ export function closeGoal(
   if (goalState(state, command.goal, past) === "met") return accept();
   const goal = activeGoal(state, command.goal, past);
   if ("code" in goal) return refuse(goal);
-  const voided = voidProblem(state);
-  if (voided) return refuse(voided);
+  const unsettled = voidProblem(state) ?? (isVersion2(state) && openSprintProblem(state));
+  if (unsettled) return refuse(unsettled);
   const named = command.eval;
   if (named !== undefined && named !== state.eval?.id && !past?.evals.has(named))
     return refuse(unknownProblem("eval", named));

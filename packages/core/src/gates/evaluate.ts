@@ -22,7 +22,7 @@ export function evaluate(state: ApprovedState, command: CommandOf<"evaluate">, {
   if (state.eval?.state === report.id && state.eval.goal === goal && !isFalselyMet(state, state.eval)) return accept();
 
   const all = missionGaps(state, report.results);
-  const gaps = inFlight ? goalGaps(inFlight, all) : all;
+  const gaps = inFlight ? goalGaps(state, inFlight, all) : all;
   return accept(
     write(EVALUATOR, "eval.made", { state: report.id, baseline: baseline.id, goal, met: gaps.length === 0, gaps }),
   );

@@ -1,12 +1,16 @@
+import { agentFailingProblem } from "../agents.ts";
 import { breakerProblem } from "../breaker.ts";
-import { agentFailingProblem } from "../budget.ts";
+import { freshReport } from "../fresh.ts";
+import { missionGaps } from "../gaps.ts";
 import { goalState, unknownProblem } from "../goal.ts";
 import { lastRetired, stillHolds } from "../hold.ts";
 import type { Past } from "../past.ts";
+import { stalledProblem } from "../patience.ts";
 import { problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import type { EventData } from "../schema/events.ts";
 import { goalInFlight, type MissionState } from "../state.ts";
+import { personProblem } from "../steering.ts";
 import { shortId } from "../words.ts";
 import { accept, type Decision, type GateContext, person } from "./gate.ts";
 
@@ -22,14 +26,29 @@ export function lift(state: MissionState, { goal, by }: CommandOf<"lift">, { wri
 
 /** In the order in which tick would meet the blocks. */
 function presentLift(state: MissionState): Lift | undefined {
-  const last = lastRetired(state);
-  const isBlocking = breakerProblem(state) !== undefined || state.retirements.some((one) => stillHolds(state, one));
-  const goals = last !== undefined && isBlocking ? goalsLift(state, last, undefined) : undefined;
+  const isHolding = breakerProblem(state) !== undefined || state.retirements.some((one) => stillHolds(state, one));
+  const goals = wholeLift(state, lastRetired(state) ?? null, isHolding);
   return goalInFlight(state) ? (sprintsLift(state) ?? goals) : (goals ?? sprintsLift(state));
 }
 
 function namedLift(state: MissionState, goal: string, past: Past | undefined): Lift | undefined {
-  return goal === goalInFlight(state)?.id ? sprintsLift(state) : goalsLift(state, goal, past);
+  if (goal === goalInFlight(state)?.id) return sprintsLift(state) ?? wholeLift(state, goal, false);
+  return goal === lastRetired(state) ? wholeLift(state, goal, true) : goalsLift(state, goal, past);
+}
+
+/** Frees every hold and question, and renews the patience. */
+function wholeLift(state: MissionState, goal: string | null, isHolding: boolean): Lift | undefined {
+  const gaps = skipsThatBlock(state) ?? state.questions?.map(({ gap }) => gap) ?? [];
+  const frees = state.retirements.map((retirement) => retirement.goal);
+  if (!isHolding && gaps.length === 0 && !stalledProblem(state)) return undefined;
+  return { grant: "GOALS", goal, frees, ...(gaps.length > 0 && { gaps }) };
+}
+
+/** A lift undoes a skip only when nothing else is left, so that lifting some other block never does. */
+function skipsThatBlock(state: MissionState): string[] | undefined {
+  const report = freshReport(state);
+  const gaps = report && !goalInFlight(state) ? missionGaps(state, report.results) : [];
+  return personProblem(state, gaps)?.code === "skipped" ? gaps.map(({ id }) => id) : undefined;
 }
 
 function sprintsLift(state: MissionState): Lift | undefined {
@@ -43,5 +62,7 @@ function goalsLift(state: MissionState, goal: string, past: Past | undefined): L
   const frees = unfreed.includes(goal)
     ? unfreed.slice(0, unfreed.indexOf(goal) + 1)
     : unfreed.filter((id) => place(id) < place(goal));
-  return frees.length > 0 ? { grant: "GOALS", goal, frees } : undefined;
+  const asked = state.questions?.filter((question) => [goal, ...frees].some((id) => id === question.goal)) ?? [];
+  if (frees.length + asked.length === 0) return undefined;
+  return { grant: "GOALS", goal, frees, ...(asked.length > 0 && { gaps: asked.map(({ gap }) => gap) }) };
 }

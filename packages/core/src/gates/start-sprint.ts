@@ -1,16 +1,19 @@
-import { type ApprovedState, policyOf, stoppedProblem } from "../approval.ts";
-import { agentFailingProblem, budgetProblem, throttledUntil } from "../budget.ts";
+import { agentFailingProblem, agentFor, agentWait } from "../agents.ts";
+import { type ApprovedState, agentsOf, isVersion2, policyOf, stoppedProblem } from "../approval.ts";
+import { budgetProblem, reservedProblem, usdShare } from "../budget.ts";
 import type { MissionEvent, Writer } from "../event.ts";
 import { activeGoal, unknownProblem } from "../goal.ts";
 import { MAX_NOTE_LENGTH } from "../limits.ts";
 import type { Past } from "../past.ts";
+import { stalledProblem } from "../patience.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
-import { openSprintProblem } from "../sprint.ts";
+import { freeSlots, openSprintProblem } from "../sprint.ts";
 import type { Goal, GoalGap } from "../state.ts";
+import { waitingProblem } from "../steering.ts";
 import { after, durationMs } from "../time.ts";
 import { cut, shortId } from "../words.ts";
-import { nextWork } from "../work.ts";
+import { isTaken, nextWork } from "../work.ts";
 import { accept, type Decision, type GateContext, present, SUPERVISOR } from "./gate.ts";
 import { foreignGapProblem, intentFor } from "./intent.ts";
 
@@ -28,16 +31,24 @@ export function startSprint(state: ApprovedState, command: CommandOf<"startSprin
   if (!chosen.gap.failing && command.intent === undefined) {
     return refuse(problem("gap-passing", `${chosen.gap.id} is next, and it passes already.`, "mission sprint skip"));
   }
-  const blocked = budgetProblem(state, now) ?? agentFailingProblem(state) ?? throttledProblem(state, now);
+  const blocked =
+    budgetProblem(state, now) ??
+    agentFailingProblem(state) ??
+    stalledProblem(state) ??
+    reservedProblem(state) ??
+    throttledProblem(state, now);
   if (blocked) return refuse(blocked);
 
   const { intent, created } = intentOf(state, chosen, write);
   const expires = after(now, durationMs(policyOf(state).sprintTimeout));
   const plan = command.plan && cut(command.plan, MAX_NOTE_LENGTH);
-  return accept(
-    ...created,
-    write(SUPERVISOR, "plan.created", present({ intent, expires, plan, owner: command.owner })),
-  );
+  const { owner, slots } = command;
+  const allotted = isVersion2(state) && {
+    agent: agentsOf(state.approval.mission).length > 0 ? agentFor(state, chosen.gap.id, now) : undefined,
+    usd: usdShare(state, slots),
+    slots,
+  };
+  return accept(...created, write(SUPERVISOR, "plan.created", present({ intent, expires, plan, owner, ...allotted })));
 }
 
 export function skipSprint(state: ApprovedState, command: CommandOf<"skipSprint">, context: GateContext): Decision {
@@ -62,30 +73,38 @@ export function skipSprint(state: ApprovedState, command: CommandOf<"skipSprint"
 /** The named intent, or else the goal's next piece of work. */
 function chooseWork(
   state: ApprovedState,
-  command: CommandOf<"startSprint" | "skipSprint">,
+  command: Omit<CommandOf<"startSprint">, "type">,
   past: Past | undefined,
 ): Chosen | Problem {
   const { intent } = command;
   const goal = activeGoal(state, command.goal ?? past?.intents.get(intent ?? ""), past);
   if ("code" in goal) return goal;
-  const busy = openSprintProblem(state) ?? stoppedProblem(state);
+  const busy = freeSlots(state, command.slots) > 0 ? stoppedProblem(state) : openSprintProblem(state);
   if (busy) return busy;
   if (command.gap !== undefined && !goal.gaps.some(({ id }) => id === command.gap))
     return foreignGapProblem(goal, command.gap);
 
   if (intent !== undefined) {
     const gap = goal.gaps.find(({ intents }) => intents.some(({ id }) => id === intent));
-    if (gap) return { goal, gap, intent };
+    if (gap) return takenProblem(state, gap.id) ?? waitingProblem(state, gap.id) ?? { goal, gap, intent };
     if (!past?.intents.has(intent)) return unknownProblem("intent", intent);
     const message = `Intent ${shortId(intent)} is not waiting in goal ${shortId(goal.id)}.`;
     return problem("unknown-intent", message, "mission goal next");
   }
   const work = nextWork(state, goal);
   const gap = goal.gaps.find(({ id }) => id === work?.gap);
-  if (!gap) return problem("no-work", `Goal ${shortId(goal.id)} has had all its sprints.`, "mission tick");
+  if (!gap)
+    return (
+      openSprintProblem(state) ??
+      problem("no-work", `Goal ${shortId(goal.id)} has had all its sprints.`, "mission tick")
+    );
   if ((command.gap ?? gap.id) !== gap.id)
     return problem("not-next", `${gap.id} is next, not ${command.gap}.`, "mission tick");
   return { goal, gap, intent: work?.intent };
+}
+
+function takenProblem(state: ApprovedState, gap: string): Problem | undefined {
+  return isTaken(state, gap) ? problem("sprint-open", `A sprint on ${gap} is open.`, "mission tick") : undefined;
 }
 
 function intentOf(
@@ -99,6 +118,6 @@ function intentOf(
 }
 
 function throttledProblem(state: ApprovedState, now: string): Problem | undefined {
-  const until = throttledUntil(state, now);
-  return until === undefined ? undefined : problem("retry-later", `The agent is throttled until ${until}.`);
+  const wait = agentWait(state, now);
+  return wait && problem("retry-later", wait.reason);
 }

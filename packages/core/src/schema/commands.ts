@@ -53,7 +53,14 @@ export const commandFields = {
   deriveGoal: { eval: reference, top: z.optional(positiveCount), pick: z.optional(names), by: z.optional(filledText) },
   createIntents: { goal: reference },
   newIntent: { goal: reference, gap: z.string(), target: optionalText, reason: optionalText },
-  startSprint: { goal: reference, gap: optionalText, intent: reference, plan: optionalText, owner: optionalText },
+  startSprint: {
+    goal: reference,
+    gap: optionalText,
+    intent: reference,
+    plan: optionalText,
+    owner: optionalText,
+    slots: z.optional(positiveCount),
+  },
   skipSprint: { goal: reference, gap: optionalText, intent: reference },
   closeSprint: {
     sprint: reference,

@@ -80,6 +80,8 @@ export const eventData = {
     agent: z.optional(count),
     /** Its share of the budget. */
     usd: z.optional(z.number()),
+    /** How many sprints its workspace holds at once, if that is fewer than `policy.parallel`. */
+    slots: z.optional(positiveCount),
   }),
   "sprint.closed": z.object({
     sprint: id,

@@ -1,4 +1,4 @@
-import { nextRetry } from "@mission-ledger/core/budget";
+import { nextRetry } from "@mission-ledger/core/agents";
 import { describe, expect, it } from "vitest";
 import { minutesIn, START, story } from "../story.ts";
 
@@ -116,7 +116,7 @@ describe("a throttled agent", () => {
 
   it("pauses twice as long each time, from a second to half an hour, until a try gets through", () => {
     const night = funded();
-    const pause = () => (Date.parse(nextRetry(night.state, START, undefined)) - Date.parse(START)) / 1000;
+    const pause = () => (Date.parse(nextRetry(night.state, "", START, START)) - Date.parse(START)) / 1000;
     const pauses = Array.from({ length: 13 }, () => [pause(), night.attempt(THROTTLED)][0]);
     expect(pauses).toEqual([1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 1800, 1800]);
     night.attempt();
@@ -124,7 +124,7 @@ describe("a throttled agent", () => {
   });
 
   it("waits for the host's reset only if that is later", () => {
-    expect(nextRetry(story().state, START, minutesIn(5))).toBe(minutesIn(5));
-    expect(nextRetry(story().state, START, minutesIn(-5))).toBe("2027-01-04T00:00:01.000Z");
+    expect(nextRetry(story().state, "", START, minutesIn(5))).toBe(minutesIn(5));
+    expect(nextRetry(story().state, "", START, minutesIn(-5))).toBe("2027-01-04T00:00:01.000Z");
   });
 });

@@ -17,7 +17,7 @@ describe("a command", () => {
       expect(story().ask(input).problems).toStrictEqual([
         {
           code: "invalid-command",
-          message: expect.stringMatching(/^A command's type is one of: approve, newBaseline, .*, emit\.$/),
+          message: expect.stringMatching(/^A command's type is one of: approve, newBaseline, .*, waitToLand\.$/),
         },
       ]);
     }

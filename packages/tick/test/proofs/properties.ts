@@ -5,8 +5,8 @@ import { retireProblems } from "@mission-ledger/core/retire";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { story } from "../../../core/test/story.ts";
+import { account } from "./account.ts";
 import { act, begin, complete, deed, moves, play, prove, setting, stepOf } from "./nights.ts";
-import { account } from "./report.ts";
 
 const NIGHT = [setting, moves(100)];
 const COMMANDS = ["ASSESS", "EVALUATE", "DERIVE_GOAL", "SPRINT", "SKIP", "CLOSE_SPRINT", "CLOSE_GOAL", "RETIRE_GOAL"];

@@ -1,0 +1,46 @@
+import { liftHint } from "./hold.ts";
+import { oneLine } from "./plain.ts";
+import { type Problem, problem } from "./problem.ts";
+import type { Gap } from "./schema/events.ts";
+import type { Hint, MissionState, Question } from "./state.ts";
+import { listed } from "./words.ts";
+
+/** The hints for a gap's brief, oldest first. */
+export function hintsFor(state: MissionState, gapId: string | undefined): Hint[] {
+  return state.hints?.filter(({ gap }) => gap === undefined || gap === gapId) ?? [];
+}
+
+export function questionOf(state: MissionState, gapId: string): Question | undefined {
+  return state.questions?.find(({ gap }) => gap === gapId);
+}
+
+export function isSkipped(state: MissionState, gapId: string): boolean {
+  return state.skipped?.includes(gapId) ?? false;
+}
+
+/** A skipped or questioned gap gets no sprint, even as a regression, and no round frees it. */
+export function waitsForPerson(state: MissionState, gapId: string): boolean {
+  return isSkipped(state, gapId) || questionOf(state, gapId) !== undefined;
+}
+
+/** Why a gap that someone asks for by name can't be worked on. */
+export function waitingProblem(state: MissionState, gapId: string): Problem | undefined {
+  if (!waitsForPerson(state, gapId)) return undefined;
+  const why = isSkipped(state, gapId) ? "was skipped" : "waits for the answer to a question";
+  return problem("gap-held", `${gapId} ${why}. A hint for it frees it.`, `mission hint TEXT --gap ${gapId}`);
+}
+
+/** For gaps that all wait for a person. Questions come first, so that the lift which frees them undoes no skip. */
+export function personProblem(state: MissionState, gaps: Gap[]): Problem | undefined {
+  const ids = gaps.map(({ id }) => id);
+  if (ids.length === 0 || !ids.every((id) => waitsForPerson(state, id))) return undefined;
+  const questions = ids.flatMap((id) => questionOf(state, id) ?? []);
+  const [first] = questions;
+  if (!first) {
+    const message = `Work is left only on what was skipped: ${listed(ids)}. Take that out of the mission, or undo the skip.`;
+    return problem("skipped", message, liftHint(undefined));
+  }
+  const asked = questions.map(({ gap }) => gap);
+  const message = `Work waits for an answer on ${listed(asked)}. The agent asked of ${first.gap}: ${oneLine(first.text)}`;
+  return problem("question", message, `mission hint ANSWER --gap ${first.gap}`);
+}
