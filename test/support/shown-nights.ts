@@ -12,13 +12,14 @@ const FILES = {
   "src/locales.ts": lines(180, (n) => `export const locale${n} = {};`),
   "src/import.ts": "export const separators = [','];\n",
   "test/run.sh": `grep -q UTC src/dates.ts || { echo "FAIL dates: expected 2027-01-04, got 2027-01-03"; exit 1; }\n`,
+  "typecheck.sh": `awk '/: any/ { print FILENAME ":" NR ": any is not allowed"; found = 1 } END { exit found }' src/types.ts\n`,
   "build.sh": "! grep -q BROKEN src/locales.ts\n",
 };
 
 const CRITERIA = {
   build: { id: "build", check: "sh build.sh" },
   tests: { id: "tests", title: "The unit tests pass", check: "sh test/run.sh" },
-  types: { id: "type-errors", measure: "grep -n ': any' src/types.ts", count: ": any", target: "== 0" },
+  types: { id: "type-errors", measure: "sh typecheck.sh", count: ": any", target: "== 0" },
   bundle: {
     id: "bundle-kb",
     description: "The main bundle, which a first visit has to download.",

@@ -13,7 +13,8 @@ export function findingText(finding: Finding): string {
 }
 
 /** Two or three words, for a mark on a sprint's row. */
-export function findingLabel({ kind }: Finding): string {
+export function findingLabel({ kind, criteria = [] }: Finding): string {
+  if (kind === "regressed" && criteria.length > 0) return `broke ${shortened(listed(criteria, 2), 60)}`;
   return LABELS.get(kind) ?? shortened(kind.replaceAll("-", " "), 40);
 }
 

@@ -1,10 +1,11 @@
+import type { EventData } from "@mission-ledger/core/schema/events";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Observation } from "@mission-ledger/core/state";
 import { listed, shortId } from "@mission-ledger/core/words";
 import { findingText } from "./findings.ts";
 import type { CriterionStatus } from "./status.ts";
-import { type Decider, deciderOf, given, showReading } from "./values.ts";
+import { type Decider, deciderOf, given, joined, showObservation, showReading } from "./values.ts";
 
 /** A sprint as every view tells of it, whether it is read from the state's recent few or from the whole history. */
 export interface SprintFacts {
@@ -28,14 +29,30 @@ export interface Warning {
   /** Newest first. */
   sprints: string[];
   text: string;
+  /** The harm was caught before it reached the branch, as is meant to happen. */
+  prevented?: boolean;
 }
 
+const MOST_READINGS = 3;
 const UNDONE = ["regressed", "worse"];
 /** These matter however the night went on. Any other kind matters only as the last word on a gap that is not settled. */
 const LASTING = ["tampered", "ledger-restored", "not-reverted", "carried", "left-out", "set-aside", ...UNDONE];
 
 export function withDecider(facts: SprintFacts, criteria: Criterion[] = []): SprintFacts {
   return { ...facts, decider: deciderOf(criteria.find(({ id }) => id === facts.gap)) };
+}
+
+/** Its findings, with how each criterion that it broke then read. Only its own results hold that. */
+export function findingsOf({ findings, results = [] }: EventData<"sprint.closed">): Finding[] | undefined {
+  return findings?.map((finding) => {
+    if (finding.kind !== "regressed" || finding.detail !== undefined) return finding;
+    const broken = results.filter(({ criterion }) => finding.criteria?.includes(criterion)).slice(0, MOST_READINGS);
+    const readings = broken.map(({ criterion, value, cause }) => {
+      const reading = joined([value !== undefined && showObservation(value), cause], ", ");
+      return reading && `${criterion} gave ${reading}`;
+    });
+    return { ...finding, detail: joined(readings, "; ") && `With it, ${joined(readings, "; ")}` };
+  });
 }
 
 export function hasFinding({ findings = [] }: Pick<SprintFacts, "findings">, ...kinds: string[]): boolean {
@@ -63,7 +80,8 @@ export function effectText(facts: SprintFacts): string {
   const { outcome, decider, before, after, broke = [] } = facts;
   if (outcome === "skipped") return "it passed already";
   if (after === undefined) return outcome === "open" ? "not measured yet" : "not measured";
-  const [was, is] = [before === undefined ? "?" : showReading(before, decider), showReading(after, decider)];
+  const was = before === undefined ? "?" : showReading(before, decider);
+  const is = typeof before === "number" && after === false ? "no number" : showReading(after, decider);
   const change =
     decider === "person" && after === true
       ? "claimed, for a person to review"
@@ -102,6 +120,10 @@ function warningOf(found: [SprintFacts, Finding][]): Warning | undefined {
   const sprints = [...new Set(found.map(([{ sprint }]) => sprint))];
   const who = sprints.length === 1 ? `Sprint ${sprintName(facts)}` : `Sprints ${listed(sprints.map(shortId), 3)}`;
   const fates = [...new Set(found.map(([one]) => fateOf(one)))];
-  const fate = UNDONE.includes(newest.kind) ? ` (${fates.join(" or ")})` : "";
-  return { kind: newest.kind, sprints, text: `${who}${fate}: ${findingText(merged)}` };
+  const isHarm = UNDONE.includes(newest.kind);
+  const text = isHarm
+    ? `${who} (${fates.join(" or ")}): ${findingText({ ...merged, detail: "" })}`
+    : `${who}: ${findingText(merged)}`;
+  const prevented = isHarm && found.every(([{ landed }]) => landed === false);
+  return { kind: newest.kind, sprints, text, ...(prevented && { prevented }) };
 }

@@ -115,6 +115,11 @@ export function firstAndNow({ first, firstPassed, value, passed, awaitingReview 
   return [claim(first ?? firstPassed), claim(value ?? passed)];
 }
 
+export function nowText(criterion: CriterionStatus): string {
+  const { target, cause } = criterion;
+  return joined([firstAndNow(criterion)[1], target && `target ${target}`, cause], ", ");
+}
+
 /** What needs a person comes first, for a view that has no room for all. */
 export function byUrgency(criteria: CriterionStatus[]): CriterionStatus[] {
   const rank = (one: CriterionStatus): number =>

@@ -17,6 +17,7 @@ import {
   MOST_GAPS,
   spanOf,
   sprintsShown,
+  withoutQuote,
 } from "@mission-ledger/views/report/evidence";
 import { unsettled } from "@mission-ledger/views/report/report";
 import { hasFinding } from "@mission-ledger/views/sprint-facts";
@@ -93,7 +94,11 @@ function readyForSharing(sprint: SprintRecord, withOutput: boolean): void {
     detail: detail && (withOutput || !QUOTING_OUTPUT.includes(rest.kind)) ? maskForSharing(detail) : undefined,
   });
   const words = { note: note && maskForSharing(note), question: question && maskForSharing(question) };
-  const data = { ...sprint.closed.data, ...words, findings: findings?.map(cleaned) };
+  const results = sprint.closed.data.results?.map(({ cause, ...rest }) => ({
+    ...rest,
+    cause: cause && maskForSharing(withOutput ? cause : withoutQuote(cause)),
+  }));
+  const data = { ...sprint.closed.data, ...words, results, findings: findings?.map(cleaned) };
   sprint.closed = { ...sprint.closed, data };
 }
 

@@ -3,7 +3,15 @@ import type { Finding } from "@mission-ledger/core/schema/finding";
 import { counted, listed } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import { findingText } from "../findings.ts";
-import { effectText, fateOf, hasFinding, type SprintFacts, sprintName, warningsOf } from "../sprint-facts.ts";
+import {
+  effectText,
+  fateOf,
+  findingsOf,
+  hasFinding,
+  type SprintFacts,
+  sprintName,
+  warningsOf,
+} from "../sprint-facts.ts";
 import { type CriterionStatus, type Local, type Status, status } from "../status.ts";
 import { given, joined, showDuration, showUsage } from "../values.ts";
 import { gapOf, type History, type Regression, type SprintRecord } from "./history.ts";
@@ -19,7 +27,7 @@ const OLD_FINDINGS: [RegExp, (names: string[]) => Finding][] = [
 export function factsOf(record: SprintRecord): SprintFacts {
   const { opened, closed, decider, before, after, broke, isUnchanged } = record;
   const { outcome = "open", note = "", landed, interrupted, unfinished, question } = closed?.data ?? {};
-  const findings = closed?.data.findings ?? (outcome === "failed" ? oldFindings(note) : []);
+  const findings = (closed && findingsOf(closed.data)) ?? (outcome === "failed" ? oldFindings(note) : []);
   const isEmptyClaim = decider === "person" && outcome === "done" && isUnchanged && findings.length === 0;
   return {
     ...{ sprint: opened.id, gap: gapOf(record), outcome, decider, before, after, broke },

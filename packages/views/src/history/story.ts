@@ -53,12 +53,15 @@ export class Story {
     if (sprint && event.type === "plan.created")
       return [`Sprint ${sprintName(factsOf(sprint))} opened.`, event.data.plan];
     if (sprint?.closed === event) {
-      const { retryAt, note, findings = [], unfinished, question } = event.data;
+      const { retryAt, note, unfinished, question } = event.data;
       const facts = factsOf(sprint);
       const retry = retryAt && `retry at ${showTime(retryAt)}`;
       const how = joined([fateOf(facts), unfinished && "unfinished", sprintCost(sprint), retry], ", ");
       const asks = question !== undefined && `It asks: ${question}`;
-      return [joined([`Sprint ${sprintName(facts)}: ${how}.`, ...findings.map(findingText), asks], " "), note];
+      return [
+        joined([`Sprint ${sprintName(facts)}: ${how}.`, ...(facts.findings ?? []).map(findingText), asks], " "),
+        note,
+      ];
     }
     if (event.type !== "state.assessed" || this.#results.size === 0 || event.data.changedPins.length > 0)
       return [eventText(event, criteriaAt(history, event))];

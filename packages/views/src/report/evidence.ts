@@ -88,3 +88,8 @@ export function spanOf({ events }: History): [from: string, to: string] | undefi
 export function changeText({ fileCount, added, removed }: Change): string {
   return `${counted(fileCount, "file")}, +${added} −${removed}`;
 }
+
+/** The cause of a missing number may quote the command's output. */
+export function withoutQuote(cause: string): string {
+  return cause.startsWith("no number") ? "no number" : cause;
+}

@@ -4,7 +4,7 @@ import { shortened } from "../values.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 /** An underscore inside a word is already literal. */
-const MARKUP = /[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+#]|#$|(?<=^\d+)[.)]/gu;
+const MARKUP = /[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+#]|#$|(?<=^\d+)[.)](?!\S)/gu;
 /** GitHub makes links and notifications of these after it has read escapes, so only an unseen break stops it. */
 const LINKED = /[@#](?=\S)|:(?=\/\/)|\bwww(?=\.)/gi;
 
@@ -16,8 +16,15 @@ export function text(words: string, length = 500): string {
     .replace(/[&<>]/g, (character) => ENTITIES[character] ?? "");
 }
 
+/** A span that no backtick in it can close. Not for a table's cell, which a bar would end. */
 export function code(command: string): string {
-  return `\`${oneLine(command).replaceAll("`", "'")}\``;
+  const line = shortened(oneLine(command), 300);
+  const [fence, space] = [fenceFor(line, 1), line.includes("`") ? " " : ""];
+  return `${fence}${space}${line}${space}${fence}`;
+}
+
+function fenceFor(body: string, least: number): string {
+  return "`".repeat(Math.max(least, ...Array.from(body.matchAll(/`+/g), ([run]) => run.length + 1)));
 }
 
 /** Each row is its cells, already joined by bars. With no rows there is no table. */
@@ -30,7 +37,7 @@ export function table(headings: string[], rows: string[]): string {
 export function fenced(words: string, length: number): string {
   const whole = plain(words);
   const body = whole.length <= length ? whole : `${cut(whole, length / 2)}\n…\n${whole.slice(-length / 2)}`;
-  const fence = "`".repeat(Math.max(2, ...Array.from(body.matchAll(/`+/g), ([run]) => run.length)) + 1);
+  const fence = fenceFor(body, 3);
   return `${fence}\n${body}\n${fence}`;
 }
 

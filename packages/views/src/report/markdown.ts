@@ -4,7 +4,16 @@ import type { SprintRecord } from "../history/history.ts";
 import { commitsOf, factsOf, regressionText, sprintCost } from "../history/sprint-words.ts";
 import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
-import { byUrgency, firstAndNow, flagsOf, measuredText, passingText, resultOf, spentText } from "../status-words.ts";
+import {
+  byUrgency,
+  firstAndNow,
+  flagsOf,
+  measuredText,
+  nowText,
+  passingText,
+  resultOf,
+  spentText,
+} from "../status-words.ts";
 import { sparkline } from "../terminal/criteria-table.ts";
 import { given, joined, OPINION, showDuration, showUsage } from "../values.ts";
 import { changeText, isCommitId, sprintsShown } from "./evidence.ts";
@@ -104,7 +113,7 @@ function landedItems({ history, evidence }: Report, size: SizeBudget): string[] 
   const item = (sprint: SprintRecord): string => {
     const [facts, id] = [factsOf(sprint), commitsOf(sprint).at(-1)];
     const subject = evidence.commits.get(id ?? "")?.subject ?? sprint.closed?.data.note?.trim().split("\n")[0];
-    const effect = text(`(${facts.gap}: ${effectText(facts)})`, 160);
+    const effect = text(`· ${facts.gap}: ${effectText(facts)}`, 160);
     return joined([isCommitId(id) && id.slice(0, 7), subject && text(subject, 100), effect], " ");
   };
   return size.fit(landed, newest("landed sprints", 60, 5000), item).reverse();
@@ -114,14 +123,14 @@ function gapText({ evidence }: Report, { status, criterion, tries, reasons, comm
   const note = tries.findLast(({ closed }) => closed?.data.note)?.closed?.data.note;
   const [printed, patch] = [evidence.outputs.get(status.id), evidence.patches.get(status.id)];
   const facts = [
-    ...definitionOf(criterion).map(([key, value]) => `${key}: ${text(value, 300)}`),
-    status.cause && `now: ${text(status.cause, 300)}`,
+    ...definitionOf(criterion).map(([key, value]) => `${key}: ${status.decidedBy ? text(value, 300) : code(value)}`),
+    !status.awaitingReview && `now: ${text(nowText(status), 300)}`,
     note && `The agent's last note: “${text(note, 300)}”`,
     commands.length > 0 && `Next: ${commands.map(code).join(" or ")}`,
   ];
   return joined(
     [
-      `**${text(status.id, 64)}.** ${text(joined([criterion.description ?? criterion.title, ...reasons], " "), 1200)}`,
+      `**${text(status.id, 64)}.** ${text(joined([criterion.description ?? criterion.title, ...reasons], " "), 1200)}`.trimEnd(),
       bullets(given(facts)),
       printed && folded("Output", fenced(printed, 1200)),
       patch && folded("The change", fenced(patch, 3000)),

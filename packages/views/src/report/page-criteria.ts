@@ -52,8 +52,9 @@ function criterionRow(criterion: CriterionStatus, statement: string | undefined)
     (text) => text && html`<small>${shortened(text, 400)}</small>`,
   );
   return html`<tr><th scope="row">${badge(resultOf(criterion))} ${shortened(id, 64)}
-    ${flagsOf(criterion).map((flag) => badge(flag))}${about}</th>
-    ${[first, now, target ?? ""].map((value) => html`<td class="number${value.length > LONGEST_UNBROKEN && " long"}">${value}</td>`)}</tr>`;
+    ${flagsOf(criterion).map((flag) => badge(flag))}</th>
+    ${[first, now, target ?? ""].map((value) => html`<td class="number${value.length > LONGEST_UNBROKEN && " long"}">${value}</td>`)}</tr>
+    ${about.some(Boolean) && html`<tr class="about"><td colspan="4">${about}</td></tr>`}`;
 }
 
 function criterionChart(report: Report, criterion: CriterionStatus, links: SprintLinks, size: SizeBudget): Markup {

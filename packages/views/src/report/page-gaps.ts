@@ -2,8 +2,8 @@ import { shortId } from "@mission-ledger/core/words";
 import type { SprintRecord } from "../history/history.ts";
 import { factsOf, regressionText } from "../history/sprint-words.ts";
 import { effectText } from "../sprint-facts.ts";
-import { firstAndNow, flagsOf } from "../status-words.ts";
-import { joined, shortened } from "../values.ts";
+import { flagsOf, nowText } from "../status-words.ts";
+import { shortened } from "../values.ts";
 import { MOST_GAPS } from "./evidence.ts";
 import {
   badge,
@@ -41,7 +41,7 @@ export function gapsSection(report: Report, links: SprintLinks, size: SizeBudget
 
 function gapCard(report: Report, gap: OpenGap, links: SprintLinks, size: SizeBudget): Markup {
   const { status, criterion, tries, reasons, commands } = gap;
-  const { id, target, cause, awaitingReview, decidedBy } = status;
+  const { id, awaitingReview, decidedBy } = status;
   const { outputs, patches, isOutputLeftOut } = report.evidence;
   const missing = (text: string): Markup => html`<span class="faint">${text}</span>`;
   const noOutput = missing(isOutputLeftOut ? "Left out, as asked." : "Not available: its log is not on this machine.");
@@ -54,7 +54,7 @@ function gapCard(report: Report, gap: OpenGap, links: SprintLinks, size: SizeBud
     ${[criterion.title, criterion.description].map((text) => text && html`<p class="lines">${shortened(text, 2000)}</p>`)}
     ${reasons.length > 0 && html`<p class="lines">${links.within(reasons.join(" "))}</p>`}
     <dl>${definitionOf(criterion).map(([key, value]) => fact(key, decidedBy ? quote(value) : html`<code>${shortened(value, 2000)}</code>`))}
-    ${!awaitingReview && fact("now", joined([firstAndNow(status)[1], target && `target ${target}`, cause], ", "))}
+    ${!awaitingReview && fact("now", nowText(status))}
     ${decidedBy === undefined && fact("output", printed || noOutput)}
     ${awaitingReview && fact("change", patch ? patchBlock(patch) : missing("No commit of these sprints is there to show."))}
     ${fact(

@@ -85,7 +85,7 @@ export function marksOf(facts: SprintFacts, fate: string = fateOf(facts)): Marku
   ]);
 }
 
-function sprintRow({ evidence, status, verdict, now }: Report, sprint: SprintRecord): Markup {
+function sprintRow({ evidence, status, verdict, now, costs }: Report, sprint: SprintRecord): Markup {
   const { opened, closed, number, agent } = sprint;
   const facts = factsOf(sprint);
   const open = status.sprints?.find(({ id }) => id === opened.id);
@@ -100,9 +100,9 @@ function sprintRow({ evidence, status, verdict, now }: Report, sprint: SprintRec
   return html`<li><details class="sprint" id="row-${opened.id}"><summary>
     <span class="what"><b>${shortened(facts.gap ?? "unknown", 64)}</b> ${facts.after !== undefined && effectText(facts)}
     ${marksOf(fate ? { ...facts, outcome: "aborted" } : facts, fate)}</span>
-    <span class="faint">${joined([number !== undefined && `#${number}`, shortId(opened.id), cost])}</span>
+    <span class="faint">${joined([number !== undefined && `#${number}`, shortId(opened.id), costs.byAgent.length > 1 && agent, cost])}</span>
     ${gist && html`<small>${shortened(gist, 160)}${commits.length === 1 && newest && ` · ${changeText(newest)}`}</small>`}</summary>
-    <dl id="sprint-${opened.id}">${fact("Started", joined([`${showTime(opened.ts)} UTC`, agent && `agent: ${agent}`]))}
+    <dl id="sprint-${opened.id}">${fact("Started", joined([`${showTime(opened.ts)} UTC`, agent && `by ${agent}`], ", "))}
     ${(facts.findings ?? []).slice(0, 10).map((one) => fact("Found", html`<span class="lines">${findingText(one)}</span>`))}
     ${fact("Question", quote(facts.question))}${fact("Plan", quote(opened.data.plan && evidence.mask(opened.data.plan)))}
     ${fact("Agent's note", quote(closed?.data.note))}${fact("Last words", output(lastWords))}
@@ -149,16 +149,18 @@ export function lanesSection(report: Report, shown: SprintRecord[], links: Sprin
     (lane) =>
       html`<span>${shortened(lane, 64)}</span><div class="lane">${sprints.filter((one) => laneOf(one) === lane).map(bar)}</div>`,
   );
-  const at = (ms: number): Markup => time(new Date(ms).toISOString());
+  const at = (ms: number): string => showTime(new Date(ms).toISOString()).slice(-"00:00".length);
+  const tones = new Set<string>(sprints.map((one) => toneOf(factsOf(one))));
+  const legend = LEGEND.filter(([tone]) => tones.has(tone));
   return section(
     "lanes",
     "Sprints in time",
-    html`<div class="card lanes">${lanes}<span></span><div class="ends">${at(start)} <span class="faint">${showDuration(end - start)}</span> ${at(end)}</div></div>
-    <p class="faint legend">${LEGEND.map(([tone, meaning]) => html`<span><i data-is="${tone}"></i> ${meaning}</span>`)}</p>`,
+    html`<div class="card lanes">${lanes}<span></span><div class="ends faint">${[at(start), showDuration(end - start), at(end)].map((text) => html`<span>${text}</span>`)}</div></div>
+    <p class="faint legend">${legend.map(([tone, meaning]) => html`<span><i data-is="${tone}"></i> ${meaning}</span>`)}</p>`,
   );
 }
 
-const LEGEND = [
+const LEGEND: [tone: string, meaning: string][] = [
   ["good", "moved its number or check"],
   ["faint", "no effect"],
   ["bad", "failed, or was not kept"],

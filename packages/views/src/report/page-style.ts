@@ -60,6 +60,8 @@ table { width: 100%; border-spacing: 0; font-variant-numeric: tabular-nums }
 table + table { margin-top: 10px }
 th, td { padding: 8px 16px; text-align: left; font-weight: 400; vertical-align: top }
 tbody tr > *, tfoot tr > * { border-top: 1px solid var(--line) }
+tr:has(+ .about) > * { padding-bottom: 0 }
+tbody .about td { border: 0; padding-top: 2px }
 thead th { font-size: 13px; color: var(--faint) }
 tfoot tr > * { font-weight: 600 }
 .number { text-align: right; overflow-wrap: normal; width: 14% }
@@ -80,7 +82,7 @@ figure svg { display: block; width: 100%; height: auto }
 .lane a { position: absolute; height: 100%; min-width: 4px; border-radius: 3px; background: var(--tone);
   border-right: 1px solid var(--card) }
 .lane a:hover { opacity: .7 }
-.ends { display: flex; flex-wrap: wrap; gap: 0 8px; justify-content: space-between }
+.ends { display: flex; gap: 8px; justify-content: space-between }
 
 .files, .tries, .timeline { list-style: none; margin: 0; padding: 0 }
 .files { margin: 4px 0 }

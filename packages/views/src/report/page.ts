@@ -70,7 +70,7 @@ function questions({ status }: Report, links: SprintLinks): Content {
 
 function verdictBox({ verdict, cautions, status }: Report, links: SprintLinks): Markup {
   const { headline, code, tone, reason, advice, next } = verdict;
-  const isClean = status.warnings?.length === 0 && !status.report?.pinsUnchecked;
+  const isClean = status.warnings?.every(({ prevented }) => prevented) && !status.report?.pinsUnchecked;
   return html`<div class="verdict" data-is="${tone === "good" && !isClean ? "warn" : tone}">
     <h2>${headline}${tone === "good" && !isClean && ", with warnings"}</h2>${code && html` <code class="faint">${code}</code>`}
     <p>${links.within(shortened(reason, 2000))}</p>

@@ -11,7 +11,7 @@ import { byUrgency, cautionsOf, resultOf, type Verdict, verdictOf } from "../sta
 import { pasteable } from "../step-text.ts";
 import { given, joined } from "../values.ts";
 import { obstacleOf } from "../why/explain.ts";
-import { type Evidence, MOST_GAPS, NO_EVIDENCE } from "./evidence.ts";
+import { type Evidence, MOST_GAPS, NO_EVIDENCE, withoutQuote } from "./evidence.ts";
 import type { Sessions } from "./sessions.ts";
 
 export interface Cost {
@@ -96,13 +96,17 @@ function masked<Value>(value: Value, { mask }: Evidence): Value {
   return JSON.parse(JSON.stringify(value, (key, one) => (typeof one === "string" && WORDS.has(key) ? mask(one) : one)));
 }
 
-/** Two things in a status can quote a command's output: why it gave no number, and why git refused a commit. */
+/** The blocks whose own reason quotes what a hook or an agent printed. */
+const WITHOUT_OUTPUT = new Map([
+  ["uncommitted", "The checks pass on work that no commit holds."],
+  ["agent-failing", "Sprint after sprint was aborted before the agent got to work."],
+]);
+
 function shareable(status: Status, evidence: Evidence): Status {
   const copy = masked(status, evidence);
   if (!evidence.isOutputLeftOut) return copy;
-  for (const criterion of copy.criteria) if (criterion.cause?.startsWith("no number")) criterion.cause = "no number";
-  if (copy.step.action === "BLOCKED" && copy.step.cause === "uncommitted")
-    copy.step.reason = "The checks pass on work that no commit holds.";
+  for (const criterion of copy.criteria) criterion.cause &&= withoutQuote(criterion.cause);
+  if (copy.step.action === "BLOCKED") copy.step.reason = WITHOUT_OUTPUT.get(copy.step.cause) ?? copy.step.reason;
   return copy;
 }
 

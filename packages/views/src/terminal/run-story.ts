@@ -10,7 +10,7 @@ import { agentNames } from "../agent-name.ts";
 import { eventText } from "../event-text.ts";
 import { findingText } from "../findings.ts";
 import { changesText } from "../history/story.ts";
-import { effectText, fateOf, type SprintFacts, sprintName, withDecider } from "../sprint-facts.ts";
+import { effectText, fateOf, findingsOf, type SprintFacts, sprintName, withDecider } from "../sprint-facts.ts";
 import { given, joined, shortened, showDuration, showTime, showUsage } from "../values.ts";
 
 interface Closed {
@@ -105,11 +105,11 @@ function readingOf(results: Result[] | undefined, gap: string | null): Observati
 }
 
 function lineOf({ facts, event, cost }: Closed): string {
-  const { note, question, unfinished, retryAt, findings = [] } = event.data;
+  const { note, question, unfinished, retryAt } = event.data;
   const fate = fateOf(facts);
   const effect = facts.after !== undefined && fate !== "rolled back" && effectText(facts);
   const what = joined([effect, fate, unfinished && "unfinished"], ", ");
-  const seen = findings.filter(({ kind }) => kind !== "no-change").slice(0, 3);
+  const seen = (findingsOf(event.data) ?? []).filter(({ kind }) => kind !== "no-change").slice(0, 3);
   const said = note?.trim().split("\n")[0];
   return timed(
     event.ts,

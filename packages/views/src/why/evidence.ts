@@ -6,7 +6,7 @@ import { listed } from "@mission-ledger/core/words";
 import { eventText } from "../event-text.ts";
 import { findingText } from "../findings.ts";
 import { criteriaAt, type GoalRecord, gapOf, type History, type SprintRecord } from "../history/history.ts";
-import { commitsOf, sprintCost, sprintText } from "../history/sprint-words.ts";
+import { commitsOf, factsOf, sprintCost, sprintText } from "../history/sprint-words.ts";
 import type { Citation } from "../terminal/cited-lines.ts";
 import { given, joined, type Optional } from "../values.ts";
 
@@ -51,8 +51,8 @@ export function attemptLink(sprint: SprintRecord): Link {
   return {
     ...link(closed ?? opened, sprintText(sprint)),
     details: given([
-      joined([sprintCost(sprint), agent, held && `${commits.length > 0 ? "commits" : "candidate"} ${held}`]),
-      ...(findings ?? []).map(findingText),
+      joined([sprintCost(sprint), agent, held && `${["candidate", "commit"][commits.length] ?? "commits"} ${held}`]),
+      ...(factsOf(sprint).findings ?? []).map(findingText),
       question !== undefined && `It asks: ${question}`,
     ]),
     quote: note ?? undefined,
