@@ -6,10 +6,15 @@ import { openSession, sessionRoot } from "./session.ts";
 import { isObject, type JsonObject, readJsonObject, settingsOrFault } from "./settings.ts";
 
 export const STATUS_LINE_ARGUMENTS = "session statusline --keep-own";
+const OUR_COMMAND = new RegExp(String.raw`^(?:mission|[^;|&]*[/\\]mission\.cjs'?) ${STATUS_LINE_ARGUMENTS}$`);
 const OWN_LINE_LIMIT_MS = 10_000;
 
 export function claudeFolder(): string {
   return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+}
+
+export function isOurStatusLine(line: unknown): line is JsonObject {
+  return isObject(line) && OUR_COMMAND.test(String(line.command));
 }
 
 /** The status line that the person or their team has set, in the settings that a project's local ones outrank. */
@@ -18,7 +23,7 @@ export function personsStatusLine(project: string): JsonObject | undefined {
     .map((folder) => settingsOrFault(() => ({ line: readJsonObject(join(folder, "settings.json"))?.value.statusLine })))
     .map((read) => ("line" in read ? read.line : undefined))
     .filter(isObject)
-    .find(({ command }) => !String(command).endsWith(STATUS_LINE_ARGUMENTS));
+    .find((line): boolean => !isOurStatusLine(line));
 }
 
 /** Answers Claude Code's status line input. With `keepsOwn`, a line that the person set after our install comes first. */

@@ -93,7 +93,7 @@ export function waitingText(waiting: Waiting): string {
 }
 
 export function outOfTurns({ turnsUsed, maxTurns }: StandingGoal): string {
-  return `The goal is not achieved, and its turns are used up (${turnsUsed} of ${maxTurns}). ${HOW_TO_RESUME}`;
+  return `The goal is not achieved, and its turns are used up (${turnsUsed} of ${maxTurns}). ${HOW_TO_RESUME} To make it a mission that runs unattended, use /mission plan.`;
 }
 
 function described({ text, checks }: Pick<StandingGoal, "text" | "checks">): string {

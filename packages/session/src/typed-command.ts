@@ -1,13 +1,15 @@
-/** What a person typed after `/mission`. Those without a field of their own are carried out by their name alone. */
+/** What a person typed after `/mission`. */
 export type TypedCommand =
   | { name: "set"; text: string }
   | { name: "resume"; from: string | undefined }
-  | { name: "status" | "pause" | "clear" | "continue" | "retro" | "close" | "plan" };
+  | { name: "close"; rest: string }
+  | { name: (typeof BARE)[number] };
+
+const BARE = ["status", "pause", "clear", "continue", "retro", "plan"] as const;
 
 /** Codex's apps write a skill as a link. */
 const INVOCATION = /^\s*(?:[/$]mission|\[\$mission\]\([^)]*\))(?:\s+|$)/;
-const WORD =
-  /^(status|pause|clear|continue|retro|close|plan)[.!]?$|^(close)\s+(?:achieved|partial|missed|superseded|--outcome)\b/i;
+const CLOSE = /^close(?:[.!]?$|\s+((?:achieved|partial|missed|superseded|--outcome)\b.*))/is;
 const RESUME = /^resume(?:[.!]?|\s+--from[\s=]+(.+))$/i;
 /** Nobody means these as a goal. */
 const SYNONYMS = new Map([
@@ -24,8 +26,11 @@ export function commandIn(prompt: string): TypedCommand | undefined {
 
 export function readCommand(typed: string): TypedCommand {
   const text = typed.replace(/\r\n?/g, "\n").trim();
-  const word = WORD.exec(SYNONYMS.get(text.toLowerCase()) ?? text);
-  if (word) return { name: (word[1] ?? word[2] ?? "").toLowerCase() as "status" };
+  const word = text.toLowerCase().replace(/[.!]$/, "");
+  const name = BARE.find((bare) => bare === (SYNONYMS.get(word) ?? word));
+  if (name) return { name };
+  const close = CLOSE.exec(text);
+  if (close) return { name: "close", rest: close[1] ?? "" };
   const resume = RESUME.exec(text);
   return resume ? { name: "resume", from: resume[1] } : { name: "set", text };
 }

@@ -2,13 +2,15 @@ import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
 import { plain } from "@mission-ledger/core/plain";
 import { agentRetroPath, canTakeOver, installInto, takeOver } from "@mission-ledger/hosts/install/install";
-import { HOSTS, programAt } from "@mission-ledger/hosts/install/plan";
+import { HOSTS, hasOurStatusLine, programAt } from "@mission-ledger/hosts/install/plan";
 import type { Host } from "@mission-ledger/hosts/install/skill";
 import { projectRoot } from "@mission-ledger/hosts/session";
 import type { Call } from "../call.ts";
 import { type Answer, UsageError } from "../spec.ts";
 
 const UNPROMPTED = "The agent may now run `mission session verdict`, `judge` and `status` without a permission prompt.";
+const OWN_STATUS_LINE =
+  "Your own status line was left as it is. To show the goal in it, have it pipe its input to `mission session statusline`.";
 const NEXT_STEPS: Record<Host, string[]> = {
   claude: [UNPROMPTED, "Start Claude Code, and type: /mission YOUR GOAL"],
   codex: [
@@ -30,8 +32,9 @@ export async function install(call: Call): Promise<Answer> {
   const [host, root] = target(call);
   if (call.flag("take-over") && host !== "omp") throw new UsageError("--take-over is for omp.");
   const program = programAt(process.argv[1] ?? "");
-  const changed = installInto(host, root, program);
+  const changed = await installInto(host, root, program);
   const notes = [...NEXT_STEPS[host]];
+  if (host === "claude" && !hasOurStatusLine(root)) notes.unshift(OWN_STATUS_LINE);
   if (program.shell !== "mission")
     notes.push(
       "`mission` is not on your PATH, so its full path was written. The agent needs it too: put it there, then install again.",
@@ -59,7 +62,7 @@ async function wantsTakeOver(call: Call): Promise<boolean> {
 
 export async function uninstall(call: Call): Promise<Answer> {
   const [host, root] = target(call);
-  const changed = installInto(host, root, undefined);
+  const changed = await installInto(host, root, undefined);
   const text =
     changed.map((path) => `Removed our part of ${path}`).join("\n") || "It was not installed. Nothing changed.";
   return { json: { ok: true, host, changed }, text: plain(text) };

@@ -4,6 +4,7 @@ export interface Message {
   role?: string;
   content?: string | { type: string; text?: string }[];
   stopReason?: string;
+  errorMessage?: string;
 }
 
 /** The fields of all the events that are handled. */
@@ -23,7 +24,10 @@ export interface HostEvent {
 export interface Context {
   cwd: string;
   hasUI: boolean;
-  ui: { notify(message: string, level: "info" | "warning"): void };
+  ui: {
+    notify(message: string, level: "info" | "warning"): void;
+    setStatus(key: string, text: string | undefined): void;
+  };
   sessionManager: { getSessionId(): string; getSessionFile(): string | undefined };
   isIdle(): boolean;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Context, type HostApi, ourMessage, tell, textOf } from "./host-api.ts";
+import { readCommand } from "@mission-ledger/session/typed-command";
+import { type Context, type HostApi, type Message, ourMessage, tell, textOf } from "./host-api.ts";
 import { type Installation, Link } from "./link.ts";
 
 /** OMP gives a handler 30 seconds, and checks may take five minutes. */
@@ -13,7 +14,7 @@ export function connect(api: HostApi, installation: Installation): void {
   const quietly = { wakes: false };
 
   api.registerCommand("mission", {
-    description: "Set a standing goal; or status, pause, resume, continue, clear, retro, close",
+    description: "Set a standing goal; or status, pause, resume, continue, clear, retro, close, plan",
     handler: (args, context) => missionCommand(api, link, args, context),
   });
   registerWait(api, link);
@@ -21,10 +22,11 @@ export function connect(api: HostApi, installation: Installation): void {
     link.inform(context, "SessionStart", { source: reason }, quietly),
   );
   api.on("session_compact", (_, context) => link.inform(context, "SessionStart", { source: "compact" }, quietly));
+  api.on("before_agent_start", async (_, context) => void (await link.ask(context, "UserPromptSubmit")));
   api.on("session_shutdown", (_, context) => link.end(context));
   api.on("tool_execution_start", ({ toolCallId, intent }) => void (intent && intents.set(toolCallId, intent)));
   api.on("tool_result", async ({ toolCallId, toolName, input }, context) => {
-    const fields = { tool_name: toolName, intent: intents.get(toolCallId) };
+    const fields = { tool_name: toolName, intent: intents.get(toolCallId), tool_input: { command: input?.command } };
     intents.delete(toolCallId);
     // If answering a retro counted as work, the timer would wake an idle agent at every boundary for good.
     if (!VERDICT.test(input?.command ?? "")) await link.inform(context, "PostToolUse", fields, quietly);
@@ -38,14 +40,16 @@ export function connect(api: HostApi, installation: Installation): void {
 }
 
 function connectPi(api: HostApi, link: Link): void {
-  let lastMessage = "";
+  let last: Message | undefined;
   api.on("agent_end", ({ messages = [] }) => {
-    lastMessage = textOf(messages.findLast(({ role }) => role === "assistant"));
+    last = messages.findLast(({ role }) => role === "assistant");
   });
   api.on("agent_before_settle", async (event, context) => {
     // Going on after a model's error would spend the turns on more errors.
+    if (event.outcome === "error" && !event.continue)
+      await link.ask(context, "StopFailure", { error: last?.errorMessage });
     if (event.outcome !== "completed" || event.continue) return undefined;
-    const { reason } = await link.ask(context, "Stop", { last_assistant_message: lastMessage });
+    const { reason } = await link.ask(context, "Stop", { last_assistant_message: textOf(last) });
     const entries = [...(event.entries ?? []), { type: "custom_message", ...ourMessage(reason ?? "") }];
     return reason ? { entries, continue: true } : undefined;
   });
@@ -65,6 +69,7 @@ function connectOmp(api: HostApi, link: Link): void {
       : undefined,
   );
   api.on("session_stop", async ({ last_assistant_message: last }, context) => {
+    if (last?.stopReason === "error") await link.ask(context, "StopFailure", { error: last.errorMessage });
     if (last?.stopReason === "error" || last?.stopReason === "aborted") return undefined;
     const asked = link.ask(context, "Stop", { last_assistant_message: textOf(last) });
     const answer = await Promise.race([asked, sleep(OMP_PATIENCE_MS, undefined, { ref: false })]);
@@ -76,7 +81,7 @@ function connectOmp(api: HostApi, link: Link): void {
   });
 }
 
-const SUBCOMMAND = /^(status|pause|clear|continue|retro|close|resume)?$|^(resume)\s+--from[\s=]+(.+)$/i;
+const PLAN = "Run `mission plan`, show the user the criteria that it wrote, and stop. Only the user may approve them.";
 const CLOSE =
   'Close this session\'s goal: run `mission session close --outcome achieved|partial|missed|superseded --note "…"` with the outcome that the evidence supports.';
 const START_MS = 10_000;
@@ -97,17 +102,30 @@ export async function missionCommand(api: HostApi, link: Link, typed: string, co
     else tell(context, "There is no unfinished goal to work on.");
   };
 
-  const match = SUBCOMMAND.exec(typed.trim());
-  const name = match ? (match[1] ?? match[2] ?? "status").toLowerCase() : "set";
-  if (name === "set" || name === "resume") {
-    const flags = name === "set" ? ["--text", "-"] : match?.[3] ? [`--from=${match[3]}`] : [];
-    if ((await session([name, ...flags], typed)) !== undefined) await work();
-  } else if (name === "continue") await work();
-  else if (name === "close") await prompt(api, link, context, CLOSE);
-  else {
-    const out = await session(name === "retro" ? ["retro", "--name", "full"] : [name]);
-    if (out && name === "retro") await prompt(api, link, context, out);
-    else if (out) tell(context, out);
+  const command = readCommand(typed);
+  switch (command.name) {
+    case "set":
+      return (await session(["set", "--text", "-"], command.text)) === undefined ? undefined : work();
+    case "resume":
+      return (await session(["resume", ...(command.from ? [`--from=${command.from}`] : [])])) === undefined
+        ? undefined
+        : work();
+    case "continue":
+      await link.ask(context, "UserPromptSubmit", { prompt: "/mission continue" });
+      return work();
+    case "close":
+      return prompt(api, link, context, command.rest ? `${CLOSE} The user added: ${command.rest}` : CLOSE);
+    case "plan":
+      return prompt(api, link, context, PLAN);
+    case "retro": {
+      const retro = await session(["retro", "--name", "full"]);
+      return retro ? prompt(api, link, context, retro) : undefined;
+    }
+    default: {
+      const out = await session([command.name]);
+      if (out) tell(context, out);
+      await link.ask(context, "Status");
+    }
   }
 }
 

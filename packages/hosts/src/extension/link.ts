@@ -91,6 +91,7 @@ export class Link {
       const output: HookOutput = ok ? JSON.parse(out || "{}") : faultOutput(error);
       if (this.#hasEnded) return {};
       if (output.systemMessage) tell(context, output.systemMessage);
+      if (context.hasUI) context.ui.setStatus("mission", output.status);
       if (output.wakeAt === undefined) this.#nextRetro.clear();
       else this.#nextRetro.set(output.wakeAt, () => this.inform(context, "Timer", {}, { wakes: true }));
       return output;

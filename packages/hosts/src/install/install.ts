@@ -15,29 +15,66 @@ import {
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { ifExists } from "@mission-ledger/system/files";
-import { askGitSync } from "@mission-ledger/system/git";
+import { askGit, isGitTop } from "@mission-ledger/system/git";
 import { readJsonObject, readSettingsFile, userSettingsPath } from "../settings.ts";
-import { type Planned, type Program, plan, userFolder } from "./plan.ts";
+import { hasSkill, type Planned, type Program, plan, userFolder } from "./plan.ts";
 import type { Host } from "./skill.ts";
 
 /** Installs into a project, or for the user if `root` is undefined. Without a `program` it uninstalls. Returns the files that changed. */
-export function installInto(host: Host, root: string | undefined, program: Program | undefined): string[] {
+export async function installInto(
+  host: Host,
+  root: string | undefined,
+  program: Program | undefined,
+): Promise<string[]> {
   const folder = root === undefined ? userFolder(host) : join(root, `.${host}`);
-  const planned = plan(host, folder, root === undefined, program);
-  const changes = planned.filter(({ before, after }) => before !== after);
-  for (const change of changes) apply(change, root ?? folder);
+  const clone = root === undefined ? undefined : await cloneOf(root);
+  // Codex reads a linked worktree's hooks from the main checkout, and all else from the worktree.
+  const hooksFolder = host === "codex" && clone?.main ? join(clone.main, ".codex") : folder;
+  const isShared = !program && clone?.others.some((other) => hasSkill(join(other, `.${host}`)));
+  const planned = plan(host, { folder, hooksFolder, root }, program);
+  const changes = planned.filter(
+    ({ path, before, after }) => before !== after && !(isShared && path === join(hooksFolder, "hooks.json")),
+  );
+  for (const change of changes) apply(change, root === undefined ? [folder] : [root, dirname(hooksFolder)]);
+  const own = planned.map(({ path }) =>
+    join(`.${host}`, relative(path.startsWith(folder + sep) ? folder : hooksFolder, path)),
+  );
   // OMP passes over the files that git ignores.
-  if (root !== undefined && host !== "omp") keepOutOfGit(root, host, program ? planned.map(({ path }) => path) : []);
+  if (clone && host !== "omp" && !isShared) keepOutOfGit(clone, host, program ? own : []);
   return changes.map(({ path }) => path);
 }
 
-function apply({ path, after }: Planned, top: string): void {
+/** Where a project's root lies in its clone. */
+interface Clone {
+  /** The path of `info/exclude`, which all its checkouts share. */
+  excludes: string;
+  prefix: string;
+  /** The same folder in the main checkout, if this is a linked worktree. */
+  main: string | undefined;
+  /** The same folder in every other checkout. */
+  others: string[];
+}
+
+async function cloneOf(root: string): Promise<Clone | undefined> {
+  const answer = await askGit(root, ["rev-parse", "--show-toplevel", "--git-path", "info/exclude", "--show-prefix"]);
+  const [top, excludes, prefix = ""] = answer?.split("\n") ?? [];
+  if (!top || !excludes) return undefined;
+  const listing = (await askGit(root, ["worktree", "list", "--porcelain"])) ?? "";
+  const checkouts = Array.from(listing.matchAll(/^worktree (.+)/gm), ([, path = ""]) => path);
+  const [first = top] = checkouts;
+  // A bare repository, or a submodule, lists its git folder first.
+  const main = first !== top && isGitTop(first) ? resolve(first, prefix) : undefined;
+  const others = checkouts.filter((path) => path !== top).map((path) => resolve(path, prefix));
+  return { excludes: resolve(root, excludes), prefix, main, others };
+}
+
+function apply({ path, after }: Planned, tops: string[]): void {
   // Settings are often a link into a repository of dotfiles, and may hold keys: the link and the mode stay.
   const target = ifExists(() => realpathSync(path)) ?? path;
   const mode = statSync(target, { throwIfNoEntry: false })?.mode;
   if (after === undefined && !lstatSync(path).isSymbolicLink()) {
     rmSync(path);
-    for (let folder = dirname(path); folder !== top && isEmptyFolder(folder); folder = dirname(folder))
+    for (let folder = dirname(path); !tops.includes(folder) && isEmptyFolder(folder); folder = dirname(folder))
       rmdirSync(folder);
     return;
   }
@@ -53,11 +90,7 @@ function isEmptyFolder(path: string): boolean {
 }
 
 /** In this clone's own list, so that the files stay personal and nothing tracked changes. */
-function keepOutOfGit(root: string, host: Host, paths: string[]): void {
-  const [list, prefix = ""] =
-    askGitSync(root, ["rev-parse", "--git-path", "info/exclude", "--show-prefix"])?.split("\n") ?? [];
-  if (list === undefined) return;
-  const path = resolve(root, list);
+function keepOutOfGit({ excludes: path, prefix }: Clone, host: Host, paths: string[]): void {
   const heading = `# mission install ${host} in /${prefix}`;
   const before = existsSync(path) ? readFileSync(path, "utf8") : "";
   const lines = before
@@ -65,9 +98,7 @@ function keepOutOfGit(root: string, host: Host, paths: string[]): void {
     .split("\n")
     .filter((line, index) => line !== "" || index > 0);
   const others = lines.filter((line, index) => line !== heading && lines[index - 1] !== heading);
-  const patterns = paths.map((own) =>
-    `/${prefix}${relative(root, own).replaceAll(sep, "/")}`.replace(/[*?[\\]/g, "\\$&"),
-  );
+  const patterns = paths.map((own) => `/${prefix}${own.replaceAll(sep, "/")}`.replace(/[*?[\\]/g, "\\$&"));
   if (patterns.length > 0 ? patterns.every((pattern) => lines.includes(pattern)) : others.length === lines.length)
     return;
   mkdirSync(dirname(path), { recursive: true });

@@ -7,6 +7,7 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { ifExists } from "@mission-ledger/system/files";
 import which from "which";
 import { isObject, type JsonObject, readJsonObject } from "../settings.ts";
+import { claudeFolder, isOurStatusLine, personsStatusLine, STATUS_LINE_ARGUMENTS } from "../status-line.ts";
 import { type Host, MARK, skillText } from "./skill.ts";
 
 export const HOSTS = ["claude", "codex", "pi", "omp"] as const satisfies Host[];
@@ -19,30 +20,71 @@ export interface Planned {
 }
 
 export function userFolder(host: Host): string {
-  const { CLAUDE_CONFIG_DIR, CODEX_HOME, PI_CODING_AGENT_DIR } = process.env;
-  if (host === "claude") return CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+  const { CODEX_HOME, PI_CODING_AGENT_DIR } = process.env;
+  if (host === "claude") return claudeFolder();
   if (host === "codex") return CODEX_HOME || join(homedir(), ".codex");
   return PI_CODING_AGENT_DIR || join(homedir(), `.${host}`, "agent");
 }
 
+export interface Place {
+  folder: string;
+  hooksFolder: string;
+  /** Undefined for the user's own folder. */
+  root: string | undefined;
+}
+
 /** Writes nothing, so a refusal leaves every file as it was. Without a `program` it plans the removal. */
-export function plan(host: Host, folder: string, isUsers: boolean, program: Program | undefined): Planned[] {
-  const skill = ownFile(join(folder, "skills", "mission", "SKILL.md"), program && skillText(host, program.shell));
+export function plan(host: Host, { folder, hooksFolder, root }: Place, program: Program | undefined): Planned[] {
+  const skill = ownFile(skillPath(folder), program && skillText(host, program.shell));
   switch (host) {
-    case "claude":
-      return [settingsFile(join(folder, isUsers ? "settings.json" : "settings.local.json"), host, program), ...skill];
-    case "codex":
+    case "claude": {
+      const path = claudeSettingsPath(root);
+      const lineProgram = root !== undefined && personsStatusLine(root) ? undefined : program?.shell;
+      const edit = (settings: JsonObject): JsonObject =>
+        withStatusLine(withHooks(path, settings, host, program?.shell), lineProgram);
+      return [settingsFile(path, edit), ...skill];
+    }
+    case "codex": {
+      const path = join(hooksFolder, "hooks.json");
       return [
-        settingsFile(join(folder, "hooks.json"), host, program),
+        settingsFile(path, (settings) => withHooks(path, settings, host, program?.shell)),
         ...ownFile(join(folder, "rules", "mission.rules"), program && codexRules(program)),
         ...skill,
       ];
+    }
     default:
       return [
         ...ownFile(join(folder, "extensions", "mission.js"), program && extensionLoader(host, program)),
         ...skill,
       ];
   }
+}
+
+function skillPath(folder: string): string {
+  return join(folder, "skills", "mission", "SKILL.md");
+}
+
+export function hasSkill(folder: string): boolean {
+  return ifExists(() => readFileSync(skillPath(folder), "utf8"))?.includes(MARK) === true;
+}
+
+function claudeSettingsPath(root: string | undefined): string {
+  return root === undefined ? join(claudeFolder(), "settings.json") : join(root, ".claude", "settings.local.json");
+}
+
+export function hasOurStatusLine(root: string | undefined): boolean {
+  return isOurStatusLine(readJsonObject(claudeSettingsPath(root))?.value.statusLine);
+}
+
+/** The person's own is never touched. */
+function withStatusLine(settings: JsonObject, program: string | undefined): JsonObject {
+  const { statusLine, ...rest } = settings;
+  if (statusLine !== undefined && !isOurStatusLine(statusLine)) return settings;
+  if (program === undefined) return rest;
+  return {
+    ...settings,
+    statusLine: { type: "command", ...statusLine, command: `${program} ${STATUS_LINE_ARGUMENTS}` },
+  };
 }
 
 function ownFile(path: string, after: string | undefined): Planned[] {
@@ -55,9 +97,9 @@ function ownFile(path: string, after: string | undefined): Planned[] {
 }
 
 /** Keeps the file's indentation and line ends. */
-function settingsFile(path: string, host: "claude" | "codex", program: Program | undefined): Planned {
+function settingsFile(path: string, edit: (settings: JsonObject) => JsonObject): Planned {
   const { value = {}, text: before } = readJsonObject(path) ?? {};
-  const settings = withHooks(path, value, host, program?.shell);
+  const settings = edit(value);
   if (isDeepStrictEqual(settings, value)) return { path, before, after: before };
   if (Object.keys(settings).length === 0) return { path, before, after: undefined };
   const json = `${JSON.stringify(settings, null, /^[ \t]+(?=")/m.exec(before ?? "")?.[0] ?? 2)}\n`;
@@ -71,17 +113,20 @@ function codexRules({ words }: Program): string {
 /** In seconds. Checks get 300. */
 const STOP_TIMEOUT = 360;
 const COMMON_EVENTS = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"];
-const EVENTS = { claude: [...COMMON_EVENTS, "PostToolUseFailure"], codex: [...COMMON_EVENTS, "Interrupt"] };
+const EVENTS = {
+  claude: [...COMMON_EVENTS, "PostToolUseFailure", "StopFailure"],
+  codex: [...COMMON_EVENTS, "Interrupt"],
+};
 
 /** What the agent may run without a permission prompt. `set` is not among them, since it takes commands. */
-export const UNPROMPTED = ["verdict", "judge", "status"];
+const UNPROMPTED = ["verdict", "judge", "status"];
 
 const PROGRAM = String.raw`(?:mission|.*[/\\]mission\.cjs'?)`;
 const OWN_HOOK = new RegExp(`^${PROGRAM} hook (?:claude|codex)$`);
 const OWN_RULE = new RegExp(String.raw`^Bash\(${PROGRAM} session (?:${UNPROMPTED.join("|")}):\*\)$`);
 
 /** A host's settings with our entries, run by `program`, or without them if that is undefined. */
-export function withHooks(
+function withHooks(
   path: string,
   before: JsonObject,
   host: keyof typeof EVENTS,
