@@ -1,6 +1,6 @@
 import { DEFAULT_POLICY } from "./defaults.ts";
 import { type Problem, problem } from "./problem.ts";
-import type { Command, CommandType } from "./schema/commands.ts";
+import type { Command } from "./schema/commands.ts";
 import type { AgentSpec, ApprovedMission } from "./schema/mission.ts";
 import type { Approval, Baseline, MissionState } from "./state.ts";
 
@@ -10,7 +10,7 @@ export type MissionFileFinding = { digest: string } | { error: string; code?: st
 export type ApprovedState = MissionState & { approval: Approval; baseline: Baseline };
 
 const APPROVE = "mission approve";
-const VERSION_2_COMMANDS: readonly CommandType[] = ["hint", "clearHints", "skipGap", "waitToLand"];
+export const VERSION_2_COMMANDS = ["hint", "clearHints", "skipGap", "waitToLand"] as const;
 
 export const MISSION_VERSION = 2;
 
@@ -20,7 +20,9 @@ export function laterVersion(version: number): string {
 
 export function versionProblem(state: MissionState, command: Command): Problem | undefined {
   const isNew =
-    command.type === "closeSprint" ? command.unfinished || command.question : VERSION_2_COMMANDS.includes(command.type);
+    command.type === "closeSprint"
+      ? command.unfinished || command.question
+      : VERSION_2_COMMANDS.some((type) => type === command.type);
   if (isVersion2(state) || !isNew) return undefined;
   return problem("needs-version-2", "This needs `version: 2` in the mission. Add that line, and approve it.", APPROVE);
 }

@@ -6,12 +6,7 @@ import { DEFAULT_CHECK_TIMEOUT, DEFAULT_OUTAGE, DEFAULT_POLICY, DEFAULT_SPRINTS 
 import { MAX_CRITERIA } from "./limits.ts";
 import { type Fault, parseOrExplain } from "./schema/explain.ts";
 import type { AgentSpec, ApprovedMission, Criterion } from "./schema/mission.ts";
-import {
-  type WrittenAgent,
-  type WrittenCriterion,
-  type WrittenMission,
-  writtenMission,
-} from "./schema/written-mission.ts";
+import { type AnyWrittenMission, type WrittenAgent, writtenMission } from "./schema/written-mission.ts";
 import { readTarget, writeTarget } from "./target.ts";
 import { readInstant } from "./time.ts";
 
@@ -21,7 +16,7 @@ const NOT_A_PATTERN = "is not a regular expression. Put \\ before each ( [ * + o
 type Rule = [key: string | undefined, wrong: boolean, message: string];
 
 export interface ReadMission {
-  written: WrittenMission;
+  written: AnyWrittenMission;
   mission: ApprovedMission;
   /** Of what was written, so that a later release's defaults don't undo an approval. */
   digest: string;
@@ -44,12 +39,12 @@ export function readMission(input: unknown): ReadMission | { faults: Fault[] } {
   if (faults.length > 0) return { faults };
   // Through JSON, so that a key set to undefined can't hide a default.
   const canonical = stringify(parsed.value);
-  const written: WrittenMission = JSON.parse(canonical);
+  const written: AnyWrittenMission = JSON.parse(canonical);
   return { written, mission: withDefaults(written), digest: bytesToHex(sha256(canonical)) };
 }
 
 /** Where a mission uses what only version 2 has. */
-function version2Keys(written: WrittenMission): Fault["path"][] {
+function version2Keys(written: AnyWrittenMission): Fault["path"][] {
   const { agent, criteria, policy = {} } = written;
   const used = <Holder>(holder: Holder, ...keys: (keyof Holder)[]): PropertyKey[] =>
     keys.filter((key) => holder[key] !== undefined);
@@ -64,8 +59,8 @@ function version2Keys(written: WrittenMission): Fault["path"][] {
   ];
 }
 
-function criterionFaults(criterion: WrittenCriterion, index: number, all: WrittenCriterion[]): Fault[] {
-  const has = (key: keyof WrittenCriterion): boolean => criterion[key] !== undefined;
+function criterionFaults(criterion: Criterion, index: number, all: Criterion[]): Fault[] {
+  const has = (key: keyof Criterion): boolean => criterion[key] !== undefined;
   const [kind, secondKind] = (["check", "measure", "review", "judge"] as const).filter(has);
   const [reader, secondReader] = (["count", "extract", "json"] as const).filter(has);
   const kinds = has("judge") ? "check, measure, review and judge" : "check, measure and review";
@@ -110,7 +105,7 @@ function groupsIn(source = ""): number | undefined {
   }
 }
 
-function rollbackFaults({ rollback, commit }: WrittenMission): Fault[] {
+function rollbackFaults({ rollback, commit }: AnyWrittenMission): Fault[] {
   return rollback && commit === false
     ? [{ path: ["rollback"], message: "reverts by a commit, so it needs commit: true" }]
     : [];
@@ -123,7 +118,7 @@ function withDefaults({
   judge,
   budget,
   ...written
-}: WrittenMission): ApprovedMission {
+}: AnyWrittenMission): ApprovedMission {
   const isNew = version === 2;
   return {
     constraints: [],
@@ -149,7 +144,7 @@ function withDefaults({
   };
 }
 
-function version2Policy({ maxRetired, parallel = 1 }: WrittenMission["policy"] = {}): ApprovedMission["policy"] {
+function version2Policy({ maxRetired, parallel = 1 }: AnyWrittenMission["policy"] = {}): ApprovedMission["policy"] {
   return {
     ...DEFAULT_POLICY,
     attemptsPerGap: 2,
@@ -178,16 +173,16 @@ export function asWritten({
   agents,
   policy: { breaker, maxRetired, ...policy },
   ...mission
-}: ApprovedMission): WrittenMission {
+}: ApprovedMission): AnyWrittenMission {
   const written = {
     ...mission,
     ...(agents && { agent: agents }),
     policy: { ...policy, ...(breaker !== false && { maxRetired }) },
   };
-  return written as WrittenMission;
+  return written as AnyWrittenMission;
 }
 
-function criterionWithDefaults(written: WrittenCriterion): Criterion {
+function criterionWithDefaults(written: Criterion): Criterion {
   const target = readTarget(written.junit === undefined ? written.target : JUNIT_TARGET);
   const runs = written.check !== undefined || written.measure !== undefined;
   return {

@@ -4,9 +4,9 @@ export type { Append, SnapshotCache, Store } from "@mission-ledger/store/store";
 export { memoryStore } from "@mission-ledger/store/store";
 export * from "@mission-ledger/tick";
 export type { AgentResult } from "./agent-result.ts";
-export type { Executed } from "./execute.ts";
 export type { Agent, Measure, MissionFolder, SprintContext } from "./functions.ts";
 export {
+  type Executed,
   type FolderRunOptions,
   type Mission,
   type MissionOptions,

@@ -1,5 +1,4 @@
-import type { LedgerEvent } from "@mission-ledger/core/event";
-import type { Command } from "@mission-ledger/core/schema/commands";
+import type { AnyCommand, Command, Decision, LedgerEvent } from "@mission-ledger/core/released";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import { missionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
@@ -7,7 +6,7 @@ import type { Observed } from "@mission-ledger/tick/observed";
 import type { Step } from "@mission-ledger/tick/step";
 import { tick } from "@mission-ledger/tick/tick";
 import { brief } from "./brief.ts";
-import { type Executed, execute } from "./execute.ts";
+import { execute } from "./execute.ts";
 import { type Agent, type Measure, type MissionFolder, partsOf } from "./functions.ts";
 import { withLoop } from "./loop.ts";
 import type { Progress } from "./workspace.ts";
@@ -39,6 +38,9 @@ export interface FolderRunOptions extends Pick<RunOptions, "signal" | "onStep"> 
   agent?: Agent | undefined;
 }
 
+/** The events that a command appended, which may be none, or why it was refused. */
+export type Executed = Decision<LedgerEvent>;
+
 /** One mission. Each call sees whatever other writers have appended. */
 export interface Mission {
   /** The next step. It appends nothing. */
@@ -55,8 +57,9 @@ export interface Mission {
   events(): Promise<LedgerEvent[]>;
 }
 
-/** A `Mission` that can also run in a folder. */
+/** A `Mission` that can also run in a folder, and takes version 2's commands. */
 export interface OpenedMission extends Mission {
+  execute(command: AnyCommand): Promise<Executed>;
   run(options: FolderRunOptions): Promise<Step>;
   run(options: RunOptions): Promise<Step>;
 }
@@ -76,7 +79,7 @@ export async function openMission({
       const step = "code" in read ? tick(initialState(), { ...seen, damage: read }) : tick(read.value, seen);
       return step.action === "BLOCKED" ? structuredClone(step) : step;
     },
-    execute: (command) => execute(ledger, command, { now }),
+    execute: (command) => execute(ledger, command, { now }) as Promise<Executed>,
     brief: async (sprint) =>
       brief(await ledger.state(), { now: now(), sprint: typeof sprint === "string" ? sprint : undefined }),
     async run(options: RunOptions | FolderRunOptions): Promise<Step> {
@@ -90,7 +93,11 @@ export async function openMission({
       return structuredClone(step);
     },
     state: async () => structuredClone(await ledger.state()),
-    events: () => ledger.history({ start: (): LedgerEvent[] => [], add: (events, event) => void events.push(event) }),
+    events: () =>
+      ledger.history({
+        start: (): LedgerEvent[] => [],
+        add: (events, event) => void events.push(event as LedgerEvent),
+      }),
   };
   await ledger.read();
   return mission;

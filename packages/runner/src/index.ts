@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { commandAgents } from "@mission-ledger/agents/command-agents";
-import type { LedgerEvent } from "@mission-ledger/core/event";
+import type { LedgerEvent } from "@mission-ledger/core/released";
 import {
   type Agent,
   type FolderParts,
@@ -51,7 +51,8 @@ export async function approveMission(
   options: MissionLocation & { by: string; reason?: string | undefined; resetBudget?: boolean | undefined },
 ): Promise<LedgerEvent[]> {
   const { by, reason, resetBudget } = options;
-  return (await approveFile(await homeAt(options), { type: "approve", by, reason, resetBudget })).events;
+  return (await approveFile(await homeAt(options), { type: "approve", by, reason, resetBudget }))
+    .events as LedgerEvent[];
 }
 
 /** A folder's workspace and the agents that its mission names, to hand to `mission.run` or `missionActivities`. */

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { ignoreRules, pins } from "./events.ts";
-import { amount, count, filledText, names, optionalText, positiveCount, typedInstant } from "./fields.ts";
-import { finding } from "./finding.ts";
-import type { WrittenMission } from "./written-mission.ts";
+import { ignoreRules, pins, type Result } from "./events.ts";
+import { amount, count, filledText, names, optionalText, positiveCount, typedInstant, type Usage } from "./fields.ts";
+import { type Finding, finding } from "./finding.ts";
+import type { AnyWrittenMission } from "./written-mission.ts";
 
 /** An id, or a unique suffix of one. Left out, it means the current one. */
 const reference = optionalText;
@@ -23,7 +23,7 @@ const usage = z.optional(z.strictObject({ usd: z.optional(amount), tokens: z.opt
 const approval = {
   by: filledText,
   // The gate checks it, so that a mistake is `mission-invalid` wherever the mission came from.
-  mission: z.custom<WrittenMission>(),
+  mission: z.custom<AnyWrittenMission>(),
   reason: optionalText,
   file: optionalText,
   pins: z.optional(pins),
@@ -92,12 +92,86 @@ export const commandFields = {
 };
 
 /** One criterion's measurement. Where it has a `value` and the criterion a target, those decide `passed`. */
-export type Reading = z.infer<typeof reading>;
+export type Reading = Omit<Result, "passed"> & { passed?: boolean | undefined };
+
+type ApprovalFields = {
+  by: string;
+  mission: AnyWrittenMission;
+  reason?: string | undefined;
+  file?: string | undefined;
+  pins?: Record<string, string> | undefined;
+  ignoreRules?: Record<string, string> | undefined;
+  changedPins?: string[] | undefined;
+  resetBudget?: boolean | undefined;
+  commit?: string | undefined;
+};
+
+type FieldsByType = {
+  approve: ApprovalFields;
+  newBaseline: ApprovalFields;
+  assess: {
+    results?: Reading[] | undefined;
+    baseline?: string | undefined;
+    seen?: number | undefined;
+    changedPins?: string[] | undefined;
+    unpinned?: string[] | undefined;
+    tree?: string | undefined;
+    commit?: string | undefined;
+    supplied?: boolean | undefined;
+    /** Tick sets it when the report must be measured from nothing. The gate decides for itself. */
+    confirm?: boolean | undefined;
+    usage?: Usage | undefined;
+  };
+  evaluate: { state?: string | undefined; goal?: string | null | undefined };
+  deriveGoal: {
+    eval?: string | undefined;
+    top?: number | undefined;
+    pick?: string[] | undefined;
+    by?: string | undefined;
+  };
+  createIntents: { goal?: string | undefined };
+  newIntent: { goal?: string | undefined; gap: string; target?: string | undefined; reason?: string | undefined };
+  startSprint: {
+    goal?: string | undefined;
+    gap?: string | undefined;
+    intent?: string | undefined;
+    plan?: string | undefined;
+    owner?: string | undefined;
+    slots?: number | undefined;
+  };
+  skipSprint: { goal?: string | undefined; gap?: string | undefined; intent?: string | undefined };
+  closeSprint: {
+    sprint?: string | undefined;
+    outcome?: "done" | "failed" | "aborted" | undefined;
+    note?: string | undefined;
+    usage?: Usage | undefined;
+    commits?: string[] | undefined;
+    retryAt?: string | undefined;
+    findings?: Finding[] | undefined;
+    results?: Reading[] | undefined;
+    candidate?: string | undefined;
+    landed?: boolean | undefined;
+    interrupted?: boolean | undefined;
+    unfinished?: boolean | undefined;
+    question?: string | undefined;
+  };
+  closeGoal: { goal?: string | undefined; eval?: string | undefined };
+  retireGoal: { goal?: string | undefined; eval?: string | undefined };
+  lift: { by: string; goal?: string | undefined };
+  stop: { by?: string | undefined; reason?: string | undefined };
+  resume: { by: string; reason?: string | undefined };
+  accept: { by: string; criterion: string; reason?: string | undefined };
+  reject: { by: string; criterion: string; reason?: string | undefined };
+  emit: { event: string; data?: unknown; by?: string | undefined };
+  hint: { by: string; text: string; gap?: string | undefined };
+  clearHints: { by: string };
+  skipGap: { by: string; gap: string };
+  waitToLand: { sprint: string; reason: string; files?: string[] | undefined };
+};
+
 /** The `type` of any command. */
-export type CommandType = keyof typeof commandFields;
+export type CommandType = keyof FieldsByType;
 /** The command of one type. */
-export type CommandOf<Type extends CommandType> = Type extends unknown
-  ? { type: Type } & z.infer<z.ZodMiniObject<(typeof commandFields)[Type], z.core.$strict>>
-  : never;
+export type CommandOf<Type extends CommandType> = Type extends unknown ? { type: Type } & FieldsByType[Type] : never;
 /** A request to change the mission. A gate turns it into events or refuses it. */
 export type Command = CommandOf<CommandType>;

@@ -4,7 +4,6 @@ import { id, instant, optionalText, positiveCount } from "./fields.ts";
 const actor = z.object({
   role: z.string(),
   name: optionalText,
-  /** A person's command that was run from inside an agent's conversation, so the agent may have run it. */
   via: z.optional(z.object({ host: z.string(), session: z.string() })),
 });
 
@@ -23,5 +22,24 @@ export const envelope = z.object({
 });
 
 /** Who wrote an event: a role of the tick table, or `human` with a name. */
-export type Actor = z.infer<typeof actor>;
-export type Envelope = z.infer<typeof envelope>;
+export type Actor = {
+  role: string;
+  name?: string | undefined;
+  /** A person's command that was run from inside an agent's conversation, so the agent may have run it. */
+  via?: Conversation | undefined;
+};
+
+type Conversation = { host: string; session: string };
+
+export type Envelope = {
+  hash: string;
+  prev: string[];
+  id: string;
+  seq: number;
+  ts: string;
+  v: number;
+  type: string;
+  actor: Actor;
+  data?: unknown;
+  ignorable?: boolean | undefined;
+};

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { count, id, instant, names, optionalText, positiveCount, usage } from "./fields.ts";
-import { finding } from "./finding.ts";
-import { criterion, mission, protection } from "./mission.ts";
+import { count, id, instant, names, optionalText, positiveCount, type Usage, usage } from "./fields.ts";
+import { type Finding, finding } from "./finding.ts";
+import { type ApprovedMission, type Criterion, criterion, mission, type Protection, protection } from "./mission.ts";
 
 const ids = z.array(id);
 const flag = z.optional(z.boolean());
@@ -16,9 +16,7 @@ const result = z.object({
   value: z.optional(z.number()),
   cause: optionalText,
   flaky: flag,
-  /** With `junit`: some of the tests that pass on the tip, and fail or are gone here. */
   lost: z.optional(names),
-  /** With `judge`: nobody was asked this time, and the last verdict stands. */
   standing: flag,
 });
 const gap = z.object({ id: z.string(), kind: z.enum(["open", "regression"]) });
@@ -33,7 +31,6 @@ export const eventData = {
     protect: z.array(protection),
     pins,
     ignoreRules: z.optional(ignoreRules),
-    /** In version 2, the commit that it was set at. Tests that passed there must go on running. */
     commit: optionalText,
   }),
   "mission.approved": z.object({
@@ -43,7 +40,6 @@ export const eventData = {
     frees: ids,
     reason: optionalText,
     file: optionalText,
-    /** Version 2 counts spending on, unless this is set. */
     resetBudget: flag,
   }),
   "state.assessed": z.object({
@@ -55,11 +51,8 @@ export const eventData = {
     tree: optionalText,
     commit: optionalText,
     supplied: flag,
-    /** The mission protects files, and whoever measured did not compare them with their pins. */
     pinsUnchecked: flag,
-    /** It followed a fresh report in which everything passed. */
     confirm: flag,
-    /** What judges cost. */
     usage: z.optional(usage),
   }),
   "eval.made": z.object({ state: id, baseline: id, goal: z.nullable(id), met: z.boolean(), gaps: z.array(gap) }),
@@ -67,7 +60,6 @@ export const eventData = {
     eval: id,
     baseline: id,
     gaps: names,
-    /** The retired goals whose holds end here, as a new round begins. */
     frees: z.optional(ids),
   }),
   "intent.created": z.object({ goal: id, gap: z.string(), target: z.string(), reason: z.string(), extra: flag }),
@@ -76,11 +68,8 @@ export const eventData = {
     expires: instant,
     plan: optionalText,
     owner: optionalText,
-    /** Which of the mission's agents, counted from 0. */
     agent: z.optional(count),
-    /** Its share of the budget. */
     usd: z.optional(z.number()),
-    /** How many sprints its workspace holds at once, if that is fewer than `policy.parallel`. */
     slots: z.optional(positiveCount),
   }),
   "sprint.closed": z.object({
@@ -91,9 +80,7 @@ export const eventData = {
     commits: z.optional(names),
     retryAt: z.optional(instant),
     findings: z.optional(z.array(finding)),
-    /** What its work measured, whether or not it was kept. */
     results: z.optional(z.array(result)),
-    /** The id of the commit that holds its work. */
     candidate: optionalText,
     landed: flag,
     interrupted: flag,
@@ -106,7 +93,6 @@ export const eventData = {
     grant,
     goal: z.nullable(id),
     frees: ids,
-    /** The questioned or skipped gaps that it frees. */
     gaps: z.optional(names),
   }),
   "mission.stopped": z.object({ reason: optionalText }),
@@ -120,14 +106,119 @@ export const eventData = {
 };
 
 /** One criterion's line in a report. */
-export type Result = z.infer<typeof result>;
+export type Result = {
+  criterion: string;
+  passed: boolean;
+  value?: number | undefined;
+  cause?: string | undefined;
+  flaky?: boolean | undefined;
+  /** With `junit`: some of the tests that pass on the tip, and fail or are gone here. */
+  lost?: string[] | undefined;
+  /** With `judge`: nobody was asked this time, and the last verdict stands. */
+  standing?: boolean | undefined;
+};
+
 /** A failing criterion. It is a `regression` if it has passed on this baseline. */
-export type Gap = z.infer<typeof gap>;
+export type Gap = { id: string; kind: "open" | "regression" };
 /** How a sprint ended. */
-export type Outcome = z.infer<typeof outcome>;
+export type Outcome = "done" | "failed" | "skipped" | "aborted";
 /** What a person can lift a block with. */
-export type Grant = z.infer<typeof grant>;
+export type Grant = "GOALS" | "SPRINTS";
+
+type DataByType = {
+  "baseline.set": {
+    version: number;
+    criteria: Criterion[];
+    protect: Protection[];
+    pins: Record<string, string>;
+    ignoreRules?: Record<string, string> | undefined;
+    /** In version 2, the commit that it was set at. Tests that passed there must go on running. */
+    commit?: string | undefined;
+  };
+  "mission.approved": {
+    mission: ApprovedMission;
+    digest: string;
+    baseline: string;
+    frees: string[];
+    reason?: string | undefined;
+    file?: string | undefined;
+    /** Version 2 counts spending on, unless this is set. */
+    resetBudget?: boolean | undefined;
+  };
+  "state.assessed": {
+    baseline: string;
+    seen: number;
+    results: Result[];
+    changedPins: string[];
+    unpinned?: string[] | undefined;
+    tree?: string | undefined;
+    commit?: string | undefined;
+    supplied?: boolean | undefined;
+    /** The mission protects files, and whoever measured did not compare them with their pins. */
+    pinsUnchecked?: boolean | undefined;
+    /** It followed a fresh report in which everything passed. */
+    confirm?: boolean | undefined;
+    /** What judges cost. */
+    usage?: Usage | undefined;
+  };
+  "eval.made": { state: string; baseline: string; goal: string | null; met: boolean; gaps: Gap[] };
+  "goal.derived": {
+    eval: string;
+    baseline: string;
+    gaps: string[];
+    /** The retired goals whose holds end here, as a new round begins. */
+    frees?: string[] | undefined;
+  };
+  "intent.created": { goal: string; gap: string; target: string; reason: string; extra?: boolean | undefined };
+  "plan.created": {
+    intent: string;
+    expires: string;
+    plan?: string | undefined;
+    owner?: string | undefined;
+    /** Which of the mission's agents, counted from 0. */
+    agent?: number | undefined;
+    /** Its share of the budget. */
+    usd?: number | undefined;
+    /** How many sprints its workspace holds at once, if that is fewer than `policy.parallel`. */
+    slots?: number | undefined;
+  };
+  "sprint.closed": {
+    sprint: string;
+    outcome: Outcome;
+    note?: string | undefined;
+    usage?: Usage | undefined;
+    commits?: string[] | undefined;
+    retryAt?: string | undefined;
+    findings?: Finding[] | undefined;
+    /** What its work measured, whether or not it was kept. */
+    results?: Result[] | undefined;
+    /** The id of the commit that holds its work. */
+    candidate?: string | undefined;
+    landed?: boolean | undefined;
+    interrupted?: boolean | undefined;
+    unfinished?: boolean | undefined;
+    question?: string | undefined;
+  };
+  "goal.met": { goal: string; eval: string };
+  "goal.retired": { goal: string; eval: string; state: string; baseline: string; open: string[] };
+  "block.lifted": {
+    grant: Grant;
+    goal: string | null;
+    frees: string[];
+    /** The questioned or skipped gaps that it frees. */
+    gaps?: string[] | undefined;
+  };
+  "mission.stopped": { reason?: string | undefined };
+  "mission.resumed": { frees: string[]; reason?: string | undefined };
+  "review.accepted": { criterion: string; reason?: string | undefined; sprints?: number | undefined };
+  "review.rejected": { criterion: string; reason?: string | undefined };
+  "hint.given": { text: string; gap?: string | undefined };
+  "hints.cleared": { hints: string[] };
+  "gap.skipped": { gap: string };
+  "sprint.waiting": { sprint: string; reason: string; files?: string[] | undefined };
+};
+
 /** The event types that only a gate may write. */
-export type EventType = keyof typeof eventData;
+export type EventType = keyof DataByType;
 /** The `data` of an event type. */
-export type EventData<Type extends EventType> = z.infer<(typeof eventData)[Type]>;
+export type EventData<Type extends EventType> = DataByType[Type];

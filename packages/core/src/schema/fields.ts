@@ -24,4 +24,7 @@ export const instant = z.iso.datetime({ offset: true });
 export const usage = z.object({ usd: z.optional(amount), tokens: z.optional(count) });
 
 /** What a sprint cost. */
-export type Usage = z.infer<typeof usage>;
+export type Usage = {
+  usd?: number | undefined;
+  tokens?: number | undefined;
+};

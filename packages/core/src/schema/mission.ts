@@ -37,7 +37,6 @@ export const mission = z.object({
   context: names,
   mode: z.enum(["autonomous", "spoon-fed"]),
   agent: z.optional(z.union([z.string(), preset])),
-  /** Version 2's agents, from cheap to strong. Ask `agentsOf`. */
   agents: z.optional(z.array(agentSpec)),
   judge: z.optional(agentSpec),
   setup: optionalText,
@@ -59,7 +58,6 @@ export const mission = z.object({
     maxHandouts: positiveCount,
     sprintTimeout: z.string(),
     cadence: optionalText,
-    /** False if a version 2 mission did not write `maxRetired`, which then counts for nothing. */
     breaker: z.optional(z.boolean()),
     parallel: z.optional(positiveCount),
     patience: z.optional(positiveCount),
@@ -68,10 +66,74 @@ export const mission = z.object({
 });
 
 /** One measurable condition of the mission. */
-export type Criterion = z.infer<typeof criterion>;
+export type Criterion = {
+  id: string;
+  title?: string | undefined;
+  description?: string | undefined;
+  check?: string | undefined;
+  measure?: string | undefined;
+  count?: string | undefined;
+  target?: string | undefined;
+  step?: number | undefined;
+  retries?: number | undefined;
+  confirm?: number | undefined;
+  timeout?: string | undefined;
+  review?: string | undefined;
+  extract?: string | undefined;
+  json?: string | undefined;
+  invalid?: string | undefined;
+  junit?: string | undefined;
+  judge?: string | undefined;
+};
+
 /** A glob of files that the agent must leave as they are. */
-export type Protection = z.infer<typeof protection>;
+export type Protection = { path: string; allowNew: boolean };
+
+type Preset = { use: string; args: string[] };
+
 /** A shell command, a preset, or a program that speaks the Agent Client Protocol. */
-export type AgentSpec = z.infer<typeof agentSpec>;
+export type AgentSpec = string | Preset | { acp: string; allow: string[] };
+
+export type Budget = {
+  sprints: number;
+  usd?: number | undefined;
+  tokens?: number | undefined;
+  deadline?: string | undefined;
+};
+
+export type Policy = {
+  gapsPerGoal: number;
+  attemptsPerGap: number;
+  maxRetired: number;
+  maxAborted: number;
+  maxHandouts: number;
+  sprintTimeout: string;
+  cadence?: string | undefined;
+  /** False if a version 2 mission did not write `maxRetired`, which then counts for nothing. */
+  breaker?: boolean | undefined;
+  parallel?: number | undefined;
+  patience?: number | undefined;
+  outage?: string | undefined;
+};
+
 /** An approved mission, with its defaults filled in. */
-export type ApprovedMission = z.infer<typeof mission>;
+export type ApprovedMission = {
+  version?: number | undefined;
+  mission: string;
+  criteria: Criterion[];
+  protect: Protection[];
+  constraints: string[];
+  context: string[];
+  mode: "autonomous" | "spoon-fed";
+  agent?: string | Preset | undefined;
+  /** In place of `agent`, if version 2 wrote a list or an ACP agent there. From cheap to strong. */
+  agents?: AgentSpec[] | undefined;
+  judge?: AgentSpec | undefined;
+  setup?: string | undefined;
+  carry?: string[] | undefined;
+  commitMessage?: string | undefined;
+  commit: boolean;
+  rollback: boolean | "worse";
+  budget: Budget;
+  policy: Policy;
+};

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { MAX_AGENTS, MAX_CRITERIA, MAX_PARALLEL } from "../limits.ts";
 import { readTarget } from "../target.ts";
 import { count, duration, filledText, positiveCount, typedInstant } from "./fields.ts";
+import type { Budget, Criterion, Policy } from "./mission.ts";
 
 const TARGET_HELP = 'must be one of <, <=, ==, >= or > and then a plain number, such as "<= 70"';
 const positive = z.number().check(z.gt(0));
@@ -105,8 +106,35 @@ export const writtenMission = z.strictObject({
   ),
 });
 
-/** A mission as it is written, in `mission.yaml` or in an `approve` command. */
-export type WrittenMission = z.infer<typeof writtenMission>;
-export type WrittenCriterion = z.infer<typeof criterion>;
+/** Any of its keys may be left out. */
+type Optional<Keys> = { [Key in keyof Keys]?: Keys[Key] | undefined };
 
-export type WrittenAgent = z.infer<typeof agent>;
+type WrittenPreset = { use: "claude" | "codex" | "pi"; args?: string[] | undefined };
+type WrittenProtection = { path: string; allowNew?: boolean | undefined };
+
+export type WrittenCriterion = Criterion;
+export type WrittenAgent = string | WrittenPreset | { acp: string; allow?: string[] | undefined };
+
+/** A mission as it is written, in `mission.yaml` or in an `approve` command, with any of version 2's agents. */
+export type AnyWrittenMission = {
+  $schema?: string | undefined;
+  version?: 1 | 2 | undefined;
+  mission: string;
+  setup?: string | undefined;
+  carry?: string[] | undefined;
+  criteria: Criterion[];
+  protect?: (string | WrittenProtection)[] | undefined;
+  constraints?: string[] | undefined;
+  context?: string[] | undefined;
+  mode?: "autonomous" | "spoon-fed" | undefined;
+  agent?: WrittenAgent | WrittenAgent[] | undefined;
+  judge?: WrittenAgent | undefined;
+  commitMessage?: string | undefined;
+  commit?: boolean | undefined;
+  rollback?: boolean | "worse" | undefined;
+  budget?: Optional<Budget> | undefined;
+  policy?: Optional<Omit<Policy, "breaker">> | undefined;
+};
+
+/** A mission whose `agent` is one shell command or one preset. */
+export type WrittenMission = Omit<AnyWrittenMission, "agent"> & { agent?: string | WrittenPreset | undefined };

@@ -1,5 +1,5 @@
 import { installedAgents, KNOWN_AGENTS } from "@mission-ledger/agents/choose";
-import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { AnyWrittenMission, WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { refuseIfMissionExists, writeMissionFile } from "../mission-file/write.ts";
 import { surveyProject } from "./project.ts";
 
@@ -9,7 +9,7 @@ const ABOUT_THE_CHECKS =
 const UNSTATED = "Say here what must be true when the work is done.";
 const NO_CHECKS = "No checks were found here. Add a criterion with a command that fails until the work is done.";
 
-export interface Initialised extends Pick<WrittenMission, "version" | "mission" | "criteria"> {
+export interface Initialised extends Pick<AnyWrittenMission, "version" | "mission" | "criteria"> {
   path: string;
   /** The kinds of project that were recognised. */
   kinds: string[];
@@ -22,7 +22,7 @@ export interface Initialised extends Pick<WrittenMission, "version" | "mission" 
 }
 
 /** The rest of a mission that is proposed: the first agent that is installed, and a budget to suit it. */
-export function proposedDefaults(): Pick<WrittenMission, "version" | "constraints" | "agent" | "budget"> {
+export function proposedDefaults(): Pick<AnyWrittenMission, "version" | "constraints" | "agent" | "budget"> {
   const [first] = installedAgents();
   return {
     version: 2,

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { AnyWrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { errorCode, folderWith } from "@mission-ledger/system/files";
 import { Document, visit } from "yaml";
 import { MISSION_FILE } from "../root.ts";
@@ -13,7 +13,7 @@ const ORDINARY = /^[\x20-\x7e\p{L}\p{M}\p{N}]*$/u;
 const INVISIBLE = /[\u007f-\u00a0\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g;
 
 /** In the order that they are written. `absent` shows a key that the mission lacks. */
-const KEYS: { key: keyof WrittenMission; about?: string; absent?: string }[] = [
+const KEYS: { key: keyof AnyWrittenMission; about?: string; absent?: string }[] = [
   {
     key: "setup",
     about: "Sprints and checks run in private checkouts. This installs what they need, at the repository's top.",
@@ -54,7 +54,7 @@ const MORE_CRITERIA = `  # A command that must exit 0:
 const ABOUT_NEW_SETTINGS = "  # Adding one of these would also change what the checks do.";
 
 /** A mission as commented YAML that reads back as the same mission. `schema` is where editors find the JSON Schema. */
-export function missionText({ version, mission, ...rest }: WrittenMission, schema?: string): string {
+export function missionText({ version, mission, ...rest }: AnyWrittenMission, schema?: string): string {
   const described = KEYS.map(({ key, about = "", absent }) => {
     const value = rest[key as keyof typeof rest];
     const isAbsent = value === undefined || (Array.isArray(value) && value.length === 0);
@@ -72,7 +72,7 @@ export function missionText({ version, mission, ...rest }: WrittenMission, schem
   return `${sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n")}\n`;
 }
 
-function entryLines(key: keyof WrittenMission, mission: Partial<WrittenMission>): string[] {
+function entryLines(key: keyof AnyWrittenMission, mission: Partial<AnyWrittenMission>): string[] {
   const { criteria = [], protect = [] } = mission;
   if (key === "criteria") {
     const items = criteria.flatMap((one) => [...(one.review === undefined ? [] : [ABOUT_REVIEW]), item(one)]);
@@ -114,7 +114,7 @@ export function refuseIfMissionExists(root: string): void {
 }
 
 /** Writes `mission.yaml` and gives its path. Throws a `RefusalError` if the mission is invalid or there is one already. */
-export function writeMissionFile(root: string, mission: WrittenMission): string {
+export function writeMissionFile(root: string, mission: AnyWrittenMission): string {
   refuseIfMissionExists(root);
   const holder = folderWith(root, INSTALLED_SCHEMA);
   const schema =
