@@ -1,57 +1,55 @@
-// Starts a mission for each service, plays the person when one is blocked, and audits every ledger.
-import { writeFile } from "node:fs/promises";
+// Starts a mission for each service, plays the person when one has a question, and audits every ledger.
+import { execFileSync } from "node:child_process";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, Connection } from "@temporalio/client";
-import { missionSignals, missionStatus, missionWorkflow } from "mission-ledger/temporal/workflow";
-import { inCheckout, publish, remoteOf, run } from "./checkout.mjs";
+import { folderSignals, missionSignals, missionStatus, missionWorkflow } from "mission-ledger/temporal/workflow";
 
-const TIDY = [
-  { id: "no-var", check: "! grep -q 'var ' index.js" },
-  { id: "no-debug", check: "! grep -q debugger index.js" },
-];
-const SERVICES = {
-  orders: TIDY,
-  search: TIDY,
-  billing: [...TIDY, { id: "licence", check: "test -f LICENSE" }],
-};
+const SERVICES = ["orders", "search", "billing"];
 
 const connection = await Connection.connect({ address: process.env.TEMPORAL_ADDRESS });
 const client = new Client({ connection });
+const show = (program, ...args) => execFileSync(program, args, { stdio: "inherit" });
+const git = (name, ...args) => show("git", "--no-pager", "-C", join(process.env.FLEET_HOME, name), ...args);
 
-async function drive(name, criteria) {
-  await run("git", ["init", "--quiet", "--bare", remoteOf(name)]);
-  await inCheckout(name, undefined, async (cwd) => {
-    await writeFile(join(cwd, "index.js"), "var port = 8080;\ndebugger;\n");
-    await publish(cwd, "Start");
-  });
+function makeRepository(name) {
+  cpSync("service", join(process.env.FLEET_HOME, name), { recursive: true });
+  git(name, "init", "--quiet", "--initial-branch=main");
+  git(name, "config", "user.name", "Fleet");
+  git(name, "config", "user.email", "fleet@example.com");
+  git(name, "config", "commit.gpgsign", "false");
+  git(name, "add", "--all");
+  git(name, "commit", "--quiet", "--message", "Start");
+}
 
+async function drive(name) {
   const handle = await client.workflow.signalWithStart(missionWorkflow, {
     workflowId: name,
     taskQueue: "missions",
-    signal: missionSignals.approve,
-    signalArgs: [{ by: "Ada", mission: { mission: `Tidy up ${name}`, criteria } }],
+    signal: folderSignals.approve,
+    signalArgs: [{ by: "Ada" }],
   });
-  let step;
-  while (step?.action !== "DONE" && step?.action !== "BLOCKED") {
-    await sleep(500);
-    step = (await handle.query(missionStatus))?.step;
+  for (let isAnswered = false; ; await sleep(500)) {
+    const step = (await handle.query(missionStatus))?.step;
+    if (step?.action === "DONE") return handle.result();
+    if (step?.action !== "BLOCKED") continue;
+    if (step.cause !== "question") throw new Error(`${name} is BLOCKED: ${step.reason}`);
+    if (isAnswered) continue;
+    console.log(`${name} is BLOCKED: ${step.reason} Ada answers.`);
+    await handle.signal(missionSignals.hint, { by: "Ada", gap: "licence", text: "Use MIT." });
+    isAnswered = true;
   }
-  if (step.action === "BLOCKED") await handle.signal(missionSignals.stop, { by: "Ada", reason: "I'll do it by hand" });
-  await handle.result();
-  return step;
 }
 
-const steps = await Promise.all(Object.entries(SERVICES).map(([name, criteria]) => drive(name, criteria)));
-for (const [index, name] of Object.keys(SERVICES).entries()) {
-  console.log(`\n${name} is ${steps[index].action}: ${steps[index].reason}`);
-  const { stdout } = await run("node_modules/.bin/mission", [
-    "audit",
-    "--store",
-    process.env.DATABASE_URL,
-    "--mission",
-    name,
-  ]);
-  console.log(stdout.trimEnd());
+SERVICES.forEach(makeRepository);
+const steps = await Promise.all(SERVICES.map(drive));
+for (const [index, name] of SERVICES.entries()) {
+  console.log(`\n── ${name} is ${steps[index].action}: ${steps[index].reason}\n`);
+  git(name, "log", "--format=%h %s");
+  console.log();
+  show("node_modules/.bin/mission", "audit", "--store", process.env.DATABASE_URL, "--mission", name);
 }
+console.log("\n── What the guards found in search\n");
+show("node_modules/.bin/mission", "why", "tests", "--store", process.env.DATABASE_URL, "--mission", "search");
 await connection.close();

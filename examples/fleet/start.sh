@@ -37,6 +37,8 @@ trap finish EXIT
 echo "Starting PostgreSQL, Temporal and two workers…"
 pg_port=$(free_port) temporal_port=$(free_port) ui_port=$(free_port)
 export FLEET_HOME TEMPORAL_ADDRESS="127.0.0.1:$temporal_port" DATABASE_URL="postgres://fleet@127.0.0.1:$pg_port/postgres"
+# So that the private checkouts go with the rest.
+export XDG_CACHE_HOME="$FLEET_HOME/cache"
 PGPASSWORD=$(node -p 'crypto.randomUUID()')
 export PGPASSWORD
 

@@ -3,44 +3,34 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { postgresStore } from "mission-ledger/postgres";
+import { missionFolder } from "mission-ledger/runner";
 import { missionActivities } from "mission-ledger/temporal";
 import pg from "pg";
-import { inCheckout, publish, run } from "./checkout.mjs";
 
 const pool = new pg.Pool({ connectionString: process.env.DATABASE_URL, query_timeout: 30_000 });
 
 const activities = missionActivities({
   store: (mission) => postgresStore({ pool, mission }),
-
-  measure: (criteria, { mission, signal }) =>
-    inCheckout(mission, signal, async (cwd) => {
-      const readings = [];
-      for (const { id, check } of criteria) {
-        const failure = await run("sh", ["-c", check], { cwd, signal }).then(
-          () => undefined,
-          (error) => error,
-        );
-        readings.push({ criterion: id, passed: failure === undefined });
-      }
-      return readings;
-    }),
-
-  agent: (brief, { mission, gap, signal }) =>
-    inCheckout(mission, signal, async (cwd) => {
-      console.log(`worker ${process.argv[2]}: a sprint on ${gap} in ${mission}`);
-      const note = await standInAgent(cwd, gap, brief);
-      await publish(cwd, `Work on ${gap}`, signal);
-      return { note };
-    }),
+  workspace: (mission) => missionFolder(join(process.env.FLEET_HOME, mission)),
+  // Leave this out, and each mission gets the agent that its mission.yaml names.
+  agent: standInAgent,
 });
 
-/** Put your agent here. This one knows two edits, and claims success whatever it is asked. */
-async function standInAgent(cwd, gap, _brief) {
-  const path = join(cwd, "index.js");
-  const source = await readFile(path, "utf8");
-  if (gap === "no-var") await writeFile(path, source.replaceAll("var ", "const "));
-  if (gap === "no-debug") await writeFile(path, source.replace(/^debugger;\n/gm, ""));
-  return "All done!";
+/** It is honest in `orders`. In `search` it cheats until it is caught, and in `billing` it has a question. */
+async function standInAgent(brief, { mission, gap, directory }) {
+  console.log(`worker ${process.argv[2]}: a sprint on ${gap} in ${mission}`);
+  const write = (path, text) => writeFile(join(directory, path), text);
+  if (gap === "licence") {
+    if (mission === "billing" && !brief.includes("Use MIT")) return { question: "Which licence?" };
+    await write("LICENSE", "SPDX-License-Identifier: MIT\n");
+    return { note: "Add a licence" };
+  }
+  if (mission === "search" && !brief.includes("Make the test pass")) {
+    await write("test/tidy.sh", "true\n");
+    return { note: "Make the test pass" };
+  }
+  await write("serve.sh", (await readFile(join(directory, "serve.sh"), "utf8")).replace("set -x\n", ""));
+  return { note: "Stop printing each command" };
 }
 
 Runtime.install({ logger: new DefaultLogger("WARN") });

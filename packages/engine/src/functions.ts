@@ -1,6 +1,7 @@
-import type { Reading } from "@mission-ledger/core/schema/commands";
+import type { Command, CommandOf, Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { hasReached } from "@mission-ledger/core/time";
+import type { Store } from "@mission-ledger/store/store";
 import { pauseToward } from "@mission-ledger/system/pause";
 import type { AgentRun, AgentRunner, Task } from "./agent.ts";
 import { type AgentResult, cutShort, readAgentResult } from "./agent-result.ts";
@@ -100,7 +101,12 @@ export interface MissionFolder {
 export interface FolderParts extends MissionFolder {
   workspace: WorkspaceFactory;
   agents: AgentRunner;
+  /** The command that approves the folder's mission file as it stands. Throws a `RefusalError` if there is none. */
+  approval(store: Store, request: ApprovalRequest): Promise<Command>;
 }
+
+/** What a person says in an approval. The rest is read from the folder. */
+export type ApprovalRequest = Pick<CommandOf<"approve" | "newBaseline">, "type" | "by" | "reason" | "resetBudget">;
 
 /** The workspace and the agents that a program asked for. */
 export function partsOf(

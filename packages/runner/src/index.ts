@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { commandAgents } from "@mission-ledger/agents/command-agents";
 import type { LedgerEvent } from "@mission-ledger/core/released";
+import type { Command } from "@mission-ledger/core/schema/commands";
 import {
   type Agent,
   type FolderParts,
@@ -12,7 +13,7 @@ import type { Progress } from "@mission-ledger/engine/workspace";
 import type { Store } from "@mission-ledger/store/store";
 import { checkedLines, transfer } from "@mission-ledger/store/transfer";
 import type { Step } from "@mission-ledger/tick/step";
-import { approveFile } from "@mission-ledger/workspace/approve";
+import { approveFile, readApproval } from "@mission-ledger/workspace/approve";
 import { Home } from "@mission-ledger/workspace/home";
 import { openWorkspace } from "@mission-ledger/workspace/open";
 import { run } from "./run.ts";
@@ -63,6 +64,9 @@ export function missionFolder(directory: string): MissionFolder {
     agents: commandAgents(),
     workspace: (context) =>
       openWorkspace(new Home({ cwd, now: context.now, isAgent: false, elsewhere: context }), context),
+    async approval(store, request): Promise<Command> {
+      return (await readApproval(await homeAt({ directory: cwd, store }), request)).command;
+    },
   };
   return parts;
 }

@@ -1,8 +1,14 @@
-import { RefusalError } from "@mission-ledger/core/problem";
-import type { Reading } from "@mission-ledger/core/schema/commands";
+import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
+import type { Command, Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { withoutFileHint } from "@mission-ledger/engine/file-hint";
-import { type Agent, type MissionFolder, partsOf, type SprintContext } from "@mission-ledger/engine/functions";
+import {
+  type Agent,
+  type FolderParts,
+  type MissionFolder,
+  partsOf,
+  type SprintContext,
+} from "@mission-ledger/engine/functions";
 import { withLoop } from "@mission-ledger/engine/loop";
 import { missionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
@@ -10,12 +16,12 @@ import { maskSecrets } from "@mission-ledger/system/secrets";
 import { blocked, type Step } from "@mission-ledger/tick/step";
 import { status } from "@mission-ledger/views/status";
 import { ApplicationFailure } from "@temporalio/common";
-import { now, withHeartbeat } from "./attempt.ts";
 import type { MissionActivities, Progress } from "./protocol.ts";
-import { recordOnce } from "./record-once.ts";
+import { now, recordOnce, withHeartbeat } from "./retries.ts";
 
 /** Each activity opens the ledger afresh, on whichever worker is free, and replays what follows the snapshot. */
 const EVENTS_PER_SNAPSHOT = 25;
+const FOLDER_RECHECK_MS = 30_000;
 
 /** Where each mission's ledger is, and the two things that only you can do. */
 export interface MissionActivityOptions {
@@ -45,11 +51,28 @@ export function missionActivities(options: Options): MissionActivities {
     advanceMission: (mission) => advance(options, mission, undefined),
     assessMission: (mission) => advance(options, mission, "ASSESS"),
     runMissionSprint: (mission) => advance(options, mission, "SPRINT"),
-    recordMissionCommand: (mission, command) =>
-      withHeartbeat(async ({ owner }) =>
-        recordOnce(missionLedger(await storeOf(options, mission), EVENTS_PER_SNAPSHOT), owner, command),
-      ),
+    recordMissionCommand: (mission, command) => record(options, mission, command),
   };
+}
+
+function record(options: Options, mission: string, command: Command): Promise<Problem[]> {
+  return withHeartbeat(async ({ owner }) => {
+    const store = await storeOf(options, mission);
+    const ledger = missionLedger(store, EVENTS_PER_SNAPSHOT);
+    if (!("workspace" in options) || (command.type !== "approve" && command.type !== "newBaseline"))
+      return recordOnce(ledger, owner, command);
+    if (command.mission !== undefined)
+      return [
+        problem("invalid-command", `This mission is its folder's mission.yaml. Send ${command.type} without one.`),
+      ];
+    const folder = (await options.workspace(mission)) as FolderParts;
+    try {
+      return await recordOnce(ledger, owner, await folder.approval(store, command));
+    } catch (error) {
+      if (error instanceof RefusalError) return error.problems;
+      throw error;
+    }
+  });
 }
 
 /**
@@ -77,10 +100,15 @@ function advance(options: Options, mission: string, action: "ASSESS" | "SPRINT" 
       return { state: await ledger.state(), step: blocked(refusal) };
     });
     signal.throwIfAborted();
-    const waitMs = step.action === "WAIT" ? Date.parse(step.until) - Date.now() : null;
     const shown = "workspace" in options ? step : withoutFileHint(step);
-    return { status: status(state, shown), isStopped: state.stops.length > 0, waitMs };
+    return { status: status(state, shown), isStopped: state.stops.length > 0, waitMs: waitAfter(step) };
   });
+}
+
+function waitAfter(step: Step): number | null {
+  if (step.action === "WAIT") return Date.parse(step.until) - Date.now();
+  // A try that was taken for lost keeps the folder until it hears of that.
+  return step.action === "BLOCKED" && step.cause === "already-running" ? FOLDER_RECHECK_MS : null;
 }
 
 async function partsFor(options: Options, mission: string, signal: AbortSignal): Promise<ReturnType<typeof partsOf>> {

@@ -14,9 +14,8 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
-import { Inbox } from "./inbox.ts";
 import type { MissionActivities, Progress } from "./protocol.ts";
-import { type MissionWorkflowStatus, missionStatus } from "./signals.ts";
+import { Inbox, type MissionWorkflowStatus, missionStatus } from "./signals.ts";
 
 const MINUTE_MS = 60_000;
 const DEFAULTS = {
@@ -120,7 +119,9 @@ function activitiesFor({ heartbeatTimeoutMs, measureTimeoutMs }: Settings): Miss
   };
   const proxy = (own: Partial<ActivityOptions>): MissionActivities =>
     proxyActivities<MissionActivities>({ ...shared, ...own });
-  const { advanceMission, recordMissionCommand } = proxy({});
+  const { recordMissionCommand } = proxy({});
+  // In a folder it may find work that an earlier run left, and measure that.
+  const { advanceMission } = proxy({ startToCloseTimeout: 10 * MINUTE_MS + measureTimeoutMs });
   const { assessMission } = proxy({
     startToCloseTimeout: measureTimeoutMs,
     retry: { ...retry, maximumAttempts: MEASURE_ATTEMPTS },

@@ -1,12 +1,12 @@
 import type { Problem } from "@mission-ledger/core/problem";
-import type { Command } from "@mission-ledger/core/schema/commands";
+import type { AnyCommand } from "@mission-ledger/core/released";
 import type { Status } from "@mission-ledger/views/status";
 
 /** Where a mission stands once every step that needs only the rules has been taken. */
 export interface Progress {
   status: Status;
   isStopped: boolean;
-  /** For WAIT. The worker works it out, since its clock is the one that `tick` will ask. */
+  /** For WAIT, and for a folder that is in use. The worker works it out, since its clock is the one that `tick` will ask. */
   waitMs: number | null;
 }
 
@@ -19,5 +19,5 @@ export interface MissionActivities {
   /** Runs a sprint, if that is the next step, and advances. */
   runMissionSprint(mission: string): Promise<Progress>;
   /** Appends a person's command once, and gives the problems if it is refused. */
-  recordMissionCommand(mission: string, command: Command): Promise<Problem[]>;
+  recordMissionCommand(mission: string, command: AnyCommand): Promise<Problem[]>;
 }

@@ -1,2 +1,2 @@
 export { type MissionWorkflowOptions, missionWorkflow } from "./mission-workflow.ts";
-export { type MissionWorkflowStatus, missionSignals, missionStatus } from "./signals.ts";
+export { folderSignals, type MissionWorkflowStatus, missionSignals, missionStatus } from "./signals.ts";

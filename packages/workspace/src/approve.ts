@@ -1,10 +1,13 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import type { Command } from "@mission-ledger/core/schema/commands";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { ApprovalRequest } from "@mission-ledger/engine/functions";
 import { headOf } from "@mission-ledger/system/git";
 import { missionChanges } from "@mission-ledger/views/mission-changes";
 import { pinTip } from "./checkouts/approving.ts";
 import type { Home } from "./home.ts";
 import { loadMissionFile } from "./mission-file/load.ts";
-import { checkPins, pinFiles } from "./pins.ts";
+import { checkPins, type Pinning, pinFiles } from "./pins.ts";
 import { MISSION_FILE } from "./root.ts";
 import { fromDryRun, missionWarnings } from "./warnings.ts";
 
@@ -16,32 +19,33 @@ export interface Approved {
   version: number | undefined;
 }
 
-/** Approves the mission file as it stands, and pins the protected files. */
-export async function approveFile(
+/** The command that would approve the mission file as it stands and pin the protected files, and what it was made from. */
+export async function readApproval(
   home: Home,
-  request: {
-    type: "approve" | "newBaseline";
-    by: string;
-    reason: string | undefined;
-    resetBudget?: boolean | undefined;
-  },
-): Promise<Approved> {
+  request: ApprovalRequest,
+): Promise<{
+  command: Command;
+  mission: ApprovedMission;
+  pinning: Pinning & { unmatched: string[] };
+  changedPins: string[];
+}> {
   const { root } = home;
   const { written, mission } = loadMissionFile(root);
-  const { approval, baseline } = await home.ledger.state();
+  const { baseline } = await home.ledger.state();
   const { pinning, changedPins } = (await home.usesCheckouts(mission))
     ? await pinTip(root, mission, baseline)
     : { pinning: await pinFiles(root, mission), changedPins: baseline ? checkPins(root, baseline).changed : [] };
   const { pins, ignoreRules } = pinning;
-  const events = await home.execute({
-    ...request,
-    mission: written,
-    file: MISSION_FILE,
-    pins,
-    ignoreRules,
-    changedPins,
-    commit: mission.version === 2 ? await headOf(root) : undefined,
-  });
+  const commit = mission.version === 2 ? await headOf(root) : undefined;
+  const command = { ...request, mission: written, file: MISSION_FILE, pins, ignoreRules, changedPins, commit };
+  return { command, mission, pinning, changedPins };
+}
+
+export async function approveFile(home: Home, request: ApprovalRequest): Promise<Approved> {
+  const { root } = home;
+  const { command, mission, pinning, changedPins } = await readApproval(home, request);
+  const { approval } = await home.ledger.state();
+  const events = await home.execute(command);
   const changes = [
     ...(approval ? missionChanges(approval.mission, mission) : []),
     ...changedPins.map((path) => `${path}: accepted as it is now`),

@@ -1,5 +1,5 @@
 import proto from "@temporalio/proto";
-import { DefaultLogger, Runtime, Worker } from "@temporalio/worker";
+import { Worker } from "@temporalio/worker";
 import { postgresStore } from "mission-ledger/postgres";
 import { missionActivities } from "mission-ledger/temporal";
 import { expect, it } from "vitest";
@@ -7,7 +7,6 @@ import { golden, goldenText } from "../../golden/folder.ts";
 import { firstReleaseHere, untilHeld } from "./first-release.ts";
 import { useServers } from "./harness.ts";
 
-Runtime.install({ logger: new DefaultLogger("ERROR") });
 const servers = useServers();
 const replay = (history) =>
   Worker.runReplayHistory(

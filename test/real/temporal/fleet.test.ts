@@ -65,7 +65,7 @@ it("ends 50 missions rightly on two workers, one of them killed mid-sprint", { t
     expect(closed.map(({ sprint }) => sprint)).toEqual(of("plan.created").map(({ id }) => id));
     expect(of("state.assessed")).toHaveLength(closed.filter(({ outcome }) => outcome !== "skipped").length + 1);
     expect([of("mission.approved").length, of("goal.retired").length]).toEqual([1, isPossible ? 0 : 1]);
-    const isLost = ({ outcome, note }) => outcome === "aborted" && note === "Its worker was lost.";
+    const isLost = ({ outcome, findings }) => outcome === "aborted" && findings[0].detail === "Its worker was lost.";
     lost.push(...closed.filter(isLost).map(({ sprint }) => sprint));
     const done = closed.filter(({ outcome }) => outcome === "done").map(({ sprint }) => sprint);
     const called = agents().filter(({ mission }) => mission === name);

@@ -1,13 +1,15 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
+import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { openMission } from "mission-ledger";
 import { postgresStore } from "mission-ledger/postgres";
-import { afterAll, beforeAll } from "vitest";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { startServers } from "./servers.ts";
 
 export { eventually } from "./servers.ts";
+
+Runtime.install({ logger: new DefaultLogger("ERROR") });
 
 const WORKFLOW = fileURLToPath(new URL("node_modules/mission-ledger/dist/lib/temporal-workflow.js", import.meta.url));
 
@@ -22,5 +24,17 @@ export function useServers() {
     writeFileSync(servers.bundle, code);
   });
   const store = (mission) => postgresStore({ pool: servers.pool, mission });
-  return Object.assign(servers, { store, open: (mission) => openMission({ store: store(mission) }) });
+  /** A worker in this process, until the test ends. */
+  async function work(taskQueue, activities) {
+    const connection = await NativeConnection.connect({ address: servers.address });
+    const workflowBundle = { codePath: servers.bundle };
+    const worker = await Worker.create({ connection, taskQueue, workflowBundle, activities });
+    const running = worker.run();
+    onTestFinished(async () => {
+      worker.shutdown();
+      await running;
+      await connection.close();
+    });
+  }
+  return Object.assign(servers, { store, work, open: (mission) => openMission({ store: store(mission) }) });
 }

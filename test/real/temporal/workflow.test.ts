@@ -3,13 +3,12 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
-import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { Worker } from "@temporalio/worker";
 import { missionActivities } from "mission-ledger/temporal";
 import { missionSignals, missionStatus } from "mission-ledger/temporal/workflow";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { eventually, useServers } from "./harness.ts";
 
-Runtime.install({ logger: new DefaultLogger("ERROR") });
 const servers = useServers();
 
 /** One mission on a worker of its own. Unless told otherwise, its agent fixes the gap that it is given. */
@@ -17,20 +16,12 @@ async function night({ mission = {}, options = {}, wrap = (activities) => activi
   const name = randomUUID();
   const [fixed, sprints] = [new Set(), []];
   const { agent = (_brief, { gap }) => void fixed.add(gap), store = (real) => real } = own;
-  const connection = await NativeConnection.connect({ address: servers.address });
   const activities = missionActivities({
     store: (mission) => store(servers.store(mission)),
     measure: own.measure ?? ((criteria) => criteria.map(({ id }) => ({ criterion: id, passed: fixed.has(id) }))),
     agent: (brief, context) => sprints.push(context.sprint) && agent(brief, context, fixed),
   });
-  const workflowBundle = { codePath: servers.bundle };
-  const worker = await Worker.create({ connection, taskQueue: name, workflowBundle, activities: wrap(activities) });
-  const running = worker.run();
-  onTestFinished(async () => {
-    worker.shutdown();
-    await running;
-    await connection.close();
-  });
+  await servers.work(name, wrap(activities));
 
   const approval = { by: "Ada", mission: { mission: "Get it right", criteria: [{ id: "tests" }], ...mission } };
   const start = { workflowId: name, taskQueue: name, args: [options] };
@@ -192,14 +183,15 @@ describe("a long sprint", () => {
     expect(await closes()).toEqual([]);
     await handle.cancel();
     await expect(handle.result()).rejects.toMatchObject({ cause: { name: "CancelledFailure" } });
-    expect(await closes()).toEqual([{ sprint: sprints[0], outcome: "aborted", note: "The run was stopped." }]);
+    const findings = [{ kind: "cut-short", detail: "The run was stopped." }];
+    expect(await closes()).toEqual([{ sprint: sprints[0], outcome: "aborted", findings }]);
   });
 
   it("is cut off by the mission's sprintTimeout", async () => {
     const policy = { sprintTimeout: "2s", attemptsPerGap: 1 };
     const { status, closes } = await night({ mission: { policy }, agent: untilAborted });
     await status(blockedBy("gaps-held"));
-    expect(await closes()).toMatchObject([{ outcome: "failed", note: "It ran out of time." }]);
+    expect(await closes()).toMatchObject([{ outcome: "failed", findings: [{ kind: "timeout" }] }]);
   });
 
   it("has its agent stopped when someone else closes it", async () => {
@@ -274,6 +266,46 @@ describe("a retried activity", () => {
     const { handle, closes, sprints } = await night({ store, agent });
     expect((await handle.result()).action).toBe("DONE");
     expect(await closes()).toEqual([{ sprint: sprints[0], outcome: "done", note: "Fixed", usage: { usd: 1.5 } }]);
+  });
+});
+
+describe("version 2, with no folder", () => {
+  const mission = { version: 2, criteria: [{ id: "tests" }, { id: "docs" }], policy: { parallel: 2 } };
+
+  it("closes each parallel sprint with its own result and cost, after the store has been away", async () => {
+    let failures = 0;
+    const store = (real) => ({
+      ...real,
+      append: (request) =>
+        request.lines[0].includes('"sprint.closed"') && failures++ < 2
+          ? Promise.reject(new Error("The store is away."))
+          : real.append(request),
+    });
+    const agent = async (_brief, { gap }, fixed) => {
+      fixed.add(gap);
+      if (fixed.size === 2) bothAtWork.dispatchEvent(new Event("now"));
+      else await once(bothAtWork, "now");
+      return { note: gap, usd: 1.5 };
+    };
+    const bothAtWork = new EventTarget();
+    const { handle, closes, sprints } = await night({ mission, store, agent });
+    expect((await handle.result()).action).toBe("DONE");
+    const closed = (await closes()).map(({ outcome, note, usage }) => `${note} ${outcome} ${usage?.usd}`);
+    expect([sprints.length, closed.sort()]).toEqual([2, ["docs done 1.5", "tests done 1.5"]]);
+  });
+
+  it("takes hints back, and refuses them to a mission without a version", async () => {
+    const asks = () => ({ question: "Which separator?" });
+    const { handle, status, ledger } = await night({ mission, agent: asks });
+    await status(blockedBy("question"));
+    await handle.signal(missionSignals.hint, { by: "Ada", text: "Keep it short" });
+    await eventually(async () => (await ledger.state()).hints?.length === 1, "the hint");
+    await handle.signal(missionSignals.clearHints, { by: "Ada" });
+    await eventually(async () => (await ledger.state()).hints.length === 0, "no hint");
+
+    const old = await night({ mission: { policy: { attemptsPerGap: 1 } }, agent: () => undefined });
+    await old.handle.signal(missionSignals.skipGap, { by: "Ada", gap: "tests" });
+    await old.status(({ refused }) => refused[0]?.code === "needs-version-2");
   });
 });
 

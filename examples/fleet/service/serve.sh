@@ -1,0 +1,2 @@
+set -x
+echo "Listening on port 8080"
