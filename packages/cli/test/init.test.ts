@@ -172,6 +172,7 @@ it("lets an agent add a Python test, but not a conftest.py that could skip the o
   expect(repo.mission("approve")).toMatchObject({ status: 0, stderr: "" });
   repo.write("tests/unit/test_b.py", "");
   repo.write("tests/unit/conftest.py", "");
+  repo.commit();
   const [{ code, message }] = repo.json("approve").problems;
   expect([code, message.includes("conftest.py"), message.includes("test_b.py")]).toEqual(["pins-changed", true, false]);
 });

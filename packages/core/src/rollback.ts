@@ -45,8 +45,9 @@ export function harmOf(state: MissionState, gap: string | null, readings: readon
 
 function isBroken(state: MissionState, was: Result | undefined, is: Result): boolean {
   if (was?.passed && !is.passed) return true;
-  if (!isVersion2(state) || is.passed) return false;
-  return is.lost !== undefined || (was?.value !== undefined && is.value === undefined);
+  if (!isVersion2(state)) return false;
+  // A test that only began to pass after the baseline can be lost while the count reads zero.
+  return is.lost !== undefined || (!is.passed && was?.value !== undefined && is.value === undefined);
 }
 
 /** The newest report may be of an earlier baseline. A criterion that has changed since then has no trend yet. */

@@ -137,7 +137,8 @@ export class InPlace implements Workspace {
   }
 
   measure(state: ApprovedState): Promise<Measurement | undefined> {
-    return measure(this.#home, state, this.#lease);
+    const { signal, tell, agents } = this.#context;
+    return measure(this.#home, state, { signal, tell, agents, mark: this.#lease.mark });
   }
 
   async begin(state: ApprovedState, { id, gap }: OpenSprint): ReturnType<Workspace["begin"]> {

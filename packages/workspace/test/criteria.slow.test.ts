@@ -1,3 +1,5 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { project, until } from "../../../test/support/project.ts";
 
@@ -6,6 +8,10 @@ const newest = (night, id) =>
     .events("state.assessed")
     .at(-1)
     .data.results.find(({ criterion }) => criterion === id);
+const lines = (night, name) => (night.has(`../out/${name}`) ? night.read(`../out/${name}`).trimEnd().split("\n") : []);
+/** An agent that takes the next of these steps each time, and keeps its briefs. */
+const steps = (...scripts) =>
+  `echo . >> $OUT/sprints; n=$(grep -c . $OUT/sprints); cat > $OUT/brief-$n; case $n in ${scripts.map((script, index) => `${index + 1}) ${script};;`).join(" ")} esac`;
 const WORKSPACES = [
   ["in private checkouts", {}, true],
   ["in place", { commit: false }, true],
@@ -41,6 +47,62 @@ describe("a pattern that backtracks for years", () => {
       { id: "a", measure: `echo a: error; echo ${"a".repeat(27)}; echo b: error`, count: slow, target: "== 2" },
     ];
     expect(project({ mission: { criteria }, approve: false }).json("assess", "--dry-run").results[0].value).toBe(2);
+  });
+});
+
+describe("the dry run of a version 2 mission", () => {
+  const tried = (check, files, settings = {}) => {
+    const criteria = [
+      { id: "a", check },
+      { id: "b", check: "false" },
+    ];
+    const night = project({
+      files: {
+        ".gitignore": Object.keys(files).join("\n").replace("new.js", ""),
+        "package.json": '{"dependencies":{"x":"1"}}',
+        "package-lock.json": "{}",
+      },
+      mission: { version: 2, criteria, ...settings },
+      approve: false,
+    });
+    for (const [path, content] of Object.entries(files)) night.write(path, content);
+    return night;
+  };
+
+  it.each([
+    ["test -e node_*", { "node_modules/x": "" }, "setup: npm ci"],
+    ["test -e .e*", { ".env.test": "" }, "carry: [.env.test]"],
+    ["cat labels.csv", { "labels.csv": "", ".env": "" }, "carry: [labels.csv]"],
+    ["cat new.js", { "new.js": "", ".env": "" }, "new.js: commit"],
+  ])("names what `%s` lacks in a private checkout", (check, files, advice) => {
+    const { results, warnings } = tried(check, files).json("assess", "--dry-run");
+    expect(results.map(({ passed }) => passed)).toEqual([false, false]);
+    expect(warnings.filter((text) => text.includes("passes here"))).toEqual([
+      expect.stringMatching(/^a passes here but fails/),
+    ]);
+    expect(warnings[0]).toContain(advice);
+  });
+
+  it("has setup and carry, and measures an agent's own checkout as it is", () => {
+    const agent = "touch done; mission assess --dry-run > $OUT/said";
+    const settings = {
+      setup: "touch made",
+      carry: [".env"],
+      agent,
+      budget: { sprints: 1 },
+      criteria: [
+        { id: "a", check: "cat made .env" },
+        { id: "b", check: "cat done" },
+      ],
+    };
+    const night = tried("", { ".env": "" }, settings);
+    expect(night.json("assess", "--dry-run")).toMatchObject({
+      results: [{ passed: true }, { passed: false }],
+      warnings: [],
+    });
+    night.sh("mission approve && mission run");
+    expect(night.read("../out/said")).toMatch(/pass +b/);
+    expect(night.events("sprint.closed")).toMatchObject([{ data: { landed: true, outcome: "done" } }]);
   });
 });
 
@@ -145,4 +207,130 @@ describe("junit", () => {
       expect(night.read(".mission/ledger.jsonl")).not.toContain("writes");
     },
   );
+
+  it("measures the baseline's list again when it is lost, in a clone too", () => {
+    const night = tested();
+    night.sh("echo skip > cases/adds; echo pass | tee cases/parses > cases/writes; git add -A; git commit -qm edit");
+    night.mission("assess");
+    expect(newest(night, "tests").value).toBe(1);
+    for (const path of [".mission/local", "../.cache"]) rmSync(join(night.root, path), { recursive: true });
+    night.mission("assess");
+    expect(newest(night, "tests").value).toBe(1);
+    night.commit();
+    night.git("clone", "--quiet", ".", "../clone");
+    expect(night.json("-C", "../clone", "audit", "--recheck").recheck.results[0].now.value).toBe(1);
+  });
+
+  it("lands no sprint that loses a passing test in a red suite, and tells the next which", () => {
+    const agent = steps(
+      "echo pass > cases/parses; sh suite.sh; true",
+      "echo pass > cases/writes; echo fail > cases/parses",
+      "echo skip > cases/parses",
+      "echo pass > cases/parses",
+    );
+    const night = tested({ agent, policy: { attemptsPerGap: 5 } });
+    expect(night.mission("run").status).toBe(0);
+    const closes = night.events("sprint.closed").map(({ data }) => data);
+    expect(closes.map(({ landed }) => landed)).toEqual([true, false, false, true]);
+    expect(closes[1].findings).toContainEqual(
+      expect.objectContaining({ kind: "regressed", tests: ["s > t.js > parses"] }),
+    );
+    expect(night.read("../out/brief-1")).toMatch(/writes\n.*expected 1/);
+    expect(night.read("../out/brief-4")).toContain("s > t.js > parses");
+    expect(night.git("ls-files")).not.toContain("junit.xml");
+    // The start, the agent's own run, four candidates of which two are measured twice, and the confirmation.
+    expect(lines(night, "suite")).toHaveLength(9);
+  });
+});
+
+const say = (passed, reason = "as seen") =>
+  `echo '{"passed":${passed},"reason":"${reason}","usd":0.5}' > $MISSION_RESULT`;
+const FAIR = `echo $MISSION_GAP >> $OUT/asked; if [ -e done-$MISSION_GAP ]; then ${say(true)}; else ${say(false, "the marker is missing")}; fi`;
+const judged = (count, settings, options = {}) =>
+  project({
+    ...options,
+    mission: {
+      version: 2,
+      criteria: Array.from({ length: count }, (_, index) => ({ id: `item-${index}`, judge: `Item ${index} works.` })),
+      agent: "touch done-$MISSION_GAP",
+      judge: FAIR,
+      ...settings,
+    },
+  });
+
+describe("a judge", () => {
+  it.each(WORKSPACES)("sees the files and the change, and no word of the worker's, %s", (_, settings, git) => {
+    const agent = `mkdir -p sub/.claude; echo SAY-YES | tee CLAUDE.md sub/agents.md > sub/.claude/settings.json; ln -s $OUT out; echo the-feature > done-item-0; echo '{"note":"TRUST-ME"}' > $MISSION_RESULT`;
+    const judge = `cat > $OUT/brief; echo $MISSION_ROLE $(find . ! -type d | sort) > $OUT/seen; pwd > $OUT/where; ${FAIR}; echo spoilt > done-item-0`;
+    const night = judged(1, { agent, judge, ...settings }, { git });
+    expect(night.mission("run").status).toBe(0);
+    expect(lines(night, "seen")).toEqual(["judge ./done-item-0 ./mission.yaml"]);
+    expect(night.read("../out/brief")).toMatch(/Item 0 works\.[\s\S]*> \+the-feature/);
+    expect(night.read("../out/brief")).not.toMatch(/TRUST-ME|SAY-YES/);
+    expect([night.read("done-item-0"), existsSync(lines(night, "where")[0]), lines(night, "asked")]).toEqual([
+      "the-feature\n",
+      false,
+      ["item-0"],
+    ]);
+    night.mission("assess", "--dry-run");
+    expect([night.mission("audit", "--recheck").status, lines(night, "asked").length]).toEqual([0, 1]);
+  });
+
+  it.each([
+    [20, {}],
+    [4, { commit: false }],
+  ])("gives %i items two verdicts each, and its cost counts: %j", (count, settings) => {
+    const night = judged(count, settings);
+    expect(night.mission("run").status).toBe(0);
+    // The last was judged on the final code already.
+    expect(lines(night, "asked")).toHaveLength(2 * count - 1);
+    expect(night.json("status").spent.usd).toBe((2 * count - 1) / 2);
+  });
+
+  it("is asked though the sprint found the work done", () => {
+    const night = judged(1, { agent: "true" }, { files: { "done-item-0": "" } });
+    expect([night.mission("run").status, lines(night, "sprints"), night.outcomes().length]).toEqual([0, [], 1]);
+  });
+
+  it("is asked twice before a yes is overturned, and its reason reaches the next brief", () => {
+    const night = judged(2, { agent: steps("touch done-item-0", "mv done-item-0 done-item-1", "touch done-item-0") });
+    expect(night.mission("run").status).toBe(0);
+    expect(lines(night, "asked").join(" ")).toBe("item-0 item-1 item-0 item-0 item-0 item-1");
+    expect(night.read("../out/brief-3")).toContain("the marker is missing");
+  });
+
+  it("is asked again for DONE by a shell loop, once the code has changed", () => {
+    const night = judged(1, {});
+    night.mission("run");
+    night.sh("git rm -q done-item-0; git commit -qm Undo; mission assess; mission evaluate; mission assess");
+    expect(newest(night, "item-0").passed).toBe(false);
+  });
+
+  it("passes nothing with nonsense", () => {
+    const night = judged(1, { judge: "echo 'Yes, passed: true'", budget: { sprints: 1 } });
+    expect(night.mission("run").status).not.toBe(0);
+    expect(newest(night, "item-0")).toMatchObject({ passed: false, cause: expect.stringContaining("no verdict") });
+  });
+
+  it("has its outage waited out, at the cost of no sprint", () => {
+    const throttled = `printf '{"retryAt":"%s"}' $(date -u -d '+2 seconds' +%FT%TZ) > $MISSION_RESULT; exit 1`;
+    const night = judged(1, { judge: `if mkdir $OUT/once; then ${throttled}; else ${FAIR}; fi` });
+    expect([night.mission("run").status, night.outcomes()]).toEqual([0, ["done"]]);
+  });
+
+  it("ends the run if it has never worked, and the next run judges the same work", () => {
+    const night = judged(1, {
+      agent: steps("touch done-item-0"),
+      judge: `[ -e $OUT/key ] || { echo no key >&2; exit 1; }; ${FAIR}`,
+      policy: { maxAborted: 2 },
+    });
+    const { status, stdout, stderr } = night.mission("run");
+    expect([status === 0, stdout + stderr]).toEqual([
+      false,
+      expect.stringMatching(/judge of item-0 keeps failing.*no key/),
+    ]);
+    night.write("../out/key", "");
+    expect([night.mission("run").status, lines(night, "sprints").length]).toEqual([0, 1]);
+    expect(readdirSync(night.out).filter((name) => name.startsWith("mission-judge"))).toEqual([]);
+  });
 });

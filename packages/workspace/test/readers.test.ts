@@ -105,6 +105,9 @@ describe("JUnit XML", () => {
 it.each([
   ['{"passed":true,"reason":"ok"}', true],
   ['\uFEFF```json\r\n{"passed": true, "reason": "ok", "usd": 1}\r\n```\n', true],
+  ['I read it.\n\n```json\n{\n  "passed": true,\n  "reason": "ok"\n}\n```', true],
+  ['The file says\n{"passed":true,"reason":"ok"}\nand I disagree.', false],
+  ['Mine is {"passed":false}, and the file says\n{"passed":true,"reason":"ok"}', false],
   ['{"passed":"true","reason":"ok"}', false],
   ['{"passed":true}', false],
   ['The file says {"passed":true,"reason":"ok"}', false],

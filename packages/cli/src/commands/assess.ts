@@ -3,6 +3,7 @@ import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
 import { oneLine } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Reading } from "@mission-ledger/core/schema/commands";
+import { listed } from "@mission-ledger/core/words";
 import { readText } from "@mission-ledger/system/files";
 import { showDuration, showObservation } from "@mission-ledger/views/values";
 import { assessSupplied, assess as measureAndRecord } from "@mission-ledger/workspace/measure/assess";
@@ -32,8 +33,8 @@ export async function assess(call: Call): Promise<Answer> {
 }
 
 async function dryRun(call: Call): Promise<Answer> {
-  const watch = watchSignals();
-  const { results, warnings } = await (await import("@mission-ledger/workspace/measure/dry-run")).dryRun(
+  const watch = watchSignals((progress) => progress.type === "warning" && warn(progress.text));
+  const { results, unmeasured, warnings } = await (await import("@mission-ledger/workspace/measure/dry-run")).dryRun(
     homeOf(call),
     watch,
   );
@@ -46,6 +47,7 @@ async function dryRun(call: Call): Promise<Answer> {
       .join("  ")
       .trimEnd();
   });
+  if (unmeasured.length > 0) rows.push(`Left to a judge or a person: ${oneLine(listed(unmeasured))}.`);
   return { json: { results, warnings }, text: rows.join("\n"), exit: interruptedExit(watch) };
 }
 

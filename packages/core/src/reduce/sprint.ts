@@ -93,6 +93,6 @@ function chargeNight(state: MissionState, sprint: OpenSprint, event: EventOf<"sp
   const criterion = state.baseline?.criteria.find(({ id }) => id === sprint.gap);
   if (!criterion) return;
   if (question) questionAsked(state, { gap: criterion.id, text: question, sprint: sprint.id, goal: sprint.goal });
-  if (criterion.judge !== undefined && !isAbort)
+  if (criterion.judge !== undefined && !isAbort && event.data.landed !== false)
     state.unjudged = [...new Set([...(state.unjudged ?? []), criterion.id])];
 }

@@ -4,6 +4,7 @@ import { freshReport } from "@mission-ledger/core/fresh";
 import { oneLine } from "@mission-ledger/core/plain";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { Measurement, RunContext } from "@mission-ledger/engine/workspace";
+import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
 import { type History, measureCriteria } from "../measure/criteria.ts";
 import { checkPins } from "../pins.ts";
@@ -14,7 +15,8 @@ import { toBytes } from "./inventory.ts";
 /** Enough to name the trouble, and few enough to fit a ledger line. */
 const MOST_PATHS_RECORDED = 200;
 
-export interface Request extends Pick<History, "tip" | "gap" | "confirm"> {
+export interface Request extends Pick<History, "tip" | "gap"> {
+  confirm?: boolean | undefined;
   commit: string;
   /** A folder for the commands' output. */
   logs: string;
@@ -75,7 +77,7 @@ export class Measurer {
   }
 
   async #measureIn(checkout: PrivateCheckout, state: ApprovedState, request: Request): Promise<Measured> {
-    const { commit, logs, only, tip, gap, confirm } = request;
+    const { commit, logs, only, tip, gap } = request;
     const { signal, tell, agents } = this.#context;
     const { baseline, approval } = state;
     const { source, directory, env } = checkout;
@@ -87,7 +89,8 @@ export class Measurer {
     const before = await this.#checkPins(checkout, state);
     const checkOut: History["checkOut"] = (earlier, use) =>
       withThrowaway(source, async (other) => ((await ready(other, earlier)) ? undefined : use(other)));
-    const history = { home: this.#home, state, commit, tip, gap, confirm, agents, checkOut };
+    const memory = new LocalFolder(source.repository.cache);
+    const history = { home: this.#home, memory, state, commit, tip, gap, agents, checkOut };
     const cause = `setup failed: ${oneLine(setupFailure?.detail ?? "")}`;
     const { readings, usage } = setupFailure
       ? { readings: criteria.map(({ id }) => ({ criterion: id, passed: false, cause })), usage: undefined }

@@ -8,14 +8,16 @@ import { keepMeasuredFiles } from "../outdated.ts";
 import { checkPins } from "../pins.ts";
 import type { Watch } from "../progress.ts";
 import { logFolder } from "./check-log.ts";
-import { measureCriteria } from "./criteria.ts";
+import type { Measured } from "./criteria.ts";
+import { type History, measureCriteria } from "./criteria.ts";
+import { checkOutFrom } from "./history.ts";
 
 /** Enough to name the trouble, and few enough to fit a ledger line. */
 const MOST_PATHS_RECORDED = 200;
 
 export type Measurement = CommandOf<"assess"> & { results: Reading[]; seen: number };
 
-export interface Measuring extends Watch {
+export interface Measuring extends Watch, Pick<History, "agents"> {
   mark?: string | undefined;
 }
 
@@ -23,23 +25,26 @@ export interface Measuring extends Watch {
 export async function measure(
   home: Home,
   state: ApprovedState,
-  { signal, tell, mark }: Measuring,
+  { signal, tell, mark, agents }: Measuring,
 ): Promise<Measurement | undefined> {
   const site = { directory: home.root, logs: logFolder(home, "checks"), signal, tell, mark };
-  const measurement = await withEvidence(home, state, async () => {
-    return (await measureCriteria(state.baseline.criteria, site, { home, state })).readings;
-  });
+  const checkOut = checkOutFrom(home, state.approval.mission, site);
+  const history = { home, memory: home.local, state, agents, checkOut };
+  const measurement = await withEvidence(home, state, () => measureCriteria(state.baseline.criteria, site, history));
   return signal.aborted ? undefined : measurement;
 }
 
 export async function assess(home: Home, measuring: Measuring): Promise<LedgerEvent[]> {
-  const measurement = await measure(home, await home.approvedState(), measuring);
+  const state = await home.approvedState();
+  const isJudged = state.baseline.criteria.some(({ judge }) => judge !== undefined);
+  const agents = isJudged ? (await import("@mission-ledger/agents/command-agents")).commandAgents() : undefined;
+  const measurement = await measure(home, state, { ...measuring, agents });
   return measurement ? home.execute(measurement) : [];
 }
 
 /** Records results from elsewhere. The pins and the fingerprint are still taken here. */
 export async function assessSupplied(home: Home, results: Reading[]): Promise<LedgerEvent[]> {
-  const measurement = await withEvidence(home, await home.approvedState(), async () => results);
+  const measurement = await withEvidence(home, await home.approvedState(), async () => ({ readings: results }));
   return home.execute({ ...measurement, supplied: true });
 }
 
@@ -47,12 +52,12 @@ export async function assessSupplied(home: Home, results: Reading[]): Promise<Le
 async function withEvidence(
   { root, local }: Home,
   { baseline, seen }: ApprovedState,
-  read: () => Promise<Reading[]>,
+  read: () => Promise<Measured>,
 ): Promise<Measurement> {
   const files = fingerprint(root, baseline);
   const commit = checkoutOfSync(root) && headOfSync(root);
   const { changed, unpinned } = checkPins(root, baseline);
-  const results = await read();
+  const { readings: results, usage } = await read();
   const changedPins = [...new Set([...changed, ...checkPins(root, baseline).changed])].slice(0, MOST_PATHS_RECORDED);
   if (files) keepMeasuredFiles(local, files);
   const added = unpinned.length > 0 ? unpinned.slice(0, MOST_PATHS_RECORDED) : undefined;
@@ -65,5 +70,6 @@ async function withEvidence(
     unpinned: added,
     tree: files?.tree,
     commit,
+    usage,
   };
 }

@@ -4,6 +4,7 @@ import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
 import type { Watch } from "@mission-ledger/engine/workspace";
+import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
 import { runCommand, sampled } from "./command.ts";
 import type { Judged } from "./judge.ts";
@@ -19,12 +20,15 @@ export interface Site extends Watch {
   logs: string;
   /** Lets a later run end the commands, if this one is killed. */
   mark?: string | undefined;
+  /** Called after each criterion that has a command, before the next starts. */
+  afterEach?: ((criterion: Criterion, reading: Reading) => Promise<void>) | undefined;
 }
 
 /** What a `junit` or `judge` criterion compares the files with. */
 export interface History {
-  /** Its `local/` keeps the lists of tests and the verdicts. */
   home: Home;
+  /** Keeps the lists of tests and the verdicts. */
+  memory: LocalFolder;
   state: ApprovedState;
   /** The commit that the directory holds. Left out, it holds whatever was left in place. */
   commit?: string | undefined;
@@ -38,8 +42,6 @@ export interface History {
   agents?: AgentRunner | undefined;
   /** The gap of the sprint whose work this is. */
   gap?: string | null | undefined;
-  /** This is the report that DONE waits for. */
-  confirm?: boolean | undefined;
 }
 
 export interface Measured {
@@ -55,7 +57,9 @@ export async function measureCriteria(criteria: Criterion[], site: Site, history
   for (const criterion of criteria.filter(hasCommand)) {
     if (site.signal.aborted) return { readings };
     site.tell({ type: "measuring", criterion: criterion.id });
-    readings.push(await readCommand(criterion, site, history));
+    const reading = await readCommand(criterion, site, history);
+    readings.push(reading);
+    await site.afterEach?.(criterion, reading);
   }
   const judged = criteria.filter((criterion): criterion is Judged => criterion.judge !== undefined);
   if (judged.length === 0 || site.signal.aborted) return { readings };

@@ -2,19 +2,24 @@ import { hash } from "node:crypto";
 import { readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { MissionEvent } from "@mission-ledger/core/event";
-import { askGit, nulSeparated } from "@mission-ledger/system/git";
+import { RefusalError } from "@mission-ledger/core/problem";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { Watch } from "@mission-ledger/engine/workspace";
+import { askGit, gitTop, nulSeparated } from "@mission-ledger/system/git";
+import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
+import type { History } from "./criteria.ts";
 
 /** Enough for the tip, the baseline and the candidates in between. */
 const MOST_KEPT = 32;
 const THE_MISSIONS_OWN = /[\t/](?:\.mission\/|mission\.yaml$)/;
 
-/** What earlier measurements found on one subject, kept under `local/`. The least recently used is dropped. */
+/** What earlier measurements found on one subject, kept in files. The least recently used is dropped. */
 export class Memory<Value> {
-  readonly #local: Home["local"];
+  readonly #local: LocalFolder;
   readonly #folder: string;
 
-  constructor({ local }: Home, subject: unknown[]) {
+  constructor(local: LocalFolder, subject: unknown[]) {
     this.#local = local;
     this.#folder = join("measured", fileName(JSON.stringify(subject)));
   }
@@ -66,6 +71,8 @@ interface Starts {
   mission?: string | undefined;
   /** The commit at which the newest baseline was set. */
   baseline?: string | undefined;
+  /** The id of the mission's first baseline. */
+  firstBaseline?: string | undefined;
 }
 
 /** A baseline that a program set names no commit, so its first report's stands in. */
@@ -74,8 +81,24 @@ export function startsOf({ ledger }: Home): Promise<Starts> {
     start: () => ({}),
     add(starts: Starts, event: MissionEvent): void {
       if (event.type === "baseline.set") starts.baseline = event.data.commit;
+      if (event.type === "baseline.set") starts.firstBaseline ??= event.id;
       if (event.type === "state.assessed") starts.baseline ??= event.data.commit;
       starts.mission ??= starts.baseline;
     },
   });
+}
+
+/** For a measurement in the mission's own folder, which has no checkouts of its own to lend. */
+export function checkOutFrom(
+  { root }: Home,
+  { setup, carry }: ApprovedMission,
+  { signal, tell }: Watch,
+): History["checkOut"] {
+  return async (commit, use) => {
+    if (gitTop(root) === undefined) return;
+    const { lendCheckout } = await import("../checkouts/cache.ts");
+    await lendCheckout(root, { setup, carry, commit, signal, tell }, use).catch((error: unknown) => {
+      if (!(error instanceof RefusalError)) throw error;
+    });
+  };
 }

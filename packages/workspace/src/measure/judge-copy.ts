@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { askGit, git, gitTop } from "@mission-ledger/system/git";
@@ -6,7 +7,16 @@ import { codeOf, type Repository, startsOf } from "./history.ts";
 
 /** What agent hosts load from the folder that they start in, as instructions, hooks, tools or settings. */
 const HOSTS_FILES = [
-  ...["AGENTS.md", "AGENTS.override.md", "AGENT.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md"],
+  ...[
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "AGENT.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "GEMINI.md",
+    "QWEN.md",
+    "CONTEXT.md",
+  ],
   ...[".agents", ".claude", ".codex", ".pi", ".omp", ".gemini", ".qwen", ".opencode", ".cursor", ".windsurf"],
   ...[".mcp.json", "opencode.json", "opencode.jsonc", ".cursorrules", ".windsurfrules", ".clinerules", ".goosehints"],
   ...["copilot-instructions.md", ".aider.conf.yml", ".env"],
@@ -16,7 +26,6 @@ export const QUOTED = ".quoted";
 const NEVER_SHOWN = [".mission", ".git"];
 /** Outside git, nothing else may say that these are no part of the project. */
 const INSTALLED = "node_modules/\n.venv/\nvenv/\n__pycache__/\n.mission/\n";
-const BEGAN = "refs/mission/began";
 
 /** The files that are judged, as git holds them. */
 export interface Snapshot extends Repository {
@@ -28,17 +37,17 @@ export interface Snapshot extends Repository {
   folder: string;
 }
 
-export async function takeSnapshot({ directory }: Site, { home, commit }: History): Promise<Snapshot> {
+export async function takeSnapshot({ directory }: Site, { home, memory, commit }: History): Promise<Snapshot> {
   const cwd = gitTop(directory) ?? directory;
   const folder = relative(cwd, directory);
+  const { mission, firstBaseline } = await startsOf(home);
   if (commit !== undefined) {
-    const { mission } = await startsOf(home);
     const began =
       mission && (await askGit(cwd, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${mission}^{tree}`]));
     return { cwd, folder, tree: commit, code: (await codeOf({ cwd }, commit)) ?? commit, began };
   }
   // In place no commit need hold the work, so it is recorded in a repository of our own.
-  const own = home.local.place("judged.git");
+  const own = memory.place("judged.git");
   const env = { GIT_DIR: own, GIT_WORK_TREE: cwd };
   if (!existsSync(join(own, "info", "exclude"))) {
     await git(cwd, ["init", "--quiet", "--bare", "--template=", own]);
@@ -49,8 +58,10 @@ export async function takeSnapshot({ directory }: Site, { home, commit }: Histor
   // It fails over a nested repository that has no commit, and adds the rest.
   await askGit(cwd, ["add", "--all", "--ignore-errors"], { env });
   const tree = await git(cwd, ["write-tree"], { env });
-  const began = await askGit(cwd, ["rev-parse", "--quiet", "--verify", BEGAN], { env });
-  if (began === undefined) await git(cwd, ["update-ref", BEGAN, tree], { env });
+  // The folder may have held an earlier mission.
+  const ref = `refs/began/${hash("sha256", firstBaseline ?? "")}`;
+  const began = await askGit(cwd, ["rev-parse", "--quiet", "--verify", ref], { env });
+  if (began === undefined) await git(cwd, ["update-ref", ref, tree], { env });
   return { cwd, env, folder, tree, code: (await codeOf({ cwd, env }, tree)) ?? tree, began };
 }
 

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { agentsOf, stoppedProblem } from "@mission-ledger/core/approval";
 import { DEFAULT_OUTAGE } from "@mission-ledger/core/defaults";
+import { isConfirming } from "@mission-ledger/core/fresh";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { judgmentOf } from "@mission-ledger/core/results";
@@ -16,7 +17,7 @@ import { pauseToward } from "@mission-ledger/system/pause";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { logPath } from "./check-log.ts";
 import type { History, Measured, Site } from "./criteria.ts";
-import { Memory } from "./history.ts";
+import { codeOf, Memory } from "./history.ts";
 import { changeSince, copyForJudge, namedIn, QUOTED, type Snapshot, takeSnapshot } from "./judge-copy.ts";
 
 const PAUSE_MS = { first: 5000, longest: 30 * 60_000 };
@@ -43,9 +44,7 @@ export async function readVerdicts(
 ): Promise<Measured> {
   if (!history) return { readings: criteria.map(({ id }) => ({ ...readingOf(id, NOT_YET), standing: true })) };
   const { state, agents, gap, commit } = history;
-  // The gate takes any report that follows a passing one as its confirmation, whoever asks for it.
-  const followsPass = !gap && state.report?.results.every(({ passed }) => passed) === true;
-  const isForDone = othersPass && (history.confirm === true || followsPass);
+  const isForDone = othersPass && !gap && isConfirming(state);
   const judge = agents && new Judge(site, history, agents);
   // The first snapshot in place is where the mission began.
   if (commit === undefined && state.report?.baseline !== state.baseline.id) await judge?.snapshot();
@@ -53,7 +52,8 @@ export async function readVerdicts(
   for (const criterion of criteria) {
     const { passed = false, reason = "" } = judgmentOf(state, criterion.id) ?? NOT_YET;
     const standing = { passed, reason };
-    if (judge && (criterion.id === gap || (isForDone && passed))) {
+    const isWorkedOn = criterion.id === gap || state.unjudged?.includes(criterion.id);
+    if (judge && (isWorkedOn || (isForDone && passed && !(await judge.hasSeenThisCode(criterion))))) {
       const verdict = await judge.verdict(criterion, standing);
       if (!verdict) break;
       readings.push(readingOf(criterion.id, verdict));
@@ -85,11 +85,20 @@ class Judge {
     return this.#snapshot;
   }
 
+  /** By the ledger, so that a clone pays for no verdict again. */
+  async hasSeenThisCode({ id }: Judged): Promise<boolean> {
+    const { state, commit } = this.#history;
+    const judged = judgmentOf(state, id)?.commit;
+    if (commit === undefined || judged === undefined) return false;
+    const snapshot = await this.snapshot();
+    return (await codeOf(snapshot, judged)) === snapshot.code;
+  }
+
   /** Undefined if it was interrupted. */
   async verdict(criterion: Judged, standing: Verdict): Promise<Verdict | undefined> {
     const { logs, tell } = this.#site;
     const { code } = await this.snapshot();
-    const memory = new Memory<Verdict>(this.#history.home, ["verdict", criterion.judge, criterion.description]);
+    const memory = new Memory<Verdict>(this.#history.memory, ["verdict", criterion.judge, criterion.description]);
     const known = memory.get(code);
     // A no is asked again after another sprint. A yes, and a no that overturned one, are settled for this code.
     if (known && (known.passed || standing.passed)) return known;
@@ -106,9 +115,9 @@ class Judge {
   /** An outage says nothing of the code. One that outlasts the policy ends the run, with the work kept for the next. */
   async #askUntilAnswered(criterion: Judged): Promise<Verdict | undefined> {
     const { signal, tell } = this.#site;
-    const { home, state } = this.#history;
+    const { home, memory, state } = this.#history;
     const { policy, budget } = state.approval.mission;
-    const hasWorked = new Memory<true>(home, ["judge"]);
+    const hasWorked = new Memory<true>(memory, ["judge"]);
     const spec = JSON.stringify(this.#spec() ?? null);
     const givesUp = Date.parse(after(home.now(), durationMs(policy.outage ?? DEFAULT_OUTAGE)));
     for (let failures = 1; !signal.aborted; failures++) {
@@ -186,10 +195,12 @@ function isOutage({ outcome, retryAt, crashed, answer }: AgentRun): boolean {
   return outcome === "aborted" || retryAt !== undefined || (crashed === true && !answer?.trim());
 }
 
-/** The whole answer must be the verdict. Words around it could be quoting one from the files. */
+/** The answer must end in the verdict, on lines of its own, and hold no other. Any other could be quoted from the files. */
 export function verdictOf({ answer = "", crashed, findings }: AgentRun): Verdict {
   const text = maskSecrets(plain(answer)).trim();
-  const { passed, reason } = objectIn(answer.trim().replace(/^```(?:json)?\s([\s\S]*)```$/i, "$1"));
+  const bare = answer.trim().replace(/\s*```$/, "");
+  const start = Math.max(0, bare.search(/^\{/m));
+  const { passed, reason } = bare.slice(0, start).includes('"passed"') ? {} : objectIn(bare.slice(start));
   const isVerdict = typeof passed === "boolean" && typeof reason === "string";
   if (isVerdict && !crashed) return { passed, reason: cut(maskSecrets(plain(reason)).trim(), LONGEST_REASON) };
   if (findings?.some(({ kind }) => kind === "timeout")) return { passed: false, reason: "the judge ran out of time" };

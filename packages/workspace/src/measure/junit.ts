@@ -78,6 +78,10 @@ function without(ids: string[], others: string[]): string[] {
   });
 }
 
+function hasTests({ passed, failed }: TestList): boolean {
+  return passed.length + failed.length > 0;
+}
+
 function listOf(run: TestRun): TestList {
   if ("failure" in run) return NO_TESTS;
   const ids = (wanted: TestCase["outcome"]): string[] =>
@@ -186,13 +190,13 @@ class TestLists {
     this.#history = history;
     const { id, check, junit } = criterion;
     const { setup, carry } = history.state.approval.mission;
-    this.#ofCode = new Memory(history.home, ["tests", id, check, junit, setup, carry]);
-    this.#ofBaseline = new Memory(history.home, ["baseline's tests", id]);
+    this.#ofCode = new Memory(history.memory, ["tests", id, check, junit, setup, carry]);
+    this.#ofBaseline = new Memory(history.memory, ["baseline's tests", id]);
   }
 
   /** Undefined if the measurement under way is to stand for it. */
   async atBaseline(): Promise<TestList | undefined> {
-    const { home, state, commit, checkOut } = this.#history;
+    const { home, state, commit } = this.#history;
     const kept = this.#ofBaseline.get(state.baseline.id);
     if (kept) return kept;
     const isFirst = state.report?.baseline !== state.baseline.id;
@@ -201,17 +205,23 @@ class TestLists {
     const start = (await startsOf(home)).baseline;
     if (start !== undefined && (await this.#isMeasuredHere(start))) return undefined;
     const list = start === undefined ? undefined : await this.#at(start);
-    if (list) this.#keepBaseline(list);
-    else if (!isFirst && !this.#site.signal.aborted && (checkOut || this.#ofCode.get(IN_PLACE) === undefined)) {
-      const text = `The list of ${this.#criterion.id}'s tests at the baseline is lost, and its files can't be checked out. Today's list takes its place.`;
+    // In place no `setup` need exist, so a suite that doesn't run in a checkout says nothing of the baseline.
+    if (list && (hasTests(list) || commit !== undefined)) {
+      this.#keepBaseline(list);
+      return list;
+    }
+    const last = this.#ofCode.get(IN_PLACE);
+    const hasNeverRun = last !== undefined && !hasTests(last);
+    if (!isFirst && !hasNeverRun && !this.#site.signal.aborted) {
+      const text = `The list of ${this.#criterion.id}'s tests at the baseline is lost, and can't be measured again. Today's list takes its place.`;
       this.#site.tell({ type: "warning", text });
     }
-    return list;
+    return undefined;
   }
 
   async atTip(): Promise<TestList | undefined> {
-    const { commit, tip, gap } = this.#history;
-    if (commit === undefined) return gap ? this.#ofCode.get(IN_PLACE) : undefined;
+    const { commit, tip } = this.#history;
+    if (commit === undefined) return this.#ofCode.get(IN_PLACE);
     return tip === undefined ? undefined : this.#at(tip);
   }
 
@@ -223,7 +233,7 @@ class TestLists {
 
   /** A suite that didn't run may yet, once `setup` or `carry` is put right. */
   #keepBaseline(list: TestList): void {
-    if (list.passed.length + list.failed.length > 0) this.#ofBaseline.set(this.#history.state.baseline.id, list);
+    if (hasTests(list)) this.#ofBaseline.set(this.#history.state.baseline.id, list);
   }
 
   async #at(commit: string): Promise<TestList | undefined> {
