@@ -6,9 +6,8 @@ import type { History } from "@mission-ledger/views/history/history";
 import { type Report, reportOf } from "@mission-ledger/views/report/report";
 import type { DriftVerdict, Sessions } from "@mission-ledger/views/report/sessions";
 import { gatherEvidence } from "@mission-ledger/workspace/evidence";
-import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "./call.ts";
-import type { ReadSource } from "./read-source.ts";
+import { type ReadSource, readLocal } from "./read-source.ts";
 
 /** The ledger's report, with all that this checkout can add to it. */
 export async function readReport(call: Call, source: ReadSource, history: History): Promise<Report> {
@@ -18,7 +17,7 @@ export async function readReport(call: Call, source: ReadSource, history: Histor
     now: call.now(),
     evidence: await gatherEvidence(home, history, !call.flag("no-output")),
     sessions: home && (await readSessions(home.root, history)),
-    ...(home && lookAtRun(home, history.state.sprints)),
+    ...(await readLocal(source, history.state)),
   });
 }
 

@@ -2,8 +2,10 @@ import type { MissionState } from "@mission-ledger/core/state";
 import type { NextStep } from "@mission-ledger/engine/workspace";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
+import type { Local } from "@mission-ledger/views/status";
 import type { Home } from "@mission-ledger/workspace/home";
 import { nextStep } from "@mission-ledger/workspace/next-step";
+import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "./call.ts";
 import { homeOf } from "./home.ts";
 
@@ -20,6 +22,11 @@ export interface ReadSource {
 
 export function namesStore(call: Call): boolean {
   return call.flag("store") || call.flag("mission");
+}
+
+/** What only the checkout knows of the mission. */
+export async function readLocal({ home }: ReadSource, { sprints }: Pick<MissionState, "sprints">): Promise<Local> {
+  return home ? { ...lookAtRun(home, sprints), missionFile: await home.missionFile() } : {};
 }
 
 /** The mission that `--store URL --mission NAME` names, or else the home's. */

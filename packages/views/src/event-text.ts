@@ -91,5 +91,5 @@ function reportSentence({ id, data }: EventOf<"state.assessed">, criteria: Crite
   const readings = results.map(
     (one) => `${one.criterion} ${showReading(observationOf(one), deciders.get(one.criterion))}`,
   );
-  return `${supplied ? "Supplied" : "Measured"}: ${listed(readings)}.`;
+  return `${supplied ? "Supplied" : data.confirm ? "Measured again, to confirm" : "Measured"}: ${listed(readings)}.`;
 }

@@ -54,7 +54,8 @@ export function verdictOf(status: Status): Verdict {
     return { word: `Blocked: ${code}`, headline, code, tone: "warn", reason, ...way };
   }
   const going = { word: "In progress", tone: "strong", reason, next } as const;
-  if (run?.state === "alive") return { ...going, headline: "Running", next: "mission watch" };
+  if (run?.state === "alive")
+    return { ...going, headline: "Running", reason: atWork(status) ?? reason, next: "mission watch" };
   const interruption = interruptionOf(status);
   if (interruption)
     return { word: "Interrupted", headline: "Interrupted", tone: "warn", reason: interruption, next: "mission run" };
@@ -64,6 +65,13 @@ export function verdictOf(status: Status): Verdict {
   }
   if (run === undefined || status.sprint) return { ...going, headline: "In progress" };
   return { ...going, headline: "Unfinished", reason: `No run is at work in this checkout. ${reason}` };
+}
+
+/** Tick's reason names one open sprint, and when it would expire. */
+function atWork({ step, sprints = [] }: Status): string | undefined {
+  if (step.action !== "WAIT" || step.sprint === undefined) return undefined;
+  const names = listed(sprints.map(({ id, gap }) => `${shortId(id)} on ${gap}`));
+  return `${sprints.length === 1 ? "A sprint is" : `${sprints.length} sprints are`} at work: ${names}.`;
 }
 
 function interruptionOf({ run, sprints = [], lastSprint, step }: Status): string | undefined {
@@ -81,11 +89,12 @@ function interruptionOf({ run, sprints = [], lastSprint, step }: Status): string
 }
 
 /** Where the ledger's word can't be taken at face value. */
-export function cautionsOf({ step, report, criteria, warnings = [] }: Status): string[] {
+export function cautionsOf({ step, report, criteria, warnings = [], pendingEdit }: Status): string[] {
   const judged = criteria.filter((one) => one.passed && one.decidedBy === "model").map(({ id }) => id);
   const files = step.action === "BLOCKED" ? (step.files ?? []) : [];
   return given([
     files.some((file) => !step.reason.includes(file)) && `The files: ${listed(files, 20)}.`,
+    pendingEdit !== step.reason && pendingEdit && `${pendingEdit} The approved one holds until \`mission approve\`.`,
     report?.pinsUnchecked && "The protected files were not checked against their pins when this was measured.",
     ...warnings.map(({ text }) => text),
     step.action === "DONE" && judged.length > 0 && `Passed on ${OPINION}, with no measurement: ${listed(judged)}.`,
@@ -98,10 +107,10 @@ export function resultOf({ passed, awaitingReview }: CriterionStatus): "pass" | 
 }
 
 export function flagsOf(criterion: CriterionStatus): string[] {
-  const { regression, held, skipped, awaitingReview, flaky, decidedBy } = criterion;
+  const { regression, held, skipped, asked, awaitingReview, flaky, decidedBy } = criterion;
   return given([
     regression && "regression",
-    skipped ? "skipped" : held && "held",
+    skipped ? "skipped" : asked ? "question" : held && "held",
     awaitingReview && "awaiting review",
     flaky && "flaky",
     decidedBy === "model" && "model's opinion",
@@ -123,7 +132,7 @@ export function nowText(criterion: CriterionStatus): string {
 /** What needs a person comes first, for a view that has no room for all. */
 export function byUrgency(criteria: CriterionStatus[]): CriterionStatus[] {
   const rank = (one: CriterionStatus): number =>
-    [one.regression, one.held, one.awaitingReview, !one.passed, one.flaky, true].indexOf(true);
+    [one.regression, one.asked, one.held, one.awaitingReview, !one.passed, one.flaky, true].indexOf(true);
   return criteria.toSorted((one, other) => rank(one) - rank(other));
 }
 

@@ -1,7 +1,8 @@
-import { policyOf } from "@mission-ledger/core/approval";
+import { editProblem, isApproved, isVersion2, type MissionFileFinding, policyOf } from "@mission-ledger/core/approval";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { missionGaps } from "@mission-ledger/core/gaps";
 import { isHeld } from "@mission-ledger/core/hold";
+import { patienceLeft, patienceOf } from "@mission-ledger/core/patience";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import {
@@ -11,6 +12,7 @@ import {
   type Observation,
   type Spent,
 } from "@mission-ledger/core/state";
+import { isSkipped, questionOf } from "@mission-ledger/core/steering";
 import type { Step } from "@mission-ledger/tick/step";
 import { agentNames } from "./agent-name.ts";
 import { type Warning, warningsOf, withDecider } from "./sprint-facts.ts";
@@ -40,6 +42,8 @@ export interface CriterionStatus {
   /** A `person` reviews it, or a `model` judges it. */
   decidedBy?: Decider;
   skipped?: boolean;
+  /** It waits for the answer to a question. */
+  asked?: boolean;
 }
 
 export interface OpenSprintStatus {
@@ -64,6 +68,7 @@ export interface Local {
   run?: RunStatus | undefined;
   /** By sprint. */
   activity?: Map<string, string | undefined>;
+  missionFile?: MissionFileFinding | undefined;
 }
 
 export interface GoalStatus {
@@ -93,7 +98,11 @@ export interface Status {
   /** Every open sprint. */
   sprints?: OpenSprintStatus[];
   questions?: { gap: string; text: string; sprint: string }[];
-  hints?: { text: string; gap?: string | undefined }[];
+  hints?: { text: string; gap?: string | undefined; answers?: string | undefined }[];
+  /** In version 2: how many sprints in a row may bring nothing new, and how many more. */
+  patience?: { allowed: number; left: number };
+  /** An edit to the mission file that waits for `approve`, while the approved mission goes on. */
+  pendingEdit?: string;
   /** What the guards saw of the newest sprints. */
   warnings?: Warning[];
   /** Absent where it can't be known, as for a ledger in a database. */
@@ -108,6 +117,8 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
   const sprint = state.sprints.at(-1);
   const criteria = criteriaStatus(state);
   const agents = agentNames(state);
+  const left = patienceLeft(state);
+  const edit = isApproved(state) && isVersion2(state) && editProblem(state, local.missionFile);
   const recent = state.attempts.map((attempt) => withDecider(attempt, state.baseline?.criteria));
   return {
     mission: state.approval?.mission.mission ?? null,
@@ -135,8 +146,10 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
       activity: run?.state === "alive" ? activity?.get(id) : undefined,
       waiting: waiting?.reason,
     })),
-    questions: state.questions ?? [],
-    hints: (state.hints ?? []).map(({ text, gap }) => ({ text, gap })),
+    questions: (state.questions ?? []).map(({ gap, text, sprint }) => ({ gap, text, sprint })),
+    hints: (state.hints ?? []).map(({ text, gap, answers }) => ({ text, gap, answers })),
+    ...(left !== undefined && { patience: { allowed: patienceOf(state), left } }),
+    ...(edit && edit.code === "unapproved" && { pendingEdit: edit.message }),
     warnings: warningsOf(recent, criteria),
     ...(run && { run }),
   };
@@ -176,7 +189,8 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
       firstPassed: typeof first === "boolean" ? first : null,
       trend: recent,
       ...(decidedBy && { decidedBy }),
-      ...(state.skipped?.includes(id) && { skipped: true }),
+      ...(isSkipped(state, id) && { skipped: true }),
+      ...(questionOf(state, id) && { asked: true }),
     };
   });
 }

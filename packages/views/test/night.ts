@@ -6,8 +6,16 @@ import { writeLine } from "@mission-ledger/store/line";
 import { tick } from "@mission-ledger/tick/tick";
 import { encodeTime } from "ulid";
 import { emptyHistory, record } from "../src/history/history.ts";
+import { Story } from "../src/history/story.ts";
+import { markdown } from "../src/report/markdown.ts";
+import { page } from "../src/report/page.ts";
 import { reportOf } from "../src/report/report.ts";
+import { statusText } from "../src/status.ts";
+import { PLAIN_SCREEN } from "../src/terminal/layout.ts";
+import { RunStory } from "../src/terminal/run-story.ts";
+import { whyStep, whyText } from "../src/why/why.ts";
 
+const WIDE = { ...PLAIN_SCREEN, width: 400 };
 const START = Date.UTC(2027, 0, 4, 22);
 
 export const HOSTILE =
@@ -60,6 +68,21 @@ export class Night {
     const seq = this.state.seq + 1;
     this.#append({ v: 1, id: idAt(seq), seq, ts: this.now, type, actor, data, ...fields });
     return this;
+  }
+
+  /** What every view says, as text. */
+  views(around = {}) {
+    const report = this.report(around);
+    const [story, run] = [new Story(WIDE), new RunStory()];
+    run.catchUp(initialState());
+    return {
+      status: statusText(report.status, WIDE),
+      why: whyText(whyStep(report.history, this.step, around), WIDE),
+      log: this.events.flatMap((event) => story.tell(report.history, event)).join("\n"),
+      run: [...run.tell(this.events), ...run.flush()].join("\n"),
+      page: page(report).content,
+      markdown: markdown(report).content,
+    };
   }
 
   /** Follows tick until it says `until`, or has no step. `agent(gap, world)` works, and gives the sprint's close. */

@@ -1,8 +1,7 @@
 import { isVersion2 } from "@mission-ledger/core/approval";
 import { status as statusOf, statusText } from "@mission-ledger/views/status";
-import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "../call.ts";
-import { readSource } from "../read-source.ts";
+import { readLocal, readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";
 import type { Answer } from "../spec.ts";
 
@@ -17,7 +16,7 @@ export async function status(call: Call): Promise<Answer> {
     const goal = await (await import("./session-status.ts")).statusWithoutMission(call);
     if (goal) return goal;
   }
-  const local = source.home && lookAtRun(source.home, state.sprints);
+  const local = await readLocal(source, state);
   if (call.json) return { json: statusOf(state, step, local) };
   // The state forgets early sprints, which matter once a person must decide, and the readings before a new baseline.
   const isSettled = step.action === "DONE" || step.action === "BLOCKED";

@@ -6,11 +6,10 @@ import { type Status, status, statusText } from "@mission-ledger/views/status";
 import { verdictOf } from "@mission-ledger/views/status-words";
 import { RunStory } from "@mission-ledger/views/terminal/run-story";
 import { liveText } from "@mission-ledger/views/terminal/status-text";
-import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "../call.ts";
 import { Follower } from "../follow.ts";
 import { print } from "../output.ts";
-import { readSource } from "../read-source.ts";
+import { readLocal, readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";
 import { type Answer, UsageError } from "../spec.ts";
 
@@ -40,7 +39,7 @@ export async function watch(call: Call): Promise<Answer> {
   try {
     for (; ; await sleep(POLL_MS)) {
       // The run is looked at first, so that what is read next holds the last lines of one that has ended.
-      const local = source.home && lookAtRun(source.home, story.state?.sprints ?? []);
+      const local = await readLocal(source, story.state ?? { sprints: [] });
       const lines = story.tell((await follower.poll()).events);
       const { state, step } = await source.standing();
       story.catchUp(state);

@@ -1,9 +1,8 @@
 import { RefusalError } from "@mission-ledger/core/problem";
 import { why as whyOf, whyStep, whyText } from "@mission-ledger/views/why/why";
-import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "../call.ts";
 import { readHistory } from "../read-history.ts";
-import { readSource } from "../read-source.ts";
+import { readLocal, readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";
 import type { Answer } from "../spec.ts";
 
@@ -13,7 +12,7 @@ export async function why(call: Call): Promise<Answer> {
   const [reference] = call.args;
   const answer =
     reference === undefined
-      ? whyStep(history, (await source.standing(history.state)).step, source.home && lookAtRun(source.home, []))
+      ? whyStep(history, (await source.standing(history.state)).step, await readLocal(source, history.state))
       : whyOf(history, reference.trim());
   if ("code" in answer) throw new RefusalError(answer);
   return call.json ? { json: answer } : { text: whyText(answer, await stdoutScreen()) };

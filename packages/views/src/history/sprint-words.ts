@@ -76,7 +76,9 @@ export function usageOf(sprints: SprintRecord[]): Usage {
   return totalUsage(sprints.map(({ closed }) => closed?.data.usage));
 }
 
-export function regressionText({ criterion, sprints }: Regression): string {
+export function regressionText({ criterion, sprints, report }: Regression): string {
+  if (report.data.confirm && sprints.length === 0)
+    return `${criterion} failed when measured again from nothing: it needs something that no commit holds, or is flaky.`;
   const names = listed(sprints.map(factsOf).map(sprintName), 4);
   if (sprints.length === 0)
     return `${criterion} broke outside any sprint: the files were edited, or its check is flaky.`;

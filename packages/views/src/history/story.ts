@@ -66,7 +66,9 @@ export class Story {
     if (event.type !== "state.assessed" || this.#results.size === 0 || event.data.changedPins.length > 0)
       return [eventText(event, criteriaAt(history, event))];
     const changes = changesText([...this.#results.values()], event.data.results, criteriaAt(history, event));
-    return [`${event.data.supplied ? "Supplied" : "Measured"}: ${changes || "no change"}.`];
+    return [
+      `${event.data.supplied ? "Supplied" : event.data.confirm ? "Measured again, to confirm" : "Measured"}: ${changes || "no change"}.`,
+    ];
   }
 }
 

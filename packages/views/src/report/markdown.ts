@@ -113,8 +113,8 @@ function landedItems({ history, evidence }: Report, size: SizeBudget): string[] 
   const item = (sprint: SprintRecord): string => {
     const [facts, id] = [factsOf(sprint), commitsOf(sprint).at(-1)];
     const subject = evidence.commits.get(id ?? "")?.subject ?? sprint.closed?.data.note?.trim().split("\n")[0];
-    const effect = text(`· ${facts.gap}: ${effectText(facts)}`, 160);
-    return joined([isCommitId(id) && id.slice(0, 7), subject && text(subject, 100), effect], " ");
+    const commit = joined([isCommitId(id) && id.slice(0, 7), subject && text(subject, 100)], " ");
+    return joined([commit, text(`${facts.gap}: ${effectText(facts)}`, 160)]);
   };
   return size.fit(landed, newest("landed sprints", 60, 5000), item).reverse();
 }

@@ -82,7 +82,9 @@ function patchBlock(patch: string): Markup {
 }
 
 export function hintsSection({ status: { hints = [] } }: Report): Content {
-  const items = hints.map(({ text, gap }) => fact(gap ?? "every sprint", quote(text)));
+  const items = hints.map(({ text, gap, answers }) =>
+    fact(gap ?? "every sprint", [quote(text), answers && html`<small>It answers: ${shortened(answers, 600)}</small>`]),
+  );
   return items.length > 0 && section("hints", "Hints in force", html`<div class="card"><dl>${items}</dl></div>`);
 }
 

@@ -61,7 +61,7 @@ function isAction(event: LedgerEvent): boolean {
 
 function actionRow({ evidence }: Report, event: LedgerEvent): Markup {
   const text = isOfType(event, "goal.retired")
-    ? `Out of tries on ${listed(event.data.open) || "a regression"} (goal ${shortId(event.data.goal)} retired).`
+    ? `Moved on from ${listed(event.data.open) || "a regression"}, still failing (goal ${shortId(event.data.goal)} retired).`
     : eventText(event);
   return html`<li class="action"><span>${shortened(evidence.mask(text), 600)}</span> ${time(event.ts)}</li>`;
 }

@@ -36,7 +36,7 @@ header > p { margin: 0 }
 [data-is] { --tone: var(--faint) }
 [data-is=good], [data-is=pass], [data-is=on-track] { --tone: var(--good) }
 [data-is=bad], [data-is=fail], [data-is=regression], [data-is=drifted] { --tone: var(--bad) }
-[data-is=warn], [data-is=held], [data-is=flaky], [data-is=skipped], [data-is=flagged], [data-is$=review] { --tone: var(--warn) }
+[data-is=warn], [data-is=held], [data-is=flaky], [data-is=skipped], [data-is=question], [data-is=flagged], [data-is$=review] { --tone: var(--warn) }
 [data-is=strong], [data-is=done], [data-is$=opinion] { --tone: var(--accent) }
 .badge { display: inline-block; min-width: 42px; margin-right: 4px; padding: 1px 8px; border-radius: 11px; font-size: 12px;
   font-weight: 600; text-align: center; vertical-align: 1px; color: var(--tone);
@@ -115,6 +115,7 @@ footer h2 { font-size: 13px; margin: 10px 0 0 }
   h1 { font-size: 22px }
   .verdict, .question, .card { padding-inline: 14px }
   .tiles { grid-template-columns: 1fr 1fr }
+  .tiles div:last-child:nth-child(odd) { grid-column: span 2 }
   .tiles dd { font-size: 18px }
   table { font-size: 13px }
   th, td { padding: 8px 4px }

@@ -3,7 +3,7 @@ import { commitsOf } from "../history/sprint-words.ts";
 import { passingText } from "../status-words.ts";
 import { given, joined, shortened, showCount, showDuration, showTime, showUsd } from "../values.ts";
 import { changeText } from "./evidence.ts";
-import { type Content, html, type Markup, quote, SprintLinks, section } from "./markup.ts";
+import { type Content, fact, html, type Markup, quote, SprintLinks, section } from "./markup.ts";
 import { costSection } from "./page-cost.ts";
 import { criteriaSection } from "./page-criteria.ts";
 import { gapsSection, hintsSection, refusedSection, regressionsSection } from "./page-gaps.ts";
@@ -71,9 +71,11 @@ function questions({ status }: Report, links: SprintLinks): Content {
 function verdictBox({ verdict, cautions, status }: Report, links: SprintLinks): Markup {
   const { headline, code, tone, reason, advice, next } = verdict;
   const isClean = status.warnings?.every(({ prevented }) => prevented) && !status.report?.pinsUnchecked;
+  const doing = (status.sprints ?? []).flatMap(({ gap, activity }) => (activity ? [fact(gap ?? "?", activity)] : []));
   return html`<div class="verdict" data-is="${tone === "good" && !isClean ? "warn" : tone}">
     <h2>${headline}${tone === "good" && !isClean && ", with warnings"}</h2>${code && html` <code class="faint">${code}</code>`}
     <p>${links.within(shortened(reason, 2000))}</p>
+    ${doing.length > 0 && html`<dl>${doing}</dl>`}
     ${cautions.length > 0 && html`<ul>${cautions.slice(0, 30).map((text) => html`<li>${links.within(text)}</li>`)}</ul>`}
     ${advice && html`<p>${advice}</p>`}${next && tone !== "good" && html`<p>Next: <code>${next}</code></p>`}</div>`;
 }
@@ -96,7 +98,7 @@ function tiles({ status, total, history, evidence: { change }, gaps }: Report): 
     ${tile("Criteria passing", passingText(status.criteria), ...passing)}
     ${tile("Sprints", total.sprints, landed, open > 0 && `${open} open`, total.ms > 0 && `${showDuration(total.ms)} of work`)}
     ${change && tile("Changed", counted(change.fileCount, "file"), `+${change.added} −${change.removed} lines`)}
-    ${tile("Cost, whole ledger", usd === undefined ? "not reported" : showUsd(usd), tokens !== undefined && `${showCount(tokens)} tokens`)}</dl>`;
+    ${total.sprints > 0 && tile("Cost, whole ledger", usd === undefined ? "not reported" : showUsd(usd), tokens !== undefined && `${showCount(tokens)} tokens`)}</dl>`;
 }
 
 function changeSection({ evidence: { change, commits }, history }: Report): Content {

@@ -90,7 +90,7 @@ export function reportOf(history: History, step: Step, around: Surroundings): Re
 }
 
 /** The fields that hold somebody's words, or a command. */
-const WORDS = new Set(["text", "reason", "cause", "activity", "waiting", "check", "measure", "description"]);
+const WORDS = new Set(["text", "answers", "reason", "cause", "activity", "waiting", "check", "measure", "description"]);
 
 function masked<Value>(value: Value, { mask }: Evidence): Value {
   return JSON.parse(JSON.stringify(value, (key, one) => (typeof one === "string" && WORDS.has(key) ? mask(one) : one)));

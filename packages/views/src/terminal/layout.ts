@@ -53,7 +53,8 @@ export function wrapped(text: string, width: number, most = Number.POSITIVE_INFI
     if (lines.length + 1 >= most) return [...lines, clipped(rest, width)];
     const fits = start(rest, Math.max(width, 2));
     const space = fits.length === rest.length ? -1 : rest.lastIndexOf(" ", fits.length);
-    const line = space > 0 ? rest.slice(0, space) : fits;
+    const afterSlash = fits.length < rest.length ? fits.lastIndexOf("/") + 1 : 0;
+    const line = space > 0 ? rest.slice(0, space) : fits.slice(0, afterSlash > 1 ? afterSlash : undefined);
     lines.push(line);
     rest = rest.slice(line.length).trimStart();
   }

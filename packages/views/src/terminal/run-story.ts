@@ -93,7 +93,7 @@ export class RunStory {
       before.length === 0 || isVoid(event.data)
         ? eventText(event, criteria)
         : confirm
-          ? `Measured once more, to confirm: ${changes || "no change"}.`
+          ? `Measured again, to confirm: ${changes || "no change"}.`
           : changes && `Measured: ${changes}.`;
     return [...this.flush(), ...given([text && timed(event.ts, text)])];
   }

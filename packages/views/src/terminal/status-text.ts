@@ -17,13 +17,14 @@ type Fact = [label: string, text: Optional<string>, mostLines?: number];
 
 /** Questions, why it stopped, each criterion, the work in hand, spending, and last the command that continues. */
 export function statusText(status: Status, screen: Screen = PLAIN_SCREEN, asOf?: string): string {
-  const { mission, step, goal, sprints = [], report, unpinned, run, hints = [] } = status;
+  const { mission, step, goal, sprints = [], report, unpinned, run, hints = [], patience } = status;
   const { width, paint } = screen;
   const verdict = verdictOf(status);
   const isOfStep = verdict.word !== "Interrupted";
+  const reason = run?.state === "alive" ? verdict.reason : step.reason;
   const top = [
     ...given([mission && paint("strong", clipped(mission, width)), asOf && paint("warn", clipped(asOf, width))]),
-    ...wrapped(isOfStep ? stepLine(step) : `INTERRUPTED: ${verdict.reason}`, width, 8).map((line) =>
+    ...wrapped(isOfStep ? stepLine({ ...step, reason }) : `INTERRUPTED: ${verdict.reason}`, width, 8).map((line) =>
       paint(isOfStep ? stepTone(step) : "bad", line),
     ),
     ...cautionsOf(status).flatMap((text) => hanging(paint("warn", "! "), 2, wrapped(text, width - 2, 8))),
@@ -36,6 +37,7 @@ export function statusText(status: Status, screen: Screen = PLAIN_SCREEN, asOf?:
       ...sprints.flatMap((sprint) => openSprintFacts(sprint, `since ${showTime(sprint.ts)} UTC`)),
       ["Last sprint", sprints.length === 0 && lastSprintText(status), 2],
       ["Hints", hints.length > 0 && `${counted(hints.length, "hint")}, lastly: ${hints.at(-1)?.text}`],
+      ["Patience", step.action !== "DONE" && patienceText(patience)],
       ["Measured", report && measuredText(report), 2],
       ["Not pinned", listed(unpinned, 3)],
       ["Spent", spentText(status), 2],
@@ -62,6 +64,7 @@ export function liveText(status: Status, now: string, screen: Screen, doing?: st
       ...questions.slice(-MOST_QUESTIONS).map(({ gap, text }): Fact => ["Question", `${gap}: ${text}`]),
       ...sprints.flatMap((sprint) => openSprintFacts(sprint, since(sprint.ts))),
       ["Now", doing ?? (sprints.length === 0 && waiting)],
+      ["Patience", patienceText(status.patience)],
       ["Spent", spentText(status), 2],
       run?.state === "alive"
         ? ["Running", `${since(run.ts)} · \`mission stop\` ends it once open sprints close`]
@@ -79,6 +82,11 @@ export function liveText(status: Status, now: string, screen: Screen, doing?: st
   ]
     .slice(-screen.height)
     .join("\n");
+}
+
+function patienceText(patience: Status["patience"]): Optional<string> {
+  if (!patience || patience.left === patience.allowed) return undefined;
+  return `${patience.allowed - patience.left} of ${patience.allowed} sprints in a row with nothing new`;
 }
 
 function questionLines({ questions = [] }: Status, { width, paint }: Screen): string[] {

@@ -21,17 +21,19 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
   const cause = step.action === "BLOCKED" ? step.cause : undefined;
   const current = wholeStatus(history, step, local);
   const verdict = verdictOf(current);
+  const isAlive = current.run?.state === "alive";
+  const { reason } = isAlive ? verdict : step;
   const broken = new Set(current.criteria.flatMap(({ id, regression }) => (regression ? [id] : [])));
   const lastBreaks = new Map(history.regressions.map((one) => [one.criterion, one]));
   const regressions = [...lastBreaks.values()].filter(({ criterion }) => broken.has(criterion));
   const goals = goalsBehind(history, cause);
-  const isStuck = ["stalled", "gaps-held", "goals-failed"].includes(cause ?? "");
+  const isStuck = ["stalled", "gaps-held", "goals-failed", "skipped"].includes(cause ?? "");
   const stuck = isStuck ? current.criteria.filter(({ passed }) => passed === false).slice(0, MOST_GAPS) : [];
   const cited = (current.warnings ?? []).flatMap(({ sprints }) => sprints.slice(0, 3));
   const spent = spentText({ spent: state.spent, budget: state.approval?.mission.budget ?? null });
   return {
     findings: [
-      verdict.word === "Interrupted" ? `INTERRUPTED: ${verdict.reason}` : stepLine(step),
+      verdict.word === "Interrupted" ? `INTERRUPTED: ${verdict.reason}` : stepLine({ ...step, reason }),
       current.run?.state === "alive" && `A run is alive, running since ${showTime(current.run.ts)} UTC.`,
       ["Not started", "Unfinished"].includes(verdict.headline) && verdict.reason !== step.reason && verdict.reason,
       ...(state.questions ?? []).map(({ gap, text }) => `A question on ${gap}: ${text}`),
@@ -52,7 +54,7 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
       ...goals.flatMap((goal) => goalLinks(history, goal)),
       ...regressions.flatMap(({ sprints }) => sprints.map(attemptLink)),
     ],
-    next: verdict.advice || verdict.word === "Interrupted" ? verdict.next : nextCommand(state, step),
+    next: verdict.advice || isAlive || verdict.word === "Interrupted" ? verdict.next : nextCommand(state, step),
   };
 }
 

@@ -46,7 +46,7 @@ export function obstacleOf(history: History, criterion: CriterionStatus): Pick<E
       question && `It waits for an answer to the question of sprint ${shortId(question.sprint)}: ${question.text}`,
       skipped && "A person skipped it, so no sprint starts on it.",
       obstacleText(tries),
-      holder && `It is held, since goal ${shortId(holder)} ran out of tries with it still failing.`,
+      holder && `It is held, since goal ${shortId(holder)} ended with it still failing.`,
       denied ? ALLOW_IT : holder && !question && !skipped && freeing(history),
     ],
     next: denied ? "mission approve" : holder && liftHint(holder),
