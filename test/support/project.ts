@@ -10,9 +10,9 @@ import { stringify } from "yaml";
 export const CLI = fileURLToPath(new URL("../../dist/cli/mission.cjs", import.meta.url));
 
 /** A folder that is removed when the test ends. */
-export function scratch() {
+export function scratch(atEnd = onTestFinished) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "mission-test-")));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  atEnd(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   return folder;
 }
 
@@ -35,8 +35,10 @@ export function project({
   approve = mission !== undefined,
   name = "project",
   env: extraEnv = {},
+  // A concurrent test passes its own.
+  context: { onTestFinished: atEnd } = { onTestFinished },
 } = {}) {
-  const home = scratch();
+  const home = scratch(atEnd);
   const [root, out, bin] = [name, "out", "bin"].map((folder) => join(home, folder));
   for (const folder of [root, out, bin]) mkdirSync(folder);
   writeFileSync(join(bin, "mission"), `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`, { mode: 0o755 });
@@ -85,7 +87,7 @@ export function project({
       const child = spawn(process.execPath, [CLI, ...args], { cwd: root, ...options, env: { ...env, ...options.env } });
       const output = { stdout: "", stderr: "" };
       for (const stream of ["stdout", "stderr"]) child[stream]?.on("data", (chunk) => (output[stream] += chunk));
-      onTestFinished(() => void child.kill("SIGTERM"));
+      atEnd(() => void child.kill("SIGTERM"));
       const ended = new Promise((resolve) =>
         child.on("close", (status, signal) => resolve({ status, signal, ...output })),
       );

@@ -5,6 +5,7 @@ import { type Problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Command, CommandOf } from "@mission-ledger/core/schema/commands";
 import { workEnds } from "@mission-ledger/core/sprint";
 import { initialState, type OpenSprint } from "@mission-ledger/core/state";
+import { after } from "@mission-ledger/core/time";
 import { shortId } from "@mission-ledger/core/words";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
@@ -223,16 +224,18 @@ export class Loop {
     const { ledger, agents, now } = this.#options;
     const state = (await ledger.state()) as ApprovedState;
     const place = await this.workspace.begin(state, sprint).catch(async (error: unknown) => {
+      if (this.#signal.aborted) return undefined;
       if (error instanceof RefusalError) await this.#close(sprint.id, cutShort(error.message), {});
       throw error;
     });
+    if (!place) return this.#settle(sprint.id, cutShort("The run was stopped before its agent started."), records);
     const closedElsewhere = new AbortController();
     const look = async (): Promise<void> => {
       if ((await ledger.state()).attempts.some((one) => one.sprint === sprint.id)) closedElsewhere.abort();
     };
     const watching = setInterval(() => look().catch(() => undefined), CLOSE_POLL_MS);
     const { mission } = state.approval;
-    const { outputOf, startsFrom } = place;
+    const { outputOf, startsFrom, setupMs = 0 } = place;
     const run = await agents
       .run({
         role: "work",
@@ -242,7 +245,7 @@ export class Loop {
         sprint: sprint.id,
         brief: (answerIn) => brief(state, { now: now(), sprint: sprint.id, answerIn, outputOf, startsFrom }),
         place,
-        ends: workEnds(state, sprint),
+        ends: workEnds(state, { ts: after(sprint.ts, setupMs), expires: after(sprint.expires, setupMs) }),
         now,
         usd: sprint.usd ?? (mission.budget.usd && mission.budget.usd - state.spent.usd),
         signal: AbortSignal.any([this.#signal, closedElsewhere.signal]),
@@ -252,7 +255,8 @@ export class Loop {
   }
 
   /** What follows an agent's run, whether this loop saw it end or found it after a crash. */
-  #settle(sprint: string, run: AgentRun, records: boolean): Promise<Finished> {
+  async #settle(sprint: string, run: AgentRun, records: boolean): Promise<Finished> {
+    await this.workspace.collect?.(sprint, run);
     return this.#inLandingTurn(async () => {
       const finished = await this.workspace.finish(sprint, run);
       const { waiting, report } = finished;

@@ -58,6 +58,12 @@ export interface Finished
   waiting?: (Problem & { files?: string[] | undefined }) | undefined;
 }
 
+/** Where a sprint's agent works, and what its brief says of that place. */
+export interface Begun extends Place, Pick<BriefContext, "outputOf" | "startsFrom"> {
+  /** How long the place took to set up, if that is not to come out of the agent's time. */
+  setupMs?: number | undefined;
+}
+
 /** A sprint that an earlier run left open, with as much as is known of its agent's run. */
 export interface LeftSprint {
   sprint: string;
@@ -84,7 +90,9 @@ export interface Workspace {
   /** Undefined if it was interrupted. With `confirm`, it reuses nothing. */
   measure(state: ApprovedState, options: { confirm: boolean }): Promise<Measurement | undefined>;
   /** Readies a place for the sprint's agent, with what only the workspace can tell it. */
-  begin(state: ApprovedState, sprint: OpenSprint): Promise<Place & Pick<BriefContext, "outputOf" | "startsFrom">>;
+  begin(state: ApprovedState, sprint: OpenSprint): Promise<Begun>;
+  /** As soon as an agent has ended, while other sprints may be landing: secures its work, so that a crash can't lose it. */
+  collect?(sprint: string, run: AgentRun): Promise<void>;
   /** Guards and commits what the agent left, and keeps it or sets it aside by core's rule. */
   finish(sprint: string, run: AgentRun): Promise<Finished>;
   /** The sprint's close is in the ledger, so its journal can go. */

@@ -4,7 +4,7 @@ import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import type { ApprovalRequest } from "@mission-ledger/engine/functions";
 import { headOf } from "@mission-ledger/system/git";
 import { missionChanges } from "@mission-ledger/views/mission-changes";
-import { pinTip } from "./checkouts/approving.ts";
+import { pinTip } from "./checkouts/tip.ts";
 import type { Home } from "./home.ts";
 import { loadMissionFile } from "./mission-file/load.ts";
 import { checkPins, type Pinning, pinFiles } from "./pins.ts";

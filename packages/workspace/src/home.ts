@@ -13,6 +13,7 @@ import type { LedgerFile } from "@mission-ledger/store/file/ledger-file";
 import { MovableLedger } from "@mission-ledger/store/file/live-ledger";
 import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
+import { nearest } from "@mission-ledger/system/files";
 import { checkoutOf } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { findMissionFile } from "./mission-file/find.ts";
@@ -46,7 +47,7 @@ export class Home {
   readonly #via: HomeOptions["via"];
 
   constructor({ cwd, now, isAgent, idSeed, via, elsewhere }: HomeOptions) {
-    this.root = missionRoot(cwd) ?? cwd;
+    this.root = missionRoot(cwd) ?? nearest(cwd, hasLiveLedger) ?? cwd;
     this.files = new MovableLedger(join(this.root, LEDGER_PATH));
     this.local = this.files.atHome.local;
     this.store = elsewhere?.store ?? this.files;
@@ -68,7 +69,12 @@ export class Home {
     return mission?.version === 2 && mission.commit && (await checkoutOf(this.root)) !== undefined;
   }
 
-  missionFile(): Promise<MissionFileFinding> {
+  async missionFile(): Promise<MissionFileFinding> {
+    // On another branch, the file is not this mission's.
+    if (this.file !== this.files.atHome && (await (await import("./checkouts/observe.ts")).isOffBranch(this.root))) {
+      const read = await this.ledger.read();
+      if ("value" in read && read.value.approval) return { digest: read.value.approval.digest };
+    }
     return findMissionFile(this.root, this.local);
   }
 
@@ -94,4 +100,10 @@ export class Home {
     if (!result.ok) throw new RefusalError(...result.problems);
     return result.events;
   }
+}
+
+/** During a run, the person may be on a branch that has neither the mission file nor the ledger. */
+function hasLiveLedger(folder: string): boolean {
+  const { current, atHome } = new MovableLedger(join(folder, LEDGER_PATH));
+  return current !== atHome;
 }

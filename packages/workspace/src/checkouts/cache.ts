@@ -14,26 +14,27 @@ import { readSettings } from "./git-folder.ts";
 import { remove } from "./inventory.ts";
 import { Journal } from "./journal.ts";
 import { missionBranch } from "./observe.ts";
-import { cacheFolder, Repository } from "./repository.ts";
+import { cacheFolder, deleteRefs, Repository } from "./repository.ts";
 
 // How private checkouts come and go.
 
-/** Says whose a folder in the cache is: the mission's home, and its branch. */
 const OWNER = "mission.json";
 const THROWAWAY = /^fresh-(\d+)-/;
+
+/** Says whose a folder in the cache is. */
+type Owner = Pick<Repository, "root" | "commonDir" | "refs"> & { branch: string };
 
 /** Readies the mission's folder in the cache, and clears away what nobody will use again. */
 export async function openSource(
   repository: Repository,
   how: Omit<Source, "repository" | "settings">,
 ): Promise<Source> {
-  const { cache, root } = repository;
+  const { cache, root, commonDir, refs } = repository;
   // It holds what is carried, which is often secret.
   mkdirSync(cache, { recursive: true, mode: 0o700 });
-  writeFileSync(join(cache, OWNER), JSON.stringify({ root, branch: how.branch }));
+  writeFileSync(join(cache, OWNER), JSON.stringify({ root, branch: how.branch, commonDir, refs } satisfies Owner));
   for (const name of readdirSync(cache)) {
-    const pid = THROWAWAY.exec(name)?.[1];
-    if (pid === undefined || send(Number(pid), 0)) continue;
+    if (!THROWAWAY.test(name) || isLentOut(name)) continue;
     remove(join(cache, name));
     await repository.release(`checkouts/${name}`);
   }
@@ -41,19 +42,26 @@ export async function openSource(
   return { ...how, repository, settings: await readSettings(repository) };
 }
 
+function isLentOut(name: string): boolean {
+  const pid = THROWAWAY.exec(name)?.[1];
+  return pid !== undefined && send(Number(pid), 0);
+}
+
 async function removeIfGone(name: string): Promise<void> {
   const folder = join(cacheFolder(), name);
   const owner = ifExists(() => readFileSync(join(folder, OWNER), "utf8"));
-  if (!owner) return;
-  const { root, branch } = JSON.parse(owner) as { root: string; branch: string };
+  // A planner's mission has yet to be written.
+  if (!owner || ifExists(() => readdirSync(folder))?.some(isLentOut)) return;
+  const { root, branch, commonDir, refs } = JSON.parse(owner) as Owner;
   const top = gitTop(root);
   if (top !== undefined) {
     // The person may only be on another branch.
     const path = `${branch}:${join(root, MISSION_FILE).slice(top.length + 1)}`;
     if (existsSync(join(root, MISSION_FILE)) || (await tryGit(top, ["cat-file", "-e", path])).ok) return;
     if (new Journal(root).branch !== undefined) return;
-    if (existsSync(root)) await new Repository(root).release().catch(() => undefined);
   }
+  // The repository outlives a worktree that was a mission's home. If it is gone too, so are the refs.
+  await deleteRefs(commonDir, `${refs}/`).catch(() => undefined);
   remove(folder);
 }
 

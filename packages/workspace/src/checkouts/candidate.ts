@@ -8,7 +8,7 @@ import { maskSecrets } from "@mission-ledger/system/secrets";
 import { checkPins } from "../pins.ts";
 import { MISSION_FILE } from "../root.ts";
 import { type PrivateCheckout, pathsIn } from "./checkout.ts";
-import { foldersAbove, onDisk, remove, toText } from "./inventory.ts";
+import { foldersAbove, onDisk, remove, toBytes, toText } from "./inventory.ts";
 
 const LINE_LENGTH = 72;
 /** Tried in turn at the start of a run, when the mission has no `commitMessage`. */
@@ -62,7 +62,7 @@ export async function stage(
     tree: await checkout.git(["write-tree"]),
     changed: allowed.map(({ path }) => toText(path)),
     tampered: tampered.map(({ path }) => toText(path)),
-    leftOut: outside.flatMap((change) => named(checkout.top, change)),
+    leftOut: outside.flatMap((change) => named(checkout, change)),
   };
 }
 
@@ -142,14 +142,14 @@ async function putBack(checkout: PrivateCheckout, { base, saveIn }: Guard, chang
 }
 
 /** Git names only the folder that it ignores. If there is little in it, the files say more. */
-function named(top: string, { path, kind }: Change): string[] {
+function named(checkout: PrivateCheckout, { path, kind }: Change): string[] {
   const text = toText(path);
   if (kind === "repository" || !text.endsWith("/")) return [text.replace(/\/$/, "")];
   const files: string[] = [];
   for (const folders = [text]; folders.length > 0; ) {
     const folder = folders.pop() ?? "";
-    for (const entry of ifExists(() => readdirSync(join(top, folder), { withFileTypes: true })) ?? []) {
-      if (TOOL_OUTPUT.test(entry.name)) continue;
+    for (const entry of ifExists(() => readdirSync(join(checkout.top, folder), { withFileTypes: true })) ?? []) {
+      if (TOOL_OUTPUT.test(entry.name) || checkout.isLent(toBytes(folder + entry.name))) continue;
       if (entry.isDirectory()) folders.push(`${folder}${entry.name}/`);
       else if (files.push(folder + entry.name) > MOST_NAMED_IN_A_FOLDER) return [text];
     }

@@ -1,10 +1,12 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
 import { errorCode, ifExists } from "@mission-ledger/system/files";
 import { askGit, type GitOptions, git, nulSeparated, tryGit, unfinishedOperations } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import { POLL_MS } from "@mission-ledger/system/pause";
 import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { SIGNING_LIMIT_MS, type Source } from "./checkout.ts";
 import { branchName, NO_HOOKS, type Repository } from "./repository.ts";
@@ -12,6 +14,7 @@ import { branchName, NO_HOOKS, type Repository } from "./repository.ts";
 /** There from just before a fast-forward until git ends by itself. */
 const UNDER_WAY = "fast-forward.json";
 const OUTPUT = "fast-forward.log";
+const MOST_COMMIT_TRIES = 12;
 const LIMIT_MS = 10 * 60_000;
 /** Git takes its locks as it starts. One that is much younger than that is somebody else's. */
 const LOCKS_TAKEN_WITHIN_MS = 30_000;
@@ -90,7 +93,16 @@ export async function fastForward(
 }
 
 /** Commits the mission's own files and nothing else that is staged. Hooks are for code. Returns why not, if it fails. */
-export async function commitOwn(
+export async function commitOwn(source: Source, files: string[], message: string): Promise<string | undefined> {
+  for (let tries = 1; ; tries++) {
+    const failure = await commitOnce(source, files, message);
+    // A git command of the person's held a lock, or moved the branch.
+    if (tries === MOST_COMMIT_TRIES || !/\.lock\b|\block\b/.test(failure ?? "")) return failure;
+    await sleep(POLL_MS);
+  }
+}
+
+async function commitOnce(
   { repository, settings, branch }: Source,
   files: string[],
   message: string,

@@ -1,11 +1,14 @@
-import { constants, copyFileSync, existsSync, readFileSync, renameSync, rmSync, utimesSync } from "node:fs";
-import { dirname } from "node:path";
+import { constants, copyFileSync, cpSync, existsSync, readFileSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Watch } from "@mission-ledger/engine/workspace";
-import { type LedgerFile, writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
-import type { MovableLedger } from "@mission-ledger/store/file/live-ledger";
+import type { LedgerFile } from "@mission-ledger/store/file/ledger-file";
+import { MovableLedger } from "@mission-ledger/store/file/live-ledger";
 import { linesOf, rewrite } from "@mission-ledger/store/file/rewrite";
+import { missionFormat } from "@mission-ledger/store/mission-format";
+import { salvage } from "@mission-ledger/store/salvage";
 import { ifExists, realDisk, syncFolder, withFile } from "@mission-ledger/system/files";
 import type { Home } from "../home.ts";
+import { LEDGER_PATH } from "../root.ts";
 import { RunLease } from "../run-lease.ts";
 import { Journal } from "./journal.ts";
 
@@ -26,10 +29,10 @@ export async function goLive({ atHome, live }: MovableLedger): Promise<void> {
 /** Writes the live copy's lines home. It stays the ledger until `commit` has made them safe from `git stash` and the like. */
 export async function writeHome({ atHome, live }: MovableLedger, commit: () => Promise<void>): Promise<void> {
   if (!live || !existsSync(live.path)) return commit();
-  await atHome.whileLocked(() => addLines(atHome, live));
+  await atHome.whileLocked(() => addLines(atHome, live, atHome));
   await commit();
   await live.whileLocked(() => {
-    addLines(atHome, live);
+    addLines(atHome, live, atHome);
     rmSync(live.path);
   });
 }
@@ -44,19 +47,29 @@ export async function bringLedgerHome(home: Home, watch: Watch): Promise<void> {
 
 /** Gives the live copy the lines that a pull or a merge has brought home since it was made. */
 export async function takeInHome({ atHome, live }: MovableLedger): Promise<void> {
-  if (live && existsSync(live.path)) await live.whileLocked(() => addLines(live, atHome));
+  if (live && existsSync(live.path)) await live.whileLocked(() => addLines(live, atHome, atHome));
 }
 
-/** As git's union merge would. No line is judged, so none is lost, and damage stays for `repair` to name. */
-function addLines(to: LedgerFile, from: LedgerFile): void {
-  const [present, offered] = [to, from].map(({ path }) => ifExists(() => readFileSync(path)) ?? Buffer.alloc(0)) as [
-    Buffer,
-    Buffer,
-  ];
+/** Lets an agent read the ledger from its checkout. What it writes there goes with the checkout's git folder. */
+export function lendLedger({ file }: Home, directory: string): void {
+  const copy = new MovableLedger(join(directory, LEDGER_PATH)).live;
+  if (copy) ifExists(() => cpSync(file.path, copy.path, { mode: constants.COPYFILE_FICLONE }));
+}
+
+/** As git's union merge would. The live copy is the ledger, so what is no event at home is only saved, not taken in. */
+function addLines(to: LedgerFile, from: LedgerFile, atHome: LedgerFile): void {
+  const bytesOf = ({ path }: LedgerFile): Buffer => ifExists(() => readFileSync(path)) ?? Buffer.alloc(0);
+  const [present, offered] = [bytesOf(to), bytesOf(from)];
   if (present.subarray(0, offered.length).equals(offered)) return;
-  const lines = offered.subarray(0, present.length).equals(present) ? [] : linesOf(to.path);
-  const known = new Set(lines.map((line) => line.trim()));
-  const added = linesOf(from.path).filter((line) => !known.has(line.trim()));
-  if (added.length > 0) rewrite(to, [...lines, ...added]);
-  if (dirname(to.path).endsWith(".mission")) writeGitAttributes(to.path);
+  let lines = linesOf(from.path);
+  if (to !== atHome || !offered.subarray(0, present.length).equals(present)) {
+    const damaged = salvage(linesOf(atHome.path), missionFormat.readLine).bad.filter(
+      ({ why }) => why.code !== "upgrade",
+    );
+    if (damaged.length > 0 && to === atHome) atHome.local.rescueFile(atHome.path);
+    const union = new Set([...linesOf(to.path), ...lines].map((line) => line.trim()));
+    for (const { text } of damaged) union.delete(text.trim());
+    lines = [...union];
+  }
+  rewrite(to, lines);
 }

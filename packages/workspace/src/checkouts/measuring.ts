@@ -38,7 +38,7 @@ export class Measurer {
   readonly #home: Home;
   readonly #context: RunContext;
   /** A new checkout has failed where the reused one passed, so that one is trusted no more. */
-  #isAlwaysFresh = false;
+  isAlwaysFresh = false;
 
   constructor(home: Home, context: RunContext, source: Source) {
     this.#home = home;
@@ -49,7 +49,10 @@ export class Measurer {
   /** The newest report, if it is of this commit's files. */
   async known({ report, baseline, approval }: ApprovedState, commit: string): Promise<Measurement | undefined> {
     if (report?.baseline !== baseline.id || report.supplied) return undefined;
-    const { tree, results, changedPins, unpinned } = report;
+    const { tree, changedPins, unpinned } = report;
+    // No judge is asked again.
+    const isJudged = (id: string): boolean => baseline.criteria.some((one) => one.id === id && one.judge !== undefined);
+    const results = report.results.map((one) => (isJudged(one.criterion) ? { ...one, standing: true } : one));
     if (tree !== (await this.checkout.source.repository.fingerprint(commit, approval.mission))) return undefined;
     return { type: "assess", baseline: baseline.id, results, changedPins, unpinned, tree, commit };
   }
@@ -61,7 +64,7 @@ export class Measurer {
     const confirm = request.confirm || (last !== undefined && passes(last));
     const measured = await this.measure(state, { ...request, confirm, isFresh: confirm });
     if (confirm && measured && !passes(measured.measurement)) {
-      this.#isAlwaysFresh = true;
+      this.isAlwaysFresh = true;
       this.checkout.uninstall();
     }
     return measured;
@@ -71,7 +74,7 @@ export class Measurer {
   async measure(state: ApprovedState, request: Request): Promise<Measured | undefined> {
     const measureIn = (checkout: PrivateCheckout): Promise<Measured> => this.#measureIn(checkout, state, request);
     if (this.#context.signal.aborted) return undefined;
-    const isFresh = request.isFresh || this.#isAlwaysFresh;
+    const isFresh = request.isFresh || this.isAlwaysFresh;
     const measured = await (isFresh ? withThrowaway(this.checkout.source, measureIn) : measureIn(this.checkout));
     return this.#context.signal.aborted ? undefined : measured;
   }

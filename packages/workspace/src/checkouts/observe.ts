@@ -13,6 +13,11 @@ export async function missionBranch(repository: Repository): Promise<string> {
   return left !== undefined && (await repository.commitAt(left)) ? left : repository.currentBranch();
 }
 
+export async function isOffBranch(root: string): Promise<boolean> {
+  const repository = new Repository(root);
+  return (await missionBranch(repository)) !== (await repository.currentBranch());
+}
+
 export async function tipFingerprint(root: string, { approval }: ApprovedState): Promise<string | undefined> {
   const repository = new Repository(root);
   return repository.fingerprint(await missionBranch(repository), approval.mission);

@@ -26,6 +26,12 @@ export function branchName(branch: string): string {
   return branch.replace(/^refs\/heads\//, "");
 }
 
+export async function deleteRefs(gitDir: string, under: string): Promise<void> {
+  const there = [`--git-dir=${gitDir}`, ...NO_HOOKS];
+  const deletions = await git(gitDir, [...there, "for-each-ref", "--format=delete %(refname)", under]);
+  if (deletions) await git(gitDir, [...there, "update-ref", "--stdin"], { input: `${deletions}\n` });
+}
+
 /** The person's repository, as a mission sees it. Only `land.ts` and the ledger's commits change its files or branches. */
 export class Repository {
   /** The mission's home. */
@@ -115,9 +121,8 @@ export class Repository {
   }
 
   /** Deletes the mission's refs, or those under one name. */
-  async release(name = ""): Promise<void> {
-    const deletions = await this.git(["for-each-ref", "--format=delete %(refname)", `${this.refs}/${name}`]);
-    if (deletions) await this.git(["update-ref", "--stdin"], `${deletions}\n`);
+  release(name = ""): Promise<void> {
+    return deleteRefs(this.commonDir, `${this.refs}/${name}`);
   }
 
   /** A partial clone fetches blobs when it needs them, and a checkout with no remote can't. */

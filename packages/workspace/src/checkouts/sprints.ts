@@ -24,6 +24,7 @@ import { PrivateCheckout, type Source } from "./checkout.ts";
 import { remove } from "./inventory.ts";
 import { type Entry, type Journal, nameOfGap, type PlainMessage, type Work } from "./journal.ts";
 import { busyProblem, fastForward } from "./land.ts";
+import { lendLedger } from "./ledger.ts";
 import { type Measured, Measurer } from "./measuring.ts";
 import { tryCommitting } from "./trial.ts";
 
@@ -70,6 +71,12 @@ export class Sprints {
     this.#journal.write(Object.assign(entry, { pid: process.pid }));
   }
 
+  /** Leaves the open sprints, or one of them, to a later run. */
+  leave(sprint?: string): void {
+    for (const [id, { entry }] of this.#open)
+      if ((sprint ?? id) === id) this.#journal.write(Object.assign(entry, { pid: 0 }));
+  }
+
   exchangeOf(sprint: string): string {
     return join(this.#source.repository.cache, "sprints", sprint);
   }
@@ -93,7 +100,7 @@ export class Sprints {
 
   // Work
 
-  async begin(state: ApprovedState, { id, gap, goal }: OpenSprint): ReturnType<Workspace["begin"]> {
+  async begin(state: ApprovedState, { id, gap, goal, ts }: OpenSprint): ReturnType<Workspace["begin"]> {
     const entry: Entry = { sprint: id, gap, goal, pid: process.pid };
     const taken = Array.from(this.#open.values(), ({ checkout }) => checkout);
     let slot = 1;
@@ -108,11 +115,15 @@ export class Sprints {
     const found = this.#journal.kept(gap);
     const kept = found?.goal === goal && (await this.#source.repository.commitAt(found.commit)) ? found : undefined;
     const earlier = kept && (await this.#startFrom(checkout, kept.commit, base));
+    // The agent must see the failure that only a new checkout showed.
+    if (this.#measurer.isAlwaysFresh) checkout.uninstall();
     // If the earlier try broke `setup`, this agent is the one to mend it.
     const failure = await checkout.ready(earlier?.commit ?? base, state.approval.mission, join(logs, "setup.log"));
+    this.#context.signal.throwIfAborted();
     if (failure && !earlier) this.#context.warn(setupProblem(failure).message);
     await checkout.lend(base);
     mkdirSync(checkout.directory, { recursive: true });
+    if (this.#home.hasOwnLedger) lendLedger(this.#home, checkout.directory);
 
     const [baseTree = "", tree = ""] = (
       await checkout.git(["rev-parse", ...[base, earlier?.commit ?? base].map((one) => `${one}^{tree}`)])
@@ -130,10 +141,8 @@ export class Sprints {
       logs,
       exchange: this.exchangeOf(id),
       mark: `${this.#source.mark}/${id}`,
-      startsFrom: kept && {
-        sprint: kept.sprint,
-        conflicts: conflicts.map((path) => relative(checkout.directory, join(checkout.top, path))),
-      },
+      setupMs: Math.max(0, Date.parse(this.#context.now()) - Date.parse(ts)),
+      startsFrom: kept && { sprint: kept.sprint, conflicts: this.#fromHome(conflicts) },
       outputOf: (criterion) => {
         const said = checkOutput(this.#home, criterion, output);
         return said && { ...said, path: resolve(this.#home.root, said.path) };
@@ -155,33 +164,31 @@ export class Sprints {
     };
   }
 
-  async finish(id: string, run: AgentRun): Promise<Finished> {
+  async collect(id: string, run: AgentRun): Promise<void> {
     const open = this.#open.get(id);
-    const lent = open?.entry.lent;
-    if (!open || !lent) return {};
-    const { entry } = open;
-    this.#journal.write(Object.assign(entry, { run }));
-    entry.work ??= await this.#commit(entry, lent, run);
-    this.#journal.write(entry);
+    if (!open?.entry.lent || open.entry.work) return;
+    this.#journal.write(Object.assign(open.entry, { run }));
+    open.entry.work = await this.#commit(open.entry, open.entry.lent, run);
+    this.#journal.write(open.entry);
     open.checkout = undefined;
+  }
 
+  async finish(id: string, run: AgentRun): Promise<Finished> {
+    const entry = this.#open.get(id)?.entry;
+    if (!entry?.work || !entry.lent) return { landed: false };
     const { candidate, hasChangedFiles, isEmpty } = entry.work;
     const finished = candidate?.mayLand ? await this.#land(entry, candidate) : await this.#withoutLanding(entry, run);
-    if (finished.waiting) return finished;
+    if (finished.waiting) {
+      this.leave(id);
+      return finished;
+    }
     const findings = [...(finished.findings ?? []), ...(entry.findings ?? [])];
     // A key that has locked itself would refuse every sprint from here on.
     if (findings.some(({ kind }) => kind === "commit-refused")) this.#plain = undefined;
     if (finished.landed || isEmpty) this.#journal.keep(entry.gap, undefined);
     else if (candidate) {
-      const conflicts = findings.flatMap(({ kind, files = [] }) => (kind === "conflict" ? files : []));
-      const { sprint, goal, measurement } = entry;
-      this.#journal.keep(entry.gap, {
-        sprint,
-        goal,
-        commit: candidate.commit,
-        conflicts: [...lent.conflicts, ...conflicts],
-        measurement,
-      });
+      const { sprint, goal, measurement, lent } = entry;
+      this.#journal.keep(entry.gap, { sprint, goal, commit: candidate.commit, conflicts: lent.conflicts, measurement });
     }
     return { landed: false, ...finished, findings, hasChangedFiles, candidate: candidate?.commit, usage: entry.usage };
   }
@@ -251,7 +258,11 @@ export class Sprints {
     const unresolved = withMarkers(checkout.top, lent.conflicts);
     this.#note(
       entry,
-      unresolved.length > 0 && { kind: "conflict", files: unresolved, detail: "Conflict markers are still there" },
+      unresolved.length > 0 && {
+        kind: "conflict",
+        files: this.#fromHome(unresolved),
+        detail: "Conflict markers are still there",
+      },
     );
     if (unresolved.length > 0) return park(staged.tree);
 
@@ -266,7 +277,7 @@ export class Sprints {
         kind: "commit-refused",
         detail: lastWords(made.refusal),
         files: this.#fromHome(staged.changed),
-        saved: log,
+        saved: relative(this.#home.root, log),
       };
       this.#note(entry, !this.#context.signal.aborted && finding);
       return park(made.tree);
@@ -298,7 +309,7 @@ export class Sprints {
     const { gap, work } = entry;
     if (work?.candidate && this.#context.signal.aborted) return { interrupted: true, report: known };
     const hasTried = !run.interrupted && !run.crashed && run.outcome !== "aborted" && run.retryAt === undefined;
-    if (!work?.isEmpty || !hasTried || gap === null) return { report: known };
+    if (!work?.isEmpty || !hasTried || !isOpen(state, entry) || gap === null) return { report: known };
     const findings = entry.findings?.length ? [] : [{ kind: "no-change" }];
     const isJudged = state.baseline.criteria.some(({ id, judge }) => id === gap && judge !== undefined);
     // A regression may have been a flake, and what a judge looks for may have been there all along.
@@ -338,7 +349,8 @@ export class Sprints {
       }
       const measured = await this.#measureCandidate(entry, candidate, state, known);
       if (!measured) return { interrupted: true, report: known };
-      if (measured.setupFailure) return { findings: [measured.setupFailure], report: known };
+      if (measured.setupFailure)
+        return { findings: [await this.#savedAtHome(entry, measured.setupFailure)], report: known };
       const { results, changedPins = [] } = measured.measurement;
       const files = changedPins.filter((path) => !known.changedPins?.includes(path));
       if (files.length > 0) return { results, findings: [{ kind: "tampered", files }], report: known };
@@ -380,7 +392,9 @@ export class Sprints {
   async #moveOnto(entry: Entry, candidate: Candidate, tip: string): Promise<Finding | undefined> {
     const { checkout } = this.#measurer;
     const { tree, conflicts } = await checkout.replay(candidate.commit, tip);
-    if (conflicts.length > 0) return { kind: "conflict", files: conflicts };
+    if (conflicts.length > 0) return { kind: "conflict", files: this.#fromHome(conflicts) };
+    if (tree === (await checkout.git(["rev-parse", `${tip}^{tree}`])))
+      return { kind: "no-change", detail: "The branch already holds its work" };
     const message = await checkout.git(["log", "-1", "--no-show-signature", "--format=%B", candidate.commit]);
     const { ok, out, error } = await checkout.commitTree(tree, tip, message, { signed: true });
     if (!ok) return { kind: "commit-refused", detail: lastWords(error) };
@@ -448,6 +462,13 @@ export class Sprints {
     const folder = join(this.#source.repository.cache, "checks", entry ? `gap-${nameOfGap(entry.gap)}` : "tip");
     mkdirSync(folder, { recursive: true });
     return folder;
+  }
+
+  /** The ledger is shared, so it names no path of this machine's. */
+  async #savedAtHome({ sprint }: Entry, finding: Finding): Promise<Finding> {
+    const log = join(await this.#logsOf(sprint), "setup.log");
+    cpSync(finding.saved ?? "", log);
+    return { ...finding, saved: relative(this.#home.root, log) };
   }
 
   /** The views read the tip's at home. */

@@ -10,6 +10,7 @@ import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { Finished, LeftSprint, Measurement, RunContext, Workspace } from "@mission-ledger/engine/workspace";
 import { writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
 import type { MovableLedger } from "@mission-ledger/store/file/live-ledger";
+import { askGit } from "@mission-ledger/system/git";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { endProcesses } from "@mission-ledger/system/strays";
 import type { Observed } from "@mission-ledger/tick/observed";
@@ -107,11 +108,12 @@ class PrivateCheckouts implements Workspace {
     this.#commitsLedger = journal.branch !== undefined;
 
     const open: LeftSprint[] = [];
-    for (const { sprint, work, run = leftRun(sprints.exchangeOf(sprint)) } of entries) {
+    for (const { sprint, run = leftRun(sprints.exchangeOf(sprint)) } of entries) {
       if (state.sprints.some(({ id }) => id === sprint)) open.push({ sprint, run });
       else {
         // Someone closed it by hand. What its agent had done is still kept.
-        if (!work) await sprints.finish(sprint, run);
+        await sprints.collect(sprint, run);
+        await sprints.finish(sprint, run);
         await sprints.forget(sprint);
       }
     }
@@ -157,6 +159,10 @@ class PrivateCheckouts implements Workspace {
     });
   }
 
+  collect(sprint: string, run: AgentRun): Promise<void> {
+    return this.#run.sprints.collect(sprint, run);
+  }
+
   finish(sprint: string, run: AgentRun): Promise<Finished> {
     return this.#run.sprints.finish(sprint, run);
   }
@@ -168,6 +174,7 @@ class PrivateCheckouts implements Workspace {
   async close(isClean: boolean): Promise<void> {
     try {
       if (!this.#started) return;
+      this.#started.sprints.leave();
       const isIdle = this.#journal.entries().length === 0;
       if (isIdle) await this.#repository.release("checkouts/");
       if (this.#commitsLedger && (await this.#returnLedger()) && isIdle) this.#journal.branch = undefined;
@@ -204,7 +211,8 @@ class PrivateCheckouts implements Workspace {
   async #commitOwnFiles(upTo: string): Promise<void> {
     const { hasOwnLedger, root } = this.#home;
     const [file, read] = [await this.#home.missionFile(), await this.#context.ledger.read()];
-    const isApproved = "digest" in file && "value" in read && file.digest === read.value.approval?.digest;
+    const approved = "value" in read ? read.value.approval?.digest : undefined;
+    const isApproved = "digest" in file && file.digest === approved && (await this.#committedDigest()) !== approved;
     const hasLedger = hasOwnLedger && existsSync(`${root}/${LEDGER_PATH}`);
     if (hasLedger) writeGitAttributes(`${root}/${LEDGER_PATH}`);
     const commits: [wanted: boolean, paths: string[], message: string][] = [
@@ -215,6 +223,14 @@ class PrivateCheckouts implements Workspace {
       const failure = wanted ? await commitOwn(this.#run.source, paths, message) : undefined;
       if (failure !== undefined) this.#context.warn(`${paths[0]} could not be committed: ${failure}`);
     }
+  }
+
+  async #committedDigest(): Promise<string | undefined> {
+    const { top, prefix } = this.#repository;
+    const text = await askGit(top, ["cat-file", "blob", `${this.#run.branch}:${prefix}${MISSION_FILE}`]);
+    if (text === undefined) return undefined;
+    const parsed = (await import("../mission-file/parse.ts")).parseMissionFile(text);
+    return "digest" in parsed ? parsed.digest : undefined;
   }
 
   async #lastingObstacle(): Promise<Obstacle | undefined> {

@@ -44,7 +44,10 @@ export async function assess(home: Home, measuring: Measuring): Promise<LedgerEv
 
 /** Records results from elsewhere. The pins and the fingerprint are still taken here. */
 export async function assessSupplied(home: Home, results: Reading[]): Promise<LedgerEvent[]> {
-  const measurement = await withEvidence(home, await home.approvedState(), async () => ({ readings: results }));
+  const state = await home.approvedState();
+  const measurement = (await home.usesCheckouts(state.approval.mission))
+    ? { ...(await (await import("../checkouts/tip.ts")).evidenceOfTip(home.root, state)), results }
+    : await withEvidence(home, state, async () => ({ readings: results }));
   return home.execute({ ...measurement, supplied: true });
 }
 

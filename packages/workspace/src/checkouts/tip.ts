@@ -1,14 +1,19 @@
 import { posix } from "node:path";
+import type { ApprovedState } from "@mission-ledger/core/approval";
+import { firstNames } from "@mission-ledger/core/limits";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
+import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import type { Baseline } from "@mission-ledger/core/state";
 import { listed } from "@mission-ledger/core/words";
 import { checkPins, pinFiles } from "../pins.ts";
-import { withFilesAt } from "./cache.ts";
+import { requireCommit, withFilesAt } from "./cache.ts";
 import { foldersAbove } from "./inventory.ts";
 import { busyProblem, obstacleAt } from "./land.ts";
 import { missionBranch } from "./observe.ts";
 import { DETACHED, Repository } from "./repository.ts";
+
+// What commands other than a run need to know of the files of the tip.
 
 type Pinned = Awaited<ReturnType<typeof pinFiles>>;
 
@@ -45,4 +50,14 @@ export async function pinTip(
   if (dirty.length === 0) return found;
   const message = `Pins come from the commit, and protected files have uncommitted changes: ${listed(dirty)}. Commit or stash them first.`;
   throw new RefusalError(problem("dirty-tree", message, "git status"));
+}
+
+/** What results from elsewhere are taken to be results of. */
+export async function evidenceOfTip(root: string, state: ApprovedState): Promise<CommandOf<"assess">> {
+  const { baseline, approval, seen } = state;
+  const repository = new Repository(root);
+  const commit = await requireCommit(repository, await missionBranch(repository));
+  const { changed } = await withFilesAt(repository, commit, async (directory) => checkPins(directory, baseline));
+  const tree = await repository.fingerprint(commit, approval.mission);
+  return { type: "assess", baseline: baseline.id, seen, changedPins: firstNames(changed), tree, commit };
 }
