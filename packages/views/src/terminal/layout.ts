@@ -52,13 +52,22 @@ export function wrapped(text: string, width: number, most = Number.POSITIVE_INFI
   for (let rest = oneLine(text); rest !== ""; ) {
     if (lines.length + 1 >= most) return [...lines, clipped(rest, width)];
     const fits = start(rest, Math.max(width, 2));
-    const space = fits.length === rest.length ? -1 : rest.lastIndexOf(" ", fits.length);
+    const space = fits.length === rest.length ? -1 : breakIn(rest, fits.length, width);
     const afterSlash = fits.length < rest.length ? fits.lastIndexOf("/") + 1 : 0;
     const line = space > 0 ? rest.slice(0, space) : fits.slice(0, afterSlash > 1 ? afterSlash : undefined);
     lines.push(line);
     rest = rest.slice(line.length).trimStart();
   }
   return lines;
+}
+
+/** The last space up to `end`. Code in backticks is there to be copied, so it moves down whole if a line can hold it. */
+function breakIn(text: string, end: number, width: number): number {
+  const space = text.lastIndexOf(" ", end);
+  const code = [...text.slice(0, end + width).matchAll(/`[^`]*`\S*/g)].findLast(({ index }) => index < space);
+  const isSplit = code && code.index + code[0].length > space && columns(code[0]) <= width;
+  const before = isSplit ? text.lastIndexOf(" ", code.index) : -1;
+  return before > 0 ? before : space;
 }
 
 /** A label, and lines that hang beside it. */
