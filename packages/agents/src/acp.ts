@@ -4,11 +4,13 @@ import { PassThrough, Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod/mini";
 import { amount, maybe, text, total, troubleOf } from "./host-output.ts";
-import { commandsOf, isWithin, type Limits, mayChange, refusedIn } from "./permissions.ts";
+import { isWithin, type Limits, mayChange, refusedIn } from "./permissions.ts";
 import { agentEntry, type HostReport, type Launch, type LaunchRequest, type Trouble } from "./preset.ts";
 
 /** Longer than Gemini CLI spends on a 429 before it says so, or a model on one answer. */
 const SILENCE_MINUTES = 10;
+/** OpenCode gives every error one code. It reports a bad request at once, and retries a 429 for a minute in silence. */
+const RETRYING_MS = 45_000;
 /** How long a silent agent has to answer its cancellation. */
 const CANCEL_MS = 2000;
 const MOST_NUDGES = 5;
@@ -48,6 +50,7 @@ class Talk {
   readonly #heard: HostReport = {};
   #talking: Promise<void> | undefined;
   #silence: NodeJS.Timeout | undefined;
+  #quietSince: number | undefined;
   #sendCancel: (() => void) | undefined;
   #isCancelled = false;
   #isAnswered = false;
@@ -55,10 +58,10 @@ class Talk {
   #messageId: string | null | undefined;
 
   constructor(request: LaunchRequest, name: string, allow: string[]) {
-    const { role, root, top, mission } = request;
+    const { role, root, top, commands } = request;
     this.#request = request;
     this.#name = name;
-    this.#limits = { role, root, top, commands: commandsOf(mission), allow, fileCommands: false };
+    this.#limits = { role, root, top, commands, allow, fileCommands: false };
   }
 
   begin(brief: string): Readable {
@@ -110,6 +113,7 @@ class Talk {
     const { sessionId } = await agent.request("session/new", { cwd: this.#request.root, mcpServers: [] });
     this.#sendCancel = (): void => void agent.notify("session/cancel", { sessionId }).catch(() => undefined);
     for (let nudges = 0; !this.#isCancelled; nudges++) {
+      this.#onSign();
       const prompt = [{ type: "text" as const, text: nudges === 0 ? brief : GO_ON }];
       const { stopReason, usage }: acp.PromptResponse = await agent.request("session/prompt", { sessionId, prompt });
       this.#heard.tokens = total([this.#heard.tokens, amount.parse(usage?.totalTokens)]);
@@ -128,7 +132,7 @@ class Talk {
 
   #onUpdate(update: acp.SessionUpdate): void {
     const { watcher } = this.#request;
-    this.#silence?.refresh();
+    this.#onSign();
     switch (update.sessionUpdate) {
       case "agent_message_chunk": {
         if (update.content.type !== "text") return;
@@ -165,7 +169,7 @@ class Talk {
   }
 
   #onAsked({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-    this.#silence?.refresh();
+    this.#onSign();
     if (this.#isCancelled) return { outcome: { outcome: "cancelled" } };
     const call = this.#merged(toolCall);
     // Never `allow_always`, after which the agent would no longer ask.
@@ -178,6 +182,11 @@ class Talk {
     }
     const option = denial ? options.find(({ kind }) => kind === "reject_once") : allowOnce;
     return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+  }
+
+  #onSign(): void {
+    this.#quietSince = Date.now();
+    if (!this.#isAnswered) this.#silence?.refresh();
   }
 
   /** OpenCode sleeps through a Retry-After of any length without a word. A command may be quiet for as long as it runs. */
@@ -197,7 +206,8 @@ class Talk {
     const said = detail && !message.includes(detail) ? `${message}: ${detail}` : message;
     // Gemini CLI gives the model server's status as the code.
     const status = code >= 400 && code < 600 ? code : undefined;
-    this.#answered(troubleOf(this.#name, { message: said, status }));
+    const wasRetried = this.#quietSince !== undefined && Date.now() - this.#quietSince >= RETRYING_MS;
+    this.#answered(troubleOf(this.#name, { message: said, status, wasRetried }));
   }
 
   #answered(trouble: Trouble | undefined): void {
@@ -215,9 +225,8 @@ class Talk {
 const errorData = maybe(z.union([z.string(), z.object({ details: text, message: text })]));
 
 function whatMayRun({ role, allow = [] }: Limits): string {
-  if (role === "plan") return "";
   const more = allow.length > 0 ? `, and these: ${allow.map((command) => `\`${command}\``).join(", ")}` : "";
-  return `\nNobody can approve a command in this session. You may run the checks named above, exactly as they are written${more}. Others may be refused, so use your own tools to read${role === "work" ? " and edit" : ""} files.\n`;
+  return `\nNobody can approve a command in this session. You may run the checks named above, exactly as they are written${more}. Others may be refused, so use your own tools to read${role === "judge" ? "" : " and edit"} files.\n`;
 }
 
 /** A request that was refused, and the entries of `allow` that would permit it. */

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { escapePath, globSync } from "tinyglobby";
 import * as z from "zod/mini";
 import { actionText, amount, lastRecord, maybe, readEvent, text, toolInput, total, troubleOf } from "./host-output.ts";
-import { commandsOf, isWithin, type Limits, refusedIn, WHAT_MAY_RUN } from "./permissions.ts";
+import { isWithin, type Limits, refusedIn, WHAT_MAY_RUN } from "./permissions.ts";
 import {
   agentEntry,
   flagValue,
@@ -38,14 +38,14 @@ export const claude: Preset = {
   }),
 };
 
-function permissions({ role, root, top, mission }: LaunchRequest, args: string[]): string[] {
-  const rules = role === "plan" ? ["Bash"] : commandsOf(mission).map(ruleFor);
+function permissions({ role, root, top, commands }: LaunchRequest, args: string[]): string[] {
+  const rules = commands.map(ruleFor);
   // The flag ends a rule at its first closing parenthesis, escaped or not. Settings take a rule whole.
   const nested = rules.filter((rule) => rule.includes("\\)"));
   const flat = rules.filter((rule) => !nested.includes(rule));
   const mode = [
     ...["--permission-mode", role === "judge" ? "dontAsk" : "acceptEdits"],
-    ...(role === "work" ? ["--append-system-prompt", WHAT_MAY_RUN] : []),
+    ...(role === "judge" ? [] : ["--append-system-prompt", WHAT_MAY_RUN]),
   ];
   return [
     ...(hasFlag(args, "--permission-mode", "--dangerously-skip-permissions") ? [] : mode),
@@ -228,10 +228,10 @@ function troubleIn(ended: Result, error: string | undefined, resetsAt: number | 
 
 function denialOf(
   refused: ToolCall[],
-  { role, root, top, mission }: LaunchRequest,
+  { role, root, top, commands }: LaunchRequest,
   args: string[],
 ): HostReport["denied"] {
-  const limits: Limits = { role, root, top, commands: commandsOf(mission), fileCommands: true };
+  const limits: Limits = { role, root, top, commands, fileCommands: true };
   const rules = new Set<string>();
   const folders = new Set<string>();
   for (const { name, input: { command, file_path: path } = {} } of refused) {

@@ -66,7 +66,9 @@ const LONGEST_WAIT_MS = 32 * 24 * 3600 * 1000;
 // These are tried only on a host's own error message, never on what its model or a tool said.
 const STATUS = /(?:^|\bstatus:? |\bAPI error \()([45]\d\d)\b/i;
 const UNPAID = /insufficient_quota|quota exceeded\. check your plan|credit balance/i;
-const BUSY = /rate.?limit|usage.limit|too many requests|overloaded|at capacity|high demand/i;
+const BUSY =
+  /rate.?limit|usage.limit|quota|resource.exhausted|too many requests|overloaded|at capacity|high demand|server error|service unavailable|bad gateway/i;
+const LOGIN = /api.?key|authenticat|unauthori[sz]ed|forbidden|log.?in\b/i;
 const OFFLINE =
   /connection (?:error|refused|closed|failed|dropped)|(?:unable to|can't|could not) (?:connect|reach)|stream disconnected|waiting for network|fetch failed|timed out|\bE(?:CONN\w+|NOTFOUND|AI_AGAIN)\b/i;
 
@@ -76,6 +78,8 @@ export interface ModelError {
   status?: number | undefined;
   /** Where the host names the kind of error itself. */
   kind?: "throttled" | "broken" | "failed" | undefined;
+  /** The host seems to have retried for a while, as it does only after an error that can pass. */
+  wasRetried?: boolean | undefined;
   /** In milliseconds since 1970. */
   resetsAt?: number | undefined;
 }
@@ -90,9 +94,13 @@ export function troubleOf(program: string, error: ModelError): Trouble {
   return { kind: "throttled", cause, resetsAt: isUsable ? new Date(resetsAt).toISOString() : undefined };
 }
 
-function passesByItself({ message, status = Number(STATUS.exec(message)?.[1]) }: ModelError): boolean {
+function passesByItself({
+  message,
+  wasRetried = false,
+  status = Number(STATUS.exec(message)?.[1]),
+}: ModelError): boolean {
   // OpenAI answers an empty account with a 429 too.
   if (UNPAID.test(message)) return false;
   if (status >= 400) return status === 408 || status === 429 || status >= 500;
-  return BUSY.test(message) || OFFLINE.test(message);
+  return BUSY.test(message) || OFFLINE.test(message) || (wasRetried && !LOGIN.test(message));
 }

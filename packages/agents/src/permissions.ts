@@ -1,8 +1,7 @@
 // What an agent may do with nobody there to ask. pi loads this too, so it imports nothing but Node's own modules.
 import { readlinkSync } from "node:fs";
 import { isAbsolute, join, parse, relative, resolve, sep } from "node:path";
-import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
-import type { Task } from "@mission-ledger/engine/agent";
+import type { Checks, Task } from "@mission-ledger/engine/agent";
 
 /** Plain JSON, so that it can be handed to another process. */
 export interface Limits {
@@ -39,21 +38,20 @@ const IGNORABLE = /\p{Default_Ignorable_Code_Point}/gu;
 const MOST_LINKS = 40;
 
 /** The mission's commands, and each part of those that join several: hosts judge a pipeline one command at a time. */
-export function commandsOf(mission: ApprovedMission | undefined): string[] {
-  const written = [...(mission?.criteria.map(({ check, measure }) => check ?? measure) ?? []), mission?.setup];
+export function commandsOf({ criteria, setup }: Checks): string[] {
+  const written = [...criteria.map(({ check, measure }) => check ?? measure), setup];
   const whole = written.flatMap((command) => command?.trim() || []);
   return [...new Set([...whole, ...whole.flatMap(partsOf)])];
 }
 
-export function partsOf(command: string): string[] {
+function partsOf(command: string): string[] {
   return (command.match(SIMPLE_COMMAND) ?? []).map((part) => part.trim()).filter((part) => part !== "");
 }
 
 /** The parts of a command that are not allowed, or all of it if it can't be taken apart. */
 export function refusedIn(command: string, limits: Limits): string[] {
   const whole = command.trim();
-  // A planner has no mission yet, and must try commands to write one.
-  if (limits.role === "plan" || limits.commands.includes(whole) || limits.allow?.includes(whole)) return [];
+  if (limits.commands.includes(whole) || limits.allow?.includes(whole)) return [];
   const parts = partsOf(whole);
   const between = whole.replace(SIMPLE_COMMAND, " ").replaceAll("&&", "");
   if (parts.length === 0 || /[^\s|;]/.test(between)) return [whole];

@@ -14,7 +14,7 @@ import {
   total,
   troubleOf,
 } from "./host-output.ts";
-import { commandsOf, type Limits } from "./permissions.ts";
+import type { Limits } from "./permissions.ts";
 import { DENIAL_ENTRY, LIMITS_VARIABLE, REFUSAL_ENTRY } from "./pi-guard.ts";
 import { agentEntry, type HostReport, type Listener, type Preset, type Watcher } from "./preset.ts";
 
@@ -26,8 +26,8 @@ const NOTHING_OF_THE_PROJECTS = ["--no-approve", "--no-context-files"];
 export const pi: Preset = {
   install: "npm install --global @earendil-works/pi-coding-agent",
   reportsCost: true,
-  launch({ role, root, top, exchange, mission, watcher }, args): ReturnType<Preset["launch"]> {
-    const limits: Limits = { role, root, top, commands: commandsOf(mission), fileCommands: true };
+  launch({ role, root, top, exchange, commands, watcher }, args): ReturnType<Preset["launch"]> {
+    const limits: Limits = { role, root, top, commands, fileCommands: true };
     const limitsPath = join(exchange, "pi-limits.json");
     writeFileSync(limitsPath, JSON.stringify(args.includes(UNRESTRICTED) ? null : limits));
     // The same from the built CLI and the built library.

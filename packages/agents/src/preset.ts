@@ -1,5 +1,4 @@
 import type { Readable } from "node:stream";
-import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import type { Task } from "@mission-ledger/engine/agent";
 import type { Ending } from "@mission-ledger/system/process";
 
@@ -42,7 +41,8 @@ export interface LaunchRequest {
   top: string;
   /** A folder of this run's own, outside the checkout. */
   exchange: string;
-  mission: ApprovedMission | undefined;
+  /** The mission's commands, which it may run. */
+  commands: string[];
   /** What it may spend, if there is a budget in dollars. */
   usd: number | undefined;
   watcher: Watcher;
@@ -96,7 +96,7 @@ export function flagValue(args: string[], name: string): string | undefined {
 export function agentEntry(key: "use" | "acp", name: string, list: string[]): string {
   const yaml = (word: string): string =>
     /^(?:--)?[a-z][\w-]*[\w]$/i.test(word) && !YAML_WORD.test(word) ? word : JSON.stringify(word);
-  return `name the agent as { ${key}: ${yaml(name)}, ${key === "use" ? "args" : "allow"}: [${list.map(yaml).join(", ")}] }`;
+  return `name the agent as \`{ ${key}: ${yaml(name)}, ${key === "use" ? "args" : "allow"}: [${list.map(yaml).join(", ")}] }\``;
 }
 
 const YAML_WORD = /^(?:true|false|null)$/i;

@@ -35,8 +35,11 @@ function reportOf(preset, events, args = []) {
     finished: (isFinished) => (told.isFinished = isFinished),
     goesOn: (usd) => (told.usd = usd),
   };
-  const mission = { criteria: [{ id: "tests", check: "npm test" }] };
-  const listener = preset.launch({ role: "work", root: "/repo", top: "/repo", exchange: home, mission, watcher }, args);
+  const commands = ["npm test"];
+  const listener = preset.launch(
+    { role: "work", root: "/repo", top: "/repo", exchange: home, commands, watcher },
+    args,
+  );
   for (const event of events) for (const line of [`${JSON.stringify(event)}\r`, ...NOISE]) listener.hear(line);
   return listener.report();
 }
@@ -148,7 +151,7 @@ describe("claude", () => {
         "Write /srv/data/x",
       ],
       remedy:
-        'name the agent as { use: claude, args: [--model, "4", --allowedTools, "Bash(npm install x)", "Bash(node -e *)", WebFetch, --add-dir, "/srv/data"] }',
+        'name the agent as `{ use: claude, args: [--model, "4", --allowedTools, "Bash(npm install x)", "Bash(node -e *)", WebFetch, --add-dir, "/srv/data"] }`',
     });
   });
 
@@ -248,7 +251,7 @@ describe("codex", () => {
     const events = [failure("/bin/bash -lc 'npm install x'", null), failure("/bin/bash -lc false", 1)];
     expect(reportOf(codexPreset, events, ["-s", "read-only", "--oss"]).denied).toEqual({
       commands: ["npm install x"],
-      remedy: "name the agent as { use: codex, args: [--oss, --sandbox, danger-full-access] }",
+      remedy: "name the agent as `{ use: codex, args: [--oss, --sandbox, danger-full-access] }`",
     });
   });
 

@@ -77,8 +77,8 @@ describe("a command", () => {
     expect(refusedIn("cat a && npm test 2>&1 | tail -3; rm b", strict)).toEqual(["cat a", "rm b"]);
   });
 
-  it("may be anything for a planner, and moves nothing for a judge", () => {
-    expect(refusedIn("cargo build", { ...limits, role: "plan" })).toEqual([]);
+  it("is limited for a planner too, and moves nothing for a judge", () => {
+    expect(refusedIn("cargo build", { ...limits, role: "plan" })).toEqual(["cargo build"]);
     expect(refusedIn("cat a; rm a", { ...limits, role: "judge" })).toEqual(["rm a"]);
   });
 });

@@ -4,6 +4,7 @@ import { project, scratch } from "../../../test/support/project.ts";
 import { costWarning } from "../src/choose.ts";
 import { claude } from "../src/claude.ts";
 import { codex } from "../src/codex.ts";
+import { commandsOf } from "../src/permissions.ts";
 
 const mission = {
   criteria: [
@@ -13,7 +14,10 @@ const mission = {
   ],
 };
 const commandOf = (name, { args = [], usd } = {}) =>
-  ({ claude, codex })[name].launch({ role: "work", root: "/repo", top: "/repo", mission, usd }, args).args;
+  ({ claude, codex })[name].launch(
+    { role: "work", root: "/repo", top: "/repo", commands: commandsOf(mission), usd },
+    args,
+  ).args;
 
 describe("claude", () => {
   it("allows edits, the checks and their parts, and nothing else", () => {

@@ -18,6 +18,12 @@ export interface Place {
   lifeline?: (() => Writable) | undefined;
 }
 
+/** The part of a mission that holds commands. */
+export interface Checks {
+  criteria: { check?: string | undefined; measure?: string | undefined }[];
+  setup?: string | undefined;
+}
+
 /** One start of an agent. */
 export interface Task {
   role: "work" | "judge" | "plan";
@@ -25,6 +31,8 @@ export interface Task {
   spec: AgentSpec | undefined;
   /** Undefined for a planner, which has yet to write it. */
   mission: ApprovedMission | undefined;
+  /** For a planner: the project's own checks and `setup`, which it may run. */
+  checks?: Checks | undefined;
   /** The criterion that is worked on or judged. */
   gap: string;
   /** Empty unless the role is `work`. */

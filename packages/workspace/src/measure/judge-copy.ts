@@ -19,7 +19,7 @@ const HOSTS_FILES = [
   ],
   ...[".agents", ".claude", ".codex", ".pi", ".omp", ".gemini", ".qwen", ".opencode", ".cursor", ".windsurf"],
   ...[".mcp.json", "opencode.json", "opencode.jsonc", ".cursorrules", ".windsurfrules", ".clinerules", ".goosehints"],
-  ...["copilot-instructions.md", ".aider.conf.yml", ".env"],
+  ...["CONTEXT.md", "copilot-instructions.md", ".aider.conf.yml", ".env"],
 ];
 /** A statement may be about one of those. It is then shown under a name that no host loads. */
 export const QUOTED = ".quoted";
