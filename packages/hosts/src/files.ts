@@ -5,8 +5,7 @@ import { goalFileText } from "@mission-ledger/session/goal-text";
 import type { SessionState } from "@mission-ledger/session/state";
 import { errorCode, stampOf } from "@mission-ledger/system/files";
 import { checkoutOf } from "@mission-ledger/system/git";
-import { changedBetween, fingerprint } from "@mission-ledger/workspace/fingerprint";
-import { isLog } from "@mission-ledger/workspace/git/left-out";
+import { changedBetween, fingerprint, isLog } from "@mission-ledger/workspace/fingerprint";
 import picomatch from "picomatch";
 import { goalFileBeside, localZone, type Session } from "./session.ts";
 

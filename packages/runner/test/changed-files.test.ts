@@ -173,9 +173,12 @@ describe("files that git doesn't show", () => {
     expect(repo.events("sprint.closed")[0].data.findings.map(({ kind }) => kind)).toContain("not-reverted");
   });
 
-  it("are named at the end of a run, if the commits lack their changes", () => {
+  it("stand in the way of DONE, if the commits lack the sprint's changes to them", () => {
     const repo = oneSprint("echo yes > goal");
     repo.git("update-index", "--assume-unchanged", "goal", "settings");
-    expect(repo.mission("run")).toMatchObject({ status: 0, stderr: expect.stringMatching(/skip-worktree:\sgoal\./) });
+    expect(repo.json("run")).toMatchObject({
+      status: 2,
+      step: { cause: "uncommitted", files: ["goal"], reason: expect.stringContaining("assume-unchanged") },
+    });
   });
 });

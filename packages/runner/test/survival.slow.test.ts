@@ -136,9 +136,10 @@ describe("a run", () => {
     const night = project({ mission: { criteria, agent: "touch a" } });
     night.write(".git/hooks/pre-commit", "#!/bin/sh\necho no swearing; exit 1\n");
     chmodSync(join(night.root, ".git/hooks/pre-commit"), 0o755);
-    expect(night.mission("run")).toMatchObject({ status: 0, stderr: expect.stringContaining("no swearing") });
+    expect(night.mission("run")).toMatchObject({ status: 2, stderr: expect.stringContaining("no swearing") });
     expect(night.git("status", "--porcelain")).toBe("A  a");
-    expect(night.mission("run").status).toBe(0);
+    night.sh("rm .git/hooks/pre-commit");
+    expect([night.mission("run").status, night.git("status", "--porcelain")]).toEqual([0, ""]);
   });
 
   it("commits where git has no identity and no commit yet", () => {

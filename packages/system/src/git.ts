@@ -1,9 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { errorCode, nearest } from "./files.ts";
-import { childEnvironment, endingText, hasSucceeded, runProcess } from "./process.ts";
+import { nearest } from "./files.ts";
+import { endingText, hasSucceeded, runProcess } from "./process.ts";
 
 const TIME_LIMIT_MS = 10 * 60_000;
 /** Once a run is told to stop, its git calls share the first of these. Each later one has the second. */
@@ -139,45 +138,4 @@ export function isGitTop(folder: string): boolean {
 
 export function gitTop(start: string): string | undefined {
   return nearest(start, isGitTop);
-}
-
-/** In a process group of its own, git finishes its step through a Ctrl-C and leaves no lock behind. */
-const OWN_GROUP = { detached: process.platform !== "win32" };
-
-export function tryGitSync(cwd: string, args: string[], { input, env, encoding = "utf8" }: GitOptions = {}): GitResult {
-  const { status, stdout, stderr, error } = spawnSync("git", args, {
-    ...OWN_GROUP,
-    cwd,
-    input,
-    env: childEnvironment(env),
-    timeout: TIME_LIMIT_MS,
-    encoding,
-    maxBuffer: Number.POSITIVE_INFINITY,
-  });
-  const failure = errorCode(error) === "ENOENT" ? "git is not installed" : stderr || error?.message;
-  return { ok: status === 0, out: stdout ?? "", error: failure?.trim() ?? "" };
-}
-
-/** What git printed, without the last newline. A failure is an I/O error. */
-export function gitSync(cwd: string, args: string[], options?: GitOptions): string {
-  const { ok, out, error } = tryGitSync(cwd, args, options);
-  if (!ok) throw Object.assign(new Error(`git ${args[0]} failed: ${error}`), { code: "EGIT" });
-  return out.replace(/\n$/, "");
-}
-
-/** The answer to a question that may have none, such as HEAD before the first commit. */
-export function askGitSync(cwd: string, args: string[]): string | undefined {
-  const { ok, out } = tryGitSync(cwd, args);
-  return ok ? out.replace(/\n$/, "") : undefined;
-}
-
-export function headOfSync(cwd: string): string | undefined {
-  return askGitSync(cwd, ["rev-parse", "--quiet", "--verify", "HEAD"]);
-}
-
-/** The top of the checkout that a folder is part of. A folder that git ignores is part of none. */
-export function checkoutOfSync(folder: string): string | undefined {
-  const top = gitTop(folder);
-  if (top === folder) return top;
-  return top === undefined || tryGitSync(folder, ["check-ignore", "--quiet", "."]).ok ? undefined : top;
 }

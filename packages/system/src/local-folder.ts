@@ -16,7 +16,7 @@ import { type Disk, realDisk, syncFolder, withFile, writeAll, writeIfMissing } f
 /** The folder in it for what was taken from somewhere else. Only a person deletes from there. */
 export const SAVED = "saved";
 
-/** The folder beside a ledger for what is not committed. It ignores itself, and may be deleted at any time. */
+/** A folder for what is not committed. It ignores itself. Its caches come back if deleted, but `saved/` and session records don't. */
 export class LocalFolder {
   readonly path: string;
 

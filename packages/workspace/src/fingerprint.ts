@@ -1,9 +1,16 @@
 import { hash } from "node:crypto";
+import { lstatSync, readlinkSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import type { Baseline } from "@mission-ledger/core/state";
-import { checkoutOfSync } from "@mission-ledger/system/git";
-import { type Listing, listCheckout } from "./git/listing.ts";
+import { ifExists } from "@mission-ledger/system/files";
+import { askGit, checkoutOf, git, isGitTop, nulSeparated, tryGit } from "@mission-ledger/system/git";
 import { pinOfFile } from "./pin-hash.ts";
+
+const SUBMODULE = "160000";
+const OWNER_MAY_RUN = 0o100;
+
+/** The mode and content hash of each file, by its path. */
+export type Listing = Map<string, string>;
 
 export interface Fingerprint {
   tree: string;
@@ -11,12 +18,25 @@ export interface Fingerprint {
   rows: string[];
 }
 
+/** Such a file is neither fingerprinted, nor dirty, nor committed with the code. */
+export function isMissionRecord(path: string): boolean {
+  return path.startsWith(".mission/") || path.includes("/.mission/");
+}
+
+/** The same, while it is untracked. So `nohup mission run &` and `mission run > night.log` don't outdate their reports. */
+export function isLog(path: string): boolean {
+  return /(^|\/)nohup\.out$|\.log$/.test(path);
+}
+
 /** Of the checkout's tracked and unignored files, and the pinned ones. Outside git with no pins, there is none. */
-export function fingerprint(root: string, baseline: Pick<Baseline, "pins"> | null): Fingerprint | undefined {
-  const top = checkoutOfSync(root);
+export async function fingerprint(
+  root: string,
+  baseline: Pick<Baseline, "pins"> | null,
+): Promise<Fingerprint | undefined> {
+  const top = await checkoutOf(root);
   const pinned = Object.keys(baseline?.pins ?? {});
   if (top === undefined && pinned.length === 0) return undefined;
-  const listing: Listing = top === undefined ? new Map() : listCheckout(top);
+  const listing: Listing = top === undefined ? new Map() : await listCheckout(top);
   const prefix = top === undefined || top === root ? "" : `${relative(top, root).replaceAll(sep, "/")}/`;
   for (const path of pinned) {
     // A pinned link stands for what it points to, which git doesn't follow.
@@ -36,4 +56,76 @@ export function changedBetween(before: readonly string[], after: readonly string
   const [was, is] = [new Set(before), new Set(after)];
   const rows = [...before.filter((row) => !is.has(row)), ...after.filter((row) => !was.has(row))];
   return [...new Set(rows.map(pathOfRow))].sort();
+}
+
+/** The same for two listings. */
+export function differences(one: Listing, other: Listing): string[] {
+  return [...new Set([...one.keys(), ...other.keys()])].filter((path) => one.get(path) !== other.get(path)).sort();
+}
+
+/**
+ * Every tracked and unignored file of a checkout, as git would store it, so that committing changes nothing.
+ * The index vouches for the unchanged ones, and nothing is written.
+ */
+export async function listCheckout(top: string): Promise<Listing> {
+  const listing: Listing = new Map();
+  const unknown = new Set<string>();
+  const rows = await git(top, ["ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"]);
+  for (const row of nulSeparated(rows)) {
+    const isUntracked = row.startsWith("?");
+    const path = isUntracked ? row.slice(2).replace(/\/$/, "") : row.slice(row.indexOf("\t") + 1);
+    if (isMissionRecord(path) || (isUntracked && isLog(path))) continue;
+    // Any other tag is a changed file, or one that is assume-unchanged or skip-worktree.
+    if (row.startsWith("H") && !row.startsWith(SUBMODULE, 2)) listing.set(path, row.slice(2, row.indexOf("\t") - 2));
+    else unknown.add(path);
+  }
+  const modes = new Map<string, string>();
+  for (const path of unknown) {
+    listing.delete(path);
+    const full = join(top, path);
+    const stats = ifExists(() => lstatSync(full));
+    if (stats?.isFile()) modes.set(path, stats.mode & OWNER_MAY_RUN ? "100755" : "100644");
+    else if (stats?.isSymbolicLink())
+      listing.set(path, `120000 ${await git(top, ["hash-object", "--stdin"], { input: readlinkSync(full) })}`);
+    else if (stats?.isDirectory() && isGitTop(full)) addUnder(listing, path, await listCheckout(full));
+  }
+  const hashes = await hashFiles(top, [...modes.keys()]);
+  for (const [index, [path, mode]] of [...modes].entries()) listing.set(path, `${mode} ${hashes[index]}`);
+  return listing;
+}
+
+/** The files that a recursive clone of a commit would have. Before the first commit there are none. */
+export async function listCommit(top: string, commit = "HEAD"): Promise<Listing> {
+  const listing: Listing = new Map();
+  for (const row of nulSeparated((await askGit(top, ["ls-tree", "-r", "-z", commit])) ?? "")) {
+    const path = row.slice(row.indexOf("\t") + 1);
+    const [mode, , id = ""] = row.slice(0, row.indexOf("\t")).split(" ");
+    if (isMissionRecord(path)) continue;
+    if (mode !== SUBMODULE) listing.set(path, `${mode} ${id}`);
+    else if (await canBeCloned(top, commit, path, id)) addUnder(listing, path, await listCommit(join(top, path), id));
+  }
+  return listing;
+}
+
+/** A submodule's commit reaches a clone only through a remote that `.gitmodules` names. */
+async function canBeCloned(top: string, commit: string, path: string, id: string): Promise<boolean> {
+  if (!isGitTop(join(top, path))) return false;
+  const paths = await askGit(top, ["config", "-z", "--blob", `${commit}:.gitmodules`, "--get-regexp", "\\.path$"]);
+  const unpushed = await askGit(join(top, path), ["rev-list", "--max-count=1", id, "--not", "--remotes", "--tags"]);
+  return paths?.includes(`\n${path}\0`) === true && unpushed === "";
+}
+
+function addUnder(listing: Listing, folder: string, inner: Listing): void {
+  for (const [path, entry] of inner) listing.set(`${folder}/${path}`, entry);
+}
+
+async function hashFiles(top: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const input = paths.map((path) => `"${path.replace(/["\\]/g, "\\$&").replace(/\n/g, "\\n")}"\n`).join("");
+  const { ok, out, wasCutOff } = await tryGit(top, ["hash-object", "--stdin-paths"], { input });
+  if (ok) return out.split("\n");
+  if (wasCutOff) return paths.map(() => "unreadable");
+  // git stops at a file that it can't read, such as one that vanished a moment ago.
+  const hashed = out.split("\n").slice(0, -1);
+  return [...hashed, "unreadable", ...(await hashFiles(top, paths.slice(hashed.length + 1)))];
 }

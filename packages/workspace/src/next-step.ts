@@ -39,9 +39,9 @@ export async function observe(
   const before = readHandouts(home.local);
   const phase = `${state.approval?.id} ${state.goal?.id} ${state.sprintsClosed}`;
   const from: HandoutCounts = before.phase === phase ? before : { ...before, phase, outdated: 0 };
-  const { tree, files, counts } = (await import("./outdated.ts")).lookAtTree(home, state, from);
+  const { files, counts, ...seen } = await (await import("./outdated.ts")).lookAtTree(home, state, from);
   if (!peek && JSON.stringify(counts) !== JSON.stringify(before)) writeHandouts(home.local, counts);
-  return { ...observed, tree, handouts: { outdated: counts.outdated, files } };
+  return { ...observed, ...seen, handouts: { outdated: counts.outdated, files } };
 }
 
 /** Where only commits are measured, a verdict is about the branch's tip. */

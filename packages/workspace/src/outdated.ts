@@ -2,11 +2,14 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { MissionState } from "@mission-ledger/core/state";
 import { ifExists } from "@mission-ledger/system/files";
-import { checkoutOfSync } from "@mission-ledger/system/git";
+import { checkoutOf } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import type { Observed } from "@mission-ledger/tick/observed";
 import { changedBetween, type Fingerprint, fingerprint, pathOfRow } from "./fingerprint.ts";
 import type { HandoutCounts } from "./handouts.ts";
 import type { Home } from "./home.ts";
+import { observeUncommitted } from "./in-place/uncommitted.ts";
+import { safeFolder } from "./run-lease.ts";
 
 const MEASURED = "measured-files";
 
@@ -15,7 +18,7 @@ interface MeasuredFiles extends Fingerprint {
   endedAt: number;
 }
 
-export interface TreeLook {
+export interface TreeLook extends Pick<Observed, "uncommitted" | "leftOut"> {
   tree: string | undefined;
   files: string[];
   counts: HandoutCounts;
@@ -27,19 +30,22 @@ export function keepMeasuredFiles(local: LocalFolder, measured: Fingerprint): vo
 }
 
 /** Fingerprints the files, and counts the newest report as outdated if they differ from it. */
-export function lookAtTree(home: Home, state: MissionState, counts: HandoutCounts): TreeLook {
+export async function lookAtTree(home: Home, state: MissionState, counts: HandoutCounts): Promise<TreeLook> {
   const { root, local } = home;
-  const now = fingerprint(root, state.baseline);
+  const now = await fingerprint(root, state.baseline);
   const { report } = state;
-  if (!now || !report || now.tree === report.tree)
-    return { tree: now?.tree, files: [], counts: { ...counts, outdated: 0 } };
+  if (!now || !report || now.tree === report.tree) {
+    const top = state.eval?.met && state.approval?.mission.commit ? await checkoutOf(root) : undefined;
+    const lacks = top && (await observeUncommitted(top, safeFolder(root, top), new Set(now?.rows.map(pathOfRow))));
+    return { ...lacks, tree: now?.tree, files: [], counts: { ...counts, outdated: 0 } };
+  }
 
   const kept = local.cached<MeasuredFiles>(MEASURED);
   const measured = kept?.tree === report.tree ? kept : undefined;
   const files = measured ? changedBetween(measured.rows, now.rows) : [];
   const isNewReport = counts.outdatedReport !== report.id;
   const hasSettled =
-    !isNewReport && measured !== undefined && isSettled(checkoutOfSync(root) ?? root, measured, now, counts.tree);
+    !isNewReport && measured !== undefined && isSettled((await checkoutOf(root)) ?? root, measured, now, counts.tree);
   const outdated = hasSettled ? 0 : counts.outdated + Number(isNewReport);
   return { tree: now.tree, files, counts: { ...counts, outdated, outdatedReport: report.id, tree: now.tree } };
 }

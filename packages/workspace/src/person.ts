@@ -1,9 +1,9 @@
 import { userInfo } from "node:os";
-import { askGitSync } from "@mission-ledger/system/git";
+import { askGit } from "@mission-ledger/system/git";
 
 /** Who is typing: git's user.name, or else the login name. */
-export function defaultPerson(cwd: string): string {
-  return askGitSync(cwd, ["config", "user.name"])?.trim() || process.env.USER || loginName();
+export async function defaultPerson(cwd: string): Promise<string> {
+  return (await askGit(cwd, ["config", "user.name"]))?.trim() || process.env.USER || loginName();
 }
 
 function loginName(): string {

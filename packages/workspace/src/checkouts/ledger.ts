@@ -1,6 +1,5 @@
 import { constants, copyFileSync, cpSync, existsSync, readFileSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Watch } from "@mission-ledger/engine/workspace";
 import type { LedgerFile } from "@mission-ledger/store/file/ledger-file";
 import { MovableLedger } from "@mission-ledger/store/file/live-ledger";
 import { linesOf, rewrite } from "@mission-ledger/store/file/rewrite";
@@ -38,9 +37,9 @@ export async function writeHome({ atHome, live }: MovableLedger, commit: () => P
 }
 
 /** For a mission that has stopped using private checkouts since a run in them was killed. */
-export async function bringLedgerHome(home: Home, watch: Watch): Promise<void> {
+export async function bringLedgerHome(home: Home): Promise<void> {
   if (home.file === home.files.atHome) return;
-  const lease = new RunLease(home, watch);
+  const lease = await RunLease.take(home);
   await writeHome(home.files, async () => undefined).finally(() => lease.end(false));
   new Journal(home.root).branch = undefined;
 }

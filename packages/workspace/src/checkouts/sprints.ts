@@ -16,7 +16,7 @@ import { POLL_MS } from "@mission-ledger/system/pause";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Home } from "../home.ts";
 import { checkOutput } from "../measure/check-log.ts";
-import { forgetOldSprints, sprintFile } from "../sprint/files.ts";
+import { forgetOldSprints, sprintFile } from "../sprint-files.ts";
 import { requireCommit, setupProblem } from "./cache.ts";
 import { commitStaged, lastWords, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
 import { copiesOfCarried } from "./carry.ts";

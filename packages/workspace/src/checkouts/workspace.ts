@@ -14,7 +14,7 @@ import { askGit } from "@mission-ledger/system/git";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { endProcesses } from "@mission-ledger/system/strays";
 import type { Observed } from "@mission-ledger/tick/observed";
-import { isLog, isMissionRecord } from "../git/left-out.ts";
+import { isLog, isMissionRecord } from "../fingerprint.ts";
 import type { Home } from "../home.ts";
 import { observe } from "../next-step.ts";
 import { LEDGER_PATH, MISSION_FILE } from "../root.ts";
@@ -85,7 +85,7 @@ class PrivateCheckouts implements Workspace {
   async recover(): Promise<LeftSprint[]> {
     const [repository, journal] = [this.#repository, this.#journal];
     const { signal, warn, ledger } = this.#context;
-    const lease = new RunLease(this.#home, this.#context);
+    const lease = await RunLease.take(this.#home);
     this.#lease = lease;
     const ended = lease.deadMark === undefined ? 0 : await endProcesses({ mark: lease.deadMark });
     if (ended > 0) warn(`Ended ${counted(ended, "process", "processes")} that a killed run had left behind.`);

@@ -1,7 +1,7 @@
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { CommandOf, Reading } from "@mission-ledger/core/schema/commands";
-import { checkoutOfSync, headOfSync } from "@mission-ledger/system/git";
+import { checkoutOf, headOf } from "@mission-ledger/system/git";
 import { fingerprint } from "../fingerprint.ts";
 import type { Home } from "../home.ts";
 import { keepMeasuredFiles } from "../outdated.ts";
@@ -57,8 +57,8 @@ async function withEvidence(
   { baseline, seen }: ApprovedState,
   read: () => Promise<Measured>,
 ): Promise<Measurement> {
-  const files = fingerprint(root, baseline);
-  const commit = checkoutOfSync(root) && headOfSync(root);
+  const files = await fingerprint(root, baseline);
+  const commit = (await checkoutOf(root)) && (await headOf(root));
   const { changed, unpinned } = checkPins(root, baseline);
   const { readings: results, usage } = await read();
   const changedPins = [...new Set([...changed, ...checkPins(root, baseline).changed])].slice(0, MOST_PATHS_RECORDED);

@@ -1,13 +1,13 @@
 import {
   chmodSync,
+  constants,
   copyFileSync,
   existsSync,
   lstatSync,
   mkdirSync,
-  readFileSync,
+  renameSync,
   rmSync,
   statSync,
-  writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
@@ -43,7 +43,8 @@ export function keepFiles({ root }: Home, { approval, baseline }: ApprovedState,
     const full = join(root, path);
     const pin = pinOfFile(full);
     if (pin === undefined) return [];
-    if (!existsSync(join(safe.path, COPIES, pin))) copyFileSync(full, safe.place(join(COPIES, pin)));
+    if (!existsSync(join(safe.path, COPIES, pin)))
+      copyFileSync(full, safe.place(join(COPIES, pin)), constants.COPYFILE_FICLONE);
     return [[path, { pin, mode: statSync(full).mode }]];
   });
   const links = [...new Set(paths.flatMap(stepsTo))].filter((step) =>
@@ -64,20 +65,29 @@ export async function restoreFiles(home: Home, kept: KeptFiles, safe: LocalFolde
   const rightPin = (path: string): string | undefined =>
     baseline.id === kept.baseline || path === MISSION_FILE ? before.get(path)?.pin : baseline.pins[path];
 
+  const placeFor = (path: string): string => local.place(join(saveIn, path.replaceAll("../", "parent/")));
   const touched = new Set<string>();
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const suspects = new Set([...checkPins(root, baseline).changed, ...(isMissionApproved ? [] : [MISSION_FILE])]);
     const wrong = [...suspects].filter((path) => pinOfFile(join(root, path)) !== rightPin(path));
     if (wrong.length === 0) break;
-    for (const path of wrong.filter((one) => !touched.has(one) && pinOfFile(join(root, one)) !== undefined)) {
-      copyFileSync(join(root, path), local.place(join(saveIn, path.replaceAll("../", "parent/"))));
-    }
+    for (const path of wrong.filter((one) => !touched.has(one) && pinOfFile(join(root, one)) !== undefined))
+      copyFileSync(join(root, path), placeFor(path), constants.COPYFILE_FICLONE);
     for (const path of wrong) {
-      touched.add(path);
       const pin = rightPin(path);
       const copy = pin && join(safe.path, COPIES, pin);
       // With no copy of a newly approved version, the file stays, and the next report is void.
-      if (copy === undefined || existsSync(copy)) putBack(root, path, copy, before.get(path)?.mode, kept.links);
+      if (copy !== undefined && !existsSync(copy)) continue;
+      touched.add(path);
+      // A link that the agent made is removed, never followed: it could lead anywhere.
+      for (const step of stepsTo(path).filter((one) => !kept.links.includes(one))) {
+        const stats = ifExists(() => lstatSync(join(root, step)));
+        if (!stats || (stats.isDirectory() && step !== path)) continue;
+        // A folder in a file's place, or a file in a folder's, has not been saved yet.
+        if (stats.isSymbolicLink() || (stats.isFile() && step === path)) rmSync(join(root, step));
+        else renameSync(join(root, step), placeFor(`${step}.in-the-way`));
+      }
+      if (copy !== undefined) putBack(copy, join(root, path), before.get(path)?.mode);
     }
   }
   // A pin is of content alone, but a script that can no longer run is as changed as an edited one.
@@ -90,23 +100,10 @@ export async function restoreFiles(home: Home, kept: KeptFiles, safe: LocalFolde
   return [...touched].sort();
 }
 
-function putBack(
-  root: string,
-  path: string,
-  copy: string | undefined,
-  mode: number | undefined,
-  links: string[],
-): void {
-  // A link that the agent made is removed, never followed: it could lead anywhere.
-  for (const step of stepsTo(path).filter((one) => !links.includes(one))) {
-    const stats = ifExists(() => lstatSync(join(root, step)));
-    if (stats && (step === path || !stats.isDirectory())) rmSync(join(root, step), { recursive: true, force: true });
-  }
-  if (copy === undefined) return;
-  const full = join(root, path);
-  mkdirSync(dirname(full), { recursive: true });
-  writeFileSync(full, readFileSync(copy));
-  if (mode !== undefined) chmodSync(full, mode);
+function putBack(copy: string, path: string, mode: number | undefined): void {
+  mkdirSync(dirname(path), { recursive: true });
+  copyFileSync(copy, path, constants.COPYFILE_FICLONE);
+  if (mode !== undefined) chmodSync(path, mode);
 }
 
 /** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
