@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { readNumber } from "@mission-ledger/core/target";
 import { readInstant } from "@mission-ledger/core/time";
+import type { MissionPlace } from "@mission-ledger/workspace/missions/find";
 import { UsageError } from "./spec.ts";
 
 /** One invocation's arguments. Each accessor throws a `UsageError` if its option is malformed. */
@@ -11,6 +12,8 @@ export class Call {
   readonly cwd: string;
   readonly json: boolean;
   readonly now: () => string;
+  /** Where the mission is, if `locate` has found it elsewhere. */
+  place: MissionPlace;
   readonly #values: Map<string, string[]>;
 
   constructor(values: Map<string, string[]>, args: string[], rest: string[]) {
@@ -23,6 +26,7 @@ export class Call {
       throw new UsageError(`-C names ${directory}, which is not a folder.`);
     }
     this.cwd = directory === undefined ? process.cwd() : realpathSync(directory);
+    this.place = { root: this.cwd };
     const pinned = this.instant("now");
     this.now = (): string => pinned ?? new Date().toISOString();
   }

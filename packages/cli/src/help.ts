@@ -1,6 +1,9 @@
 import { closest } from "fastest-levenshtein";
+import wrapAnsi from "wrap-ansi";
 import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec, UsageError } from "./spec.ts";
+import { EVERYDAY, GROUPS } from "./specs/all.ts";
 
+const WIDTH = 76;
 const ABOUT = "Keeps a coding agent working toward measured criteria, with every decision in a ledger.";
 
 export function commandHelp({ name, args = [], summary, options = {}, example }: CommandSpec): string {
@@ -10,18 +13,33 @@ export function commandHelp({ name, args = [], summary, options = {}, example }:
   );
 }
 
-/** For all commands, or those of one group, such as `goal`. */
+/** The everyday commands, and the names of the rest; or with `all`, or a group such as `goal`, a line for each. */
 export function overview(commands: CommandSpec[], group: string | undefined): string {
-  const shown = group === undefined ? commands : inGroup(commands, group);
-  const example =
-    group === undefined ? 'mission init "Make the tests pass" && mission approve && mission run' : shown[0]?.example;
+  const options = `Options:\n${optionRows({ ...GLOBAL_OPTIONS, version: { help: "print the version" } })}`;
+  const shown = inGroup(commands, group);
+  if (shown.length > 0) {
+    const usage = `Usage: mission ${group} COMMAND [options]`;
+    return [usage, `Commands:\n${commandRows(shown)}`, options, `Example:\n  ${shown[0]?.example}`].join("\n\n");
+  }
+  const everyday = EVERYDAY.flatMap((name) => commands.filter((command) => command.name === name));
+  const rest = GROUPS.map(([heading, all]) => [heading, all.filter((one) => !everyday.includes(one))] as const);
+  const names = (some: CommandSpec[]): string =>
+    wrapAnsi(some.map(({ name }) => name.replace(" ", "\u00a0")).join(", "), WIDTH)
+      .replaceAll("\u00a0", " ")
+      .replace(/^/gm, "  ");
   return [
-    `Usage: mission ${group === undefined ? "" : `${group} `}COMMAND [options]`,
-    ...(group === undefined ? [ABOUT] : []),
-    `Commands:\n${table(shown.map(({ name, summary }) => [name, summary.split(". ")[0]?.replace(/\.$/, "") ?? ""]))}`,
-    `Options:\n${optionRows({ ...GLOBAL_OPTIONS, version: { help: "print the version" } })}`,
-    `Example:\n  ${example}`,
+    "Usage: mission COMMAND [options]",
+    ABOUT,
+    `Commands:\n${commandRows(everyday)}`,
+    ...rest.map(([heading, some]) => `${heading}:\n${group === "all" ? commandRows(some) : names(some)}`),
+    options,
+    "`mission COMMAND --help` explains one, and `mission help all` has a line on each.",
+    "Example:\n  mission plan PRD.md --branch importer && mission approve && mission run",
   ].join("\n\n");
+}
+
+function commandRows(commands: CommandSpec[]): string {
+  return table(commands.map(({ name, summary }) => [name, summary.split(". ")[0]?.replace(/\.$/, "") ?? ""]));
 }
 
 export function inGroup(commands: CommandSpec[], group: string | undefined): CommandSpec[] {

@@ -12,6 +12,7 @@ async function main(argv: string[]): Promise<number> {
   const command = findCommand(words, COMMANDS);
   try {
     const call = command && parseCall(argv, command);
+    if (call && command.options?.mission) await (await import("./home.ts")).locate(call);
     const { json, text, exit = EXIT.ok } = call ? await (await command.load())(call) : await help(argv, words, command);
     const output = call?.json ? json !== undefined && plainJson(json) : text;
     if (output) print(output);
@@ -33,7 +34,7 @@ async function help(argv: string[], words: string[], command: CommandSpec | unde
   if (subject) return { text: commandHelp(subject) };
   const isAsked = topic !== words || argv.includes("--help") || argv.includes("-h");
   if (argv.length === 0) return { text: overview(COMMANDS, undefined), exit: EXIT.usage };
-  if (isAsked && (topic.length === 0 || inGroup(COMMANDS, topic[0]).length > 0))
+  if (isAsked && (topic.length === 0 || topic[0] === "all" || inGroup(COMMANDS, topic[0]).length > 0))
     return { text: overview(COMMANDS, topic[0]) };
   throw unknownCommand(topic, COMMANDS);
 }

@@ -10,14 +10,19 @@ import type { Call } from "./call.ts";
 import { type ReadSource, readLocal } from "./read-source.ts";
 
 /** The ledger's report, with all that this checkout can add to it. */
-export async function readReport(call: Call, source: ReadSource, history: History): Promise<Report> {
+export async function readReport(
+  call: Call,
+  source: ReadSource,
+  history: History,
+  { isFinished = false } = {},
+): Promise<Report> {
   const { home } = source;
   const { step } = await source.standing(history.state);
   return reportOf(history, step, {
     now: call.now(),
     evidence: await gatherEvidence(home, history, !call.flag("no-output")),
     sessions: home && (await readSessions(home.root, history)),
-    ...(await readLocal(source, history.state)),
+    ...(!isFinished && (await readLocal(source, history.state))),
   });
 }
 

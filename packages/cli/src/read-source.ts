@@ -4,10 +4,12 @@ import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
 import type { Local } from "@mission-ledger/views/status";
 import type { Home } from "@mission-ledger/workspace/home";
+import { listMissions, ownRoot } from "@mission-ledger/workspace/missions/find";
 import { nextStep } from "@mission-ledger/workspace/next-step";
 import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "./call.ts";
-import { homeOf } from "./home.ts";
+import { homeAt } from "./home.ts";
+import { say } from "./output.ts";
 
 /** The mission that a read command is about. There is nothing to close. */
 export interface ReadSource {
@@ -20,8 +22,10 @@ export interface ReadSource {
   standing(folded?: MissionState): Promise<NextStep>;
 }
 
-export function namesStore(call: Call): boolean {
-  return call.flag("store") || call.flag("mission");
+/** The mission in the database that `--store` names, or else in a folder or its archive. */
+export async function readSource(call: Call): Promise<ReadSource> {
+  if (call.flag("store")) return (await import("./database.ts")).databaseSource(call);
+  return sourceOf(homeAt(call, call.place));
 }
 
 /** What only the checkout knows of the mission. */
@@ -29,10 +33,21 @@ export async function readLocal({ home }: ReadSource, { sprints }: Pick<MissionS
   return home ? { ...lookAtRun(home, sprints), missionFile: await home.missionFile() } : {};
 }
 
-/** The mission that `--store URL --mission NAME` names, or else the home's. */
-export async function readSource(call: Call): Promise<ReadSource> {
-  if (namesStore(call)) return (await import("./database.ts")).databaseSource(call);
-  const home = homeOf(call);
+/** The same, or with no mission here the newest archive, which is what a pull request holds after `finish`. */
+export async function readNewestSource(call: Call): Promise<ReadSource> {
+  if (call.flag("store") || call.flag("mission") || ownRoot(call.place.root) !== undefined) return readSource(call);
+  const archives = await listMissions(call.cwd);
+  const dated = archives.map(async (place) => {
+    const read = await homeAt(call, place).ledger.read();
+    // A damaged one must not be passed over.
+    return { place, ts: "code" in read ? "~" : ((read.value.report ?? read.value.approval)?.ts ?? "") };
+  });
+  const { place } = (await Promise.all(dated)).sort((one, other) => (one.ts < other.ts ? 1 : -1))[0] ?? {};
+  if (place) say(`No mission is under way here, so this is of the newest finished one, ${place.name}.`);
+  return sourceOf(homeAt(call, place ?? call.place));
+}
+
+export function sourceOf(home: Home): ReadSource {
   const { ledger, files: store } = home;
   return { ledger, store, home, standing: (folded) => nextStep(home, { peek: true, folded }) };
 }

@@ -20,7 +20,7 @@ export async function recheck(call: Call, source: ReadSource, events: LedgerEven
   // Not the snapshot, which a pull request could bring with it.
   const state = initialState();
   for (const event of events) apply(state, event);
-  const { mission } = loadMissionFile(home.root);
+  const { mission } = loadMissionFile(home.missionFolder);
   requireReviewed(mission, state);
   const watch = watchSignals((progress) => progress.type === "warning" && warn(progress.text));
   const { readings, changedPins } = await measureAgain(home, state, mission, watch);

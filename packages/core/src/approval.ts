@@ -23,7 +23,10 @@ export function versionProblem(state: MissionState, command: Command): Problem |
     command.type === "closeSprint"
       ? command.unfinished || command.question
       : VERSION_2_COMMANDS.some((type) => type === command.type);
-  if (isVersion2(state) || !isNew) return undefined;
+  return isVersion2(state) || !isNew ? undefined : needsVersion2();
+}
+
+export function needsVersion2(): Problem {
   return problem("needs-version-2", "This needs `version: 2` in the mission. Add that line, and approve it.", APPROVE);
 }
 

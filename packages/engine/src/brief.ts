@@ -87,7 +87,10 @@ function purpose({ state, mission, room }: Page): string[] {
 function hints({ state, gap }: Page): string[] {
   const given = hintsFor(state, gap?.id);
   if (given.length === 0) return [];
-  const items = given.map(({ text }) => `- ${plain(text).trim().replaceAll("\n", "\n  ")}`);
+  const items = given.map(({ text, answers }) => {
+    const asked = answers && `That answers an earlier sprint, which asked:\n${quoted(answers, 500)}`;
+    return `- ${joined([plain(text).trim(), asked], "\n").replaceAll("\n", "\n  ")}`;
+  });
   return [
     "## Hints from the person who set the mission",
     "Follow them. If two disagree, the later one holds.",

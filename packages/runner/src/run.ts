@@ -49,6 +49,14 @@ export function assessOnce(home: Home, watch: Watch): Promise<LedgerEvent[]> {
   );
 }
 
+/** Does some work while no run can start, once all that a killed one left is on the branch. */
+export async function whileIdle<Value>(home: Home, watch: Watch, work: () => Promise<Value>): Promise<Value> {
+  const how = { agents: commandAgents(), isOneSprint: true };
+  // It is a run's end that writes the ledger home.
+  await inFolder(home, watch, how, async () => undefined);
+  return inFolder(home, watch, how, work);
+}
+
 function inFolder<Value>(
   home: Home,
   watch: Watch,

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { nearest } from "./files.ts";
+import { ifExists, nearest } from "./files.ts";
 import { endingText, hasSucceeded, runProcess } from "./process.ts";
 
 const TIME_LIMIT_MS = 10 * 60_000;
@@ -122,6 +122,12 @@ export async function unfinishedOperations(top: string, gitDir: string): Promise
 export function gitDirOf(top: string): string {
   const path = join(top, ".git");
   return statSync(path).isFile() ? resolve(top, readFileSync(path, "utf8").replace("gitdir:", "").trim()) : path;
+}
+
+/** What linked worktrees share: objects, refs and hooks. */
+export function commonDirOf(top: string): string {
+  const gitDir = gitDirOf(top);
+  return resolve(gitDir, ifExists(() => readFileSync(join(gitDir, "commondir"), "utf8").trim()) ?? ".");
 }
 
 export function nulSeparated(output: string): string[] {

@@ -13,11 +13,11 @@ import type { LedgerFile } from "@mission-ledger/store/file/ledger-file";
 import { MovableLedger } from "@mission-ledger/store/file/live-ledger";
 import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
-import { nearest } from "@mission-ledger/system/files";
 import { checkoutOf } from "@mission-ledger/system/git";
-import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { findMissionFile } from "./mission-file/find.ts";
-import { LEDGER_PATH, missionRoot } from "./root.ts";
+import { ownRoot } from "./missions/find.ts";
+import { ARCHIVE, LEDGER_FILE, LEDGER_PATH } from "./root.ts";
 
 export interface HomeOptions {
   /** Where the search for the root begins. */
@@ -27,6 +27,8 @@ export interface HomeOptions {
   idSeed?: string | undefined;
   /** Where the ledger is, if a program chose its store. */
   elsewhere?: { store: Store; ledger?: MissionLedger } | undefined;
+  /** The name of a finished mission in `cwd`'s archive, to read in place of its present one. */
+  archive?: string | undefined;
   /** The agent's conversation that the command was run from. */
   via?: LedgerEvent["actor"]["via"];
 }
@@ -34,6 +36,9 @@ export interface HomeOptions {
 /** A mission in a folder: its file, its ledger and its `local/`. */
 export class Home {
   readonly root: string;
+  readonly isArchived: boolean;
+  /** Where the mission file is: the root, or the archive. */
+  readonly missionFolder: string;
   /** The folder's own ledger: at home, or in git's folder during a run in private checkouts. */
   readonly files: MovableLedger;
   readonly local: LocalFolder;
@@ -46,12 +51,18 @@ export class Home {
   readonly hasOwnLedger: boolean;
   readonly #via: HomeOptions["via"];
 
-  constructor({ cwd, now, isAgent, idSeed, via, elsewhere }: HomeOptions) {
-    this.root = missionRoot(cwd) ?? nearest(cwd, hasLiveLedger) ?? cwd;
-    this.files = new MovableLedger(join(this.root, LEDGER_PATH));
-    this.local = this.files.atHome.local;
+  constructor({ cwd, now, isAgent, idSeed, via, elsewhere, archive }: HomeOptions) {
+    this.root = archive === undefined ? (ownRoot(cwd) ?? cwd) : cwd;
+    this.isArchived = archive !== undefined;
+    this.missionFolder = archive === undefined ? this.root : join(this.root, ARCHIVE, archive);
+    const local = new LocalFolder(
+      join(this.root, ".mission/local", ...(archive === undefined ? [] : ["archive", archive])),
+    );
+    this.files = new MovableLedger(join(this.missionFolder, this.isArchived ? LEDGER_FILE : LEDGER_PATH), local);
+    this.local = local;
     this.store = elsewhere?.store ?? this.files;
-    this.hasOwnLedger = this.store instanceof MovableLedger && this.store.atHome.path === this.files.atHome.path;
+    this.hasOwnLedger =
+      !this.isArchived && this.store instanceof MovableLedger && this.store.atHome.path === this.files.atHome.path;
     this.ledger = elsewhere?.ledger ?? missionLedger(this.store);
     this.now = now;
     this.isAgent = isAgent;
@@ -75,7 +86,7 @@ export class Home {
       const read = await this.ledger.read();
       if ("value" in read && read.value.approval) return { digest: read.value.approval.digest };
     }
-    return findMissionFile(this.root, this.local);
+    return findMissionFile(this.missionFolder, this.local);
   }
 
   /** Throws a `RefusalError` unless the mission is approved as its file now stands. */
@@ -100,10 +111,4 @@ export class Home {
     if (!result.ok) throw new RefusalError(...result.problems);
     return result.events;
   }
-}
-
-/** During a run, the person may be on a branch that has neither the mission file nor the ledger. */
-function hasLiveLedger(folder: string): boolean {
-  const { current, atHome } = new MovableLedger(join(folder, LEDGER_PATH));
-  return current !== atHome;
 }

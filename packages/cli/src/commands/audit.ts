@@ -3,12 +3,12 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { audit as replay } from "@mission-ledger/views/audit/audit";
 import { auditText } from "@mission-ledger/views/audit/audit-text";
 import type { Call } from "../call.ts";
-import { readSource } from "../read-source.ts";
+import { readNewestSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";
 import { type Answer, EXIT } from "../spec.ts";
 
 export async function audit(call: Call): Promise<Answer> {
-  const source = await readSource(call);
+  const source = await readNewestSource(call);
   const events = await source.ledger.history({
     start: (): LedgerEvent[] => [],
     add: (all, event) => void all.push(event),

@@ -1,7 +1,10 @@
+import { relative } from "node:path";
 import { oneLine } from "@mission-ledger/core/plain";
 import { listed } from "@mission-ledger/core/words";
-import { initMission } from "@mission-ledger/workspace/init/init";
-import { MISSION_FILE } from "@mission-ledger/workspace/root";
+import { shortened } from "@mission-ledger/views/values";
+import { type Initialised, initMission } from "@mission-ledger/workspace/init/init";
+import { onBranch } from "@mission-ledger/workspace/missions/branch";
+import { findMission, slug } from "@mission-ledger/workspace/missions/find";
 import type { Call } from "../call.ts";
 import type { Answer } from "../spec.ts";
 
@@ -10,24 +13,38 @@ const NEXT = [
   { command: "mission approve", purpose: "accept the mission" },
   { command: "mission run", purpose: "start the agent" },
 ];
+const LONGEST_STATEMENT = 100;
 
 export async function init(call: Call): Promise<Answer> {
-  const made = await initMission(call.cwd, call.args[0]);
-  const { mission, setup, carry, criteria, protect, agent, notes } = made;
+  return proposal(
+    call,
+    await onBranch(call.cwd, call.text("branch"), (root) => initMission(root, call.args[0], call.cwd)),
+  );
+}
+
+/** Tells what `init` or `plan` wrote, and what to type next. */
+export async function proposal(call: Call, made: Initialised & { tests?: string[] }): Promise<Answer> {
+  const { path, mission, setup, carry, criteria, protect, agent, notes, tests = [] } = made;
+  const branch = call.text("branch");
+  const found = await findMission(call.cwd, undefined).catch(() => undefined);
+  const isFound = branch === undefined || (found !== undefined && relative(found.root, path) === "mission.yaml");
+  const next = NEXT.map((one) => (isFound ? one : { ...one, command: `${one.command} --mission ${slug(branch)}` }));
   const width = Math.max(...criteria.map(({ id }) => id.length));
   const lines = [
-    `Wrote ${MISSION_FILE}: ${oneLine(mission)}`,
-    ...criteria.map(
-      ({ id, check, measure }) => `  ${id.padEnd(width)}  ${oneLine(check ?? measure ?? "your review, at the end")}`,
-    ),
+    `Wrote ${oneLine(relative(call.cwd, path))}${branch ? `, on the new branch ${branch}` : ""}: ${oneLine(mission.split("\n")[0] ?? "")}`,
+    ...criteria.map(({ id, check, measure, judge }) => {
+      const opinion = judge ? `judged: ${shortened(oneLine(judge), LONGEST_STATEMENT)}` : "your review, at the end";
+      return `  ${id.padEnd(width)}  ${oneLine(check ?? measure ?? opinion)}`;
+    }),
+    ...(tests.length > 0 ? [`New tests: ${oneLine(listed(tests))}`] : []),
     ...(setup ? [`Setup: ${oneLine(setup)}`] : []),
     ...(carry.length > 0 ? [`Carried: ${oneLine(listed(carry))}`] : []),
     ...(protect.length > 0 ? [`Protected: ${oneLine(listed(protect))}`] : []),
-    ...(agent ? [`Agent: ${agent}`] : []),
+    ...(agent ? [`Agent: ${oneLine(agent)}`] : []),
     ...(notes.length > 0 ? ["", ...notes.map(oneLine)] : []),
     "",
     "Read it, edit it, then:",
-    ...NEXT.map(({ command, purpose }) => `  ${command.padEnd(26)}# ${purpose}`),
+    ...next.map(({ command, purpose }) => `  ${command.padEnd((next[0]?.command.length ?? 0) + 2)}# ${purpose}`),
   ];
-  return { json: { ...made, next: NEXT.map(({ command }) => command) }, text: lines.join("\n") };
+  return { json: { ...made, branch, next: next.map(({ command }) => command) }, text: lines.join("\n") };
 }

@@ -10,7 +10,7 @@ import { LEDGER_PATH, MISSION_FILE } from "@mission-ledger/workspace/root";
 import type { Call } from "../call.ts";
 import { readHistory } from "../read-history.ts";
 import { readReport } from "../read-report.ts";
-import { type ReadSource, readSource } from "../read-source.ts";
+import { type ReadSource, readNewestSource } from "../read-source.ts";
 import { type Answer, UsageError } from "../spec.ts";
 
 const RENDERERS: Record<"html" | "md", () => Promise<(report: Report) => Rendered>> = {
@@ -27,7 +27,7 @@ const LARGEST_REPORT = 10_000_000;
 export async function report(call: Call): Promise<Answer> {
   const named = call.text("out");
   const format = call.choice("format", ["html", "md"]) ?? (/\.(md|markdown)$/i.test(named ?? "") ? "md" : "html");
-  const source = await readSource(call);
+  const source = await readNewestSource(call);
   const out = await destination(call, source, format);
   const made = await readReport(call, source, await readHistory(source));
   const { content, summarised } = (await RENDERERS[format]())(made);

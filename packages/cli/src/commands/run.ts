@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
-import { RefusalError } from "@mission-ledger/core/problem";
+import { isOfType } from "@mission-ledger/core/event";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { notify } from "@mission-ledger/runner/notify";
 import { run as runMission } from "@mission-ledger/runner/run";
 import { blocked, type Step } from "@mission-ledger/tick/step";
@@ -21,14 +22,27 @@ export async function run(call: Call): Promise<Answer> {
   const isLive = isatty(1) && isatty(2) && process.env.TERM !== "dumb";
   const isVerbose = call.flag("verbose");
   const view = isLive ? (await import("../live.ts")).liveView(home, isVerbose) : plainView(isVerbose);
-  const watch = watchSignals(view.tell);
+  // A question goes out when it is asked, and the run doesn't wait for that.
+  const asked: Promise<void>[] = [];
+  const watch = watchSignals((progress) => {
+    view.tell(progress);
+    for (const event of progress.type === "appended" ? progress.events : [])
+      if (command && isOfType(event, "sprint.closed") && event.data.question) asked.push(ask(event.data.sprint));
+  });
+  const ask = async (sprint: string): Promise<void> => {
+    const question = (await home.ledger.state()).questions?.find((one) => one.sprint === sprint);
+    if (!question) return;
+    const { gap, text } = question;
+    const step = blocked(problem("question", `${gap}: ${text}`, `mission hint ANSWER --gap ${gap}`), { gaps: [gap] });
+    await tellPerson(Object.assign(step, { question: text, running: true }));
+  };
   const { state, step } = await runMission(home, watch)
     .finally(() => view.close())
+    .finally(() => Promise.all(asked))
     .catch(async (error: unknown) => {
       // Someone asleep most needs to hear of a night that ended in an error.
-      const [problem = { code: "failed", message: String(error) }] =
-        error instanceof RefusalError ? error.problems : [];
-      await tellPerson(blocked(problem));
+      const [cause = problem("failed", String(error))] = error instanceof RefusalError ? error.problems : [];
+      await tellPerson(blocked(cause));
       throw error;
     });
   await tellPerson(step);

@@ -5,13 +5,13 @@ import type { Home } from "@mission-ledger/workspace/home";
 import { nextStep } from "@mission-ledger/workspace/next-step";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
-import { namesStore, readSource } from "../read-source.ts";
+import { readSource } from "../read-source.ts";
 import { type Answer, EXIT, UsageError } from "../spec.ts";
 
 const EXITS: Partial<Record<Step["action"], number>> = { BLOCKED: EXIT.refused, DONE: EXIT.done, WAIT: EXIT.wait };
 
 export async function tick(call: Call): Promise<Answer> {
-  if (namesStore(call)) {
+  if (call.flag("store")) {
     if (call.flag("force")) throw new UsageError("--store only reads, and --force writes: give one of them.");
     const { step } = await (await readSource(call)).standing();
     // The command that takes the step would act on this folder, not on the database.

@@ -30,6 +30,17 @@ export const MISSION_COMMANDS: CommandSpec[] = [
     load: async () => (await import("../commands/run.ts")).run,
   },
   {
+    name: "finish",
+    summary: "Archive the mission, and write its pull request. It never pushes.",
+    options: {
+      unmet: { help: "finish it even though it is not met" },
+      "code-only": { help: "also make a branch with the work alone, and no mission file or ledger" },
+      "no-output": { help: "leave the output of commands out of the body" },
+    },
+    example: "mission finish",
+    load: async () => (await import("../commands/finish.ts")).finish,
+  },
+  {
     name: "tick",
     summary: "Say what comes next. It exits 0 with a step to take, 2 if BLOCKED, 3 if DONE and 4 to WAIT.",
     options: {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { errorCode } from "@mission-ledger/system/files";
 import { gitDirOf, gitTop } from "@mission-ledger/system/git";
+import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Append, SnapshotCache, Store } from "../store.ts";
 import { LedgerFile, MISSION_FOLDER } from "./ledger-file.ts";
 
@@ -24,8 +25,8 @@ export class MovableLedger implements Store {
     save: (text) => this.current.snapshots.save(text),
   };
 
-  constructor(path: string) {
-    this.atHome = new LedgerFile(path);
+  constructor(path: string, local?: LocalFolder) {
+    this.atHome = new LedgerFile(path, local && { local });
     const folder = dirname(this.atHome.path);
     const runs = basename(folder) === MISSION_FOLDER ? runFolderOf(dirname(folder)) : undefined;
     this.live = runs === undefined ? undefined : new LedgerFile(join(runs, basename(path)));

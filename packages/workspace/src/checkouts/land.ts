@@ -92,8 +92,10 @@ export async function fastForward(
   };
 }
 
-/** Commits the mission's own files and nothing else that is staged. Hooks are for code. Returns why not, if it fails. */
-export async function commitOwn(source: Source, files: string[], message: string): Promise<string | undefined> {
+type Target = Pick<Source, "repository" | "settings" | "branch">;
+
+/** Commits these files or their removal, and nothing else that is staged. It runs no hook. Returns why not, if it fails. */
+export async function commitOwn(source: Target, files: string[], message: string): Promise<string | undefined> {
   for (let tries = 1; ; tries++) {
     const failure = await commitOnce(source, files, message);
     // A git command of the person's held a lock, or moved the branch.
@@ -103,7 +105,7 @@ export async function commitOwn(source: Source, files: string[], message: string
 }
 
 async function commitOnce(
-  { repository, settings, branch }: Source,
+  { repository, settings, branch }: Target,
   files: string[],
   message: string,
 ): Promise<string | undefined> {
@@ -118,26 +120,27 @@ async function commitOnce(
     });
   try {
     const tip = await repository.commitAt(branch);
-    const blobs = (await repository.git(["hash-object", "-w", "--", ...paths])).split("\n");
-    const committed = await repository.git(
-      ["cat-file", "--batch-check=%(objectname)"],
-      paths.map((path) => `${branch}:${path}\n`).join(""),
-    );
-    if (committed === blobs.join("\n")) return undefined;
-    const update = [
-      "update-index",
-      "--add",
-      ...paths.flatMap((path, at) => ["--cacheinfo", `100644,${blobs[at]},${path}`]),
-    ];
+    const modes = paths.map((path) => ifExists(() => lstatSync(join(top, path)))?.mode);
+    const present = paths.filter((_, at) => modes[at] !== undefined);
+    const hashed = (await repository.git(["hash-object", "-w", "--", ...present])).split("\n");
+    const blobs = paths.map((path) => hashed[present.indexOf(path)]);
+    const names = paths.map((path) => `${branch}:${path}`);
+    const committed = await repository.git(["cat-file", "--batch-check=%(objectname)"], `${names.join("\n")}\n`);
+    if (committed === blobs.map((blob, at) => blob ?? `${names[at]} missing`).join("\n")) return undefined;
+    const rows = blobs.map((blob, at) => {
+      const mode = (modes[at] ?? 0) & 0o100 ? "100755" : "100644";
+      return `${blob ? `${mode} ${blob}` : `0 ${(tip ?? hashed[0] ?? "").replace(/./g, "0")}`}\t${paths[at]}\0`;
+    });
+    const [update, input] = [["update-index", "-z", "--index-info"], rows.join("")];
     await aside(["read-tree", tip ?? "--empty"]);
-    await aside(update);
+    await aside(update, { input });
     const how = [settings.signs ? "--gpg-sign" : "--no-gpg-sign", ...(tip ? ["-p", tip] : []), "-m", message];
     const commit = await aside(["commit-tree", ...how, await aside(["write-tree"])], { limitMs: SIGNING_LIMIT_MS });
     if ((await repository.currentBranch()) !== branch) return "the checkout has left its branch";
     // The person's index first. Left behind the branch, it would have their next commit take this one back.
-    await repository.git(update);
+    await repository.git(update, input);
     await repository.git(["update-ref", "-m", message, branch, commit, tip ?? ""]);
-    await tryGit(top, [...NO_HOOKS, "update-index", "--", ...paths]);
+    await tryGit(top, [...NO_HOOKS, "update-index", "--", ...present]);
     return undefined;
   } catch (error) {
     if (errorCode(error) !== "EGIT") throw error;

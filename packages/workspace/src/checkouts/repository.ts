@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { ifExists } from "@mission-ledger/system/files";
-import { askGit, git, gitDirOf, gitTop, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { askGit, commonDirOf, git, gitDirOf, gitTop, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { readBranchHome } from "../missions/find.ts";
 import { MISSION_FILE } from "../root.ts";
 
 export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
@@ -50,12 +51,12 @@ export class Repository {
     this.top = gitTop(this.root) ?? this.root;
     this.prefix = this.top === this.root ? "" : `${relative(this.top, this.root).replaceAll(sep, "/")}/`;
     this.gitDir = gitDirOf(this.top);
-    const common = ifExists(() => readFileSync(join(this.gitDir, "commondir"), "utf8").trim());
-    this.commonDir = resolve(this.gitDir, common ?? ".");
-    const made = ifExists(() => readFileSync(join(this.gitDir, "mission-home.json"), "utf8"));
-    const from = made && ifExists(() => realpathSync((JSON.parse(made) as { from: string }).from));
+    this.commonDir = commonDirOf(this.top);
+    const made = readBranchHome(this.gitDir);
+    const isLinked = this.commonDir !== this.gitDir && basename(this.commonDir) === ".git";
     this.main =
-      from || (common && basename(this.commonDir) === ".git" ? realpathSync(dirname(this.commonDir)) : this.top);
+      (made && ifExists(() => realpathSync(made.from))) ||
+      (isLinked ? realpathSync(dirname(this.commonDir)) : this.top);
   }
 
   /** Where this mission's checkouts are. */

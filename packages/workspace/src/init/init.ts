@@ -21,42 +21,55 @@ export interface Initialised extends Pick<AnyWrittenMission, "version" | "missio
   notes: string[];
 }
 
-/** The rest of a mission that is proposed: the first agent that is installed, and a budget to suit it. */
-export function proposedDefaults(): Pick<AnyWrittenMission, "version" | "constraints" | "agent" | "budget"> {
+export interface Proposed extends Pick<Initialised, "kinds" | "notes"> {
+  mission: AnyWrittenMission;
+}
+
+/** The project's own checks, the first agent that is installed, and a budget to suit it. It runs nothing. */
+export async function propose(folder: string): Promise<Proposed> {
+  const { kinds, notes, ...project } = await surveyProject(folder);
   const [first] = installedAgents();
-  return {
+  const mission: AnyWrittenMission = {
     version: 2,
+    mission: project.criteria.length > 0 ? "Get every check passing, without weakening any" : UNSTATED,
+    ...project,
     constraints: ["Fix the cause. Don't skip, weaken or special-case a test or a check."],
     agent: first?.agent,
     budget: { sprints: 30, ...(first?.reportsCost && { usd: 20 }) },
   };
+  return { mission, kinds, notes };
 }
 
-/** Writes a mission for the project in `root`. It runs nothing of the project's, and no agent. Throws a `RefusalError`. */
-export async function initMission(root: string, given: string | undefined): Promise<Initialised> {
+/** Writes a mission in `root`, for the project as it is installed in `folder`. Throws a `RefusalError`. */
+export async function initMission(root: string, given: string | undefined, folder = root): Promise<Initialised> {
   refuseIfMissionExists(root);
   const text = given?.trim() || undefined;
-  const { kinds, notes, ...project } = await surveyProject(root);
-  const hasChecks = project.criteria.length > 0;
+  const { mission, kinds, notes } = await propose(folder);
+  const hasChecks = mission.criteria.length > 0;
   // Checks that pass already would call any mission done before it began.
   const needsReview = !hasChecks || (text !== undefined && !ABOUT_THE_CHECKS.test(text));
   const review: WrittenCriterion[] = needsReview ? [{ id: "mission", review: text ?? UNSTATED }] : [];
-  const mission = text ?? (hasChecks ? "Get every check passing, without weakening any" : UNSTATED);
-  const criteria = [...project.criteria, ...review];
-  const { agent, ...defaults } = proposedDefaults();
+  return writeProposal(root, {
+    mission: { ...mission, mission: text ?? mission.mission, criteria: [...mission.criteria, ...review] },
+    kinds,
+    notes: [...(hasChecks ? [] : [NO_CHECKS]), ...notes],
+  });
+}
+
+export function writeProposal(root: string, { mission: written, kinds, notes }: Proposed): Initialised {
+  const { version, mission, setup = null, carry = [], criteria, protect = [], agent } = written;
+  const known = KNOWN_AGENTS.find((one) => agent !== undefined && one.agent === agent);
   const noAgent = `None of ${KNOWN_AGENTS.map(({ name }) => name).join(", ")} is on the PATH. Install one, and name it as the agent.`;
   return {
-    path: writeMissionFile(root, { ...defaults, ...project, mission, criteria, agent }),
+    path: writeMissionFile(root, written),
     kinds,
-    version: defaults.version,
+    version,
     mission,
-    setup: project.setup ?? null,
-    carry: project.carry ?? [],
+    setup,
+    carry,
     criteria,
-    protect: project.protect.flatMap((entry) =>
-      typeof entry !== "string" ? entry.path : entry.startsWith("{") ? [] : entry,
-    ),
-    agent: KNOWN_AGENTS.find((known) => agent !== undefined && known.agent === agent)?.name ?? null,
-    notes: [...(hasChecks ? [] : [NO_CHECKS]), ...notes, ...(agent ? [] : [noAgent])],
+    protect: protect.flatMap((entry) => (typeof entry !== "string" ? entry.path : entry.startsWith("{") ? [] : entry)),
+    agent: known?.name ?? (typeof agent === "string" ? agent : null),
+    notes: [...notes, ...(agent ? [] : [noAgent])],
   };
 }

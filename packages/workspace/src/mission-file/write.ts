@@ -9,7 +9,9 @@ import { parseMissionFile } from "./parse.ts";
 
 const INSTALLED_SCHEMA = "node_modules/mission-ledger/mission.schema.json";
 /** Text with anything else is written as a JSON string, on one line, where nothing in it can be taken for YAML. */
-const ORDINARY = /^[\x20-\x7e\p{L}\p{M}\p{N}]*$/u;
+const ORDINARY = /^[\x20-\x7e\p{L}\p{M}\p{N}\p{P}]*$/u;
+/** Lines that read best as a block. */
+const PARAGRAPHS = /^\S[^\n]*\n.*\S$/s;
 const INVISIBLE = /[\u007f-\u00a0\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g;
 
 /** In the order that they are written. `absent` shows a key that the mission lacks. */
@@ -98,11 +100,15 @@ function yaml(value: unknown, collectionStyle: "any" | "flow" = "any"): string {
   const document = new Document(value, { aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_, node): void {
-      if (typeof node.value === "string" && !ORDINARY.test(node.value)) node.type = "QUOTE_DOUBLE";
+      if (typeof node.value === "string" && !ORDINARY.test(node.value))
+        node.type =
+          PARAGRAPHS.test(node.value) && node.value.split("\n").every((line) => ORDINARY.test(line))
+            ? "BLOCK_LITERAL"
+            : "QUOTE_DOUBLE";
     },
   });
   return document
-    .toString({ lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true, collectionStyle })
+    .toString({ lineWidth: 0, blockQuote: "literal", doubleQuotedAsJSON: true, collectionStyle })
     .replace(INVISIBLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)
     .trimEnd();
 }

@@ -1,0 +1,45 @@
+import { relative } from "node:path";
+import { oneLine } from "@mission-ledger/core/plain";
+import { status } from "@mission-ledger/views/status";
+import { verdictOf } from "@mission-ledger/views/status-words";
+import { shortened } from "@mission-ledger/views/values";
+import { listMissions } from "@mission-ledger/workspace/missions/find";
+import { lookAtRun } from "@mission-ledger/workspace/presence";
+import type { Call } from "../call.ts";
+import { homeAt } from "../home.ts";
+import { sourceOf } from "../read-source.ts";
+import type { Answer } from "../spec.ts";
+
+export async function list(call: Call): Promise<Answer> {
+  const missions = [];
+  for (const { name, branch, ...place } of await listMissions(call.cwd)) {
+    const home = homeAt(call, place);
+    const { state, step } = await sourceOf(home).standing();
+    const now = status(state, step, lookAtRun(home, state.sprints));
+    const archived = place.archive !== undefined;
+    const unmet = step.action === "DONE" ? "Finished" : "Finished, unmet";
+    const verdict = archived ? unmet : verdictOf(now).headline;
+    missions.push({
+      name,
+      mission: now.mission,
+      branch: branch ?? null,
+      directory: home.missionFolder,
+      archived,
+      verdict,
+      step,
+    });
+  }
+  const rows = missions.map(({ name, verdict, directory, mission }) =>
+    [name, verdict, relative(call.cwd, directory) || ".", shortened(oneLine(mission?.split("\n")[0] ?? ""), 60)].map(
+      oneLine,
+    ),
+  );
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const lines = rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(width(column)))
+      .join("  ")
+      .trimEnd(),
+  );
+  return { json: { missions }, text: lines.join("\n") || "There is no mission here." };
+}

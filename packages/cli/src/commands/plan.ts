@@ -1,0 +1,60 @@
+import { KNOWN_AGENTS } from "@mission-ledger/agents/choose";
+import { commandAgents } from "@mission-ledger/agents/command-agents";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { activeGoal } from "@mission-ledger/hosts/resolve";
+import { terms } from "@mission-ledger/session/goal-text";
+import { propose, writeProposal } from "@mission-ledger/workspace/init/init";
+import { refuseIfMissionExists } from "@mission-ledger/workspace/mission-file/write";
+import { onBranch } from "@mission-ledger/workspace/missions/branch";
+import { draftMission } from "@mission-ledger/workspace/plan/draft";
+import { type Plan, readPlan, withItems } from "@mission-ledger/workspace/plan/plan";
+import type { Call } from "../call.ts";
+import { say } from "../output.ts";
+import { type Answer, UsageError } from "../spec.ts";
+import { interruptedExit, watchSignals } from "../watch.ts";
+import { proposal } from "./init.ts";
+
+export async function plan(call: Call): Promise<Answer> {
+  const { cwd, now, args } = call;
+  const asked = args[0] === undefined ? await sessionPlan(cwd) : readPlan(cwd, args[0]);
+  const named = call.flag("agent") ? call.required("agent").trim() : undefined;
+  const watch = watchSignals();
+  const write = onBranch(cwd, call.text("branch"), async (root) => {
+    refuseIfMissionExists(root);
+    const proposed = await propose(cwd);
+    const agent =
+      KNOWN_AGENTS.find(({ name }) => name === named?.toLowerCase())?.agent ?? named ?? proposed.mission.agent;
+    const starter = { ...proposed.mission, agent };
+    const { checklist } = asked;
+    const planned = checklist
+      ? { ...(await withItems(starter, { ...asked, checklist }, { cwd, root })), tests: [] }
+      : await draft();
+    const notes = [...planned.notes, ...proposed.notes];
+    return { ...writeProposal(root, { ...proposed, mission: planned.mission, notes }), tests: planned.tests };
+
+    function draft(): ReturnType<typeof draftMission> {
+      if (agent === undefined || Array.isArray(agent)) {
+        const message =
+          "This plan is no checklist, so an agent must draft its criteria, and none is installed. Name one with --agent.";
+        throw new RefusalError(problem("no-agent", message));
+      }
+      say("An agent is drafting the criteria, in a private checkout. That takes a few minutes.");
+      const spec = typeof agent === "object" && "acp" in agent ? { acp: agent.acp, allow: [] } : String(agent);
+      return draftMission({ ...watch, root, plan: asked, starter, agents: commandAgents(), spec, now });
+    }
+  });
+  try {
+    return await proposal(call, await write);
+  } catch (error) {
+    if (!watch.signal.aborted) throw error;
+    return { exit: interruptedExit(watch) };
+  }
+}
+
+async function sessionPlan(cwd: string): Promise<Plan> {
+  const goal = await activeGoal(cwd);
+  if (goal) return { text: terms(goal) };
+  throw new UsageError(
+    "Give a FILE or TEXT. With neither, it starts from a session's goal, and no single session here has one.",
+  );
+}
