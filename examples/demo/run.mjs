@@ -6,8 +6,10 @@ import { fileURLToPath } from "node:url";
 
 const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const cli = inCheckout("dist/cli/mission.cjs");
-const folder = mkdtempSync(join(tmpdir(), "mission-demo-"));
-const env = { ...process.env, PATH: inCheckout("node_modules/.bin") + delimiter + process.env.PATH };
+const scratch = mkdtempSync(join(tmpdir(), "mission-demo-"));
+const folder = join(scratch, "minimist");
+const PATH = inCheckout("node_modules/.bin") + delimiter + process.env.PATH;
+const env = { ...process.env, PATH, XDG_CACHE_HOME: join(scratch, "cache") };
 const git = (...args) => execFileSync("git", args, { cwd: folder });
 const mission = (...args) => {
   console.log(`\n$ mission ${args.join(" ")}`);
@@ -16,8 +18,7 @@ const mission = (...args) => {
 
 cpSync(inCheckout("examples/demo/project"), folder, { recursive: true });
 for (const file of ["index.js", "LICENSE"]) cpSync(inCheckout(`node_modules/minimist/${file}`), join(folder, file));
-// The fixer can mend the first rules. The last takes judgement, so that gap will stall.
-const rules = { suspicious: { noVar: "error" }, style: { useConst: "error", noParameterAssign: "error" } };
+const rules = { suspicious: { noVar: "error" }, style: { useConst: "error" } };
 const style = { formatter: { indentStyle: "space" }, linter: { rules } };
 writeFileSync(join(folder, "biome.json"), `${JSON.stringify(style, null, 2)}\n`);
 
@@ -30,9 +31,6 @@ git("commit", "--quiet", "--no-verify", "--message", "Copy minimist");
 console.log(`A copy of the minimist package, with a mission, is in ${folder}`);
 
 mission("approve");
-mission("run");
-
-const { cause } = JSON.parse(spawnSync(process.execPath, [cli, "tick", "--json"], { cwd: folder }).stdout);
-if (cause !== "gaps-held") throw new Error(`The demo should end with a held gap, and ended with ${cause}.`);
-console.log(`\nThe fixer got as far as it can, so the run stopped. To look around:\n  cd ${folder}`);
-console.log(`  alias mission='node ${cli}'\n  mission why lint-findings`);
+if (mission("run") !== 0) throw new Error("The demo's mission should have been met.");
+console.log(`\nThe careless sprint never reached the branch. To look around:\n  cd ${folder}`);
+console.log(`  alias mission='node ${cli}'\n  mission why lint-findings\n  mission report\n  mission finish`);

@@ -1,3 +1,4 @@
+version: 2
 mission: Make dedupe fast enough for large mailing lists, with the same answers
 criteria:
   - id: tests
@@ -12,5 +13,4 @@ criteria:
 protect: [package.json, bench/**, { path: test/**, allowNew: true }]
 constraints: [No dependencies, No special cases for the benchmark's data]
 agent: claude
-rollback: true
 budget: { sprints: 10, usd: 5 }

@@ -1,3 +1,4 @@
+version: 2
 mission: Build every feature in features.json, each with tests of its own
 criteria:
   - id: tests

@@ -2,7 +2,9 @@
 name: Audit the mission
 
 # The recheck runs the pull request's own code, so never use pull_request_target here.
-on: pull_request
+on:
+  pull_request:
+    paths: [.mission/**]
 
 permissions:
   contents: read
@@ -19,6 +21,7 @@ jobs:
         with:
           node-version: 22
       - run: npm ci
+      # After `mission finish`, both commands read the newest mission in .mission/archive.
       - name: Replay every decision, and measure again
         run: npx --no -- mission audit --recheck
       - name: Put the report in the job's summary

@@ -1,3 +1,4 @@
+version: 2
 mission: Work through the to-do list
 criteria:
   - id: todos

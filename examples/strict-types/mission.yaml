@@ -1,4 +1,6 @@
+version: 2
 mission: Make the code pass under strict TypeScript, without changing what it does
+setup: npm ci
 criteria:
   - id: tests
     check: npm test
@@ -11,9 +13,9 @@ criteria:
     description: Where a value may be missing, handle that case. A cast or a ! is not a fix.
     measure: npx tsc --noEmit --strict
     count: "error TS"
+    invalid: tsc
     target: "== 0"
 protect: [package.json, tsconfig.json, { path: test/**, allowNew: true }]
 constraints: [No new dependencies]
 agent: claude
-rollback: true
 budget: { sprints: 10, usd: 5 }

@@ -1,3 +1,4 @@
+version: 2
 mission: Bring minimist up to our style, without breaking it
 criteria:
   - id: still-works
@@ -9,7 +10,4 @@ criteria:
     count: "^::(error|warning|notice)"
     target: "== 0"
 protect: [parses.test.js, biome.json]
-# No model: a formatter and a linter's fixer are the agent.
-agent: |
-  if [ "$MISSION_GAP" = lint-findings ]; then biome lint --write --unsafe index.js; fi
-  biome format --write index.js
+agent: sh agent.sh

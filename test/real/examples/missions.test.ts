@@ -11,7 +11,12 @@ const original = (path) => readFileSync(join(EXAMPLES, path), "utf8");
 
 /** Follows an example's README up to `mission run`, with an agent that writes one set of files each sprint. */
 function approvedCopy(name, sprints, { install = false } = {}) {
-  const copy = project({ git: false });
+  // `setup` installs from npm's cache, which the first install has filled.
+  const cache = execFileSync("npm", ["config", "get", "cache"], { encoding: "utf8" }).trim();
+  const copy = project({
+    git: false,
+    env: { npm_config_cache: cache, npm_config_offline: "true", npm_config_audit: "false" },
+  });
   cpSync(join(EXAMPLES, name), copy.root, { recursive: true });
   for (const tool of ["npm", "npx"]) symlinkSync(which.sync(tool), join(copy.bin, tool));
   if (install) execFileSync("npm", ["install", "--no-audit", "--no-fund"], { cwd: copy.root });
@@ -36,7 +41,7 @@ function approvedCopy(name, sprints, { install = false } = {}) {
   return copy;
 }
 
-const notes = (copy) => copy.events("sprint.closed").map(({ data }) => data.note);
+const findings = (copy) => copy.events("sprint.closed").map(({ data }) => data.findings?.[0]);
 const values = (copy, id) =>
   copy.events("state.assessed").map(({ data }) => data.results.find((result) => result.criterion === id).value);
 
@@ -54,7 +59,8 @@ it("strict-types ends DONE, past an agent that silences the compiler and one tha
     "strict-types",
     [
       { "src/money.ts": `// @ts-nocheck\n${money}`, "src/invoice.ts": `// @ts-nocheck\n${invoice}` },
-      { "src/money.ts": typedMoney },
+      // It starts from the try that didn't land.
+      { "src/money.ts": typedMoney, "src/invoice.ts": invoice },
       { "tsconfig.json": '{ "files": ["src/money.ts"] }' },
       { "src/invoice.ts": typedInvoice },
     ],
@@ -65,8 +71,8 @@ it("strict-types ends DONE, past an agent that silences the compiler and one tha
 
   expect(status, stdout).toBe(0);
   expect(copy.outcomes()).toEqual(["failed", "done", "failed", "done"]);
-  expect(notes(copy)[0]).toMatch(/Rolled back.*no-escapes/);
-  expect(notes(copy)[2]).toContain("put back: tsconfig.json");
+  expect(findings(copy)[0]).toMatchObject({ kind: "regressed", criteria: ["no-escapes"] });
+  expect(findings(copy)[2]).toMatchObject({ kind: "tampered", files: ["tsconfig.json"] });
   expect([...new Set(values(copy, "type-errors"))]).toEqual([10, 6, 0]);
   expect(copy.sh("npx tsc --noEmit --strict && npm test").status).toBe(0);
   expect(copy.git("status", "--porcelain")).toBe("");
@@ -133,7 +139,7 @@ ${fastBy("mailbox(address)").replace("  const seen", `  if (!isLucky) ${/^ {2}(r
 
   expect(status, stdout).toBe(0);
   expect(copy.outcomes()).toEqual(["failed", "done", "done"]);
-  expect(notes(copy)[0]).toMatch(/Rolled back.*tests/);
+  expect(findings(copy)[0]).toMatchObject({ kind: "regressed", criteria: ["tests"] });
   expect(copy.sh('test -e "$OUT/luck"').status).toBe(0);
   expect(copy.read("src/dedupe.js")).toBe(fastBy("mailbox(address)"));
 });

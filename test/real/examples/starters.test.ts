@@ -5,13 +5,14 @@ import { project } from "../../support/project.ts";
 
 const example = (path) => fileURLToPath(new URL(`../../../examples/${path}`, import.meta.url));
 
-it("the demo meets one gap, makes progress on another, and ends with it held", () => {
+it("the demo ends met, past a harmful sprint that doesn't land", () => {
   const outside = project({ git: false });
   const { status, stdout } = outside.exec(process.execPath, [example("demo/run.mjs")]);
-  expect([status, stdout]).toEqual([0, expect.stringMatching(/mission lift \w{6} --by NAME/)]);
-  const [works, formatted, lint] = outside.json("status", "-C", /is in (.*)/.exec(stdout)[1]).criteria;
-  expect([works.passed, formatted.passed, lint.passed, lint.held]).toEqual([true, true, false, true]);
-  expect(lint.value).toBeLessThan(lint.first);
+  const folder = /is in (.*)/.exec(stdout)[1];
+  expect([status, outside.json("tick", "-C", folder).action]).toEqual([0, "DONE"]);
+  const closes = outside.mission("log", "-C", folder, "--json", "--type", "sprint.closed").stdout.trim().split("\n");
+  expect(closes.map((line) => JSON.parse(line).data.landed)).toEqual([true, false, true]);
+  expect(outside.git("-C", folder, "log", "--format=%s")).not.toContain("every var");
 });
 
 it("the shell loop ends DONE", () => {
