@@ -1,18 +1,34 @@
-import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { afterAll, expect, it, onTestFinished } from "vitest";
-import { HOSTILE, hostileNight, longNight } from "../../../packages/views/test/night.ts";
-import { project } from "../../support/project.ts";
+import { HOSTILE, hostileNight, longNight, Night } from "../../../packages/views/test/night.ts";
+import { night } from "../../support/checkouts.ts";
+import { project, until } from "../../support/project.ts";
+import { killed, met, neverRun, parallel, stalled } from "../../support/shown-nights.ts";
 
 const SCREENS = { desktop: { width: 1040, height: 800 }, phone: { width: 360, height: 740 } };
+
+const FOREIGN = 'main script, img, a:not([href^="#sprint-"])';
 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
 afterAll(() => browser.close());
 
 const withLedger = (text) => project({ git: false, files: { ".mission/ledger.jsonl": text } });
+
+/** Runs in the page, with every fold open: what sticks out of the window, or out of its own box. */
+function overflowing() {
+  const closed = [...document.querySelectorAll("details:not([open])")];
+  for (const fold of closed) fold.open = true;
+  const found = [...document.querySelectorAll("main *:not(svg *, .lane)")]
+    .filter((one) => one.getBoundingClientRect().right > innerWidth || one.scrollWidth > one.clientWidth + 1)
+    .map((one) => one.outerHTML.slice(0, 120));
+  for (const fold of closed) fold.open = false;
+  return found;
+}
+
+const verdictOn = (page) => page.locator(".verdict").innerText();
 
 /** Writes the report with the CLI, and opens it on both screens in both schemes. Gives the page, still open. */
 async function opened(name, made, ...args) {
@@ -30,7 +46,7 @@ async function opened(name, made, ...args) {
     for (const colorScheme of ["light", "dark"]) {
       await page.setViewportSize(size);
       await page.emulateMedia({ colorScheme });
-      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(size.width);
+      expect(await page.evaluate(overflowing)).toEqual([]);
       backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
       const path = process.env.SCREENSHOTS && join(process.env.SCREENSHOTS, `${name}-${screen}-${colorScheme}.png`);
       if (path) await page.screenshot({ path, fullPage: true });
@@ -47,25 +63,93 @@ it("shows an empty ledger", async () => {
   expect(await page.locator(".verdict").innerText()).toMatch(/Not started.*mission init/s);
 });
 
-it("shows the demo, and opens its timeline by keyboard", async () => {
-  const made = project({ git: false });
-  const said = execFileSync(process.execPath, ["examples/demo/run.mjs"], {
-    env: made.env,
-    encoding: "utf8",
-    stdio: "pipe",
-  });
-  const page = await opened("demo", made, "-C", /is in (.*)/.exec(said)[1]);
-  expect(await page.locator(".verdict h2").innerText()).toBe("Blocked: gaps-held");
-  const chart = page.getByRole("img", { name: /^lint-findings went from/ });
+it("shows a night that never ran", async () => {
+  expect(await verdictOn(await opened("never-run", neverRun()))).toMatch(/^Not started/);
+});
+
+it("shows a night that was killed", async () => {
+  const page = await opened("killed", await killed());
+  expect(await verdictOn(page)).toMatch(/^Interrupted\s+The run died at about/);
+  expect(await page.locator(".sprint").first().innerText()).toContain("interrupted");
+});
+
+it("shows a night that stalled, with its question and what it failed on", async () => {
+  const page = await opened("stalled", stalled());
+  expect(await page.locator(".question").innerText()).toContain("UTC, or local time?");
+  expect(await verdictOn(page)).toMatch(/^Stopped making progress.*test\/run\.sh/s);
+  expect(await page.locator("#gap-tests").innerText()).toMatch(/sh test\/run\.sh.*FAIL dates/s);
+});
+
+it("shows a night that was met, and opens a sprint by keyboard, by link, from a chart and in print", async () => {
+  const page = await opened("met", met());
+  expect(await verdictOn(page)).toMatch(/^Done\s/);
+  const chart = page.getByRole("group", { name: /^type-errors went from 12 to 0/ });
   expect(await chart.locator("svg").textContent()).toContain("target == 0");
   const line = chart.locator('path[stroke="var(--accent)"]').first();
   expect(await line.evaluate((path) => getComputedStyle(path).stroke)).toMatch(/^rgb/);
 
-  const sprint = page.locator(".timeline .sprint").first();
-  expect(await sprint.locator("dl").isVisible()).toBe(false);
-  for (const key of ["Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
-  expect(await sprint.locator("dl").isVisible()).toBe(true);
-  expect(await page.evaluate(() => getComputedStyle(document.activeElement).outlineStyle)).toBe("solid");
+  const shown = () => page.locator(".sprint dl:visible").allInnerTexts();
+  await page.locator(".sprint summary").first().focus();
+  await page.keyboard.press("Enter");
+  expect(await shown()).toEqual([expect.stringContaining("src/import.ts")]);
+  await page.locator(".verdict a").click();
+  await expect.poll(shown).toContainEqual(expect.stringMatching(/broke build.*Not landed/s));
+  await chart.locator("a").first().click();
+  await expect.poll(shown).toContainEqual(expect.stringContaining("src/types.ts"));
+
+  await page.emulateMedia({ media: "print" });
+  const isDrawn = (all) => all.every((one) => one.checkVisibility());
+  expect(await page.locator(".sprint dl").evaluateAll(isDrawn)).toBe(true);
+});
+
+async function served(made) {
+  const { output, child } = made.start(["watch", "--web", "--json"]);
+  await until(() => output.stdout.endsWith("\n"));
+  const page = await browser.newPage({ viewport: SCREENS.desktop });
+  onTestFinished(() => page.close());
+  await page.goto(JSON.parse(output.stdout).url);
+  return { page, child };
+}
+
+it("shows sprints side by side, and follows them live to the end", async () => {
+  const made = await parallel();
+  await until(() => made.json("status").sprints.every(({ activity }) => activity));
+  const { page, child } = await served(made);
+  await opened("running", made);
+  for (const gap of made.gaps) expect(await verdictOn(page)).toContain(`Working on ${gap}`);
+  made.release();
+  await expect.poll(() => verdictOn(page), { timeout: 60_000 }).toMatch(/^Done/);
+  await made.running.ended;
+  child.kill("SIGTERM");
+  await page.locator("body.stale").waitFor();
+
+  const lanes = (await opened("parallel", made)).locator(".lane a:first-child");
+  const bars = await lanes.evaluateAll((all) => all.map((one) => one.getBoundingClientRect().toJSON()));
+  expect(new Set(bars.map(({ top }) => top)).size).toBe(3);
+  expect(Math.max(...bars.map(({ left }) => left))).toBeLessThan(Math.min(...bars.map(({ right }) => right)));
+});
+
+it("keeps the reader's place, and the folds that they opened, while sprints are added above", async () => {
+  const lines = longNight(60).text.split(/(?<=\n)/);
+  const made = withLedger(lines.slice(0, 120).join(""));
+  const { page } = await served(made);
+  const row = page.locator(`#${await page.locator(".sprint").nth(12).getAttribute("id")}`);
+  await row.locator("summary").click();
+  await row.evaluate((one) => one.scrollIntoView());
+  const before = await row.boundingBox();
+  appendFileSync(join(made.root, ".mission/ledger.jsonl"), lines.slice(120).join(""));
+  await expect.poll(() => page.locator(".sprint").count(), { timeout: 30_000 }).toBe(60);
+  expect(await row.locator("dl").isVisible()).toBe(true);
+  expect(Math.abs((await row.boundingBox()).y - before.y)).toBeLessThan(2);
+});
+
+it("cuts and drops nothing on a phone", async () => {
+  const criteria = [{ id: `a-${"very-long-".repeat(5)}name`, target: "<= 1000000" }];
+  const wide = new Night({ criteria }, { [criteria[0].id]: 123_456_789.25 });
+  wide.run(() => ({ usage: { usd: 1234.5, tokens: 987_654_321 } }));
+  const page = await opened("wide", withLedger(wide.text));
+  expect(await page.locator(".criteria").innerText()).toContain("<= 1000000");
+  expect(await page.locator("#cost").innerText()).toMatch(/Tokens.*2\.96B/s);
 });
 
 it("shows 5,000 sprints, and says what it summarised", async () => {
@@ -81,8 +165,25 @@ it("shows hostile words as text, those of a session too", async () => {
   session("verdict", "on-track");
   session("verdict", "drifted", "--cause", HOSTILE);
   const page = await opened("hostile", made);
-  expect(await page.locator("script, img, a").count()).toBe(0);
+  expect(await page.locator(FOREIGN).count()).toBe(0);
   expect(await page.locator("h1").innerText()).toContain("<script>alert(1)</script>");
   expect(await page.getByRole("region", { name: "Drift verdicts" }).innerText()).toContain("drifted in 1 of 2 retros");
-  expect(await page.getByRole("img", { name: /^Grades of size/ }).count()).toBe(1);
+});
+
+it("shows what agents, checks, commits and diffs hold as text, in a file and live", async () => {
+  const criteria = [
+    { id: "guide", review: HOSTILE },
+    { id: "tests", check: "cat words; false" },
+  ];
+  const agent = `if [ $MISSION_GAP = guide ]; then cp words '<img src=x>.md'; fi; cp result.json "$MISSION_RESULT"`;
+  const files = { words: `${HOSTILE}\n`, "result.json": JSON.stringify({ note: HOSTILE }) };
+  const made = night({ criteria, agent, files, mission: { policy: { patience: 2 } } });
+  made.mission("hint", HOSTILE);
+  expect(made.run()).toBe("stalled");
+  for (const page of [await opened("hostile-evidence", made), (await served(made)).page]) {
+    expect(await page.locator(FOREIGN).count()).toBe(0);
+    for (const part of ["#gap-tests pre", "#gap-guide pre", "#hints q", ".sprint q"])
+      expect(await page.locator(part).first().textContent()).toContain("<script>alert(1)</script>");
+    expect(await page.locator("#change").innerText()).toContain("<img src=x>.md");
+  }
 });

@@ -75,7 +75,8 @@ function tryRow(sprint: SprintRecord, links: SprintLinks): Markup {
 
 function patchBlock(patch: string): Markup {
   const lines = patch.split("\n").map((line) => {
-    if (/^(diff --git|@@|commit) /.test(line)) return html`<b>${line}</b>`;
+    if (/^(diff --git |@@ |commit |--- a\/|\+\+\+ b\/|--- \/dev\/null|\+\+\+ \/dev\/null)/.test(line))
+      return html`<b>${line}</b>`;
     return line.startsWith("+") ? html`<ins>${line}</ins>` : line.startsWith("-") ? html`<del>${line}</del>` : line;
   });
   return html`<pre>${lines.flatMap((line) => [line, "\n"])}</pre>`;
