@@ -64,7 +64,12 @@ const HOSTS = {
         provider: {
           anthropic: {
             options: { baseURL: `${url}/v1`, apiKey: DUMMY_KEY },
-            models: { "stand-in": { cost: { input: 3, output: 15, cache_read: 0.3 } } },
+            models: {
+              "stand-in": {
+                cost: { input: 3, output: 15, cache_read: 0.3 },
+                limit: { context: 200_000, output: 8000 },
+              },
+            },
           },
         },
         permission: { edit: "ask", bash: "ask" },
