@@ -70,6 +70,7 @@ export async function draftMission(planning: Planning): Promise<Drafted> {
           role: "plan",
           spec,
           mission: undefined,
+          checks: starter,
           gap: "",
           sprint: "",
           brief: () => brief(planning, faults),
