@@ -79,7 +79,7 @@ const HOSTS = {
   }),
   gemini: (url) => ({
     program: `"${INSTALLED}/node" "${INSTALLED}/gemini"`,
-    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: DUMMY_KEY },
+    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: DUMMY_KEY, GEMINI_MODEL: "stand-in" },
     files: { ".gemini/settings.json": JSON.stringify({ privacy: { usageStatisticsEnabled: false } }) },
   }),
 };

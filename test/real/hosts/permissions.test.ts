@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { HOSTS, smallMission } from "./small-mission.ts";
+import { allowedBy, findingOf, HOSTS, smallMission } from "./small-mission.ts";
 
 const FILES = {
   "say.mjs": 'console.log(process.argv.slice(2).join("+"));\n',
@@ -65,6 +65,35 @@ it.each(["claude", "pi"])("%s runs no other program, alone or after a check", as
 
   expect(repo.model.requests).toHaveLength(3);
   expect(repo.has("other-ran")).toBe(false);
+});
+
+it.each(HOSTS)("%s names a refused command, and the `args` that it advises allow it", async (host) => {
+  // Codex refuses only what asks to leave its sandbox.
+  const input = { cmd: "node other.mjs", sandbox_permissions: "require_escalated", justification: "It needs to." };
+  const script = [host === "codex" ? { tool: { name: "exec_command", input } } : TRY_OTHER[0]];
+  const refused = await smallMission(host, { script, files: FILES });
+
+  const closed = await refused.sprint();
+
+  expect(refused.has("other-ran")).toBe(false);
+  expect(findingOf(closed, "denied").commands).toEqual(["node other.mjs"]);
+  expect(closed.note).toContain("`node other.mjs`");
+  const allowed = await smallMission(host, { script, files: FILES, mission: { agent: allowedBy(closed) } });
+  expect((await allowed.sprint()).findings).toBeUndefined();
+  expect(allowed.has("other-ran")).toBe(true);
+});
+
+it("pi keeps out of git's folder and the ledger's, however they are spelled", async () => {
+  const script = [
+    { shell: "rm -rf .GIT" },
+    { shell: "mv .Mission gone" },
+    { write: { path: ".Git/config", content: "" } },
+  ];
+  const repo = await smallMission("pi", { script });
+
+  const { commands } = findingOf(await repo.sprint(), "denied");
+
+  expect(commands).toEqual(["rm -rf .GIT", "mv .Mission gone", "write .Git/config"]);
 });
 
 it.each(HOSTS)("%s writes nothing outside the project", async (host) => {

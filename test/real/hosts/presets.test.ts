@@ -1,6 +1,8 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { PI_PRICES } from "./harness.ts";
-import { FIX, HOSTS, smallMission } from "./small-mission.ts";
+import { FIX, findingOf, HOSTS, smallMission } from "./small-mission.ts";
 
 const ONE_TRY = { attemptsPerGap: 1, maxRetired: 1 };
 /** Claude Code tells of a reset time only under a subscription. */
@@ -90,7 +92,7 @@ describe.each(HOSTS)("%s", (host) => {
 
     const closed = await repo.sprint();
 
-    expect(closed, closed.note).toMatchObject({ outcome: "aborted", retryAt: expect.any(String) });
+    expect(closed, JSON.stringify(closed)).toMatchObject({ outcome: "aborted", retryAt: expect.any(String) });
     expect(closed.usage.tokens).toBe(repo.model.billed.tokens);
   });
 
@@ -116,7 +118,8 @@ describe.each(HOSTS)("%s", (host) => {
 
     const closed = await repo.sprint();
 
-    expect(closed).toMatchObject({ outcome: "aborted", note: expect.stringMatching(/reported: .*model/) });
+    expect(closed.outcome).toBe("aborted");
+    expect(findingOf(closed, "agent-error").detail).toMatch(/reported: .*model/);
     expect(closed.retryAt).toBeUndefined();
   });
 
@@ -131,7 +134,7 @@ describe.each(HOSTS)("%s", (host) => {
 
     expect(repo.model.requests[1].latest).toContain("Too Many Requests");
     expect(repo.read(`.mission/local/sprints/${closed.sprint}/output.log`)).toContain("Too Many Requests");
-    expect(closed).toMatchObject({ outcome: "failed", note: expect.stringContaining("It ran out of time.") });
+    expect(closed).toMatchObject({ outcome: "failed", findings: [{ kind: "timeout" }] });
     expect(closed.retryAt).toBeUndefined();
     expect(closed.usage).toEqual({ tokens: repo.model.billed.tokens, usd: await costOf(host, repo.model.billed) });
   });
@@ -146,7 +149,7 @@ it("spends no try when codex is still sleeping through a 429 at the time limit",
   expect(await repo.sprint()).toMatchObject({
     outcome: "aborted",
     retryAt: expect.any(String),
-    note: expect.stringContaining("429"),
+    findings: [{ kind: "agent-error", detail: expect.stringContaining("429") }],
   });
 });
 
@@ -158,7 +161,61 @@ it("stops claude within a sprint once the dollars that are left are spent", asyn
 
   expect(status).toBe(2);
   expect(stdout).toContain("The budget is spent");
-  expect(repo.closes()).toMatchObject([{ outcome: "failed", note: expect.stringContaining("maximum budget") }]);
+  expect(repo.closes()).toMatchObject([
+    { outcome: "failed", findings: [{ detail: expect.stringContaining("maximum budget") }] },
+  ]);
   const { usd } = repo.closes()[0].usage;
   expect(usd - usd / repo.model.requests.length).toBeLessThan(0.5);
+});
+
+it("waits when claude loses its connection in the middle of an answer", async () => {
+  const repo = await smallMission("claude", { script: () => ({ text: "Half an ans", cut: true }) });
+
+  const closed = await repo.sprint();
+
+  expect(repo.read(`.mission/local/sprints/${closed.sprint}/output.log`)).toContain('"error":"server_error"');
+  expect(closed).toMatchObject({ outcome: "aborted", retryAt: expect.any(String) });
+});
+
+it("counts the tokens of the agents that codex spawns", async () => {
+  const call = (name, input) => ({ tool: { name, namespace: "multi_agent_v1", input } });
+  const parent = [
+    () => call("spawn_agent", { message: "Look around." }),
+    ({ latest }) => call("wait_agent", { targets: [/"agent_id":"([^"]+)"/.exec(latest)[1]] }),
+  ];
+  const script = (request) =>
+    request.text.includes("## Your gap") ? parent.shift()?.(request) : { text: "Looked.", usage: { input: 50_000 } };
+  const repo = await smallMission("codex", { script });
+
+  const { usage } = await repo.sprint();
+
+  expect(usage.tokens).toBeGreaterThan(50_000);
+  expect(usage.tokens).toBe(repo.model.billed.tokens);
+});
+
+it("stops pi within a sprint at its share of the dollars", async () => {
+  // The fourth reply passes the limit.
+  const script = [...Array(4).fill({ shell: "ls", usage: { input: 20_000 } }), { hang: true }];
+  const repo = await smallMission("pi", { script, mission: { version: 2, budget: { usd: 0.2 } } });
+
+  const closed = await repo.sprint();
+
+  expect(closed).toMatchObject({ outcome: "failed", usage: { tokens: repo.model.billed.tokens } });
+  expect(findingOf(closed, "agent-error").detail).toContain("its share of the budget");
+  expect(closed.usage.usd).toBeGreaterThanOrEqual(0.2);
+});
+
+it("ends a host that gives its result and never exits, and the result counts", async () => {
+  const lingers = async (host) => {
+    const repo = await smallMission(host, { script: [FIX, "Fixed the sign."] });
+    const program = join(repo.bin, host);
+    writeFileSync(program, `${readFileSync(program, "utf8").replace("exec ", "")}sleep 600\n`);
+
+    expect(await repo.sprint(), host).toMatchObject({
+      outcome: "done",
+      note: "Fixed the sign.",
+      usage: { tokens: repo.model.billed.tokens },
+    });
+  };
+  await Promise.all(HOSTS.map(lingers));
 });

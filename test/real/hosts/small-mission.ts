@@ -2,14 +2,14 @@ import { parse } from "yaml";
 import { hostProject } from "./harness.ts";
 
 export const HOSTS = ["claude", "codex", "pi"];
-export const ACP = { opencode: { acp: "opencode acp" }, gemini: { acp: "gemini --acp -m stand-in" } };
+export const ACP = { opencode: { acp: "opencode acp" }, gemini: { acp: "gemini --acp" } };
 export const FIX = { write: { path: "sum.mjs", content: "export const sum = (a, b) => a + b;\n" } };
 
 export const findingOf = (closed, kind) => closed.findings?.find((one) => one.kind === kind);
 /** The agent that a sprint's `denied` finding advises, read as a person would paste it. */
 export const allowedBy = (closed) => parse(findingOf(closed, "denied").detail.match(/`(.*)`/)[1]);
 
-const FILES = {
+export const FILES = {
   "package.json": JSON.stringify({ scripts: { test: "node sum.test.mjs" } }),
   "sum.mjs": "export const sum = (a, b) => a - b;\n",
   "sum.test.mjs": `import { equal } from "node:assert";
