@@ -1,6 +1,6 @@
 import { cut } from "@mission-ledger/core/words";
 import { localMinute, type Zone } from "./clock.ts";
-import { clipped, quoted } from "./notices.ts";
+import { clipped } from "./notices.ts";
 import type { StandingGoal } from "./state.ts";
 
 /** Hosts cut, or move to a file, a hook's text that reaches 10,000 characters. */
@@ -9,7 +9,7 @@ export const LONGEST_INJECTION = 9900;
 export const JUDGE_DECIDES =
   "The user's judge decides when the goal is done, so don't declare it done yourself. When every part is done, end your turn with the evidence: a test result, a path or a command's output.";
 
-const LONGEST_REASON_IN_A_LINE = 160;
+const LONGEST_IN_A_LINE = 100;
 const FIELD = /^(?:[-*]\s+)?\**(goal|started|constraint|context|scope|check)\**\s*:\**\s*(.*)$/i;
 
 /** The goal file, and the goal as a retro shows it. */
@@ -75,12 +75,10 @@ export function continuationText(goal: StandingGoal, hasJudge: boolean): string 
   return [opening, cut(reasonOf(goal), room), closing].filter(Boolean).join("\n\n");
 }
 
-/** The same in one line, for a host that shows the person all of it. `status` gives the agent the rest. */
+/** The same in one line, for a host that shows the person all of it. The rest goes with the agent's next tool call. */
 export function continuationLine(goal: StandingGoal): string {
-  const [first = "", ...output] = reasonOf(goal).split("\n");
-  const reason = [first, output.at(-1) ?? ""].map((part) => clipped(part, LONGEST_REASON_IN_A_LINE));
-  const parts = [`${notYet(goal)}: ${quoted(goal.text)}.`, ...reason, "Go on. How to finish: `mission session status`"];
-  return parts.filter(Boolean).join(" ");
+  const reason = clipped(goal.lastReason?.split("\n").at(-1) ?? "", LONGEST_IN_A_LINE);
+  return `${notYet(goal)}. Go on with "${clipped(goal.text, LONGEST_IN_A_LINE)}".${reason && ` Last result: ${reason}`}`;
 }
 
 /** After the host has compacted or resumed the conversation. */

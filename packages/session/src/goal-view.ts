@@ -69,11 +69,12 @@ export function statusLine(state: SessionState): string {
   if (!goal || closed) return "";
   const grade = gradeOf(state)?.grade.toFixed(2);
   const parts = [
-    `mission: ${clipped(goal.text, LONGEST_GOAL_IN_A_LINE)}`,
-    `${goal.turnsUsed} of ${goal.maxTurns} turns`,
+    `mission: ${goal.turnsUsed} of ${goal.maxTurns} turns`,
     stateInALine(goal),
     retroAnswer && VERDICT_NAMES[retroAnswer.verdict],
     grade && `grade ${grade}`,
+    // Last, since a narrow terminal cuts the end.
+    clipped(goal.text, LONGEST_GOAL_IN_A_LINE),
   ];
   return oneLine(parts.filter(Boolean).join(" · "));
 }

@@ -3,7 +3,7 @@ import { segmentEnd } from "@mission-ledger/session/clock";
 import { isWatched, type Schedule, schedulesOf } from "@mission-ledger/session/schedule";
 import type { SessionState } from "@mission-ledger/session/state";
 import { commandIn } from "@mission-ledger/session/typed-command";
-import { noteCall, retroDue } from "../calls.ts";
+import { callsOffset, noteCall, retroDue } from "../calls.ts";
 import { isJudgeOrPlanner } from "../environment.ts";
 import {
   goalFileBeside,
@@ -15,10 +15,10 @@ import {
   type Session,
   sessionRoot,
 } from "../session.ts";
-import { readSettings, settingsOrFault } from "../settings.ts";
+import { hasJudge, readSettings, settingsOrFault } from "../settings.ts";
 import { type HookAnswer, type HookInput, isAttached, readInput } from "./input.ts";
 import { type HookOutput, outputOf } from "./output.ts";
-import { wasInterruptedSince } from "./transcript.ts";
+import { isBrief, wasInterruptedSince } from "./transcript.ts";
 
 /** The last two are for our extensions, which speak to the hook as Claude Code does. */
 const HOSTS = ["claude", "codex", "pi", "omp"];
@@ -108,11 +108,23 @@ async function onToolCall(session: Session, input: HookInput): Promise<HookAnswe
   // An active goal's calls are noted even if the settings are broken, or the agent would seem to be only talking.
   if (!isWatched(state, []) && !isWatched(state, readSettings(session.root).retros)) return { notices };
   if (!isAttached(state, input)) await (await import("./turn.ts")).attach(session, input);
+  const rest = input.isSubagent ? undefined : await restOfContinuation(session, state, input);
   noteCall(session, input.tool, input.intent);
   if (input.isInterrupt) return (await import("./turn.ts")).onInterrupt(session);
   // A subagent has a task of its own, and the agent that has the goal would never see the retro.
   const answer = input.isSubagent ? {} : await onTimer(session);
-  return { ...answer, notices: [...notices, ...(answer.notices ?? [])] };
+  return { context: answer.context ?? rest, notices: [...notices, ...(answer.notices ?? [])] };
+}
+
+/** What a one-line continuation left out, at the first tool call after it. Hosts don't show the person this. */
+async function restOfContinuation(
+  session: Session,
+  { goal }: SessionState,
+  input: HookInput,
+): Promise<string | undefined> {
+  const isFirstCall = goal?.state === "active" && goal.continuations.at(-1)?.callsOffset === callsOffset(session);
+  if (!isFirstCall || !isBrief(input, goal)) return undefined;
+  return (await import("@mission-ledger/session/goal-text")).continuationText(goal, hasJudge());
 }
 
 async function onTimer(session: Session): Promise<HookAnswer> {

@@ -1,4 +1,5 @@
 import { fstatSync } from "node:fs";
+import type { StandingGoal } from "@mission-ledger/session/state";
 import { ifExists, readAll, realDisk, withFile } from "@mission-ledger/system/files";
 import { isObject, type JsonObject } from "../settings.ts";
 import type { HookInput } from "./input.ts";
@@ -75,4 +76,9 @@ export function continuesOnContext(source: Source): boolean {
   );
   const ranked = (text: string): string => text.replace(/\d+/g, (part) => part.padStart(8, "0"));
   return /^\d+\.\d+\.\d+/.test(version) && ranked(version) >= ranked(FIRST_CALM_VERSION);
+}
+
+/** Whether the latest continuation is a single line. Codex has no status line, so its first shows the whole goal. */
+export function isBrief(source: Source, { continuations }: StandingGoal): boolean {
+  return source.host === "codex" ? continuations.length > 1 : continuesOnContext(source);
 }

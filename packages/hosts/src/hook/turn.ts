@@ -26,9 +26,11 @@ import { record } from "../record.ts";
 import { markOpen, type Session } from "../session.ts";
 import { hasJudge, LARGEST_FILE_BYTES, userSettings } from "../settings.ts";
 import { type HookAnswer, type HookInput, isAttached } from "./input.ts";
-import { beganBefore, continuesOnContext, queuedSince, wasInterruptedSince } from "./transcript.ts";
+import { beganBefore, continuesOnContext, isBrief, queuedSince, wasInterruptedSince } from "./transcript.ts";
 
 const INTERRUPTED = { reason: "You interrupted the agent.", cause: "interrupt" } as const;
+const ADD_OPTIONS =
+  "The hook set only the text. If the goal needs checks, a budget or a scope, set it again with them before you start.";
 const LONGEST_ERROR = 200;
 /** These end the conversation, so it is no use holding them back for the goal. */
 const LEAVES = /^\s*\/(?:clear|exit|quit)\b/;
@@ -42,11 +44,10 @@ export async function onStop(session: Session, input: HookInput): Promise<HookAn
   });
   const state = await gradeIfEnded(session, await session.ledger.state(), input.lastMessage);
   if (!continues || !state.goal) return { notices: withGrade(notices, tellsEnd, state) };
-  // Both show the person all that the agent is sent. Codex has no status line, so it gets the whole goal once.
-  const isCalm = continuesOnContext(input);
-  const isBrief = isCalm || (input.host === "codex" && state.goal.continuations.length > 1);
-  const continuation = isBrief ? continuationLine(state.goal) : continuationText(state.goal, hasJudge());
-  return { continuation, isCalm, notices };
+  const continuation = isBrief(input, state.goal)
+    ? continuationLine(state.goal)
+    : continuationText(state.goal, hasJudge());
+  return { continuation, isCalm: continuesOnContext(input), notices };
 }
 
 function withGrade(notices: string[], tellsEnd: boolean, state: SessionState): string[] {
@@ -95,7 +96,7 @@ async function carryOut(session: Session, typed: TypedCommand): Promise<string |
   const before = await session.ledger.state();
   switch (typed.name) {
     case "set":
-      return onward(await set(session, { text: typed.text, typed: true }));
+      return `${onward(await set(session, { text: typed.text, typed: true }))}\n\n${ADD_OPTIONS}`;
     case "resume":
       return onward(before.goal || typed.from ? await resume(session, typed.from) : before);
     case "continue":
