@@ -1,4 +1,4 @@
-// The hook that runs after every tool call, as a whole process, against a Node that does nothing.
+// The hooks and the status line, each as a whole process, against a Node that does nothing.
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bareNode, interleave } from "./support/measure.mjs";
@@ -13,9 +13,10 @@ const NEXT_BOUNDARY = "2027-01-04T09:20:00Z";
 
 export default async function hooks() {
   const { root, mission } = repository({});
-  const hook = (session, now = NOW) => {
+  const hook = (session, now = NOW, name = "PostToolUse") => {
     const event = {
-      hook_event_name: "PostToolUse",
+      hook_event_name: name,
+      source: "startup",
       session_id: session,
       cwd: root,
       transcript_path: join(root, "transcript.jsonl"),
@@ -26,13 +27,23 @@ export default async function hooks() {
     return mission(["hook", "claude", "--now", now], { input: JSON.stringify(event), env: { TZ: "UTC" } });
   };
   // A hook exits 0 even when it fails, and says so on stdout.
-  const silent = (session) => () => {
-    const said = hook(session);
+  const silent = (session, name) => () => {
+    const said = hook(session, NOW, name);
     if (said !== "") throw new Error(`The hook said: ${said}`);
   };
-  for (const session of ["short", "long"]) {
+  const sendsBack = () => {
+    if (!hook("stops", NOW, "Stop").includes("not achieved yet")) throw new Error("The agent was let stop.");
+  };
+  const statusLine = () => {
+    const input = JSON.stringify({ session_id: "short", cwd: root, transcript_path: join(root, "transcript.jsonl") });
+    const line = mission(["session", "statusline", "--keep-own"], { input, env: { CLAUDE_CONFIG_DIR: root } });
+    if (!line.includes("semicolons")) throw new Error(`The status line said: ${line}`);
+  };
+  for (const session of ["short", "long", "stops"]) {
     mission(["session", "set", "--session", session, "--text", "Make the importer accept semicolons", "--now", NOW]);
     silent(session)();
+    // The first prompt tells of the goal.
+    hook(session, NOW, "UserPromptSubmit");
   }
   // Copies of the line that the hook wrote, since running it this often would take most of an hour.
   const calls = join(root, ".mission/local/sessions/long.calls");
@@ -41,14 +52,22 @@ export default async function hooks() {
   const { floor, ...times } = await interleave(
     {
       floor: bareNode,
-      "with no goal": silent("none"),
-      "with a goal": silent("short"),
-      [`with a goal, after ${number(CALLS)} calls`]: silent("long"),
+      "`PostToolUse`, with no goal": silent("none"),
+      "`PostToolUse`, with a goal": silent("short"),
+      [`\`PostToolUse\`, with a goal, after ${number(CALLS)} calls`]: silent("long"),
+      "`SessionStart`, with no goal": silent("none", "SessionStart"),
+      "`UserPromptSubmit`, with a goal": silent("short", "UserPromptSubmit"),
+      "`Stop`, with no goal": silent("none", "Stop"),
+      "`Stop`, sending the agent back": {
+        before: () => mission(["session", "resume", "--session", "stops"]),
+        run: sendsBack,
+      },
+      "The status line": statusLine,
     },
     { rounds: 31 },
   );
   const counted = Number(/(\d+) calls/.exec(hook("long", NEXT_BOUNDARY))?.[1]);
   if (!(counted > CALLS)) throw new Error(`The retro counted ${counted} calls.`);
-  const rows = Object.entries(times).map(([what, ms]) => ratioRow(`\`PostToolUse\`, ${what}`, ms, floor, TARGET));
+  const rows = Object.entries(times).map(([what, ms]) => ratioRow(what, ms, floor, TARGET));
   return [{ title: "Hooks", floor: "`node -e 0`", rows }];
 }

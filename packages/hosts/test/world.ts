@@ -11,8 +11,10 @@ export function world({ zone = "UTC", time = "2027-01-04T09:17:00Z" } = {}) {
   const home = scratch();
   const root = join(home, "project");
   mkdirSync(root);
-  for (const [name, value] of Object.entries({ HOME: home, TZ: zone, XDG_CONFIG_HOME: "", CLAUDE_PROJECT_DIR: "" }))
-    vi.stubEnv(name, value);
+  // The tests may themselves be run by an agent.
+  for (const name of Object.keys(process.env))
+    if (/^(?:XDG_CONFIG_HOME|AI_AGENT|(?:CLAUDE|CODEX|PI|MISSION)_.*)$/.test(name)) vi.stubEnv(name, undefined);
+  for (const [name, value] of Object.entries({ HOME: home, TZ: zone })) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   let instant = Date.parse(time);
   const now = () => new Date(instant).toISOString();

@@ -49,8 +49,10 @@ export function gradeOf(state: SessionState): (ContractOutcome & { grade: number
 /** The grade, with the evidence of each dimension that lowered it. */
 export function gradeText(state: SessionState): string | undefined {
   const outcome = gradeOf(state);
-  const lowered = Object.values(outcome?.dimensions ?? {}).filter(({ score }) => score !== null && score < 1);
-  return outcome && [`Grade ${outcome.grade.toFixed(2)}.`, ...lowered.map(({ evidence }) => evidence)].join(" ");
+  if (!outcome) return undefined;
+  const { task, completion, commits, route } = outcome.dimensions;
+  const lowered = [task, completion, commits, route].filter(({ score }) => score !== null && score < 1);
+  return [`Grade ${outcome.grade.toFixed(2)}.`, ...lowered.map(({ evidence }) => evidence)].join(" ");
 }
 
 /** The last retro's verdict and the grade, where there are any. */

@@ -61,13 +61,17 @@ export function extensionScenarios(installed, flags) {
     expect(woken.at - asked.at).toBeGreaterThanOrEqual(6000);
   });
 
-  it("pauses the goal when the person interrupts", async () => {
+  it("pauses the goal when the person interrupts, and goes on with /mission continue", async () => {
     const repo = await installed([{ shell: SET }, { hang: true }]);
     const { send, says } = converse(repo, "Go");
     await requests(repo, 2);
     send({ type: "abort" });
     await says("You interrupted the agent");
     expect([goalOf(repo).state, continuations(repo)]).toEqual(["paused", []]);
+    repo.model.play([DONE]);
+    send({ type: "prompt", message: "/mission continue" });
+    await says("The goal goes on");
+    expect(await says("achieved · grade")).toContain("setStatus");
   });
 
   it("restates the goal after a compaction", async () => {

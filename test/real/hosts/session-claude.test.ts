@@ -17,12 +17,18 @@ it("restates the goal after a compaction", async () => {
   expect(repo.model.requests.at(-1).text).toContain(`Goal:\n${GOAL}`);
 });
 
-it("gives /mission the user's words, and lets status run without a prompt, but not set", async () => {
-  const repo = await installed([{ shell: "mission session status" }, { shell: SET }]);
+it("sets a typed goal though the agent may not, and lets status run without a prompt", async () => {
+  const done = "mission session judge --done true --reason Seen";
+  const repo = await installed([
+    { shell: `${SET} --check false` },
+    { shell: "mission session status" },
+    "Hm.",
+    { shell: done },
+  ]);
   await repo.host(["-p", `/mission ${GOAL}`, "--permission-mode", "default"]);
   expect(repo.model.requests[0].text).toContain(`The user's arguments: ${GOAL}`);
-  expect(repo.model.requests[1].latest).toContain("This session has no goal.");
-  expect(repo.json("session", "list").sessions).toEqual([]);
+  expect(repo.model.requests[2].latest).toContain(`Goal: ${GOAL}`);
+  expect(goalOf(repo)).toMatchObject({ text: GOAL, checks: [], state: "achieved", turns_used: 1 });
 });
 
 it("lets an agent that has scheduled its next turn stop", async () => {

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { hostProject } from "./harness.ts";
 import { GOAL, SET, sessionScenarios } from "./session-scenarios.ts";
@@ -28,4 +29,15 @@ it("gives $mission the skill, and restates the goal after a compaction", async (
   await repo.host([...EXEC, "-c", "model_auto_compact_token_limit=50000", "$mission Fix the importer"]);
   expect(repo.model.requests[0].text).toContain("## Setting a goal");
   expect(repo.model.requests.at(-1).text).toContain(`Goal:\n${GOAL}`);
+});
+
+it("runs the hooks in a linked worktree, and archives the session that ends there", async () => {
+  const repo = await start([{ shell: "mission session judge --blocked --reason 'No importer'" }]);
+  repo.git("worktree", "add", "--quiet", "../linked");
+  repo.mission("-C", "../linked", "install", "codex");
+  const cwd = join(repo.home, "linked");
+  await repo.host([...EXEC, `$mission ${GOAL}`], { cwd });
+  // Codex may cut its last hook short, and then the next start does it.
+  await repo.host([...EXEC, "Hello"], { cwd });
+  expect(repo.sh("cat ../linked/.mission/local/archive/*/*/*").stdout).toContain(GOAL);
 });

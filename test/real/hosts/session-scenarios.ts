@@ -8,8 +8,9 @@ export function goalOf(repo) {
   return repo.json("session", "status").goal;
 }
 
-export function continuations({ model }) {
-  return model.requests.filter(({ latest }) => latest.includes(CONTINUED));
+export function continuations({ model: { requests } }) {
+  // What follows a tool call is only the rest of a one-line continuation.
+  return requests.filter(({ latest }, index) => latest.includes(CONTINUED) && !requests[index - 1]?.reply.shell);
 }
 
 /**
@@ -35,8 +36,9 @@ export function sessionScenarios(name, { start, prompt, resume }) {
     const { stderr } = await repo.host(prompt("Keep working until the importer is fixed"));
     expect(repo.model.requests, stderr).toHaveLength(4);
     expect(repo.model.requests[0].text).toMatch(/Sets a standing goal|mission\/SKILL\.md/);
-    const { latest } = repo.model.requests[2];
-    for (const part of [GOAL, "turn 1 of 20", "(exit 1).\nno semicolons yet"]) expect(latest).toContain(part);
+    const [continued, afterCall] = repo.model.requests.slice(2).map(({ latest }) => latest);
+    for (const part of [GOAL, "turn 1 of 20", "no semicolons yet"]) expect(continued).toContain(part);
+    expect(name === "claude" ? afterCall : continued).toContain("(exit 1).\nno semicolons yet");
     expect(goalOf(repo)).toMatchObject({ state: "achieved", turns_used: 2 });
   });
 

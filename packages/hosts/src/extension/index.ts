@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { readCommand } from "@mission-ledger/session/typed-command";
+import { HOW_TO_PLAN } from "../install/skill.ts";
 import { type Context, type HostApi, type Message, ourMessage, tell, textOf } from "./host-api.ts";
 import { type Installation, Link } from "./link.ts";
 
@@ -81,7 +82,6 @@ function connectOmp(api: HostApi, link: Link): void {
   });
 }
 
-const PLAN = "Run `mission plan`, show the user the criteria that it wrote, and stop. Only the user may approve them.";
 const CLOSE =
   'Close this session\'s goal: run `mission session close --outcome achieved|partial|missed|superseded --note "…"` with the outcome that the evidence supports.';
 const START_MS = 10_000;
@@ -116,7 +116,8 @@ export async function missionCommand(api: HostApi, link: Link, typed: string, co
     case "close":
       return prompt(api, link, context, command.rest ? `${CLOSE} The user added: ${command.rest}` : CLOSE);
     case "plan":
-      return prompt(api, link, context, PLAN);
+      await link.ask(context, "UserPromptSubmit", { prompt: "/mission plan" });
+      return prompt(api, link, context, HOW_TO_PLAN);
     case "retro": {
       const retro = await session(["retro", "--name", "full"]);
       return retro ? prompt(api, link, context, retro) : undefined;

@@ -62,7 +62,7 @@ export async function onPrompt(
   typed: TypedCommand | undefined,
 ): Promise<HookAnswer> {
   const { goal } = await session.ledger.state();
-  const decides = typed && ["set", "pause", "resume", "clear"].includes(typed.name);
+  const decides = typed && ["set", "pause", "resume", "clear", "plan"].includes(typed.name);
   if (!decides && goal?.state === "active" && wasInterruptedSince(input, goal.updatedAt))
     await pause(session, INTERRUPTED);
   if (!typed && goal?.pausedBy === "error") await record(session, continueGoal);
@@ -104,6 +104,10 @@ async function carryOut(session: Session, typed: TypedCommand): Promise<string |
     case "pause":
       await pause(session, { reason: "" });
       return done("Don't work on the goal. Say so in a few words, and stop.");
+    case "plan":
+      // Or the agent would be sent back to the work that the mission is to do.
+      await pause(session, { reason: "It is being made a mission." });
+      return undefined;
     case "clear":
       await clear(session);
       return done("There is no goal now. Say so in a few words, and stop.");

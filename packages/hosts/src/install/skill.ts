@@ -3,6 +3,9 @@ export type Host = "claude" | "codex" | "pi" | "omp";
 /** Tells our files from the user's own of the same name. */
 export const MARK = "Written by `mission install`";
 
+export const HOW_TO_PLAN =
+  "Run `mission plan`, and allow it 30 minutes, since it starts an agent. Show the user the criteria that it wrote, and stop. Only the user may approve them.";
+
 const WAIT_IN_A_CALL =
   "Wait inside one tool call, such as `until TEST; do sleep 15; done`. Never end your turn just to look again: each costs a turn, and quick empty ones pause the goal.";
 const WAIT_TOOL =
@@ -44,7 +47,7 @@ A hook may tell you that it has carried out the command already. Then don't repe
 | \`continue\` | Run \`mission session status\`. If the goal is active, go on working. If not, say so and stop |
 | \`retro\` | Run \`mission session retro --name full\` and do what it says |
 | \`close\` | Run \`mission session close --outcome achieved\\|partial\\|missed\\|superseded --note "…"\` with the outcome that the evidence supports |
-| \`plan\` | Run \`mission plan\`, show the user the criteria that it wrote, and stop. Only the user may approve them |
+| \`plan\` | ${HOW_TO_PLAN} |
 | anything else | It is a goal. Set it, and start work at once, without asking whether to |
 
 ## Setting a goal
