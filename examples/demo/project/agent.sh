@@ -4,8 +4,8 @@ note() { printf '{"note":"%s"}' "$1" >"$MISSION_RESULT"; }
 if [ "$MISSION_GAP" = formatted ]; then
   note "Format index.js"
 elif ! grep -q "broke still-works" "$MISSION_BRIEF"; then
-  sed 's/var /const /' index.js >changed.js && mv changed.js index.js
-  note "Replace every var with const"
+  sed -E 's/var ([A-Za-z]+) =/const \1 =/' index.js >changed.js && mv changed.js index.js
+  note "Replace var with const"
 else
   git restore --source=HEAD index.js
   biome lint --write --unsafe index.js

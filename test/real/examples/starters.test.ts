@@ -12,7 +12,7 @@ it("the demo ends met, past a harmful sprint that doesn't land", () => {
   expect([status, outside.json("tick", "-C", folder).action]).toEqual([0, "DONE"]);
   const closes = outside.mission("log", "-C", folder, "--json", "--type", "sprint.closed").stdout.trim().split("\n");
   expect(closes.map((line) => JSON.parse(line).data.landed)).toEqual([true, false, true]);
-  expect(outside.git("-C", folder, "log", "--format=%s")).not.toContain("every var");
+  expect(outside.git("-C", folder, "log", "--format=%s")).not.toContain("var with const");
 });
 
 it("the shell loop ends DONE", () => {
