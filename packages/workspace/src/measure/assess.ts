@@ -1,12 +1,12 @@
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { CommandOf, Reading } from "@mission-ledger/core/schema/commands";
+import type { Watch } from "@mission-ledger/engine/workspace";
 import { checkoutOf, headOf } from "@mission-ledger/system/git";
 import { fingerprint } from "../fingerprint.ts";
 import type { Home } from "../home.ts";
 import { keepMeasuredFiles } from "../outdated.ts";
 import { checkPins } from "../pins.ts";
-import type { Watch } from "../progress.ts";
 import { logFolder } from "./check-log.ts";
 import type { Measured } from "./criteria.ts";
 import { type History, measureCriteria } from "./criteria.ts";

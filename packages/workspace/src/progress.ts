@@ -1,1 +1,0 @@
-export type { Progress, Watch } from "@mission-ledger/engine/workspace";
