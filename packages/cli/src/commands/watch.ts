@@ -94,7 +94,9 @@ async function plainLines(): Promise<Display> {
         oneLine(`Sprint ${sprintName({ sprint: id, gap })}: ${activity ?? "open"}`),
       );
       const facts = [
-        current.run?.state === "alive" ? "A run is at work." : "No run is at work here. Waiting for one.",
+        ...(current.run
+          ? [current.run.state === "alive" ? "A run is at work." : "No run is at work here. Waiting for one."]
+          : []),
         ...doing,
       ];
       const news = told ? facts.filter((fact) => !told?.has(fact)) : [`${statusText(current, screen)}\n`];

@@ -15,8 +15,8 @@ const ROWS = { what: "criteria", kept: KEPT, most: 1000, bytes: 500_000 };
 const CHARTS = { what: "charts", kept: KEPT, most: 24, bytes: 700_000 };
 /** Up to this many are in the mission's order, and all in view. */
 const FEW = 20;
-/** Three values of this length fit a phone. A longer one wraps. */
-const LONGEST_UNBROKEN = 10;
+/** On a phone, three values of this length fit beside a name. Longer ones go under it. */
+const LONGEST_BESIDE = 7;
 
 export function criteriaSection(report: Report, links: SprintLinks, size: SizeBudget): Markup | undefined {
   const { criteria, report: newest, unpinned } = report.status;
@@ -26,6 +26,9 @@ export function criteriaSection(report: Report, links: SprintLinks, size: SizeBu
   const rows = size.fit(ordered, ROWS, (criterion) => criterionRow(criterion, statements.get(criterion.id)));
   const measured = ordered.filter(({ first, trend }) => first !== null || trend.some((one) => typeof one === "number"));
   const charts = size.fit(measured, CHARTS, (criterion) => criterionChart(report, criterion, links, size));
+  const values = ordered.flatMap((one) => [...firstAndNow(one), one.target ?? ""]);
+  const isWide = values.some(({ length }) => length > LONGEST_BESIDE);
+  const table = (some: Markup[]): Markup => tableOf(some, isWide);
   return section(
     "criteria",
     "Criteria",
@@ -40,8 +43,8 @@ export function criteriaSection(report: Report, links: SprintLinks, size: SizeBu
 const LEGEND = html`<p class="faint legend"><span><b class="dot">●</b> a sprint on it</span>
   <span><b class="diamond">◆</b> failed, or was not kept</span></p>`;
 
-function table(rows: Markup[]): Markup {
-  return html`<table class="criteria"><thead><tr><th>Criterion</th><th class="number">First</th><th class="number">Now</th>
+function tableOf(rows: Markup[], isWide: boolean): Markup {
+  return html`<table class="criteria${isWide && " wide"}"><thead><tr><th>Criterion</th><th class="number">First</th><th class="number">Now</th>
     <th class="number">Target</th></tr></thead><tbody>${rows}</tbody></table>`;
 }
 
@@ -53,7 +56,7 @@ function criterionRow(criterion: CriterionStatus, statement: string | undefined)
   );
   return html`<tr><th scope="row">${badge(resultOf(criterion))} ${shortened(id, 64)}
     ${flagsOf(criterion).map((flag) => badge(flag))}</th>
-    ${[first, now, target ?? ""].map((value) => html`<td class="number${value.length > LONGEST_UNBROKEN && " long"}">${value}</td>`)}</tr>
+    ${[first, now, target ?? ""].map((value) => html`<td class="number">${value}</td>`)}</tr>
     ${about.some(Boolean) && html`<tr class="about"><td colspan="4">${about}</td></tr>`}`;
 }
 

@@ -66,7 +66,6 @@ thead th { font-size: 13px; color: var(--faint) }
 tfoot tr > * { font-weight: 600 }
 .number { text-align: right; overflow-wrap: normal; width: 14% }
 .criteria .number { white-space: nowrap }
-.criteria .long { white-space: normal; overflow-wrap: anywhere; min-width: 10ch }
 .share { display: block; height: 4px; margin-top: 3px; border-radius: 2px; background: var(--accent) }
 
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); gap: 10px }
@@ -121,6 +120,10 @@ footer h2 { font-size: 13px; margin: 10px 0 0 }
   th, td { padding: 8px 4px }
   tr > :first-child { padding-left: 10px }
   tr > :last-child { padding-right: 10px }
+  .wide tr { display: grid; grid-template-columns: repeat(3, 1fr) }
+  .wide tr > :first-child { grid-column: 1 / -1; padding-bottom: 0 }
+  .wide .about > :first-child { padding-bottom: 8px }
+  .wide .number { width: auto; border: 0; padding-top: 2px; white-space: normal; overflow-wrap: anywhere }
   dl:not(.tiles) { grid-template-columns: minmax(0, 1fr); gap: 0 }
   dl:not(.tiles) dt { margin-top: 6px }
   .sprint dl { padding-left: 16px }

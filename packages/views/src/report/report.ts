@@ -106,6 +106,7 @@ function shareable(status: Status, evidence: Evidence): Status {
   const copy = masked(status, evidence);
   if (!evidence.isOutputLeftOut) return copy;
   for (const criterion of copy.criteria) criterion.cause &&= withoutQuote(criterion.cause);
+  for (const sprint of copy.sprints ?? []) sprint.activity = undefined;
   if (copy.step.action === "BLOCKED") copy.step.reason = WITHOUT_OUTPUT.get(copy.step.cause) ?? copy.step.reason;
   return copy;
 }

@@ -68,7 +68,7 @@ export function liveText(status: Status, now: string, screen: Screen, doing?: st
       ["Spent", spentText(status), 2],
       run?.state === "alive"
         ? ["Running", `${since(run.ts)} · \`mission stop\` ends it once open sprints close`]
-        : ["Run", "none is at work here. Waiting for one; Ctrl-C ends the watch."],
+        : ["Run", run && "none is at work here. Waiting for one; Ctrl-C ends the watch."],
     ],
     screen,
   );
