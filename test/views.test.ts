@@ -63,12 +63,10 @@ it("tells of a night, as its transcript and the docs show", async () => {
   expect(night.read(".mission/ledger.jsonl")).toBe(ledger);
   await expect(shown.join("\n")).toMatchFileSnapshot("transcripts/views.txt");
 
-  for (const name of ["views", "audit"]) {
-    const docs = readFileSync(new URL(`../docs/reference/${name}.md`, import.meta.url), "utf8");
-    const blocks = Array.from(docs.matchAll(/```console\n(.*?)```/gs), ([, block]) => block);
-    expect(blocks.length).toBeGreaterThan(0);
-    for (const block of blocks) expect(shown).toContain(block);
-  }
+  const docs = readFileSync(new URL("../docs/reference/audit.md", import.meta.url), "utf8");
+  const blocks = Array.from(docs.matchAll(/```console\n(.*?)```/gs), ([, block]) => block);
+  expect(blocks.length).toBeGreaterThan(0);
+  for (const block of blocks) expect(shown).toContain(block);
 });
 
 it("rechecks only the commands in mission.yaml, and no changed protected file", () => {

@@ -53,9 +53,9 @@ export async function databaseSource(call: Call): Promise<ReadSource> {
   const ledger = missionLedger(store, Number.POSITIVE_INFINITY);
   const read = await ledger.read();
   if (!("code" in read) && read.tip.events === 0) throw noSuchMission(call);
-  const standing: ReadSource["standing"] = async (state) =>
+  const next: ReadSource["next"] = async (state) =>
     state ? { state, step: tick(state, { now: call.now() }) } : standingOf(ledger, call.now());
-  return { ledger, store, home: undefined, standing };
+  return { ledger, store, home: undefined, next };
 }
 
 export function noSuchMission(call: Call): RefusalError {

@@ -7,7 +7,7 @@ import { lookAtRun } from "@mission-ledger/workspace/presence";
 import { createLogUpdate } from "log-update";
 import { say } from "./output.ts";
 import { terminalScreen } from "./terminal.ts";
-import { Narrator, type RunView } from "./watch.ts";
+import type { Narrator, RunView } from "./watch.ts";
 
 const REDRAW_MS = 1000;
 
@@ -32,8 +32,8 @@ export class Panel {
 }
 
 /** A run's story, with a panel of what it is doing. */
-export function liveView(home: Home, isVerbose: boolean): RunView {
-  const [panel, narrator] = [new Panel(process.stderr), new Narrator(isVerbose)];
+export function liveView(home: Home, narrator: Narrator): RunView {
+  const panel = new Panel(process.stderr);
   const run = { state: "alive", ts: home.now() } as const;
   let step: NextStep["step"] | undefined;
   let doing: string | undefined;

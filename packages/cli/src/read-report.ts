@@ -17,7 +17,7 @@ export async function readReport(
   { isFinished = false } = {},
 ): Promise<Report> {
   const { home } = source;
-  const { step } = await source.standing(history.state);
+  const { step } = await source.next(history.state);
   return reportOf(history, step, {
     now: call.now(),
     evidence: await gatherEvidence(home, history, !call.flag("no-output")),

@@ -19,7 +19,7 @@ export interface ReadSource {
   /** Absent with `--store`, where there is no mission file, git history or check output. */
   home: Home | undefined;
   /** The state and the next step. It counts no hand-out. A state `folded` from every line outranks a snapshot. */
-  standing(folded?: MissionState): Promise<NextStep>;
+  next(folded?: MissionState): Promise<NextStep>;
 }
 
 /** The mission in the database that `--store` names, or else in a folder or its archive. */
@@ -49,5 +49,5 @@ export async function readNewestSource(call: Call): Promise<ReadSource> {
 
 export function sourceOf(home: Home): ReadSource {
   const { ledger, files: store } = home;
-  return { ledger, store, home, standing: (folded) => nextStep(home, { peek: true, folded }) };
+  return { ledger, store, home, next: (folded) => nextStep(home, { peek: true, folded }) };
 }

@@ -10,7 +10,6 @@ import { loadMissionFile } from "@mission-ledger/workspace/mission-file/load";
 import stringify from "fast-json-stable-stringify";
 import type { Call } from "./call.ts";
 import { homeOf } from "./home.ts";
-import { warn } from "./output.ts";
 import type { ReadSource } from "./read-source.ts";
 import { interruptedExit, watchSignals } from "./watch.ts";
 
@@ -22,7 +21,7 @@ export async function recheck(call: Call, source: ReadSource, events: LedgerEven
   for (const event of events) apply(state, event);
   const { mission } = loadMissionFile(home.missionFolder);
   requireReviewed(mission, state);
-  const watch = watchSignals((progress) => progress.type === "warning" && warn(progress.text));
+  const watch = watchSignals();
   const { readings, changedPins } = await measureAgain(home, state, mission, watch);
   const exit = interruptedExit(watch);
   if (exit) return exit;

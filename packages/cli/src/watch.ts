@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { isatty } from "node:tty";
+import type { MissionState } from "@mission-ledger/core/state";
 import type { Progress, Watch } from "@mission-ledger/engine/workspace";
 import { stepLine } from "@mission-ledger/views/step-text";
 import { RunStory } from "@mission-ledger/views/terminal/run-story";
@@ -16,7 +17,9 @@ export class Narrator {
   readonly #isVerbose: boolean;
   #waitingUntil: string | undefined;
 
-  constructor(isVerbose: boolean) {
+  /** `start` is for a sprint that an earlier run left open, which closes before the first step. */
+  constructor(start: MissionState | undefined, isVerbose: boolean) {
+    if (start) this.story.catchUp(start);
     this.#isVerbose = isVerbose;
   }
 
@@ -42,8 +45,7 @@ export class Narrator {
 }
 
 /** For a log or a pipe. */
-export function plainView(isVerbose: boolean): RunView {
-  const narrator = new Narrator(isVerbose);
+export function plainView(narrator: Narrator): RunView {
   return {
     tell: (progress) => narrator.linesFor(progress).forEach(say),
     close: () => narrator.story.flush().forEach(say),
@@ -51,7 +53,9 @@ export function plainView(isVerbose: boolean): RunView {
 }
 
 /** Turns Ctrl-C and SIGTERM into an abort, so that children are ended and the sprint is closed before the process exits. */
-export function watchSignals(tell: Watch["tell"] = plainView(false).tell): Watch {
+export function watchSignals(
+  tell: Watch["tell"] = (progress) => progress.type === "warning" && warn(progress.text),
+): Watch {
   const controller = new AbortController();
   const interrupt = (name: NodeJS.Signals): void => {
     if (!controller.signal.aborted) warn(`Stopping on ${name}.`);

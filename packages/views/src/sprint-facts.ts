@@ -79,7 +79,7 @@ export function sprintName({ sprint, gap }: Pick<SprintFacts, "sprint" | "gap">)
 export function effectText(facts: SprintFacts): string {
   const { outcome, decider, before, after, broke = [] } = facts;
   if (outcome === "skipped") return "it passed already";
-  if (after === undefined) return outcome === "open" ? "not measured yet" : "not measured";
+  if (after === undefined) return outcome === "open" ? "" : "not measured";
   const was = before === undefined ? "?" : showReading(before, decider);
   const is = typeof before === "number" && after === false ? "no number" : showReading(after, decider);
   const change =

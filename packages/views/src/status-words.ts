@@ -9,7 +9,7 @@ import { given, joined, OPINION, showCount, showObservation, showTime, showUsd }
 // The phrases that the terminal, the page and the Markdown share.
 
 /** How the mission stands, for a reader who knows none of the codes. */
-export interface Verdict {
+export interface Conclusion {
   /** For scripts: Done, Blocked: CAUSE, Interrupted, Not started, In progress, or Failed its audit. */
   word: string;
   headline: string;
@@ -40,7 +40,7 @@ const HEADLINES = new Map([
 ]);
 export const ALLOW_IT = "More tries would be denied too. Allow the command in mission.yaml, then approve it again.";
 
-export function verdictOf(status: Status): Verdict {
+export function verdictOf(status: Status): Conclusion {
   const { step, run, seq } = status;
   const { reason } = step;
   const next = status.next === null ? undefined : pasteable(status.next);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { has, night } from "../../../test/support/checkouts.ts";
 import { project, until } from "../../../test/support/project.ts";
-import { killed, met, parallel } from "../../../test/support/shown-nights.ts";
+import { killed, met, parallel, stalled } from "../../../test/support/shown-nights.ts";
 
 const KEY = "sk-ant-api03-0123456789abcdefghij";
 const textOf = (p, ...args) => p.mission(...args).stdout.replace(/\s+/g, " ");
@@ -23,6 +23,16 @@ it("tells a run in a line a sprint, and gives a pull request its commits", () =>
   expect(body).toContain("| src/locales.ts | +0 −120 |");
   expect(body).toContain("| type-errors | 12 | 0 |");
   expect(body).toMatch(/What a model judged.*semicolons.*lists the semicolon/s);
+});
+
+it("prints what the docs show", () => {
+  const steady = (text) =>
+    text.replace(/\b[0-9A-Z]{6}\b|\d{4}-\d\d-\d\d|\d\d:\d\d|\([\d.]+m?s/g, "_").replace(/\s+/g, " ");
+  const { stdout, stderr } = stalled().ran;
+  const docs = readFileSync(new URL("../../../docs/reference/views.md", import.meta.url), "utf8");
+  const [story, status] = Array.from(docs.matchAll(/```console\n\$ .*?\n(.*?)```/gs), ([, block]) => steady(block));
+  expect(steady(stderr)).toContain(story);
+  expect(steady(stdout)).toContain(status);
 });
 
 it("prints tick's steps with --verbose, and nothing but JSON on stdout with --json", () => {
@@ -51,7 +61,7 @@ it("says that a killed run was interrupted, until another has gone on", async ()
   const p = await killed();
   for (const command of ["status", "why", "watch", "report"])
     expect(textOf(p, command)).toMatch(/interrupted.*The run died at about \d{4}-/i);
-  expect(p.run()).toBe("DONE");
+  expect(p.mission("run").stderr).toMatch(/on type-errors: interrupted \(/);
   expect(p.json("report").verdict).toBe("Done");
 });
 

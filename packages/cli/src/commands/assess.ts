@@ -24,7 +24,7 @@ export async function assess(call: Call): Promise<Answer> {
     requirePerson(call);
     return measured(call, await assessSupplied(homeOf(call), await readResults(source)));
   }
-  const [home, watch] = [homeOf(call), watchSignals((progress) => progress.type === "warning" && warn(progress.text))];
+  const [home, watch] = [homeOf(call), watchSignals()];
   const events = (await home.usesCheckouts((await home.approvedState()).approval.mission))
     ? await (await import("@mission-ledger/runner/run")).assessOnce(home, watch)
     : await measureAndRecord(home, watch);
@@ -33,7 +33,7 @@ export async function assess(call: Call): Promise<Answer> {
 }
 
 async function dryRun(call: Call): Promise<Answer> {
-  const watch = watchSignals((progress) => progress.type === "warning" && warn(progress.text));
+  const watch = watchSignals();
   const { results, unmeasured, warnings } = await (await import("@mission-ledger/workspace/measure/dry-run")).dryRun(
     homeOf(call),
     watch,

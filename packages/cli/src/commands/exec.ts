@@ -2,12 +2,11 @@ import { runOneSprint } from "@mission-ledger/runner/run";
 import { measured } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
-import { warn } from "../output.ts";
 import type { Answer } from "../spec.ts";
 import { interruptedExit, watchSignals } from "../watch.ts";
 
 export async function exec(call: Call): Promise<Answer> {
-  const watch = watchSignals((progress) => progress.type === "warning" && warn(progress.text));
+  const watch = watchSignals();
   const events = await runOneSprint(homeOf(call), watch, call.rest);
   return { ...(await measured(call, events)), exit: interruptedExit(watch) };
 }

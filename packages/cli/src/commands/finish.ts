@@ -37,7 +37,7 @@ export async function finish(call: Call): Promise<Answer> {
 
   const body = await whileIdle(home, watchSignals(), async () => {
     const source = await readSource(call);
-    const { step } = await source.standing();
+    const { step } = await source.next();
     if (step.action !== "DONE" && !call.flag("unmet")) {
       const why = step.action === "BLOCKED" ? step.reason : "There is work or measuring left.";
       const message = `The mission is not met. ${why} To finish it as it stands, give --unmet.`;

@@ -14,7 +14,7 @@ export async function list(call: Call): Promise<Answer> {
   const missions = [];
   for (const { name, branch, ...place } of await listMissions(call.cwd)) {
     const home = homeAt(call, place);
-    const { state, step } = await sourceOf(home).standing();
+    const { state, step } = await sourceOf(home).next();
     const now = status(state, step, lookAtRun(home, state.sprints));
     const archived = place.archive !== undefined;
     const unmet = step.action === "DONE" ? "Finished" : "Finished, unmet";

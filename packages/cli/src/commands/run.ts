@@ -10,7 +10,7 @@ import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
 import { stdoutScreen } from "../screen.ts";
 import { type Answer, EXIT } from "../spec.ts";
-import { interruptedExit, plainView, watchSignals } from "../watch.ts";
+import { interruptedExit, Narrator, plainView, watchSignals } from "../watch.ts";
 
 export async function run(call: Call): Promise<Answer> {
   const home = homeOf(call);
@@ -20,8 +20,9 @@ export async function run(call: Call): Promise<Answer> {
     if (failure) warn(failure);
   };
   const isLive = isatty(1) && isatty(2) && process.env.TERM !== "dumb";
-  const isVerbose = call.flag("verbose");
-  const view = isLive ? (await import("../live.ts")).liveView(home, isVerbose) : plainView(isVerbose);
+  const read = await home.ledger.read();
+  const narrator = new Narrator("code" in read ? undefined : read.value, call.flag("verbose"));
+  const view = isLive ? (await import("../live.ts")).liveView(home, narrator) : plainView(narrator);
   // A question goes out when it is asked, and the run doesn't wait for that.
   const asked: Promise<void>[] = [];
   const watch = watchSignals((progress) => {
@@ -46,10 +47,10 @@ export async function run(call: Call): Promise<Answer> {
       throw error;
     });
   await tellPerson(step);
-  const standing = status(state, step);
+  const current = status(state, step);
   return {
-    json: standing,
-    text: statusText(standing, await stdoutScreen()),
+    json: current,
+    text: statusText(current, await stdoutScreen()),
     exit: step.action === "DONE" ? EXIT.ok : (interruptedExit(watch) ?? EXIT.refused),
   };
 }

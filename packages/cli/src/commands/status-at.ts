@@ -17,7 +17,7 @@ export async function statusAt(call: Call): Promise<Answer> {
     add: (earlier, event) => foldUpTo(point, earlier, event),
   });
   const now = typeof point === "string" ? point : (ts ?? call.now());
-  const standing = status(state, tick(state, { now }));
+  const current = status(state, tick(state, { now }));
   const asOf = `As of seq ${state.seq}, ${showTime(now)} UTC`;
-  return { json: { ...standing, at: now }, text: statusText(standing, await stdoutScreen(), asOf) };
+  return { json: { ...current, at: now }, text: statusText(current, await stdoutScreen(), asOf) };
 }

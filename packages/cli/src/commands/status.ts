@@ -11,7 +11,7 @@ const SHORT_LEDGER = 10_000;
 export async function status(call: Call): Promise<Answer> {
   if (call.flag("at")) return (await import("./status-at.ts")).statusAt(call);
   const source = await readSource(call);
-  const { state, step } = await source.standing();
+  const { state, step } = await source.next();
   if (step.action === "BLOCKED" && step.cause === "no-mission" && source.home && !state.baseline) {
     const goal = await (await import("./session-status.ts")).statusWithoutMission(call);
     if (goal) return goal;

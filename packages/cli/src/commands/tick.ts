@@ -13,7 +13,7 @@ const EXITS: Partial<Record<Step["action"], number>> = { BLOCKED: EXIT.refused, 
 export async function tick(call: Call): Promise<Answer> {
   if (call.flag("store")) {
     if (call.flag("force")) throw new UsageError("--store only reads, and --force writes: give one of them.");
-    const { step } = await (await readSource(call)).standing();
+    const { step } = await (await readSource(call)).next();
     // The command that takes the step would act on this folder, not on the database.
     return answer(step, undefined);
   }

@@ -28,7 +28,7 @@ export async function watch(call: Call): Promise<Answer> {
   if (call.flag("port")) throw new UsageError("--port goes with --web.");
   const source = await readSource(call);
   const [follower, story] = [new Follower(source), new RunStory()];
-  story.catchUp((await source.standing()).state);
+  story.catchUp((await source.next()).state);
   await follower.poll();
   const display = call.json
     ? jsonLines()
@@ -41,7 +41,7 @@ export async function watch(call: Call): Promise<Answer> {
       // The run is looked at first, so that what is read next holds the last lines of one that has ended.
       const local = await readLocal(source, story.state ?? { sprints: [] });
       const lines = story.tell((await follower.poll()).events);
-      const { state, step } = await source.standing();
+      const { state, step } = await source.next();
       story.catchUp(state);
       const current = status(state, step, local);
       const isAlive = current.run?.state === "alive";

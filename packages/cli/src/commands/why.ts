@@ -12,7 +12,7 @@ export async function why(call: Call): Promise<Answer> {
   const [reference] = call.args;
   const answer =
     reference === undefined
-      ? whyStep(history, (await source.standing(history.state)).step, await readLocal(source, history.state))
+      ? whyStep(history, (await source.next(history.state)).step, await readLocal(source, history.state))
       : whyOf(history, reference.trim());
   if ("code" in answer) throw new RefusalError(answer);
   return call.json ? { json: answer } : { text: whyText(answer, await stdoutScreen()) };

@@ -25,7 +25,7 @@ const GAPS = {
   what: "open criteria in detail",
   kept: "those that need a person first",
   most: MOST_GAPS,
-  bytes: 800_000,
+  bytes: 650_000,
 };
 const REGRESSIONS = { what: "regressions", kept: "the newest", most: 10, bytes: 50_000 };
 const REFUSED = { what: "refused events", kept: "the earliest", most: 20, bytes: 50_000 };

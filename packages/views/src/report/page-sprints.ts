@@ -22,7 +22,7 @@ import {
 import type { Report } from "./report.ts";
 import type { SizeBudget } from "./size-budget.ts";
 
-const SPRINTS = { what: "sprints", kept: "the newest, then those that went wrong", most: 600, bytes: 1_700_000 };
+const SPRINTS = { what: "sprints", kept: "the newest, then those that went wrong", most: 600, bytes: 1_400_000 };
 const ACTIONS = { what: "actions of people and retired goals", kept: "the newest", most: 200, bytes: 150_000 };
 const IN_VIEW = 25;
 const MOST_LANES = 24;

@@ -14,7 +14,7 @@ import { type Rendered, type Report, trustText } from "./report.ts";
 import { SizeBudget } from "./size-budget.ts";
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
-const MOST_QUESTIONS = 20;
+const MOST_QUESTIONS = 10;
 
 /**
  * One file with no script, which may fetch nothing. The limits of its sections add up to less than 5 MB. Served live,

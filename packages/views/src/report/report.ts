@@ -7,7 +7,7 @@ import { type Audit, audit } from "../audit/audit.ts";
 import { gapOf, type History, type SprintRecord } from "../history/history.ts";
 import { sprintMs, totalUsage, triesAt, usageOf, wholeStatus } from "../history/sprint-words.ts";
 import type { CriterionStatus, Local, Status } from "../status.ts";
-import { byUrgency, cautionsOf, resultOf, type Verdict, verdictOf } from "../status-words.ts";
+import { byUrgency, type Conclusion, cautionsOf, resultOf, verdictOf } from "../status-words.ts";
 import { pasteable } from "../step-text.ts";
 import { given, joined } from "../values.ts";
 import { obstacleOf } from "../why/explain.ts";
@@ -37,7 +37,7 @@ export interface Report {
   history: History;
   status: Status;
   audit: Audit;
-  verdict: Verdict;
+  verdict: Conclusion;
   cautions: string[];
   /** Over the whole ledger, the costliest first. */
   costs: { byGap: Cost[]; byAgent: Cost[]; judges: Usage };
@@ -116,7 +116,7 @@ export function unsettled(criteria: CriterionStatus[]): CriterionStatus[] {
 }
 
 /** A ledger with a forged decision in it is never called done. */
-function auditVerdict({ refused }: Audit): Verdict | undefined {
+function auditVerdict({ refused }: Audit): Conclusion | undefined {
   if (refused.length === 0) return undefined;
   const reason = `The rules would have refused ${counted(refused.length, "event")} in this ledger, so what it says can't be trusted.`;
   return { word: "Failed its audit", headline: "Failed its audit", tone: "bad", reason, next: "mission audit" };
