@@ -6,6 +6,8 @@ import { stepLine } from "@mission-ledger/views/step-text";
 import { RunStory } from "@mission-ledger/views/terminal/run-story";
 import { say, warn } from "./output.ts";
 
+const LONGEST_STOP_MS = 9000;
+
 export interface RunView {
   tell(progress: Progress): void;
   close(): void;
@@ -60,6 +62,8 @@ export function watchSignals(
   const interrupt = (name: NodeJS.Signals): void => {
     if (!controller.signal.aborted) warn(`Stopping on ${name}.`);
     controller.abort(name);
+    // Such as behind a lock that a suspended process holds. The next run clears up, as after a kill.
+    setTimeout(() => process.exit(128 + constants.signals[name]), LONGEST_STOP_MS).unref();
   };
   process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
   // Node undoes nohup's ignoring of SIGHUP, so with no terminal to lose it is ignored here.

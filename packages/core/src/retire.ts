@@ -2,6 +2,7 @@ import { EVALUATE, staleProblem, voidProblem } from "./fresh.ts";
 import { activeGoal, unknownProblem } from "./goal.ts";
 import type { Past } from "./past.ts";
 import { type Problem, problem } from "./problem.ts";
+import { closeHint } from "./sprint.ts";
 import type { Goal, MissionState } from "./state.ts";
 import { waitsForPerson } from "./steering.ts";
 import { listed, shortId } from "./words.ts";
@@ -38,8 +39,7 @@ function workProblems(state: MissionState, goal: Goal): Problem[] {
       problem("gap-without-intent", `${name} has no intent for ${listed(untried)}.`, "mission goal intents"),
     waiting.length > 0 &&
       problem("intent-without-plan", `${name} has an intent waiting for ${listed(waiting)}.`, "mission goal next"),
-    open !== undefined &&
-      problem("sprint-open", `${name} has sprint ${shortId(open.id)} open.`, "mission sprint close"),
+    open !== undefined && problem("sprint-open", `${name} has sprint ${shortId(open.id)} open.`, closeHint(open)),
   ].filter((one) => one !== false);
 }
 

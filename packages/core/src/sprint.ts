@@ -24,9 +24,12 @@ export function freeSlots(state: MissionState, slots = Number.POSITIVE_INFINITY)
 }
 
 export function openSprintProblem({ sprints: [open] }: MissionState): Problem | undefined {
-  return (
-    open && problem("sprint-open", `Sprint ${shortId(open.id)} is open until ${open.expires}.`, "mission sprint close")
-  );
+  return open && problem("sprint-open", `Sprint ${shortId(open.id)} is open until ${open.expires}.`, closeHint(open));
+}
+
+/** A runner closes its own sprint. Closing it by hand would lose the agent's note and cost. */
+export function closeHint({ owner }: OpenSprint): string {
+  return owner === undefined ? "mission sprint close" : "mission stop";
 }
 
 /** When an agent must be done: by the budget's deadline, and early enough to be ended before its sprint expires. */

@@ -1,22 +1,30 @@
 import { Tail } from "@mission-ledger/system/output";
+import { withGrace } from "@mission-ledger/system/pause";
 import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Step } from "@mission-ledger/tick/step";
 
 const LIMIT_MS = 60_000;
+/** A run that is told to stop still tells of it, and must be gone in ten seconds. */
+const WHEN_STOPPING_MS = 2500;
+const GRACE_MS = 200;
 const OUTPUT_BYTES = 4096;
 
 /** Runs a person's command with the last step on stdin. Returns what went wrong, which changes nothing about the run. */
-export async function notify(command: string, cwd: string, step: Step): Promise<string | undefined> {
+export async function notify(command: string, cwd: string, step: Step, stop: AbortSignal): Promise<string | undefined> {
   const output = new Tail(OUTPUT_BYTES);
   const input = `${JSON.stringify(step)}\n`;
-  const ending = await runProcess({
-    command,
-    cwd,
-    input,
-    limit: { ms: LIMIT_MS, clock: "awake" },
-    onOutput: (chunk) => output.add(chunk),
-  });
+  const ending = await withGrace(stop, WHEN_STOPPING_MS, (signal) =>
+    runProcess({
+      signal,
+      graceMs: GRACE_MS,
+      command,
+      cwd,
+      input,
+      limit: { ms: LIMIT_MS, clock: "awake" },
+      onOutput: (chunk) => output.add(chunk),
+    }),
+  );
   return hasSucceeded(ending)
     ? undefined
     : `The --notify command failed (${endingText(ending)}). ${maskSecrets(output.bytes().toString())}`.trim();

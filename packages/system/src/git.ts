@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ifExists, nearest } from "./files.ts";
+import { withGrace } from "./pause.ts";
 import { endingText, hasSucceeded, runProcess } from "./process.ts";
 
 const TIME_LIMIT_MS = 10 * 60_000;
@@ -33,12 +34,8 @@ export interface GitResult {
 const timeIsUp = new AsyncLocalStorage<AbortSignal>();
 
 /** Inside `work`, git calls outlast `signal` by a few seconds only: long enough to close a sprint, and never to hang. */
-export async function withGitStoppedBy<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
-  const late = new AbortController();
-  const countDown = (): unknown => setTimeout(() => late.abort(), STOPPING_MS.shared).unref();
-  if (signal.aborted) countDown();
-  signal.addEventListener("abort", countDown);
-  return timeIsUp.run(late.signal, work).finally(() => signal.removeEventListener("abort", countDown));
+export function withGitStoppedBy<Value>(signal: AbortSignal, work: () => Promise<Value>): Promise<Value> {
+  return withGrace(signal, STOPPING_MS.shared, (late) => timeIsUp.run(late, work));
 }
 
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {

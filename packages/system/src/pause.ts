@@ -14,3 +14,16 @@ export function pauseToward(until: string | undefined, now: string, signal: Abor
     signal?.addEventListener("abort", wake);
   });
 }
+
+/** Inside `work`, the signal that it is given follows `signal` after a delay. */
+export function withGrace<Value>(
+  signal: AbortSignal,
+  ms: number,
+  work: (late: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  const late = new AbortController();
+  const countDown = (): unknown => setTimeout(() => late.abort(), ms).unref();
+  if (signal.aborted) countDown();
+  signal.addEventListener("abort", countDown);
+  return work(late.signal).finally(() => signal.removeEventListener("abort", countDown));
+}

@@ -1,13 +1,18 @@
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import { holderOf } from "@mission-ledger/core/hold";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { MissionState } from "@mission-ledger/core/state";
+import { counted, listed } from "@mission-ledger/core/words";
 import type { ApprovalRequest } from "@mission-ledger/engine/functions";
 import { headOf } from "@mission-ledger/system/git";
 import { missionChanges } from "@mission-ledger/views/mission-changes";
+import { joined, showUsage } from "@mission-ledger/views/values";
 import { pinTip } from "./checkouts/tip.ts";
 import type { Home } from "./home.ts";
+import { pinFolder } from "./in-place/approving.ts";
 import { loadMissionFile } from "./mission-file/load.ts";
-import { checkPins, type Pinning, pinFiles } from "./pins.ts";
+import type { Pinning } from "./pins.ts";
 import { MISSION_FILE } from "./root.ts";
 import { fromDryRun, missionWarnings } from "./warnings.ts";
 
@@ -28,23 +33,26 @@ export async function readApproval(
   mission: ApprovedMission;
   pinning: Pinning & { unmatched: string[] };
   changedPins: string[];
+  warnings?: string[];
 }> {
   const { root } = home;
   const { written, mission } = loadMissionFile(root);
-  const { baseline } = await home.ledger.state();
-  const { pinning, changedPins } = (await home.usesCheckouts(mission))
-    ? await pinTip(root, mission, baseline)
-    : { pinning: await pinFiles(root, mission), changedPins: baseline ? checkPins(root, baseline).changed : [] };
+  const state = await home.ledger.state();
+  const pinned = (await home.usesCheckouts(mission))
+    ? await pinTip(root, mission, state.baseline)
+    : await pinFolder(home, mission, state, request.type === "newBaseline");
+  const { pinning, changedPins } = pinned;
   const { pins, ignoreRules } = pinning;
   const commit = mission.version === 2 ? await headOf(root) : undefined;
   const command = { ...request, mission: written, file: MISSION_FILE, pins, ignoreRules, changedPins, commit };
-  return { command, mission, pinning, changedPins };
+  return { command, mission, ...pinned };
 }
 
 export async function approveFile(home: Home, request: ApprovalRequest): Promise<Approved> {
   const { root } = home;
-  const { command, mission, pinning, changedPins } = await readApproval(home, request);
-  const { approval } = await home.ledger.state();
+  const { command, mission, pinning, changedPins, warnings: ofPins = [] } = await readApproval(home, request);
+  const before = await home.ledger.state();
+  const { approval } = before;
   const events = await home.execute(command);
   const changes = [
     ...(approval ? missionChanges(approval.mission, mission) : []),
@@ -52,8 +60,28 @@ export async function approveFile(home: Home, request: ApprovalRequest): Promise
   ];
   const isNewBaseline = events.some(({ type }) => type === "baseline.set");
   const warnings = [
+    ...ofPins,
+    ...whatWasReset(before, await home.ledger.state()),
     ...missionWarnings(root, mission, pinning),
     ...(isNewBaseline ? fromDryRun(home.local, mission.criteria) : []),
   ];
   return { events, changes, warnings, version: mission.version };
+}
+
+/** A person who approves a small edit at night doesn't expect the agent to get its whole budget again. */
+function whatWasReset(before: MissionState, after: MissionState): string[] {
+  const { sprints, usd, tokens } = before.spent;
+  const spent = joined(
+    [counted(sprints, "sprint"), showUsage({ usd: usd || undefined, tokens: tokens || undefined })],
+    ", ",
+  );
+  const isRefilled = after.spent.sprints < sprints || after.spent.usd < usd || after.spent.tokens < tokens;
+  const freed = (before.baseline?.criteria ?? []).flatMap(({ id }) =>
+    holderOf(before, id) && !holderOf(after, id) ? id : [],
+  );
+  return [
+    isRefilled &&
+      `This resets the budget: what was spent (${spent}) no longer counts, and all of it can be spent again.`,
+    freed.length > 0 && `This frees the gaps that were held, for new tries: ${listed(freed)}.`,
+  ].filter((one) => one !== false);
 }

@@ -16,7 +16,8 @@ export function sharedFolder(top: string): string {
 }
 
 /** For what must outlive `git clean -fdx`. */
-export function safeFolder(root: string, top: string): LocalFolder {
+export function safeFolder({ root, local }: Home, top: string | undefined): LocalFolder {
+  if (top === undefined) return new LocalFolder(join(local.path, "runner"));
   const name = hash("sha256", relative(top, root).replaceAll(sep, "/")).slice(0, 12);
   return new LocalFolder(join(sharedFolder(top), name));
 }
@@ -46,7 +47,7 @@ export class RunLease {
       throw new RefusalError(problem("already-running", message, "mission status"));
     }
     this.top = top;
-    this.safe = top ? safeFolder(home.root, top) : shared;
+    this.safe = safeFolder(home, top);
     this.#lock = lock;
     this.#endPresence = announceRun(home);
     this.deadMark = this.safe.read(OWNER) || undefined;

@@ -16,7 +16,7 @@ export async function run(call: Call): Promise<Answer> {
   const home = homeOf(call);
   const command = call.text("notify");
   const tellPerson = async (step: Step): Promise<void> => {
-    const failure = command && (await notify(command, home.root, step));
+    const failure = command && (await notify(command, home.root, step, watch.signal));
     if (failure) warn(failure);
   };
   const isLive = isatty(1) && isatty(2) && process.env.TERM !== "dumb";

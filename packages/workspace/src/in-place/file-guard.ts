@@ -85,7 +85,7 @@ export async function restoreFiles(home: Home, kept: KeptFiles, safe: LocalFolde
         if (!stats || (stats.isDirectory() && step !== path)) continue;
         // A folder in a file's place, or a file in a folder's, has not been saved yet.
         if (stats.isSymbolicLink() || (stats.isFile() && step === path)) rmSync(join(root, step));
-        else renameSync(join(root, step), placeFor(`${step}.in-the-way`));
+        else if (copy !== undefined) renameSync(join(root, step), placeFor(`${step}.in-the-way`));
       }
       if (copy !== undefined) putBack(copy, join(root, path), before.get(path)?.mode);
     }

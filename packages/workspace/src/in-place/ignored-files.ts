@@ -130,11 +130,11 @@ export class IgnoredFiles {
     }
   }
 
-  /** What was written under these ignored paths since a time. A log counts only if it is new. */
+  /** What is new under these ignored paths, or was written since a time. A log counts only if it is new. */
   writtenSince(paths: string[], time: number): string[] {
     const found = [...this.#walk(paths)].filter(([path, stats]) => {
-      if (stats.isDirectory()) return NOT_ENTERED.test(basename(path)) && stats.ctimeMs >= time;
-      return stats.ctimeMs >= time && !(isLog(path) && this.#identities.has(path));
+      if (stats.isDirectory() && !NOT_ENTERED.test(basename(path))) return false;
+      return this.#identities.get(path) !== identityOf(stats) || (stats.ctimeMs >= time && !isLog(path));
     });
     const tops = new Set(paths);
     const groups = new Map<string, string[]>();

@@ -1,5 +1,6 @@
-import { existsSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { ifExists } from "@mission-ledger/system/files";
 import { isGitTop } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Observed } from "@mission-ledger/tick/observed";
@@ -38,7 +39,7 @@ export function readUncommitted(safe: LocalFolder): Uncommitted {
 /** `owed` and `cause` replace the last ones, and `leftOut` adds to them. Returns the names that are new there. */
 export function noteUncommitted(top: string, safe: LocalFolder, news: Partial<Uncommitted>): string[] {
   const last = readUncommitted(safe);
-  const kept = last.leftOut.filter((path) => existsSync(join(top, path)));
+  const kept = last.leftOut.filter((path) => isThere(top, path));
   const names = new Set(namesOf(top, kept));
   const added = (news.leftOut ?? []).filter((path) => names.size < names.add(nameOf(top, path)).size);
   // A source file that an old rule hides matters more than a build folder.
@@ -59,9 +60,7 @@ export async function observeUncommitted(
   const differing = owed.filter(([path]) => now?.differing.has(path));
   // Once a person has committed a file, what differs in it is their own edit.
   const files = differing.flatMap(([path, inHead]) => ((now?.head.get(path) ?? "") === inHead ? path : []));
-  const lacking = leftOut.filter((path) =>
-    measured.has(path) ? now?.differing.has(path) : existsSync(join(top, path)),
-  );
+  const lacking = leftOut.filter((path) => (measured.has(path) ? now?.differing.has(path) : isThere(top, path)));
   return {
     uncommitted: files.length > 0 ? { files: files.slice(0, MOST_NAMED), cause } : undefined,
     leftOut: namesOf(top, [...differing.map(([path]) => path), ...lacking]),
@@ -71,6 +70,11 @@ export async function observeUncommitted(
 /** The submodule or nested repository that a file is in, with a slash at its end. */
 export function repositoryAround(top: string, path: string): string | undefined {
   return stepsTo(path).find((step) => step.endsWith("/") && isGitTop(join(top, step)));
+}
+
+/** A link counts, wherever it leads. */
+export function isThere(top: string, path: string): boolean {
+  return ifExists(() => lstatSync(join(top, path))) !== undefined;
 }
 
 function nameOf(top: string, path: string): string {

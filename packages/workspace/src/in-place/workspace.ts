@@ -42,7 +42,7 @@ import {
 } from "./journal.ts";
 import { LedgerGuard } from "./ledger-guard.ts";
 import { revert } from "./rollback.ts";
-import { compareWithHead, noteUncommitted, readUncommitted } from "./uncommitted.ts";
+import { compareWithHead, isThere, noteUncommitted, readUncommitted } from "./uncommitted.ts";
 import { isOutsideGit, pathsOf, WorkingTree } from "./working-tree.ts";
 
 const MOST_COMMITS_RECORDED = 200;
@@ -245,7 +245,7 @@ export class InPlace implements Workspace {
     const { changed, leftOut } = await this.#takeStock(sprint);
     const measured = await this.#rollBackIfHarmful(sprint, changed);
     const findings = [...guarded, ...(measured.findings ?? [])];
-    const named = leftOut.filter((path) => tree && existsSync(join(tree.top, path)));
+    const named = leftOut.filter((path) => tree && isThere(tree.top, path));
     if (named.length > 0) findings.push({ kind: "left-out", files: named });
     const isReview = before?.state.baseline.criteria.some(({ id, review }) => id === journal.gap && review);
     if (isReview && changed.length === 0) findings.push({ kind: "no-change", criteria: [journal.gap] });
