@@ -306,6 +306,25 @@ describe("a judge", () => {
     expect(newest(night, "item-0").passed).toBe(false);
   });
 
+  it("is asked once for a sprint of a shell loop, whatever it says", () => {
+    const night = judged(1, { agent: "date +%N > tried" });
+    night.sh("mission assess; mission evaluate; mission goal derive; mission sprint exec; mission assess");
+    expect([night.outcomes(), lines(night, "asked")]).toEqual([["done"], ["item-0"]]);
+    expect(newest(night, "item-0")).toMatchObject({ passed: false, cause: "the marker is missing" });
+  });
+
+  it("keeps its verdicts while setup fails", () => {
+    const criteria = [
+      { id: "item-0", judge: "It works." },
+      { id: "a", check: "true" },
+    ];
+    const setup = "[ ! -e $OUT/asked ] || [ $(echo . >> $OUT/setups; grep -c . $OUT/setups) -gt 2 ]";
+    const night = judged(1, { criteria, setup, agent: "touch done-item-0" });
+    expect([night.mission("run").status, lines(night, "asked")]).toEqual([0, ["item-0"]]);
+    const reports = night.events("state.assessed").map(({ data }) => data.results.map(({ passed }) => passed));
+    expect(reports).toContainEqual([true, false]);
+  });
+
   it("passes nothing with nonsense", () => {
     const night = judged(1, { judge: "echo 'Yes, passed: true'", budget: { sprints: 1 } });
     expect(night.mission("run").status).not.toBe(0);
@@ -316,6 +335,18 @@ describe("a judge", () => {
     const throttled = `printf '{"retryAt":"%s"}' $(date -u -d '+2 seconds' +%FT%TZ) > $MISSION_RESULT; exit 1`;
     const night = judged(1, { judge: `if mkdir $OUT/once; then ${throttled}; else ${FAIR}; fi` });
     expect([night.mission("run").status, night.outcomes()]).toEqual([0, ["done"]]);
+  });
+
+  it("has the cost of a measurement that was stopped recorded with the next", async () => {
+    const judge = `[ $(grep -c . $OUT/asked) = 4 ] && mkdir $OUT/at && sleep 60; ${FAIR}`;
+    const night = judged(3, { judge });
+    const { child, ended } = night.start(["run"]);
+    await until(() => night.has("../out/at"));
+    child.kill("SIGTERM");
+    await ended;
+    expect([night.mission("run").status, lines(night, "asked").length, night.json("status").spent.usd]).toEqual([
+      0, 5, 2.5,
+    ]);
   });
 
   it("ends the run if it has never worked, and the next run judges the same work", () => {

@@ -2,11 +2,13 @@ import { join, posix } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import { freshReport } from "@mission-ledger/core/fresh";
 import { oneLine } from "@mission-ledger/core/plain";
+import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Measurement, RunContext } from "@mission-ledger/engine/workspace";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
-import { type History, measureCriteria } from "../measure/criteria.ts";
+import { type History, hasCommand, measureCriteria } from "../measure/criteria.ts";
 import { checkPins } from "../pins.ts";
 import { withThrowaway } from "./cache.ts";
 import { PrivateCheckout, type Source } from "./checkout.ts";
@@ -26,7 +28,7 @@ export interface Request extends Pick<History, "tip" | "gap"> {
   isFresh?: boolean | undefined;
 }
 
-/** If `setup` failed, so has every criterion. */
+/** If `setup` failed, so has every command. */
 export interface Measured {
   measurement: Measurement;
   setupFailure: Finding | undefined;
@@ -92,11 +94,15 @@ export class Measurer {
     const before = await this.#checkPins(checkout, state);
     const checkOut: History["checkOut"] = (earlier, use) =>
       withThrowaway(source, async (other) => ((await ready(other, earlier)) ? undefined : use(other)));
-    const memory = new LocalFolder(source.repository.cache);
+    const memory = new LocalFolder(join(source.repository.cache, "memory"));
     const history = { home: this.#home, memory, state, commit, tip, gap, agents, checkOut };
     const cause = `setup failed: ${oneLine(setupFailure?.detail ?? "")}`;
+    // A verdict owes nothing to `setup`, and stands if a command can carry the failure.
+    const mayStand = criteria.some(hasCommand);
+    const failed = ({ id, judge }: Criterion): Reading =>
+      judge !== undefined && mayStand ? { criterion: id, standing: true } : { criterion: id, passed: false, cause };
     const { readings, usage } = setupFailure
-      ? { readings: criteria.map(({ id }) => ({ criterion: id, passed: false, cause })), usage: undefined }
+      ? { readings: criteria.map(failed), usage: undefined }
       : await measureCriteria(criteria, { directory, env, logs, signal, tell, mark: source.mark }, history);
     // The code under test could have rewritten a protected check on its way.
     const changed = new Set([...before.changed, ...(await this.#checkPins(checkout, state)).changed]);

@@ -36,6 +36,10 @@ export class Memory<Value> {
     }
   }
 
+  delete(key: string): void {
+    rmSync(join(this.#local.path, this.#folder, fileName(key)), { force: true });
+  }
+
   set(key: string, value: Value): void {
     this.#local.replace(join(this.#folder, fileName(key)), JSON.stringify(value));
     const folder = join(this.#local.path, this.#folder);

@@ -119,7 +119,21 @@ export async function changeSince({
   const diff = (form: string): Promise<string> =>
     git(
       cwd,
-      ["-c", "core.quotePath=false", "diff-tree", "-r", "-M", form, began, `${tree}^{tree}`, "--", ":/", ...leftOut],
+      [
+        "-c",
+        "core.quotePath=false",
+        "-c",
+        "core.bigFileThreshold=1m",
+        "diff-tree",
+        "-r",
+        "-M",
+        form,
+        began,
+        `${tree}^{tree}`,
+        "--",
+        ":/",
+        ...leftOut,
+      ],
       { env },
     );
   return { files: await diff("--name-status"), patch: await diff("--patch") };

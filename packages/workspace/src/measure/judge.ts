@@ -23,6 +23,7 @@ import { changeSince, copyForJudge, namedIn, QUOTED, type Snapshot, takeSnapshot
 const PAUSE_MS = { first: 5000, longest: 30 * 60_000 };
 const SHOWN = { files: 6000, oneFile: 12_000, patch: 48_000 };
 const LONGEST_REASON = 4000;
+const UNRECORDED = "unrecorded";
 const NOT_YET: Verdict = { passed: false, reason: "no judge has been asked yet" };
 
 export type Judged = Criterion & { judge: string };
@@ -31,6 +32,9 @@ interface Verdict {
   passed: boolean;
   reason: string;
 }
+
+/** With the newest sprint on its criterion at the time. */
+type Remembered = Verdict & { sprint: string | undefined };
 
 /**
  * A judge is asked after a sprint on its criterion, and for DONE if the code has changed since. Otherwise its verdict
@@ -55,11 +59,11 @@ export async function readVerdicts(
     const isWorkedOn = criterion.id === gap || state.unjudged?.includes(criterion.id);
     if (judge && (isWorkedOn || (isForDone && passed && !(await judge.hasSeenThisCode(criterion))))) {
       const verdict = await judge.verdict(criterion, standing);
-      if (!verdict) break;
+      if (!verdict) return { readings };
       readings.push(readingOf(criterion.id, verdict));
     } else readings.push({ ...readingOf(criterion.id, standing), standing: true });
   }
-  return { readings, usage: judge?.usage };
+  return { readings, usage: site.signal.aborted ? undefined : judge?.takeUsage() };
 }
 
 function readingOf(criterion: string, { passed, reason }: Verdict): Reading {
@@ -68,7 +72,8 @@ function readingOf(criterion: string, { passed, reason }: Verdict): Reading {
 
 /** The judge of one measurement. */
 class Judge {
-  usage: Usage | undefined;
+  /** Kept in a file, so that what a stopped or killed measurement spent is recorded with the next. */
+  readonly #unrecorded: Memory<Usage>;
   readonly #site: Site;
   readonly #history: History;
   readonly #agents: AgentRunner;
@@ -78,6 +83,13 @@ class Judge {
     this.#site = site;
     this.#history = history;
     this.#agents = agents;
+    this.#unrecorded = new Memory(history.memory, ["usage"]);
+  }
+
+  takeUsage(): Usage | undefined {
+    const usage = this.#unrecorded.get(UNRECORDED);
+    if (usage) this.#unrecorded.delete(UNRECORDED);
+    return usage;
   }
 
   snapshot(): Promise<Snapshot> {
@@ -98,15 +110,19 @@ class Judge {
   async verdict(criterion: Judged, standing: Verdict): Promise<Verdict | undefined> {
     const { logs, tell } = this.#site;
     const { code } = await this.snapshot();
-    const memory = new Memory<Verdict>(this.#history.memory, ["verdict", criterion.judge, criterion.description]);
+    const { id, judge, description } = criterion;
+    const { state, gap } = this.#history;
+    const memory = new Memory<Remembered>(this.#history.memory, ["verdict", id, judge, description, this.#spec()]);
     const known = memory.get(code);
+    const open = gap === id ? state.sprints.find((one) => one.gap === id) : undefined;
+    const sprint = open?.id ?? state.attempts.findLast((one) => one.gap === id)?.sprint;
     // A no is asked again after another sprint. A yes, and a no that overturned one, are settled for this code.
-    if (known && (known.passed || standing.passed)) return known;
+    if (known && (known.passed || standing.passed || known.sprint === sprint)) return known;
     tell({ type: "measuring", criterion: criterion.id });
     let verdict = await this.#askUntilAnswered(criterion);
     if (standing.passed && verdict?.passed === false) verdict = await this.#askUntilAnswered(criterion);
     if (!verdict) return undefined;
-    memory.set(code, verdict);
+    memory.set(code, { ...verdict, sprint });
     mkdirSync(logs, { recursive: true });
     writeFileSync(logPath(logs, criterion.id), `${verdict.reason}\n`);
     return verdict;
@@ -176,8 +192,8 @@ class Judge {
         signal,
       });
       for (const unit of ["usd", "tokens"] as const) {
-        const spent = run[unit];
-        if (spent !== undefined) this.usage = { ...this.usage, [unit]: (this.usage?.[unit] ?? 0) + spent };
+        const [spent, before] = [run[unit], this.#unrecorded.get(UNRECORDED)];
+        if (spent !== undefined) this.#unrecorded.set(UNRECORDED, { ...before, [unit]: (before?.[unit] ?? 0) + spent });
       }
       return run;
     } finally {
