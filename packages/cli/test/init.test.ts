@@ -35,6 +35,11 @@ describe("the checks that are proposed", () => {
       { "package.json": manifest({ test: "vitest" }, { packageManager: "bun@1.2.0" }) },
       { tests: "bun run test --reporter=junit --outputFile=junit.xml" },
     ],
+    [
+      "a runner at the end of a chain",
+      { "package.json": manifest({ test: "pnpm lint && pnpm vitest run" }), "pnpm-lock.yaml": "" },
+      { tests: "pnpm test --reporter=junit --outputFile=junit.xml" },
+    ],
     ["npm's placeholder", { "package.json": manifest({ test: 'echo "Error: no test specified" && exit 1' }) }, {}],
     [
       "scripts that watch or rewrite",
@@ -113,7 +118,7 @@ describe("the checks that are proposed", () => {
       ".gitignore": ".env*",
       "app/.env.test": "",
       "app/.env.production": "",
-      "app/package.json": manifest({ test: "mocha" }),
+      "app/package.json": manifest({ test: "ava" }),
     };
     expect(await surveyed(files, { git: true, folder: "app" })).toMatchObject({
       criteria: [{ check: `${manager} test` }],

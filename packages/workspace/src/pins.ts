@@ -26,6 +26,7 @@ const TOOL_CACHES = ["node_modules", "__pycache__", ".pytest_cache", ".DS_Store"
 const MAX_IGNORE_FILE_BYTES = 1024 * 1024;
 /** A hash in quotes, and its colon. */
 const BYTES_PER_PIN = 67;
+const REST_OF_EVENT = 512;
 
 /**
  * Pins the protected files as they are. A wildcard passes over what git ignores, since a fresh clone won't have it,
@@ -51,7 +52,9 @@ export async function pinFiles(
   }));
   const paths = [...new Set(chosen.flatMap((one) => one.paths))].sort();
   const bytes =
-    Buffer.byteLength(JSON.stringify([paths, protect, criteria, ignoreRules])) + paths.length * BYTES_PER_PIN;
+    Buffer.byteLength(JSON.stringify([paths, protect, criteria, ignoreRules])) +
+    paths.length * BYTES_PER_PIN +
+    REST_OF_EVENT;
   if (bytes > MAX_LINE_BYTES && paths.length * BYTES_PER_PIN > bytes / 10) throw tooMany(chosen, paths.length, bytes);
   const pins = paths.flatMap((path) => {
     const pin = pinOfFile(join(root, path));

@@ -48,6 +48,9 @@ it.each([
   ],
   ["$.results[1]", '{"results":[1,"7"]}', { value: 7 }],
   ["n", '{"n":1}\n{"n":2}\n', { value: 2 }],
+  ["n", '{"say":"a \\" NaN","loss":NaN,"low":-Infinity,"n":3}', { value: 3 }],
+  ["n", '{"n":NaN}', none(/"NaN", which is no plain number/)],
+  ["n", '{"n":1,}', none(/no JSON on stdout: .*position 7/)],
   ["length", "[{},{}]", { value: 2 }],
   ["src/a.ts.pct", '{"src/a.ts":{"pct":4}}', { value: 4 }],
   ["n", '{"n":null}', none(/no plain number/)],
@@ -192,5 +195,5 @@ it("writes any text into a mission file as text", () => {
     };
     expect(parseMissionFile(missionText(mission)).written).toEqual(mission);
   });
-  fc.assert(property, { seed: 1, numRuns: 60 });
+  fc.assert(property, { seed: 1, numRuns: 60, examples: [['\n"'], ["{target: >= 5\n"], ["a\ntarget: >= 5"]] });
 });

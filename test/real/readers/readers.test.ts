@@ -142,7 +142,9 @@ const PYTEST = {
 describe("in a red suite, a sprint that breaks a test, skips one or stops a file loading doesn't land", () => {
   it.each([
     ["vitest", jsSuite({ test: "vitest run" }, ["vitest"], imported, "it.skip")],
-    ["jest", jsSuite({ test: "jest" }, ["jest", "jest-junit"], required, "it.skip")],
+    // jest-junit lists a file that won't load twice, and Mocha writes no report at all.
+    ["jest", { ...jsSuite({ test: "jest" }, ["jest", "jest-junit"], required, "it.skip"), unloadable: 5 }],
+    ["mocha", { ...jsSuite({ test: "mocha" }, ["mocha"], required, "it.skip"), unloadable: undefined }],
     [
       "node --test",
       jsSuite(
@@ -153,7 +155,8 @@ describe("in a red suite, a sprint that breaks a test, skips one or stops a file
       ),
     ],
     ["pytest", PYTEST],
-  ])("with %s", (_, { files, breakSyntax, mendSyntax, test }) => {
+  ])("with %s", (_, suite) => {
+    const { files, breakSyntax, mendSyntax, test, unloadable } = { unloadable: 4, ...suite };
     const values = (json) => `echo '${JSON.stringify(json)}' > values.json`;
     const sprints = [
       breakSyntax,
@@ -171,7 +174,7 @@ describe("in a red suite, a sprint that breaks a test, skips one or stops a file
     const closes = repo.events("sprint.closed").map(({ data }) => data);
     expect(repo.events("state.assessed")[0].data.results).toMatchObject([{ value: 3 }]);
     expect(closes.map(({ landed, results }) => [landed, results?.[0].value])).toEqual([
-      [false, 4],
+      [false, unloadable],
       [false, 1],
       [false, 1],
       [true, expect.toSatisfy((value) => !value)],

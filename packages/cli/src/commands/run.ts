@@ -12,6 +12,9 @@ import { stdoutScreen } from "../screen.ts";
 import { type Answer, EXIT } from "../spec.ts";
 import { interruptedExit, Narrator, plainView, watchSignals } from "../watch.ts";
 
+const NO_WORK =
+  "Every criterion passed before any sprint, so there was nothing to do. If work is left, add a criterion that fails.";
+
 export async function run(call: Call): Promise<Answer> {
   const home = homeOf(call);
   const command = call.text("notify");
@@ -47,6 +50,7 @@ export async function run(call: Call): Promise<Answer> {
       throw error;
     });
   await tellPerson(step);
+  if (step.action === "DONE" && state.sprintsClosed === 0) warn(NO_WORK);
   const current = status(state, step);
   return {
     json: current,

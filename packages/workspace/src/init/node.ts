@@ -159,7 +159,7 @@ function scriptCriterion(
   const withArgs = (args: string): string => `${command}${manager === NPM ? " --" : ""} ${args}`;
   const runsOnly = (tool: string): boolean =>
     new RegExp(String.raw`^(?:npx )?${tool}(?:\s[^&|;]*)?$`).test(script.trim());
-  if (named.id === "types" && runsOnly("(?:vue-)?tsc")) return typeErrors(command);
+  if (named.id === "types" && runsOnly("(?:tsc|vue-tsc|tsgo)")) return typeErrors(command);
   // Another format, or some number of warnings that may stay, and the count would not be the script's verdict.
   if (runsOnly("eslint") && !/ (?:-f|--format|-o|--output-file|--max-warnings[ =][1-9])/.test(script)) {
     const count = String.raw`^\s+\d+:\d+\s+${script.includes("--max-warnings") ? "(error|warning)" : "error"}\s`;
@@ -173,11 +173,13 @@ function scriptCriterion(
       ? ""
       : (script.split("&&").at(-1) ?? "");
   const endsIn = (runner: string): boolean =>
-    new RegExp(String.raw`^\s*(?:cross-env |npx |\w+=\S+ )*${runner}(?:\s[^|;]*)?$`).test(last);
+    new RegExp(String.raw`^\s*(?:cross-env |npx |pnpm (?:exec )?|yarn |\w+=\S+ )*${runner}(?:\s[^|;]*)?$`).test(last);
   const reported = (check: string): WrittenCriterion => ({ ...named, check, junit: JUNIT });
   if (endsIn("vitest")) return reported(withArgs(`--reporter=junit --outputFile=${JUNIT}`));
   if (endsIn("jest") && manifests.includes('"jest-junit"'))
     return reported(`${JEST_JUNIT} ${withArgs("--reporters=jest-junit")}`);
+  if (endsIn("mocha") && !/ -[Rb]\b/.test(last))
+    return reported(withArgs(`--reporter xunit --reporter-option output=${JUNIT}`));
   // Node takes no option after a test file's name.
   if (endsIn(String.raw`(?:node|tsx)(?: \S+)* --test`))
     return reported(

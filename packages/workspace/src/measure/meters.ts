@@ -16,6 +16,9 @@ const LONGEST_QUOTE = 200;
 /** How a shell says that a program couldn't run, or was aborted, killed, segfaulted or terminated. */
 const CUT_SHORT = [126, 127, 134, 137, 139, 143];
 
+/** Python writes these bare, and one in another field must not cost the number. Strings are matched to pass over them. */
+const NOT_FINITE = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\bNaN\b|-?\bInfinity\b/g;
+
 export type Sample = Omit<Reading, "criterion" | "flaky">;
 type Stream = "stdout" | "stderr";
 
@@ -123,10 +126,10 @@ function jsonMeter(path: string): Meter {
     },
     sample(): Sample {
       if (bytesLeft < 0) return failure(`no number: stdout is larger than the limit of ${MAX_JSON_MIB} MiB`);
-      const document = jsonIn(plain(Buffer.concat(chunks).toString()).trim());
-      if (document === undefined) return failure("no number: there is no JSON on stdout");
+      const read = jsonIn(plain(Buffer.concat(chunks).toString()).trim());
+      if ("error" in read) return failure(`no number: there is no JSON on stdout: ${quote(read.error)}`);
       const keys = path.replace(/\[(\d+)\]/g, ".$1").replace(/^\$?\./, "");
-      const value = valueAt(document, keys);
+      const value = valueAt(read.document, keys);
       if (value === undefined) return failure(`no number: the JSON has nothing at ${path}`);
       return numberIn(typeof value === "string" ? value : JSON.stringify(value), `${path} is`);
     },
@@ -134,21 +137,24 @@ function jsonMeter(path: string): Meter {
 }
 
 /** Package managers print lines of their own around a script's, and some tools print a value on each line. */
-function jsonIn(text: string): unknown {
+function jsonIn(text: string): { document: unknown } | { error: string } {
   const lines = text.split("\n");
   const opens = (line: string): boolean => /^(?:\{|\[\s*(?:$|[[\]{"]|-?[\d.]+\s*(?:,|\]\s*$)))/.test(line);
   const last = lines.findLastIndex((line) => /^[[\]{}]/.test(line) && /[\]}]$/.test(line.trimEnd()));
   const from = (first: number): string => (first < 0 ? "" : lines.slice(first, last + 1).join("\n"));
   // A value inside a document that was cut short is not the document.
   const opensAnew = (line: string, index: number): boolean => opens(line) && !/[[{,]\s*$/.test(lines[index - 1] ?? "");
-  for (const attempt of [text, from(lines.findLastIndex(opensAnew)), from(lines.findIndex(opens))]) {
+  const quotedWord = (word: string): string => (word.startsWith('"') ? word : `"${word}"`);
+  let error = "it is empty";
+  for (const attempt of [text, from(lines.findLastIndex(opensAnew)), from(lines.findIndex(opens))].filter(Boolean)) {
     try {
-      return JSON.parse(attempt);
-    } catch {
-      // The next attempt leaves out more.
+      const strict = /NaN|Infinity/.test(attempt) ? attempt.replace(NOT_FINITE, quotedWord) : attempt;
+      return { document: JSON.parse(strict) };
+    } catch (thrown) {
+      error = (thrown as SyntaxError).message;
     }
   }
-  return undefined;
+  return { error };
 }
 
 /** A key may have dots of its own, as a file's name does. */

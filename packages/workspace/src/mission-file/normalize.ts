@@ -15,10 +15,16 @@ import {
 
 // Where YAML reads a value otherwise than the person who typed it meant.
 
-const TEXT_KEYS = ["mission", "id", "title", "description", "check", "measure", "count", "review", "agent", "path"];
-const LIST_KEYS = ["protect", "constraints", "context", "args"];
+const TEXT_KEYS = [
+  ...["mission", "id", "title", "description", "check", "measure", "count", "review", "agent", "path"],
+  ...["setup", "commitMessage", "extract", "json", "invalid", "junit", "judge", "acp"],
+];
+const LIST_KEYS = ["protect", "constraints", "context", "args", "carry", "allow"];
 const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew"];
 const NUMBER_KEYS = [
+  "version",
+  "parallel",
+  "patience",
   "step",
   "retries",
   "confirm",
@@ -27,6 +33,8 @@ const NUMBER_KEYS = [
   "tokens",
   ...Object.keys(DEFAULT_POLICY).filter((key) => key !== "sprintTimeout"),
 ];
+/** Inside braces. Quoted text is matched only to be passed over. */
+const QUOTED_OR_TARGET = /: +(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')|([{,] *target: +)(>=? *[+-]?\.?\d[\w.+-]*)/g;
 const YES_OR_NO: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
 
 /** Text copied from a web page has no-break spaces where YAML needs plain ones: in the indent and after the key. */
@@ -39,11 +47,11 @@ export function quoteTargets(text: string): string {
   let blockIndent = Number.POSITIVE_INFINITY;
   const lines = text.split("\n").map((line) => {
     if (line.trim() === "" || line.search(/\S/) > blockIndent) return line;
-    blockIndent = /^([ -]*)[\w-]+: +[|>][+-]?\s*(#.*)?$/.exec(line)?.[1]?.length ?? Number.POSITIVE_INFINITY;
+    blockIndent = /^([ -]*)(?:[\w-]+:|-) +[|>][+-]?\s*(#.*)?$/.exec(line)?.[1]?.length ?? Number.POSITIVE_INFINITY;
     return line
       .replace(/^([ -]*target: +)(>=?\s*[+-]?\.?\d\S*(?: +[^\s#]\S*)*)/, '$1"$2"')
       .replace(/^((?:[ -]*|criteria: *\[ *)\{.*)/, (flow) =>
-        flow.replace(/([{,] *target: +)(>=? *[+-]?\.?\d[\w.+-]*)/g, '$1"$2"'),
+        flow.replace(QUOTED_OR_TARGET, (all, key?: string, target?: string) => (key ? `${key}"${target}"` : all)),
       );
   });
   return lines.join("\n");

@@ -102,7 +102,9 @@ function yaml(value: unknown, collectionStyle: "any" | "flow" = "any"): string {
     Scalar(_, node): void {
       if (typeof node.value === "string" && !ORDINARY.test(node.value))
         node.type =
-          PARAGRAPHS.test(node.value) && node.value.split("\n").every((line) => ORDINARY.test(line))
+          collectionStyle === "any" &&
+          PARAGRAPHS.test(node.value) &&
+          node.value.split("\n").every((line) => ORDINARY.test(line))
             ? "BLOCK_LITERAL"
             : "QUOTE_DOUBLE";
     },
