@@ -25,7 +25,7 @@ describe("a checklist", () => {
     p.write("PRD.md", PRD);
     const start = p.git("rev-parse", "HEAD");
     const planned = p.plan("PRD.md", "--branch", "feat/importer");
-    expect(planned.criteria.map(({ id }) => id)).toEqual(["semicolons-b-1-b", "tabs", "tabs-2"]);
+    expect(planned.criteria.map(({ id }) => id)).toEqual(["semicolons-1", "tabs", "tabs-2"]);
     expect(planned.path).toBe(join(p.home, "project-feat-importer/mission.yaml"));
     expect(p.mission("approve").status).toBe(0);
     expect(code(p.json("finish"))).toBe("unmet");
@@ -43,7 +43,7 @@ describe("a checklist", () => {
     expect(p.git("log", "--format=%s", "main..feat/importer-code").split("\n")).toEqual([
       "Build tabs-2",
       "Build tabs",
-      "Build semicolons-b-1-b",
+      "Build semicolons-1",
     ]);
     expect(p.git("diff", "--name-only", "feat/importer-code", "feat/importer").split("\n")).toEqual([
       ".mission/.gitattributes",

@@ -14,6 +14,8 @@ const MAX_PLAN_BYTES = 256 * 1024;
 const MAX_ITEMS = 500;
 const LONGEST_PROSE = 4000;
 const LONGEST_ID = 32;
+const WORDS_IN_AN_ID = 3;
+const FILLER = "a an the and or of to in on for with by is are be can should must it its that when as".split(" ");
 const SPRINTS_PER_ITEM = 3;
 const LOOKS_LIKE_A_FILE = /^\S+\.(?:md|markdown|txt|json|rst)$/i;
 
@@ -43,6 +45,15 @@ export function readPlan(cwd: string, given: string): Plan {
   return { text: read.text, file: isFile ? given : undefined, checklist };
 }
 
+/** People type a criterion's id, to hint or to skip. */
+function keywordsOf(text: string): string {
+  const words = slug(text.replace(/['’]s\b|<\/?\w+>/g, ""), Number.POSITIVE_INFINITY).split("-");
+  return words
+    .filter((word) => !FILLER.includes(word))
+    .slice(0, WORDS_IN_AN_ID)
+    .join("-");
+}
+
 function exists(path: string): boolean {
   try {
     return statSync(path) !== undefined;
@@ -62,7 +73,7 @@ export async function withItems(
   const open = items.filter(({ isOpen }) => isOpen);
   const ids = starter.criteria.map(({ id }) => id);
   const judged = open.map(({ id, text, acceptance, under }, index): WrittenCriterion => {
-    const name = slug(id ?? text, LONGEST_ID);
+    const name = slug(id ?? keywordsOf(text), LONGEST_ID);
     ids.push(unusedName(/\p{L}/u.test(name) ? name : `item-${name || index + 1}`, ids));
     return {
       id: ids.at(-1) ?? "",
