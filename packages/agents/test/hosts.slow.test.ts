@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
+import { parse } from "yaml";
 import { project, scratch, until } from "../../../test/support/project.ts";
 import { runTask } from "./task.ts";
 
@@ -72,4 +73,13 @@ it.each([
 
   expect(repo.read("mission.yaml")).toContain(`acp: ${acp}`);
   expect(repo.has("started")).toBe(false);
+});
+
+it("`plan` takes an agent as a mission file would name it", () => {
+  const repo = project({ files: { "TODO.md": "- [ ] Write the README\n" } });
+
+  expect(repo.mission("plan", "TODO.md", "--agent", "{ apc: mine }").stderr).toContain("{ acp: COMMAND");
+  expect(repo.mission("plan", "TODO.md", "--agent", "{ acp: mine --acp, allow: [make] }").status).toBe(0);
+
+  expect(parse(repo.read("mission.yaml")).agent).toEqual({ acp: "mine --acp", allow: ["make"] });
 });

@@ -163,7 +163,7 @@ function agentKeys(agent: WrittenAgent | WrittenAgent[]): Pick<ApprovedMission, 
   return typeof spec === "object" && "acp" in spec ? { agents: [spec] } : { agent: spec };
 }
 
-function agentWithDefaults(agent: WrittenAgent): AgentSpec {
+export function agentWithDefaults(agent: WrittenAgent): AgentSpec {
   if (typeof agent === "string") return agent;
   return "acp" in agent ? { allow: [], ...agent } : { args: [], ...agent };
 }

@@ -1,9 +1,12 @@
 import { KNOWN_AGENTS } from "@mission-ledger/agents/choose";
 import { commandAgents } from "@mission-ledger/agents/command-agents";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { agentWithDefaults } from "@mission-ledger/core/read-mission";
+import type { AnyWrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { activeGoal } from "@mission-ledger/hosts/resolve";
 import { terms } from "@mission-ledger/session/goal-text";
 import { propose, writeProposal } from "@mission-ledger/workspace/init/init";
+import { parseMissionFile } from "@mission-ledger/workspace/mission-file/parse";
 import { refuseIfMissionExists } from "@mission-ledger/workspace/mission-file/write";
 import { onBranch } from "@mission-ledger/workspace/missions/branch";
 import { draftMission } from "@mission-ledger/workspace/plan/draft";
@@ -17,13 +20,12 @@ import { proposal } from "./init.ts";
 export async function plan(call: Call): Promise<Answer> {
   const { cwd, now, args } = call;
   const asked = args[0] === undefined ? await sessionPlan(cwd) : readPlan(cwd, args[0]);
-  const named = call.flag("agent") ? call.required("agent").trim() : undefined;
+  const named = call.flag("agent") ? agentNamed(call.required("agent").trim()) : undefined;
   const watch = watchSignals();
   const write = onBranch(cwd, call.text("branch"), async (root) => {
     refuseIfMissionExists(root);
     const proposed = await propose(cwd);
-    const agent =
-      KNOWN_AGENTS.find(({ name }) => name === named?.toLowerCase())?.agent ?? named ?? proposed.mission.agent;
+    const agent = named ?? proposed.mission.agent;
     const starter = { ...proposed.mission, agent };
     const { checklist } = asked;
     const planned = checklist
@@ -39,7 +41,7 @@ export async function plan(call: Call): Promise<Answer> {
         throw new RefusalError(problem("no-agent", message));
       }
       say("An agent is drafting the criteria, in a private checkout. That takes a few minutes.");
-      const spec = typeof agent === "object" && "acp" in agent ? { acp: agent.acp, allow: [] } : String(agent);
+      const spec = agentWithDefaults(agent);
       return draftMission({ ...watch, root, plan: asked, starter, agents: commandAgents(), spec, now });
     }
   });
@@ -49,6 +51,16 @@ export async function plan(call: Call): Promise<Answer> {
     if (!watch.signal.aborted) throw error;
     return { exit: interruptedExit(watch) };
   }
+}
+
+/** A known agent's name, an entry such as `{ acp: COMMAND }` as a mission file has it, or else a shell command. */
+function agentNamed(text: string): AnyWrittenMission["agent"] {
+  if (!/^\{\s*["']?\w+["']?\s*:/.test(text))
+    return KNOWN_AGENTS.find(({ name }) => name === text.toLowerCase())?.agent ?? text;
+  const parsed = parseMissionFile(`{ version: 2, mission: m, criteria: [{ id: c, review: r }], agent: ${text} }`);
+  if ("errors" in parsed)
+    throw new UsageError("--agent takes { use: PRESET, args: […] } or { acp: COMMAND, allow: […] }.");
+  return parsed.written.agent;
 }
 
 async function sessionPlan(cwd: string): Promise<Plan> {

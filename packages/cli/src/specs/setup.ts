@@ -20,7 +20,10 @@ export const SETUP_COMMANDS: CommandSpec[] = [
     summary:
       "Propose a mission.yaml from a checklist, a PRD or a sentence. A checklist or prd.json starts no agent. With no argument it takes the session's goal.",
     options: {
-      agent: { value: "A", help: "who plans and works: claude, codex, pi, opencode, gemini or a shell command" },
+      agent: {
+        value: "A",
+        help: "who plans and works: claude, codex, pi, opencode, gemini, '{ acp: COMMAND }' or a shell command",
+      },
       branch,
     },
     example: "mission plan PRD.md --branch importer",
