@@ -150,3 +150,28 @@ it("records a person's command that came through an agent's session, and the aud
   ]);
   expect(repo.mission("audit").stdout).toMatch(/through an agent's session \(3\).*Ada \(through codex session t-7\)/s);
 });
+
+it("answers the frequent hooks and the status line without zod, YAML or Node's slow modules", () => {
+  const repo = withSessions();
+  repo.session("s", "set", "--text", "Fix it");
+  repo.write(
+    "../loads.cjs",
+    `const fs = require("fs"), Module = require("module"), [read, load] = [fs.readFileSync, Module._load];
+     Module._load = (name, ...rest) => (fs.writeSync(2, name + "\\n"), load(name, ...rest));
+     fs.readFileSync = (path, ...rest) => {
+       const content = read(path, ...rest);
+       if (/cjs$/.test(path) && /ZodError|YAMLParseError/.test(content)) fs.writeSync(2, "zod or yaml\\n");
+       return content;
+     };`,
+  );
+  const slowLoads = (command, hook_event_name, session_id) => {
+    const input = JSON.stringify({ hook_event_name, session_id, source: "startup" });
+    const run = () => repo.exec(process.execPath, ["-r", "../loads.cjs", CLI, ...command.split(" ")], { input });
+    run();
+    return run().stderr.match(/zod or yaml|child_process|crypto|stream/g) ?? [];
+  };
+  for (const event of ["SessionStart", "UserPromptSubmit", "PostToolUse"])
+    for (const id of ["none", "s"]) expect(slowLoads("hook claude", event, id), `${event} of ${id}`).toEqual([]);
+  expect([slowLoads("hook claude", "Stop", "none"), slowLoads("session statusline", "", "s")]).toEqual([[], []]);
+  expect(slowLoads("hook claude", "Stop", "s")).toContain("zod or yaml");
+});

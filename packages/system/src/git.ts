@@ -3,7 +3,6 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ifExists, nearest } from "./files.ts";
 import { withGrace } from "./pause.ts";
-import { endingText, hasSucceeded, runProcess } from "./process.ts";
 
 const TIME_LIMIT_MS = 10 * 60_000;
 /** Once a run is told to stop, its git calls share the first of these. Each later one has the second. */
@@ -40,6 +39,8 @@ export function withGitStoppedBy<Value>(signal: AbortSignal, work: () => Promise
 
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const { input, env, mark, encoding = "utf8", limitMs = TIME_LIMIT_MS } = options;
+  // Not at the top: `tick` and the hooks use this file without running git, and `child_process` is slow to load.
+  const { endingText, hasSucceeded, runProcess } = await import("./process.ts");
   const late = timeIsUp.getStore();
   const output: Record<"stdout" | "stderr", Buffer[]> = { stdout: [], stderr: [] };
   const ending = await runProcess({

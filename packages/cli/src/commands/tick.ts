@@ -5,7 +5,6 @@ import type { Home } from "@mission-ledger/workspace/home";
 import { nextStep } from "@mission-ledger/workspace/next-step";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
-import { readSource } from "../read-source.ts";
 import { type Answer, EXIT, UsageError } from "../spec.ts";
 
 const EXITS: Partial<Record<Step["action"], number>> = { BLOCKED: EXIT.refused, DONE: EXIT.done, WAIT: EXIT.wait };
@@ -13,6 +12,7 @@ const EXITS: Partial<Record<Step["action"], number>> = { BLOCKED: EXIT.refused, 
 export async function tick(call: Call): Promise<Answer> {
   if (call.flag("store")) {
     if (call.flag("force")) throw new UsageError("--store only reads, and --force writes: give one of them.");
+    const { readSource } = await import("../read-source.ts");
     const { step } = await (await readSource(call)).next();
     // The command that takes the step would act on this folder, not on the database.
     return answer(step, undefined);
