@@ -1,5 +1,6 @@
 // Stryker's vitest runner starts a worker and imports everything again for each of some 3,000 mutants. The stories
 // are synchronous and pure, so this one bundles them once and evaluates the bundle afresh for each mutant.
+import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { compileFunction } from "node:vm";
@@ -16,7 +17,9 @@ import { expect } from "expect";
 
 const PACKAGES = ["core", "tick"];
 // Not the proofs: with them, each survivor would cost seconds.
-const STORIES = PACKAGES.map((name) => `./packages/${name}/test/stories.test.ts`);
+const STORIES = PACKAGES.map((name) => `./packages/${name}/test/stories`).flatMap((folder) =>
+  readdirSync(folder).map((file) => `${folder}/${file}`),
+);
 const require = createRequire(import.meta.url);
 
 /** The working directory is Stryker's sandbox. Its node_modules links to the unmutated packages, hence the paths. */

@@ -9,8 +9,10 @@ export class Cast {
   #seed;
   #time = Date.parse("2027-01-04T00:00:00Z");
   #commands = 0;
+  #isNew;
 
-  constructor(random, seed) {
+  constructor(random, seed, version = 1) {
+    this.#isNew = version === 2;
     this.#random = random;
     this.#seed = seed;
   }
@@ -29,6 +31,7 @@ export class Cast {
     const step = tick(state, { now: this.now() });
     if (step.action === "ASSESS") return { command: { ...step.command, ...this.#measurement(state) }, isStep: true };
     if ("command" in step) return { command: step.command, isStep: true };
+    if (step.cause === "checkout-busy") return { command: this.#close(state) };
     if (step.action === "BLOCKED") return { command: this.#unblock(step) };
     if (step.action === "DONE") return { command: this.#approval("newBaseline") };
     if (state.sprints.length > 0) return { command: this.#close(state) };
@@ -54,7 +57,14 @@ export class Cast {
         sprintTimeout: "30m",
       },
     };
-    return { type, by: "Ada", mission, pins: { "test/till.js": "0".repeat(64) } };
+    const approval = { type, by: "Ada", mission, pins: { "test/till.js": "0".repeat(64) } };
+    if (!this.#isNew) return approval;
+    if (random.chance(0.5)) criteria.push({ id: "receipt", judge: "The receipt shows the tax." });
+    Object.assign(mission, { version: 2, agent: ["cheap", "strong"].slice(random.below(2)) });
+    Object.assign(mission.policy, { parallel: 1 + random.below(3), patience: 2 + random.below(5), outage: "1m" });
+    if (random.chance(0.7)) mission.policy.maxRetired = undefined;
+    if (random.chance(0.5)) mission.budget.usd = 20;
+    return { ...approval, resetBudget: random.chance(0.5) };
   }
 
   #measurement({ baseline, report }) {
@@ -64,12 +74,14 @@ export class Cast {
       if (target) return { criterion: id, value: Math.max(0, (last?.value ?? 4) + random.pick([-3, -1, 0, 0, 1])) };
       return { criterion: id, passed: random.chance(last?.passed ? 0.85 : 0.25) };
     };
-    const results = baseline.criteria.filter(({ review }) => review === undefined).map(reading);
+    const isRead = ({ review, judge }) => review === undefined && (judge === undefined || random.chance(0.5));
+    const results = baseline.criteria.filter(isRead).map(reading);
     return { results, changedPins: random.chance(0.03) ? ["test/till.js"] : [] };
   }
 
-  #close({ sprints }) {
+  #close(state) {
     const random = this.#random;
+    const { sprints } = state;
     const outcome = random.pick(["done", "done", "done", "failed", "aborted"]);
     const isThrottled = outcome === "aborted" && random.chance(0.4);
     return {
@@ -79,11 +91,22 @@ export class Cast {
       note: random.pick(TEXTS),
       usage: { usd: random.below(200) / 100, tokens: random.below(9000) },
       retryAt: isThrottled ? new Date(this.#time + 600_000).toISOString() : undefined,
+      ...(this.#isNew &&
+        random.pick([
+          {},
+          { results: this.#measurement(state).results },
+          { unfinished: true },
+          { question: random.pick(TEXTS.slice(0, -1)) },
+          { interrupted: true },
+          { findings: [{ kind: "conflict", files: ["till.js"] }], landed: false },
+        ])),
     };
   }
 
   #unblock({ cause, grant, gaps }) {
     const random = this.#random;
+    if (this.#isNew && gaps && grant && random.chance(0.4))
+      return { type: "hint", by: "Ada", text: "Yes", gap: gaps[0] };
     if (grant) return { type: "lift", by: "Ada" };
     if (cause === "stopped") return { type: "resume", by: "Ada" };
     if (cause === "pick-goal") return { type: "deriveGoal", pick: [random.pick(gaps)], by: "Ada" };
@@ -91,8 +114,17 @@ export class Cast {
     return this.#approval(cause === "pins-changed" ? "newBaseline" : "approve");
   }
 
-  #whim({ goal }) {
+  #whim({ goal, sprints }) {
     const random = this.#random;
+    if (this.#isNew && random.chance(0.6)) {
+      const gap = random.pick(["tests", "errors", "receipt"]);
+      return random.pick([
+        { type: "hint", by: "Ada", text: "Mind the 🧾", gap: random.pick([gap, undefined]) },
+        { type: "clearHints", by: "Ada" },
+        { type: "skipGap", by: "Ada", gap },
+        { type: "waitToLand", sprint: sprints[0]?.id ?? "none", reason: "An edit is in the way.", files: ["till.js"] },
+      ]);
+    }
     const note = () => ({ type: "emit", event: "x.note", data: { text: random.pick(TEXTS) } });
     return random.pick([
       note,

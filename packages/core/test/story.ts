@@ -11,12 +11,22 @@ export const START = "2027-01-04T00:00:00.000Z";
 export const minutesIn = (minutes) => new Date(Date.parse(START) + minutes * 60_000).toISOString();
 
 /** A mission that has been written and not yet approved. `values` are measured against the target `== 0`. */
-export function draft({ failing = ["lint"], passing = [], values = {}, reviews = [], step, mission, ...policy } = {}) {
+export function draft({
+  failing = ["lint"],
+  passing = [],
+  values = {},
+  reviews = [],
+  judged = [],
+  step,
+  mission,
+  ...policy
+} = {}) {
   const night = new Story();
   const criteria = [
     ...[...failing, ...passing].map((id) => ({ id })),
     ...Object.keys(values).map((id) => ({ id, target: "== 0", step })),
     ...reviews.map((id) => ({ id, review: "Is it clear?" })),
+    ...judged.map((id) => ({ id, judge: "It is clear." })),
   ];
   night.mission = { mission: "Tidy up", criteria, policy, ...mission };
   return night.change({ breaks: failing, fixes: passing, values });
@@ -25,6 +35,11 @@ export function draft({ failing = ["lint"], passing = [], values = {}, reviews =
 /** A mission that is approved, measured and evaluated. */
 export function story(setting) {
   return draft(setting).approve().look();
+}
+
+/** The same, with `version: 2`. */
+export function story2(setting) {
+  return story({ ...setting, mission: { version: 2, ...setting?.mission } });
 }
 
 /** A ledger in memory, and the world that it measures. Its verbs throw if a gate refuses them. */
@@ -116,6 +131,29 @@ export class Story {
     return this;
   }
 
+  later(seconds) {
+    return this.at(new Date(Date.parse(this.now) + seconds * 1000).toISOString());
+  }
+
+  hint(gap, text = "Use semicolons") {
+    return this.do("hint", { by: "Ada", text, gap });
+  }
+
+  skip(gap) {
+    return this.do("skipGap", { by: "Ada", gap });
+  }
+
+  /** The gap of each sprint so far, skips aside. */
+  get worked() {
+    const gapOf = new Map(this.events.map(({ id, data }) => [id, data.gap]));
+    return this.plans.map(({ intent }) => gapOf.get(intent));
+  }
+
+  get plans() {
+    const plans = this.events.filter(({ type, ts, data }) => type === "plan.created" && data.expires !== ts);
+    return plans.map(({ data }) => data);
+  }
+
   change({ fixes = [], breaks = [], values = {} } = {}) {
     for (const id of breaks) this.world[id] = false;
     for (const id of fixes) this.world[id] = true;
@@ -194,6 +232,32 @@ export class Story {
       if (step.action === "SPRINT") this.change(agent(step.gap, this.world)).do("closeSprint");
     }
     throw new Error("The loop did not end.");
+  }
+
+  /** Goes on to the next sprint, through goals and waits, closes it so, and measures. */
+  turn(closing, changes) {
+    const untilSprint = ({ action }) => action === "SPRINT";
+    const { until } = this.follow(untilSprint).next();
+    if (until) this.at(until);
+    return this.sprint(changes, closing);
+  }
+
+  turns(count, closing) {
+    for (let turn = 0; turn < count; turn++) this.turn(closing);
+    return this;
+  }
+
+  /** Takes tick's steps, and leaves each sprint open. */
+  fill(observed) {
+    for (let step = this.next(observed); step.command; step = this.next(observed))
+      this.do(step.command.type, { ...step.command, ...(step.action === "ASSESS" && { results: this.results }) });
+    return this;
+  }
+
+  /** Closes the open sprint on a gap. */
+  finish(gap, closing, changes) {
+    const sprint = this.state.sprints.find((one) => one.gap === gap).id;
+    return this.do("closeSprint", { sprint, ...closing }).change(changes);
   }
 
   run(agent) {

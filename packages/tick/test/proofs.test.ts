@@ -1,4 +1,2 @@
 // One test file for all the proofs, so that the rules are loaded once.
-import "./proofs/merges.ts";
-import "./proofs/properties.ts";
-import "./proofs/walk.ts";
+import.meta.glob("./proofs/*.ts", { eager: true });

@@ -12,7 +12,7 @@ import { Night } from "./night.ts";
 it("passes the simulator's honest ledgers, merged ones included", async () => {
   const types = new Set();
   let merges = 0;
-  for await (const { seed, events } of honestLedgers(Number(process.env.AUDIT_SEEDS ?? 30))) {
+  for await (const { seed, events } of honestLedgers(Number(process.env.AUDIT_SEEDS ?? 40))) {
     expect(audit(events.toSorted(foldOrder)).refused, `seed ${seed}`).toEqual([]);
     for (const { type } of events) types.add(type);
     merges += events.filter(({ prev }) => prev.length > 1).length;

@@ -36,7 +36,17 @@ function eventful() {
   night.do("stop", { reason: "Lunch" }).do("resume", BY);
   return night
     .approve({ mission: { ...night.mission, agent: "./fix.sh", mode: "spoon-fed", commit: true, rollback: "worse" } })
-    .approve({ mission: { ...night.mission, rollback: true } });
+    .approve({ mission: { ...night.mission, rollback: true } })
+    .approve({ mission: { ...night.mission, version: 2, agent: ["./fix.sh", "claude"] }, resetBudget: true })
+    .hint("tests")
+    .do("clearHints", BY)
+    .skip("readme")
+    .look({ breaks: ["tests"] })
+    .derive()
+    .do("startSprint")
+    .do("waitToLand", { sprint: night.state.sprints[0].id, reason: "Busy", files: ["a"] })
+    .do("closeSprint", { question: "Which?", unfinished: true, results: night.results, landed: false })
+    .lift();
 }
 
 describe("folding", () => {

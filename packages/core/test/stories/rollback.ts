@@ -1,0 +1,132 @@
+import { describe, expect, it } from "vitest";
+import { minutesIn, story, story2 } from "../story.ts";
+
+const SETTING = { failing: [], values: { errors: 9, other: 5 }, passing: ["tests"], judged: ["clear"] };
+const opened = (mission) =>
+  story2({ ...SETTING, mission })
+    .assess({ results: readings({ criterion: "clear", passed: true }) })
+    .fill();
+
+function readings(...changed) {
+  const same = [
+    { criterion: "tests", passed: true },
+    { criterion: "errors", value: 9 },
+    { criterion: "other", value: 5 },
+  ];
+  return [...same.filter(({ criterion }) => !changed.some((one) => one.criterion === criterion)), ...changed];
+}
+
+const findingsOf = (night, ...changed) => night.do("closeSprint", { results: readings(...changed) }).data.findings;
+const BROKEN = { criterion: "tests", passed: false };
+
+describe("the rollback rule", () => {
+  it("sets aside what breaks a criterion that passed, or turns a number into no number", () => {
+    expect(findingsOf(opened())).toBeUndefined();
+    expect(findingsOf(opened(), BROKEN, { criterion: "other", passed: false })).toEqual([
+      { kind: "regressed", criteria: ["tests", "other"] },
+    ]);
+    expect(findingsOf(opened({ rollback: false }), BROKEN)).toBeUndefined();
+  });
+
+  it("sets aside what loses a test, even while the suite is red and the count falls", () => {
+    expect(findingsOf(opened(), { criterion: "errors", value: 3, lost: ["adds"] })).toEqual([
+      { kind: "regressed", criteria: ["errors"], tests: ["adds"] },
+    ]);
+  });
+
+  it("takes no judge's opinion for harm", () => {
+    expect(findingsOf(opened(), { criterion: "clear", passed: false })).toBeUndefined();
+  });
+
+  it("with `worse`, also sets aside what takes its own gap further from the target", () => {
+    const worse = (criterion, value) => findingsOf(opened({ rollback: "worse" }), { criterion, value });
+    expect(worse("errors", 10)).toEqual([{ kind: "worse", criteria: ["errors"], detail: "from 9 to 10" }]);
+    expect([worse("errors", 9), worse("other", 99), findingsOf(opened(), { criterion: "errors", value: 10 })]).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
+  });
+
+  it("in version 1, takes a lost number only for worse", () => {
+    const lost = (rollback) =>
+      findingsOf(story({ ...SETTING, judged: [], mission: { rollback } }).fill(), {
+        criterion: "errors",
+        passed: false,
+      });
+    expect([lost(true), lost("worse")]).toEqual([
+      undefined,
+      [{ kind: "worse", criteria: ["errors"], detail: "from 9 to no value" }],
+    ]);
+  });
+
+  it("goes by the old report for criteria that an approval left as they were", () => {
+    const approved = (id) => {
+      const night = opened();
+      const criteria = night.mission.criteria.map((one) => (one.id === id ? { ...one, title: "New" } : one));
+      return night.approve({ mission: { ...night.mission, criteria } });
+    };
+    expect([findingsOf(approved("other"), BROKEN)?.length, findingsOf(approved("tests"), BROKEN)]).toEqual([
+      1,
+      undefined,
+    ]);
+  });
+
+  it("refuses to record harm as landed, and takes nobody's word for harm beside results", () => {
+    expect(opened().refusal("closeSprint", { results: readings(BROKEN), landed: true })).toBe(
+      "must-not-land: Sprint S1 can't land: by its own results it breaks tests.",
+    );
+    const findings = [{ kind: "regressed" }, { kind: "worse" }, { kind: "denied" }];
+    expect(opened().do("closeSprint", { results: readings(), findings }).data).toMatchObject({
+      outcome: "done",
+      findings: [{ kind: "denied" }],
+    });
+  });
+});
+
+describe("findings", () => {
+  const outcome = (night, kind, claimed) =>
+    night.do("closeSprint", { outcome: claimed, findings: [{ kind: "denied" }, { kind }] }).data.outcome;
+
+  it("outrank what the agent claimed", () => {
+    for (const kind of ["tampered", "regressed", "worse"])
+      expect([outcome(opened(), kind, "done"), outcome(opened(), kind, "aborted")]).toEqual(["failed", "failed"]);
+    for (const kind of ["conflict", "setup-failed", "carried", "commit-refused"])
+      expect([outcome(opened(), kind, "done"), outcome(opened(), kind, "aborted")]).toEqual(["failed", "aborted"]);
+    expect([
+      outcome(opened(), "left-out"),
+      outcome(story().fill(), "commit-refused"),
+      outcome(story().fill(), "tampered"),
+    ]).toEqual(["done", "done", "failed"]);
+  });
+
+  it("drop the retry time of an abort that they overrule, and let that close be retried", () => {
+    const closing = { sprint: "#S1", outcome: "aborted", retryAt: minutesIn(9), results: readings(BROKEN) };
+    const night = opened().do("closeSprint", closing);
+    expect([night.data.outcome, night.data.retryAt, night.state.retryAt]).toEqual(["failed", undefined, null]);
+    expect(night.do("closeSprint", closing).latest).toEqual([]);
+  });
+
+  it("are cut to fit a line, and those that decide the outcome are kept", () => {
+    const files = Array.from({ length: 1000 }, (_, index) => `file-${index}`);
+    const findings = [...Array(20).fill({ kind: "denied" }), { kind: "tampered", files, more: 5 }];
+    const { data } = opened().do("closeSprint", { findings });
+    expect([data.outcome, data.findings.length, data.findings[0].files.length + data.findings[0].more]).toEqual([
+      "failed",
+      16,
+      1005,
+    ]);
+    expect(data.findings[0].files.length).toBeLessThan(300);
+  });
+});
+
+describe("a report", () => {
+  it("records that pins were not checked, if the mission has any", () => {
+    const unchecked = (protect, fields) => story({ mission: { protect } }).assess(fields).data.pinsUnchecked;
+    expect([unchecked(["test"]), unchecked(["test"], { changedPins: [] }), unchecked([])]).toEqual([
+      true,
+      undefined,
+      undefined,
+    ]);
+  });
+});
