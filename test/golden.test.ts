@@ -10,11 +10,13 @@ import { sealed } from "./support/ledger-lines.ts";
 // merged: three branches that merged several times, from the simulator
 // night: a `mission run` in a git repository, with a shell script for its agent
 // extended: unknown fields and ignorable events, made up to stand for a later release's
+// version-2: one chain of a version 2 mission, from the simulator
+const ALL = [...LEDGERS, "version-2"];
 
 const linesOf = (name) => goldenText(`${name}.jsonl`).trimEnd().split("\n");
 const open = (name) => library.openMission({ store: library.fileStore(onDisk(goldenText(`${name}.jsonl`)).path) });
 
-describe.each(LEDGERS)("the golden ledger %s", (name) => {
+describe.each(ALL)("the golden ledger %s", (name) => {
   it("opens to its state", async () => {
     const expected = golden(`${name}.state.json`);
     const mission = await open(name);
@@ -25,14 +27,14 @@ describe.each(LEDGERS)("the golden ledger %s", (name) => {
     expect((await mission.execute({ type: "emit", event: "x.later" })).ok).toBe(true);
   });
 
-  it("takes the first release's step after each event", async () => {
+  it("takes the recorded step after each event", async () => {
     const events = await (await open(name)).events();
     expect(breaks(golden(`${name}.steps.json`), stepsOf(library, events))).toEqual([]);
   });
 });
 
 it("has a golden line of every type, and a merge", () => {
-  const types = LEDGERS.flatMap((name) => linesOf(name).map((line) => JSON.parse(line).type));
+  const types = ALL.flatMap((name) => linesOf(name).map((line) => JSON.parse(line).type));
   expect(types).toEqual(expect.arrayContaining(Object.keys(eventData)));
   expect(linesOf("merged").some((line) => JSON.parse(line).prev.length > 1)).toBe(true);
 });

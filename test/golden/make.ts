@@ -4,9 +4,12 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fold } from "@mission-ledger/core/fold";
+import { tick } from "@mission-ledger/tick/tick";
 import pg from "pg";
 import { globSync } from "tinyglobby";
 import { startPostgres } from "../real/postgres/server.mjs";
+import { honestLedger } from "../simulator/honest.ts";
 import { firstReleaseCli, firstReleaseLibrary } from "../support/first-release.ts";
 import { folderFor, goldenText, LEDGERS, stepsOf, words } from "./folder.ts";
 
@@ -19,6 +22,15 @@ async function steps() {
     const mission = await library.openMission({ store: library.memoryStore(goldenText(`${name}.jsonl`).split("\n")) });
     save(`${name}.steps.json`, `${list(stepsOf(library, await mission.events()))}\n`);
   }
+}
+
+/** The first release can't read version 2, so the release that brought it recorded this one. */
+async function version2() {
+  const lines = await honestLedger(4, { steps: 260, branches: 1, version: 2 });
+  const events = lines.map((line) => JSON.parse(line));
+  save("version-2.jsonl", `${lines.join("\n")}\n`);
+  save("version-2.state.json", `${JSON.stringify(fold(events), null, 2)}\n`);
+  save("version-2.steps.json", `${list(stepsOf({ fold, tick }, events))}\n`);
 }
 
 function missions() {

@@ -23,3 +23,36 @@ export function account(events) {
   const failedOn = new Set(holding.flatMap(({ open }) => open));
   return { passed, failedOn, inARow, isHeld: (id) => failedOn.has(id) && !passed.has(id) };
 }
+
+/** Version 2's patience, questions and skips, told in the same way. Its values are whole, with the target `== 0`. */
+export function account2(events) {
+  const [best, gapOf, skipped, asked] = [new Map(), new Map(), new Set(), new Set()];
+  let criteria = [];
+  let sinceNews = 0;
+  for (const { id, type, data } of events) {
+    if (type === "baseline.set") {
+      const changed = data.criteria.filter((one, index) => one.title !== criteria[index]?.title).map((one) => one.id);
+      for (const gap of changed) for (const known of [best, skipped, asked]) known.delete(gap);
+      if (changed.length === 0) best.clear();
+      criteria = data.criteria;
+    }
+    if (type === "intent.created") gapOf.set(id, data.gap);
+    if (type === "plan.created") gapOf.set(id, gapOf.get(data.intent));
+    if (type === "sprint.closed" && !data.interrupted) {
+      if (["done", "failed"].includes(data.outcome)) sinceNews += 1;
+      if (data.question && !skipped.has(gapOf.get(data.sprint))) asked.add(gapOf.get(data.sprint));
+    }
+    for (const { criterion, passed, value } of (type === "state.assessed" && !data.changedPins[0] && data.results) ||
+      []) {
+      const left = value ?? Number(!passed);
+      if (left < (best.get(criterion) ?? 1)) sinceNews = 0;
+      best.set(criterion, Math.min(left, best.get(criterion) ?? left));
+      if (passed) asked.delete(criterion);
+    }
+    if (type === "gap.skipped") skipped.add(data.gap) && asked.delete(data.gap);
+    const freed = (type === "hint.given" && data.gap && [data.gap]) || (data.grant === "GOALS" && (data.gaps ?? []));
+    for (const gap of freed || []) for (const known of [skipped, asked]) known.delete(gap);
+    if (freed || type === "mission.approved") sinceNews = 0;
+  }
+  return { sinceNews, gapOf, skipped, asked };
+}

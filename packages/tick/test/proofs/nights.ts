@@ -4,7 +4,7 @@ import { draft, START } from "../../../core/test/story.ts";
 
 const CHECKS = ["lint", "docs", "types"];
 const small = fc.integer({ min: 1, max: 3 });
-const often = (weight, arbitrary) => ({ weight, arbitrary });
+export const often = (weight, arbitrary) => ({ weight, arbitrary });
 const gap = fc.constantFrom(...CHECKS, "errors", "readme");
 
 export const setting = fc.record({
@@ -33,7 +33,7 @@ export const deed = fc.record({
 });
 
 /** A command that somebody gives out of turn. Many are refused. */
-const meddling = fc.oneof(
+export const meddling = fc.oneof(
   fc.record({ type: fc.constantFrom("evaluate", "deriveGoal", "createIntents", "startSprint", "skipSprint") }),
   fc.record({ type: fc.constantFrom("closeSprint", "closeGoal", "retireGoal", "assess") }),
   fc.record({ type: fc.constantFrom("approve", "newBaseline", "stop", "resume", "resume"), by: fc.constant("Ada") }),
@@ -49,8 +49,8 @@ const meddling = fc.oneof(
 );
 
 /** Each move takes tick's step, unless somebody meddles. */
-export const moves = (most) =>
-  fc.array(fc.record({ deed, meddling: fc.oneof(often(5, fc.constant(null)), often(1, meddling)) }), {
+export const moves = (most, deeds = deed, meddlings = meddling) =>
+  fc.array(fc.record({ deed: deeds, meddling: fc.oneof(often(5, fc.constant(null)), often(1, meddlings)) }), {
     maxLength: most,
     size: "max",
   });
@@ -61,7 +61,10 @@ export const stepOf = (night) => tick(night.state, { now: night.now });
 /** Adds what only the outside knows. */
 export function complete(night, command) {
   if (command.type === "assess") return { ...command, results: night.results };
-  return ["approve", "newBaseline"].includes(command.type) ? { ...command, mission: night.mission } : command;
+  if (!["approve", "newBaseline"].includes(command.type)) return command;
+  const { edits, ...rest } = command;
+  const criteria = night.mission.criteria.map((one) => (one.id === edits ? { ...one, title: "Edited" } : one));
+  return { ...rest, mission: { ...night.mission, criteria } };
 }
 
 export function act(night, { flips, errors }) {
@@ -89,11 +92,15 @@ function inTurn(night, what) {
     return { type: "emit", event: "x.waited" };
   }
   act(night, what);
-  if (step.action === "WAIT") return { type: "closeSprint", ...what.closing };
+  if (step.action === "WAIT") return closeOne(night, what);
   if (step.grant) return { type: "lift", by: "Ada", goal: night.state.retirements.at(what.errors % 2 ? 0 : -1)?.goal };
   if (step.cause === "pick-goal") return { type: "deriveGoal", by: "Ada", pick: step.gaps.slice(-1) };
   const type = { stopped: "resume", budget: "approve", unapproved: "approve" }[step.cause];
-  return type ? { type, by: "Ada" } : { type: "assess" };
+  return type ? { type, by: "Ada", resetBudget: true } : { type: "assess" };
+}
+
+export function closeOne({ state: { sprints } }, { errors, closing }) {
+  return { type: "closeSprint", sprint: sprints[errors % sprints.length].id, ...closing };
 }
 
 /** Checks a property from a fixed seed. It fails too if a case in `mustMeet` never arose, since it would be idle. */

@@ -5,6 +5,7 @@ import { goalInFlight } from "@mission-ledger/core/state";
 import { tick } from "@mission-ledger/tick/tick";
 import { describe, expect, it } from "vitest";
 import { draft, START } from "../../../core/test/story.ts";
+import { CLOSINGS, walk as walk2 } from "../walk-version-2.ts";
 
 // The agent chooses what every criterion reads after each sprint, so a node is a state that is about to be measured,
 // and it has an edge for each of the 2^C reports. Between nodes, the real tick and the real gates run.
@@ -150,5 +151,19 @@ describe("every reachable state, against the worst agent", () => {
   it("finds the endless night that the breaker prevents", () => {
     const keyOf = (state) => String(describeCriteria(state));
     expect(walk(2, { policy: { maxRetired: Number.MAX_SAFE_INTEGER }, keyOf }).mostGoals).toBeGreaterThan(3 * 2);
+  });
+});
+
+// walk.slow.test.ts has the larger ones.
+describe("every reachable state of version 2, against the worst agent and the flakiest checks", () => {
+  it("every night ends, and the worst takes all of the bound", () => {
+    const endings = ["DONE", "agent-failing", "question", "stalled"];
+    expect(walk2(1, { patience: 3 }, Object.keys(CLOSINGS))).toMatchObject({ mostSprints: (1 + 1) * 3, endings });
+    expect(walk2(3, { patience: 2, gapsPerGoal: 2 }, ["done"]).mostSprints).toBe((3 + 1) * 2);
+    expect(walk2(2, { patience: 1, parallel: 2 }, ["done", "aborted"]).mostSprints).toBe((2 + 1) * (1 + 2 - 1));
+  });
+
+  it("finds the endless night that a person could make by interrupting every sprint", () => {
+    expect(() => walk2(1, {}, ["interrupted"], { interrupted: () => ({ interrupted: true }) })).toThrow("can return");
   });
 });

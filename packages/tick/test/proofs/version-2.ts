@@ -1,0 +1,312 @@
+import { ok, deepStrictEqual as same } from "node:assert";
+import { fold } from "@mission-ledger/core/fold";
+import fc from "fast-check";
+import { describe, it } from "vitest";
+import { minutesIn } from "../../../core/test/story.ts";
+import { account2 } from "./account.ts";
+import {
+  act,
+  begin,
+  closeOne,
+  complete,
+  deed,
+  meddling,
+  moves,
+  often,
+  play,
+  prove,
+  setting,
+  stepOf,
+} from "./nights.ts";
+
+const BY = fc.constant("Ada");
+const gap = fc.constantFrom("lint", "docs", "types", "errors", "build");
+
+const setting2 = fc
+  .record({
+    base: setting,
+    parallel: fc.constantFrom(1, 2, 3),
+    patience: fc.constantFrom(2, 5, 8),
+    maxRetired: fc.constantFrom(undefined, undefined, 3),
+    agent: fc.constantFrom(undefined, ["cheap", "strong"]),
+    usd: fc.constantFrom(undefined, 12),
+  })
+  .map(({ base: { mission, ...base }, agent, usd, ...policy }) => ({
+    ...base,
+    ...policy,
+    outage: "2m",
+    mission: { ...mission, version: 2, agent, budget: { ...mission.budget, usd } },
+  }));
+
+const CLOSINGS = {
+  works: { usage: { usd: 1 } },
+  aborts: { outcome: "aborted" },
+  "is throttled": { outcome: "aborted", retryAt: minutesIn(1) },
+  "says unfinished": { unfinished: true },
+  asks: { question: "Which?" },
+  conflicts: { findings: [{ kind: "conflict" }] },
+};
+const closing = fc.oneof(often(1, fc.constant(CLOSINGS.works)), often(1, fc.constantFrom(...Object.values(CLOSINGS))));
+const deedWith = (closings) => fc.tuple(deed, closings).map(([what, how]) => ({ ...what, closing: how }));
+const deed2 = deedWith(closing);
+
+/** A person steers at any moment. `assess` among the rest changes the world by itself, as a flaky check does. */
+const steering = fc.oneof(
+  often(3, meddling),
+  often(
+    1,
+    fc.record({
+      type: fc.constant("hint"),
+      by: BY,
+      text: fc.constant("Tabs"),
+      gap: fc.option(gap, { nil: undefined }),
+    }),
+  ),
+  often(1, fc.record({ type: fc.constant("skipGap"), by: BY, gap })),
+  often(
+    1,
+    fc.oneof(
+      fc.record({ type: fc.constant("approve"), by: BY, edits: gap }),
+      fc.constantFrom({ type: "clearHints", by: "Ada" }, { type: "closeSprint", interrupted: true }),
+    ),
+  ),
+);
+const moves2 = (most) => moves(most, deed2, steering);
+
+/** The most sprints that work in a night that nobody steers, as the docs give it. Only `errors` has a value. */
+function bound({ mission: { criteria, policy } }) {
+  const news = criteria.length + (criteria.some(({ id }) => id === "errors") ? 9 : 0);
+  return (news + 1) * (policy.patience + policy.parallel - 1);
+}
+
+const worked = ({ events }) => events.filter(({ data }) => ["done", "failed"].includes(data.outcome)).length;
+
+/** Follows tick with no help from a person, to DONE or BLOCKED. `flakes` says which reports read all that passes wrong. */
+function runAlone(night, deeds, flakes = []) {
+  const before = worked(night) + night.state.sprints.length;
+  for (let steps = 0, sprints = 0; ; steps++) {
+    ok(steps < 5000, "the loop goes on");
+    const step = stepOf(night);
+    if (step.action === "DONE" || step.action === "BLOCKED") {
+      ok(worked(night) - before <= bound(night), "more sprints than the bound");
+      return step.cause ?? "DONE";
+    }
+    if (step.action === "ASSESS" && flakes[night.count("state.assessed") % flakes.length]) {
+      night.assess({ results: night.results.map((one) => (one.passed ? { ...one, passed: false } : one)) });
+    } else if (step.command) night.do(step.command.type, complete(night, step.command));
+    else if (!step.sprint) night.at(step.until);
+    else {
+      const what = deeds[sprints++ % deeds.length];
+      act(night, what);
+      night.do("closeSprint", closeOne(night, what));
+    }
+  }
+}
+
+/** The last two reports of a finished mission pass, with no work between them or since. */
+function isConfirmed({ events, state }) {
+  const last = events.filter(
+    ({ type, data }) => type === "state.assessed" || (type === "sprint.closed" && data.outcome !== "skipped"),
+  );
+  const passes = ({ data }) => data.baseline === state.baseline.id && data.results.every(({ passed }) => passed);
+  return state.sprints.length === 0 && last.length > 1 && last.slice(-2).every(passes);
+}
+
+function fork(chosen, shared, ours, theirs) {
+  const base = play(begin(chosen), shared);
+  return [play(base.branch(), ours), play(base.branch(), theirs)];
+}
+
+function checkStep(night, met) {
+  const step = stepOf(night);
+  met(step.cause ?? step.action);
+  if (step.action === "WAIT") ok(step.until > night.now, "a wait that is over");
+  if (!step.command) return;
+  if (night.state.sprints.length > 0) met(`${step.action} beside a sprint`);
+  const command = complete(night, step.command);
+  const { events, problems } = night.ask(command);
+  same(problems, undefined);
+  ok(events.length > 0);
+  same(night.branch().replay(events).ask(command).events ?? [], []);
+}
+
+const RUNS = Number(process.env.PROOF_RUNS ?? 1);
+
+describe("the four properties, in version 2, with a person who steers at any moment", () => {
+  it("the ledger is the only truth, merged or not", () => {
+    prove(
+      [setting2, moves2(40), moves2(40), moves2(40), fc.nat()],
+      [],
+      (chosen, shared, ours, theirs, place) => {
+        const sides = fork(chosen, shared, ours, theirs);
+        const { events, state } = sides[0].merge(sides[1]);
+        same(fold(sides.flatMap((side) => side.events).toReversed()), state);
+        const lines = JSON.parse(JSON.stringify(events));
+        const cut = place % lines.length;
+        same(fold(lines.slice(cut), JSON.parse(JSON.stringify(fold(lines.slice(0, cut))))), state);
+      },
+      25 * RUNS,
+    );
+  });
+
+  it("a step's command is accepted, and appends nothing when run again", () => {
+    const cases = [
+      "DONE",
+      "stalled",
+      "question",
+      "skipped",
+      "budget",
+      "SKIP",
+      "CLOSE_SPRINT",
+      "CLOSE_GOAL",
+      "RETIRE_GOAL",
+    ];
+    const beside = ["ASSESS", "SPRINT", "DERIVE_GOAL"].map((action) => `${action} beside a sprint`);
+    prove(
+      [setting2, moves2(120)],
+      [...cases, ...beside],
+      (chosen, list, met) => {
+        const night = begin(chosen);
+        play(night, list, () => checkStep(night, met));
+      },
+      40 * RUNS,
+    );
+  });
+
+  it("so it is after a merge, and the loop then ends", () => {
+    prove(
+      [setting2, moves2(25), moves2(30), moves2(30), moves2(20), deed2],
+      ["more sprints than slots"],
+      (chosen, shared, ours, theirs, after, what, met) => {
+        const [one, other] = fork(chosen, shared, ours, theirs);
+        const merged = one.fill().merge(other.fill());
+        if (merged.state.sprints.length > chosen.parallel) met("more sprints than slots");
+        play(merged, after, () => checkStep(merged, met));
+        runAlone(merged, [what]);
+      },
+      30 * RUNS,
+    );
+  });
+
+  it("every prefix is a valid ledger, from which the loop goes on to an honest end", () => {
+    prove(
+      [setting2, moves2(40), deed2],
+      ["DONE", "stalled"],
+      (chosen, list, what, met) => {
+        const whole = play(begin(chosen), list);
+        for (let length = 0; length <= whole.events.length; length++) {
+          const night = whole.branch(whole.events.slice(0, length));
+          const end = runAlone(night, [what]);
+          met(end);
+          if (end === "DONE") ok(isConfirmed(night));
+        }
+      },
+      20 * RUNS,
+    );
+  });
+
+  const alone = ({ mission, ...chosen }, sprints) =>
+    begin({ ...chosen, maxRetired: undefined, mission: { ...mission, mode: "autonomous", budget: { sprints } } });
+
+  it("the loop ends within the bound, whatever the agent does and however the checks flake", () => {
+    const deeds = fc.array(deed2, { minLength: 1, maxLength: 20, size: "max" });
+    const flakes = fc.array(fc.constantFrom(false, false, true), { maxLength: 7 });
+    const ends = ["DONE", "stalled", "question", "agent-failing", "budget"];
+    prove(
+      [setting2, fc.constantFrom(5, 1e6, 1e6), deeds, flakes],
+      ends,
+      (chosen, sprints, list, flaky, met) => {
+        const night = alone(chosen, sprints);
+        const end = runAlone(night, list, flaky);
+        met(end);
+        ok(night.state.spent.sprints <= sprints);
+        ok(night.count("goal.derived") <= night.count("sprint.closed") + 1);
+        if (end === "DONE") ok(isConfirmed(night));
+      },
+      100 * RUNS,
+    );
+  });
+
+  for (const [habit, end] of [
+    ["aborts", "agent-failing"],
+    ["is throttled", "agent-failing"],
+    ["says unfinished", "stalled"],
+    ["conflicts", "stalled"],
+    ["asks", "question"],
+  ]) {
+    it(`an agent that always ${habit} ends the night as ${end}`, () => {
+      prove(
+        [setting2],
+        [],
+        (chosen) => {
+          const night = alone({ ...chosen, patience: 8 }, 1e6);
+          same(runAlone(night, [{ flips: [], errors: 9, closing: CLOSINGS[habit] }]), end);
+          if (habit === "asks") same(new Set(night.worked).size, night.worked.length);
+        },
+        12 * RUNS,
+      );
+    });
+  }
+
+  it("an agent that trades one criterion for another ends the night as stalled", () => {
+    prove(
+      [setting2],
+      [],
+      (chosen) => {
+        const night = alone({ ...chosen, failing: ["lint"], passing: ["build"] }, 1e6);
+        same(runAlone(night, [{ flips: ["lint", "build"], errors: 9, closing: {} }]), "stalled");
+      },
+      12 * RUNS,
+    );
+  });
+});
+
+describe("in version 2", () => {
+  it("no sprint starts past the patience or the budget, or on a gap that is skipped, questioned or taken", () => {
+    const cases = ["last of the patience", "beside a skip", "beside a question", "beside a sprint"];
+    prove(
+      [setting2, moves2(150)],
+      cases,
+      (chosen, list, met) => {
+        const night = begin(chosen);
+        play(night, list, (events) => {
+          const told = account2(night.events);
+          same(night.state.sinceNews ?? 0, told.sinceNews);
+          if (events.at(-1)?.type !== "plan.created") return;
+          const { sprints, spent } = night.state;
+          const gaps = sprints.map(({ id }) => told.gapOf.get(id));
+          ok(told.sinceNews < chosen.patience && !told.skipped.has(gaps.at(-1)) && !told.asked.has(gaps.at(-1)));
+          ok(new Set(gaps).size === gaps.length && gaps.length <= chosen.parallel);
+          const { budget } = chosen.mission;
+          ok(spent.sprints + sprints.length <= budget.sprints);
+          if (budget.usd) ok(sprints.reduce((sum, { usd }) => sum + usd, spent.usd) <= budget.usd + 1e-6);
+          const arose = [told.sinceNews === chosen.patience - 1, told.skipped.size, told.asked.size, gaps.length > 1];
+          for (const name of cases.filter((_, index) => arose[index])) met(name);
+        });
+      },
+      30 * RUNS,
+    );
+  });
+
+  it("the state holds no list that grows with the ledger", () => {
+    const longestList = (value) =>
+      typeof value === "object" && value !== null
+        ? Math.max(Array.isArray(value) ? value.length : 0, ...Object.values(value).map(longestList))
+        : 0;
+    prove(
+      [setting2, moves2(100)],
+      ["past 1,000 events"],
+      (chosen, list, met) => {
+        const night = begin(chosen);
+        for (let rounds = 0; rounds < 20; rounds++) {
+          const { attempts, trends, hints, ...decisive } = play(night, list).state;
+          // A gap may have an intent of its own and three extra ones.
+          ok(longestList(decisive) <= Math.max(4, night.mission.criteria.length + 1));
+          ok(longestList({ attempts, trends, hints }) <= 20);
+        }
+        if (night.events.length > 1000) met("past 1,000 events");
+      },
+      10 * RUNS,
+    );
+  });
+});
