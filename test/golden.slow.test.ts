@@ -1,7 +1,10 @@
 import { readdirSync } from "node:fs";
+import { fold } from "@mission-ledger/core/fold";
+import { tick } from "@mission-ledger/tick/tick";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { breaks, folderFor, golden, goldenText, words } from "./golden/folder.ts";
-import { firstReleaseCli } from "./support/first-release.ts";
+import { breaks, folderFor, golden, goldenText, stepsOf, words } from "./golden/folder.ts";
+import { honestLedger } from "./simulator/honest.ts";
+import { firstReleaseCli, firstReleaseLibrary } from "./support/first-release.ts";
 import { extended, LEDGER, lineAfter, textOf } from "./support/ledger-lines.ts";
 import { CLI } from "./support/project.ts";
 
@@ -26,6 +29,14 @@ it.each(golden("missions.json"))("gives $file its digest, defaults and pins", ({
   const folder = restored({ files: { ...files, "mission.yaml": goldenText(`missions/${file}`) } });
   const [baseline, approval] = folder.ask(["approve", "--by", "Ada"]).json[0].events.map(({ data }) => data);
   expect(breaks(then, { baseline, approval })).toEqual([]);
+});
+
+it("takes the first release's step after every event of random nights with no `version`", async () => {
+  const released = await import(firstReleaseLibrary());
+  for (let seed = 1; seed <= 20; seed++) {
+    const events = (await honestLedger(seed, { steps: 150, branches: 1 + (seed % 2) })).map((line) => JSON.parse(line));
+    expect(breaks(stepsOf(released, events), stepsOf({ fold, tick }, events)), `seed ${seed}`).toEqual([]);
+  }
 });
 
 describe("work that the first release left half done", () => {

@@ -1,5 +1,5 @@
 // npx tsx test/golden/make.ts [PART…] records what the first release stores and answers, by running its own build.
-// The parts are steps, missions, projects, postgres and temporal. The last two need what their test/real/*/run.sh installs.
+// The parts are steps, missions, projects, version2, postgres and temporal. The last two need what their test/real/*/run.sh installs.
 // What is recorded is for good: run a part again only to add to it.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
@@ -26,7 +26,7 @@ async function steps() {
 
 /** The first release can't read version 2, so the release that brought it recorded this one. */
 async function version2() {
-  const lines = await honestLedger(4, { steps: 260, branches: 1, version: 2 });
+  const lines = await honestLedger(14, { steps: 160, version: 2 });
   const events = lines.map((line) => JSON.parse(line));
   save("version-2.jsonl", `${lines.join("\n")}\n`);
   save("version-2.state.json", `${JSON.stringify(fold(events), null, 2)}\n`);
@@ -190,5 +190,5 @@ async function temporal() {
   for (const [name, history] of Object.entries(await recordHistories())) save(`temporal-${name}.json`, `${history}\n`);
 }
 
-const PARTS = { steps, missions, projects, postgres, temporal };
+const PARTS = { steps, missions, projects, version2, postgres, temporal };
 for (const part of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) await PARTS[part]();

@@ -1,5 +1,7 @@
+const MENDED_IN_FILES = ["no-mission", "ledger-damaged"];
+
 /** `init` and `repair` work only on files, so they are no help with a mission in any other store. */
 export function withoutFileHint<Found extends object>(found: Found): Found {
-  const { hint, ...rest } = found as Found & { hint?: string };
-  return hint === "mission init" || hint === "mission repair" ? (rest as Found) : found;
+  const { hint: _hint, ...rest } = found as Found & { hint?: string; code?: string; cause?: string };
+  return MENDED_IN_FILES.includes(rest.code ?? rest.cause ?? "") ? (rest as Found) : found;
 }
