@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { has, night } from "../../../test/support/checkouts.ts";
 import { firstReleaseCli } from "../../../test/support/first-release.ts";
+import { until } from "../../../test/support/project.ts";
 
 const GOOD = { id: "good", check: "grep -q good state || { echo state is spoiled; false; }" };
 const counted = (check) => ({ id: "counted", check: `echo >>"$OUT/measured"; ${check}` });
@@ -283,4 +284,18 @@ describe("a shell loop", () => {
     expect(p.json("tick").action).toBe("DONE");
     expect(p.closes().map(({ landed }) => landed)).toEqual([false, true]);
   });
+});
+
+it("leaves the other agents at work when a judge ends", async () => {
+  const p = night({
+    criteria: [has("slow"), { id: "judged", judge: "It is there." }],
+    agent: `[ $MISSION_GAP = slow ] && pause slow; touch $MISSION_GAP`,
+    mission: { policy: { parallel: 2 }, judge: `echo '{"passed":true}' >"$MISSION_RESULT"` },
+  });
+  const { output, ended } = p.start(["run"]);
+  await p.reached("slow");
+  await until(() => output.stderr.includes("on judged"));
+  p.resume("slow");
+  await ended;
+  expect(p.outcomes()).toEqual(["done", "done"]);
 });

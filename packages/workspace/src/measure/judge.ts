@@ -183,7 +183,8 @@ class Judge {
           env: { GIT_CEILING_DIRECTORIES: scratch },
           logs: logPath(logs, criterion.id).replace(/\.log$/, ".judge"),
           exchange: join(scratch, "exchange"),
-          mark,
+          // An agent's leftovers are ended by its mark, and the run's own is the start of every other agent's.
+          mark: mark && `${mark}/judge`,
         },
         ends: after(home.now(), durationMs(criterion.timeout ?? mission.policy.sprintTimeout)),
         now: home.now,
