@@ -54,7 +54,7 @@ export function stepsOf({ fold, tick }, events) {
   );
 }
 
-/** Sentences for people and timings, which may change: the key, and one beside it that tells it from what a user stored. */
+/** Sentences for people, their length and timings, which may change: the key, and one beside it that tells it from what a user stored. */
 const MAY_CHANGE = [
   ["reason", "action"],
   ["hint", "action"],
@@ -67,6 +67,7 @@ const MAY_CHANGE = [
   ["text", "seq"],
   ["details", "seq"],
   ["ms", "criterion"],
+  ["bytes", "summarised"],
 ];
 
 /** Where `now` breaks what `then` promised. A field may be added, and a sentence reworded. */

@@ -29,7 +29,6 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
   const goals = goalsBehind(history, cause);
   const isStuck = ["stalled", "gaps-held", "goals-failed", "skipped"].includes(cause ?? "");
   const stuck = isStuck ? current.criteria.filter(({ passed }) => passed === false).slice(0, MOST_GAPS) : [];
-  const cited = (current.warnings ?? []).flatMap(({ sprints }) => sprints.slice(0, 3));
   const spent = spentText({ spent: state.spent, budget: state.approval?.mission.budget ?? null });
   return {
     findings: [
@@ -50,7 +49,7 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
     links: [
       ...linksTo(history, [state.report?.id, state.eval?.id, ...state.stops.map(({ id }) => id)]),
       ...causeLinks(history, cause),
-      ...given([...state.sprints.map(({ id }) => id), ...cited].map((id) => history.sprints.get(id))).map(attemptLink),
+      ...given(state.sprints.map(({ id }) => history.sprints.get(id))).map(attemptLink),
       ...goals.flatMap((goal) => goalLinks(history, goal)),
       ...regressions.flatMap(({ sprints }) => sprints.map(attemptLink)),
     ],
