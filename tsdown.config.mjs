@@ -17,9 +17,12 @@ const shared = {
   define: { BUILD_ID: JSON.stringify(sources.digest("hex").slice(0, 16)), VERSION: JSON.stringify(version) },
 };
 
-// Nearly every command runs what `tick` imports, so that is one file. The rest is split by who needs it: a wider group
-// would make a command that wants one small module of it load zod too.
-const groups = [{ name: "start", test: /packages[/\\]cli[/\\]src[/\\](main|commands[/\\]tick)\.ts$/ }];
+// Nearly every command runs what `tick` imports, so that is one file, and what a hook adds to it is another. The rest is
+// split by who needs it: a wider group would make a command that wants one small module of it load zod too.
+const groups = [
+  { name: "start", test: /packages[/\\]cli[/\\]src[/\\](main|commands[/\\]tick)\.ts$/ },
+  { name: "hook", test: /packages[/\\]cli[/\\]src[/\\]commands[/\\]hook\.ts$/ },
+];
 
 export default defineConfig([
   {
