@@ -290,7 +290,7 @@ it("leaves the other agents at work when a judge ends", async () => {
   const p = night({
     criteria: [has("slow"), { id: "judged", judge: "It is there." }],
     agent: `[ $MISSION_GAP = slow ] && pause slow; touch $MISSION_GAP`,
-    mission: { policy: { parallel: 2 }, judge: `echo '{"passed":true}' >"$MISSION_RESULT"` },
+    mission: { policy: { parallel: 2 }, judge: `echo '{"passed":true,"reason":"Yes."}' >"$MISSION_RESULT"` },
   });
   const { output, ended } = p.start(["run"]);
   await p.reached("slow");
