@@ -5,17 +5,14 @@ import { bareNode, interleave } from "./support/measure.mjs";
 import { finish, project } from "./support/project.mjs";
 import { number, ratioRow } from "./support/table.mjs";
 
-const SIZES = [100, 1_000_000];
 const TICK_TARGET = 1.5;
 const COMMAND_TARGET = 2.5;
 
 export default async function commands() {
-  const tables = [];
-  for (const events of SIZES) tables.push(await commandsAt(events));
-  return tables;
+  return [await commandsAt(100)];
 }
 
-async function commandsAt(events) {
+export async function commandsAt(events) {
   const made = await project(events);
   const run = (words, exit) => () => made.mission(words.split(" "), { exit });
   const newest = JSON.parse(made.mission(["status", "--json"])).criteria;

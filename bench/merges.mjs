@@ -12,8 +12,8 @@ const GROWTH_TARGET = 4.8;
 export default async function merges() {
   const rows = [];
   for (const [what, lead] of [
-    ["both branches decide as much", 1],
-    ["the one that merges decides twice as much", 3],
+    ["branches that keep pace", 1],
+    ["the one that merges runs ahead", 3],
   ]) {
     const cases = { few: await auditOf(FEW, lead), many: await auditOf(MANY, lead) };
     const { few, many } = await interleave(cases, { rounds: 3, warmups: 0 });

@@ -16,6 +16,7 @@ const SETTLE_MS = 2500;
 const VARIANTS = {
   "with the defaults": {},
   "with 2,000 of the files protected, and `rollback`": { protect: ["src/module-1??/**"], rollback: true },
+  "version 2, in private checkouts": { version: 2 },
 };
 
 export default async function sprint() {
