@@ -1,3 +1,4 @@
+import { current, isDraft } from "immer";
 import { isVersion2 } from "../approval.ts";
 import { resultFor } from "../gaps.ts";
 import { present } from "../gates/gate.ts";
@@ -24,7 +25,7 @@ export function recordTrends(state: MissionState, results: Result[]): void {
     // Results come in the mission's order, so the search is seldom needed.
     const trend = state.trends[index]?.criterion === criterion ? state.trends[index] : trendOf(state, criterion);
     if (trend) {
-      keepLast(trend.recent, observation, READINGS_KEPT);
+      trend.recent = keepLast(trend.recent, observation, READINGS_KEPT);
       trend.flaky ||= flaky;
     } else state.trends.push({ criterion, first: observation, recent: [observation], flaky });
   });
@@ -51,7 +52,7 @@ export function recordAttempt(
     question,
     goal: isVersion2(state) ? goal : undefined,
   });
-  keepLast(state.attempts, attempt, ATTEMPTS_KEPT);
+  state.attempts = keepLast(state.attempts, attempt, ATTEMPTS_KEPT);
 }
 
 /** Gives the attempts that no report has followed yet their measured effect. */
@@ -65,6 +66,7 @@ export function recordEffects(state: MissionState, results: Result[], regression
   }
 }
 
-function keepLast<Item>(items: Item[], item: Item, most: number): void {
-  if (items.push(item) > most) items.shift();
+/** A new list, since `shift` on a draft would make a draft of every item: a quarter of the time that a decision takes. */
+function keepLast<Item>(items: Item[], item: Item, most: number): Item[] {
+  return [...(isDraft(items) ? current(items) : items).slice(1 - most), item];
 }
