@@ -1,4 +1,4 @@
-import { current, isDraft } from "immer";
+import { current, type Draft, isDraft } from "immer";
 import { isVersion2 } from "../approval.ts";
 import { resultFor } from "../gaps.ts";
 import { present } from "../gates/gate.ts";
@@ -68,5 +68,5 @@ export function recordEffects(state: MissionState, results: Result[], regression
 
 /** A new list, since `shift` on a draft would make a draft of every item: a quarter of the time that a decision takes. */
 function keepLast<Item>(items: Item[], item: Item, most: number): Item[] {
-  return [...(isDraft(items) ? current(items) : items).slice(1 - most), item];
+  return [...(isDraft(items) ? current<Item[]>(items as Draft<Item[]>) : items).slice(1 - most), item];
 }
