@@ -92,8 +92,9 @@ function interruptionOf({ run, sprints = [], lastSprint, step }: Status): string
 export function cautionsOf({ step, report, criteria, warnings = [], pendingEdit }: Status): string[] {
   const judged = criteria.filter((one) => one.passed && one.decidedBy === "model").map(({ id }) => id);
   const files = step.action === "BLOCKED" ? (step.files ?? []) : [];
+  const words = step.reason.split(/[.,:]?(?:\s|$)/);
   return given([
-    files.some((file) => !step.reason.includes(file)) && `The files: ${listed(files, 20)}.`,
+    files.some((file) => !words.includes(file)) && `The files: ${listed(files, 20)}.`,
     pendingEdit !== step.reason && pendingEdit && `${pendingEdit} The approved one holds until \`mission approve\`.`,
     report?.pinsUnchecked && "The protected files were not checked against their pins when this was measured.",
     ...warnings.map(({ text }) => text),

@@ -112,6 +112,28 @@ it("records no person called NAME", () => {
   expect(p.events("mission.resumed")[0].actor.name).toBe("Ada");
 });
 
+it("takes no pasted placeholder for an answer", () => {
+  const p = night({ agent: `echo '{"question":"Which?"}' >"$MISSION_RESULT"` });
+  expect(p.run()).toBe("question");
+  const shown = /Answer with: (.*)/.exec(p.mission("status").stdout)[1];
+  for (const command of [shown, p.json("status").next]) expect(p.sh(command).stderr).toContain("your own words");
+  expect(p.events("hint.given")).toEqual([]);
+});
+
+it("names uncommitted files and the cause, and the files alone with --no-output", () => {
+  const p = project({ mission: { criteria: [has("a")], agent: "touch a" } });
+  p.write(
+    ".git/hooks/pre-commit",
+    "#!/bin/sh\n! git diff --cached --name-only | grep -qx a || { echo NOPE; exit 1; }\n",
+  );
+  p.sh("chmod +x .git/hooks/pre-commit");
+  expect(p.json("run").step.cause).toBe("uncommitted");
+  for (const command of ["status", "why"]) expect(textOf(p, command)).toMatch(/no commit holds: a\..*NOPE/);
+  const quiet = textOf(p, "report", "--no-output");
+  expect(quiet).toMatch(/The work is not committed.*The files: a\./);
+  expect(quiet).not.toContain("NOPE");
+});
+
 it("serves the report on loopback, to no other host name, and changes nothing", async () => {
   const p = night();
   const before = [p.git("status", "--porcelain"), readFileSync(join(p.root, ".mission/ledger.jsonl"), "utf8")];

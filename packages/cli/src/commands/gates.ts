@@ -72,6 +72,8 @@ export async function hint(call: Call): Promise<Answer> {
   const [by, text, gap] = [await personOf(call), call.args[0]?.trim(), call.text("gap")];
   if (!call.flag("clear")) {
     if (!text) throw new UsageError("TEXT is missing.");
+    // Pasted from a view as it stands, it would answer a question with nothing.
+    if (["…", "TEXT", "ANSWER"].includes(text)) throw new UsageError(`Put your own words in place of ${text}.`);
     return executed(call, { type: "hint", by, text, gap });
   }
   if (text !== undefined || gap !== undefined)
