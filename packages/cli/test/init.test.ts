@@ -110,6 +110,14 @@ describe("the checks that are proposed", () => {
   });
 
   it.each([
+    [{ "node_modules/a": "" }, [], /^The lint script is left out, since it needs eslint/],
+    [{}, ["lint"], /^The lint script needs eslint, which is not installed/],
+  ])("name a script's missing tool: %j", async (files, ids, note) => {
+    const { criteria, notes } = await surveyed({ ...files, "package.json": manifest({ lint: "eslint ." }) });
+    expect([criteria.map(({ id }) => id), notes]).toEqual([ids, expect.arrayContaining([expect.stringMatching(note)])]);
+  });
+
+  it.each([
     ["pnpm", { "package.json": "{}", "pnpm-workspace.yaml": "", "pnpm-lock.yaml": "" }],
     ["yarn", { "package.json": '{"workspaces":["*"]}', "yarn.lock": "" }],
   ])("use %s inside its workspace, with the setup and the files that a checkout needs", async (manager, top) => {

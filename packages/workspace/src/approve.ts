@@ -14,7 +14,7 @@ import { pinFolder } from "./in-place/approving.ts";
 import { loadMissionFile } from "./mission-file/load.ts";
 import type { Pinning } from "./pins.ts";
 import { MISSION_FILE } from "./root.ts";
-import { fromDryRun, missionWarnings } from "./warnings.ts";
+import { missionWarnings, nothingToDo } from "./warnings.ts";
 
 export interface Approved {
   events: LedgerEvent[];
@@ -58,12 +58,12 @@ export async function approveFile(home: Home, request: ApprovalRequest): Promise
     ...(approval ? missionChanges(approval.mission, mission) : []),
     ...changedPins.map((path) => `${path}: accepted as it is now`),
   ];
-  const isNewBaseline = events.some(({ type }) => type === "baseline.set");
+  const after = await home.ledger.state();
   const warnings = [
     ...ofPins,
-    ...whatWasReset(before, await home.ledger.state()),
+    ...whatWasReset(before, after),
     ...missionWarnings(root, mission, pinning),
-    ...(isNewBaseline ? fromDryRun(home.local, mission.criteria) : []),
+    ...nothingToDo(home.local, after),
   ];
   return { events, changes, warnings, version: mission.version };
 }

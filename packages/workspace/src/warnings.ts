@@ -1,8 +1,9 @@
 import { join, posix } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { agentsOf } from "@mission-ledger/core/approval";
 import { oneLine } from "@mission-ledger/core/plain";
+import { isSame } from "@mission-ledger/core/same";
 import type { ApprovedMission, Criterion } from "@mission-ledger/core/schema/mission";
+import type { MissionState } from "@mission-ledger/core/state";
 import { listed } from "@mission-ledger/core/words";
 import { readText } from "@mission-ledger/system/files";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
@@ -41,6 +42,7 @@ const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"/g;
 const ALWAYS_SUCCEEDS = /(?:\|\|\s*(?:true|:|exit 0|echo\b[^|;&]*)|[;\n]\s*(?:true|:|exit 0))(?=[\s;)]*$|\s*\)?\s*\|)/;
 const ENDS_IN_FILTER =
   /(?<!\|)(\|&?\s*(?:tail|head|tee|cat|wc|sort|uniq|sed|cut|tr|grep(?=[^|]*\|\|)))\b(?:[^|;&]|>&|\|\|)*$/;
+const ENDS_IN_SCRIPT = /(?<!\|)(\|&?\s*(?:g?awk|jq|perl))\b[^|;&]*$/;
 const PIPES_ARE_SAFE = /pipefail|PIPESTATUS|^(?:echo|printf)\b[^;&]*$/;
 /** With nothing to read, these still print a number. */
 const COUNTS_LINES = /\|\s*wc\b|\b(?:[ef]?grep|rg)\b[^|;&]*\s(?:-[a-zA-Z]*c[a-zA-Z]*|--count)\b|\|\|\s*echo\s+\d/;
@@ -98,8 +100,9 @@ function hiddenExit({ check, count, junit, extract, json }: Criterion, commands:
   for (const command of commands) {
     const bare = command.replace(QUOTED, "''").trim();
     if (isLastLine && !COUNTS_LINES.test(bare)) continue;
-    const hider =
-      ALWAYS_SUCCEEDS.exec(bare)?.[0] ?? (PIPES_ARE_SAFE.test(bare) ? undefined : ENDS_IN_FILTER.exec(bare)?.[1]);
+    // A check may well end in awk or jq, to give the verdict. A count never needs to.
+    const filter = ENDS_IN_FILTER.exec(bare) ?? (count === undefined ? undefined : ENDS_IN_SCRIPT.exec(bare));
+    const hider = ALWAYS_SUCCEEDS.exec(bare)?.[0] ?? (PIPES_ARE_SAFE.test(bare) ? undefined : filter?.[1]);
     if (hider === undefined) continue;
     const advice = isLastLine ? "Run the tool alone, and use `count`." : "Leave that out.";
     return `hides its exit status with \`${oneLine(hider)}\`, so a crash reads as ${check === undefined ? "0" : "a pass"}. ${advice}`;
@@ -134,15 +137,21 @@ export function withPackageScripts(root: string, command: string): string[] {
 const NOTHING_TO_DO = "nothing to do, and a run would end at once. Add a criterion that fails until the work is done.";
 const ALL_PASSED = "all-passed";
 
-/** `approve` runs no command, so it knows this only from the dry run. */
 export function afterDryRun(local: LocalFolder, criteria: Criterion[], allPass: boolean): string[] {
   local.cache(ALL_PASSED, allPass && criteria);
   return allPass ? [`Every criterion passes already, so there is ${NOTHING_TO_DO}`] : [];
 }
 
-export function fromDryRun(local: LocalFolder, criteria: Criterion[]): string[] {
-  const allPassed = isDeepStrictEqual(local.cached(ALL_PASSED), criteria);
-  return allPassed ? [`Every criterion passed in the last dry run, so there is ${NOTHING_TO_DO}`] : [];
+/** `approve` runs no command, so it goes by the newest report on its baseline, or else by the dry run. */
+export function nothingToDo(local: LocalFolder, { baseline, report }: MissionState): string[] {
+  const isReported = report && report.baseline === baseline?.id;
+  const allPassed = isReported
+    ? report.results.every(({ passed }) => passed)
+    : isSame(local.cached(ALL_PASSED), baseline?.criteria);
+  const source = isReported ? "report" : "dry run";
+  return allPassed
+    ? [`Every criterion passed in the last ${source}. If that still holds, there is ${NOTHING_TO_DO}`]
+    : [];
 }
 
 export function packageScripts(root: string): Map<string, string> {

@@ -137,6 +137,13 @@ describe("approving", () => {
     });
   });
 
+  it("says that there is nothing to do when only the words of a finished mission change", () => {
+    const night = project({ mission: { criteria } });
+    expect(night.mission("run").stderr).toContain("nothing to do");
+    night.writeMission({ mission: "Now add an importer", criteria });
+    expect(night.json("approve").warnings).toEqual([expect.stringMatching(/last report.*nothing to do/)]);
+  });
+
   it("repeats the dry run's warnings, and mentions version 2", () => {
     const night = project({ mission: { criteria: [{ id: "a", check: "false | tail" }] }, approve: false });
     const expected = [expect.stringMatching(/hides its exit status/), expect.stringMatching(/nothing to do/)];

@@ -128,6 +128,8 @@ it.each([
   [{ measure: "lint 2>&1 | grep error | wc -l" }, /hides/],
   [{ measure: "lint | grep error || test $? = 1", count: "." }, /hides/],
   [{ check: "./t 2>&1 | tee log" }, /reads as a pass/],
+  [{ measure: "lint --json | jq '.[] | .rule'", count: "." }, /hides its exit status with `\| jq`/],
+  [{ check: "./t | jq -e .ok" }],
   [{ check: "./t; exit 0" }, /reads as a pass/],
   [{ measure: "npx tsc --noEmit", count: "error TS" }, /syntax error.*`version: 2`.*`invalid: tsc`/],
   [{ measure: "cargo clippy", count: "^warning", invalid: "clippy" }, /--cap-lints warn/],

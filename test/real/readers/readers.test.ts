@@ -183,3 +183,22 @@ describe("in a red suite, a sprint that breaks a test, skips one or stops a file
     expect(repo.git("status", "--porcelain")).toBe("");
   });
 });
+
+it("measures the checkout's code, though the person's virtual environment links to their own", () => {
+  const before = (repo) => {
+    repo.sh("python3 -m venv --system-site-packages --without-pip .venv");
+    // This is what an editable install leaves.
+    repo.sh('for folder in .venv/lib/python*/site-packages; do echo "$PWD/code" > "$folder/editable.pth"; done');
+  };
+  const files = {
+    "pyproject.toml": "[tool.pytest.ini_options]\n",
+    "code/lib.py": "answer = 0\n",
+    "tests/test_a.py": "from lib import answer\ndef test_answer(): assert answer == 42\n",
+  };
+  const repo = initialised(files, { before, mission: { agent: "echo 'answer = 42' > code/lib.py" } });
+  expect(parse(repo.read("mission.yaml"))).toMatchObject({ carry: [".venv"], criteria: [{ junit: "junit.xml" }] });
+  repo.write("code/lib.py", "answer = 6 * 7\n");
+  expect(repo.json("assess", "--dry-run").results).toMatchObject([{ value: 1 }]);
+  repo.git("checkout", "code");
+  expect([repo.sh("mission approve && mission run").status, repo.outcomes()]).toEqual([0, ["done"]]);
+});

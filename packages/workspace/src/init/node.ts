@@ -82,19 +82,26 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
   const { manager, folder, manifests } = installOf(survey);
   const members = isWorkspace(survey, survey.root) ? survey.matching(/\/(?:package|tsconfig)\.json$/) : [];
   const installed = folderWith(survey.root, "node_modules", ".pnp.cjs");
-  const whyUnfit = (script = ""): string | undefined => {
+  const missingTool = (script = ""): string | undefined => {
     const [tool] = INSTALLED_TOOL.exec(script) ?? [];
     const isDeclared = new RegExp(
       `"(?:@[\\w-]+/)?${tool === "tsc" ? "typescript" : tool}(?:/test)?"\\s*:\\s*"[^"a-z]*(?:[\\d*]|latest|catalog|workspace|npm|file)`,
     ).test(manifests);
-    const isMissing =
-      tool && installed && !isDeclared && !folderWith(survey.root, `node_modules/.bin/${tool}`) && !isOnPath(tool);
-    return isMissing ? `needs ${tool}, which is not installed` : UNFIT.find(([pattern]) => pattern.test(script))?.[1];
+    const isThere = !tool || isDeclared || folderWith(survey.root, `node_modules/.bin/${tool}`) || isOnPath(tool);
+    return isThere ? undefined : tool;
   };
+  // Until something is installed, a tool may yet come with another package.
+  const whyUnfit = (script = ""): string | undefined =>
+    installed && missingTool(script)
+      ? `needs ${missingTool(script)}, which is not installed`
+      : UNFIT.find(([pattern]) => pattern.test(script))?.[1];
   const notes: string[] = [];
   const criteria = SCRIPTS.flatMap(({ id, title, names }): WrittenCriterion[] => {
     const present = names.filter((name) => scripts.has(name));
     const name = present.find((one) => !whyUnfit(scripts.get(one)));
+    const doubtful = name && missingTool(scripts.get(name));
+    if (doubtful)
+      notes.push(`The ${name} script needs ${doubtful}, which is not installed, nor listed in package.json.`);
     if (name !== undefined) return [scriptCriterion({ id, title }, manager, name, scripts.get(name) ?? "", manifests)];
     notes.push(...present.map((one) => `The ${one} script is left out, since it ${whyUnfit(scripts.get(one))}.`));
     const inMembers = members.flatMap(
