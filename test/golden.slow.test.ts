@@ -10,6 +10,11 @@ import { CLI } from "./support/project.ts";
 
 // What the first release stored and answered, as test/golden/make.ts recorded it, put to today's CLI.
 
+/** Answers that were wrong. */
+const CORRECTED = {
+  "met.json": [expect.stringMatching(/^assess --dry-run \.json\.0\.warnings: \[\] is now .*nothing to do/)],
+};
+
 function restored(stored, cli = CLI) {
   const folder = folderFor(cli, stored);
   onTestFinished(folder.remove);
@@ -22,7 +27,7 @@ it.each(readdirSync(new URL("golden/projects", import.meta.url)))("answers each 
   const found = answers.flatMap(({ command, ...then }) =>
     breaks(then, folder.ask(["--now", now, ...words(command)]), `${command} `),
   );
-  expect(found).toEqual([]);
+  expect(found).toEqual(CORRECTED[file] ?? []);
 });
 
 it.each(golden("missions.json"))("gives $file its digest, defaults and pins", ({ file, files, ...then }) => {

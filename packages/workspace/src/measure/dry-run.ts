@@ -96,7 +96,7 @@ async function tryEach(mission: ApprovedMission, site: Site): Promise<Findings> 
         left: changedBetween(filesBefore, files),
         unpinned: changedPins.filter((path) => !pinsBefore.includes(path)),
       };
-      findings.warnings.push(...traps(criterion, reading, effects).map((trap) => `${criterion.id} ${trap}`));
+      findings.warnings.push(...traps(mission, criterion, reading, effects).map((trap) => `${criterion.id} ${trap}`));
       began = performance.now();
     },
   });
@@ -104,13 +104,14 @@ async function tryEach(mission: ApprovedMission, site: Site): Promise<Findings> 
 }
 
 function traps(
+  { version }: ApprovedMission,
   { measure, count }: Criterion,
   reading: Reading,
   { left, unpinned }: Record<"left" | "unpinned", string[]>,
 ): string[] {
   return [
     left.length > 0 &&
-      `leaves unignored files changed, which would count as a sprint's work: ${listed(left)}. Add them to .gitignore.`,
+      `leaves unignored files changed, which ${version === 2 ? "a sprint would commit" : "outdates its own report"}: ${listed(left)}. Add them to .gitignore.`,
     unpinned.length > 0 && `changes protected files, which voids every report: ${listed(unpinned)}.`,
     COUNTING_GREP.test(measure?.trim() ?? "") &&
       "ends in grep -c, which exits 1 exactly when the count reaches zero, so it can never pass. Drop the grep and use `count`.",
