@@ -65,8 +65,8 @@ async function compare(url, writers, night) {
     const who = writers === 1 ? "1 writer" : `${writers} writers`;
     const row = (what, name) => {
       const ratio = median(rates[name].map((value, round) => value / rates.bare[round]));
-      const verdict = name === "bare" ? ["", ""] : [`≥ ${TARGET} ×`, ratio >= TARGET ? "met" : "**missed**"];
-      return [`${who}: ${what}`, `${number(median(rates[name]))} /s`, `${ratio.toFixed(2)} ×`, ...verdict];
+      const verdict = name === "bare" ? "" : `≥${TARGET}${ratio >= TARGET ? "" : " **missed**"}`;
+      return [`${who}: ${what}`, `${number(median(rates[name]))} /s`, `${ratio.toFixed(2)}×`, verdict];
     };
     return [row("bare inserts", "bare"), row("`store.append`", "append"), row("`mission.execute`", "execute")];
   } finally {

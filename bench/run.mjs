@@ -1,21 +1,22 @@
-// npm run bench [section…]
+// npm run bench [quick | section…]
 // A section is a file beside this one. Its default export resolves to tables: [{ title, floor, rows }].
 import { execSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { machine, tableText } from "./support/table.mjs";
 
-const FIRST = ["commands", "replay", "append", "sprint"];
+/** These install nothing, and take a few minutes together. */
+const QUICK = ["commands", "hooks", "replay", "append", "merges", "sprint", "pins"];
 
-const place = (name) => (FIRST.includes(name) ? FIRST.indexOf(name) : FIRST.length);
+const place = (name) => (QUICK.includes(name) ? QUICK.indexOf(name) : QUICK.length);
 const sections = readdirSync(new URL(".", import.meta.url))
   .filter((file) => file.endsWith(".mjs") && file !== "run.mjs")
   .map((file) => file.slice(0, -".mjs".length))
   .sort((one, other) => place(one) - place(other) || one.localeCompare(other));
-const asked = process.argv.slice(2);
+const asked = process.argv.slice(2).flatMap((name) => (name === "quick" ? QUICK : name));
 const unknown = asked.filter((name) => !sections.includes(name));
 if (unknown.length > 0) {
-  console.error(`There is no section ${unknown.join(" or ")}. There are: ${sections.join(", ")}.`);
+  console.error(`There is no section ${unknown.join(" or ")}. There are: quick, ${sections.join(", ")}.`);
   process.exit(64);
 }
 

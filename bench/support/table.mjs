@@ -8,23 +8,23 @@ export function number(value) {
 /** A time as a multiple of its floor's, both in milliseconds. Without a `target` it is only reported. */
 export function ratioRow(what, ms, floorMs, target) {
   const ratio = ms / floorMs;
-  return [what, `${number(ms)} ms`, `${ratio.toFixed(2)} ×`, ...verdict(ratio, target, "×")];
+  return [what, `${number(ms)} ms`, `${ratio.toFixed(2)}×`, verdict(ratio, target)];
 }
 
 /** An amount in its own unit, such as MB. Without a `target` it is only reported. */
 export function amountRow(what, amount, unit, target) {
-  return [what, `${number(amount)} ${unit}`, "", ...verdict(amount, target, unit)];
+  return [what, `${number(amount)} ${unit}`, "", verdict(amount, target)];
 }
 
-function verdict(value, target, unit) {
-  return target === undefined ? ["", ""] : [`≤ ${number(target)} ${unit}`, value <= target ? "met" : "**missed**"];
+function verdict(value, target) {
+  return target === undefined ? "" : `≤${number(target)}${value <= target ? "" : " **missed**"}`;
 }
 
 /** `floor` says what the ratios are multiples of. */
 export function tableText({ title, floor, rows }) {
-  const head = ["What", "Median", floor ? `× ${floor}` : "", "Target", "Result"];
-  const lines = [head, ["---", "--:", "--:", "--:", "---"], ...rows].map((cells) => `| ${cells.join(" | ")} |`);
-  return [`### ${title}`, "", ...lines].join("\n");
+  const head = [title, "Median", floor ? `× ${floor}` : "", "Target"];
+  const line = (cells) => `| ${cells.join(" | ")} |`;
+  return [line(head), "|---|--:|--:|---|", ...rows.map(line)].join("\n");
 }
 
 export function machine() {

@@ -96,7 +96,9 @@ it("gives the same answers from the database as from the file, to a role that ca
     const args = [...command.split(" "), "--json", "--now", "2040-01-01T00:00:00Z"];
     const { status, stdout } = repo.mission(...args);
     expect(stdout).toMatch(/^\{"(?!problems)/);
-    expect(elsewhere.mission(...args, ...asReader), command).toMatchObject({ status, stdout });
+    // Only a folder can tell whether a run is at work in it.
+    const withoutRun = stdout.replace(',"run":{"state":"none"}', "");
+    expect(elsewhere.mission(...args, ...asReader), command).toMatchObject({ status, stdout: withoutRun });
   }
   expect(elsewhere.json("verify", ...asReader)).toMatchObject({ status: 0, events: repo.events().length });
   const page = join(elsewhere.out, "report.html");
