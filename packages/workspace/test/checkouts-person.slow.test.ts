@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { ending, has, night } from "../../../test/support/checkouts.ts";
 import { until } from "../../../test/support/project.ts";
@@ -69,10 +70,14 @@ describe("the person's checkout", () => {
 
   it.concurrent.for([
     ["an edit", "echo mine >tracked; git config merge.autoStash true", "git checkout -q tracked"],
-    ["an ignored file", "echo mine >done; echo done >.git/info/exclude", "rm done"],
+    ["an ignored file", "echo mine >done", "rm done"],
     ["another branch", "git switch -q --orphan other", "git switch -q main"],
   ])("%s in the way blocks, and the next run lands the same work", async ([, getInTheWay, makeWay], context) => {
-    const p = night({ files: { tracked: "" }, agent: `${PAUSED}; echo work >tracked`, context });
+    const p = night({
+      files: { tracked: "", ".gitignore": "done" },
+      agent: `${PAUSED}; git add -f done; echo work >tracked`,
+      context,
+    });
     const run = await started(p);
     p.sh(getInTheWay);
     const look = () => p.sh("git status --porcelain; git stash list; ls; cat tracked done").stdout;
@@ -116,7 +121,7 @@ describe("the person's checkout", () => {
     }
     expect(p.mission("approve").status).toBe(0);
     expect(Object.keys(p.events("baseline.set")[0].data.pins)).toEqual(["test/a"]);
-    p.sh(`echo '[{"criterion":"done","passed":true}]' | mission assess --results - --by Ada; mission evaluate`);
+    p.sh(`echo '[{"criterion":"done","passed":true}]' | mission assess --results -`);
     expect(p.events("state.assessed")[0].data).toMatchObject({ commit: p.git("rev-parse", "HEAD") });
   });
 
@@ -126,7 +131,7 @@ describe("the person's checkout", () => {
       mission: { policy: { sprintTimeout: "2s" } },
     });
     const run = await started(p, "check");
-    await until(() => Date.now() > Date.parse(p.json("status").step.until ?? 0) + 2000);
+    await sleep(2000);
     expect(p.json("tick").action).toBe("WAIT");
     p.resume("check");
     expect([ending(await run.ended), p.outcomes()]).toEqual(["DONE", ["done"]]);
