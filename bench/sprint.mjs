@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
 import { median } from "./support/measure.mjs";
 import { repository } from "./support/project.mjs";
-import { amountRow } from "./support/table.mjs";
+import { amountRow, ratioRow } from "./support/table.mjs";
 
 const FILES = 20_000;
 const SPRINTS = 12;
@@ -13,19 +13,20 @@ const TARGET_MS = 500;
 /** Until then git and the runner trust no timestamp of a new file, and read its content every time. */
 const SETTLE_MS = 2500;
 
-const VARIANTS = {
-  "with the defaults": {},
-  "with 2,000 of the files protected, and `rollback`": { protect: ["src/module-1??/**"], rollback: true },
-  "version 2, in private checkouts": { version: 2 },
-};
+const GUARDED = { protect: ["src/module-1??/**"], rollback: true };
 
 export default async function sprint() {
   const made = repository({}, { sources: FILES });
   await sleep(SETTLE_MS);
-  const rows = Object.entries(VARIANTS).map(([what, settings]) =>
-    amountRow(what, perSprint(made, settings), "ms", TARGET_MS),
-  );
-  return [{ title: "The runner's own cost for each sprint, in a repository of 20,000 files", rows }];
+  const [plain, inPlace, inCheckouts] = [{}, GUARDED, { version: 2, ...GUARDED }].map((one) => perSprint(made, one));
+  const rows = [
+    amountRow("version 1, with the defaults", plain, "ms", TARGET_MS),
+    amountRow("version 1, with 2,000 of the files protected, and `rollback`", inPlace, "ms", TARGET_MS),
+    ratioRow("version 2, with the same", inCheckouts, inPlace, 1),
+  ];
+  return [
+    { title: "The runner's own cost for each sprint, in a repository of 20,000 files", floor: "version 1", rows },
+  ];
 }
 
 /** From the start of one sprint to the start of the next: guards, commits, measuring, evaluating and the brief. */

@@ -22,7 +22,7 @@ import { OutputLog, Tail } from "@mission-ledger/system/output";
 import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import ignore from "ignore";
-import { type Carried, findCarried } from "./carry.ts";
+import { type Carried, copyCarried, findCarried, inventoryOf } from "./carry.ts";
 import {
   copyHooks,
   pointHead,
@@ -31,7 +31,7 @@ import {
   type Settings,
   writeGitFolder,
 } from "./git-folder.ts";
-import { foldersAbove, type Inventory, prune, remove, takeInventory, toBytes, toText } from "./inventory.ts";
+import { FOLDER, foldersAbove, type Inventory, prune, remove, takeInventory, toBytes, toText } from "./inventory.ts";
 import { DETACHED, NO_HOOKS, type Repository } from "./repository.ts";
 
 const SETUP_LIMIT_MS = 60 * 60_000;
@@ -117,10 +117,12 @@ export class PrivateCheckout {
     const { setup = "", carry = [], criteria } = mission;
     const { repository, warn } = this.source;
     if (!(await this.#isInstalledFor(commit, setup))) this.uninstall();
-    await this.checkOut(commit);
     const { carried, unmatched } = findCarried(repository, carry);
+    this.carried = carried;
+    await this.checkOut(commit);
     for (const entry of unmatched) warn(`\`carry\` names ${entry}, and there is no such file.`);
-    await this.#carry(carried);
+    await this.#keepUntracked(carried);
+    copyCarried(this.top, carried);
     const failure = this.#installed || setup === "" ? undefined : await this.#install(commit, setup, log);
     if (this.#installed?.rewritten.length) cpSync(this.#own("rewritten"), this.top, { recursive: true });
     this.#hideWhatIsLent(criteria.flatMap(({ junit }) => junit ?? []));
@@ -138,9 +140,10 @@ export class PrivateCheckout {
     await this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
     this.#saveIndex();
     const untracked = await this.#untracked();
-    if (!prune(this.top, untracked, this.#installed?.inventory ?? new Map())) {
+    const carried = inventoryOf(this.carried);
+    if (!prune(this.top, untracked, this.#installed?.inventory ?? new Map(), carried)) {
       this.uninstall();
-      prune(this.top, untracked, new Map());
+      prune(this.top, untracked, new Map(), carried);
     }
     for (const [inner, itsCommit] of await this.#submodules()) await inner.checkOut(itsCommit);
     // Again, since hooks may be links to the files that have only now arrived.
@@ -292,18 +295,6 @@ export class PrivateCheckout {
     return found;
   }
 
-  async #carry(carried: Carried): Promise<void> {
-    await this.#keepUntracked(carried);
-    for (const [path, source] of this.carried) {
-      const place = join(this.top, path);
-      // A commit could hold a link where a folder should be, and lead the copy anywhere.
-      const isLink = (folder: string): unknown =>
-        ifExists(() => lstatSync(join(this.top, folder)))?.isDirectory() === false;
-      if (foldersAbove(path).some(isLink)) continue;
-      ifExists(() => cpSync(source, place, { dereference: true, mode: constants.COPYFILE_FICLONE }));
-    }
-  }
-
   /** To carry a tracked file would be to measure an uncommitted edit. */
   async #keepUntracked(carried: Carried): Promise<void> {
     if (carried.size > 0) for (const path of await this.paths(["ls-files", "-z"])) carried.delete(toText(path));
@@ -343,7 +334,7 @@ export class PrivateCheckout {
     const inventory = takeInventory(this.top, untracked);
     for (const path of inventory.keys()) if (isCarried(path)) inventory.delete(path);
     const holdsFiles = new Set(
-      [...inventory].flatMap(([path, stamp]) => (stamp === "folder" ? [] : [path, ...foldersAbove(path)])),
+      [...inventory].flatMap(([path, stamp]) => (stamp === FOLDER ? [] : [path, ...foldersAbove(path)])),
     );
     const roots = untracked.filter((path) => holdsFiles.has(path));
     const changed = await this.paths(["diff", "--name-only", "-z", "--diff-filter=M", "--ignore-submodules"]);
@@ -362,7 +353,8 @@ export class PrivateCheckout {
   /** So that neither the agent's `git add` nor a hook's picks them up. */
   #hideWhatIsLent(reports: string[]): void {
     const { prefix } = this.source.repository;
-    this.#lentRoots = new Set([...(this.#installed?.roots ?? []), ...Array.from(this.carried.keys(), toBytes)]);
+    const carried = Array.from(this.carried, ([path, { packages }]) => toBytes(packages ?? path));
+    this.#lentRoots = new Set([...(this.#installed?.roots ?? []), ...carried]);
     const patterns = reports.map((path) => `/${posix.join(prefix, path)}`);
     this.#reports = ignore().add(patterns);
     const exact = Array.from(this.#lentRoots, (path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}`);

@@ -1,9 +1,9 @@
-import { chmodSync, lstatSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, rmSync, type Stats } from "node:fs";
 import { errorCode, ifExists } from "@mission-ledger/system/files";
 
 // Paths here are git's bytes, one to a character, since a file's name need not be UTF-8.
 
-const FOLDER = "folder";
+export const FOLDER = "folder";
 
 /** What `setup` made: each path with its size and time. Its folders, and those above them, are there too. */
 export type Inventory = Map<string, string>;
@@ -36,24 +36,28 @@ export function takeInventory(top: string, roots: string[]): Inventory {
   return inventory;
 }
 
-/** Removes all that is not in the inventory from among the untracked paths. Returns whether the rest is as it was made. */
-export function prune(top: string, untracked: string[], inventory: Inventory): boolean {
+/** Removes the untracked paths that are in neither inventory, or have changed. Returns whether all that `setup` made is left. */
+export function prune(top: string, untracked: string[], inventory: Inventory, carried: Inventory): boolean {
   let missing = 0;
   for (const stamp of inventory.values()) missing += Number(stamp !== FOLDER);
   const visit = (path: string): void => {
-    const stamp = inventory.get(path);
+    const stamp = inventory.get(path) ?? carried.get(path);
     if (stamp === undefined || stamp !== stampAt(top, path)) remove(onDisk(top, path));
     else if (stamp === FOLDER) entriesOf(top, path).forEach(visit);
-    else missing -= 1;
+    else if (inventory.has(path)) missing -= 1;
   };
   untracked.forEach(visit);
   return missing === 0;
 }
 
 /** Not by ctime, which changes when a package manager links the same file into another checkout. */
+export function stampOf(stats: Stats): string {
+  return stats.isDirectory() ? FOLDER : `${stats.mode}.${stats.size}.${Math.round(stats.mtimeMs)}`;
+}
+
 function stampAt(top: string, path: string): string | undefined {
   const stats = ifExists(() => lstatSync(onDisk(top, path)));
-  return stats && (stats.isDirectory() ? FOLDER : `${stats.mode}.${stats.size}.${stats.mtimeMs}`);
+  return stats && stampOf(stats);
 }
 
 function entriesOf(top: string, folder: string): string[] {

@@ -8,9 +8,9 @@ import { Repository } from "./repository.ts";
 
 /** The branch that a run is on or left its work on, even if the person has gone to another. */
 export async function missionBranch(repository: Repository): Promise<string> {
-  const left = new Journal(repository.root).branch;
+  const [left, current] = [new Journal(repository.root).branch, await repository.currentBranch()];
   // A branch that has been renamed or deleted leaves its work to the one that is checked out.
-  return left !== undefined && (await repository.commitAt(left)) ? left : repository.currentBranch();
+  return left !== undefined && left !== current && (await repository.commitAt(left)) ? left : current;
 }
 
 export async function isOffBranch(root: string): Promise<boolean> {

@@ -121,9 +121,10 @@ export class Repository {
     await this.git([...settings.flatMap((one) => ["-c", one]), ...fetch]);
   }
 
-  /** Deletes the mission's refs, or those under one name. */
-  release(name = ""): Promise<void> {
-    return deleteRefs(this.commonDir, `${this.refs}/${name}`);
+  /** Deletes one of the mission's refs, those in a folder that ends in a slash, or all. */
+  async release(name = ""): Promise<void> {
+    const ref = `${this.refs}/${name}`;
+    await (ref.endsWith("/") ? deleteRefs(this.commonDir, ref) : this.git(["update-ref", "-d", ref]));
   }
 
   /** A partial clone fetches blobs when it needs them, and a checkout with no remote can't. */
