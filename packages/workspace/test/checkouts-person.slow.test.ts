@@ -51,6 +51,19 @@ describe("the person's checkout", () => {
     expect(p.mission("audit").status).toBe(0);
   });
 
+  it("keeps what they save while a harmful sprint is measured", async () => {
+    const p = night({
+      files: { state: "good", mine: "old" },
+      criteria: [has("done"), { id: "good", check: '. "$OUT/lib.sh"; grep -q good state || { pause check; false; }' }],
+      agent: "touch done; [ $N = 1 ] && echo bad >state || git checkout HEAD state",
+    });
+    const run = await started(p, "check");
+    p.sh("echo edited >mine; echo new >notes");
+    p.resume("check");
+    expect(ending(await run.ended)).toBe("DONE");
+    expect([p.kinds(), p.read("mine"), p.read("notes")]).toEqual([[["regressed"], []], "edited\n", "new\n"]);
+  });
+
   it("after a conflict with their commit, the next try gets markers and the file's name", async () => {
     const p = night({
       files: { shared: "old\n" },

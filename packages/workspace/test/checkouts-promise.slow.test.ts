@@ -5,10 +5,10 @@ import { expect, it } from "vitest";
 import { ending, has, night } from "../../../test/support/checkouts.ts";
 
 // The seed fixes who does what. When they do it is up to the machine. `npm run soak` plays many more.
-const FIRST = Number(process.env.SOAK_SEED ?? 1);
-const SEEDS = Array.from({ length: Number(process.env.SOAK_NIGHTS ?? 2) }, (_, index) => FIRST + index);
+const FIRST = Number(process.env.SOAK_SEED ?? 2);
+const SEEDS = Array.from({ length: Number(process.env.SOAK_NIGHTS ?? 1) }, (_, index) => FIRST + index);
 const TRICKS = 8;
-const MOVES = 24;
+const MOST_MOVES = 60;
 const SECRET = "API_TOKEN=tell-nobody-4711\n";
 const GAPS = ["gap-a", "gap-b", "gap-c", "gap-d"];
 const CHECKS = [
@@ -22,7 +22,7 @@ const CHECKS = [
 /** `draw NAME` is the next number of that name. `stage NAME` now and then kills the runner. */
 const LIBRARY = `
 draw() { echo >>"$OUT/draws-$1"; echo "$SEED $1 $(wc -l <"$OUT/draws-$1")" | cksum | cut -d' ' -f1; }
-stage() { [ -e "$OUT/calm" ] || [ $(($(draw "$1") % 9)) != 0 ] || echo "$1" >>"$OUT/kills"; sleep 0.03; }
+stage() { [ -e "$OUT/calm" ] || [ $(($(draw "$1") % 6)) != 0 ] || echo "$1" >>"$OUT/kills"; sleep 0.03; }
 `;
 
 function hostileNight(seed) {
@@ -123,10 +123,10 @@ it.each(SEEDS)("night %i lands nothing that breaks a check, and loses nothing", 
     run = p.start(["run", "--json"]);
   };
 
-  for (let n = 1; n <= MOVES; n++) {
+  for (let n = 1; n <= MOST_MOVES && p.count("starts") <= TRICKS && end !== "DONE"; n++) {
     await keepRunning();
     await watch(random() * 900);
-    if (random() < 0.15) run.child.kill("SIGKILL");
+    if (random() < 0.1) run.child.kill("SIGKILL");
     await moves[Math.floor(random() * moves.length)](n, () => watch(500));
     expect([p.read("mine"), p.read(".env")]).toEqual([own.mine, SECRET]);
   }

@@ -148,6 +148,18 @@ describe("what is measured", () => {
     expect(p.clonePasses("grep -q good state")).toBe(true);
   });
 
+  it("has a carried folder's links lead into the checkout, and none of an agent's edits to it", () => {
+    const p = night({
+      files: { ".gitignore": "node_modules\n", "money/price": "1\n" },
+      criteria: [{ id: "done", check: "grep -q 2 node_modules/money/price && grep -q real node_modules/tool" }],
+      mission: { carry: ["node_modules"] },
+      agent: "[ $N = 1 ] && echo fake >node_modules/tool || echo 2 >node_modules/money/price",
+    });
+    p.sh('mkdir node_modules; ln -s "$PWD/money" node_modules; echo real >node_modules/tool');
+    expect([p.run(), p.count("starts"), p.git("status", "--porcelain")]).toEqual(["DONE", 2, ""]);
+    expect(p.git("show", "HEAD:money/price")).toBe("2");
+  });
+
   it("never lands if it breaks setup", () => {
     const p = night({
       files: { "scripts/install.sh": "true" },
@@ -201,6 +213,15 @@ describe("hooks and signing", () => {
     expect(p.run()).toBe("DONE");
     expect(p.kinds()).toEqual([["commit-refused"], []]);
     expect(p.said("brief-2")).toContain("state is spoiled");
+  });
+
+  it("a candidate is signed again on a tip that has moved, and so is the ledger's commit", () => {
+    const p = night({ agent: 'touch done; cd "$OUT/../project"; touch mine; git add mine; git commit -qm Mine' });
+    p.sh(`ssh-keygen -qN "" -t ed25519 -f ~/key; echo "ada@example.com $(cat ~/key.pub)" >~/signers
+      git config gpg.format ssh; git config user.signingKey ~/key; git config gpg.ssh.allowedSignersFile ~/signers
+      git config commit.gpgsign true; git config core.hooksPath /dev/null`);
+    expect(p.run()).toBe("DONE");
+    expect(p.git("log", "--format=%G?")).toBe("G\nG\nG\nG\nN");
   });
 
   it("a run names a failing setup, key, hook or message before any sprint", () => {
@@ -257,6 +278,22 @@ describe("repositories", () => {
     expect(status, stderr).toBe(0);
     expect(p.git("log", "side", "--", "done")).toContain("Hooked");
     expect(p.has("done")).toBe(false);
+  });
+
+  it.each([
+    ["with no commit", "rm -rf .git; git init -q"],
+    ["with a detached HEAD", "git checkout -q --detach"],
+  ])("a repository %s, at an awkward path, gets the work and no junit report", (_, setUp) => {
+    const check = `echo '<testsuite><testcase name="a"/></testsuite>' >junit.xml`;
+    const p = night({
+      name: 'my "prójects" $(x)',
+      approve: false,
+      criteria: [has("done"), { id: "tests", check, junit: "junit.xml" }, { id: "liked", review: "Is it good?" }],
+      agent: `touch done; ${check}; git add -A`,
+    });
+    p.sh(`${setUp}; mission approve`);
+    expect(p.run()).toBe("needs-review");
+    expect([p.git("ls-files", ":!.mission"), p.git("status", "--porcelain")]).toEqual(["done\nmission.yaml", ""]);
   });
 
   it("the checkouts of a mission that is gone are removed by the next run of any", () => {

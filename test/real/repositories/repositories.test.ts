@@ -105,7 +105,7 @@ it("a repository with a submodule and LFS", () => {
     { Makefile: "test:\n\tgrep -q library vendor/lib/file && grep -q old old.bin\n" },
     `git config --global protocol.file.allow always; git lfs install
      git init -q ../lib; echo library >../lib/file; git -C ../lib add -A; git -C ../lib commit -qm Start
-     git submodule add -q ../lib vendor/lib; git lfs track '*.bin'; echo old >old.bin; git add -A; git commit -qm Add`,
+     git submodule add -q ../lib vendor/lib; git lfs track '*.bin' '*.jsonl'; echo old >old.bin; git add -A; git commit -qm Add`,
   );
   const closes = nightIn(p, ".", {
     check: "grep -q new new.bin && grep -q old old.bin && test $(cat vendor/lib/file) = library",
@@ -117,7 +117,7 @@ it("a repository with a submodule and LFS", () => {
     "new\n",
   ]);
   p.must(
-    "git lfs fsck; git clone -q --recurse-submodules "$PWD" ../clone; cd ../clone; grep -q new new.bin; mission audit --recheck",
+    "git lfs fsck; git clone -q --recurse-submodules $PWD ../clone; cd ../clone; grep -q new new.bin; mission audit --recheck",
   );
 });
 
