@@ -13,7 +13,7 @@ import { LEDGER_PATH, MISSION_FILE } from "../root.ts";
 import type { RunLease } from "../run-lease.ts";
 import { sprintFile } from "../sprint-files.ts";
 import { type Comparison, noteUncommitted, readUncommitted, repositoryAround } from "./uncommitted.ts";
-import { pathsOf, type WorkingTree } from "./working-tree.ts";
+import { type Change, pathsOf, type WorkingTree } from "./working-tree.ts";
 
 const LEFTOVERS = "leftovers.json";
 /** For a commit with no hooks, where only a signing program can take long. */
@@ -28,6 +28,8 @@ const WAITING = "A hook or a signing program may be waiting for a person.";
 /** The commits that a run makes in the person's checkout. */
 export class Commits {
   readonly tree: WorkingTree;
+  /** How the newest commit of work left the files. */
+  status: Change[] | undefined;
   readonly #home: Home;
   readonly #lease: RunLease;
   readonly #warn: (text: string) => void;
@@ -126,6 +128,7 @@ export class Commits {
   /** Finds what was ignored when a sprint began, and takes back the agent's own `git add` of it. */
   async holdBackIgnored(start: string | undefined): Promise<void> {
     const { tree } = this;
+    if (tree.ignored.isEmpty) return;
     const staged = (await tree.staged(start)).filter(({ path }) => !isMissionRecord(path));
     if (tree.ignored.vanished().length > 0)
       await tree.ignored.findEdited(pathsOf([...staged, ...(await tree.pending()).work]), start);
@@ -150,7 +153,8 @@ export class Commits {
     const { tree } = this;
     let refusal: string | undefined;
     for (let tried = 0; ; tried++) {
-      const { heldBack, records, work: all } = await tree.pending();
+      this.status = await tree.status();
+      const { heldBack, records, work: all } = await tree.pending(this.status);
       const work = all.filter(({ path }) => only?.has(path) ?? true);
       tree.ignored.remember(pathsOf(heldBack));
       const failure = await tree.stage({ work, records });
@@ -191,6 +195,6 @@ export class Commits {
     if (this.tree.ignored.holdsBack(path, false))
       return `${path} holds a file that git ignored, which may be a secret.`;
     if (this.#refusal) return `Git refused the commit: ${this.#refusal.slice(-LONGEST_CAUSE)}`;
-    return "Git has them as assume-unchanged or skip-worktree, or they changed after the commit.";
+    return "They changed after the last commit, or git has them as assume-unchanged or skip-worktree.";
   }
 }

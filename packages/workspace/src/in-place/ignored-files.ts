@@ -57,6 +57,10 @@ export class IgnoredFiles {
     this.#origins = new Map(files.map(([path, identity]) => [identity, path]));
   }
 
+  get isEmpty(): boolean {
+    return this.#identities.size === 0;
+  }
+
   dropCopies(): void {
     rmSync(join(this.#safe.path, COPIES), { recursive: true, force: true });
   }

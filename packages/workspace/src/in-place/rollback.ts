@@ -26,7 +26,7 @@ export async function revert(tree: WorkingTree, before: string, changes: GitPath
   const putAside = (path: string): boolean => move(top, path, join(aside, path)) && Boolean(setAside.add(path));
   const isRevertible = ({ path }: GitPath): boolean => !isMissionRecord(path) && path !== tree.pathOf(MISSION_FILE);
 
-  const status = (await tree.status({ ignored: true })).filter(isRevertible);
+  const status = (await tree.status()).filter(isRevertible);
   const { work, heldBack } = await tree.pending(status);
   const { files, differing } = await compareWithHead(top);
   const target = await listCommit(top, before);

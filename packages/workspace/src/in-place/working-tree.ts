@@ -73,10 +73,10 @@ export class WorkingTree {
     return unfinishedOperations(this.top, this.gitDir);
   }
 
-  /** With `ignored`, a folder that is ignored as a whole is one row. Its path ends in a slash, as a nested repository's does. */
-  async status({ ignored = false }: { ignored?: boolean } = {}): Promise<Change[]> {
-    const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
-    const rows = await git(this.top, [...args, ...(ignored ? ["--ignored=matching"] : [])], { encoding: RAW });
+  /** A folder that is ignored as a whole is one row. Its path ends in a slash, as a nested repository's does. */
+  async status(): Promise<Change[]> {
+    const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames"];
+    const rows = await git(this.top, [...args, "--ignore-submodules=dirty"], { encoding: RAW });
     return nulSeparated(rows).map((row) => ({
       ...gitPath(row.slice(3)),
       isStaged: /^[^ ?!]/.test(row),
@@ -84,6 +84,13 @@ export class WorkingTree {
       isUntracked: row[0] === "?",
       isIgnored: row[0] === "!",
     }));
+  }
+
+  /** Whether every file is known to be as HEAD has it. That spares listing them all, in most sprints. */
+  async isClean(status: Change[]): Promise<boolean> {
+    if (!status.every((change) => isOutsideGit(change) || isMissionRecord(change.path))) return false;
+    // Status doesn't answer for a submodule, or for an assume-unchanged or skip-worktree file.
+    return !/(^|\0)([^H]|H 160000)/.test(await git(this.top, ["ls-files", "-z", "-v", "--stage"], { encoding: RAW }));
   }
 
   async pending(status?: Change[]): Promise<Pending> {

@@ -17,7 +17,15 @@ import { POLL_MS } from "@mission-ledger/system/pause";
 import { endProcesses } from "@mission-ledger/system/strays";
 import type { Observed } from "@mission-ledger/tick/observed";
 import { globSync } from "tinyglobby";
-import { differences, fingerprint, isLog, type Listing, listCheckout } from "../fingerprint.ts";
+import {
+  differences,
+  fingerprint,
+  isLog,
+  isMissionRecord,
+  type Listing,
+  listCheckout,
+  listCommit,
+} from "../fingerprint.ts";
 import { NO_HANDOUTS, writeHandouts } from "../handouts.ts";
 import type { Home } from "../home.ts";
 import { measure } from "../measure/assess.ts";
@@ -53,8 +61,8 @@ interface SprintAtWork {
   guard: LedgerGuard | undefined;
   stage: Stage;
   timer?: NodeJS.Timeout;
-  /** Absent after a crash. `tree` is what a rollback returns to, if there may be one. */
-  before?: { state: ApprovedState; files: Listing; tree: string | undefined };
+  /** Absent after a crash. With no `files`, they were HEAD's. `tree` is what a rollback returns to, if there may be one. */
+  before?: { state: ApprovedState; files: Listing | undefined; tree: string | undefined };
   /** What the guards found, once they have been applied. */
   findings?: Finding[];
 }
@@ -195,14 +203,14 @@ export class InPlace implements Workspace {
     await this.#commits?.ledger(`the start of sprint ${shortId(id)}`);
     const guard = this.#ledgerGuard(lease);
     await guard?.begin();
-    const status = await this.#commits?.tree.status({ ignored: true });
+    const [status, position] = await Promise.all([this.#commits?.tree.status(), tree?.position()]);
     const ignored = tree && status ? tree.ignored.begin(pathsOf(status.filter(isOutsideGit))) : [];
     // Only a fresh report says how things stood before the sprint. Uncommitted work is part of that.
     const mayRevert = tree && status && state.approval.mission.rollback && freshReport(state);
     if (mayRevert) await tree.stage(await tree.pending(status));
     const before = {
       state,
-      files: await this.#list(),
+      files: position?.head && status && (await tree?.isClean(status)) ? undefined : await this.#list(),
       tree: mayRevert ? await git(tree.top, ["write-tree"]) : undefined,
     };
     const journal: Journal = {
@@ -210,12 +218,13 @@ export class InPlace implements Workspace {
       gap: gap ?? "",
       kept: keepFiles(home, state, safe),
       exchange: mkdtempSync(join(tmpdir(), "mission-sprint-")),
-      git: tree && {
-        ...(await tree.position()),
-        commits: status !== undefined,
-        ignored,
-        wasMidOperation: (await tree.unfinished()).length > 0,
-      },
+      git: tree &&
+        position && {
+          ...position,
+          commits: status !== undefined,
+          ignored,
+          wasMidOperation: (await tree.unfinished()).length > 0,
+        },
       startedAt: Date.now(),
     };
     saveJournal(safe, journal);
@@ -294,19 +303,24 @@ export class InPlace implements Workspace {
   async #takeStock({ journal, before }: SprintAtWork): Promise<{ changed: string[]; leftOut: string[] }> {
     const { lease, commits } = await this.#hold();
     if (!commits || !journal.git?.commits) {
-      const changed = before ? differences(before.files, await this.#list()) : [];
+      const changed = before?.files ? differences(before.files, await this.#list()) : [];
       // `sprint exec` on a dirty tree.
       if (lease.top && before?.state.approval.mission.commit)
         noteUncommitted(lease.top, lease.safe, { leftOut: changed });
       return { changed, leftOut: [] };
     }
     const { tree } = commits;
-    const [now, status] = await Promise.all([compareWithHead(tree.top), tree.status({ ignored: true })]);
+    const status = commits.status ?? (await tree.status());
+    const written = tree.ignored.writtenSince(pathsOf(status.filter(isOutsideGit)), journal.startedAt);
+    if (before && !before.files && (await tree.isClean(status))) {
+      const changed = pathsOf(await tree.staged(journal.git.head)).filter((path) => !isMissionRecord(path));
+      return { changed, leftOut: noteUncommitted(tree.top, lease.safe, { owed: [], leftOut: written }) };
+    }
+    const now = await compareWithHead(tree.top);
     const isRecent = (path: string): boolean => (changedAt(join(tree.top, path)) ?? 0) >= journal.startedAt;
     const changed = before
-      ? differences(before.files, now.files)
+      ? differences(before.files ?? (await listCommit(tree.top, journal.git.head)), now.files)
       : [...pathsOf((await tree.pending(status)).work), ...[...now.differing].filter(isRecent)];
-    const written = tree.ignored.writtenSince(pathsOf(status.filter(isOutsideGit)), journal.startedAt);
     return { changed, leftOut: commits.noteOwed(now, changed, written) };
   }
 
@@ -337,7 +351,8 @@ export class InPlace implements Workspace {
       const detail = "The files are as they were, but git refused the revert's commit, so HEAD is not.";
       findings.push({ kind: "not-reverted", files: inHead, detail });
     }
-    const remaining = changed.filter((path) => now.files.get(path) !== before.files.get(path));
+    const was = before.files ?? (await listCommit(commits.tree.top, before.tree));
+    const remaining = changed.filter((path) => now.files.get(path) !== was.get(path));
     if (remaining.length > 0) {
       const detail = "Git reverts nothing in another repository, or in an assume-unchanged or skip-worktree file.";
       findings.push({ kind: "not-reverted", files: remaining, detail });
