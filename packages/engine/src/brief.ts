@@ -255,7 +255,10 @@ function rules({ state, mission, gap, room }: Page): string[] {
     ["## Read these first", mission.context, 400],
     [
       `## Must stay passing${mission.rollback ? "\n\nA change that breaks one of these is not kept." : ""}`,
-      keep.map(({ id, check, measure, target }) => [id, check ?? measure, target].filter(Boolean).join(": ")),
+      keep.map(
+        ({ id, check, measure, target, junit }) =>
+          `${joined([id, check ?? measure], ": ")}${target && !junit ? ` (target ${target})` : ""}`,
+      ),
       500,
     ],
     [

@@ -175,8 +175,10 @@ function scriptCriterion(
   }
   if (/\breact-scripts test\b/.test(script)) return { ...named, check: withArgs("--watchAll=false") };
   // Added arguments go to the script's last command. A runner that stops early would seem to have lost tests.
+  // Mocha takes the last reporter that it is given.
+  const options = script.replace(/(\bmocha\b.*) --reporter[ =]\w+/, "$1");
   const last =
-    named.id !== "tests" || /reporter|outputFile|--bail|NODE_OPTIONS|\bcd /.test(script)
+    named.id !== "tests" || /reporter|outputFile|--bail|NODE_OPTIONS|\bcd /.test(options)
       ? ""
       : (script.split("&&").at(-1) ?? "");
   const endsIn = (runner: string): boolean =>

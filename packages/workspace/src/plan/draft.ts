@@ -170,7 +170,8 @@ function merged(starter: AnyWrittenMission, draft: AnyWrittenMission, tests: str
     ...starter,
     ...draft,
     version: 2,
-    criteria: [...lacking, ...draft.criteria],
+    // The project's suite now fails on the new tests too. Worked on first, it would be the whole job in one sprint.
+    criteria: [...draft.criteria, ...lacking],
     protect: [...new Map(protect.map((entry) => [JSON.stringify(entry), entry])).values()],
     constraints: [...new Set([...(starter.constraints ?? []), ...(draft.constraints ?? [])])],
   };
@@ -225,6 +226,7 @@ criteria:
     [
       "- Prefer a `check` that runs a new acceptance test of yours. Use `judge` only for what no command can decide.",
       "- Put tests in new files, beside the project's own and in their style. They will be protected, so nobody can correct them: test what was asked for, through names that the `description` gives, and see each fail for the right reason.",
+      "- The project's own suite may fail on your tests until all parts are built. That holds up none of them.",
       "- At least one criterion must fail today. Commands run with `sh` in a fresh checkout of the commit.",
       "- Nobody can answer questions. Make the reasonable assumption, and state it in the `description`.",
     ].join("\n"),
