@@ -83,3 +83,11 @@ it("`plan` takes an agent as a mission file would name it", () => {
 
   expect(parse(repo.read("mission.yaml")).agent).toEqual({ acp: "mine --acp", allow: ["make"] });
 });
+
+it("`approve` warns that a budget in tokens may not hold an ACP agent", () => {
+  const mission = { version: 2, criteria: [{ id: "never", check: "exit 1" }], agent: { acp: "mine --acp" } };
+  const warningsAt = (budget) => project({ mission: { ...mission, budget }, approve: false }).json("approve").warnings;
+
+  expect(warningsAt({ tokens: 1000 })).toEqual([expect.stringContaining("lower bound")]);
+  expect(warningsAt({ sprints: 5 })).toEqual([]);
+});

@@ -1,4 +1,5 @@
 import { join, posix } from "node:path";
+import { costWarning } from "@mission-ledger/agents/choose";
 import { agentsOf } from "@mission-ledger/core/approval";
 import { oneLine } from "@mission-ledger/core/plain";
 import { isSame } from "@mission-ledger/core/same";
@@ -73,7 +74,10 @@ export function missionWarnings(
     return found.flatMap((trap) => (trap ? `${criterion.id} ${trap}` : []));
   });
   const unmatched = pinning.unmatched.map((pattern) => `No file matches the protected path ${pattern}.`);
-  return [...unprotected(root, mission, pinning), ...unmatched, ...traps];
+  // A shell agent may well report its cost, so only `run` reminds the person of that.
+  const hasAcp = [...agentsOf(mission), mission.judge].some((spec) => typeof spec === "object" && "acp" in spec);
+  const cost = (hasAcp && costWarning(mission)) || [];
+  return [...unprotected(root, mission, pinning), ...unmatched, ...traps].concat(cost);
 }
 
 /** An agent that can edit a check's script or configuration can make the check pass. */

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests against the real claude, codex and pi programs, with a stand-in for the model. Arguments go to vitest.
+# Tests against the real agent hosts, with a stand-in for the model. Arguments go to vitest.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/hosts
