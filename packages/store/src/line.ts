@@ -46,7 +46,7 @@ const NOT_JSON: [sign: RegExp, cause: string][] = [
   [/\}\r+\{/, "it ends in a lone carriage return, not a newline"],
 ];
 /** Compiling a schema takes longer than checking this many lines without it. */
-const LINES_BEFORE_COMPILING = 200;
+const LINES_BEFORE_COMPILING = 50;
 
 /** The line of an event whose parents are `prev`. Throws `BadLine` if no line can hold it. */
 export function writeLine(event: Unchained, prev: string[]): string {
@@ -89,12 +89,19 @@ function isTooLong(line: string): boolean {
 function verifiedObject(text: string): object {
   const value = parsed(text);
   if (typeof value !== "object" || value === null || !("hash" in value)) throw new BadLine("it is not an event");
-  if (nestsTooDeep(value)) throw tooDeep();
+  if (bracketsIn(text) > MAX_NESTING && nestsTooDeep(value)) throw tooDeep();
   // As writers lay a line out, its own bytes are what was hashed. Any other layout is put in canonical form first.
   if (value.hash === sha256(`{${text.slice(HASH_FIRST_LENGTH)}`)) return value;
   const { hash, ...hashed } = value;
   if (hash === sha256(stringify(hashed))) return value;
   throw new BadLine("its hash does not match its content");
+}
+
+/** A line can't nest deeper than this, and counting takes a fraction of the time that walking its value does. */
+function bracketsIn(text: string): number {
+  let count = 0;
+  for (const bracket of "{[") for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) count++;
+  return count;
 }
 
 function parsed(text: string): unknown {

@@ -32,5 +32,7 @@ export function accept(...events: MissionEvent[]): Decision {
 
 /** Drops the keys that are undefined, so that an event equals what is read back from its line. */
 export function present<Data extends object>(data: Data): Data {
-  return Object.fromEntries(Object.entries(data).filter(([, value]) => value !== undefined)) as Data;
+  const kept = {} as Data;
+  for (const key in data) if (data[key] !== undefined) kept[key] = data[key];
+  return kept;
 }
