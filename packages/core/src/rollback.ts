@@ -51,10 +51,9 @@ function isBroken(state: MissionState, was: Result | undefined, is: Result): boo
 }
 
 /** The newest report may be of an earlier baseline. A criterion that has changed since then has no trend yet. */
-function lastResults({ report, baseline, trends }: MissionState): Result[] {
-  const results = report?.results ?? [];
-  if (report?.baseline === baseline?.id) return results;
-  return results.filter((result) => trends.some(({ criterion }) => criterion === result.criterion));
+function lastResults({ report, trends }: MissionState): Result[] {
+  const known = new Set(trends.map(({ criterion }) => criterion));
+  return report?.results.filter(({ criterion }) => known.has(criterion)) ?? [];
 }
 
 export function isHarm(kind: string): boolean {

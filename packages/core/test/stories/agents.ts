@@ -1,4 +1,4 @@
-import { nextRetry } from "@mission-ledger/core/agents";
+import { agentLevel, nextRetry } from "@mission-ledger/core/agents";
 import { patienceLeft } from "@mission-ledger/core/patience";
 import { describe, expect, it } from "vitest";
 import { minutesIn, START, story, story2 } from "../story.ts";
@@ -98,6 +98,18 @@ describe("an abort in version 2", () => {
   });
 });
 
+describe("an abort in version 1", () => {
+  it("keeps its throttles through a lift, and quotes the note if the host gave no error", () => {
+    const night = story({ maxAborted: 1 })
+      .turn(throttled(1))
+      .turn({ ...ABORTED, note: "Hello", findings: [{ kind: "denied" }] });
+    expect([night.next().reason, night.lift().state.throttles]).toEqual([
+      "1 sprint in a row aborted. The last: Hello",
+      1,
+    ]);
+  });
+});
+
 describe("an interrupted sprint", () => {
   it("uses no try and no patience, and is no failure of the agent", () => {
     const night = story2({ failing: ["a", "b"], maxAborted: 1 }).turns(3, { interrupted: true });
@@ -174,6 +186,24 @@ describe("a list of agents", () => {
   it("doubles each agent's throttle by itself", () => {
     const night = listed(2).turn(throttled(1)).turn().at(minutesIn(1)).do("startSprint");
     expect(secondsUntil(night, nextRetry(night.state, night.state.sprints[0].id, night.now, START))).toBe(2);
+  });
+
+  it("doubles the throttle of the sprint's own agent, among several open", () => {
+    const night = listed(2, { failing: ["a", "b"], parallel: 2 })
+      .fill()
+      .finish("a", throttled(1))
+      .fill();
+    const waits = night.state.sprints.map(({ id }) => secondsUntil(night, nextRetry(night.state, id, START, START)));
+    expect(waits).toEqual([2, 1]);
+  });
+
+  it("moves a gap once for a goal that two branches gave up, and no further than the last", () => {
+    const night = listed(3).derive().exhaust();
+    const retired = () => night.branch().do("retireGoal");
+    expect(agentLevel(retired().merge(retired()).state, "lint")).toBe(1);
+    const [ahead, behind] = [retired().do("evaluate").derive(), night.branch().hint().hint().hint().do("retireGoal")];
+    expect(agentLevel(ahead.merge(behind).state, "lint")).toBe(1);
+    expect(agentLevel(listed(2).turns(7).state, "lint")).toBe(1);
   });
 
   it("takes a shorter list at any moment", () => {

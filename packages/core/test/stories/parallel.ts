@@ -126,7 +126,7 @@ describe("parallel sprints", () => {
       .finish("a", { ...ABORTED, retryAt: minutesIn(20) })
       .finish("b", { ...ABORTED, retryAt: minutesIn(5) });
     expect(night.fill().next().until).toBe(minutesIn(20));
-    expect(night.finish("c").fill().next().until).toBe(minutesIn(20));
+    expect(night.finish("c").fill().next().reason).toBe(`The agent is throttled until ${minutesIn(20)}.`);
     expect(
       wide(2)
         .fill()
@@ -138,6 +138,18 @@ describe("parallel sprints", () => {
 });
 
 describe("a sprint that is out of time", () => {
+  it("waits to land by itself, and not once another branch has closed it", () => {
+    const night = wide(2).fill();
+    const waiting = { sprint: "#S2", reason: "Busy" };
+    expect(
+      night
+        .branch()
+        .forge("sprint.waiting", waiting, { v: 2 })
+        .state.sprints.map((one) => one.waiting),
+    ).toEqual([undefined, { reason: "Busy", files: [] }]);
+    expect(night.finish("b").forge("sprint.waiting", waiting, { v: 2 }).fill().next().action).toBe("WAIT");
+  });
+
   it("doesn't expire while its runner measures it, and the wait is never in the past", () => {
     const night = story2().fill().at(minutesIn(31)).later(20);
     const attended = night.state.sprints.map(({ id }) => id);

@@ -72,6 +72,12 @@ describe("the rollback rule", () => {
     ]);
   });
 
+  it("finds no harm in a criterion that has never been measured", () => {
+    const night = opened();
+    night.approve({ mission: { ...night.mission, criteria: [...night.mission.criteria, { id: "new" }] } });
+    expect(findingsOf(night, { criterion: "new", passed: false })).toBeUndefined();
+  });
+
   it("refuses to record harm as landed, and takes nobody's word for harm beside results", () => {
     expect(opened().refusal("closeSprint", { results: readings(BROKEN), landed: true })).toBe(
       "must-not-land: Sprint S1 can't land: by its own results it breaks tests.",

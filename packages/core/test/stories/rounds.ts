@@ -70,6 +70,28 @@ describe("rounds", () => {
     expect(night.turn().run().next().cause).toBe("goals-failed");
   });
 
+  it("count a goal in which an agent worked on any gap", () => {
+    const night = story2({ failing: ["a", "b"], maxRetired: 1, attemptsPerGap: 1 })
+      .turn()
+      .turn({ outcome: "aborted" });
+    expect(night.run().next()).toMatchObject({ cause: "goals-failed", goal: "#G1" });
+  });
+
+  it("forget a retirement once a later one has failed on all that it did", () => {
+    const night = story2({ failing: ["a", "b"], passing: ["r"], gapsPerGoal: 2 }).look({ breaks: ["r"] });
+    expect(night.derive({ top: 1 }).retire().derive().retire().shown.retirements).toEqual([
+      { goal: "#G2", open: ["r", "a"] },
+    ]);
+  });
+
+  it("leave no trace in a version 1 mission's state", () => {
+    expect(story({ values: { errors: 9 } }).run().state).not.toHaveProperty("bests");
+  });
+
+  it("give a gap outside the goal all its tries", () => {
+    expect(triesLeft(story2({ failing: ["a", "b"], gapsPerGoal: 1 }).turn().state, "b")).toBe(2);
+  });
+
   it("count down a gap's tries", () => {
     const night = story2({ failing: ["a", "b"] });
     const left = () => [triesLeft(night.state, "a"), triesLeft(night.state, "b")];
@@ -281,6 +303,17 @@ describe("a judged criterion", () => {
     expect(night.state.unjudged).toBeUndefined();
     expect(night.turn().state.unjudged).toEqual(["clear"]);
     expect(verdict(night, false).state.unjudged).toEqual([]);
+  });
+
+  it("is owed none for work that didn't land, and keeps its own beside another's", () => {
+    const night = story2({ failing: ["lint"], judged: ["clear", "short"] })
+      .turn()
+      .turn({ landed: false });
+    expect(night.state.unjudged).toBeUndefined();
+    expect(verdict(night.turn({ landed: true }), true).state.unjudged).toEqual(["short"]);
+    night.assess({ results: [...night.results, { criterion: "short", passed: false }] });
+    expect(night.assess().data.results.map(({ passed }) => passed)).toEqual([false, true, false]);
+    expect(verdict(judged(), true).state.unjudged).toEqual([]);
   });
 
   it("costs money from the budget, and no sprint", () => {

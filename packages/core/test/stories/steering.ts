@@ -163,6 +163,15 @@ describe("a skip", () => {
     expect(night.lift().derive().gaps).toEqual(["b"]);
   });
 
+  it("is undone by a lift that names the block's goal", () => {
+    const night = story2().turn().skip("lint").run();
+    expect(night.lift(night.next().goal).next().action).toBe("DERIVE_GOAL");
+  });
+
+  it("means nothing for a criterion that another branch took out", () => {
+    expect(two().forge("gap.skipped", { gap: "gone" }, { v: 2 }).state.skipped).toBeUndefined();
+  });
+
   it("holds a regression too, which then fails no other goal", () => {
     const night = story2({ passing: ["tests"] })
       .look({ breaks: ["tests"] })
@@ -255,6 +264,11 @@ describe("a version 2 approval", () => {
     expect(passedAfter({ mission: { ...before.mission, protect: [] }, pins: {} })).toEqual(["green"]);
     expect(passedAfter({ ...wider, pins: { test: "new" } })).toEqual([]);
     expect(mentions(before.newBaseline(), "errors")).toEqual(["hints", "escalated", "attempts"]);
+  });
+
+  it("differs from version 1's, whose new baseline forgets every pass and keeps the notes", () => {
+    const night = story({ passing: ["tests"] }).turn();
+    expect(night.approve(edited(night, "lint")).state).toMatchObject({ passed: [], attempts: [{ gap: "lint" }] });
   });
 
   it("leaves nothing of version 2 to steer a mission that goes back to version 1", () => {
