@@ -1,4 +1,5 @@
-// npm run soak [-- SEED]: 200 sprints with a misbehaving agent while `mission run` is killed at random. Linux only.
+// npm run soak [-- SEED [VERSION]]: 200 sprints with a misbehaving agent while `mission run` is killed at random. Linux only.
+// Without a version it does so in place and in private checkouts, and then plays nights with a person at work too.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -8,15 +9,17 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
-const SPRINTS = 200;
+const SPRINTS = Number(process.env.SOAK_SPRINTS ?? 200);
 /** The last sprints run in one process, since only a long life can show memory growing. */
-const KILLED_UNTIL = 120;
+const KILLED_UNTIL = SPRINTS * 0.6;
+const NIGHTS = 20;
 const MOST_LOCAL_MB = 25;
 const MOST_GROWTH = 1.25;
 /** V8 enlarges its young generation once, at a moment of its choosing, and that step would pass for a leak. */
 const FIXED_NURSERY = "--max-semi-space-size=1";
 
 const seed = Number(process.argv[2] ?? Date.now() % 100_000);
+const version = Number(process.argv[3] ?? 1);
 let draw = seed + 1;
 function random() {
   draw = (draw * 48_271) % 2_147_483_647;
@@ -37,24 +40,24 @@ function read(path) {
   }
 }
 const ledgerLines = () =>
-  read(join(root, ".mission/ledger.jsonl"))
+  (read(join(root, ".git/mission-ledger/run-/ledger.jsonl")) || read(join(root, ".mission/ledger.jsonl")))
     .split("\n")
     .slice(0, -1)
     .filter((line) => line.startsWith("{"));
 const started = () => read(join(out, "started")).split("\n").slice(0, -1);
 
-console.log(`Seed ${seed}, in ${out}`);
+console.log(`Seed ${seed}, version ${version}, in ${out}`);
 mkdirSync(join(root, "test"), { recursive: true });
 writeFileSync(join(out, "mission"), `#!/bin/sh\nexec "${process.execPath}" "${cli}" "$@"\n`, { mode: 0o755 });
 writeFileSync(join(root, "test/check.sh"), "false\n");
 writeFileSync(
   join(root, "mission.yaml"),
-  `mission: Never end
+  `${version === 2 ? "version: 2\n" : ""}mission: Never end
 criteria: [{ id: tests, check: sh test/check.sh }]
 protect: [test/**]
 agent: sh "${here("agent.sh")}"
 budget: { sprints: ${SPRINTS} }
-policy: { attemptsPerGap: 1000, maxAborted: 1000, sprintTimeout: 3s }
+policy: { attemptsPerGap: 1000, maxAborted: 1000, sprintTimeout: 3s${version === 2 ? ", patience: 1000" : ""} }
 `,
 );
 sh("git init -q -b main && git config user.name Soak && git config user.email soak@example.com");
@@ -105,7 +108,9 @@ assert.deepEqual(
   [],
   "an agent ran in a sprint that the ledger doesn't close",
 );
-assert.deepEqual([closes.length, new Set(closes).size], [SPRINTS, SPRINTS]);
+assert.equal(new Set(closes).size, closes.length, "a sprint was closed twice");
+// In version 2, an abort that cost nothing is not counted against the budget.
+assert.ok(version === 2 ? closes.length >= SPRINTS : closes.length === SPRINTS, "the budget was not spent");
 assert.equal(read(join(out, "overlaps")), "", "two agents overlapped");
 assert.deepEqual(left, [], "processes were left");
 assert.deepEqual([sh("cat test/check.sh"), sh("git status --porcelain")], ["false\n", ""]);
@@ -113,4 +118,11 @@ assert.ok(late <= early * MOST_GROWTH, "memory grew");
 assert.ok(localMb <= MOST_LOCAL_MB, "local/ grew past its bound");
 sh("mission verify && mission audit");
 rmSync(out, { recursive: true });
+if (process.argv[3] === undefined) {
+  const run = (args: string[], more = {}) =>
+    execFileSync(process.execPath, args, { cwd: here("../.."), env: { ...process.env, ...more }, stdio: "inherit" });
+  run([...process.execArgv, here("run.ts"), String(seed), "2"]);
+  const nights = { SOAK_SEED: String(seed), SOAK_NIGHTS: String(NIGHTS) };
+  run(["node_modules/vitest/vitest.mjs", "run", "--mode", "slow", "checkouts-promise"], nights);
+}
 console.log("The soak passed.");
