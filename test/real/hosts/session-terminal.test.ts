@@ -56,7 +56,9 @@ it.each([
 it("claude waits for a background job without spending a turn, and shows that in the status line", async () => {
   const input = { command: WAIT_FOR_GO, description: "Build the fixtures", run_in_background: true };
   const job = { tool: { name: "Bash", input } };
-  const { repo, terminal } = await opened("claude", [SET_WITH_CHECK, job, "Waiting.", { shell: "touch fixed" }]);
+  // The check outlasts the redraw that follows a message.
+  const set = { shell: `${SET} --check 'test -f fixed && sleep 2'` };
+  const { repo, terminal } = await opened("claude", [set, job, "Waiting.", { shell: "touch fixed" }]);
   await terminal.type(`/mission ${GOAL}`);
   await terminal.shows(/The goal waits for "Build the fixtures".*mission: 0 of 20 turns · waiting for a job/);
   expect([repo.model.requests.length, goalOf(repo).state]).toEqual([3, "active"]);

@@ -76,6 +76,9 @@ export function hasOurStatusLine(root: string | undefined): boolean {
   return isOurStatusLine(readJsonObject(claudeSettingsPath(root))?.value.statusLine);
 }
 
+/** Claude Code redraws when a message arrives, which is before the stop hook has decided, and not at all for Escape. */
+const REDRAW_SECONDS = 5;
+
 /** The person's own is never touched. */
 function withStatusLine(settings: JsonObject, program: string | undefined): JsonObject {
   const { statusLine, ...rest } = settings;
@@ -83,7 +86,12 @@ function withStatusLine(settings: JsonObject, program: string | undefined): Json
   if (program === undefined) return rest;
   return {
     ...settings,
-    statusLine: { type: "command", ...statusLine, command: `${program} ${STATUS_LINE_ARGUMENTS}` },
+    statusLine: {
+      type: "command",
+      refreshInterval: REDRAW_SECONDS,
+      ...statusLine,
+      command: `${program} ${STATUS_LINE_ARGUMENTS}`,
+    },
   };
 }
 
