@@ -23,7 +23,10 @@ export function connect(api: HostApi, installation: Installation): void {
     link.inform(context, "SessionStart", { source: reason }, quietly),
   );
   api.on("session_compact", (_, context) => link.inform(context, "SessionStart", { source: "compact" }, quietly));
-  api.on("before_agent_start", async (_, context) => void (await link.ask(context, "UserPromptSubmit")));
+  api.on("before_agent_start", async (_, context) => {
+    // OMP also fires it for a continuation. Taken for the person's prompt, that would hide an agent that only talks.
+    if (!link.wasSentBack) await link.ask(context, "UserPromptSubmit");
+  });
   api.on("session_shutdown", (_, context) => link.end(context));
   api.on("tool_execution_start", ({ toolCallId, intent }) => void (intent && intents.set(toolCallId, intent)));
   api.on("tool_result", async ({ toolCallId, toolName, input }, context) => {

@@ -5,6 +5,7 @@ import { type Context, type HostApi, ourMessage, tell } from "./host-api.ts";
 
 /** Timers stand still while a laptop sleeps, so the wall clock is looked at instead. */
 const POLL_MS = 1000;
+const TURN_ENDINGS = ["Stop", "StopFailure", "Interrupt"];
 
 /** Rings once, at a time on the wall clock. It never keeps the host from exiting. */
 export class Alarm {
@@ -48,6 +49,8 @@ export class Link {
   readonly #nextRetro = new Alarm();
   /** The turn that the agent has asked to have later. */
   readonly nextTurn = new Alarm();
+  /** The agent's last turn ended with a continuation. */
+  wasSentBack = false;
   #hasEnded = false;
   #unanswered = 0;
 
@@ -90,6 +93,7 @@ export class Link {
       const { ok, out, error } = await this.run(context, ["hook", this.#installation.host], input);
       const output: HookOutput = ok ? JSON.parse(out || "{}") : faultOutput(error);
       if (this.#hasEnded) return {};
+      if (TURN_ENDINGS.includes(event)) this.wasSentBack = output.decision === "block";
       if (output.systemMessage) tell(context, output.systemMessage);
       if (context.hasUI) context.ui.setStatus("mission", output.status);
       if (output.wakeAt === undefined) this.#nextRetro.clear();
