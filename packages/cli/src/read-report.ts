@@ -10,19 +10,14 @@ import type { Call } from "./call.ts";
 import { type ReadSource, readLocal } from "./read-source.ts";
 
 /** The ledger's report, with all that this checkout can add to it. */
-export async function readReport(
-  call: Call,
-  source: ReadSource,
-  history: History,
-  { isFinished = false } = {},
-): Promise<Report> {
+export async function readReport(call: Call, source: ReadSource, history: History, archive?: string): Promise<Report> {
   const { home } = source;
   const { step } = await source.next(history.state);
   return reportOf(history, step, {
     now: call.now(),
     evidence: await gatherEvidence(home, history, !call.flag("no-output")),
     sessions: home && (await readSessions(home.root, history)),
-    ...(!isFinished && (await readLocal(source, history.state))),
+    ...(archive === undefined ? await readLocal(source, history.state) : { archive }),
   });
 }
 

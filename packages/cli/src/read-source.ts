@@ -30,7 +30,7 @@ export async function readSource(call: Call): Promise<ReadSource> {
 
 /** What only the checkout knows of the mission. */
 export async function readLocal({ home }: ReadSource, { sprints }: Pick<MissionState, "sprints">): Promise<Local> {
-  return home ? { ...lookAtRun(home, sprints), missionFile: await home.missionFile() } : {};
+  return home ? { ...lookAtRun(home, sprints), missionFile: await home.missionFile(), archive: home.archive } : {};
 }
 
 /** The same, or with no mission here the newest archive, which is what a pull request holds after `finish`. */

@@ -1,3 +1,4 @@
+import { MAX_CRITERIA } from "@mission-ledger/core/limits";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { shortened } from "./values.ts";
 
@@ -23,6 +24,6 @@ function settings({ criteria, budget, policy, protect, agent, ...rest }: Approve
     }),
     ...criteria.flatMap(({ id, ...criterion }) => under(`criteria.${id}.`, criterion)),
     ...under("budget.", budget),
-    ...under("policy.", policy),
+    ...under("policy.", { ...policy, gapsPerGoal: policy.gapsPerGoal === MAX_CRITERIA ? "all" : policy.gapsPerGoal }),
   ]);
 }

@@ -69,6 +69,8 @@ export interface Local {
   /** By sprint. */
   activity?: Map<string, string | undefined>;
   missionFile?: MissionFileFinding | undefined;
+  /** Its name in the archive, if it is finished. */
+  archive?: string | undefined;
 }
 
 export interface GoalStatus {
@@ -139,7 +141,7 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
     spent: state.spent,
     budget: state.approval?.mission.budget ?? null,
     unpinned: report?.unpinned ?? [],
-    next: nextCommand(state, step) ?? null,
+    next: local.archive ? `mission report --mission ${local.archive}` : (nextCommand(state, step) ?? null),
     sprints: state.sprints.map(({ id, gap, ts, expires, owner, agent = 0, waiting }) => ({
       ...{ id, gap, ts, expires, byRun: owner !== undefined },
       agent: owner === undefined ? undefined : agents[agent],

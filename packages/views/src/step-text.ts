@@ -1,3 +1,4 @@
+import { agentsOf, isVersion2 } from "@mission-ledger/core/approval";
 import { oneLine } from "@mission-ledger/core/plain";
 import type { MissionState } from "@mission-ledger/core/state";
 import { shortId } from "@mission-ledger/core/words";
@@ -21,10 +22,10 @@ export function stepCommand(step: Step): string | undefined {
 
 /** What a person types to go on. With an agent named that is `run`, which takes this step and all that follow. */
 export function nextCommand(state: MissionState, step: Step): string | undefined {
-  const hasAgent = state.approval?.mission.agent !== undefined;
+  const hasAgent = state.approval !== null && agentsOf(state.approval.mission).length > 0;
   switch (step.action) {
     case "DONE":
-      return "mission report";
+      return isVersion2(state) ? "mission finish" : "mission report";
     case "WAIT":
       if (step.sprint === undefined) return hasAgent ? "mission run" : "mission tick";
       return state.sprints[0]?.owner === undefined ? "mission sprint close" : "mission log --follow";

@@ -66,6 +66,11 @@ export function given<Item>(items: Optional<Item>[]): Item[] {
   return items.filter((item): item is Item => Boolean(item));
 }
 
+/** A mission's first paragraph. The rest is for its agents. */
+export function titleOf(mission: string): string {
+  return mission.trim().split(/\n\s*\n/, 1)[0] ?? "";
+}
+
 export function joined(parts: Optional<string>[], separator = " · "): string {
   return given(parts).join(separator);
 }

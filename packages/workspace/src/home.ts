@@ -36,7 +36,8 @@ export interface HomeOptions {
 /** A mission in a folder: its file, its ledger and its `local/`. */
 export class Home {
   readonly root: string;
-  readonly isArchived: boolean;
+  /** Its name in the archive, if it is finished. */
+  readonly archive: string | undefined;
   /** Where the mission file is: the root, or the archive. */
   readonly missionFolder: string;
   /** The folder's own ledger: at home, or in git's folder during a run in private checkouts. */
@@ -53,16 +54,16 @@ export class Home {
 
   constructor({ cwd, now, isAgent, idSeed, via, elsewhere, archive }: HomeOptions) {
     this.root = archive === undefined ? (ownRoot(cwd) ?? cwd) : cwd;
-    this.isArchived = archive !== undefined;
+    this.archive = archive;
     this.missionFolder = archive === undefined ? this.root : join(this.root, ARCHIVE, archive);
     const local = new LocalFolder(
       join(this.root, ".mission/local", ...(archive === undefined ? [] : ["archive", archive])),
     );
-    this.files = new MovableLedger(join(this.missionFolder, this.isArchived ? LEDGER_FILE : LEDGER_PATH), local);
+    this.files = new MovableLedger(join(this.missionFolder, archive ? LEDGER_FILE : LEDGER_PATH), local);
     this.local = local;
     this.store = elsewhere?.store ?? this.files;
     this.hasOwnLedger =
-      !this.isArchived && this.store instanceof MovableLedger && this.store.atHome.path === this.files.atHome.path;
+      !archive && this.store instanceof MovableLedger && this.store.atHome.path === this.files.atHome.path;
     this.ledger = elsewhere?.ledger ?? missionLedger(this.store);
     this.now = now;
     this.isAgent = isAgent;

@@ -35,7 +35,7 @@ export async function observe(
   { peek }: { peek: boolean },
 ): Promise<Observed> {
   // An archive's verdict is of the files as they were.
-  if (home.isArchived) return observed;
+  if (home.archive) return observed;
   if (isApproved(state) && (await home.usesCheckouts(state.approval.mission))) return observeTip(home, state, observed);
   if (!dependsOnFiles(state, observed)) return observed;
   const before = readHandouts(home.local);

@@ -5,7 +5,7 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { whileIdle } from "@mission-ledger/runner/run";
 import { checkoutOf } from "@mission-ledger/system/git";
 import { markdown } from "@mission-ledger/views/report/markdown";
-import { shortened } from "@mission-ledger/views/values";
+import { shortened, titleOf } from "@mission-ledger/views/values";
 import { Repository } from "@mission-ledger/workspace/checkouts/repository";
 import { nameOf, readBranchHome, slug } from "@mission-ledger/workspace/missions/find";
 import { archive, baseBranch, requireSettled, withoutMissionFiles } from "@mission-ledger/workspace/missions/finish";
@@ -31,7 +31,7 @@ export async function finish(call: Call): Promise<Answer> {
   if (!repository && call.flag("code-only"))
     throw new RefusalError(problem("no-git", "--code-only needs a git repository."));
   const { name, branch } = await nameOf(root);
-  const title = shortened(oneLine(state.approval.mission.mission.trim().split("\n")[0] ?? ""), LONGEST_TITLE);
+  const title = shortened(oneLine(titleOf(state.approval.mission.mission)), LONGEST_TITLE);
   const base = repository && (await baseBranch(repository));
   const codeBranch = call.flag("code-only") ? `${slug(branch ?? "") === name ? branch : name}-code` : undefined;
 
@@ -47,7 +47,7 @@ export async function finish(call: Call): Promise<Answer> {
     if (codeBranch && (await repository?.commitAt(`refs/heads/${codeBranch}`)))
       throw new RefusalError(problem("branch-exists", `There is already a branch named ${codeBranch}.`));
     // As an archive has it, with no run to speak of.
-    const { content } = markdown(await readReport(call, source, await readHistory(source), { isFinished: true }));
+    const { content } = markdown(await readReport(call, source, await readHistory(source), name));
     const code = repository && codeBranch && (await withoutMissionFiles(repository, base));
     await archive(home, name, repository !== undefined);
     if (code) await repository.git(["update-ref", `refs/heads/${codeBranch}`, code, ""]);

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { oneLine } from "@mission-ledger/core/plain";
 import { listed } from "@mission-ledger/core/words";
-import { shortened } from "@mission-ledger/views/values";
+import { shortened, titleOf } from "@mission-ledger/views/values";
 import { type Initialised, initMission } from "@mission-ledger/workspace/init/init";
 import { onBranch } from "@mission-ledger/workspace/missions/branch";
 import { findMission, slug } from "@mission-ledger/workspace/missions/find";
@@ -31,7 +31,7 @@ export async function proposal(call: Call, made: Initialised & { tests?: string[
   const next = NEXT.map((one) => (isFound ? one : { ...one, command: `${one.command} --mission ${slug(branch)}` }));
   const width = Math.max(...criteria.map(({ id }) => id.length));
   const lines = [
-    `Wrote ${oneLine(relative(call.cwd, path))}${branch ? `, on the new branch ${branch}` : ""}: ${oneLine(mission.split("\n")[0] ?? "")}`,
+    `Wrote ${oneLine(relative(call.cwd, path))}${branch ? `, on the new branch ${branch}` : ""}: ${oneLine(titleOf(mission))}`,
     ...criteria.map(({ id, check, measure, judge }) => {
       const opinion = judge ? `judged: ${shortened(oneLine(judge), LONGEST_STATEMENT)}` : "your review, at the end";
       return `  ${id.padEnd(width)}  ${oneLine(check ?? measure ?? opinion)}`;

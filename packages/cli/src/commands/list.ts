@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { oneLine } from "@mission-ledger/core/plain";
 import { status } from "@mission-ledger/views/status";
 import { verdictOf } from "@mission-ledger/views/status-words";
-import { shortened } from "@mission-ledger/views/values";
+import { shortened, titleOf } from "@mission-ledger/views/values";
 import { listMissions } from "@mission-ledger/workspace/missions/find";
 import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "../call.ts";
@@ -30,9 +30,7 @@ export async function list(call: Call): Promise<Answer> {
     });
   }
   const rows = missions.map(({ name, verdict, directory, mission }) =>
-    [name, verdict, relative(call.cwd, directory) || ".", shortened(oneLine(mission?.split("\n")[0] ?? ""), 60)].map(
-      oneLine,
-    ),
+    [name, verdict, relative(call.cwd, directory) || ".", shortened(oneLine(titleOf(mission ?? "")), 60)].map(oneLine),
   );
   const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   const lines = rows.map((row) =>

@@ -7,7 +7,7 @@ import type { Answer } from "../spec.ts";
 
 export async function verify(call: Call): Promise<Answer> {
   const { store, home } = await readSource(call);
-  const found = await verifyLedger(store, home?.isArchived ? undefined : home);
+  const found = await verifyLedger(store, home?.archive ? undefined : home);
   const { events, heads, tornBytes, warnings } = found;
   warnings.forEach(warn);
   const lines = [

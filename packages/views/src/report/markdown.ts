@@ -15,7 +15,7 @@ import {
   spentText,
 } from "../status-words.ts";
 import { sparkline } from "../terminal/criteria-table.ts";
-import { given, joined, OPINION, showDuration, showUsage } from "../values.ts";
+import { given, joined, OPINION, showDuration, showUsage, titleOf } from "../values.ts";
 import { changeText, isCommitId, sprintsShown } from "./evidence.ts";
 import { bullets, code, fenced, folded, table, text } from "./markdown-text.ts";
 import { definitionOf, type OpenGap, type Rendered, type Report, trustText } from "./report.ts";
@@ -72,7 +72,7 @@ export function markdown(report: Report): Rendered {
     `**Audit:** ${trustText(audit)}`,
   ];
   const blocks = [
-    `## ${text(status.mission ?? "No approved mission", 200)}`,
+    `## ${text(titleOf(status.mission ?? "No approved mission"), 200)}`,
     ...asked,
     `**${verdict.headline}.** ${verdict.code ? `(${code(verdict.code)}) ` : ""}${text(verdict.reason)}`,
     bullets(cautions),

@@ -1,7 +1,7 @@
 import { counted } from "@mission-ledger/core/words";
 import { commitsOf } from "../history/sprint-words.ts";
 import { passingText } from "../status-words.ts";
-import { given, joined, shortened, showCount, showDuration, showTime, showUsd } from "../values.ts";
+import { given, joined, shortened, showCount, showDuration, showTime, showUsd, titleOf } from "../values.ts";
 import { changeText } from "./evidence.ts";
 import { type Content, fact, html, type Markup, quote, SprintLinks, section } from "./markup.ts";
 import { costSection } from "./page-cost.ts";
@@ -39,7 +39,7 @@ export function page(report: Report, { script }: { script?: string } = {}): Rend
   ];
   for (const cause of sessions?.unread.slice(0, 10) ?? []) size.note(`Could not be read: ${shortened(cause, 400)}`);
   const { summarised } = size;
-  const mission = shortened(status.mission ?? "No approved mission", 400);
+  const mission = shortened(titleOf(status.mission ?? "No approved mission"), 400);
   const { source } = html`<!doctype html>
     <html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${POLICY}${script && "; script-src 'self'; connect-src 'self'"}">

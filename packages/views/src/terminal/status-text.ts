@@ -4,7 +4,7 @@ import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { OpenSprintStatus, Status } from "../status.ts";
 import { cautionsOf, goalText, measuredText, spentText, verdictOf } from "../status-words.ts";
 import { stepLine, stepTone } from "../step-text.ts";
-import { given, joined, type Optional, showDuration, showTime } from "../values.ts";
+import { given, joined, type Optional, showDuration, showTime, titleOf } from "../values.ts";
 import { criteriaTable } from "./criteria-table.ts";
 import { clipped, hanging, PLAIN_SCREEN, paragraphs, type Screen, wrapped } from "./layout.ts";
 
@@ -23,7 +23,10 @@ export function statusText(status: Status, screen: Screen = PLAIN_SCREEN, asOf?:
   const isOfStep = verdict.word !== "Interrupted";
   const reason = run?.state === "alive" ? verdict.reason : step.reason;
   const top = [
-    ...given([mission && paint("strong", clipped(mission, width)), asOf && paint("warn", clipped(asOf, width))]),
+    ...given([
+      mission && paint("strong", clipped(titleOf(mission), width)),
+      asOf && paint("warn", clipped(asOf, width)),
+    ]),
     ...wrapped(isOfStep ? stepLine({ ...step, reason }) : `INTERRUPTED: ${verdict.reason}`, width, 8).map((line) =>
       paint(isOfStep ? stepTone(step) : "bad", line),
     ),
@@ -75,7 +78,7 @@ export function liveText(status: Status, now: string, screen: Screen, doing?: st
   // A panel that is taller than the terminal can't be erased.
   return [
     screen.paint("faint", "─".repeat(screen.width)),
-    screen.paint("strong", clipped(mission ?? "", screen.width)),
+    screen.paint("strong", clipped(titleOf(mission ?? ""), screen.width)),
     ...criteriaTable(criteria, screen.height - facts.length - 6, screen),
     "",
     ...facts,

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import type { AnyWrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { AnyWrittenMission, WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { errorCode, folderWith } from "@mission-ledger/system/files";
 import { Document, visit } from "yaml";
 import { MISSION_FILE } from "../root.ts";
@@ -77,7 +77,10 @@ export function missionText({ version, mission, ...rest }: AnyWrittenMission, sc
 function entryLines(key: keyof AnyWrittenMission, mission: Partial<AnyWrittenMission>): string[] {
   const { criteria = [], protect = [] } = mission;
   if (key === "criteria") {
-    const items = criteria.flatMap((one) => [...(one.review === undefined ? [] : [ABOUT_REVIEW]), item(one)]);
+    const items = criteria.flatMap((one) => [
+      ...(one.review === undefined ? [] : [ABOUT_REVIEW]),
+      item(inReadingOrder(one)),
+    ]);
     return ["criteria:", ...items, MORE_CRITERIA];
   }
   if (key !== "protect") return [yaml({ [key]: mission[key] })];
@@ -86,6 +89,10 @@ function entryLines(key: keyof AnyWrittenMission, mission: Partial<AnyWrittenMis
     return [...(entry.startsWith("{") ? [ABOUT_NEW_SETTINGS] : []), item(entry)];
   });
   return ["protect:", ...items];
+}
+
+function inReadingOrder({ id, title, description, check, measure, ...rest }: WrittenCriterion): WrittenCriterion {
+  return { id, title, description, check, measure, ...rest };
 }
 
 function comment(text: string): string {

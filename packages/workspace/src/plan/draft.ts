@@ -12,7 +12,7 @@ import type { Watch } from "@mission-ledger/engine/workspace";
 import { ifExists } from "@mission-ledger/system/files";
 import { checkoutOf, git, nulSeparated } from "@mission-ledger/system/git";
 import { findingText } from "@mission-ledger/views/findings";
-import { joined, showUsage } from "@mission-ledger/views/values";
+import { joined, showUsage, titleOf } from "@mission-ledger/views/values";
 import picomatch from "picomatch";
 import { escapePath } from "tinyglobby";
 import { stringify } from "yaml";
@@ -184,7 +184,7 @@ async function bringHome(root: string, directory: string, drafted: Drafted): Pro
   const repository = new Repository(root);
   const source = { repository, settings: await readSettings(repository), branch: await repository.currentBranch() };
   // No hook runs, since one that runs the tests would refuse those that are meant to fail.
-  const message = `test: add acceptance tests\n\nThey fail until this is done: ${plain(mission.mission).trim().split("\n")[0]}`;
+  const message = `test: add acceptance tests\n\nThey fail until this is done: ${plain(titleOf(mission.mission))}`;
   const failure = await commitOwn(source, tests, message);
   if (failure === undefined) return drafted;
   return { ...drafted, notes: [...drafted.notes, `Commit the new tests yourself, since that failed here: ${failure}`] };
