@@ -1,5 +1,6 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, closeSync } from "node:fs";
 import { join } from "node:path";
+import { tryLock } from "@mission-ledger/system/lock";
 import { describe, expect, it } from "vitest";
 import { isRunning } from "../../../test/support/processes.ts";
 import { project, until } from "../../../test/support/project.ts";
@@ -230,6 +231,17 @@ describe("a program that waits for ever", () => {
     expect(repo.read("../out/pids").trim().split("\n").filter(isRunning)).toEqual([]);
     repo.sh("git config commit.gpgsign false; rm -f .git/hooks/pre-commit .git/info/attributes");
     expect([repo.mission("run").status, inClone(repo, "test -s a")]).toEqual([0, true]);
+  });
+
+  it("with the ledger's lock in hand, doesn't keep SIGTERM from ending the run", async () => {
+    const repo = making("a", "touch $OUT/working; sleep 300");
+    const run = repo.start(["run"]);
+    await until(() => repo.has("../out/working"));
+    const lock = tryLock(join(repo.root, ".mission/local/ledger.jsonl.lock"));
+    run.child.kill("SIGTERM");
+    const began = Date.now();
+    const { status } = await run.ended.finally(() => closeSync(lock));
+    expect([status, Date.now() - began < 10_000, repo.outcomes()]).toEqual([143, true, []]);
   });
 
   it("as a signing program, is given up once, with the cause", { timeout: 90_000 }, async () => {

@@ -17,6 +17,7 @@ import type { Home } from "../home.ts";
 import { pinOfFile } from "../pin-hash.ts";
 import { checkPins } from "../pins.ts";
 import { MISSION_FILE } from "../root.ts";
+import { bare, stepsTo } from "./ignored-files.ts";
 
 export const COPIES = "protected";
 /** Removing a link that stood in for a folder uncovers more files to put back. */
@@ -47,7 +48,7 @@ export function keepFiles({ root }: Home, { approval, baseline }: ApprovedState,
       copyFileSync(full, safe.place(join(COPIES, pin)), constants.COPYFILE_FICLONE);
     return [[path, { pin, mode: statSync(full).mode }]];
   });
-  const links = [...new Set(paths.flatMap(stepsTo))].filter((step) =>
+  const links = [...new Set(paths.flatMap(stepsTo).map(bare))].filter((step) =>
     ifExists(() => lstatSync(join(root, step)))?.isSymbolicLink(),
   );
   return { approval: approval.id, baseline: baseline.id, files, links };
@@ -80,7 +81,9 @@ export async function restoreFiles(home: Home, kept: KeptFiles, safe: LocalFolde
       if (copy !== undefined && !existsSync(copy)) continue;
       touched.add(path);
       // A link that the agent made is removed, never followed: it could lead anywhere.
-      for (const step of stepsTo(path).filter((one) => !kept.links.includes(one))) {
+      for (const step of stepsTo(path)
+        .map(bare)
+        .filter((one) => !kept.links.includes(one))) {
         const stats = ifExists(() => lstatSync(join(root, step)));
         if (!stats || (stats.isDirectory() && step !== path)) continue;
         // A folder in a file's place, or a file in a folder's, has not been saved yet.
@@ -104,10 +107,4 @@ function putBack(copy: string, path: string, mode: number | undefined): void {
   mkdirSync(dirname(path), { recursive: true });
   copyFileSync(copy, path, constants.COPYFILE_FICLONE);
   if (mode !== undefined) chmodSync(path, mode);
-}
-
-/** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
-function stepsTo(path: string): string[] {
-  const parts = path.split("/");
-  return parts.map((_, index) => parts.slice(0, index + 1).join("/"));
 }

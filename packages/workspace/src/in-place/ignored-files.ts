@@ -176,13 +176,18 @@ export class IgnoredFiles {
   }
 
   #stat(path: string): BigIntStats | undefined {
-    return unlessUnreadable(() => lstatSync(join(this.#top, path.replace(/\/$/, "")), { bigint: true }));
+    return unlessUnreadable(() => lstatSync(join(this.#top, bare(path)), { bigint: true }));
   }
 }
 
 /** The folders that lead to a path, outermost first and each ending in a slash, and then the path. */
 export function stepsTo(path: string): string[] {
   return [...Array.from(path.matchAll(/\/(?!$)/g), ({ index }) => path.slice(0, index + 1)), path];
+}
+
+/** Without a folder's slash. */
+export function bare(path: string): string {
+  return path.replace(/\/$/, "");
 }
 
 /** A new file can be given a deleted one's inode, but not its time of birth. */

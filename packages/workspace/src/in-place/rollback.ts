@@ -4,7 +4,7 @@ import { ifExists } from "@mission-ledger/system/files";
 import { isGitTop } from "@mission-ledger/system/git";
 import { isMissionRecord, listCommit } from "../fingerprint.ts";
 import { MISSION_FILE } from "../root.ts";
-import { stepsTo } from "./ignored-files.ts";
+import { bare, stepsTo } from "./ignored-files.ts";
 import { compareWithHead } from "./uncommitted.ts";
 import { type GitPath, pathsOf, type WorkingTree } from "./working-tree.ts";
 
@@ -75,10 +75,6 @@ export async function revert(tree: WorkingTree, before: string, changes: GitPath
     last = pathsOf(uncovered.filter(isRevertible)).filter(putAside);
   }
   return { paths, setAside: [...setAside] };
-}
-
-function bare(path: string): string {
-  return path.replace(/\/$/, "");
 }
 
 function statOf(top: string, path: string): Stats | undefined {
