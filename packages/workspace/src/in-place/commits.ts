@@ -164,6 +164,12 @@ export class Commits {
       if (tried === TRIES) return refusal ?? "A hook changes the files again at every commit.";
       const { ok, out, error, wasCutOff } = await this.#commit(["commit", "--message", message]);
       refusal = ok ? undefined : `${out}\n${error}${wasCutOff ? ` ${WAITING}` : ""}`.trim() || "It gave no reason.";
+      // Only a hook changes files in a commit, and another look at them all is dear in a large repository.
+      if (ok && !(await tree.hasHooks())) {
+        const committed = new Set(work);
+        this.status = this.status.filter((change) => !committed.has(change));
+        return undefined;
+      }
     }
   }
 

@@ -1,4 +1,6 @@
-import { join, relative, sep } from "node:path";
+import { readdirSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
+import { ifExists } from "@mission-ledger/system/files";
 import { askGit, git, gitDirOf, nulSeparated, tryGit, unfinishedOperations } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { isLog, isMissionRecord } from "../fingerprint.ts";
@@ -43,6 +45,7 @@ export class WorkingTree {
   readonly gitDir: string;
   readonly ignored: IgnoredFiles;
   readonly #root: string;
+  #statusSeesAll: boolean | undefined;
   #identity: NodeJS.ProcessEnv | undefined;
 
   constructor(root: string, top: string, safe: LocalFolder) {
@@ -87,10 +90,23 @@ export class WorkingTree {
   }
 
   /** Whether every file is known to be as HEAD has it. That spares listing them all, in most sprints. */
-  async isClean(status: Change[]): Promise<boolean> {
+  async isClean(status: Change[], { afresh }: { afresh: boolean }): Promise<boolean> {
     if (!status.every((change) => isOutsideGit(change) || isMissionRecord(change.path))) return false;
-    // Status doesn't answer for a submodule, or for an assume-unchanged or skip-worktree file.
-    return !/(^|\0)([^H]|H 160000)/.test(await git(this.top, ["ls-files", "-z", "-v", "--stage"], { encoding: RAW }));
+    // Status doesn't answer for a submodule, or for an assume-unchanged or skip-worktree file. That is slow to learn.
+    if (afresh || this.#statusSeesAll === undefined) {
+      const index = await git(this.top, ["ls-files", "-z", "-v", "--stage"], { encoding: RAW });
+      this.#statusSeesAll = !/^[^H]|^H 160000|\0[^H]|\0H 160000/.test(index);
+    }
+    return this.#statusSeesAll;
+  }
+
+  async hasHooks(): Promise<boolean> {
+    const [folder, configured] = await Promise.all([
+      git(this.top, ["rev-parse", "--git-path", "hooks"]),
+      askGit(this.top, ["config", "--get-regexp", "^hook\\."]),
+    ]);
+    const names = ifExists(() => readdirSync(resolve(this.top, folder))) ?? [];
+    return configured !== undefined || names.some((name) => !name.endsWith(".sample"));
   }
 
   async pending(status?: Change[]): Promise<Pending> {

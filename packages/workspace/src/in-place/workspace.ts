@@ -210,7 +210,8 @@ export class InPlace implements Workspace {
     if (mayRevert) await tree.stage(await tree.pending(status));
     const before = {
       state,
-      files: position?.head && status && (await tree?.isClean(status)) ? undefined : await this.#list(),
+      files:
+        position?.head && status && (await tree?.isClean(status, { afresh: false })) ? undefined : await this.#list(),
       tree: mayRevert ? await git(tree.top, ["write-tree"]) : undefined,
     };
     const journal: Journal = {
@@ -312,7 +313,7 @@ export class InPlace implements Workspace {
     const { tree } = commits;
     const status = commits.status ?? (await tree.status());
     const written = tree.ignored.writtenSince(pathsOf(status.filter(isOutsideGit)), journal.startedAt);
-    if (before && !before.files && (await tree.isClean(status))) {
+    if (before && !before.files && (await tree.isClean(status, { afresh: true }))) {
       const changed = pathsOf(await tree.staged(journal.git.head)).filter((path) => !isMissionRecord(path));
       return { changed, leftOut: noteUncommitted(tree.top, lease.safe, { owed: [], leftOut: written }) };
     }
