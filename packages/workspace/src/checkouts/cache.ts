@@ -61,7 +61,7 @@ async function removeIfGone(name: string): Promise<void> {
     if (new Journal(root).branch !== undefined) return;
   }
   // The repository outlives a worktree that was a mission's home. If it is gone too, so are the refs.
-  await deleteRefs(commonDir, `${refs}/`).catch(() => undefined);
+  await deleteRefs(commonDir, `${refs}/`);
   remove(folder);
 }
 

@@ -18,8 +18,7 @@ export interface Entry {
   goal: string | null;
   /** The runner that is seeing to it. */
   pid: number;
-  /** The checkout that its agent was lent, and what that held. */
-  lent?: { checkout: string; base: string; baseTree: string; tree: string; conflicts: string[]; plain: PlainMessage };
+  lent?: Lent;
   run?: AgentRun;
   findings?: Finding[];
   /** Set once the checkout is no longer needed. */
@@ -32,10 +31,28 @@ export interface Entry {
   isLanding?: boolean;
 }
 
+/** The checkout that a sprint's agent was lent, and what that held. */
+export interface Lent {
+  checkout: string;
+  base: string;
+  baseTree: string;
+  /** The base's, unless the agent started from an earlier try. */
+  tree: string;
+  conflicts: string[];
+  plain: PlainMessage;
+}
+
+/** A commit on `base`, which the person's repository holds. */
+export interface Candidate {
+  commit: string;
+  base: string;
+  mayLand: boolean;
+}
+
 export interface Work {
   hasChangedFiles: boolean;
-  /** A commit on `base`, which the person's repository holds. Absent if there is nothing to land or keep. */
-  candidate?: { commit: string; base: string; mayLand: boolean };
+  /** Absent if there is nothing to land or keep. */
+  candidate?: Candidate;
   /** The agent took back all of the earlier try that it started from. */
   isEmpty?: boolean;
 }

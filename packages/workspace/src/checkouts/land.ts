@@ -9,9 +9,10 @@ import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { SIGNING_LIMIT_MS, type Source } from "./checkout.ts";
+import { Journal } from "./journal.ts";
 import { branchName, NO_HOOKS, type Repository } from "./repository.ts";
 
-/** There from just before a fast-forward until git ends by itself. */
+/** There from just before the branch is moved until git ends by itself. */
 const UNDER_WAY = "fast-forward.json";
 const OUTPUT = "fast-forward.log";
 const MOST_COMMIT_TRIES = 12;
@@ -109,10 +110,11 @@ async function commitOnce(
   files: string[],
   message: string,
 ): Promise<string | undefined> {
-  const { top, prefix, gitDir } = repository;
+  const { top, prefix, root } = repository;
   const paths = files.map((file) => prefix + file);
   if ((await tryGit(top, ["check-ignore", "--", paths[0] ?? ""])).ok) return "git ignores it";
-  const index = join(gitDir, `mission-index-${process.pid}`);
+  const safe = new Journal(root).folder;
+  const [index, underWay] = [safe.place(`index-${process.pid}`), safe.place(UNDER_WAY)];
   const aside = (args: string[], options?: GitOptions): Promise<string> =>
     git(top, [...NO_HOOKS, "-c", "core.splitIndex=false", ...args], {
       ...options,
@@ -137,6 +139,7 @@ async function commitOnce(
     const how = [settings.signs ? "--gpg-sign" : "--no-gpg-sign", ...(tip ? ["-p", tip] : []), "-m", message];
     const commit = await aside(["commit-tree", ...how, await aside(["write-tree"])], { limitMs: SIGNING_LIMIT_MS });
     if ((await repository.currentBranch()) !== branch) return "the checkout has left its branch";
+    writeFileSync(underWay, JSON.stringify({ from: commit, to: commit }));
     // The person's index first. Left behind the branch, it would have their next commit take this one back.
     await repository.git(update, input);
     await repository.git(["update-ref", "-m", message, branch, commit, tip ?? ""]);
@@ -146,7 +149,7 @@ async function commitOnce(
     if (errorCode(error) !== "EGIT") throw error;
     return (error as Error).message;
   } finally {
-    rmSync(index, { force: true });
+    for (const path of [index, underWay]) rmSync(path, { force: true });
   }
 }
 

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
@@ -29,8 +29,8 @@ export function branchName(branch: string): string {
 
 export async function deleteRefs(gitDir: string, under: string): Promise<void> {
   const there = [`--git-dir=${gitDir}`, ...NO_HOOKS];
-  const deletions = await git(gitDir, [...there, "for-each-ref", "--format=delete %(refname)", under]);
-  if (deletions) await git(gitDir, [...there, "update-ref", "--stdin"], { input: `${deletions}\n` });
+  const deletions = await askGit(gitDir, [...there, "for-each-ref", "--format=delete %(refname)", under]);
+  if (deletions) await tryGit(gitDir, [...there, "update-ref", "--stdin"], { input: `${deletions}\n` });
 }
 
 /** The person's repository, as a mission sees it. Only `land.ts` and the ledger's commits change its files or branches. */
@@ -121,10 +121,19 @@ export class Repository {
     await this.git([...settings.flatMap((one) => ["-c", one]), ...fetch]);
   }
 
-  /** Deletes one of the mission's refs, those in a folder that ends in a slash, or all. */
+  /** Deletes one of the mission's refs, those in a folder that ends in a slash, or all. A ref that stays does no harm. */
   async release(name = ""): Promise<void> {
     const ref = `${this.refs}/${name}`;
-    await (ref.endsWith("/") ? deleteRefs(this.commonDir, ref) : this.git(["update-ref", "-d", ref]));
+    await (ref.endsWith("/")
+      ? deleteRefs(this.commonDir, ref)
+      : tryGit(this.top, [...NO_HOOKS, "update-ref", "-d", ref]));
+  }
+
+  /** A git that was killed with its run may have left one of the mission's refs locked. */
+  unlockRefs(): void {
+    const folder = join(this.commonDir, this.refs);
+    for (const name of ifExists(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [])
+      if (name.endsWith(".lock")) rmSync(join(folder, name), { force: true });
   }
 
   /** A partial clone fetches blobs when it needs them, and a checkout with no remote can't. */

@@ -26,6 +26,7 @@ import { busyProblem, commitOwn, type Obstacle, obstacleAt, undoBrokenFastForwar
 import { goLive, takeInHome, writeHome } from "./ledger.ts";
 import { missionBranch } from "./observe.ts";
 import { branchName, Repository } from "./repository.ts";
+import { Run } from "./run.ts";
 import { Sprints } from "./sprints.ts";
 
 /** How long the start and the end of a run wait for a git command of the person's to finish. */
@@ -37,7 +38,7 @@ export function privateCheckouts(home: Home, context: RunContext): Workspace {
 }
 
 /** What a run holds between `recover` and `close`. */
-interface Run {
+interface Started {
   source: Source;
   branch: string;
   sprints: Sprints;
@@ -53,9 +54,10 @@ class PrivateCheckouts implements Workspace {
   /** Undefined if the ledger is in another store. */
   readonly #ledger: MovableLedger | undefined;
   #lease: RunLease | undefined;
-  #started: Run | undefined;
+  #started: Started | undefined;
   /** Whether this run leaves the ledger committed. Measuring alone doesn't. */
   #commitsLedger = false;
+  #hasWarned = false;
 
   constructor(home: Home, context: RunContext) {
     this.#home = home;
@@ -69,7 +71,7 @@ class PrivateCheckouts implements Workspace {
     return this.#lease?.mark;
   }
 
-  get #run(): Run {
+  get #run(): Started {
     if (!this.#started) throw new Error("A workspace must be recovered before it is used.");
     return this.#started;
   }
@@ -90,10 +92,11 @@ class PrivateCheckouts implements Workspace {
     const ended = lease.deadMark === undefined ? 0 : await endProcesses({ mark: lease.deadMark });
     if (ended > 0) warn(`Ended ${counted(ended, "process", "processes")} that a killed run had left behind.`);
     await undoBrokenFastForward(repository, journal.folder);
+    if (lease.deadMark !== undefined) repository.unlockRefs();
 
     const branch = await missionBranch(repository);
     const source = await openSource(repository, { branch, signal, warn, mark: lease.mark });
-    const sprints = new Sprints(this.#home, this.#context, source, journal);
+    const sprints = new Sprints(new Run(this.#home, this.#context, source, journal));
     this.#started = { source, branch, sprints };
 
     const entries = journal.entries();
@@ -131,7 +134,7 @@ class PrivateCheckouts implements Workspace {
     if (!(await this.#repository.commitAt(branch))) await this.#commitOwnFiles("the start of a run");
 
     const report = freshReport(state);
-    const isOutdated = report !== undefined && !report.supplied && !(await sprints.isMeasured(state));
+    const isOutdated = report !== undefined && !report.supplied && !(await sprints.queue.isMeasured(state));
     const isMet = !isOutdated && report?.results.every(({ passed }) => passed);
     if (!isMet) {
       await this.#warnOfUncommitted();
@@ -144,7 +147,8 @@ class PrivateCheckouts implements Workspace {
   }
 
   async measure(state: ApprovedState, { confirm }: { confirm: boolean }): Promise<Measurement | undefined> {
-    const measured = await this.#run.sprints.measureTip(state, { confirm });
+    await this.#warnOfUncommitted();
+    const measured = await this.#run.sprints.queue.measureTip(state, { confirm });
     // In a night it is recorded, for an agent to mend. A person who asked for a measurement is told instead.
     if (measured?.setupFailure && !confirm && !this.#commitsLedger)
       throw new RefusalError(setupProblem(measured.setupFailure));
@@ -241,6 +245,8 @@ class PrivateCheckouts implements Workspace {
   }
 
   async #warnOfUncommitted(): Promise<void> {
+    if (this.#hasWarned) return;
+    this.#hasWarned = true;
     const paths = (await this.#repository.uncommitted()).filter(
       (path) => !isMissionRecord(path) && !isLog(path) && path !== this.#repository.prefix + MISSION_FILE,
     );
