@@ -45,6 +45,7 @@ type Options = MissionActivityOptions | FolderActivityOptions;
 
 /** The activities of `missionWorkflow`, to give to a Temporal worker. One set serves any number of missions. */
 export function missionActivities(options: FolderActivityOptions): MissionActivities;
+/** The same, for a program that measures and works through functions of its own. */
 export function missionActivities(options: MissionActivityOptions): MissionActivities;
 export function missionActivities(options: Options): MissionActivities {
   return {

@@ -22,6 +22,12 @@ describe("parallel sprints", () => {
     expect(wide(2).fill({ slots: 1 }).codes("startSprint", { slots: 1 })).toEqual(["sprint-open"]);
   });
 
+  it("are a runner's to stop, or else a person's to close", () => {
+    const hint = (owner) =>
+      story2().derive().do("startSprint", { owner }).ask({ type: "startSprint" }).problems[0].hint;
+    expect([hint("run"), hint()]).toEqual(["mission stop", "mission sprint close"]);
+  });
+
   it("never share a gap", () => {
     const night = story2({ parallel: 2 }).fill().do("newIntent", { gap: "lint" });
     expect([night.next().action, ...night.codes("startSprint")]).toEqual(["WAIT", "sprint-open"]);
@@ -141,6 +147,7 @@ describe("a sprint that is out of time", () => {
   it("waits to land by itself, and not once another branch has closed it", () => {
     const night = wide(2).fill();
     const waiting = { sprint: "#S2", reason: "Busy" };
+    expect(night.branch().do("waitToLand", waiting).data).toEqual({ sprint: "#S2", reason: "Busy", files: [] });
     expect(
       night
         .branch()

@@ -113,6 +113,17 @@ describe("findings", () => {
     expect(night.do("closeSprint", closing).latest).toEqual([]);
   });
 
+  it("keep their order, and a close with results can be retried long after", () => {
+    const findings = [...Array(15).fill({ kind: "denied" }), { kind: "tampered" }];
+    expect(opened().do("closeSprint", { findings }).data.findings).toEqual(findings);
+    const closing = { sprint: "#S1", results: readings() };
+    const night = story2({ ...SETTING, patience: 99 })
+      .fill()
+      .do("closeSprint", closing)
+      .turns(21);
+    expect(night.do("closeSprint", closing).latest).toEqual([]);
+  });
+
   it("are cut to fit a line, and those that decide the outcome are kept", () => {
     const files = Array.from({ length: 1000 }, (_, index) => `file-${index}`);
     const findings = [...Array(20).fill({ kind: "denied" }), { kind: "tampered", files, more: 5 }];

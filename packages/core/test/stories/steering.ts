@@ -35,6 +35,12 @@ describe("a question", () => {
     );
   });
 
+  it("is none if it is blank, however long, and is cut to length", () => {
+    const asked = (question) => two().derive().attempt({ question }).data.question;
+    const blank = " ".repeat(3000);
+    expect([asked(blank), asked(`${blank}Why?${blank}Because`)]).toEqual([undefined, "Why?"]);
+  });
+
   it("is answered by a hint for its gap, and by no other", () => {
     const night = two().turns(2, ASKS).run().hint().hint("b", "Tabs");
     expect(night.state.hints[1].answers).toBe(ASKS.question);
@@ -80,6 +86,10 @@ describe("a hint", () => {
     expect([night.state.hints.length, night.state.hints[0].text]).toEqual([20, "mine"]);
     expect(night.do("clearHints", BY).state.hints).toEqual([]);
     expect([night.do("clearHints", BY).latest, hintsFor(two().state, "a")]).toEqual([[], []]);
+  });
+
+  it("needs no clearing if there never was one", () => {
+    expect(two().do("clearHints", BY).latest).toEqual([]);
   });
 
   it("survives a clear on another branch that never saw it", () => {
@@ -198,6 +208,13 @@ describe("an edit of a version 2 mission", () => {
   });
 
   it("stops at once if it is for a later release", () => {
+    const night = story2();
+    const { mission, digest, baseline } = night.state.approval;
+    night.forge("mission.approved", { mission: { ...mission, version: 3 }, digest, baseline, frees: [] }, { v: 2 });
+    expect(night.next()).toMatchObject({
+      cause: "upgrade",
+      reason: "The approved mission's version is 3, and this release knows versions up to 2. Upgrade mission-ledger.",
+    });
     expect(story2().next({ mission: { error: "Version 3", code: "upgrade" } }).cause).toBe("upgrade");
   });
 });
