@@ -88,6 +88,18 @@ export function nightsSuite(open) {
       expect(isRunning(Number(p.said("pid")))).toBe(false);
       expect(await p.run()).toBe("DONE");
     });
+
+    it("a run that is stopped doesn't wait for a hook that hangs", async () => {
+      const p = await start({ agent: 'touch done; [ $N != 1 ] || touch "$OUT/worked"' });
+      p.hook("pre-commit", '. "$OUT/lib.sh"; if rm "$OUT/worked" 2>/dev/null; then pause hook; fi');
+      const stop = new AbortController();
+      const running = p.run(stop.signal);
+      await p.reached("hook");
+      stop.abort();
+      await running;
+      expect(await p.run()).toBe("DONE");
+      expect(p.clonePasses("test -e done")).toBe(true);
+    });
   });
 
   describe("only in version 2", () => {

@@ -9,6 +9,7 @@ import { after } from "@mission-ledger/core/time";
 import { shortId } from "@mission-ledger/core/words";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
+import { withGitStoppedBy } from "@mission-ledger/system/git";
 import { pauseToward } from "@mission-ledger/system/pause";
 import { blocked, type Step } from "@mission-ledger/tick/step";
 import { tick } from "@mission-ledger/tick/tick";
@@ -40,7 +41,11 @@ export interface LoopOptions extends Partial<Watch> {
 type Takeable = Extract<Step, { command: unknown }>;
 
 /** Does some work with a loop, after clearing up behind one that died. */
-export async function withLoop<Value>(options: LoopOptions, work: (loop: Loop) => Promise<Value>): Promise<Value> {
+export function withLoop<Value>(options: LoopOptions, work: (loop: Loop) => Promise<Value>): Promise<Value> {
+  return withGitStoppedBy(options.signal ?? new AbortController().signal, () => fromOpenToClose(options, work));
+}
+
+async function fromOpenToClose<Value>(options: LoopOptions, work: (loop: Loop) => Promise<Value>): Promise<Value> {
   const loop = new Loop(options);
   await loop.open();
   let isClean = false;

@@ -5,7 +5,6 @@ import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
 import { type Loop, withLoop } from "@mission-ledger/engine/loop";
 import type { NextStep, Progress, Watch } from "@mission-ledger/engine/workspace";
-import { withGitStoppedBy } from "@mission-ledger/system/git";
 import { blocked } from "@mission-ledger/tick/step";
 import type { Home } from "@mission-ledger/workspace/home";
 import { openWorkspace } from "@mission-ledger/workspace/open";
@@ -65,7 +64,5 @@ function inFolder<Value>(
 ): Promise<Value> {
   const { store, ledger, now, idSeed, isAgent } = home;
   const over = { store, ledger, now, idSeed, isAgent, agents, ...watch };
-  return withGitStoppedBy(watch.signal, () =>
-    withLoop({ ...over, workspace: (context) => openWorkspace(home, context, isOneSprint) }, work),
-  );
+  return withLoop({ ...over, workspace: (context) => openWorkspace(home, context, isOneSprint) }, work);
 }
