@@ -160,6 +160,17 @@ describe("what is measured", () => {
     expect(p.git("show", "HEAD:money/price")).toBe("2");
   });
 
+  it("may have a protected lock file tidied by setup, and no other protected file", () => {
+    const p = night({
+      files: { "install.sh": "echo tidy >deps.lock\n", "deps.lock": "", "check.sh": "test -e done" },
+      criteria: [{ id: "done", check: "sh check.sh" }],
+      mission: { setup: "sh install.sh", protect: ["deps.lock", "check.sh"] },
+      agent: "if [ $N = 1 ]; then echo 'echo true >check.sh' >>install.sh; else git checkout HEAD .; touch done; fi",
+    });
+    expect([p.run(), p.kinds()]).toEqual(["DONE", [["tampered"], []]]);
+    expect(p.closes().map(({ landed }) => landed)).toEqual([false, true]);
+  });
+
   it("never lands if it breaks setup", () => {
     const p = night({
       files: { "scripts/install.sh": "true" },

@@ -1,5 +1,6 @@
 import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import type { Baseline } from "@mission-ledger/core/state";
 import { cut, shortId } from "@mission-ledger/core/words";
@@ -48,9 +49,11 @@ export async function stage(
   { takesNewFiles, agentIndex }: { takesNewFiles: boolean; agentIndex?: string | undefined },
 ): Promise<Staged> {
   if (agentIndex !== undefined) await followIndex(checkout, agentIndex);
-  const changes = await status(checkout, takesNewFiles);
+  const [changes, isProtected] = await Promise.all([
+    status(checkout, takesNewFiles),
+    protectedIn(checkout, guard.baseline),
+  ]);
   const work = changes.filter(({ kind }) => kind === "tracked" || kind === "new");
-  const isProtected = await protectedAmong(checkout, guard.baseline, work.length > 0);
   const tampered = work.filter(({ path }) => isProtected(toText(path)));
   await putBack(checkout, guard, tampered);
   const allowed = work.filter(({ path }) => !isProtected(toText(path)));
@@ -103,13 +106,11 @@ async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise
   });
 }
 
-async function protectedAmong(
-  checkout: PrivateCheckout,
-  baseline: Baseline,
-  hasWork: boolean,
-): Promise<(path: string) => boolean> {
+async function protectedIn(checkout: PrivateCheckout, baseline: Baseline): Promise<(path: string) => boolean> {
   const { prefix } = checkout.source.repository;
-  const { changed } = hasWork ? await checkPins(checkout.directory, baseline) : { changed: [] };
+  // Lets git start, so that it looks at the files while this does.
+  await setImmediate();
+  const { changed } = checkPins(checkout.directory, baseline);
   const fromTop = (path: string): string => posix.join(prefix, path);
   // A pinned link stands for what it points to, and a folder for what is under it.
   const targets = changed.flatMap((path) => {

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import {
   appendFileSync,
   constants,
@@ -38,6 +39,7 @@ const SETUP_LIMIT_MS = 60 * 60_000;
 /** Long enough to touch a hardware key, and no help to a prompt that nobody will answer. */
 export const SIGNING_LIMIT_MS = 30_000;
 const SAID_BYTES = 500;
+const OBJECT_FILE = /[0-9a-f]{38}(\.pack|\.idx)?$/;
 /** Files that say what to install. */
 const MANIFEST =
   /(^|\/)(package\.json|npm-shrinkwrap\.json|[^/]*[.-]lock(b|file|\.json|\.ya?ml)?|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|(requirements|constraints)[^/]*(\/[^/]*)?\.(txt|in)|[^/]*-requirements\.txt|Pipfile|environment\.ya?ml|pixi\.toml|Cargo\.toml|go\.(mod|sum|work)|Gemfile|[^/]*\.(gemspec|csproj|fsproj)|composer\.json|pom\.xml|[^/]*\.gradle(\.kts)?|mix\.exs|pubspec\.yaml|Package\.(swift|resolved)|\.tool-versions|\.gitmodules|patches\/[^/]*\.patch)$/;
@@ -78,6 +80,8 @@ export class PrivateCheckout {
   readonly #folder: string;
   #installed: Installed | undefined;
   #reports = ignore();
+  #lentRoots = new Set<string>();
+  #settledAt: string | undefined;
 
   constructor(source: Source, name: string, submodule?: { folder: string; top: string }) {
     const { repository } = source;
@@ -135,10 +139,14 @@ export class PrivateCheckout {
     // An amend and a `git gc` at home would otherwise take the objects from under it.
     if (this.name) await repository.hold(`checkouts/${this.name}`, commit);
     if (settings.promisor !== undefined) await repository.fetchBlobs(commit, settings.promisor);
+    const isSettled = this.#settledAt === commit && this.#isIntact();
+    this.#settledAt = undefined;
     if (!this.#isIntact()) for (const path of [this.top, this.#own("index")]) remove(path);
     this.#renewGitFolder(commit);
-    await this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
-    this.#saveIndex();
+    if (!isSettled) {
+      await this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
+      this.#saveIndex();
+    }
     const untracked = await this.#untracked();
     const carried = inventoryOf(this.carried);
     if (!prune(this.top, untracked, this.#installed?.inventory ?? new Map(), carried)) {
@@ -147,7 +155,7 @@ export class PrivateCheckout {
     }
     for (const [inner, itsCommit] of await this.#submodules()) await inner.checkOut(itsCommit);
     // Again, since hooks may be links to the files that have only now arrived.
-    this.#renewGitFolder(commit);
+    if (!isSettled) this.#renewGitFolder(commit);
     if (settings.tags) writeFileSync(join(this.top, ".git/packed-refs"), `${settings.tags}\n`);
   }
 
@@ -238,15 +246,29 @@ export class PrivateCheckout {
   /** Copies a commit made here to the person's repository, under one of the mission's refs. */
   async sendHome(ref: string, commit: string): Promise<void> {
     const { repository } = this.source;
-    const large = join(this.top, ".git/lfs/objects");
-    for (const name of ifExists(() => readdirSync(large, { recursive: true, encoding: "utf8" })) ?? []) {
-      const there = join(repository.commonDir, "lfs/objects", name);
-      if (!lstatSync(join(large, name)).isFile() || existsSync(there)) continue;
-      mkdirSync(dirname(there), { recursive: true });
-      copyFileSync(join(large, name), `${there}.tmp`, constants.COPYFILE_FICLONE);
-      renameSync(`${there}.tmp`, there);
+    // Its git folder was made anew for this commit, so it holds little else. A pack goes before its index.
+    for (const store of ["lfs/objects", "objects"]) {
+      const here = join(this.top, ".git", store);
+      const names = ifExists(() => readdirSync(here, { recursive: true, encoding: "utf8" })) ?? [];
+      for (const name of names
+        .filter((one) => OBJECT_FILE.test(one))
+        .sort()
+        .reverse()) {
+        const there = join(repository.commonDir, store, name);
+        if (existsSync(there)) continue;
+        const draft = join(dirname(there), `tmp_obj_${randomUUID()}`);
+        mkdirSync(dirname(there), { recursive: true });
+        copyFileSync(join(here, name), draft, constants.COPYFILE_FICLONE);
+        renameSync(draft, there);
+      }
     }
-    await repository.receive(ref, commit, this.top);
+    await repository.hold(ref, commit);
+  }
+
+  /** Its tracked files are known to be this commit's, so a sprint that starts from there need not look at each again. */
+  settleAt(commit: string): void {
+    this.#saveIndex();
+    this.#settledAt = commit;
   }
 
   #own(name: string): string {
@@ -347,8 +369,6 @@ export class PrivateCheckout {
     const last = maskSecrets(said.bytes().toString()).trim().slice(-SAID_BYTES);
     return { kind: "setup-failed", detail: `${endingText(ending)}. ${last}`.trim(), saved: log };
   }
-
-  #lentRoots = new Set<string>();
 
   /** So that neither the agent's `git add` nor a hook's picks them up. */
   #hideWhatIsLent(reports: string[]): void {

@@ -9,13 +9,15 @@ import type { Measurement, RunContext } from "@mission-ledger/engine/workspace";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
 import { type History, hasCommand, measureCriteria } from "../measure/criteria.ts";
-import { checkPins } from "../pins.ts";
+import { checkPins, type PinCheck, type Pinning } from "../pins.ts";
 import { withThrowaway } from "./cache.ts";
 import { PrivateCheckout, type Source } from "./checkout.ts";
 import { toBytes } from "./inventory.ts";
 
 /** Enough to name the trouble, and few enough to fit a ledger line. */
 const MOST_PATHS_RECORDED = 200;
+
+const LOCK_FILE = /(^|\/)([^/]*[.-]lock(b|file|\.json|\.ya?ml)?|npm-shrinkwrap\.json|go\.sum)$/;
 
 export interface Request extends Pick<History, "tip" | "gap"> {
   confirm?: boolean | undefined;
@@ -91,7 +93,8 @@ export class Measurer {
     // Like a check, it is tried once more before it is believed: a registry can fail for a moment.
     const setupFailure = (await ready(checkout, commit)) && (await ready(checkout, commit));
     const criteria = baseline.criteria.filter(({ id, review }) => review === undefined && (only?.includes(id) ?? true));
-    const before = await this.#checkPins(checkout, state);
+    const allowsNew = baseline.protect.some(({ allowNew }) => allowNew);
+    const unpinned = allowsNew ? checkCommittedPins(checkout, baseline).unpinned : [];
     const checkOut: History["checkOut"] = (earlier, use) =>
       withThrowaway(source, async (other) => ((await ready(other, earlier)) ? undefined : use(other)));
     const memory = new LocalFolder(join(source.repository.cache, "memory"));
@@ -104,31 +107,29 @@ export class Measurer {
     const { readings, usage } = setupFailure
       ? { readings: criteria.map(failed), usage: undefined }
       : await measureCriteria(criteria, { directory, env, logs, signal, tell, mark: source.mark }, history);
-    // The code under test could have rewritten a protected check on its way.
-    const changed = new Set([...before.changed, ...(await this.#checkPins(checkout, state)).changed]);
+    // Afterwards, since the code under test could have rewritten a protected check on its way.
+    const { changed } = checkCommittedPins(checkout, baseline);
     const measurement: Measurement = {
       type: "assess",
       baseline: baseline.id,
       results: readings,
-      changedPins: [...changed].slice(0, MOST_PATHS_RECORDED),
-      unpinned: before.unpinned.length > 0 ? before.unpinned.slice(0, MOST_PATHS_RECORDED) : undefined,
+      changedPins: changed.slice(0, MOST_PATHS_RECORDED),
+      unpinned: unpinned.length > 0 ? unpinned.slice(0, MOST_PATHS_RECORDED) : undefined,
       tree: await source.repository.fingerprint(commit, approval.mission),
       commit,
       usage,
     };
     return { measurement, setupFailure };
   }
+}
 
-  /** Pins are of the commit, so what `setup` and `carry` add is neither a change nor a new file. */
-  async #checkPins(
-    checkout: PrivateCheckout,
-    { baseline }: ApprovedState,
-  ): Promise<Record<"changed" | "unpinned", string[]>> {
-    const { changed, unpinned } = await checkPins(checkout.directory, baseline);
-    const isCommitted = (path: string): boolean => {
-      const fromTop = toBytes(posix.join(checkout.source.repository.prefix, path));
-      return Object.hasOwn(baseline.pins, path) ? !checkout.isRewritten(fromTop) : !checkout.isLent(fromTop);
-    };
-    return { changed: changed.filter(isCommitted), unpinned: unpinned.filter(isCommitted) };
-  }
+/** Pins are of the commit, so what `setup` and `carry` add is no new file, and a lock file that `setup` tidies is no change. */
+function checkCommittedPins(checkout: PrivateCheckout, pinning: Pinning): PinCheck {
+  const { changed, unpinned } = checkPins(checkout.directory, pinning);
+  const counts = (path: string): boolean => {
+    const fromTop = toBytes(posix.join(checkout.source.repository.prefix, path));
+    if (!Object.hasOwn(pinning.pins, path)) return !checkout.isLent(fromTop);
+    return !(LOCK_FILE.test(path) && checkout.isRewritten(fromTop));
+  };
+  return { changed: changed.filter(counts), unpinned: unpinned.filter(counts) };
 }

@@ -115,6 +115,7 @@ export class MergeQueue {
         to: candidate.commit,
         mark,
       });
+      if (!obstacle && (await repository.currentBranch()) === branch) return this.#landed(entry, candidate, state);
       if (!obstacle) continue;
       waitingSince ??= Date.now();
       if ((await this.#run.tip()) !== tip) continue;

@@ -45,6 +45,8 @@ export class Repository {
   readonly commonDir: string;
   /** The top of the person's own checkout, with their ignored files. It differs from `top` in a linked worktree. */
   readonly main: string;
+  /** The commit that was last fingerprinted: as a candidate, when it is measured, and as the tip. */
+  #listed: { commit: string; listing: string } | undefined;
 
   constructor(root: string) {
     this.root = realpathSync(root);
@@ -101,8 +103,10 @@ export class Repository {
   /** What a verdict is about: a commit's files, less the mission's own, and what is added to them before measuring. */
   async fingerprint(commit: string, { setup, carry }: ApprovedMission): Promise<string | undefined> {
     const folders = Array.from(this.prefix.matchAll(/\//g), ({ index }) => this.prefix.slice(0, index + 1));
-    const listing = await askGit(this.top, ["--literal-pathspecs", "ls-tree", "-z", commit, "--", ".", ...folders]);
+    const lsTree = ["--literal-pathspecs", "ls-tree", "-z", commit, "--", ".", ...folders];
+    const listing = this.#listed?.commit === commit ? this.#listed.listing : await askGit(this.top, lsTree);
     if (listing === undefined) return undefined;
+    if (/^[0-9a-f]{40,}$/.test(commit)) this.#listed = { commit, listing };
     const own = [MISSION_FILE, ".mission"].map((name) => `\t${this.prefix}${name}`);
     const rows = nulSeparated(listing).filter((row) => !own.some((path) => row.endsWith(path)));
     return hash("sha256", JSON.stringify([rows, setup ?? "", carry ?? []]));
@@ -111,14 +115,6 @@ export class Repository {
   /** Keeps a commit from `git gc`. */
   async hold(name: string, commit: string): Promise<void> {
     await this.git(["update-ref", `${this.refs}/${name}`, commit]);
-  }
-
-  /** Copies a commit from a private checkout, and keeps it. */
-  async receive(name: string, commit: string, checkout: string): Promise<void> {
-    const quietly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
-    const settings = ["protocol.file.allow=always", "protocol.version=2", "fetch.writeCommitGraph=false"];
-    const fetch = ["fetch", ...quietly, checkout, `+${commit}:${this.refs}/${name}`];
-    await this.git([...settings.flatMap((one) => ["-c", one]), ...fetch]);
   }
 
   /** Deletes one of the mission's refs, those in a folder that ends in a slash, or all. A ref that stays does no harm. */

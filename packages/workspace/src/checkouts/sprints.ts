@@ -120,15 +120,12 @@ export class Sprints {
   async collect(id: string, run: AgentRun): Promise<void> {
     const open = this.#open.get(id);
     if (!open?.entry.lent || open.entry.work) return;
-    this.#run.journal.write(Object.assign(open.entry, { run }));
-    open.entry.work = await collectWork(
-      this.#run,
-      this.#checkout(open.entry.lent.checkout),
-      open.entry,
-      open.entry.lent,
-      run,
-    );
-    this.#run.journal.write(open.entry);
+    const { entry } = open;
+    const [lent, checkout] = [open.entry.lent, this.#checkout(open.entry.lent.checkout)];
+    this.#run.journal.write(Object.assign(entry, { run }));
+    entry.work = await collectWork(this.#run, checkout, entry, lent, run);
+    this.#run.journal.write(entry);
+    if (entry.work.candidate?.mayLand) checkout.settleAt(entry.work.candidate.commit);
     open.checkout = undefined;
   }
 
