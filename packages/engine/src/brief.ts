@@ -239,9 +239,14 @@ function effect({ sprint, outcome, before, after: then, broke = [], landed, cand
 
 function scores({ state, mission }: Page): string[] {
   if (!isVersion2(state)) return [];
-  const rows = mission.criteria.map(({ id, target }) => {
+  const rows = mission.criteria.map(({ id, target, junit }) => {
     const { passed, value } = resultFor(state.report?.results, id) ?? {};
-    const number = value === undefined ? "" : `, at ${showObservation(value)} (target ${target ?? "== 0"})`;
+    const number =
+      value === undefined
+        ? ""
+        : junit
+          ? `, with ${counted(value, "failing test")}`
+          : `, at ${showObservation(value)} (target ${target})`;
     return `- ${id}: ${passed ? "passes" : "fails"}${number}`;
   });
   return ["## Every criterion", rows.join("\n")];

@@ -11,7 +11,7 @@ import { gitTop } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { missionRoot } from "@mission-ledger/workspace/root";
 
-export const SESSIONS_FOLDER = ".mission/local/sessions";
+const SESSIONS_FOLDER = ".mission/local/sessions";
 export const LEDGER_ENDING = ".jsonl";
 
 const LONGEST_KEY = 160;

@@ -77,7 +77,7 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
 const HOOK_VARIABLES =
   /^GIT_(DIR|(IMPLICIT_)?WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|QUARANTINE_PATH|(GRAFT|SHALLOW)_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|\w+_PATHSPECS)$/;
 
-export function childEnvironment(own?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function childEnvironment(own?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !HOOK_VARIABLES.test(name));
   return { ...Object.fromEntries(inherited), MISSION_AGENT: "1", ...own };
 }

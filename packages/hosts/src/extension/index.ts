@@ -92,7 +92,7 @@ const SETTLED_MS = 1000;
 const POLL_MS = 20;
 
 /** `/mission`. The goal goes to the ledger as it was typed, with no model in between. */
-export async function missionCommand(api: HostApi, link: Link, typed: string, context: Context): Promise<void> {
+async function missionCommand(api: HostApi, link: Link, typed: string, context: Context): Promise<void> {
   const session = async (args: string[], input?: string): Promise<string | undefined> => {
     const id = `--session=${context.sessionManager.getSessionId()}`;
     const { ok, out, error } = await link.run(context, ["session", ...args, id], input);
@@ -145,7 +145,7 @@ async function prompt(api: HostApi, link: Link, context: Context, text: string):
 const LONGEST_WAIT_SECONDS = 86_400;
 
 /** Lets an agent that is waiting on a job have its next turn later, instead of at once. */
-export function registerWait(api: HostApi, link: Link): void {
+function registerWait(api: HostApi, link: Link): void {
   const wait = (seconds: number, context: Context): string => {
     if (!context.hasUI) return "This run ends with your turn, so nothing could wake you. Wait inside a shell command.";
     if (!(seconds >= 1 && seconds <= LONGEST_WAIT_SECONDS)) return `seconds must be from 1 to ${LONGEST_WAIT_SECONDS}.`;

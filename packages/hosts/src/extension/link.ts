@@ -8,7 +8,7 @@ const POLL_MS = 1000;
 const TURN_ENDINGS = ["Stop", "StopFailure", "Interrupt"];
 
 /** Rings once, at a time on the wall clock. It never keeps the host from exiting. */
-export class Alarm {
+class Alarm {
   #timer: NodeJS.Timeout | undefined;
 
   get isSet(): boolean {

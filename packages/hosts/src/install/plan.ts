@@ -216,7 +216,7 @@ function shellWord(word: string): string {
 }
 
 /** The file in a host's folder of extensions. On a machine without this CLI, such as a teammate's, it does nothing. */
-export function extensionLoader(host: string, { cli }: Program): string {
+function extensionLoader(host: string, { cli }: Program): string {
   const extension = pathToFileURL(join(dirname(cli), "..", "lib", "extension.js")).href;
   return `// ${MARK}, which replaces any edits.
 import { existsSync } from "node:fs";

@@ -189,7 +189,7 @@ const MOST_BYTES = 1024 * 1024;
 const STDIN = 0;
 
 /** The text of a file or a pipe, or of stdin for `-`, without colour codes. Undefined if there is no such file. */
-export function readGivenFile(path: string, code: string): string | undefined {
+function readGivenFile(path: string, code: string): string | undefined {
   const fd = path === "-" ? STDIN : ifExists(() => openSync(path, "r"));
   if (fd === undefined) return undefined;
   const bytes = Buffer.allocUnsafe(MOST_BYTES + 1);
@@ -209,7 +209,7 @@ export function readGivenFile(path: string, code: string): string | undefined {
 }
 
 /** Throws a `RefusalError` with `code` unless the text is one JSON object. */
-export function jsonObjectIn(text: string, what: string, code: string): Record<string, unknown> {
+function jsonObjectIn(text: string, what: string, code: string): Record<string, unknown> {
   let value: unknown;
   try {
     value = JSON.parse(text);

@@ -13,14 +13,14 @@ const WEIGHTS = { task: 0.2, category: 0.05, completion: 0.5, commits: 0.25 } as
 const NOOP_CEILING = 0.3;
 const KEPT_AFTER_PIVOT = { explained: 0.8, unexplained: 0.55 };
 
-export const COMPLETION_SCORES: Record<Completion, number> = {
+const COMPLETION_SCORES: Record<Completion, number> = {
   completed_full: 1,
   completed_partial: 0.5,
   blocked: 0.2,
   noop: 0,
 };
 
-export function routeScore(pivots: Pick<Pivot, "explained">[]): number {
+function routeScore(pivots: Pick<Pivot, "explained">[]): number {
   return pivots.reduce((score, { explained }) => score * KEPT_AFTER_PIVOT[explained ? "explained" : "unexplained"], 1);
 }
 

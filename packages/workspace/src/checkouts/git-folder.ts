@@ -18,7 +18,7 @@ import { DETACHED, isInside, type Repository } from "./repository.ts";
 // (a merge left open, a lock, its own hooks or filters, `rm -rf`) needs no undoing.
 
 /** A file in `.git` that names the mission's home. */
-export const HOME_NOTE = "mission-home";
+const HOME_NOTE = "mission-home";
 
 /** Settings that lead to a remote, or that describe the person's own `.git` and working tree. */
 const NOT_COPIED =

@@ -151,7 +151,7 @@ function isPattern(junit: string): boolean {
 }
 
 /** The reports that are there now. A wildcard passes over other XML, such as a pom.xml. */
-export function reportsAt(directory: string, junit: string): string[] {
+function reportsAt(directory: string, junit: string): string[] {
   const path = junit.replaceAll("\\", "/");
   if (!isPattern(path)) return ifExists(() => statSync(resolve(directory, path)))?.isFile() ? [path] : [];
   const paths = globSync(path, { cwd: directory, ignore: ["**/node_modules/**"], followSymbolicLinks: false });

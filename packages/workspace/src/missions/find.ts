@@ -80,7 +80,7 @@ function hasLiveLedger(folder: string): boolean {
   return current !== atHome;
 }
 
-export function archivesIn(root: string): string[] {
+function archivesIn(root: string): string[] {
   const names = ifExists(() => readdirSync(join(root, ARCHIVE))) ?? [];
   return names.filter((name) => existsSync(join(root, ARCHIVE, name, LEDGER_FILE))).sort();
 }
