@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { judgeGoal } from "@mission-ledger/session/gates";
 import { commandIn } from "@mission-ledger/session/typed-command";
 import { describe, expect, it, vi } from "vitest";
+import { allGrades } from "../src/intent/grades.ts";
 import { record } from "../src/record.ts";
 import { activeGoal, resolveSession } from "../src/resolve.ts";
 import { statusLineFor } from "../src/status-line.ts";
@@ -189,6 +190,17 @@ it("offers after /clear only the goal that it stranded", async () => {
   expect(await clear("idle")).toBeUndefined();
   await begin("mine");
   expect(await clear("mine")).toMatch(/^[^\n]*"The mine goal"[^\n]*resume --from mine$/);
+});
+
+it("counts a goal that moved once, where it ended", async () => {
+  const day = conversation();
+  await day.set({ checks: ["test -f fixed"] });
+  await day.stop();
+  await day.hook("SessionEnd", { reason: "clear" });
+  await day.hook("UserPromptSubmit", { session_id: "next", prompt: "/mission resume --from s" });
+  day.write("fixed", "");
+  await day.stop({ session_id: "next" });
+  expect((await allGrades(day.root)).grades).toMatchObject([{ session_id: "next", grade: 1 }]);
 });
 
 describe("a session that is never closed", () => {

@@ -52,13 +52,19 @@ export async function sprintContracts(root: string): Promise<Map<string, SprintC
 }
 
 async function gradesIn(ledger: SessionLedger): Promise<Grade[]> {
-  const { declared, goal, replaced } = (await ledger.state()).contracts;
-  if (replaced === 0) return rowsOf([declared, goal].filter((contract) => contract !== null));
-  const contracts = await ledger.history({
-    start: () => new Map<string, Contract>(),
+  const state = await ledger.state();
+  const { declared, goal, replaced } = state.contracts;
+  const wasCleared = goal !== null && state.goal === null;
+  if (replaced === 0 && !wasCleared) return rowsOf([declared, goal].filter((contract) => contract !== null));
+  const { contracts } = await ledger.history({
+    start: () => ({ contracts: new Map<string, Contract>(), ofGoal: "" }),
     add: (found, { id, type, data }) => {
-      if (type === "contract.opened") found.set(id, { intent: data.intent, outcome: null });
-      if (type === "contract.scored") Object.assign(found.get(data.contract) ?? {}, { outcome: data.outcome });
+      if (type === "contract.opened") found.contracts.set(id, { intent: data.intent, outcome: null });
+      if (type === "contract.opened" && data.origin === "goal") found.ofGoal = id;
+      if (type === "contract.scored")
+        Object.assign(found.contracts.get(data.contract) ?? {}, { outcome: data.outcome });
+      // A goal that moves is graded where it ends, though this session's end may have graded it too.
+      if (type === "goal.cleared" && data.movedTo !== undefined) found.contracts.delete(found.ofGoal);
     },
   });
   return rowsOf([...contracts.values()]);
