@@ -320,6 +320,11 @@ describe("a judge", () => {
     expect(newest(night, "item-0")).toMatchObject({ passed: false, cause: "the marker is missing" });
   });
 
+  it("is not asked after a sprint that only asked a question", () => {
+    const night = judged(1, { agent: `echo '{"question":"Which address?"}' > $MISSION_RESULT` });
+    expect([night.json("run").step.cause, night.has("../out/asked")]).toEqual(["question", false]);
+  });
+
   it("keeps its verdicts while setup fails", () => {
     const criteria = [
       { id: "item-0", judge: "It works." },

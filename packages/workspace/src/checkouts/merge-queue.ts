@@ -56,7 +56,8 @@ export class MergeQueue {
     const { gap, work } = entry;
     if (work?.candidate && this.#run.context.signal.aborted) return { interrupted: true, report: known };
     const hasTried = !run.interrupted && !run.crashed && run.outcome !== "aborted" && run.retryAt === undefined;
-    if (!work?.isEmpty || !hasTried || !isOpen(state, entry) || gap === null) return { report: known };
+    // One that only asked a question claims nothing, so no judge is paid.
+    if (!work?.isEmpty || !hasTried || run.question || !isOpen(state, entry) || gap === null) return { report: known };
     const findings = entry.findings?.length ? [] : [{ kind: "no-change" }];
     const isJudged = state.baseline.criteria.some(({ id, judge }) => id === gap && judge !== undefined);
     // A regression may have been a flake, and what a judge looks for may have been there all along.
