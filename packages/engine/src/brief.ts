@@ -292,7 +292,11 @@ const ANSWERS = {
   "return-value": { note: "", unfinished: "answer with unfinished: true", question: "answer with a question" },
 };
 
-function ending({ state, mission, sprint, now, answerIn = "return-value" }: Page): string[] {
+const COMMITTED_FOR_YOU =
+  'Your changes are committed for you, with the note as the message, so make its first line a subject, such as "Accept semicolons in the importer".';
+const COMMIT_IT = "Commit your work, since only commits are measured.";
+
+function ending({ state, mission, sprint, outputOf, now, answerIn = "return-value" }: Page): string[] {
   const { sprintTimeout } = policyOf(state);
   const ends = workEnds(state, sprint ?? { ts: now, expires: after(now, durationMs(sprintTimeout)) });
   const left = showDuration(Date.parse(ends) - Date.parse(now));
@@ -301,11 +305,7 @@ function ending({ state, mission, sprint, now, answerIn = "return-value" }: Page
     `The time limit is ${sprintTimeout} a sprint. You have ${left} left, until ${ends}.`,
     "Partial progress counts. Leave the code working and better than you found it, and the next sprint goes on from there.",
     `End with a short hand-off note: what you changed, what did not work, and what to try next.${note}`,
-    ...(isVersion2(state) && mission.commit
-      ? [
-          'The note becomes the message of the commit that holds your work, so make its first line a subject, such as "Accept semicolons in the importer".',
-        ]
-      : []),
+    ...(isVersion2(state) && mission.commit && outputOf ? [sprint?.owner ? COMMITTED_FOR_YOU : COMMIT_IT] : []),
     ...(isVersion2(state)
       ? [
           `If you are on the right track and need another sprint, ${unfinished}. That costs no try.`,
