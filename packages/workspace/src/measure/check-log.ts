@@ -9,6 +9,8 @@ import type { Home } from "../home.ts";
 
 /** More than a brief shows. */
 const AT_EACH_END = 8 * 1024;
+/** A line of a stack trace from JavaScript or the JVM. TAP leaves out the `at`. */
+const FRAME = /^\s+(?:at \S.{0,400}:\d+\)?|\S.{0,400} \(\S+:\d+:\d+\)|node:\S+:\d+)\s*$/;
 
 /** The brief reads `checks`, so a measurement that is not recorded goes elsewhere. */
 export function logFolder({ local }: Home, name: "checks" | "dry-run"): string {
@@ -21,6 +23,21 @@ export function logPath(folder: string, criterion: string): string {
   return join(folder, `${safe === criterion ? safe : `${safe}.${crc32(criterion)}`}.log`);
 }
 
+/** Every failure's trace runs through the same lines of the test runner. Its first line says where it failed, and stays. */
+function withoutRepeatedFrames(text: string): string {
+  const seen = new Set<string>();
+  let isInTrace = false;
+  const isNews = (line: string): boolean => {
+    const wasInTrace = isInTrace;
+    isInTrace = FRAME.test(line);
+    if (!isInTrace) return true;
+    const isRepeat = wasInTrace && seen.has(line.trim());
+    seen.add(line.trim());
+    return !isRepeat;
+  };
+  return text.split("\n").filter(isNews).join("\n");
+}
+
 /** The start and the end of what a criterion's command printed, in whole lines. A short output is all in `end`. */
 export function checkOutput(
   { root, local }: Home,
@@ -29,7 +46,7 @@ export function checkOutput(
 ): CheckOutput | undefined {
   const file = logPath(logs, criterion);
   // Masked before it is cut, since half a secret would no longer be found. A log is half a megabyte or so.
-  const text = ifExists(() => maskSecrets(readFileSync(file, "utf8")));
+  const text = ifExists(() => withoutRepeatedFrames(maskSecrets(readFileSync(file, "utf8"))));
   if (text === undefined) return undefined;
   const path = relative(root, file);
   if (text.length <= 2 * AT_EACH_END) return { start: "", end: text, path };
