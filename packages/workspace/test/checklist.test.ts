@@ -30,6 +30,12 @@ describe("a checklist", () => {
     "- \\[ \\]",
     "- 1. [ ]",
     "- [~]",
+    "- [?]",
+    "- [>]",
+    "1 [ ]",
+    "1: [ ]",
+    "· [ ]",
+    "o [ ]",
   ])("has an open item after `%s`", (mark) => expect(texts(`${mark} Accept é\r\n`)).toEqual(["Accept é"]));
 
   it("leaves out what is ticked, fenced, commented out or a link", () => {
@@ -98,6 +104,26 @@ Files are small.
       { text: "Quoted commas", acceptance: [], under: ["Reading", "Commas"] },
       { text: "Quoted commas", under: ["Writing"] },
     ]);
+  });
+
+  it("tells repeated items apart by the plain bullet or label that each stands under", () => {
+    const plan =
+      "- Backend\n  - [ ] Test\n- Frontend\n  - [ ] Test\n**Phase 2**\n- [ ] Test\nLater:\n\n- [ ] Test\n\nSo.\n\n- [ ] Test";
+    expect(items(plan).map(({ text, under }) => [...under, text].join("/"))).toEqual([
+      "Backend/Test",
+      "Frontend/Test",
+      "Phase 2/Test",
+      "Later/Test",
+      "Test",
+    ]);
+  });
+
+  it("loses no sign and no example", () => {
+    const plan = "```\na;b\n```\n- [ ][api] Coverage is\n  >= 90\n- [ ] It prints\n```\n> go\n  ok\n```\n";
+    expect(readChecklist(plan, "PRD.md")).toMatchObject({
+      prose: "```\na;b\n```",
+      items: [{ text: "[api] Coverage is >= 90" }, { text: "It prints", acceptance: ["```", "> go", "  ok", "```"] }],
+    });
   });
 
   it("is read from a prd.json's stories that don't pass", () => {

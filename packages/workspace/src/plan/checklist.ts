@@ -1,16 +1,22 @@
+import { oneLine } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 
 // Read line by line, since people's lists are often not quite Markdown: `•`, `a)`, `- []`, or indented like code.
 
 const BOX =
-  /^((?:[-*+•◦‣▪–—]|#{1,6}|\(?(?:\d+(?:\.\d+)*|[a-z]|[ivxlc]{1,6})[.)]|\d+(?:\.\d+)+)\s*){0,3}(?:\\?\[\s?([x✓✔~/-]?)\s?\\?\](?![([:])|([☐☑☒✅⬜])\uFE0F?)\s*(.*)$/iu;
-const BULLET = /^(?:[-*+•◦‣▪–—]|\d+[.)])\s/;
+  /^((?:[-*+•◦‣▪–—·○●■◆➤→]|o(?=\s)|#{1,6}|\(?(?:[a-z]|[ivxlc]{1,6})[.)]|\(?\d+(?:\.\d+)*(?!\.?\d)[.):]?)\s*){0,3}(?:\\?\[\s?([x✓✔~/?!>o-]?)\s?\\?\](?!(?<!\[\s\])[([:])|([☐☑☒✅⬜])\uFE0F?)\s*(.*)$/iu;
+const BULLET = /^(?:[-*+•◦‣▪–—·○●■◆➤→]|\d+[.)])\s+/;
+/** A line such as `**Phase 2**` or `Phase 2:`, which people use for a heading. */
+const LABEL = /^\*\*[^*]+\*\*$|:$/;
+/** A label holds the items at its own depth. */
+const LABEL_OUTDENT = 0.5;
+const QUOTE = /^(?:\s*>(?!=))+ ?/;
 const HEADING = /^(#{1,6})\s+(.*)$/;
 const FENCE = /^(?:[-*+]\s+)?(`{3,}(?!.*`)|~{3,})/;
 const UNDERLINE = /^(?:=+|-{2,})$/;
 const RULE = /^([-*_])(?:\s*\1){2,}$/;
-/** Empty, or marked as begun. */
-const OPEN_MARKS = ["", "~", "/", "☐", "⬜"];
+/** Any other mark, such as `~` for begun or `?` for in doubt, leaves its item open. */
+const CLOSED_MARK = /[x✓✔☑☒✅-]/i;
 
 /** Something to be built. */
 export interface Item {
@@ -44,7 +50,7 @@ function readStories(text: string, name: string): Checklist | undefined {
     prd = JSON.parse(text) ?? {};
   } catch (error) {
     if (!/\.json$/i.test(name) && !text.includes('"userStories"')) return readMarkdown(text);
-    throw invalid(`is not valid JSON: ${(error as SyntaxError).message}`);
+    throw invalid(`is not valid JSON: ${oneLine((error as SyntaxError).message)}`);
   }
   if (prd.userStories === undefined) return undefined;
   if (!Array.isArray(prd.userStories) || prd.userStories.length === 0) throw invalid("lists nothing in userStories");
@@ -64,29 +70,42 @@ function readStories(text: string, name: string): Checklist | undefined {
   return { title: words(prd.description) ?? words(prd.project), prose: "", items };
 }
 
+function indentOf(line: string): number {
+  return line.length - line.trimStart().length;
+}
+
 function readMarkdown(source: string): Checklist {
   const text = source.replace(/\r\n?/g, "\n").replace(/^---\n(?:\w+:.*\n)(?:.*\n)*?---\n/, "");
   const [items, prose]: [Item[], string[]] = [[], []];
   let headings: { level: number; text: string }[] = [];
   let title: string | undefined;
+  let headingInProse: string | undefined;
   /** The items that the present line may belong to. One written as a heading holds all up to the next heading. */
   let open: { item: Item; indent: number }[] = [];
-  let fence: string | undefined;
+  /** The items, plain bullets and labels that an item here would stand under. */
+  let above: { of: { text: string }; indent: number }[] = [];
+  let fence: { mark: string; indent: number; isQuoted: boolean } | undefined;
   let isInComment = false;
   let isAfterBlank = true;
-  const lines = text.split("\n").map((line) => line.replace(/^(?:\s*>)+ ?/, "").replaceAll("\t", "    "));
-  for (const [at, raw] of lines.entries()) {
-    const line = raw.trim();
-    const indent = raw.length - raw.trimStart().length;
-    const accept = (): unknown => {
+  const written = text.replaceAll("\t", "    ").split("\n");
+  // A list may stand in a quotation. Under an item, a `>` is its text.
+  const lines = written.map((line) => {
+    const bare = line.replace(QUOTE, "");
+    return line.startsWith(">") || BOX.test(bare.trim()) ? bare : line;
+  });
+  for (const at of lines.keys()) {
+    const raw = (fence?.isQuoted === false ? written : lines)[at] ?? "";
+    const [line, indent] = [raw.trim(), indentOf(raw)];
+    const keep = (): unknown => {
       const holder = open.at(-1);
-      return holder?.item.acceptance.push(raw.slice(Math.min(indent, Math.max(holder.indent + 2, 0))).trimEnd());
+      if (!holder) return prose.push(raw.trimEnd());
+      return holder.item.acceptance.push(raw.slice(Math.min(indent, fence?.indent ?? holder.indent + 2)).trimEnd());
     };
     const isContinuation = !isAfterBlank;
     isAfterBlank = line === "";
     if (fence !== undefined) {
-      if (line.startsWith(fence) && /^(.)\1*$/.test(line)) fence = undefined;
-      accept();
+      keep();
+      if (line.startsWith(fence.mark) && /^(.)\1*$/.test(line)) fence = undefined;
       continue;
     }
     if (isInComment || line.startsWith("<!--")) {
@@ -101,32 +120,41 @@ function readMarkdown(source: string): Checklist {
     const box = BOX.exec(line);
     const isUnderlined = !box && !BULLET.test(line) && !isContinuation && UNDERLINE.test(lines[at + 1]?.trim() ?? "");
     const heading = HEADING.exec(line);
-    fence = FENCE.exec(line)?.[1];
-    // A wrapped line is often left at the margin.
-    const isWrapped = isContinuation && !box && !fence && !BULLET.test(line);
-    if (heading || isUnderlined) open = [];
-    else if (!isWrapped) open = open.filter((one) => one.indent < indent);
+    const fenceMark = FENCE.exec(line)?.[1];
+    fence = fenceMark === undefined ? undefined : { mark: fenceMark, indent, isQuoted: raw !== written[at] };
+    const isListed = box !== null || BULLET.test(line);
+    const next = (lines[at + 1]?.trim() ? lines[at + 1] : lines[at + 2]) ?? "";
+    const isLabel = !isListed && LABEL.test(line) && BOX.test(next.trim()) && indentOf(next) <= indent;
+    // A wrapped line, or an item's example, is often left at the margin.
+    const isWrapped = isContinuation && !isListed && !isLabel && !/^<\/?(?:details|summary|div)\b/.test(line);
+    if (heading || isUnderlined) [open, above] = [[], []];
+    else if (!isWrapped) {
+      open = open.filter((one) => one.indent < indent);
+      above = above.filter((one) => one.indent < (isListed ? indent : indent - LABEL_OUTDENT));
+    }
 
     if (box) {
       const [, , mark, symbol, words = ""] = box;
-      const under = [...headings.map((one) => one.text), ...open.map(({ item }) => item.text)];
-      const item: Item = { text: words, acceptance: [], under, isOpen: OPEN_MARKS.includes(mark ?? symbol ?? "") };
+      const under = [...headings.map((one) => one.text), ...above.map(({ of }) => of.text)].filter(Boolean);
+      const item: Item = { text: words, acceptance: [], under, isOpen: !CLOSED_MARK.test(mark ?? symbol ?? "") };
       items.push(item);
       open.push({ item, indent: heading ? -1 : indent });
+      above.push({ of: item, indent: heading ? -1 : indent });
     } else if (heading || isUnderlined) {
       const level = heading?.[1]?.length ?? (lines[at + 1]?.includes("=") ? 1 : 2);
       const words = (heading?.[2] ?? line).replace(/ #+$/, "");
       if (title === undefined && level === 1 && items.length === 0) title = words;
       else headings = [...headings.filter((one) => one.level < level), { level, text: words }];
-    } else if (open.length > 0) {
-      const { item } = open.at(-1) ?? {};
-      if (item && isWrapped && item.acceptance.length === 0) item.text = `${item.text} ${line}`.trim();
-      else accept();
-    } else if (fence === undefined) {
-      const heading = headings.at(-1)?.text;
-      if (heading !== undefined && prose.findLast((one) => one.startsWith("## ")) !== `## ${heading}`)
+    } else {
+      const name = line.replace(BULLET, "").replaceAll("**", "").replace(/:$/, "");
+      if (isListed || isLabel) above.push({ of: { text: name }, indent: isLabel ? indent - LABEL_OUTDENT : indent });
+      const [item, heading] = [open.at(-1)?.item, headings.at(-1)?.text];
+      if (!item && heading !== undefined && heading !== headingInProse) {
         prose.push(`## ${heading}`, "");
-      prose.push(raw.trimEnd());
+        headingInProse = heading;
+      }
+      if (item && isWrapped && !fence && item.acceptance.length === 0) item.text = `${item.text} ${line}`.trim();
+      else keep();
     }
   }
   return {
