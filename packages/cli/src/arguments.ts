@@ -5,6 +5,7 @@ import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec, UsageError } from ".
 
 type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
 
+const TEXT_WITH_A_DASH = /^-(?:-[^\s=]*)?\s/;
 const URL_WITH_PASSWORD = /^\s*\S{0,40}postgres[\w+]{0,20}:\/\/([^\s/:]*:.*@|\S*password=)/i;
 
 /** Not strict, since strict parsing refuses a value that starts with a dash, as a note in Markdown does. */
@@ -13,7 +14,12 @@ function tokensOf(argv: string[], specs: Record<string, OptionSpec>): Token[] {
     name,
     { type: value ? "string" : "boolean", ...(short && { short }) },
   ]);
-  return parseArgs({ args: argv, options: Object.fromEntries(options), strict: false, tokens: true }).tokens ?? [];
+  // No option's name holds a space. A NUL, which no argument can hold, hides the dash of such a text from the parser.
+  const args = argv.map((arg) => (TEXT_WITH_A_DASH.test(arg) ? `\0${arg}` : arg));
+  const { tokens = [] } = parseArgs({ args, options: Object.fromEntries(options), strict: false, tokens: true });
+  return tokens.map((token) =>
+    "value" in token && token.value?.startsWith("\0") ? ({ ...token, value: token.value.slice(1) } as Token) : token,
+  );
 }
 
 /** The words that name a command, however many global options come first. */

@@ -83,6 +83,18 @@ describe("a checklist", () => {
   });
 });
 
+it("takes a plan and a hint that start with a dash, and starts no agent on a mistyped path", () => {
+  const p = repo();
+  expect([code(p.plan("docs/PRD")), p.plan("").problems[0].message]).toEqual(["invalid-plan", "The plan is empty."]);
+  expect(p.plan("- [ ] Tabs").status).toBe(0);
+  p.mission("approve");
+  expect(p.mission("hint", "--force is out", "--by", "- Ada").stdout).toContain("- Ada gave a hint: --force is out");
+  p.mission("finish", "--unmet");
+  expect(p.json("list").missions[0].verdict).toBe("Finished, unmet");
+  p.write(".mission/archive/main/ledger.jsonl", `junk\n${p.read(".mission/archive/main/ledger.jsonl")}`);
+  expect(p.json("list").missions[0].verdict).not.toContain("Finished");
+});
+
 describe("a planner", () => {
   const count = 'echo >>"$OUT/starts"; N=$(wc -l <"$OUT/starts"); cp "$MISSION_BRIEF" "$OUT/brief-$N"';
   const draft = (check) =>

@@ -18,7 +18,8 @@ export async function list(call: Call): Promise<Answer> {
     const now = status(state, step, lookAtRun(home, state.sprints));
     const archived = place.archive !== undefined;
     const unmet = step.action === "DONE" ? "Finished" : "Finished, unmet";
-    const verdict = archived ? unmet : verdictOf(now).headline;
+    // A ledger that can't be read says nothing of how its mission ended.
+    const verdict = archived && state.approval ? unmet : verdictOf(now).headline;
     missions.push({
       name,
       mission: now.mission,

@@ -226,6 +226,7 @@ criteria:
     [
       "- Prefer a `check` that runs a new acceptance test of yours. Use `judge` only for what no command can decide.",
       "- Put tests in new files, beside the project's own and in their style. They will be protected, so nobody can correct them: test what was asked for, through names that the `description` gives, and see each fail for the right reason.",
+      "- List every other new file that your tests need, such as a helper or data, under a top-level `protect:`. Otherwise it may be dropped.",
       "- The project's own suite may fail on your tests until all parts are built. That holds up none of them.",
       "- At least one criterion must fail today. Commands run with `sh` in a fresh checkout of the commit.",
       "- Nobody can answer questions. Make the reasonable assumption, and state it in the `description`.",

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
-import { oneLine } from "@mission-ledger/core/plain";
+import { oneLine, plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { AnyWrittenMission, WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { counted } from "@mission-ledger/core/words";
@@ -17,7 +17,7 @@ const LONGEST_ID = 32;
 const WORDS_IN_AN_ID = 3;
 const FILLER = "a an the and or of to in on for with by is are be can should must it its that when as".split(" ");
 const SPRINTS_PER_ITEM = 3;
-const LOOKS_LIKE_A_FILE = /^\S+\.(?:md|markdown|txt|json|rst)$/i;
+const LOOKS_LIKE_A_FILE = /^(?:\S+\.(?:md|markdown|txt|json|rst)|[\w.~-]*\/\S*)$/i;
 
 /** What a person asked for. */
 export interface Plan {
@@ -30,7 +30,7 @@ export interface Plan {
 
 /** Reads a file if `given` names one, and otherwise takes it for the plan itself. Throws a `RefusalError`. */
 export function readPlan(cwd: string, given: string): Plan {
-  const isFile = LOOKS_LIKE_A_FILE.test(given) || exists(resolve(cwd, given));
+  const isFile = LOOKS_LIKE_A_FILE.test(given) || (given !== "" && exists(resolve(cwd, given)));
   const name = isFile ? given : "The plan";
   const invalid = (why: string): RefusalError => new RefusalError(problem("invalid-plan", `${name} ${why}.`));
   const read = isFile ? readText(resolve(cwd, given), MAX_PLAN_BYTES) : { text: given };
@@ -47,7 +47,7 @@ export function readPlan(cwd: string, given: string): Plan {
 
 /** People type a criterion's id, to hint or to skip. */
 function keywordsOf(text: string): string {
-  const words = slug(text.replace(/['’]s\b|<\/?\w+>/g, ""), Number.POSITIVE_INFINITY).split("-");
+  const words = slug(plain(text).replace(/['’]s\b|<\/?\w+>/g, ""), Number.POSITIVE_INFINITY).split("-");
   return words
     .filter((word) => !FILLER.includes(word))
     .slice(0, WORDS_IN_AN_ID)
