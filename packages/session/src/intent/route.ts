@@ -14,12 +14,13 @@ const OBSTACLE =
   /\b(?<!not )(?:blocked (?:by|on)|(?:was|is|were|got) blocked|waiting (?:on|for)|depends on|stuck on|(?:was|is|were) (?:down|unavailable)|kept failing)\b/i;
 const BECAUSE = new RegExp(
   [
-    String.raw`\b(?:because|due to|owing to|thanks to|on account of|since(?! \d| then)|as (?:it|the|there)|reason ?(?::|was|is|being))|, so\b`,
+    String.raw`\b(?:because|due to|owing to|thanks to|on account of|as a result of|since(?! \d| then)|as (?:it|the|there|(?:\S+ ){1,3}(?:was|were|is|had|asked))|reason ?(?::|was|is|being))|, so\b`,
     // What it was done on: "per diversity signal", "at Ada's request", "after the build failed".
-    String.raw`\b(?:(?:as )?per(?![ -](?:se|second|minute|hour|day|week|month|cent)\b|-)|given|based on|according to|in (?:response to|light of|line with)|(?:prompted|driven|suggested|recommended|requested|directed) by|as (?:requested|asked|instructed|directed|suggested|advised|recommended))\b`,
-    String.raw`\b(?:at|on|following) (?:\S+ ){0,3}(?:request|advice|suggestion|recommendation|instructions?|signal|feedback)\b`,
-    String.raw`\b(?:after|when) (?:\S+ ){1,6}(?:failed|broke|crashed|timed out|turned out|proved|asked)\b`,
-    String.raw`\b(?:in order to|so that|so as to|to (?:avoid|unblock))\b`,
+    String.raw`\b(?:(?:as )?per(?![ -](?:se|second|minute|hour|day|week|month|cent)\b|-)|(?<!the )given|based on|according to|in (?:response to|light of|view of|line with)|(?:prompted|triggered|driven|suggested|recommended|requested|directed) by|as (?:requested|asked|instructed|directed|suggested|advised|recommended))\b`,
+    String.raw`\b(?:at|(?<!working )on|following) (?:\S+ ){0,3}(?:request|advice|suggestion|recommendation|instructions?|signal|warning|feedback)\b`,
+    String.raw`\b(?:after|when) (?:\S+ ){1,6}(?:failed|broke|crashed|went down|timed out|turned out|proved|showed|flagged|asked)\b`,
+    String.raw`\b(?:after|on) (?:finding|seeing|noticing|discovering|reali[sz]ing)\b`,
+    String.raw`\b(?:in order to|so that|so as to|to (?:avoid|unblock|keep)|for (?:the sake of|diversity|variety))\b`,
   ].join("|"),
   "i",
 );
