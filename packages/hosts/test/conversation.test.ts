@@ -192,6 +192,12 @@ it("offers after /clear only the goal that it stranded", async () => {
   expect(await clear("mine")).toMatch(/^[^\n]*"The mine goal"[^\n]*resume --from mine$/);
 });
 
+it("holds the agent though the transcript can't be read", async () => {
+  const day = conversation();
+  await day.set({});
+  expect((await day.hook("Stop", { transcript_path: day.root })).decision).toBe("block");
+});
+
 it("counts a goal that moved once, where it ended", async () => {
   const day = conversation();
   await day.set({ checks: ["test -f fixed"] });

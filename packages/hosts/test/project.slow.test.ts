@@ -151,6 +151,20 @@ it("records a person's command that came through an agent's session, and the aud
   expect(repo.mission("audit").stdout).toMatch(/through an agent's session \(3\).*Ada \(through codex session t-7\)/s);
 });
 
+it("plans a mission from the session's goal and its checks, and guesses at none of several", () => {
+  const repo = withSessions({ files: { "csv.js": "" } });
+  const draft = "{ version: 2, mission: Semicolons, criteria: [{ id: fixed, check: test -f fixed }] }";
+  const brief = join(repo.root, "../brief.md");
+  const plan = () => repo.mission("plan", "--agent", `cat > '${brief}'; echo '${draft}' > mission.yaml`);
+  repo.session("s", "set", "--text", "Accept semicolons", "--check", "test -f fixed");
+  repo.session("other", "set", "--text", "Restyle the site");
+  expect([plan().stderr, repo.has("mission.yaml")]).toEqual([expect.stringContaining("no single session"), false]);
+
+  repo.session("other", "pause");
+  expect([plan().status, repo.has("mission.yaml")]).toEqual([0, true]);
+  expect(readFileSync(brief, "utf8")).toMatch(/> Accept semicolons.*> - test -f fixed/s);
+});
+
 it("answers the frequent hooks and the status line without zod, YAML or Node's slow modules", () => {
   const repo = withSessions();
   repo.session("s", "set", "--text", "Fix it");

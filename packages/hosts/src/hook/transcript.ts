@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
 import type { StandingGoal } from "@mission-ledger/session/state";
-import { ifExists, readAll, realDisk, withFile } from "@mission-ledger/system/files";
+import { readAll, realDisk, withFile } from "@mission-ledger/system/files";
 import { isObject, type JsonObject } from "../settings.ts";
 import type { HookInput } from "./input.ts";
 
@@ -18,13 +18,7 @@ type Source = Pick<HookInput, "host" | "transcript">;
 /** The entries that hold a marker. Quotes inside a message are escaped, so no message can imitate one. */
 function entriesWith({ host, transcript }: Source, marker: string, reach: keyof typeof TAIL_BYTES): JsonObject[] {
   if (host !== "claude" || transcript === null) return [];
-  const tail = ifExists(() =>
-    withFile(realDisk, transcript, "r", (fd) => {
-      const { size } = fstatSync(fd);
-      const length = Math.min(size, TAIL_BYTES[reach]);
-      return readAll(realDisk, fd, Buffer.allocUnsafe(length), size - length);
-    }),
-  );
+  const tail = tailOf(transcript, TAIL_BYTES[reach]);
   const entries: unknown[] = [];
   for (let at = tail?.indexOf(marker) ?? -1; tail && at >= 0; ) {
     const end = tail.indexOf(NEWLINE, at);
@@ -36,6 +30,19 @@ function entriesWith({ host, transcript }: Source, marker: string, reach: keyof 
     at = end < 0 ? -1 : tail.indexOf(marker, end);
   }
   return entries.filter(isObject);
+}
+
+/** Undefined if it can't be read, which is no reason to let go of the goal. */
+function tailOf(path: string, bytes: number): Buffer | undefined {
+  try {
+    return withFile(realDisk, path, "r", (fd) => {
+      const { size } = fstatSync(fd);
+      const length = Math.min(size, bytes);
+      return readAll(realDisk, fd, Buffer.allocUnsafe(length), size - length);
+    });
+  } catch {
+    return undefined;
+  }
 }
 
 function timeOf(entry: JsonObject | undefined): number {
