@@ -1,11 +1,12 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { standingOf } from "@mission-ledger/engine/standing";
+import { initialState } from "@mission-ledger/core/state";
 import { missionLedger } from "@mission-ledger/store/mission-ledger";
 import { PostgresError } from "@mission-ledger/store/postgres/database";
 import { postgresStore } from "@mission-ledger/store/postgres/index";
 import type { Store } from "@mission-ledger/store/store";
 import { errorCode } from "@mission-ledger/system/files";
 import { tick } from "@mission-ledger/tick/tick";
+import { withoutFileHint } from "@mission-ledger/views/step-text";
 import type { Client } from "pg";
 import pgpass from "pgpass";
 import type { Call } from "./call.ts";
@@ -53,8 +54,11 @@ export async function databaseSource(call: Call): Promise<ReadSource> {
   const ledger = missionLedger(store, Number.POSITIVE_INFINITY);
   const read = await ledger.read();
   if (!("code" in read) && read.tip.events === 0) throw noSuchMission(call);
-  const next: ReadSource["next"] = async (state) =>
-    state ? { state, step: tick(state, { now: call.now() }) } : standingOf(ledger, call.now());
+  const next: ReadSource["next"] = async (folded) => {
+    const [newest, now] = [folded ? { value: folded } : await ledger.read(), call.now()];
+    const [state, observed] = "code" in newest ? [initialState(), { now, damage: newest }] : [newest.value, { now }];
+    return { state, step: withoutFileHint(tick(state, observed)) };
+  };
   return { ledger, store, home: undefined, next };
 }
 

@@ -1,8 +1,7 @@
 import { plainJson } from "@mission-ledger/core/plain";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
-import { withoutFileHint } from "@mission-ledger/engine/file-hint";
 import { errorCode } from "@mission-ledger/system/files";
-import { pasteable } from "@mission-ledger/views/step-text";
+import { pasteable, withoutFileHint } from "@mission-ledger/views/step-text";
 import { print, say } from "./output.ts";
 import { EXIT, UsageError } from "./spec.ts";
 

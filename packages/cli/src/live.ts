@@ -1,4 +1,4 @@
-import type { NextStep, Progress } from "@mission-ledger/engine/workspace";
+import type { NextStep, RunUpdate } from "@mission-ledger/engine/workspace";
 import { status } from "@mission-ledger/views/status";
 import type { Screen } from "@mission-ledger/views/terminal/layout";
 import { liveText } from "@mission-ledger/views/terminal/status-text";
@@ -55,11 +55,11 @@ export function liveView(home: Home, narrator: Narrator): RunView {
   process.prependOnceListener("SIGINT", erase).prependOnceListener("SIGTERM", erase);
 
   return {
-    tell(progress: Progress): void {
-      if (progress.type === "step") ({ step } = progress);
-      if (progress.type === "measuring") doing = `measuring ${progress.criterion}`;
-      else if (progress.type !== "warning") doing = undefined;
-      const lines = narrator.linesFor(progress);
+    tell(update: RunUpdate): void {
+      if (update.type === "step") ({ step } = update);
+      if (update.type === "measuring") doing = `measuring ${update.criterion}`;
+      else if (update.type !== "warning") doing = undefined;
+      const lines = narrator.linesFor(update);
       if (lines.length > 0 && !isClosed) panel.clear();
       lines.forEach(say);
       draw();

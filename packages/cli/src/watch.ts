@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 import type { MissionState } from "@mission-ledger/core/state";
-import type { Progress, Watch } from "@mission-ledger/engine/workspace";
+import type { RunUpdate, Watch } from "@mission-ledger/engine/workspace";
 import { stepLine } from "@mission-ledger/views/step-text";
 import { RunStory } from "@mission-ledger/views/terminal/run-story";
 import { say, warn } from "./output.ts";
@@ -9,11 +9,11 @@ import { say, warn } from "./output.ts";
 const LONGEST_STOP_MS = 9000;
 
 export interface RunView {
-  tell(progress: Progress): void;
+  tell(update: RunUpdate): void;
   close(): void;
 }
 
-/** Puts a run's progress into lines: about one a sprint, and tick's steps only for whoever asks. */
+/** Puts a run's updates into lines: about one a sprint, and tick's steps only for whoever asks. */
 export class Narrator {
   readonly story: RunStory = new RunStory();
   readonly #isVerbose: boolean;
@@ -25,10 +25,10 @@ export class Narrator {
     this.#isVerbose = isVerbose;
   }
 
-  linesFor(progress: Progress): string[] {
-    switch (progress.type) {
+  linesFor(update: RunUpdate): string[] {
+    switch (update.type) {
       case "step": {
-        const { state, step } = progress;
+        const { state, step } = update;
         this.story.catchUp(state);
         // A wait for the run's own sprints is no news. Any other would look like a hang.
         const isIdle = step.action === "WAIT" && !state.sprints.some(({ owner }) => owner !== undefined);
@@ -37,9 +37,9 @@ export class Narrator {
         return [...(isIdle ? this.story.flush() : []), ...(this.#isVerbose || isNews ? [stepLine(step)] : [])];
       }
       case "appended":
-        return this.story.tell(progress.events);
+        return this.story.tell(update.events);
       case "warning":
-        return [`warning: ${progress.text}`];
+        return [`warning: ${update.text}`];
       case "measuring":
         return [];
     }
@@ -49,15 +49,13 @@ export class Narrator {
 /** For a log or a pipe. */
 export function plainView(narrator: Narrator): RunView {
   return {
-    tell: (progress) => narrator.linesFor(progress).forEach(say),
+    tell: (update) => narrator.linesFor(update).forEach(say),
     close: () => narrator.story.flush().forEach(say),
   };
 }
 
 /** Turns Ctrl-C and SIGTERM into an abort, so that children are ended and the sprint is closed before the process exits. */
-export function watchSignals(
-  tell: Watch["tell"] = (progress) => progress.type === "warning" && warn(progress.text),
-): Watch {
+export function watchSignals(tell: Watch["tell"] = (update) => update.type === "warning" && warn(update.text)): Watch {
   const controller = new AbortController();
   const interrupt = (name: NodeJS.Signals): void => {
     if (!controller.signal.aborted) warn(`Stopping on ${name}.`);

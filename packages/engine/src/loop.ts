@@ -90,7 +90,7 @@ export class Loop {
       now,
       agents,
       signal: this.#signal,
-      tell: (progress) => tell?.(progress),
+      tell: (update) => tell?.(update),
       warn: (text) => this.#warn(text),
       execute: async (command) => eventsOf(await this.#execute(command)),
     });

@@ -9,7 +9,7 @@ import { brief } from "./brief.ts";
 import { execute } from "./execute.ts";
 import { type Agent, type Measure, type MissionFolder, partsOf } from "./functions.ts";
 import { withLoop } from "./loop.ts";
-import type { Progress } from "./workspace.ts";
+import type { RunUpdate } from "./workspace.ts";
 
 /** Few enough to replay in a few milliseconds, and enough that saving adds nothing noticeable to an append. */
 const EVENTS_PER_SNAPSHOT = 250;
@@ -84,7 +84,7 @@ export async function openMission({
       brief(await ledger.state(), { now: now(), sprint: typeof sprint === "string" ? sprint : undefined }),
     async run(options: RunOptions | FolderRunOptions): Promise<Step> {
       const { signal, onStep } = options;
-      const tell = (progress: Progress): unknown => progress.type === "step" && onStep?.(progress.step);
+      const tell = (update: RunUpdate): unknown => update.type === "step" && onStep?.(update.step);
       const { step } = await withLoop({ store, ledger, now, signal, tell, ...partsOf(options) }, async (loop) => {
         await loop.prepare();
         return loop.follow();

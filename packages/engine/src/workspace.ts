@@ -17,7 +17,7 @@ export interface NextStep {
 }
 
 /** What a run tells whoever is watching. */
-export type Progress =
+export type RunUpdate =
   | ({ type: "step" } & NextStep)
   | { type: "measuring"; criterion: string }
   | { type: "appended"; events: LedgerEvent[] }
@@ -27,7 +27,7 @@ export type Progress =
 export interface Watch {
   signal: AbortSignal;
   /** If it returns a promise for `step` or `appended`, the run waits for it. */
-  tell: (progress: Progress) => unknown;
+  tell: (update: RunUpdate) => unknown;
 }
 
 /** What the loop lends to a workspace. */

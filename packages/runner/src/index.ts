@@ -9,7 +9,7 @@ import {
   type MissionFolder,
   type SprintContext,
 } from "@mission-ledger/engine/functions";
-import type { Progress } from "@mission-ledger/engine/workspace";
+import type { RunUpdate } from "@mission-ledger/engine/workspace";
 import type { Store } from "@mission-ledger/store/store";
 import { checkedLines, transfer } from "@mission-ledger/store/transfer";
 import type { Step } from "@mission-ledger/tick/step";
@@ -40,7 +40,7 @@ export interface RunMissionOptions extends MissionLocation {
  */
 export async function runMission(options: RunMissionOptions): Promise<Step> {
   const { agent, onStep, signal = new AbortController().signal } = options;
-  const tell = (progress: Progress): unknown => progress.type === "step" && onStep?.(progress.step);
+  const tell = (update: RunUpdate): unknown => update.type === "step" && onStep?.(update.step);
   const agents = agent ? functionAgent(agent as Agent, commandAgents()) : commandAgents();
   const { step } = await run(await homeAt(options), { signal, tell }, agents);
   await onStep?.(step);

@@ -4,7 +4,7 @@ import { isVersion2 } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
 import { type Loop, withLoop } from "@mission-ledger/engine/loop";
-import type { NextStep, Progress, Watch } from "@mission-ledger/engine/workspace";
+import type { NextStep, RunUpdate, Watch } from "@mission-ledger/engine/workspace";
 import { blocked } from "@mission-ledger/tick/step";
 import type { Home } from "@mission-ledger/workspace/home";
 import { openWorkspace } from "@mission-ledger/workspace/open";
@@ -26,9 +26,9 @@ export function run(home: Home, watch: Watch, agents: AgentRunner = commandAgent
 /** One sprint, for a loop of the caller's own. Gives the events that it appended. */
 export function runOneSprint(home: Home, watch: Watch, override: string[]): Promise<LedgerEvent[]> {
   const events: LedgerEvent[] = [];
-  const tell = (progress: Progress): unknown => {
-    if (progress.type === "appended") events.push(...progress.events);
-    return watch.tell(progress);
+  const tell = (update: RunUpdate): unknown => {
+    if (update.type === "appended") events.push(...update.events);
+    return watch.tell(update);
   };
   return inFolder(home, { ...watch, tell }, { agents: commandAgents(override), isOneSprint: true }, async (loop) => {
     const isRecorded = isVersion2(await home.approvedState());

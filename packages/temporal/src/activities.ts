@@ -1,7 +1,6 @@
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Command, Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { withoutFileHint } from "@mission-ledger/engine/file-hint";
 import {
   type Agent,
   type FolderParts,
@@ -15,6 +14,7 @@ import type { Store } from "@mission-ledger/store/store";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { blocked, type Step } from "@mission-ledger/tick/step";
 import { status } from "@mission-ledger/views/status";
+import { withoutFileHint } from "@mission-ledger/views/step-text";
 import { ApplicationFailure } from "@temporalio/common";
 import type { MissionActivities, Progress } from "./protocol.ts";
 import { now, recordOnce, withHeartbeat } from "./retries.ts";

@@ -127,10 +127,10 @@ export function fileList({ files, fileCount }: Change): Markup {
 /** A lane for each gap, so that sprints which ran side by side are drawn one above another. */
 export function lanesSection(report: Report, shown: SprintRecord[], links: SprintLinks, size: SizeBudget): Content {
   const { now, status } = report;
-  const lastLife = status.run?.state === "died" ? status.run.ts : status.run?.state === "alive" ? now : undefined;
+  const lastHeartbeat = status.run?.state === "died" ? status.run.ts : status.run?.state === "alive" ? now : undefined;
   const spanOf = ({ opened, closed }: SprintRecord): [number, number] => [
     Date.parse(opened.ts),
-    Math.max(Date.parse(opened.ts), Date.parse(closed?.ts ?? lastLife ?? opened.ts)),
+    Math.max(Date.parse(opened.ts), Date.parse(closed?.ts ?? lastHeartbeat ?? opened.ts)),
   ];
   const sprints = shown.slice(0, 200).reverse();
   const times = sprints.flatMap(spanOf);
