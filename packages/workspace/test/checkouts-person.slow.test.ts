@@ -105,6 +105,19 @@ describe("the person's checkout", () => {
     context.expect(p.mission("audit").status).toBe(0);
   });
 
+  it("may leave the branch while the run is still setting up", async () => {
+    const p = night({ agent: PAUSED, mission: { setup: '. "$OUT/lib.sh"; pause setup' } });
+    p.commit();
+    const run = await started(p, "setup");
+    p.git("switch", "-q", "--orphan", "other");
+    p.resume("setup");
+    await p.reached("agent");
+    expect(p.git("status", "--porcelain")).toBe("");
+    p.git("switch", "-q", "main");
+    p.resume("agent");
+    expect([ending(await run.ended), p.git("status", "--porcelain")]).toEqual(["DONE", ""]);
+  });
+
   it("an edit to mission.yaml is not committed, and waits for approve", async () => {
     const p = night({ criteria: [has("a"), has("b")], agent: PAUSED });
     const run = await started(p);

@@ -77,8 +77,9 @@ function person(p) {
     },
     async (_, meanwhile) => {
       if (!did("git switch -q side")) return;
+      const before = p.git("status", "--porcelain");
       await meanwhile();
-      expect(p.git("status", "--porcelain", "--", ".", ":!mine", ":!stashed-*")).toBe("");
+      expect(p.git("status", "--porcelain")).toBe(before);
       while (!did("git switch -q main")) await sleep(50);
     },
     (n) => (own.hints += Number(p.mission("hint", `Hint ${n}`).status === 0)),

@@ -248,7 +248,8 @@ describe("hooks and signing", () => {
     expect(refusal().message).toMatch(/commitMessage[\s\S]*name a ticket/);
     p.hook("pre-commit", "echo no linter; false");
     expect(refusal().message).toContain("no linter");
-    expect([p.count("starts"), p.events("plan.created")]).toEqual([0, []]);
+    expect([p.count("starts"), p.events("plan.created"), p.git("log", "--format=%s")]).toEqual([0, [], "Start"]);
+    expect(p.has(".git/mission-ledger/run-/ledger.jsonl")).toBe(false);
   });
 });
 

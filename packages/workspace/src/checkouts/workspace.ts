@@ -55,7 +55,7 @@ class PrivateCheckouts implements Workspace {
   readonly #ledger: MovableLedger | undefined;
   #lease: RunLease | undefined;
   #started: Started | undefined;
-  /** Whether this run leaves the ledger committed. Measuring alone doesn't. */
+  /** Whether this run leaves the ledger committed. One that only measures, or is refused, doesn't. */
   #commitsLedger = false;
   #hasWarned = false;
 
@@ -133,6 +133,8 @@ class PrivateCheckouts implements Workspace {
     if (obstacle && (isElsewhere || !branch.startsWith("refs/"))) throw new RefusalError(busyProblem(obstacle));
     if (!(await this.#repository.commitAt(branch))) await this.#commitOwnFiles("the start of a run");
 
+    // The trial may take minutes, and the person need not stay on the branch for it.
+    await this.#moveLedger();
     const report = freshReport(state);
     const isOutdated = report !== undefined && !report.supplied && !(await sprints.queue.isMeasured(state));
     const isMet = !isOutdated && report?.results.every(({ passed }) => passed);
@@ -181,7 +183,8 @@ class PrivateCheckouts implements Workspace {
       this.#started.sprints.leave();
       const isIdle = this.#journal.entries().length === 0;
       if (isIdle) await this.#repository.release("checkouts/");
-      if (this.#commitsLedger && (await this.#returnLedger()) && isIdle) this.#journal.branch = undefined;
+      if (this.#journal.branch !== undefined && (await this.#returnLedger()) && isIdle)
+        this.#journal.branch = undefined;
     } finally {
       this.#lease?.end(isClean);
     }
@@ -190,17 +193,23 @@ class PrivateCheckouts implements Workspace {
   /** Commits what the ledger holds so far, so that the person's checkout is clean, and moves it out of their way. */
   async #takeLedger(): Promise<void> {
     this.#commitsLedger = true;
+    if (await this.#moveLedger()) await this.#commitOwnFiles("the start of a run");
+  }
+
+  /** Returns whether the person's checkout is free to be committed to. */
+  async #moveLedger(): Promise<boolean> {
     this.#journal.branch = this.#run.branch;
     const isFree = !(await obstacleAt(this.#repository, this.#run.branch));
     if (this.#ledger && isFree) await takeInHome(this.#ledger);
     if (this.#ledger) await goLive(this.#ledger);
-    if (isFree) await this.#commitOwnFiles("the start of a run");
+    return isFree;
   }
 
   /** Returns whether it could. */
   async #returnLedger(): Promise<boolean> {
     const obstacle = await this.#lastingObstacle();
-    const commit = (): Promise<void> => this.#commitOwnFiles("the end of a run");
+    const commit = async (): Promise<void> =>
+      this.#commitsLedger ? this.#commitOwnFiles("the end of a run") : undefined;
     if (!obstacle) await (this.#ledger ? writeHome(this.#ledger, commit) : commit());
     else if (this.#ledger) {
       const branch = branchName(this.#run.branch);
