@@ -26,7 +26,7 @@ describe("a sprint", () => {
     expect(p.count("measured")).toBe(4);
     const [{ candidate, commits }] = p.closes();
     expect(commits).toEqual([candidate]);
-    const [author, subject, , , , line] = p.git("log", "-1", "--format=%an%n%B", candidate).split("\n");
+    const [author, subject, , line] = p.git("log", "-1", "--format=%an%n%B", candidate).split("\n");
     expect([author, subject, line.length]).toEqual(["Ada", "Add a", 69]);
     expect([p.git("status", "--porcelain"), p.git("for-each-ref", "refs/mission")]).toEqual(["", ""]);
     expect(p.checkouts()).toEqual(["measure", "work-1"]);

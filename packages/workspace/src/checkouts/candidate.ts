@@ -230,7 +230,8 @@ export function noteMessage(template: string, about: About): string | undefined 
   if (summary === "") return undefined;
   const room = LINE_LENGTH - subjectOf(template, about, "").length;
   const subject = subjectOf(template, about, cut(summary, Math.max(room, LINE_LENGTH / 2)));
-  const body = subject === note ? [] : [note.split("\n").flatMap(wrapped).join("\n")];
+  const rest = note.startsWith(`${subject}\n`) || note === subject ? note.slice(subject.length).trim() : note;
+  const body = rest === "" ? [] : [rest.split("\n").flatMap(wrapped).join("\n")];
   return `${[subject, ...body, `Mission-Sprint: ${about.sprint}`].join("\n\n")}\n`;
 }
 
