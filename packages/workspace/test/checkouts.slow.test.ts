@@ -348,3 +348,13 @@ it("leaves the other agents at work when a judge ends", async () => {
   await ended;
   expect(p.outcomes()).toEqual(["done", "done"]);
 });
+
+it("a mission file of a later version means upgrade, approved before or not", () => {
+  const p = night();
+  p.write("mission.yaml", "version: 3\nmission: Later\nnewKey: true\n");
+  const answers = () => [p.json("tick").cause, p.run(), p.json("approve").problems[0].code];
+  expect(answers()).toEqual(["upgrade", "upgrade", "upgrade"]);
+  rmSync(join(p.root, ".mission"), { recursive: true });
+  p.commit();
+  expect([p.json("approve").problems[0].code, p.count("starts")]).toEqual(["upgrade", 0]);
+});

@@ -23,7 +23,8 @@ export async function findMissionFile(root: string, local: LocalFolder): Promise
   const cached = local.cached<{ text: string; finding: MissionFileFinding }>(CACHE);
   if (cached?.text === read.text) return cached.finding;
   const parsed = (await import("./parse.ts")).parseMissionFile(read.text);
-  const finding = "errors" in parsed ? { error: parsed.errors.join("\n") } : { digest: parsed.digest };
+  const finding =
+    "errors" in parsed ? { error: parsed.errors.join("\n"), code: parsed.code } : { digest: parsed.digest };
   local.cache(CACHE, { text: read.text, finding });
   return finding;
 }

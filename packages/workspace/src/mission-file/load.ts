@@ -9,7 +9,8 @@ export function loadMissionFile(root: string): ReadMission {
   const read = readMissionText(root);
   if ("missing" in read)
     throw new RefusalError(problem("no-mission", `There is no ${MISSION_FILE} here.`, "mission init"));
-  const parsed = "error" in read ? { errors: [read.error] } : parseMissionFile(read.text);
-  if ("errors" in parsed) throw new RefusalError(...parsed.errors.map((error) => problem("mission-invalid", error)));
+  const parsed = "error" in read ? { errors: [read.error], code: undefined } : parseMissionFile(read.text);
+  if ("errors" in parsed)
+    throw new RefusalError(...parsed.errors.map((error) => problem(parsed.code ?? "mission-invalid", error)));
   return parsed;
 }

@@ -22,7 +22,7 @@ interface Located {
 }
 
 /** The mission in a file's text, or its mistakes, each with its line. */
-export function parseMissionFile(source: string): ReadMission | { errors: string[] } {
+export function parseMissionFile(source: string): ReadMission | { errors: string[]; code?: Fault["code"] } {
   const text = quoteTargets(withPlainSpaces(source.replace(/\r\n?/g, "\n")));
   const located = (errors: Located[]): { errors: string[] } => ({
     errors: errors
@@ -53,11 +53,10 @@ export function parseMissionFile(source: string): ReadMission | { errors: string
   if (!("faults" in read) && faults.length === 0) return read;
   // A misspelt key also shows up as a missing one, which would point at the wrong line.
   const telling = faults.filter((fault) => fault.message !== "is missing" || !isMisspelt(fault, faults));
-  return located(
-    telling
-      .slice(0, MOST_ERRORS)
-      .map((fault) => ({ offset: offsetOf(document, fault.path), message: faultText(fault) })),
-  );
+  const errors = telling
+    .slice(0, MOST_ERRORS)
+    .map((fault) => ({ offset: offsetOf(document, fault.path), message: faultText(fault) }));
+  return { ...located(errors), code: faults[0]?.code };
 }
 
 function contentOf(document: Document): { value: object } | { message: string } {
