@@ -272,8 +272,10 @@ export class Loop {
       await this.#inLedgerTurn(async () => {
         await this.#close(sprint, run, finished);
         await this.workspace.forget(sprint);
+        // If someone else closed the sprint, the gate may be due a confirmation, and this report is not from nothing.
+        if (!report || !records || isConfirming(await this.#options.ledger.state())) return;
         // If it is refused, the mission has moved on, and tick will ask for another.
-        if (report && records) await this.#execute(report);
+        await this.#execute(report);
       });
       return finished;
     });

@@ -213,6 +213,23 @@ describe("parallel sprints", () => {
     return run;
   }
 
+  it("confirm from nothing, though one was closed by hand while another landed", async () => {
+    const p = night({
+      agent: "[ $MISSION_GAP = b ] && pause b; touch a b",
+      criteria: [{ id: "a", check: '. "$OUT/lib.sh"; pwd >>"$OUT/measured"; test -e a && pause check' }, has("b")],
+      mission: { policy: { parallel: 2 } },
+    });
+    const { ended } = p.start(["run"]);
+    await Promise.all([p.reached("b"), p.reached("check")]);
+    p.mission("sprint", "close");
+    // The runner ends that agent, and its sprint queues behind the one being measured.
+    await sleep(3000);
+    p.resume("check");
+    await ended;
+    expect(p.json("tick").action).toBe("DONE");
+    expect(p.said("measured").trim().split("\n").at(-1)).toContain("/fresh-");
+  });
+
   it("never land two changes that fail together, and a conflict is mended by the next try", async () => {
     const p = four(
       `first=$([ -e "$OUT/at-$MISSION_GAP" ] || echo yes); ${TOGETHER}; touch $MISSION_GAP
