@@ -89,6 +89,15 @@ it("takes a plan and a hint that start with a dash, and starts no agent on a mis
   expect(p.plan("- [ ] Tabs").status).toBe(0);
   p.mission("approve");
   expect(p.mission("hint", "--force is out", "--by", "- Ada").stdout).toContain("- Ada gave a hint: --force is out");
+});
+
+it("archives no edit that was not approved, and doesn't list a damaged archive as finished", () => {
+  const p = repo();
+  p.plan("- [ ] Tabs");
+  p.mission("approve");
+  p.write("mission.yaml", p.read("mission.yaml").replace("judge: Tabs", "judge: Commas"));
+  expect(code(p.json("finish", "--unmet"))).toBe("unapproved");
+  p.mission("approve");
   p.mission("finish", "--unmet");
   expect(p.json("list").missions[0].verdict).toBe("Finished, unmet");
   p.write(".mission/archive/main/ledger.jsonl", `junk\n${p.read(".mission/archive/main/ledger.jsonl")}`);

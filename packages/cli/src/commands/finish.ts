@@ -1,5 +1,5 @@
 import { join, relative } from "node:path";
-import { isVersion2, needsVersion2 } from "@mission-ledger/core/approval";
+import { editProblem, isVersion2, needsVersion2 } from "@mission-ledger/core/approval";
 import { oneLine } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { whileIdle } from "@mission-ledger/runner/run";
@@ -38,6 +38,9 @@ export async function finish(call: Call): Promise<Answer> {
   const body = await whileIdle(home, watchSignals(), async () => {
     const source = await readSource(call);
     const { step } = await source.next();
+    // An archive can't be approved, so with this edit in it no audit would ever pass.
+    const edit = editProblem(state, await home.missionFile());
+    if (edit && call.flag("unmet")) throw new RefusalError(edit);
     if (step.action !== "DONE" && !call.flag("unmet")) {
       const why = step.action === "BLOCKED" ? step.reason : "There is work or measuring left.";
       const message = `The mission is not met. ${why} To finish it as it stands, give --unmet.`;
