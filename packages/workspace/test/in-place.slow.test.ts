@@ -61,6 +61,9 @@ describe("a rollback", () => {
 
   it.each([
     ["moved and edited", "mv .env app.env; sed -i s/=0/=1/ app.env"],
+    ["moved and edited, with a link in its place", "mv .env app.env; sed -i s/=0/=1/ app.env; ln -s app.env .env"],
+    ["moved and edited, with a stub in its place", "mv .env app.env; sed -i s/=0/=1/ app.env; echo API_TOKEN= > .env"],
+    ["moved, with a stub in its place", "mv .env app.env; touch .env"],
     ["moved onto a tracked file", "mv .env settings"],
     ["moved onto a tracked file, edited and staged", "mv .env settings; sed -i s/DEBUG/VERBOSE/ settings; git add -A"],
     ["appended to a tracked file, and removed", "cat .env >> settings; rm .env"],
@@ -72,6 +75,13 @@ describe("a rollback", () => {
     expect([".env", "settings", "data/labels.csv"].map(repo.read)).toEqual([ENV, "default\n", "only,copy\n"]);
     expect([inHistory(repo, "hunter2"), repo.git("status", "--porcelain")]).toEqual(["", ""]);
     expect(repo.sh("grep -rl hunter2 .git/mission-ledger").stdout).toBe("");
+  });
+
+  it("takes no source file for the ignored one that is built from it", () => {
+    const build = "echo 'const answer = compute(question)' > settings; rm data/out.js; cp settings data/out.js";
+    const repo = harmful(`echo ok > kept; ${build}`, "true", { "data/out.js": "const answer = compute(oldname)\n" });
+    repo.mission("run");
+    expect(repo.git("show", "HEAD:settings")).toContain("question");
   });
 
   it("owns up when a hook refuses its commit, and there is no DONE while HEAD keeps the harm", () => {

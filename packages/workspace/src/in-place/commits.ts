@@ -130,8 +130,7 @@ export class Commits {
     const { tree } = this;
     if (tree.ignored.isEmpty) return;
     const staged = (await tree.staged(start)).filter(({ path }) => !isMissionRecord(path));
-    if (tree.ignored.vanished().length > 0)
-      await tree.ignored.findEdited(pathsOf([...staged, ...(await tree.pending()).work]), start);
+    await tree.ignored.findEdited(async () => pathsOf([...staged, ...(await tree.pending()).work]), start);
     const added = staged.filter(({ path, isNew }) => tree.ignored.holdsBack(path, isNew));
     await tree.onPaths(["reset", "--quiet", ...(start ? [start] : [])], added);
   }

@@ -29,8 +29,8 @@ export class IgnoredFiles {
   #origins = new Map<string, string>();
   /** Where such files are now that git doesn't ignore them. Later runs remember these too. */
   #heldBack: Set<string>;
-  /** Those of them that this sprint moved and edited. */
-  readonly #edited = new Set<string>();
+  /** Those of them that this sprint moved and edited, each with where it came from. */
+  readonly edited = new Map<string, string>();
 
   constructor(top: string, safe: LocalFolder) {
     this.#top = top;
@@ -52,7 +52,7 @@ export class IgnoredFiles {
   }
 
   resume(files: IgnoredFile[]): void {
-    this.#edited.clear();
+    this.edited.clear();
     this.#identities = new Map(files);
     this.#origins = new Map(files.map(([path, identity]) => [identity, path]));
   }
@@ -67,7 +67,7 @@ export class IgnoredFiles {
 
   /** Whether a change at this path must stay out of the commit. */
   holdsBack(path: string, isNewToGit: boolean): boolean {
-    if ((this.#heldBack.has(path) || this.#edited.has(path)) && this.#stat(path)) return true;
+    if ((this.#heldBack.has(path) || this.edited.has(path)) && this.#stat(path)) return true;
     if (!isNewToGit) return this.moveOf(path)?.[0] === path;
     return stepsTo(path).some((step) => this.#identities.has(step) || this.#originOf(step) !== undefined);
   }
@@ -88,35 +88,34 @@ export class IgnoredFiles {
     return undefined;
   }
 
-  isEdited(path: string): boolean {
-    return this.#edited.has(path);
-  }
-
   /** The moves among these paths and what is in them. */
   movesIn(paths: string[]): Map<string, string> {
     return new Map([...this.#walk(paths).keys()].map((path) => this.moveOf(path)).filter((move) => move !== undefined));
   }
 
-  /** The files that are gone from their place, each with the path of its copy. */
+  /** The files that are gone from their place, or replaced there, each with the path of its copy. */
   vanished(): [path: string, copy: string][] {
     return [...this.#identities.keys()]
       .map((path): [string, string] => [path, join(this.#safe.path, copyName(path))])
-      .filter(([path, copy]) => existsSync(copy) && !this.#stat(path));
+      .filter(([path, copy]) => existsSync(copy) && this.#hasLeft(path));
   }
 
   /**
-   * Holds back those of `paths` that have most of the words of a vanished file, as after `mv` and `sed -i`. One of those
-   * words must be new to the repository, or a source file would be taken for what was built from it.
+   * Holds back those of the `changed` paths that have most of the words of a vanished file, as after `mv` and `sed -i`.
+   * One of those words must be new to the repository, or a source file would be taken for what was built from it. It
+   * must also be gone from the old place, where a link, a stub or a new build may stand.
    */
-  async findEdited(paths: string[], start: string | undefined): Promise<void> {
-    const lost = this.vanished().map(([, copy]) => [...new Set(readFileSync(copy, "latin1").match(/\w{3,}/g))]);
-    for (const path of lost.length > 0 ? new Set(paths) : []) {
-      const stats = this.#stat(path);
-      if (!stats?.isFile() || stats.size > 4 * LARGEST_COPY || this.moveOf(path)) continue;
-      const present = new Set(unlessUnreadable(() => readFileSync(join(this.#top, path), "latin1"))?.match(/\w{3,}/g));
-      for (const words of lost) {
+  async findEdited(changed: () => Promise<string[]>, start: string | undefined): Promise<void> {
+    const lost = this.vanished()
+      .map(([origin, copy]) => ({ origin, words: [...wordsIn(copy)], kept: this.#wordsAt(origin) }))
+      .filter(({ words, kept }) => words.some((word) => !kept.has(word)));
+    for (const path of lost.length > 0 ? new Set(await changed()) : []) {
+      if (this.moveOf(path)) continue;
+      const present = this.#wordsAt(path);
+      for (const { origin, words, kept } of lost) {
         const shared = words.filter((word) => present.has(word));
-        if (shared.length === 0 || 2 * shared.join("").length < words.join("").length) continue;
+        const moved = shared.filter((word) => !kept.has(word));
+        if (moved.length === 0 || 2 * shared.join("").length < words.join("").length) continue;
         const search = [
           "grep",
           "-hoFwI",
@@ -128,10 +127,15 @@ export class IgnoredFiles {
           ":!*.mission/*",
           ":!*mission.yaml",
         ];
-        const known = new Set((await askGit(this.#top, search, { input: shared.join("\n") }))?.match(/\w+$/gm));
-        if (shared.some((word) => !known.has(word))) this.#edited.add(path);
+        const known = new Set((await askGit(this.#top, search, { input: moved.join("\n") }))?.match(/\w+$/gm));
+        if (moved.some((word) => !known.has(word))) this.edited.set(path, origin);
       }
     }
+  }
+
+  #wordsAt(path: string): Set<string> {
+    const stats = this.#stat(path);
+    return stats?.isFile() && stats.size <= 4 * LARGEST_COPY ? wordsIn(join(this.#top, path)) : new Set();
   }
 
   /** What is new under these ignored paths, or was written since a time. A log counts only if it is new. */
@@ -193,6 +197,10 @@ export function bare(path: string): string {
 /** A new file can be given a deleted one's inode, but not its time of birth. */
 function identityOf({ ino, birthtimeNs, mtimeNs }: BigIntStats): string {
   return `${ino} ${birthtimeNs || mtimeNs}`;
+}
+
+function wordsIn(file: string): Set<string> {
+  return new Set(unlessUnreadable(() => readFileSync(file, "latin1"))?.match(/\w{3,}/g));
 }
 
 function copyName(path: string): string {

@@ -34,7 +34,7 @@ export async function revert(tree: WorkingTree, before: string, changes: GitPath
   const unsaveable = new Set(status.flatMap(({ path, raw }) => (path.includes("\uFFFD") ? raw : [])));
   const ours = new Set(changes.flatMap(({ raw }) => (unsaveable.has(raw) ? [] : raw)));
   const moves = ignored.movesIn(pathsOf(status));
-  const edited = heldBack.filter(({ path }) => ignored.isEdited(path));
+  const edited = heldBack.filter(({ path }) => ignored.edited.has(path));
   const overwritten = heldBack.filter((one) => !one.isUntracked && (moves.has(one.path) || edited.includes(one)));
   const restored = [
     ...(await tree.staged(before)).filter((one) => ours.has(one.raw) && isRevertible(one)),
@@ -61,6 +61,9 @@ export async function revert(tree: WorkingTree, before: string, changes: GitPath
   );
   await tree.onPaths(["restore", "--source", before, ...flags], outermost);
 
+  // A link or a stub that was left in a moved file's place.
+  for (const origin of [...moves.values(), ...ignored.edited.values()])
+    if (isFileOrLink(top, origin) && !statOf(aside, origin)) putAside(origin);
   for (const [path, origin] of moves)
     if (isFree(top, origin) && move(aside, path, join(top, origin))) setAside.delete(path);
   for (const [path, copy] of ignored.vanished().filter(([path]) => isFree(top, path))) {
@@ -79,6 +82,11 @@ export async function revert(tree: WorkingTree, before: string, changes: GitPath
 
 function statOf(top: string, path: string): Stats | undefined {
   return ifExists(() => lstatSync(resolve(top, path)));
+}
+
+/** Reached through folders alone: a link on the way could lead anywhere. */
+function isFileOrLink(top: string, path: string): boolean {
+  return stepsTo(path).every((step) => statOf(top, step)?.isDirectory() === (step !== path));
 }
 
 function isFree(top: string, path: string): boolean {
