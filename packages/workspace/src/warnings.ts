@@ -40,7 +40,11 @@ const SCRIPT =
   /(?:\b(?:node|tsx|bun|deno|python3?|bash|sh|zsh|ruby|perl)(?:\s+-\S+)*\s|^|[|;&(])\s*["']?(?=([\w@.][\w@./-]*))/g;
 const PACKAGE_SCRIPT = /\b(?:npm|pnpm|yarn|bun)(?:\s+(?:run|run-script|-\S+))*\s+([\w:.-]+)/g;
 const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"/g;
+const INNER_SHELL = /^\s*(?:ba|z|da)?sh\s+-[elux]*c\s+(['"])(.*)\1\s*$/s;
+const SYSTEM_FOLDER = /(?<![\w./])(?:\/usr)?\/bin\//g;
 const ALWAYS_SUCCEEDS = /(?:\|\|\s*(?:true|:|exit 0|echo\b[^|;&]*)|[;\n]\s*(?:true|:|exit 0))(?=[\s;)]*$|\s*\)?\s*\|)/;
+/** After `set -e` or an `exit`, a failure never gets that far. */
+const ENDS_IN_ECHO = /^(?!.*\b(?:set -\w*e|exit\b)).*([;\n]\s*echo\b[\w .]*)$/s;
 const ENDS_IN_FILTER =
   /(?<!\|)(\|&?\s*(?:tail|head|tee|cat|wc|sort|uniq|sed|cut|tr|grep(?=[^|]*\|\|)))\b(?:[^|;&]|>&|\|\|)*$/;
 const ENDS_IN_SCRIPT = /(?<!\|)(\|&?\s*(?:g?awk|jq|perl))\b[^|;&]*$/;
@@ -102,11 +106,14 @@ function hiddenExit({ check, count, junit, extract, json }: Criterion, commands:
   if ((junit ?? extract ?? json) !== undefined) return undefined;
   const isLastLine = check === undefined && count === undefined;
   for (const command of commands) {
-    const bare = command.replace(QUOTED, "''").trim();
+    const bare = command.replace(INNER_SHELL, "$2").replace(QUOTED, "''").replace(SYSTEM_FOLDER, "").trim();
     if (isLastLine && !COUNTS_LINES.test(bare)) continue;
     // A check may well end in awk or jq, to give the verdict. A count never needs to.
     const filter = ENDS_IN_FILTER.exec(bare) ?? (count === undefined ? undefined : ENDS_IN_SCRIPT.exec(bare));
-    const hider = ALWAYS_SUCCEEDS.exec(bare)?.[0] ?? (PIPES_ARE_SAFE.test(bare) ? undefined : filter?.[1]);
+    const hider =
+      ALWAYS_SUCCEEDS.exec(bare)?.[0] ??
+      ENDS_IN_ECHO.exec(bare)?.[1] ??
+      (PIPES_ARE_SAFE.test(bare) ? undefined : filter?.[1]);
     if (hider === undefined) continue;
     const advice = isLastLine ? "Run the tool alone, and use `count`." : "Leave that out.";
     return `hides its exit status with \`${oneLine(hider)}\`, so a crash reads as ${check === undefined ? "0" : "a pass"}. ${advice}`;
