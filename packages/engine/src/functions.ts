@@ -112,7 +112,8 @@ export type ApprovalRequest = Pick<CommandOf<"approve" | "newBaseline">, "type" 
 export function partsOf(
   given: { measure: Measure; agent: Agent } | { workspace: MissionFolder; agent?: Agent | undefined },
 ): Pick<FolderParts, "workspace" | "agents"> {
-  if (!("workspace" in given)) return { workspace: noFiles(given.measure), agents: functionAgent(given.agent) };
-  const { workspace, agents } = given.workspace as FolderParts;
-  return { workspace, agents: given.agent ? functionAgent(given.agent, agents) : agents };
+  // A program that measures for itself may have a `workspace` of its own among its options.
+  const { measure, agent, workspace: folder } = given as { measure: Measure; agent: Agent; workspace?: FolderParts };
+  if (!folder?.approval) return { workspace: noFiles(measure), agents: functionAgent(agent) };
+  return { workspace: folder.workspace, agents: given.agent ? functionAgent(agent, folder.agents) : folder.agents };
 }

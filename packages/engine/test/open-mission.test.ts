@@ -30,6 +30,11 @@ it("decides on what another writer has appended since its own last event", async
 });
 
 describe("mission.run", () => {
+  it.each([undefined, "/srv/app"])("passes over a program's own option named workspace: %s", async (workspace) => {
+    const measure = () => [{ criterion: "bugs", value: 0 }];
+    expect(await (await approved()).run({ measure, agent() {}, workspace })).toMatchObject({ action: "DONE" });
+  });
+
   it("measures and works until the mission is met", async () => {
     const mission = await approved();
     const [steps, briefs] = [[], []];
