@@ -39,7 +39,7 @@ function cutShort(evidence: Evidence): Outcome | undefined {
     case "slept":
       return interrupted("The machine slept through the sprint's time.");
     case "interrupted":
-      return interrupted("The run was interrupted.");
+      return interrupted("The run was stopped.");
     case "unstartable":
       return { outcome: "aborted", finding: agentError(`The agent ${endingText(ending)}.`) };
     default:

@@ -30,6 +30,7 @@ const LABELS = new Map([
   ["timeout", "timed out"],
   ["agent-error", "agent failed"],
   ["bad-result", "unreadable result"],
+  ["cut-short", "interrupted"],
 ]);
 
 function sentences(finding: Finding): (string | undefined)[] {
@@ -73,7 +74,7 @@ function sentences(finding: Finding): (string | undefined)[] {
     case "no-change":
       return ["The sprint changed no file", detail];
     case "cut-short":
-      return [about("The sprint was cut short", detail)];
+      return [detail || "The sprint was cut short"];
     default: {
       const kind = shortened(finding.kind.replaceAll("-", " "), 80);
       return [about(`The run noted "${kind}"`, joined([criteria, tests, files, commands], "; ")), detail];

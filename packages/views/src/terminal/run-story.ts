@@ -118,7 +118,7 @@ function lineOf({ facts, event, cost }: Closed): string {
         `Sprint ${sprintName(facts)}: ${what} (${cost}).`,
         ...seen.map((finding) => shortened(findingText(finding), 400)),
         question !== undefined && `It asks: ${shortened(question, 400)}`,
-        retryAt && `It is tried again at ${showTime(retryAt)} UTC.`,
+        retryAt && `That agent waits until ${showTime(retryAt)} UTC.`,
         seen.length === 0 && question === undefined && said && `“${shortened(said, 100)}”`,
       ],
       " ",
