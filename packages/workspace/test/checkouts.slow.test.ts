@@ -176,11 +176,11 @@ describe("what is measured", () => {
       files: { "scripts/install.sh": "true" },
       mission: { setup: "sh scripts/install.sh" },
       agent:
-        "touch done; [ $N = 1 ] && echo 'echo no such package; false' >scripts/install.sh || git checkout HEAD scripts",
+        "touch done; [ $N = 1 ] && echo 'seq -f package-number-%g 99; echo no such package; false' >scripts/install.sh || git checkout HEAD scripts",
     });
     expect(p.run()).toBe("DONE");
     expect(p.kinds()).toEqual([["setup-failed"], []]);
-    expect(p.said("brief-2")).toContain("no such package");
+    expect(p.said("brief-2")).toMatch(/exit 1\. …\n(> package-number-\d+\n)+> no such package/);
   });
 
   it("never holds a carried file, though it was moved and edited, and the person's ignored files stay", () => {
@@ -213,6 +213,13 @@ describe("hooks and signing", () => {
     expect(p.git("log", "--format=%s", "--", "done")).toBe("fix: work on done");
     expect(p.git("show", "HEAD:done")).toBe("text");
     expect(p.read("done")).toBe("text\n");
+  });
+
+  it("a hook that fails only when nothing is staged stops no run", () => {
+    const p = night();
+    p.hook("pre-commit", 'files=$(git diff --cached --name-only); [ -n "$files" ] && wc -l $files');
+    expect(p.run()).toBe("DONE");
+    expect(p.git("show", "--format=", "--name-only", p.closes()[0].candidate)).toBe("done");
   });
 
   it("work that a hook refuses is kept for the next try", () => {
@@ -254,6 +261,22 @@ describe("hooks and signing", () => {
 });
 
 describe("repositories", () => {
+  it("a submodule's removal is measured whole, and lands without touching the person's copy", () => {
+    const p = night({
+      criteria: [has("done"), { id: "lib", check: "test -e lib/code" }],
+      agent: "touch done; git rm -qf $([ $N = 1 ] && echo lib || echo other)",
+      mission: { policy: { attemptsPerGap: 1 } },
+    });
+    p.sh(
+      `git init -q "$OUT/lib"; cd "$OUT/lib"; touch code; git add code; git -c user.name=A -c user.email=a@example.com commit -qm Code`,
+    );
+    p.sh(`for name in lib other; do git -c protocol.file.allow=always submodule -q add "$OUT/lib" $name; done`);
+    p.commit();
+    expect(p.run()).toBe("DONE");
+    expect(p.kinds()).toEqual([["regressed"], []]);
+    expect([p.git("ls-files", "lib", "other"), p.read("other/code")]).toEqual(["lib", ""]);
+  });
+
   it("a sparse, partial clone with the mission in a subfolder is measured whole, and its ledger is committed", () => {
     const p = night({
       approve: false,

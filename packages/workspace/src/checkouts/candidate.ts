@@ -97,8 +97,10 @@ async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise
   ]);
   return rows.flatMap((row): Change[] => {
     const [, inTree, submodule, tracked] = /^1 .(.) (.)\S* (?:\S+ ){5}(.*)/s.exec(row) ?? [];
+    // A submodule's removal is no work inside it, and `.gitmodules` must not lose it alone.
+    const isInner = submodule === "S" && inTree !== "D";
     if (tracked !== undefined)
-      return [{ path: tracked, kind: submodule === "S" ? "repository" : "tracked", isStaged: inTree === "." }];
+      return [{ path: tracked, kind: isInner ? "repository" : "tracked", isStaged: inTree === "." }];
     const path = row.slice(2);
     if (!/^[?!]/.test(row) || checkout.isLent(path)) return [];
     const kind = row.startsWith("!") ? "ignored" : path.endsWith("/") ? "repository" : "new";
@@ -206,10 +208,6 @@ export async function commitStaged(
     else if (!existsSync(draft) || ++index === messages.length)
       return { ...so, refusal: `${out}\n${error}`.trim() || "A hook failed.", isMessageRefused: existsSync(draft) };
   }
-}
-
-export function lastWords(output: string): string {
-  return plain(maskSecrets(output)).trim().slice(-500);
 }
 
 /** What a message is made from. */

@@ -14,6 +14,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
+import { plain } from "@mission-ledger/core/plain";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { ifExists } from "@mission-ledger/system/files";
@@ -366,7 +367,7 @@ export class PrivateCheckout {
     this.#installed = installed;
     writeFileSync(this.#own("installed"), toCheckedJson({ ...installed, inventory: [...inventory] }));
     if (hasSucceeded(ending)) return undefined;
-    const last = maskSecrets(said.bytes().toString()).trim().slice(-SAID_BYTES);
+    const last = lastWords(said.bytes().toString());
     return { kind: "setup-failed", detail: `${endingText(ending)}. ${last}`.trim(), saved: log };
   }
 
@@ -384,6 +385,14 @@ export class PrivateCheckout {
       "latin1",
     );
   }
+}
+
+/** The end of a command's output, in whole lines, or else whole words. */
+export function lastWords(output: string): string {
+  const text = plain(maskSecrets(output)).trim();
+  if (text.length <= SAID_BYTES) return text;
+  const end = text.slice(-SAID_BYTES);
+  return `…${end.slice(Math.max(0, end.includes("\n") ? end.indexOf("\n") : end.indexOf(" ")))}`;
 }
 
 /** Options that give git a list of paths on stdin. */

@@ -4,9 +4,9 @@ import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import { errorCode } from "@mission-ledger/system/files";
 import { maskSecrets } from "@mission-ledger/system/secrets";
-import { commitStaged, lastWords, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
+import { commitStaged, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
 import { copiesOfCarried } from "./carry.ts";
-import type { PrivateCheckout } from "./checkout.ts";
+import { lastWords, type PrivateCheckout } from "./checkout.ts";
 import type { Entry, Lent, Work } from "./journal.ts";
 import { isOpen, type Run } from "./run.ts";
 

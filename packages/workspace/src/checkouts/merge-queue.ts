@@ -10,7 +10,7 @@ import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { Finished, Measurement } from "@mission-ledger/engine/workspace";
 import { POLL_MS } from "@mission-ledger/system/pause";
-import { lastWords } from "./candidate.ts";
+import { lastWords } from "./checkout.ts";
 import type { Candidate, Entry } from "./journal.ts";
 import { busyProblem, fastForward } from "./land.ts";
 import { type Measured, Measurer } from "./measuring.ts";

@@ -1,12 +1,14 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { setupProblem } from "./cache.ts";
-import { commitStaged, lastWords, PLAIN_SUBJECTS, plainMessage } from "./candidate.ts";
-import type { PrivateCheckout } from "./checkout.ts";
+import { commitStaged, PLAIN_SUBJECTS, plainMessage } from "./candidate.ts";
+import { lastWords, type PrivateCheckout } from "./checkout.ts";
 import type { PlainMessage } from "./journal.ts";
 
 const SAMPLE_SPRINT = "0".repeat(26);
+const SAMPLE_FILE = "mission-trial-commit.txt";
 
 /**
  * Does all that a sprint's commit will need, before any is paid for: `setup`, signing, the hooks and a message.
@@ -37,15 +39,20 @@ export async function tryCommitting(
   const messages = templates.map((template) =>
     plainMessage(template, template === commitMessage ? { ...about, gap: baseline.criteria[0]?.id ?? "" } : about),
   );
-  const made = await commitStaged(
-    checkout,
-    { base: tip, baseline, saveIn: join(repository.cache, "trial") },
-    tree,
-    messages,
-  );
+  const guard = { base: tip, baseline, saveIn: join(repository.cache, "trial") };
+  let made = await commitStaged(checkout, guard, tree, messages);
+  if ("refusal" in made && !made.isMessageRefused) {
+    // Some hooks fail only on an empty list of staged files, which no sprint's commit has.
+    writeFileSync(join(checkout.top, SAMPLE_FILE), "A trial commit.\n", { flag: "wx" });
+    await checkout.git(["update-index", "--add", SAMPLE_FILE]);
+    made = await commitStaged(checkout, guard, await checkout.git(["write-tree"]), messages);
+  }
   if ("commit" in made) return { template: templates[messages.indexOf(made.message)] ?? "", text: made.message };
   if (!made.isMessageRefused)
-    throw refused("A commit hook fails on the branch as it is, so no sprint could be committed.", made.refusal);
+    throw refused(
+      "A commit hook fails on the branch as it is, so it would refuse the sprints' work. Mend that, or turn the hook off for the run.",
+      made.refusal,
+    );
   const advice = 'Give mission.yaml one that it accepts, such as `commitMessage: "fix: {summary}"`.';
   throw refused(`A hook refuses the commit message "${messages[0]?.trim()}". ${advice}`, made.refusal);
 }
