@@ -168,7 +168,10 @@ describe("several missions", () => {
     expect(p.run()).toBe("budget");
     expect(p.said("second")).toMatch(/^(?!.*(First night|Mind the first)).*Your gap: more/s);
     expect(p.json("status", "--mission", "main").step.action).toBe("DONE");
-    expect(p.json("finish", "--unmet").name).toBe("main-2");
+    expect(p.json("finish", "--unmet")).toMatchObject({
+      name: "main-2",
+      body: expect.not.stringContaining("mission hint"),
+    });
     expect([readdirSync(join(p.root, ".mission/archive")), p.git("status", "--porcelain")]).toEqual([
       ["main", "main-2"],
       "",

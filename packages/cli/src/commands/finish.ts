@@ -86,7 +86,7 @@ export async function finish(call: Call): Promise<Answer> {
   const folder = join(root, ARCHIVE, name);
   const worktree = repository && readBranchHome(repository.gitDir) && (relative(call.cwd, repository.top) || ".");
   const lines = [
-    `Finished ${name}. Its mission file and ledger are in ${oneLine(relative(call.cwd, folder))}${repository ? ", committed" : ""}.`,
+    `Finished ${name}. Its mission file and ledger are in ${oneLine(relative(call.cwd, folder))}.`,
     ...(codeBranch ? [`The branch ${codeBranch} has the work alone.`] : []),
     `Title: ${title}`,
     `Body: ${oneLine(relative(call.cwd, bodyFile))}`,

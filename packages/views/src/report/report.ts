@@ -85,7 +85,10 @@ export function reportOf(history: History, step: Step, around: Surroundings): Re
       usage: totalUsage([usageIn("sprint.closed"), judges]),
       unpriced: ran.filter(({ closed }) => closed?.data.usage?.usd === undefined).length,
     },
-    gaps: { count: open.length, shown: given(open.slice(0, MOST_GAPS).map((one) => openGap(history, one, evidence))) },
+    gaps: {
+      count: open.length,
+      shown: given(open.slice(0, MOST_GAPS).map((one) => openGap(history, one, evidence, around))),
+    },
   };
 }
 
@@ -122,15 +125,22 @@ function auditVerdict({ refused }: Audit): Conclusion | undefined {
   return { word: "Failed its audit", headline: "Failed its audit", tone: "bad", reason, next: "mission audit" };
 }
 
-function openGap(history: History, status: CriterionStatus, evidence: Evidence): OpenGap | undefined {
+function openGap(
+  history: History,
+  status: CriterionStatus,
+  evidence: Evidence,
+  { archive }: Surroundings,
+): OpenGap | undefined {
   const { id, awaitingReview } = status;
   const { baseline, approval } = history.state;
   const criterion = baseline?.criteria.find((one) => one.id === id);
   const { findings, next } = obstacleOf(history, status);
-  const commands = given([
-    next && pasteable(next),
-    awaitingReview ? `mission reject ${id}` : approval?.mission.version === 2 && `mission hint --gap ${id} "…"`,
-  ]);
+  const commands = archive
+    ? []
+    : given([
+        next && pasteable(next),
+        awaitingReview ? `mission reject ${id}` : approval?.mission.version === 2 && `mission hint --gap ${id} "…"`,
+      ]);
   const reasons = given(findings).map(evidence.mask);
   return (
     criterion && { status, criterion: masked(criterion, evidence), tries: triesAt(history, id), reasons, commands }
