@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { posix } from "node:path";
 import { globSync } from "tinyglobby";
 import { expect, it } from "vitest";
 
@@ -37,4 +38,17 @@ it.each(Object.entries(MAY_IMPORT))("%s imports only what is below it", (name, a
     return path.includes("/src/") || (path === "ulid" && PURE.includes(name));
   });
   expect(wrong).toEqual([]);
+});
+
+// The linter's rule passes over types.
+it("has no import cycle between files, of types either", () => {
+  const imports = new Map();
+  for (const { file, path } of Object.keys(MAY_IMPORT).flatMap(importsOf))
+    if (path.startsWith(".")) imports.set(file, [...(imports.get(file) ?? []), posix.join(file, "..", path)]);
+  // What is left once the files that import none of the rest are peeled off leads into a cycle.
+  for (let size = 0; size !== imports.size; ) {
+    size = imports.size;
+    for (const [file, paths] of imports) if (!paths.some((path) => imports.has(path))) imports.delete(file);
+  }
+  expect([...imports.keys()]).toEqual([]);
 });

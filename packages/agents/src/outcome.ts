@@ -1,6 +1,5 @@
 import type { Finding } from "@mission-ledger/core/schema/finding";
-import type { AgentRun } from "@mission-ledger/engine/agent";
-import type { AgentResult } from "@mission-ledger/engine/agent-result";
+import type { AgentResult, AgentRun } from "@mission-ledger/engine/agent";
 import { type Ending, endingText, hasSucceeded } from "@mission-ledger/system/process";
 import type { Ended } from "./agent-process.ts";
 import type { Trouble } from "./preset.ts";

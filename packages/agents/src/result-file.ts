@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { AgentRun } from "@mission-ledger/engine/agent";
-import { type AgentResult, readAgentResult } from "@mission-ledger/engine/agent-result";
+import type { AgentResult, AgentRun } from "@mission-ledger/engine/agent";
+import { readAgentResult } from "@mission-ledger/engine/agent-result";
 import { readText } from "@mission-ledger/system/files";
 
 const MAX_RESULT_BYTES = 1024 * 1024;

@@ -2,7 +2,8 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { readNumber } from "@mission-ledger/core/target";
 import { readInstant } from "@mission-ledger/core/time";
 import type { MissionPlace } from "@mission-ledger/workspace/missions/find";
-import { UsageError } from "./spec.ts";
+
+export class UsageError extends Error {}
 
 /** One invocation's arguments. Each accessor throws a `UsageError` if its option is malformed. */
 export class Call {

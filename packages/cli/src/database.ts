@@ -1,17 +1,12 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { initialState } from "@mission-ledger/core/state";
-import { missionLedger } from "@mission-ledger/store/mission-ledger";
 import { PostgresError } from "@mission-ledger/store/postgres/database";
 import { postgresStore } from "@mission-ledger/store/postgres/index";
 import type { Store } from "@mission-ledger/store/store";
 import { errorCode } from "@mission-ledger/system/files";
-import { tick } from "@mission-ledger/tick/tick";
-import { withoutFileHint } from "@mission-ledger/views/step-text";
 import type { Client } from "pg";
 import pgpass from "pgpass";
 import type { Call } from "./call.ts";
-import type { ReadSource } from "./read-source.ts";
-import { UsageError } from "./spec.ts";
+import { UsageError } from "./call.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const SCHEME = /^postgres(ql)?:\/\//i;
@@ -46,20 +41,6 @@ export async function databaseStore(call: Call): Promise<Store> {
   }
   const pool = new Pool({ ...config, allowExitOnIdle: true });
   return postgresStore({ pool, mission });
-}
-
-export async function databaseSource(call: Call): Promise<ReadSource> {
-  const store = await databaseStore(call);
-  // A reader saves no snapshot: it may have no right to, and one from another release is of no use to the workers.
-  const ledger = missionLedger(store, Number.POSITIVE_INFINITY);
-  const read = await ledger.read();
-  if (!("code" in read) && read.tip.events === 0) throw noSuchMission(call);
-  const next: ReadSource["next"] = async (folded) => {
-    const [newest, now] = [folded ? { value: folded } : await ledger.read(), call.now()];
-    const [state, observed] = "code" in newest ? [initialState(), { now, damage: newest }] : [newest.value, { now }];
-    return { state, step: withoutFileHint(tick(state, observed)) };
-  };
-  return { ledger, store, home: undefined, next };
 }
 
 export function noSuchMission(call: Call): RefusalError {

@@ -1,6 +1,7 @@
 import { closest } from "fastest-levenshtein";
 import wrapAnsi from "wrap-ansi";
-import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec, UsageError } from "./spec.ts";
+import { UsageError } from "./call.ts";
+import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec } from "./spec.ts";
 import { EVERYDAY, GROUPS } from "./specs/all.ts";
 
 const WIDTH = 76;

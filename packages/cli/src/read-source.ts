@@ -1,8 +1,10 @@
-import type { MissionState } from "@mission-ledger/core/state";
+import { initialState, type MissionState } from "@mission-ledger/core/state";
 import type { NextStep } from "@mission-ledger/engine/workspace";
-import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
+import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
+import { tick } from "@mission-ledger/tick/tick";
 import type { Local } from "@mission-ledger/views/status";
+import { withoutFileHint } from "@mission-ledger/views/step-text";
 import type { Home } from "@mission-ledger/workspace/home";
 import { listMissions, ownRoot } from "@mission-ledger/workspace/missions/find";
 import { nextStep } from "@mission-ledger/workspace/next-step";
@@ -24,8 +26,23 @@ export interface ReadSource {
 
 /** The mission in the database that `--store` names, or else in a folder or its archive. */
 export async function readSource(call: Call): Promise<ReadSource> {
-  if (call.flag("store")) return (await import("./database.ts")).databaseSource(call);
+  if (call.flag("store")) return databaseSource(call);
   return sourceOf(homeAt(call, call.place));
+}
+
+async function databaseSource(call: Call): Promise<ReadSource> {
+  const { databaseStore, noSuchMission } = await import("./database.ts");
+  const store = await databaseStore(call);
+  // A reader saves no snapshot: it may have no right to, and one from another release is of no use to the workers.
+  const ledger = missionLedger(store, Number.POSITIVE_INFINITY);
+  const read = await ledger.read();
+  if (!("code" in read) && read.tip.events === 0) throw noSuchMission(call);
+  const next: ReadSource["next"] = async (folded) => {
+    const [newest, now] = [folded ? { value: folded } : await ledger.read(), call.now()];
+    const [state, observed] = "code" in newest ? [initialState(), { now, damage: newest }] : [newest.value, { now }];
+    return { state, step: withoutFileHint(tick(state, observed)) };
+  };
+  return { ledger, store, home: undefined, next };
 }
 
 /** What only the checkout knows of the mission. */

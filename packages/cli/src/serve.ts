@@ -9,11 +9,12 @@ import { errorCode } from "@mission-ledger/system/files";
 import { LIVE_SCRIPT } from "@mission-ledger/views/report/live-script";
 import { page } from "@mission-ledger/views/report/page";
 import type { Call } from "./call.ts";
+import { UsageError } from "./call.ts";
 import { Follower } from "./follow.ts";
 import { print } from "./output.ts";
 import { readReport } from "./read-report.ts";
 import { readSource } from "./read-source.ts";
-import { type Answer, UsageError } from "./spec.ts";
+import type { Answer } from "./spec.ts";
 
 const LOOPBACK = "127.0.0.1";
 const SCRIPT_PATH = "/live.js";

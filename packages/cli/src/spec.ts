@@ -36,5 +36,3 @@ export const GLOBAL_OPTIONS: Record<string, OptionSpec> = {
   now: { value: "ISO", help: "take this as the time" },
   help: { short: "h", help: "show help" },
 };
-
-export class UsageError extends Error {}

@@ -4,24 +4,8 @@ import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Outcome } from "@mission-ledger/core/schema/events";
 import type { MissionState } from "@mission-ledger/core/state";
 import { readInstant } from "@mission-ledger/core/time";
-import type { AgentRun } from "./agent.ts";
+import type { AgentResult, AgentRun } from "./agent.ts";
 import type { Finished } from "./workspace.ts";
-
-/** What an agent says of its sprint. It closes no gap: only a measurement does. */
-export interface AgentResult {
-  /** `done` unless given. `skipped` means `failed`, since only the rules skip. */
-  outcome?: Outcome | undefined;
-  /** For the next sprint's brief. */
-  note?: string | undefined;
-  usd?: number | undefined;
-  tokens?: number | undefined;
-  /** With `aborted`, which it implies: when a rate limit ends, in ISO form. */
-  retryAt?: string | undefined;
-  /** Version 2: the work is under way, and the next sprint should go on with it. */
-  unfinished?: boolean | undefined;
-  /** Version 2: what a person must answer before the gap can be worked on. */
-  question?: string | undefined;
-}
 
 const OUTCOMES: Record<string, Outcome> = { done: "done", failed: "failed", skipped: "skipped", aborted: "aborted" };
 

@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
+import type { Outcome } from "@mission-ledger/core/schema/events";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentSpec, ApprovedMission } from "@mission-ledger/core/schema/mission";
-import type { AgentResult } from "./agent-result.ts";
 
 /** Where an agent works. A mission with no files has none of these. */
 export interface Place {
@@ -46,6 +46,22 @@ export interface Task {
   /** What it may spend, if there is a budget in dollars. */
   usd: number | undefined;
   signal: AbortSignal;
+}
+
+/** What an agent says of its sprint. It closes no gap: only a measurement does. */
+export interface AgentResult {
+  /** `done` unless given. `skipped` means `failed`, since only the rules skip. */
+  outcome?: Outcome | undefined;
+  /** For the next sprint's brief. */
+  note?: string | undefined;
+  usd?: number | undefined;
+  tokens?: number | undefined;
+  /** With `aborted`, which it implies: when a rate limit ends, in ISO form. */
+  retryAt?: string | undefined;
+  /** Version 2: the work is under way, and the next sprint should go on with it. */
+  unfinished?: boolean | undefined;
+  /** Version 2: what a person must answer before the gap can be worked on. */
+  question?: string | undefined;
 }
 
 /** How an agent's run ended. It is plain JSON, so that a workspace can journal it. */

@@ -3,8 +3,8 @@ import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { hasReached } from "@mission-ledger/core/time";
 import type { Store } from "@mission-ledger/store/store";
 import { pauseToward } from "@mission-ledger/system/pause";
-import type { AgentRun, AgentRunner, Task } from "./agent.ts";
-import { type AgentResult, cutShort, readAgentResult } from "./agent-result.ts";
+import type { AgentResult, AgentRun, AgentRunner, Task } from "./agent.ts";
+import { cutShort, readAgentResult } from "./agent-result.ts";
 import type { Workspace, WorkspaceFactory } from "./workspace.ts";
 
 // A program's own functions, as the agent and the workspace of a loop.

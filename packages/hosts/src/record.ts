@@ -7,7 +7,7 @@ import { event } from "@mission-ledger/session/gates";
 import { initialSession, type SessionState } from "@mission-ledger/session/state";
 import { Format } from "@mission-ledger/store/format";
 import { idMaker } from "@mission-ledger/store/ids";
-import type { Session } from "./session.ts";
+import type { Ledger } from "@mission-ledger/store/ledger";
 
 export const sessionFormat = new Format<SessionState, SessionEvent>({
   schemas: sessionEventData,
@@ -15,6 +15,7 @@ export const sessionFormat = new Format<SessionState, SessionEvent>({
   apply: applySessionEvent,
 });
 
+type Recorded = { id: string; ledger: Ledger<SessionState, SessionEvent>; now: () => string };
 type Decided = Decision<SessionEvent>;
 
 /**
@@ -22,7 +23,7 @@ type Decided = Decision<SessionEvent>;
  * `decide` is called again if another process got in first. Throws a `RefusalError`.
  */
 export async function record(
-  { id, ledger, now: clock }: Session,
+  { id, ledger, now: clock }: Recorded,
   decide: (state: SessionState, write: Writer, now: string) => Decided | Promise<Decided>,
 ): Promise<SessionState> {
   const result = await ledger.transact(async (state) => {
@@ -37,7 +38,7 @@ export async function record(
 }
 
 /** Gives a session its first line, if it has none. Returns whether this call did. */
-export async function open({ id, ledger, now: clock }: Session): Promise<boolean> {
+export async function open({ id, ledger, now: clock }: Recorded): Promise<boolean> {
   const result = await ledger.transact((state) => ({ ok: true, events: opening(state, id, writerAt(state, clock())) }));
   if (!result.ok) throw new RefusalError(...result.problems);
   return result.events.length > 0;

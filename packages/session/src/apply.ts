@@ -1,6 +1,6 @@
 import { FORMAT_VERSION } from "@mission-ledger/core/event";
-import type { DataOf, OwnEvent, SessionEvent } from "./events.ts";
-import { applyContractEvent, type ContractEvent } from "./intent/contracts.ts";
+import type { ContractEvent, DataOf, OwnEvent, SessionEvent } from "./events.ts";
+import { applyContractEvent } from "./intent/contracts.ts";
 import { noteForPerson } from "./notices.ts";
 import { IDLE_CONTINUATIONS, type SessionState, type StandingGoal } from "./state.ts";
 

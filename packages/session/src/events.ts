@@ -1,8 +1,9 @@
 import type { Unchained } from "@mission-ledger/core/event";
 import { count, filledText, id, instant, names, optionalText, positiveCount } from "@mission-ledger/core/schema/fields";
 import * as z from "zod/mini";
-import type { ContractEvent } from "./intent/contracts.ts";
-import { OUTCOMES, VERDICTS } from "./state.ts";
+
+export const VERDICTS = ["on-track", "drifted", "done"] as const;
+export const OUTCOMES = ["achieved", "partial", "missed", "superseded"] as const;
 
 const text = z.nullable(z.string());
 const share = z.nullable(z.number().check(z.gte(0), z.lte(1)));
@@ -118,3 +119,7 @@ export type OwnEventType = keyof typeof ownEventData;
 export type DataOf<Type extends OwnEventType> = z.infer<(typeof ownEventData)[Type]>;
 export type OwnEvent = { [Type in OwnEventType]: Unchained<Type, DataOf<Type>> }[OwnEventType];
 export type SessionEvent = OwnEvent | ContractEvent;
+
+export type ContractEvent = {
+  [Type in ContractEventType]: Unchained<Type, ContractEventData<Type>>;
+}[ContractEventType];

@@ -1,9 +1,6 @@
 import type { DataOf } from "./events.ts";
 import { type ContractsState, initialContracts } from "./intent/contracts.ts";
 
-export const VERDICTS = ["on-track", "drifted", "done"] as const;
-export const OUTCOMES = ["achieved", "partial", "missed", "superseded"] as const;
-
 /** This many in a row with nothing to show pause a goal. */
 export const IDLE_CONTINUATIONS = 3;
 

@@ -4,7 +4,6 @@ import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Observation } from "@mission-ledger/core/state";
 import { listed, shortId } from "@mission-ledger/core/words";
 import { findingText } from "./findings.ts";
-import type { CriterionStatus } from "./status.ts";
 import { type Decider, deciderOf, given, joined, showObservation, showReading } from "./values.ts";
 
 /** A sprint as every view tells of it, whether it is read from the state's recent few or from the whole history. */
@@ -92,7 +91,10 @@ export function effectText(facts: SprintFacts): string {
 }
 
 /** One for each kind of finding, the gravest first. `sprints` come oldest first. */
-export function warningsOf(sprints: SprintFacts[], criteria: CriterionStatus[]): Warning[] {
+export function warningsOf(
+  sprints: SprintFacts[],
+  criteria: { id: string; passed: boolean | null; awaitingReview: boolean }[],
+): Warning[] {
   const lastTries = new Map(sprints.map((one) => [one.gap, one]));
   const failing = new Set(criteria.flatMap(({ id, passed }) => (passed ? [] : [id])));
   const owed = new Set(criteria.flatMap(({ id, awaitingReview }) => (awaitingReview ? [id] : [])));

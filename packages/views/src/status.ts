@@ -19,8 +19,6 @@ import { type Warning, warningsOf, withDecider } from "./sprint-facts.ts";
 import { nextCommand } from "./step-text.ts";
 import { type Decider, deciderOf, given } from "./values.ts";
 
-export { statusText } from "./terminal/status-text.ts";
-
 const HEARTBEAT_SLACK_MS = 5000;
 
 /** `passed`, `first` and `value` are null until it is measured on this baseline, and the last two if it has no number. */

@@ -10,9 +10,9 @@ import { Story } from "../src/history/story.ts";
 import { markdown } from "../src/report/markdown.ts";
 import { page } from "../src/report/page.ts";
 import { reportOf } from "../src/report/report.ts";
-import { statusText } from "../src/status.ts";
 import { PLAIN_SCREEN } from "../src/terminal/layout.ts";
 import { RunStory } from "../src/terminal/run-story.ts";
+import { statusText } from "../src/terminal/status-text.ts";
 import { whyStep, whyText } from "../src/why/why.ts";
 
 const WIDE = { ...PLAIN_SCREEN, width: 400 };

@@ -9,8 +9,9 @@ import { auditText } from "../src/audit/audit-text.ts";
 import { Story } from "../src/history/story.ts";
 import { markdown } from "../src/report/markdown.ts";
 import { page } from "../src/report/page.ts";
-import { status, statusText } from "../src/status.ts";
+import { status } from "../src/status.ts";
 import { PLAIN_SCREEN } from "../src/terminal/layout.ts";
+import { statusText } from "../src/terminal/status-text.ts";
 import { why, whyStep, whyText } from "../src/why/why.ts";
 import { HOSTILE, historyOf, hostileNight, Night } from "./night.ts";
 

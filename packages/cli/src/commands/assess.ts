@@ -9,10 +9,11 @@ import { showDuration, showObservation } from "@mission-ledger/views/values";
 import { assessSupplied, assess as measureAndRecord } from "@mission-ledger/workspace/measure/assess";
 import { measured } from "../appended.ts";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
 import { requirePerson } from "../person.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 import { interruptedExit, watchSignals } from "../watch.ts";
 
 export async function assess(call: Call): Promise<Answer> {

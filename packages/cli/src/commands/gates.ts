@@ -2,9 +2,10 @@ import type { Home } from "@mission-ledger/workspace/home";
 import { missionRoot } from "@mission-ledger/workspace/root";
 import { appended, executed } from "../appended.ts";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { homeOf } from "../home.ts";
 import { personOf } from "../person.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 
 // The commands that are one gate each.
 

@@ -6,7 +6,8 @@ import { HOSTS, hasOurStatusLine, programAt } from "@mission-ledger/hosts/instal
 import type { Host } from "@mission-ledger/hosts/install/skill";
 import { projectRoot } from "@mission-ledger/hosts/session";
 import type { Call } from "../call.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import { UsageError } from "../call.ts";
+import type { Answer } from "../spec.ts";
 
 const UNPROMPTED = "The agent may now run `mission session verdict`, `judge` and `status` without a permission prompt.";
 const OWN_STATUS_LINE =

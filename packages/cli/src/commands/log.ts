@@ -11,13 +11,14 @@ import { Story } from "@mission-ledger/views/history/story";
 import { eventsOfGoal, resolveId } from "@mission-ledger/views/history/subjects";
 import { closest } from "fastest-levenshtein";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { Follower } from "../follow.ts";
 import { print, say } from "../output.ts";
 import { pointOf } from "../point.ts";
 import { readHistory } from "../read-history.ts";
 import { readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 
 export async function log(call: Call): Promise<Answer> {
   const filterFor = filterOf(call);

@@ -12,8 +12,9 @@ import { onBranch } from "@mission-ledger/workspace/missions/branch";
 import { draftMission } from "@mission-ledger/workspace/plan/draft";
 import { type Plan, readPlan, withItems } from "@mission-ledger/workspace/plan/plan";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { say } from "../output.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 import { interruptedExit, watchSignals } from "../watch.ts";
 import { proposal } from "./init.ts";
 

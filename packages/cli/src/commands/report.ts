@@ -8,10 +8,11 @@ import { askGit } from "@mission-ledger/system/git";
 import type { Rendered, Report } from "@mission-ledger/views/report/report";
 import { LEDGER_PATH, MISSION_FILE } from "@mission-ledger/workspace/root";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { readHistory } from "../read-history.ts";
 import { readReport } from "../read-report.ts";
 import { type ReadSource, readNewestSource } from "../read-source.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 
 const RENDERERS: Record<"html" | "md", () => Promise<(report: Report) => Rendered>> = {
   html: async () => (await import("@mission-ledger/views/report/page")).page,

@@ -10,8 +10,9 @@ import { CHECKS_INCONCLUSIVE } from "@mission-ledger/session/notices";
 import type { SessionState } from "@mission-ledger/session/state";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { warn } from "../output.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 import { sessionOf } from "./session-status.ts";
 
 const TRUE_WORDS = ["true", "yes", "1"];

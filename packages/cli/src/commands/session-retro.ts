@@ -10,14 +10,15 @@ import { fireRetro, retroNow } from "@mission-ledger/hosts/retro";
 import { projectRoot } from "@mission-ledger/hosts/session";
 import { readSettings } from "@mission-ledger/hosts/settings";
 import { OUTCOME_NAMES } from "@mission-ledger/session/archive";
+import { OUTCOMES, VERDICTS } from "@mission-ledger/session/events";
 import { answerRetro } from "@mission-ledger/session/gates";
 import { goalJson, reviewJson, reviewLines } from "@mission-ledger/session/goal-view";
 import { VERDICT_NAMES } from "@mission-ledger/session/notices";
-import { OUTCOMES, VERDICTS } from "@mission-ledger/session/state";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { warn } from "../output.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 import { sessionOf } from "./session-status.ts";
 
 function freeText(call: Call, name: string): string | undefined {

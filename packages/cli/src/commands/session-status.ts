@@ -12,8 +12,9 @@ import { goalJson, progressText, reviewJson, reviewLines } from "@mission-ledger
 import { CHECKS_INCONCLUSIVE, waitingText } from "@mission-ledger/session/notices";
 import { schedulesOf } from "@mission-ledger/session/schedule";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { warn } from "../output.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 
 /** The session that `--session` or the host's environment names, or else the only active one. */
 export function sessionOf(call: Call, use: SessionRequest["use"] = "changes"): Promise<Session> {

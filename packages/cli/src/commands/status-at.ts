@@ -1,6 +1,7 @@
 import { tick } from "@mission-ledger/tick/tick";
 import { beforeAnything, foldUpTo } from "@mission-ledger/views/history/moment";
-import { status, statusText } from "@mission-ledger/views/status";
+import { status } from "@mission-ledger/views/status";
+import { statusText } from "@mission-ledger/views/terminal/status-text";
 import { showTime } from "@mission-ledger/views/values";
 import type { Call } from "../call.ts";
 import { pointOf } from "../point.ts";

@@ -1,5 +1,6 @@
 import { isVersion2 } from "@mission-ledger/core/approval";
-import { status as statusOf, statusText } from "@mission-ledger/views/status";
+import { status as statusOf } from "@mission-ledger/views/status";
+import { statusText } from "@mission-ledger/views/terminal/status-text";
 import type { Call } from "../call.ts";
 import { readLocal, readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";

@@ -4,8 +4,9 @@ import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/workspace/handouts";
 import type { Home } from "@mission-ledger/workspace/home";
 import { nextStep } from "@mission-ledger/workspace/next-step";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { homeOf } from "../home.ts";
-import { type Answer, EXIT, UsageError } from "../spec.ts";
+import { type Answer, EXIT } from "../spec.ts";
 
 const EXITS: Partial<Record<Step["action"], number>> = { BLOCKED: EXIT.refused, DONE: EXIT.done, WAIT: EXIT.wait };
 

@@ -10,10 +10,11 @@ import type { LinkedLine } from "@mission-ledger/store/salvage";
 import { checkedLines, type Transferred, transfer } from "@mission-ledger/store/transfer";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { databaseStore, noSuchMission } from "../database.ts";
 import { homeOf } from "../home.ts";
 import { print } from "../output.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 
 const DATABASE = "the database";
 

@@ -2,16 +2,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import { oneLine, plainJson } from "@mission-ledger/core/plain";
 import { sprintName } from "@mission-ledger/views/sprint-facts";
-import { type Status, status, statusText } from "@mission-ledger/views/status";
+import { type Status, status } from "@mission-ledger/views/status";
 import { verdictOf } from "@mission-ledger/views/status-words";
 import { RunStory } from "@mission-ledger/views/terminal/run-story";
-import { liveText } from "@mission-ledger/views/terminal/status-text";
+import { liveText, statusText } from "@mission-ledger/views/terminal/status-text";
 import type { Call } from "../call.ts";
+import { UsageError } from "../call.ts";
 import { Follower } from "../follow.ts";
 import { print } from "../output.ts";
 import { readLocal, readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";
-import { type Answer, UsageError } from "../spec.ts";
+import type { Answer } from "../spec.ts";
 
 const POLL_MS = 500;
 /** `mission run & mission watch` may look before the new run has replaced the traces of a dead one. */

@@ -1,5 +1,6 @@
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
-import { type Answer, type CommandSpec, EXIT, type Handler, type OptionSpec, UsageError } from "../spec.ts";
+import { UsageError } from "../call.ts";
+import { type Answer, type CommandSpec, EXIT, type Handler, type OptionSpec } from "../spec.ts";
 
 const SESSION_OPTIONS: Record<string, OptionSpec> = {
   session: { value: "ID", help: "the session, or the start of its id (default: the host's, or the only active one)" },

@@ -1,9 +1,4 @@
-import type { Unchained } from "@mission-ledger/core/event";
-import type { ContractEventData, ContractEventType, ContractOutcome, Intent } from "../events.ts";
-
-export type ContractEvent = {
-  [Type in ContractEventType]: Unchained<Type, ContractEventData<Type>>;
-}[ContractEventType];
+import type { ContractEvent, ContractOutcome, Intent } from "../events.ts";
 
 export interface Contract {
   intent: Intent;

@@ -1,5 +1,6 @@
 import { cut, listed } from "@mission-ledger/core/words";
-import type { GoalState, OUTCOMES, SessionState, StandingGoal } from "../state.ts";
+import type { OUTCOMES } from "../events.ts";
+import type { GoalState, SessionState, StandingGoal } from "../state.ts";
 import type { Completion } from "./journal.ts";
 import type { Commits, Known } from "./score.ts";
 import { sharesAWord } from "./task-mention.ts";

@@ -1,5 +1,5 @@
+import type { VERDICTS } from "@mission-ledger/session/events";
 import type { Stats } from "@mission-ledger/session/intent/stats";
-import type { VERDICTS } from "@mission-ledger/session/state";
 
 /** An agent's answer to a retro. */
 export interface DriftVerdict {

@@ -9,8 +9,9 @@ import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
 import { checkPins } from "../pins.ts";
 import { logFolder } from "./check-log.ts";
-import { hasCommand, measureCriteria, type Site } from "./criteria.ts";
+import { hasCommand, measureCriteria } from "./criteria.ts";
 import { checkOutFrom } from "./history.ts";
+import type { Site } from "./site.ts";
 
 export interface MeasuredAgain {
   readings: Reading[];

@@ -8,9 +8,9 @@ import type { Home } from "../home.ts";
 import { keepMeasuredFiles } from "../outdated.ts";
 import { checkPins } from "../pins.ts";
 import { logFolder } from "./check-log.ts";
-import type { Measured } from "./criteria.ts";
-import { type History, measureCriteria } from "./criteria.ts";
+import { measureCriteria } from "./criteria.ts";
 import { checkOutFrom } from "./history.ts";
+import type { History, Measured } from "./site.ts";
 
 /** Enough to name the trouble, and few enough to fit a ledger line. */
 const MOST_PATHS_RECORDED = 200;

@@ -8,8 +8,8 @@ import { durationMs } from "@mission-ledger/core/time";
 import { OutputLog } from "@mission-ledger/system/output";
 import { endingText, runProcess, watchTimeLimit } from "@mission-ledger/system/process";
 import { logPath } from "./check-log.ts";
-import type { Site } from "./criteria.ts";
 import { failure, type Meter, type Sample } from "./meters.ts";
+import type { Site } from "./site.ts";
 
 /** Runs a criterion's command once. */
 export async function runCommand(criterion: Criterion, meter: Meter, site: Site): Promise<Sample> {

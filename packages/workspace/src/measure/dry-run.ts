@@ -14,8 +14,9 @@ import { loadMissionFile } from "../mission-file/load.ts";
 import { checkPins, pinFiles } from "../pins.ts";
 import { afterDryRun, missionWarnings } from "../warnings.ts";
 import { logFolder, logPath } from "./check-log.ts";
-import { hasCommand, measureCriteria, type Site } from "./criteria.ts";
+import { hasCommand, measureCriteria } from "./criteria.ts";
 import { likelyCause, onlyAtHome } from "./only-at-home.ts";
+import type { Site } from "./site.ts";
 
 type Tried = Reading & { target?: string | undefined; ms: number; log: string };
 

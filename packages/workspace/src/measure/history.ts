@@ -8,7 +8,7 @@ import type { Watch } from "@mission-ledger/engine/workspace";
 import { askGit, gitTop, nulSeparated } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
-import type { History } from "./criteria.ts";
+import type { History } from "./site.ts";
 
 /** Enough for the tip, the baseline and the candidates in between. */
 const MOST_KEPT = 32;

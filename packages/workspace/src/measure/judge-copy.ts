@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { askGit, git, gitTop } from "@mission-ledger/system/git";
-import type { History, Site } from "./criteria.ts";
 import { codeOf, type Repository, startsOf } from "./history.ts";
+import type { History, Site } from "./site.ts";
 
 /** What agent hosts load from the folder that they start in, as instructions, hooks, tools or settings. */
 const HOSTS_FILES = [

@@ -16,9 +16,9 @@ import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
 import { pauseToward } from "@mission-ledger/system/pause";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { logPath } from "./check-log.ts";
-import type { History, Measured, Site } from "./criteria.ts";
 import { codeOf, Memory } from "./history.ts";
 import { changeSince, copyForJudge, namedIn, QUOTED, type Snapshot, takeSnapshot } from "./judge-copy.ts";
+import type { History, Measured, Site } from "./site.ts";
 
 const PAUSE_MS = { first: 5000, longest: 30 * 60_000 };
 const SHOWN = { files: 6000, oneFile: 12_000, patch: 48_000 };

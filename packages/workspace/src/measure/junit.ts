@@ -10,10 +10,10 @@ import { maskSecrets } from "@mission-ledger/system/secrets";
 import { globSync } from "tinyglobby";
 import { logPath } from "./check-log.ts";
 import { runCommand, sampled } from "./command.ts";
-import type { History, Site } from "./criteria.ts";
 import { codeOf, Memory, startsOf } from "./history.ts";
 import { looksLikeJunit, readJunit, type TestCase, testName } from "./junit-xml.ts";
 import { crashOf, failure, type Sample } from "./meters.ts";
+import type { History, Site } from "./site.ts";
 
 const MAX_REPORT_MIB = 64;
 /** A reading goes into the ledger. The log has more. */
