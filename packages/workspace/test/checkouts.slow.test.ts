@@ -43,6 +43,12 @@ describe("a sprint", () => {
     expect(p.read(".mission/ledger.jsonl")).toBe(before);
   });
 
+  it("may move a folder and leave a link in its place", () => {
+    const p = night({ files: { "old/code": "kept" }, agent: "mv old new; ln -s new old; touch done" });
+    expect(p.run()).toBe("DONE");
+    expect([p.kinds(), p.git("ls-files", "old", "new"), p.read("old/code")]).toEqual([[[]], "new/code\nold", "kept"]);
+  });
+
   it("that breaks a check is kept aside, and the next try starts from it and is told", () => {
     const p = night({
       files: { state: "good" },

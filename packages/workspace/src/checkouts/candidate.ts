@@ -39,7 +39,8 @@ export interface Guard {
 interface Change {
   path: string;
   kind: "tracked" | "new" | "ignored" | "repository";
-  isStaged: boolean;
+  /** How the file differs from the index: `.` if it doesn't, and `D` if it is gone. */
+  inTree: string | undefined;
 }
 
 /** Stages all that changed, but for what no candidate may hold. HEAD must be at the base. */
@@ -57,7 +58,10 @@ export async function stage(
   const tampered = work.filter(({ path }) => isProtected(toText(path)));
   await putBack(checkout, guard, tampered);
   const allowed = work.filter(({ path }) => !isProtected(toText(path)));
-  const unstaged = allowed.filter(({ isStaged }) => !isStaged).map(({ path }) => path);
+  const gone = allowed.filter(({ inTree }) => inTree === "D").map(({ path }) => path);
+  const unstaged = allowed.filter(({ inTree }) => inTree !== "." && inTree !== "D").map(({ path }) => path);
+  // Plain `--remove` refuses a file whose folder has become a link.
+  if (gone.length > 0) await checkout.git(["update-index", "--force-remove", "-z", "--stdin"], pathsIn(gone));
   if (unstaged.length > 0)
     await checkout.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], pathsIn(unstaged));
   const outside = changes.filter(({ kind, path }) => !TOOL_OUTPUT.test(path) && kind !== "tracked" && kind !== "new");
@@ -99,12 +103,11 @@ async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise
     const [, inTree, submodule, tracked] = /^1 .(.) (.)\S* (?:\S+ ){5}(.*)/s.exec(row) ?? [];
     // A submodule's removal is no work inside it, and `.gitmodules` must not lose it alone.
     const isInner = submodule === "S" && inTree !== "D";
-    if (tracked !== undefined)
-      return [{ path: tracked, kind: isInner ? "repository" : "tracked", isStaged: inTree === "." }];
+    if (tracked !== undefined) return [{ path: tracked, kind: isInner ? "repository" : "tracked", inTree }];
     const path = row.slice(2);
     if (!/^[?!]/.test(row) || checkout.isLent(path)) return [];
     const kind = row.startsWith("!") ? "ignored" : path.endsWith("/") ? "repository" : "new";
-    return [{ path, kind, isStaged: false }];
+    return [{ path, kind, inTree: "?" }];
   });
 }
 
