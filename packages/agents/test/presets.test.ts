@@ -76,6 +76,7 @@ it.each([
   [{ acp: "npx -y @scope/some-acp" }, "some-acp"],
   ['KEY="a secret" python3 -m my_agent', "my_agent"],
   ["./tools/fix.sh --all", "fix.sh"],
+  ["case $MISSION_GAP in a) ./a ;; esac", "script"],
 ])("%j is called %s", (spec, name) => expect(agentName(spec)).toBe(name));
 
 it("finds that a host is missing before any sprint, and says how to install it", () => {

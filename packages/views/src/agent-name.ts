@@ -7,6 +7,7 @@ import { shortened } from "./values.ts";
 const LONGEST_NAME = 40;
 /** Words that come before the program that matters: variables, options, and programs that start another. */
 const PRELUDE = /^(?:\w+=.*|-.*|env|exec|npx|bunx|uvx|node|python3?|(?:ba|z)?sh)$/;
+const SHELL_SYNTAX = /^(?:case|if|for|while|until|cd|set|export|[({].*)$/;
 const MODEL = /(?:^| )(?:--model[ =]|-m )([\w./:[\]-]+)/;
 
 /** A word or two that tells a mission's agents apart, such as `claude haiku` or `fix.sh`. */
@@ -16,6 +17,7 @@ export function agentName(spec: AgentSpec): string {
   );
   const words = (command.match(/(?:[^ "']|"[^"]*"|'[^']*')+/g) ?? []).map((word) => word.replace(/["']/g, ""));
   const program = (words.find((word) => !PRELUDE.test(word)) ?? command).split("/").at(-1);
+  if (SHELL_SYNTAX.test(program ?? "")) return "script";
   // After a shell command, `-m` is as likely to be a module or a message.
   const model = typeof spec === "string" ? undefined : MODEL.exec(command.slice(command.indexOf(program ?? "")))?.[1];
   return shortened([program, model].filter(Boolean).join(" "), LONGEST_NAME);

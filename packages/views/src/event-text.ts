@@ -6,12 +6,17 @@ import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { findingText } from "./findings.ts";
 import { deciderOf, given, joined, shortened, showReading, showTime, showUsage } from "./values.ts";
 
-/** One event, in one line for people. With the `criteria`, a claim or a model's opinion is told apart from a pass. */
-export function eventText(event: MissionEvent, criteria: Criterion[] = []): string {
-  return oneLine(isKnownFormat(event) ? sentence(event, criteria) : `${shortened(event.type, 80)}, of a newer format`);
+/**
+ * One event, in one line for people. With the `criteria` and the reviews that were `owed`, a claim or a model's opinion
+ * is told apart from a pass.
+ */
+export function eventText(event: MissionEvent, criteria: Criterion[] = [], owed: string[] = []): string {
+  if (!isKnownFormat(event)) return oneLine(`${shortened(event.type, 80)}, of a newer format`);
+  return oneLine(sentence(event, criteria, owed));
 }
 
-function sentence(event: MissionEvent, known: Criterion[]): string {
+function sentence(event: MissionEvent, known: Criterion[], owed: string[]): string {
+  const done = owed.length > 0 ? `waiting only for a review of ${listed(owed)}` : "met";
   const id = shortId(event.id);
   const { name, role, via } = event.actor;
   const through = via ? ` (through ${shortened(via.host, 20)} session ${shortened(via.session, 40)})` : "";
@@ -29,7 +34,7 @@ function sentence(event: MissionEvent, known: Criterion[]): string {
     case "eval.made": {
       const { goal, met, gaps } = event.data;
       const failing = listed(gaps.map((gap) => (gap.kind === "regression" ? `${gap.id} (regression)` : gap.id)));
-      return `Eval ${id} finds ${goal ? `goal ${shortId(goal)}` : "the mission"} ${met ? "met" : `unmet: ${failing}`}.`;
+      return `Eval ${id} finds ${goal ? `goal ${shortId(goal)}` : "the mission"} ${met ? done : `unmet: ${failing}`}.`;
     }
     case "goal.derived":
       return `Goal ${id} ${event.actor.name ? `picked by ${by}` : "derived"}${event.data.frees?.length ? ", in a new round" : ""}: ${listed(event.data.gaps)}.`;
@@ -54,7 +59,7 @@ function sentence(event: MissionEvent, known: Criterion[]): string {
       return joined([`${closed}.`, ...found, note && `The agent's note${because(note)}`], " ");
     }
     case "goal.met":
-      return `Goal ${shortId(event.data.goal)} met.`;
+      return `Goal ${shortId(event.data.goal)} ${done}.`;
     case "goal.retired":
       return `Goal ${shortId(event.data.goal)} retired${event.data.open.length > 0 ? `, still failing: ${listed(event.data.open)}` : ""}.`;
     case "block.lifted": {

@@ -10,6 +10,11 @@ export function pasteable(hint: string): string {
   return oneLine(hint).replace(/ --by NAME$/, "");
 }
 
+/** It wants the person's own words, and is refused without them. */
+export function hintCommand(gap: string): string {
+  return `mission hint --gap ${gap} "…"`;
+}
+
 export function stepLine(step: Step): string {
   return `${step.action}${step.action === "BLOCKED" ? ` (${step.cause})` : ""}: ${oneLine(step.reason)}`;
 }

@@ -51,10 +51,11 @@ it("never draws or counts an owed review as a pass, and says that its sprint cha
   expect(status(night.state, night.step).criteria[1]).toMatchObject({ passed: true, awaitingReview: true });
   expect(views.status).toMatch(/^owed +docs +fail → claimed/m);
   for (const view of ["page", "markdown"])
-    for (const text of ["1 of 2", "Is the guide clear?", "mission accept docs", "mission reject docs"])
+    for (const text of ["1 of 2", "Is the guide clear?", "mission accept docs", "mission reject docs --reason"])
       expect(views[view]).toContain(text);
+  expect(views.log).toMatch(/Goal \w+ waiting only for a review of docs/);
   for (const text of Object.values(views)) {
-    expect(text).not.toMatch(/fail → pass|, docs pass|2 of 2/);
+    expect(text).not.toMatch(/fail → pass|, docs pass|2 of 2| met\./);
     expect(text).toMatch(/changed no file|no change/);
   }
 });
@@ -83,6 +84,7 @@ it("heads the status and the page with a question, and then shows its answer", (
   expect(views.status).toMatch(/^QUESTION on tests: Which zone\?\n.*mission hint --gap tests/);
   expect(top(views.page)).toMatch(/Which zone\?.*Waiting for an answer/s);
   expect(views.why).toMatch(/BLOCKED \(question\).*It asks: Which zone\?/s);
+  expect(why(historyOf(night.events), "tests").next).toBe('mission hint --gap tests "…"');
   night.do({ type: "hint", by: "Ada", gap: "tests", text: "UTC." });
   expect(night.views().page).toMatch(/Hints in force.*UTC\..*It answers: Which zone\?/s);
 });

@@ -81,8 +81,21 @@ it("quotes output masked and bounded, leaves it out when asked, and says when it
     expect(whole).not.toMatch(/0123456789abc|hunter2| 10000 /);
     expect(textOf(p, "report", "--format", format, "--no-output")).not.toMatch(/ 19999 |InvalId|GARBLED/);
   }
+  expect(textOf(p, "why", "tests")).toMatch(/It last printed: first error \[masked\].* … .*last \[masked\]/);
   p.sh("rm -r .mission/local");
   expect(textOf(p, "report")).toContain("its log is not on this machine");
+});
+
+it.each([
+  ["did not land", (options) => night(options)],
+  ["was rolled back", (options) => project({ mission: { ...options, rollback: true } })],
+])("shows what the check printed that a sprint broke, when it %s", (_fate, made) => {
+  const criteria = [{ id: "build", check: "! cat harm" }, has("done")];
+  const agent = `touch done; if [ -e "$OUT/tried" ]; then rm -f harm; else echo "No ${KEY}" | tr N S >harm; fi; touch "$OUT/tried"`;
+  const p = made({ criteria, agent });
+  expect(p.json("run").step.action).toBe("DONE");
+  expect(textOf(p, "report")).toContain("Output of build</dt><dd><pre>So [masked]</pre>");
+  expect(textOf(p, "report", "--no-output")).toMatch(/Output of build<.{0,40}Left out, as asked/);
 });
 
 it("shows the change that a review is owed on, and says when there is none", () => {
@@ -92,6 +105,7 @@ it("shows the change that a review is owed on, and says when there is none", () 
   expect(p.json("run").step.cause).toBe("needs-review");
   expect(textOf(p, "report")).toMatch(/0 of 2.*<ins>\+Start &lt;here&gt;<\/ins>/);
   expect(textOf(p, "status")).toMatch(/on faq: The sprint changed no file/);
+  expect(p.mission("reject", "faq", "--reason", "…").stderr).toContain("your own words");
 });
 
 it("overwrites nothing with --out but an earlier report", () => {

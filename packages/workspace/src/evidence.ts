@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { plain } from "@mission-ledger/core/plain";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import { cut } from "@mission-ledger/core/words";
+import type { CheckOutput } from "@mission-ledger/engine/brief";
 import { askGit, gitTop } from "@mission-ledger/system/git";
 import { endOfLog } from "@mission-ledger/system/output";
 import { maskForSharing } from "@mission-ledger/system/secrets";
@@ -23,7 +24,7 @@ import { unsettled } from "@mission-ledger/views/report/report";
 import { hasFinding } from "@mission-ledger/views/sprint-facts";
 import { criteriaStatus } from "@mission-ledger/views/status";
 import type { Home } from "./home.ts";
-import { checkOutput } from "./measure/check-log.ts";
+import { brokenOutput, checkOutput } from "./measure/check-log.ts";
 
 const MOST_FILES = { commit: 20, change: 100 };
 const MOST_COMMITS = { ofSprint: 10, ofReview: 5 };
@@ -63,6 +64,7 @@ export async function gatherEvidence(home: Home | undefined, history: History, w
     change: top && span ? await readChange(top, span) : undefined,
     patches: new Map(),
     outputs: new Map(),
+    brokenOutputs: new Map(),
     lastWords: new Map(),
     isOutputLeftOut: !withOutput,
     mask: maskForSharing,
@@ -73,15 +75,23 @@ export async function gatherEvidence(home: Home | undefined, history: History, w
   }
   if (!home || !withOutput) return evidence;
   for (const { id } of gaps) {
-    const output = checkOutput(home, id);
-    if (output) evidence.outputs.set(id, bothEnds(output.start ? `${output.start}…\n${output.end}` : output.end));
+    const output = shownOutput(home, id);
+    if (output !== undefined) evidence.outputs.set(id, output);
   }
   for (const { opened, closed } of sprints) {
+    const broken = closed && hasFinding(closed.data, "regressed", "worse") && brokenOutput(home, opened.id);
+    if (broken) evidence.brokenOutputs.set(opened.id, bothEnds(broken));
     if (closed?.data.outcome !== "aborted" || hasFinding(closed.data, "agent-error", "cut-short")) continue;
     const end = endOfLog(join(home.local.path, "sprints", opened.id, "output.log"), 32 * 1024);
     if (end) evidence.lastWords.set(opened.id, shareable(end).slice(-LONGEST.lastWords));
   }
   return evidence;
+}
+
+/** What a criterion's command last printed, masked and bounded. */
+export function shownOutput(home: Home, criterion: string): string | undefined {
+  const output = checkOutput(home, criterion);
+  return output && bothEnds(output);
 }
 
 /** The record gets a copy of its close, since the audit must replay the event as it was written. */
@@ -154,8 +164,8 @@ async function readPatch(top: string, ids: string[], commits: Map<string, Commit
 }
 
 /** The first error and the summary, in whole lines. */
-function bothEnds(output: string): string {
-  const lines = shortLines(shareable(output));
+function bothEnds(output: CheckOutput): string {
+  const lines = shortLines(shareable(output.start ? `${output.start}…\n${output.end}` : output.end));
   const taken = (some: string[]): string[] => {
     let used = 0;
     return some.slice(0, 15).filter((line) => {

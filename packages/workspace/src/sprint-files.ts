@@ -7,7 +7,7 @@ const SPRINTS = "sprints";
 const SPRINTS_KEPT = 40;
 
 /** The name under `local/` of one of a sprint's files. */
-export function sprintFile(sprint: string, name: "brief.md" | "output.log" | "commit.log"): string {
+export function sprintFile(sprint: string, name: "brief.md" | "output.log" | "commit.log" | "broken.log"): string {
   return join(SPRINTS, sprint, name);
 }
 

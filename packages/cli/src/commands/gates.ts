@@ -69,13 +69,17 @@ export function closeSprint(call: Call): Promise<Answer> {
   });
 }
 
+/** A command that is pasted from a view as it stands would tell the agent nothing. */
+function ownWords(text: string): string {
+  if (["…", "TEXT", "ANSWER"].includes(text)) throw new UsageError(`Put your own words in place of "${text}".`);
+  return text;
+}
+
 export async function hint(call: Call): Promise<Answer> {
   const [by, text, gap] = [await personOf(call), call.args[0]?.trim(), call.text("gap")];
   if (!call.flag("clear")) {
     if (!text) throw new UsageError("TEXT is missing.");
-    // Pasted from a view as it stands, it would answer a question with nothing.
-    if (["…", "TEXT", "ANSWER"].includes(text)) throw new UsageError(`Put your own words in place of ${text}.`);
-    return executed(call, { type: "hint", by, text, gap });
+    return executed(call, { type: "hint", by, text: ownWords(text), gap });
   }
   if (text !== undefined || gap !== undefined)
     throw new UsageError("--clear takes back every hint, so it stands alone.");
@@ -102,7 +106,7 @@ export async function resume(call: Call): Promise<Answer> {
 
 export async function review(call: Call, type: "accept" | "reject"): Promise<Answer> {
   const by = await personOf(call);
-  const reason = type === "reject" ? call.required("reason") : call.text("reason");
+  const reason = type === "reject" ? ownWords(call.required("reason")) : call.text("reason");
   return executed(call, { type, criterion: call.args[0] ?? "", by, reason });
 }
 

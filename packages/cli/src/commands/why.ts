@@ -1,5 +1,7 @@
 import { RefusalError } from "@mission-ledger/core/problem";
+import { criteriaStatus } from "@mission-ledger/views/status";
 import { why as whyOf, whyStep, whyText } from "@mission-ledger/views/why/why";
+import { shownOutput } from "@mission-ledger/workspace/evidence";
 import type { Call } from "../call.ts";
 import { readHistory } from "../read-history.ts";
 import { readLocal, readSource } from "../read-source.ts";
@@ -15,5 +17,8 @@ export async function why(call: Call): Promise<Answer> {
       ? whyStep(history, (await source.next(history.state)).step, await readLocal(source, history.state))
       : whyOf(history, reference.trim());
   if ("code" in answer) throw new RefusalError(answer);
+  const criterion = answer.kind === "gap" && criteriaStatus(history.state).find(({ id }) => id === answer.id);
+  if (source.home && criterion && criterion.passed === false && !criterion.decidedBy)
+    answer.output = shownOutput(source.home, criterion.id);
   return call.json ? { json: answer } : { text: whyText(answer, await stdoutScreen()) };
 }

@@ -4,10 +4,12 @@ import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
 import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
+import { reviewsOwed } from "@mission-ledger/core/review";
 import type { Result } from "@mission-ledger/core/schema/events";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { type GoalState, initialState, type MissionState, type Observation } from "@mission-ledger/core/state";
 import { agentNames } from "../agent-name.ts";
+import { eventText } from "../event-text.ts";
 import { type Decider, deciderOf } from "../values.ts";
 
 /** One attempt, from its intent to its measured effect. */
@@ -62,6 +64,8 @@ export interface History {
   regressions: Regression[];
   /** By criterion. A new baseline ends only the courses of the criteria that it changes. */
   courses: Map<string, Course>;
+  /** By the id of an eval or a goal's close: the reviews that it took for passes. */
+  owed: Map<string, string[]>;
   /** As of each event, by its hash. */
   trails: Map<string, Trail>;
 }
@@ -76,6 +80,7 @@ export function emptyHistory(): History {
     sprints: new Map(),
     regressions: [],
     courses: new Map(),
+    owed: new Map(),
     trails: new Map(),
   };
 }
@@ -90,6 +95,7 @@ export function record(history: History, event: LedgerEvent): void {
   const trail = trailBefore(history.trails, event);
   history.trails.set(event.hash, trail);
   if (!isKnownFormat(event)) return;
+  if (isOfType(event, "eval.made", "goal.met")) recordOwed(history, event);
   switch (event.type) {
     case "baseline.set":
       history.courses = coursesKept(history.courses, baseline?.criteria ?? [], event.data.criteria);
@@ -139,6 +145,17 @@ export function gapOf({ intent }: SprintRecord): string | null {
 export function criteriaAt({ byId }: History, event: LedgerEvent): Criterion[] {
   const baseline = isOfType(event, "state.assessed") ? byId.get(event.data.baseline) : undefined;
   return isOfType(baseline, "baseline.set") ? baseline.data.criteria : [];
+}
+
+/** An event in words, in the light of what was known then. */
+export function textAt(history: History, event: LedgerEvent): string {
+  return eventText(event, criteriaAt(history, event), history.owed.get(event.id));
+}
+
+function recordOwed({ state, goals, owed }: History, { id, data }: EventOf<"eval.made" | "goal.met">): void {
+  const gaps = goals.get(data.goal ?? "")?.derived.data.gaps;
+  const reviews = reviewsOwed(state).filter((one) => gaps?.includes(one) ?? true);
+  if (reviews.length > 0) owed.set(id, reviews);
 }
 
 function coursesKept(courses: Map<string, Course>, before: Criterion[], after: Criterion[]): Map<string, Course> {

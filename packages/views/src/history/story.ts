@@ -8,7 +8,7 @@ import { findingText } from "../findings.ts";
 import { fateOf, sprintName } from "../sprint-facts.ts";
 import { hanging, type Screen, type Tone, wrapped } from "../terminal/layout.ts";
 import { deciderOf, joined, showReading, showTime } from "../values.ts";
-import { criteriaAt, type History } from "./history.ts";
+import { criteriaAt, type History, textAt } from "./history.ts";
 import { factsOf, sprintCost } from "./sprint-words.ts";
 import { sprintOf } from "./subjects.ts";
 
@@ -64,7 +64,7 @@ export class Story {
       ];
     }
     if (event.type !== "state.assessed" || this.#results.size === 0 || event.data.changedPins.length > 0)
-      return [eventText(event, criteriaAt(history, event))];
+      return [textAt(history, event)];
     const changes = changesText([...this.#results.values()], event.data.results, criteriaAt(history, event));
     return [
       `${event.data.supplied ? "Supplied" : event.data.confirm ? "Measured again, to confirm" : "Measured"}: ${changes || "no change"}.`,

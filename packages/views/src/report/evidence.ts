@@ -34,6 +34,8 @@ export interface Evidence {
   patches: Map<string, string>;
   /** By criterion: what its command last printed. */
   outputs: Map<string, string>;
+  /** By sprint: what the first criterion that it harmed printed with its work. */
+  brokenOutputs: Map<string, string>;
   /** By sprint: the end of what an agent printed before it failed. */
   lastWords: Map<string, string>;
   /** The person asked that no command's output be shown. */
@@ -47,6 +49,7 @@ export const NO_EVIDENCE: Evidence = {
   change: undefined,
   patches: new Map(),
   outputs: new Map(),
+  brokenOutputs: new Map(),
   lastWords: new Map(),
   isOutputLeftOut: false,
   mask: (text) => text,

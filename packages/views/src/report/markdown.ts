@@ -103,7 +103,7 @@ function judgedItems({ history: { state }, status }: Report, size: SizeBudget, b
   const judged = status.criteria.filter(({ decidedBy }) => decidedBy === "model");
   return size.fit(judged, { what: "judged criteria", kept: "the first", most: 100, bytes }, (one) => {
     const verdict = `**${text(one.id, 64)}** (${resultOf(one)}): ${text(statements.get(one.id) ?? "", 300)}`;
-    return joined([verdict, one.cause && `The judge: “${text(one.cause, 200)}”`], " ");
+    return joined([verdict, one.cause && `The judge: “${text(one.cause, 200)}”`]);
   });
 }
 

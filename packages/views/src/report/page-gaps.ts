@@ -5,19 +5,8 @@ import { effectText } from "../sprint-facts.ts";
 import { flagsOf, nowText } from "../status-words.ts";
 import { shortened } from "../values.ts";
 import { MOST_GAPS } from "./evidence.ts";
-import {
-  badge,
-  type Content,
-  fact,
-  html,
-  type Markup,
-  output,
-  quote,
-  type SprintLinks,
-  section,
-  time,
-} from "./markup.ts";
-import { marksOf } from "./page-sprints.ts";
+import { badge, type Content, fact, html, type Markup, quote, type SprintLinks, section, time } from "./markup.ts";
+import { checkOutput, marksOf } from "./page-sprints.ts";
 import { definitionOf, type OpenGap, type Report } from "./report.ts";
 import type { SizeBudget } from "./size-budget.ts";
 
@@ -42,10 +31,8 @@ export function gapsSection(report: Report, links: SprintLinks, size: SizeBudget
 function gapCard(report: Report, gap: OpenGap, links: SprintLinks, size: SizeBudget): Markup {
   const { status, criterion, tries, reasons, commands } = gap;
   const { id, awaitingReview, decidedBy } = status;
-  const { outputs, patches, isOutputLeftOut } = report.evidence;
+  const { outputs, patches } = report.evidence;
   const missing = (text: string): Markup => html`<span class="faint">${text}</span>`;
-  const noOutput = missing(isOutputLeftOut ? "Left out, as asked." : "Not available: its log is not on this machine.");
-  const printed = outputs.get(id) === "" ? missing("It printed nothing.") : output(outputs.get(id));
   const patch = patches.get(id);
   if (tries.length > MOST_TRIES) size.note(`A criterion lists its newest ${MOST_TRIES} tries.`);
   const rows = tries.slice(-MOST_TRIES).map((one) => tryRow(one, links));
@@ -55,7 +42,7 @@ function gapCard(report: Report, gap: OpenGap, links: SprintLinks, size: SizeBud
     ${reasons.length > 0 && html`<p class="lines">${links.within(reasons.join(" "))}</p>`}
     <dl>${definitionOf(criterion).map(([key, value]) => fact(key, decidedBy ? quote(value) : html`<code>${shortened(value, 2000)}</code>`))}
     ${!awaitingReview && fact("now", nowText(status))}
-    ${decidedBy === undefined && fact("output", printed || noOutput)}
+    ${decidedBy === undefined && fact("output", checkOutput(report.evidence, outputs.get(id)))}
     ${awaitingReview && fact("change", patch ? patchBlock(patch) : missing("No commit of these sprints is there to show."))}
     ${fact(
       "tries",

@@ -1,4 +1,5 @@
 import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
+import { isHarm } from "@mission-ledger/core/rollback";
 import { listed, shortId } from "@mission-ledger/core/words";
 import { eventText } from "../event-text.ts";
 import { findingLabel, findingText } from "../findings.ts";
@@ -6,7 +7,7 @@ import { gapOf, type SprintRecord } from "../history/history.ts";
 import { commitsOf, factsOf, sprintCost } from "../history/sprint-words.ts";
 import { effectText, fateOf, hasFinding, type SprintFacts } from "../sprint-facts.ts";
 import { given, joined, shortened, showDuration, showTime } from "../values.ts";
-import { type Change, changeText, isCommitId, sprintsShown } from "./evidence.ts";
+import { type Change, changeText, type Evidence, isCommitId, sprintsShown } from "./evidence.ts";
 import {
   badge,
   type Content,
@@ -96,6 +97,7 @@ function sprintRow({ evidence, status, verdict, now, costs }: Report, sprint: Sp
   const gist =
     open?.waiting ?? open?.activity ?? facts.question ?? (closed?.data.note?.trim().split("\n")[0] || newest?.subject);
   const cost = open ? !fate && `for ${showDuration(Date.parse(now) - Date.parse(opened.ts))}` : sprintCost(sprint);
+  const harmed = facts.findings?.find(({ kind }) => isHarm(kind))?.criteria?.[0];
   const lastWords = evidence.lastWords.get(opened.id);
   return html`<li><details class="sprint" id="row-${opened.id}"><summary>
     <span class="what"><b>${shortened(facts.gap ?? "unknown", 64)}</b> ${facts.after !== undefined && effectText(facts)}
@@ -104,10 +106,17 @@ function sprintRow({ evidence, status, verdict, now, costs }: Report, sprint: Sp
     ${gist && html`<small>${shortened(gist, 160)}${commits.length === 1 && newest && ` · ${changeText(newest)}`}</small>`}</summary>
     <dl id="sprint-${opened.id}">${fact("Started", joined([`${showTime(opened.ts)} UTC`, agent && `by ${agent}`], ", "))}
     ${(facts.findings ?? []).slice(0, 10).map((one) => fact("Found", html`<span class="lines">${findingText(one)}</span>`))}
+    ${harmed && fact(`Output of ${shortened(harmed, 64)}`, checkOutput(evidence, evidence.brokenOutputs.get(opened.id)))}
     ${fact("Question", quote(facts.question))}${fact("Plan", quote(opened.data.plan && evidence.mask(opened.data.plan)))}
     ${fact("Agent's note", quote(closed?.data.note))}${fact("Last words", output(lastWords))}
     ${ids.slice(-MOST_COMMITS).map((id) => fact(facts.landed === false ? "Not landed" : "Commit", commitItem(id, evidence.commits.get(id))))}
     ${ids.length > MOST_COMMITS && fact("Before those", `${ids.length - MOST_COMMITS} more commits`)}</dl></details></li>`;
+}
+
+export function checkOutput({ isOutputLeftOut }: Evidence, text: string | undefined): Content {
+  if (text) return output(text);
+  const absent = isOutputLeftOut ? "Left out, as asked." : "Not available: its log is not on this machine.";
+  return html`<span class="faint">${text === "" ? "It printed nothing." : absent}</span>`;
 }
 
 function commitItem(id: string, commit: (Change & { subject: string }) | undefined): Markup {

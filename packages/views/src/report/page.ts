@@ -1,6 +1,7 @@
 import { counted } from "@mission-ledger/core/words";
 import { commitsOf } from "../history/sprint-words.ts";
 import { passingText } from "../status-words.ts";
+import { hintCommand } from "../step-text.ts";
 import { given, joined, shortened, showCount, showDuration, showTime, showUsd, titleOf } from "../values.ts";
 import { changeText } from "./evidence.ts";
 import { type Content, fact, html, type Markup, quote, SprintLinks, section } from "./markup.ts";
@@ -64,7 +65,7 @@ function questions({ status }: Report, links: SprintLinks): Content {
   return (status.questions ?? []).slice(0, MOST_QUESTIONS).map(
     ({ gap, text, sprint }) => html`<div class="question" data-is="warn"><b>The agent asks about ${gap}</b>
       <span class="faint">in sprint ${links.within(sprint.slice(-6))}</span>${quote(text)}
-      <p>Answer with <code>mission hint --gap ${gap} "…"</code></p></div>`,
+      <p>Answer with <code>${hintCommand(gap)}</code></p></div>`,
   );
 }
 

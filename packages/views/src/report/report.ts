@@ -8,7 +8,7 @@ import { gapOf, type History, type SprintRecord } from "../history/history.ts";
 import { sprintMs, totalUsage, triesAt, usageOf, wholeStatus } from "../history/sprint-words.ts";
 import type { CriterionStatus, Local, Status } from "../status.ts";
 import { byUrgency, type Conclusion, cautionsOf, resultOf, verdictOf } from "../status-words.ts";
-import { pasteable } from "../step-text.ts";
+import { hintCommand, pasteable } from "../step-text.ts";
 import { given, joined } from "../values.ts";
 import { obstacleOf } from "../why/explain.ts";
 import { type Evidence, MOST_GAPS, NO_EVIDENCE, withoutQuote } from "./evidence.ts";
@@ -27,7 +27,7 @@ export interface OpenGap {
   criterion: Criterion;
   tries: SprintRecord[];
   reasons: string[];
-  /** Each can be pasted, except a hint, which wants the person's words. */
+  /** Each can be pasted, except one with "…", which wants the person's words. */
   commands: string[];
 }
 
@@ -139,11 +139,17 @@ function openGap(
     ? []
     : given([
         next && pasteable(next),
-        awaitingReview ? `mission reject ${id}` : approval?.mission.version === 2 && `mission hint --gap ${id} "…"`,
+        awaitingReview ? `mission reject ${id} --reason "…"` : approval?.mission.version === 2 && hintCommand(id),
       ]);
   const reasons = given(findings).map(evidence.mask);
   return (
-    criterion && { status, criterion: masked(criterion, evidence), tries: triesAt(history, id), reasons, commands }
+    criterion && {
+      status,
+      criterion: masked(criterion, evidence),
+      tries: triesAt(history, id),
+      reasons,
+      commands: [...new Set(commands)],
+    }
   );
 }
 

@@ -3,7 +3,7 @@ import { findingLabel } from "../findings.ts";
 import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { OpenSprintStatus, Status } from "../status.ts";
 import { cautionsOf, goalText, measuredText, spentText, verdictOf } from "../status-words.ts";
-import { stepLine, stepTone } from "../step-text.ts";
+import { hintCommand, stepLine, stepTone } from "../step-text.ts";
 import { given, joined, type Optional, showDuration, showTime, titleOf } from "../values.ts";
 import { criteriaTable } from "./criteria-table.ts";
 import { clipped, hanging, PLAIN_SCREEN, paragraphs, type Screen, wrapped } from "./layout.ts";
@@ -99,7 +99,7 @@ function questionLines({ questions = [] }: Status, { width, paint }: Screen): st
       .slice(0, MOST_QUESTIONS)
       .flatMap(({ gap, text }) => [
         ...wrapped(`QUESTION on ${gap}: ${text}`, width, 8).map((line) => paint("warn", line)),
-        paint("faint", `Answer with: mission hint --gap ${gap} "…"`),
+        paint("faint", `Answer with: ${hintCommand(gap)}`),
       ]),
     ...wrapped(rest.length > 0 ? `More questions, on ${listed(rest)}: \`mission why GAP\` shows one.` : "", width),
   ];

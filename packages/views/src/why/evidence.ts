@@ -5,7 +5,7 @@ import type { Observation } from "@mission-ledger/core/state";
 import { listed } from "@mission-ledger/core/words";
 import { eventText } from "../event-text.ts";
 import { findingText } from "../findings.ts";
-import { criteriaAt, type GoalRecord, gapOf, type History, type SprintRecord } from "../history/history.ts";
+import { type GoalRecord, gapOf, type History, type SprintRecord, textAt } from "../history/history.ts";
 import { commitsOf, factsOf, sprintCost, sprintText } from "../history/sprint-words.ts";
 import type { Citation } from "../terminal/cited-lines.ts";
 import { given, joined, type Optional } from "../values.ts";
@@ -41,7 +41,7 @@ export function link(event: MissionEvent, text: string = eventText(event)): Link
 
 export function linksTo(history: History, ids: Optional<string>[]): Link[] {
   const events = given<LedgerEvent>(given(ids).map((id) => history.byId.get(id)));
-  return events.map((event) => link(event, eventText(event, criteriaAt(history, event))));
+  return events.map((event) => link(event, textAt(history, event)));
 }
 
 export function attemptLink(sprint: SprintRecord): Link {

@@ -35,7 +35,7 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
       verdict.word === "Interrupted" ? `INTERRUPTED: ${verdict.reason}` : stepLine({ ...step, reason }),
       current.run?.state === "alive" && `A run is alive, running since ${showTime(current.run.ts)} UTC.`,
       ["Not started", "Unfinished"].includes(verdict.headline) && verdict.reason !== step.reason && verdict.reason,
-      ...(state.questions ?? []).map(({ gap, text }) => `A question on ${gap}: ${text}`),
+      ...(state.questions ?? []).map(({ gap, text }) => !reason.includes(text) && `A question on ${gap}: ${text}`),
       ...cautionsOf(current),
       verdict.advice,
       ...goals.map((goal) => explainGoal(history, goal).findings[0]),

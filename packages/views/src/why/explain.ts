@@ -17,6 +17,7 @@ import { namedBy } from "../history/subjects.ts";
 import { hasFinding } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
 import { ALLOW_IT, firstAndNow, resultOf } from "../status-words.ts";
+import { hintCommand } from "../step-text.ts";
 import { given, joined, OPINION, type Optional, showUsage } from "../values.ts";
 import { attemptLink, goalLinks, type Link, link, linksTo } from "./evidence.ts";
 
@@ -41,15 +42,17 @@ export function obstacleOf(history: History, criterion: CriterionStatus): Pick<E
   const question = history.state.questions?.find(({ gap }) => gap === id);
   const holder = held ? holderOf(history.state, id) : undefined;
   const denied = isDenied(history, id);
+  // A lift answers no question, and undoes a skip only when nothing else is left.
+  const freeIt = question || skipped ? hintCommand(id) : holder && liftHint(holder);
   return {
     findings: [
       question && `It waits for an answer to the question of sprint ${shortId(question.sprint)}: ${question.text}`,
       skipped && "A person skipped it, so no sprint starts on it.",
       obstacleText(tries),
-      holder && `It is held, since goal ${shortId(holder)} ended with it still failing.`,
+      holder && !question && !skipped && `It is held, since goal ${shortId(holder)} ended with it still failing.`,
       denied ? ALLOW_IT : holder && !question && !skipped && freeing(history),
     ],
-    next: denied ? "mission approve" : holder && liftHint(holder),
+    next: denied ? "mission approve" : freeIt,
   };
 }
 
@@ -90,7 +93,7 @@ export function explainGap(history: History, criterion: CriterionStatus): Explan
   return {
     findings: [
       `${id} ${RESULTS[resultOf(criterion)]}: ${joined([readings, target && `target ${target}`, cause], ", ")}.`,
-      decidedBy === "model" && `That is ${OPINION} of: ${judge}`,
+      decidedBy === "model" && `It rests on ${OPINION} of: ${judge}`,
       review && `To review: ${review}`,
       sprints.length > 0 ? `It has had ${costOf(sprints)}.` : "No sprint has worked on it.",
       lastBreak && `${criterion.regression ? "It is a regression" : "Earlier"}: ${regressionText(lastBreak)}`,
@@ -131,7 +134,10 @@ export function explainGoal(history: History, goal: GoalRecord): Explanation {
 
 function goalEnding(history: History, goal: GoalRecord): string {
   const { ended } = goal;
-  if (ended?.type === "goal.met") return `was met, by eval ${shortId(ended.data.eval)}.`;
+  if (ended?.type === "goal.met") {
+    const owed = history.owed.get(ended.id);
+    return `${owed ? `ended with a review of ${listed(owed)} owed` : "was met"}, by eval ${shortId(ended.data.eval)}.`;
+  }
   if (ended) {
     const failing = listed(ended.data.open) || "a regression outside it";
     return `was retired when its tries ran out: eval ${shortId(ended.data.eval)} still listed ${failing}.`;

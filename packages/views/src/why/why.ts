@@ -20,6 +20,8 @@ export interface Why {
   id: string;
   findings: string[];
   evidence: Link[];
+  /** Of a failing criterion, if its log is on this machine. */
+  output?: string | undefined;
   /** The command that would change it. */
   next: string | null;
 }
@@ -57,11 +59,12 @@ function answer(kind: Why["kind"], id: string, { findings, links, next }: Explan
   return { kind, id, findings: given(findings), evidence: chainOf(links), next: next ?? null };
 }
 
-export function whyText({ findings, evidence, next }: Why, screen: Screen): string {
+export function whyText({ findings, evidence, output, next }: Why, screen: Screen): string {
   const { width, paint } = screen;
   const [answer = "", ...more] = findings;
   return paragraphs(
     [...wrapped(answer, width).map((line) => paint("strong", line)), ...more.flatMap((text) => wrapped(text, width))],
+    output ? [paint("faint", "It last printed:"), ...output.split("\n").map((line) => `  ${line}`)] : [],
     evidence.length > 0
       ? [paint("faint", " seq when (UTC)   evidence"), ...evidence.flatMap((one) => citedLines(one, screen))]
       : [],

@@ -10,6 +10,7 @@ import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { Finished, Measurement } from "@mission-ledger/engine/workspace";
 import { POLL_MS } from "@mission-ledger/system/pause";
+import { keepBrokenLog } from "../measure/check-log.ts";
 import { lastWords } from "./checkout.ts";
 import type { Candidate, Entry } from "./journal.ts";
 import { busyProblem, fastForward } from "./land.ts";
@@ -106,7 +107,11 @@ export class MergeQueue {
       state = await this.#run.state();
       if (state.baseline.id !== measured.measurement.baseline || state.report?.id !== reported || !isOpen(state, entry))
         continue;
-      if (harmOf(state, entry.gap, results)) return { results, report: known };
+      const harm = harmOf(state, entry.gap, results);
+      if (harm) {
+        keepBrokenLog(await this.#run.local(), entry.sprint, harm, this.#run.checkLogs(entry));
+        return { results, report: known };
+      }
 
       this.#run.journal.write(Object.assign(entry, { isLanding: true }));
       if ((await this.#run.tip()) !== tip) continue;

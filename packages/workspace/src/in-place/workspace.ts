@@ -29,7 +29,7 @@ import {
 import { NO_HANDOUTS, writeHandouts } from "../handouts.ts";
 import type { Home } from "../home.ts";
 import { measure } from "../measure/assess.ts";
-import { checkOutput } from "../measure/check-log.ts";
+import { checkOutput, keepBrokenLog, logFolder } from "../measure/check-log.ts";
 import { observe } from "../next-step.ts";
 import { checkPins } from "../pins.ts";
 import { RunLease, sharedFolder } from "../run-lease.ts";
@@ -339,9 +339,11 @@ export class InPlace implements Workspace {
       return { interrupted: true, findings: [{ kind: "cut-short", detail }] };
     }
     const { results } = report;
+    const harm = harmOf(state, journal.gap, results);
     // Only the sprint's own close may come between. If anything else does, the gate refuses the report.
-    if (!harmOf(state, journal.gap, results)) return { results, report: { ...report, seen: state.seen + 1 } };
+    if (!harm) return { results, report: { ...report, seen: state.seen + 1 } };
 
+    keepBrokenLog(home.local, journal.sprint, harm, logFolder(home, "checks"));
     const aside = home.local.place(join(SAVED, journal.sprint));
     const { paths, setAside } = await revert(commits.tree, before.tree, changes, aside);
     const findings = await commits.work(`revert work ${subjectOf(journal)}`, journal.sprint, paths);

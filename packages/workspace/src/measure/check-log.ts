@@ -1,11 +1,14 @@
-import { readFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { crc32 } from "node:zlib";
+import type { Finding } from "@mission-ledger/core/schema/finding";
 import { cut } from "@mission-ledger/core/words";
 import type { CheckOutput } from "@mission-ledger/engine/brief";
 import { ifExists } from "@mission-ledger/system/files";
+import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Home } from "../home.ts";
+import { sprintFile } from "../sprint-files.ts";
 
 /** More than a brief shows. */
 const AT_EACH_END = 8 * 1024;
@@ -21,6 +24,12 @@ export function logFolder({ local }: Home, name: "checks" | "dry-run"): string {
 export function logPath(folder: string, criterion: string): string {
   const safe = criterion.toLowerCase().replace(/[^a-z0-9_-]/g, "_");
   return join(folder, `${safe === criterion ? safe : `${safe}.${crc32(criterion)}`}.log`);
+}
+
+/** The next measurement overwrites the log that shows why a sprint's work was not kept. */
+export function keepBrokenLog(local: LocalFolder, sprint: string, { criteria = [] }: Finding, logs: string): void {
+  const [first] = criteria;
+  if (first) ifExists(() => copyFileSync(logPath(logs, first), local.place(sprintFile(sprint, "broken.log"))));
 }
 
 /** Every failure's trace runs through the same lines of the test runner. Its first line says where it failed, and stays. */
@@ -40,11 +49,19 @@ function withoutRepeatedFrames(text: string): string {
 
 /** The start and the end of what a criterion's command printed, in whole lines. A short output is all in `end`. */
 export function checkOutput(
-  { root, local }: Home,
+  home: Home,
   criterion: string,
-  logs: string = join(local.path, "checks"),
+  logs: string = join(home.local.path, "checks"),
 ): CheckOutput | undefined {
-  const file = logPath(logs, criterion);
+  return outputIn(home, logPath(logs, criterion));
+}
+
+/** What the first criterion that a sprint harmed printed with its work. */
+export function brokenOutput(home: Home, sprint: string): CheckOutput | undefined {
+  return outputIn(home, join(home.local.path, sprintFile(sprint, "broken.log")));
+}
+
+function outputIn({ root }: Home, file: string): CheckOutput | undefined {
   // Masked before it is cut, since half a secret would no longer be found. A log is half a megabyte or so.
   const text = ifExists(() => withoutRepeatedFrames(maskSecrets(readFileSync(file, "utf8"))));
   if (text === undefined) return undefined;
