@@ -15,6 +15,10 @@ export function hintCommand(gap: string): string {
   return `mission hint --gap ${gap} "…"`;
 }
 
+export function rejectCommand(criterion: string): string {
+  return `mission reject ${criterion} --reason "…"`;
+}
+
 export function stepLine(step: Step): string {
   return `${step.action}${step.action === "BLOCKED" ? ` (${step.cause})` : ""}: ${oneLine(step.reason)}`;
 }

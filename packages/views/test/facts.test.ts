@@ -50,8 +50,9 @@ it("never draws or counts an owed review as a pass, and says that its sprint cha
   const views = night.views();
   expect(status(night.state, night.step).criteria[1]).toMatchObject({ passed: true, awaitingReview: true });
   expect(views.status).toMatch(/^owed +docs +fail → claimed/m);
-  for (const view of ["page", "markdown"])
-    for (const text of ["1 of 2", "Is the guide clear?", "mission accept docs", "mission reject docs --reason"])
+  for (const view of ["page", "markdown"]) expect(views[view]).toContain("1 of 2");
+  for (const view of ["page", "markdown", "why"])
+    for (const text of ["Is the guide clear?", "mission accept docs", "mission reject docs --reason"])
       expect(views[view]).toContain(text);
   expect(views.log).toMatch(/Goal \w+ waiting only for a review of docs/);
   for (const text of Object.values(views)) {

@@ -8,7 +8,7 @@ import { gapOf, type History, type SprintRecord } from "../history/history.ts";
 import { sprintMs, totalUsage, triesAt, usageOf, wholeStatus } from "../history/sprint-words.ts";
 import type { CriterionStatus, Local, Status } from "../status.ts";
 import { byUrgency, type Conclusion, cautionsOf, resultOf, verdictOf } from "../status-words.ts";
-import { hintCommand, pasteable } from "../step-text.ts";
+import { hintCommand, pasteable, rejectCommand } from "../step-text.ts";
 import { given, joined } from "../values.ts";
 import { obstacleOf } from "../why/explain.ts";
 import { type Evidence, MOST_GAPS, NO_EVIDENCE, withoutQuote } from "./evidence.ts";
@@ -139,7 +139,7 @@ function openGap(
     ? []
     : given([
         next && pasteable(next),
-        awaitingReview ? `mission reject ${id} --reason "…"` : approval?.mission.version === 2 && hintCommand(id),
+        awaitingReview ? rejectCommand(id) : approval?.mission.version === 2 && hintCommand(id),
       ]);
   const reasons = given(findings).map(evidence.mask);
   return (

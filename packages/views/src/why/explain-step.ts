@@ -1,4 +1,5 @@
 import { stillHolds } from "@mission-ledger/core/hold";
+import { reviewsOwed } from "@mission-ledger/core/review";
 import { goalInFlight } from "@mission-ledger/core/state";
 import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
@@ -7,7 +8,7 @@ import { factsOf, obstacleText, regressionText, triesAt, wholeStatus } from "../
 import { hasFinding } from "../sprint-facts.ts";
 import type { Local } from "../status.ts";
 import { cautionsOf, spentText, verdictOf } from "../status-words.ts";
-import { nextCommand, stepLine } from "../step-text.ts";
+import { nextCommand, rejectCommand, stepLine } from "../step-text.ts";
 import { given, showTime } from "../values.ts";
 import { attemptLink, goalLinks, type Link, linksTo } from "./evidence.ts";
 import { type Explanation, explainGoal } from "./explain.ts";
@@ -29,6 +30,8 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
   const goals = goalsBehind(history, cause);
   const isStuck = ["stalled", "gaps-held", "goals-failed", "skipped"].includes(cause ?? "");
   const stuck = isStuck ? current.criteria.filter(({ passed }) => passed === false).slice(0, MOST_GAPS) : [];
+  const claimed = new Set(reviewsOwed(state));
+  const owed = (state.baseline?.criteria ?? []).filter(({ id }) => claimed.has(id)).slice(0, MOST_GAPS);
   const spent = spentText({ spent: state.spent, budget: state.approval?.mission.budget ?? null });
   return {
     findings: [
@@ -36,6 +39,7 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
       current.run?.state === "alive" && `A run is alive, running since ${showTime(current.run.ts)} UTC.`,
       ["Not started", "Unfinished"].includes(verdict.headline) && verdict.reason !== step.reason && verdict.reason,
       ...(state.questions ?? []).map(({ gap, text }) => !reason.includes(text) && `A question on ${gap}: ${text}`),
+      ...owed.map(({ id, review }) => `To review for ${id}: ${review} To turn it down: \`${rejectCommand(id)}\``),
       ...cautionsOf(current),
       verdict.advice,
       ...goals.map((goal) => explainGoal(history, goal).findings[0]),

@@ -17,7 +17,7 @@ import { namedBy } from "../history/subjects.ts";
 import { hasFinding } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
 import { ALLOW_IT, firstAndNow, resultOf } from "../status-words.ts";
-import { hintCommand } from "../step-text.ts";
+import { hintCommand, rejectCommand } from "../step-text.ts";
 import { given, joined, OPINION, type Optional, showUsage } from "../values.ts";
 import { attemptLink, goalLinks, type Link, link, linksTo } from "./evidence.ts";
 
@@ -90,15 +90,21 @@ export function explainGap(history: History, criterion: CriterionStatus): Explan
   const { review, judge } = state.baseline?.criteria.find((one) => one.id === id) ?? {};
   const readings = firstAndNow(overWholeCourse(history, criterion)).join(" → ");
   const { findings, next } = obstacleOf(history, criterion);
+  const isOpen = state.sprints.some(({ gap }) => gap === id);
   return {
     findings: [
       `${id} ${RESULTS[resultOf(criterion)]}: ${joined([readings, target && `target ${target}`, cause], ", ")}.`,
       decidedBy === "model" && `It rests on ${OPINION} of: ${judge}`,
       review && `To review: ${review}`,
-      sprints.length > 0 ? `It has had ${costOf(sprints)}.` : "No sprint has worked on it.",
+      sprints.length > 0
+        ? `It has had ${costOf(sprints)}.`
+        : isOpen
+          ? "Its first sprint is open."
+          : "No sprint has worked on it.",
       lastBreak && `${criterion.regression ? "It is a regression" : "Earlier"}: ${regressionText(lastBreak)}`,
       criterion.flaky && "It is flaky: it has failed and then passed on a retry.",
       ...findings,
+      criterion.awaitingReview && `To turn it down: \`${rejectCommand(id)}\``,
     ],
     links: [
       ...linksTo(history, [state.report?.id]),
