@@ -56,7 +56,7 @@ it("opens one sprint for six `sprint start` at once", async () => {
 it("waits for a lock's holder, and goes on once it is killed", async () => {
   const repo = project({ git: false, mission: MISSION, approve: false });
   const hang = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)";
-  const holder = writer(repo, `await store.whileLocked(() => { say("locked"); ${hang}; });`);
+  const holder = writer(repo, `await store.current.whileLocked(() => { say("locked"); ${hang}; });`);
   await until(() => holder.said().length > 0, "the lock");
   const mission = await openMission({ store: fileStore(join(repo.root, LEDGER)) });
   const waiting = mission.execute({ type: "emit", event: "x.next" });
