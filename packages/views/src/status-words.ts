@@ -110,7 +110,7 @@ export function resultOf({ passed, awaitingReview }: CriterionStatus): "pass" | 
 export function flagsOf(criterion: CriterionStatus): string[] {
   const { regression, held, skipped, asked, awaitingReview, flaky, decidedBy } = criterion;
   return given([
-    regression && "regression",
+    regression && (decidedBy === "person" ? "rejected" : "regression"),
     skipped ? "skipped" : asked ? "question" : held && "held",
     awaitingReview && "awaiting review",
     flaky && "flaky",

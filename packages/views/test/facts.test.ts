@@ -61,6 +61,22 @@ it("never draws or counts an owed review as a pass, and says that its sprint cha
   }
 });
 
+it("tells a rejected review as that, and not as a pass that broke", () => {
+  const night = new Night({ criteria: [{ id: "docs", review: "Is the guide clear?" }] }, {}).run();
+  night.do({ type: "reject", by: "Ada", criterion: "docs", reason: "No install step." });
+  const { status, log, page, markdown } = night.run(undefined, "SPRINT").views();
+  expect(status).toMatch(/^FAIL +docs .*▁·▁ +rejected/m);
+  for (const text of [status, log, page, markdown]) expect(text).not.toContain("broke");
+  expect(markdown).toContain("A person rejected it: No install step.");
+});
+
+it("blames no sprint and no flaky check when a judge changes its verdict", () => {
+  const criteria = [{ id: "csv", judge: "It reads semicolons." }];
+  const night = new Night({ version: 2, agent: "claude", criteria }, { csv: false }).run(fixes({ landed: true }));
+  night.do({ type: "assess", results: [{ criterion: "csv", passed: false }] });
+  expect(night.views().markdown).toContain("The judge had passed csv, and said no when it was asked again.");
+});
+
 it("marks a judge's pass as a model's opinion in every view", () => {
   const criteria = [{ id: "csv", judge: "It reads *semicolons*." }];
   const night = new Night({ version: 2, agent: "claude", criteria }, { csv: false }).run(fixes({ landed: true }));

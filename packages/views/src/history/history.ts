@@ -1,5 +1,5 @@
 import { apply } from "@mission-ledger/core/apply";
-import { type EventOf, isKnownFormat, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
+import { type EventOf, isKnownFormat, isOfType, type LedgerEvent, type MissionEvent } from "@mission-ledger/core/event";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
 import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
@@ -47,6 +47,7 @@ export interface Regression {
   report: EventOf<"state.assessed">;
   /** The sprints that closed between the two. With none, the files were changed outside a sprint. */
   sprints: SprintRecord[];
+  isJudged: boolean;
 }
 
 /** A criterion's readings in the reports that count, each with how many sprints had closed by then. */
@@ -142,7 +143,7 @@ export function gapOf({ intent }: SprintRecord): string | null {
 }
 
 /** The criteria that a report measured. Any other event has none. */
-export function criteriaAt({ byId }: History, event: LedgerEvent): Criterion[] {
+export function criteriaAt({ byId }: History, event: MissionEvent): Criterion[] {
   const baseline = isOfType(event, "state.assessed") ? byId.get(event.data.baseline) : undefined;
   return isOfType(baseline, "baseline.set") ? baseline.data.criteria : [];
 }
@@ -218,9 +219,13 @@ function recordReport(history: History, report: EventOf<"state.assessed">, trail
   const { state, courses, regressions } = history;
   const { results, tree } = report.data;
   const sprints = trail.unmeasured.filter(({ measured }) => !measured);
-  const broke = brokenBetween(trail.results, results);
+  const deciderFor = (id: string): Decider | undefined =>
+    deciderOf(criteriaAt(history, report).find((one) => one.id === id));
+  // A claim that a person rejects was never a pass.
+  const broke = brokenBetween(trail.results, results).filter((id) => deciderFor(id) !== "person");
   if (report.data.baseline === state.baseline?.id)
-    for (const criterion of broke) regressions.push({ criterion, report, sprints });
+    for (const criterion of broke)
+      regressions.push({ criterion, report, sprints, isJudged: deciderFor(criterion) === "model" });
   for (const sprint of sprints) {
     const result = resultFor(results, gapOf(sprint));
     const isUnchanged = tree !== undefined && tree === trail.tree;

@@ -76,7 +76,9 @@ export function usageOf(sprints: SprintRecord[]): Usage {
   return totalUsage(sprints.map(({ closed }) => closed?.data.usage));
 }
 
-export function regressionText({ criterion, sprints, report }: Regression): string {
+export function regressionText({ criterion, sprints, report, isJudged }: Regression): string {
+  // A judge is not asked after every sprint, so none can be blamed.
+  if (isJudged) return `The judge had passed ${criterion}, and said no when it was asked again.`;
   if (report.data.confirm && sprints.length === 0)
     return `${criterion} failed when measured again from nothing: it needs something that no commit holds, or is flaky.`;
   const names = listed(sprints.map(factsOf).map(sprintName), 4);

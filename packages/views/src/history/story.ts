@@ -80,7 +80,7 @@ export function changesText(before: Result[], after: Result[], criteria: Criteri
     if (!was || observationOf(was) === observationOf(now)) return [];
     const decider = deciderOf(criteria.find(({ id }) => id === now.criterion));
     const values = [was, now].map((result) => showReading(observationOf(result), decider)).join(" → ");
-    return [`${now.criterion} ${values}${was.passed && !now.passed ? " (broke)" : ""}`];
+    return [`${now.criterion} ${values}${was.passed && !now.passed && decider !== "person" ? " (broke)" : ""}`];
   });
   return listed(changes);
 }

@@ -25,9 +25,10 @@ const MARKS = {
 } as const;
 
 /** A measure that gave no number is a gap in its line, and so is a claim that nobody has accepted. */
-export function sparkline({ trend, awaitingReview }: CriterionStatus): string {
+export function sparkline({ trend, awaitingReview, decidedBy, passed }: CriterionStatus): string {
   const values = trend.filter((reading) => typeof reading === "number");
-  if (values.length === 0) return trend.map((passed) => (passed ? (awaitingReview ? "·" : "█") : "▁")).join("");
+  const isClaim = awaitingReview || (decidedBy === "person" && !passed);
+  if (values.length === 0) return trend.map((one) => (one ? (isClaim ? "·" : "█") : "▁")).join("");
   // Halved, so that the range of two finite numbers is finite.
   const [low, high] = [Math.min(...values) / 2, Math.max(...values) / 2];
   const bar = (value: number): string =>

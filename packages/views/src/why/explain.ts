@@ -2,6 +2,7 @@ import { isVersion2, policyOf } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { isOfType } from "@mission-ledger/core/event";
 import { holderOf, liftHint, stillHolds } from "@mission-ledger/core/hold";
+import { reviewOf } from "@mission-ledger/core/review";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { type GoalRecord, type History, type SprintRecord, stateOf } from "../history/history.ts";
 import {
@@ -42,11 +43,13 @@ export function obstacleOf(history: History, criterion: CriterionStatus): Pick<E
   const question = history.state.questions?.find(({ gap }) => gap === id);
   const holder = held ? holderOf(history.state, id) : undefined;
   const denied = isDenied(history, id);
+  const review = reviewOf(history.state, id);
   // A lift answers no question, and undoes a skip only when nothing else is left.
   const freeIt = question || skipped ? hintCommand(id) : holder && liftHint(holder);
   return {
     findings: [
       question && `It waits for an answer to the question of sprint ${shortId(question.sprint)}: ${question.text}`,
+      review?.state === "rejected" && review.reason && `A person rejected it: ${review.reason}`,
       skipped && "A person skipped it, so no sprint starts on it.",
       obstacleText(tries),
       holder && !question && !skipped && `It is held, since goal ${shortId(holder)} ended with it still failing.`,
