@@ -92,7 +92,19 @@ export async function withoutMissionFiles(repository: Repository, base: string |
   const added = await Promise.all(
     own
       .slice(0, 2)
-      .map((path) => aside(["log", "-1", "--first-parent", "--diff-filter=A", "--format=%H", "-s", "--", path])),
+      .map((path) =>
+        aside([
+          "log",
+          "-1",
+          "--first-parent",
+          "--diff-filter=A",
+          "--format=%H",
+          "--no-show-signature",
+          "-s",
+          "--",
+          path,
+        ]),
+      ),
   );
   const [one = tip, other = one] = added.filter(Boolean);
   const first = (await repository.isAncestor(one, other)) ? one : other;
@@ -101,16 +113,7 @@ export async function withoutMissionFiles(repository: Repository, base: string |
   const shared = [(await repository.commitAt(`${first}^`)) ?? first, base && (isOnBase ? `${base}@{upstream}` : base)];
   const kept = (await Promise.all(shared.map((name) => name && repository.commitAt(name)))).filter(Boolean) as string[];
   const format = "--format=%x00%H%x00%P%x00%an%x00%ae%x00%aI%x00%B";
-  const log = await aside([
-    "rev-list",
-    "--reverse",
-    "--topo-order",
-    "--no-commit-header",
-    format,
-    tip,
-    "--not",
-    ...kept,
-  ]);
+  const log = await aside(["log", "--reverse", "--topo-order", "--no-show-signature", format, tip, "--not", ...kept]);
   const fields = log.split("\0").slice(1);
   const start = fields[1]?.split(" ")[0] ?? tip;
   const { signs } = await readSettings(repository);
