@@ -1,7 +1,8 @@
-import type { Writable } from "node:stream";
 import type { Outcome } from "@mission-ledger/core/schema/events";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentSpec, ApprovedMission } from "@mission-ledger/core/schema/mission";
+
+// Nothing here is imported from Node at the top, or users of `AgentResult` would need Node's types.
 
 /** Where an agent works. A mission with no files has none of these. */
 export interface Place {
@@ -15,7 +16,7 @@ export interface Place {
   /** Lets a later run end the agent's processes, if this one is killed. */
   mark?: string | undefined;
   /** Makes a pipe for the agent's processes to inherit, which closes when the last of them is gone. */
-  lifeline?: (() => Writable) | undefined;
+  lifeline?: (() => import("node:stream").Writable) | undefined;
 }
 
 /** The part of a mission that holds commands. */
