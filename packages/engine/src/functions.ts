@@ -114,6 +114,6 @@ export function partsOf(
 ): Pick<FolderParts, "workspace" | "agents"> {
   // A program that measures for itself may have a `workspace` of its own among its options.
   const { measure, agent, workspace: folder } = given as { measure: Measure; agent: Agent; workspace?: FolderParts };
-  if (!folder?.approval) return { workspace: noFiles(measure), agents: functionAgent(agent) };
+  if (typeof folder?.workspace !== "function") return { workspace: noFiles(measure), agents: functionAgent(agent) };
   return { workspace: folder.workspace, agents: given.agent ? functionAgent(agent, folder.agents) : folder.agents };
 }

@@ -89,7 +89,12 @@ describe("files that git doesn't show", () => {
   });
 
   it.each([
-    ["their place is taken", "git mv cfg config; mkdir cfg; echo other > cfg/db.local", "config/db.local", "SECRET\n"],
+    [
+      "they took the place of one that was moved",
+      "git mv cfg config; mkdir cfg; echo other > cfg/db.local",
+      "cfg/db.local",
+      "other\n",
+    ],
     [
       "their folder was a file",
       "rm settings; mkdir settings; echo new > settings/b.local",
@@ -106,6 +111,7 @@ describe("files that git doesn't show", () => {
       saved: `.mission/local/saved/${data.sprint}`,
     });
     expect(repo.read(`.mission/local/saved/${data.sprint}/${path}`)).toBe(content);
+    expect(repo.read("cfg/db.local")).toBe("SECRET\n");
   });
 
   it("are not mistaken for a new file of the same name", () => {
