@@ -99,6 +99,11 @@ export function readText(path: string, maxBytes: number): { text: string } | { e
   }
 }
 
+/** By its owner, which is all that git records. */
+export function isExecutable(mode: number): boolean {
+  return (mode & 0o100) !== 0;
+}
+
 export const NO_FILE = "none";
 
 /** Any write changes it, since a program can't set a file's ctime. */

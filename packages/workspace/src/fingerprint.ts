@@ -2,12 +2,11 @@ import { hash } from "node:crypto";
 import { lstatSync, readlinkSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import type { Baseline } from "@mission-ledger/core/state";
-import { ifExists } from "@mission-ledger/system/files";
+import { ifExists, isExecutable } from "@mission-ledger/system/files";
 import { askGit, checkoutOf, git, isGitTop, nulSeparated, tryGit } from "@mission-ledger/system/git";
 import { pinOfFile } from "./pin-hash.ts";
 
 const SUBMODULE = "160000";
-const OWNER_MAY_RUN = 0o100;
 
 /** The mode and content hash of each file, by its path. */
 export type Listing = Map<string, string>;
@@ -84,7 +83,7 @@ export async function listCheckout(top: string): Promise<Listing> {
     listing.delete(path);
     const full = join(top, path);
     const stats = ifExists(() => lstatSync(full));
-    if (stats?.isFile()) modes.set(path, stats.mode & OWNER_MAY_RUN ? "100755" : "100644");
+    if (stats?.isFile()) modes.set(path, modeOf(stats));
     else if (stats?.isSymbolicLink())
       listing.set(path, `120000 ${await git(top, ["hash-object", "--stdin"], { input: readlinkSync(full) })}`);
     else if (stats?.isDirectory() && isGitTop(full)) addUnder(listing, path, await listCheckout(full));
@@ -92,6 +91,11 @@ export async function listCheckout(top: string): Promise<Listing> {
   const hashes = await hashFiles(top, [...modes.keys()]);
   for (const [index, [path, mode]] of [...modes].entries()) listing.set(path, `${mode} ${hashes[index]}`);
   return listing;
+}
+
+/** Git's mode for a regular file. */
+export function modeOf({ mode }: { mode: number }): string {
+  return isExecutable(mode) ? "100755" : "100644";
 }
 
 /** The files that a recursive clone of a commit would have. Before the first commit there are none. */

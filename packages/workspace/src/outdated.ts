@@ -36,7 +36,8 @@ export async function lookAtTree(home: Home, state: MissionState, counts: Handou
   const { report } = state;
   if (!now || !report || now.tree === report.tree) {
     const top = state.eval?.met && state.approval?.mission.commit ? await checkoutOf(root) : undefined;
-    const lacks = top && (await observeUncommitted(top, safeFolder(home, top), new Set(now?.rows.map(pathOfRow))));
+    const folders = top && { root, top, safe: safeFolder(home, top) };
+    const lacks = folders && (await observeUncommitted(folders, new Set(now?.rows.map(pathOfRow))));
     return { ...lacks, tree: now?.tree, files: [], counts: { ...counts, outdated: 0 } };
   }
 

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
-import { ifExists } from "@mission-ledger/system/files";
+import { ifExists, isExecutable } from "@mission-ledger/system/files";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
 import { pinOfFile } from "../pin-hash.ts";
@@ -22,7 +22,6 @@ import { bare, stepsTo } from "./ignored-files.ts";
 export const COPIES = "protected";
 /** Removing a link that stood in for a folder uncovers more files to put back. */
 const MOST_ROUNDS = 3;
-const OWNER_MAY_RUN = 0o100;
 
 interface KeptFile {
   pin: string;
@@ -96,7 +95,7 @@ export async function restoreFiles(home: Home, kept: KeptFiles, safe: LocalFolde
   // A pin is of content alone, but a script that can no longer run is as changed as an edited one.
   for (const [path, { mode }] of baseline.id === kept.baseline ? kept.files : []) {
     const now = statSync(join(root, path), { throwIfNoEntry: false })?.mode ?? mode;
-    if (((now ^ mode) & OWNER_MAY_RUN) === 0) continue;
+    if (isExecutable(now) === isExecutable(mode)) continue;
     chmodSync(join(root, path), mode);
     touched.add(path);
   }

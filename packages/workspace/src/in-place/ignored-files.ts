@@ -208,7 +208,7 @@ function copyName(path: string): string {
 }
 
 /** An ignored folder may be anyone's, such as a container's volume. */
-function unlessUnreadable<Value>(read: () => Value): Value | undefined {
+export function unlessUnreadable<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch {

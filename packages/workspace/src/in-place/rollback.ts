@@ -6,6 +6,7 @@ import { isMissionRecord, listCommit } from "../fingerprint.ts";
 import { MISSION_FILE } from "../root.ts";
 import { bare, stepsTo } from "./ignored-files.ts";
 import { compareWithHead } from "./uncommitted.ts";
+import { changedByFilters } from "./unseen.ts";
 import { type GitPath, pathsOf, type WorkingTree } from "./working-tree.ts";
 
 export interface Reverted {
@@ -41,6 +42,7 @@ export async function revert(tree: WorkingTree, before: string, changes: GitPath
     ...overwritten,
   ];
   const paths = new Set(pathsOf(restored));
+  for (const path of await changedByFilters(top, (one) => paths.has(one))) differing.add(path);
 
   const saveUnlessCommitted = (path: string): void => {
     const isFolder = statOf(top, path)?.isDirectory();

@@ -6,6 +6,8 @@ import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Observed } from "@mission-ledger/tick/observed";
 import { differences, type Listing, listCheckout, listCommit } from "../fingerprint.ts";
 import { stepsTo } from "./ignored-files.ts";
+import { changedAt } from "./journal.ts";
+import { type Folders, findUnseen } from "./unseen.ts";
 
 // What runs in this checkout measured and no commit holds. It is kept in git's folder, so `tick` and `status` read it too.
 
@@ -18,6 +20,10 @@ export interface Uncommitted {
   cause: string;
   /** What was left out on purpose. DONE names it. */
   leftOut: string[];
+  /** Where a clone differs though the fingerprint doesn't show it. DONE names these too. */
+  unseen: string[];
+  /** What has changed since this time has yet to be searched for those. */
+  searchFrom?: number;
 }
 
 /** The files as they are, beside those of HEAD. */
@@ -33,7 +39,7 @@ export async function compareWithHead(top: string): Promise<Comparison> {
 }
 
 export function readUncommitted(safe: LocalFolder): Uncommitted {
-  return { owed: [], cause: "", leftOut: [], ...JSON.parse(safe.read(FILE) || "{}") };
+  return { owed: [], cause: "", leftOut: [], unseen: [], ...JSON.parse(safe.read(FILE) || "{}") };
 }
 
 /** `owed` and `cause` replace the last ones, and `leftOut` adds to them. Returns the names that are new there. */
@@ -49,21 +55,35 @@ export function noteUncommitted(top: string, safe: LocalFolder, news: Partial<Un
   return namesOf(top, added).slice(0, MOST_NAMED);
 }
 
+/** It goes through the whole checkout, so it is done for a verdict and not after each sprint. */
+export async function noteUnseen(folders: Folders): Promise<void> {
+  const { top, safe } = folders;
+  const now = Date.now();
+  const { unseen, searchFrom = now } = readUncommitted(safe);
+  const isWanted = (path: string): boolean =>
+    unseen.includes(path) || (changedAt(join(top, path)) ?? now) >= searchFrom;
+  const found = await findUnseen(folders, isWanted);
+  noteUncommitted(top, safe, { unseen: [...found.keys()].slice(0, MOST_NAMED), searchFrom: now });
+}
+
 /** What of that still holds. `measured` has the paths of the fingerprint. As a rule this asks git nothing. */
 export async function observeUncommitted(
-  top: string,
-  safe: LocalFolder,
+  folders: Folders,
   measured: Set<string>,
 ): Promise<Pick<Observed, "uncommitted" | "leftOut">> {
-  const { owed, cause, leftOut } = readUncommitted(safe);
+  const { top, safe } = folders;
+  const { owed, cause, leftOut, unseen } = readUncommitted(safe);
   const now = owed.length > 0 || leftOut.some((path) => measured.has(path)) ? await compareWithHead(top) : undefined;
   const differing = owed.filter(([path]) => now?.differing.has(path));
   // Once a person has committed a file, what differs in it is their own edit.
   const files = differing.flatMap(([path, inHead]) => ((now?.head.get(path) ?? "") === inHead ? path : []));
   const lacking = leftOut.filter((path) => (measured.has(path) ? now?.differing.has(path) : isThere(top, path)));
+  const whole = namesOf(top, [...differing.map(([path]) => path), ...lacking]);
+  const isWanted = (path: string): boolean => unseen.includes(path) && !whole.includes(path);
+  const parts = unseen.length > 0 ? (await findUnseen(folders, isWanted)).values() : [];
   return {
     uncommitted: files.length > 0 ? { files: files.slice(0, MOST_NAMED), cause } : undefined,
-    leftOut: namesOf(top, [...differing.map(([path]) => path), ...lacking]),
+    leftOut: [...whole, ...parts],
   };
 }
 

@@ -50,7 +50,7 @@ import {
 } from "./journal.ts";
 import { LedgerGuard } from "./ledger-guard.ts";
 import { revert } from "./rollback.ts";
-import { compareWithHead, isThere, noteUncommitted, readUncommitted } from "./uncommitted.ts";
+import { compareWithHead, isThere, noteUncommitted, noteUnseen, readUncommitted } from "./uncommitted.ts";
 import { isOutsideGit, pathsOf, WorkingTree } from "./working-tree.ts";
 
 const MOST_COMMITS_RECORDED = 200;
@@ -106,10 +106,10 @@ export class InPlace implements Workspace {
     if (this.#commits && state.eval?.met && freshReport(state)) {
       // What a check or a person wrote since the last commit was measured too.
       const { top } = this.#commits.tree;
+      const { safe } = (await this.#hold()).lease;
       const { files, differing } = await compareWithHead(top);
-      noteUncommitted(top, (await this.#hold()).lease.safe, {
-        leftOut: [...differing].filter((path) => files.has(path)),
-      });
+      noteUncommitted(top, safe, { leftOut: [...differing].filter((path) => files.has(path)) });
+      await noteUnseen({ root: this.#home.root, top, safe });
     }
     return observe(this.#home, state, observed, { peek: this.#context.signal.aborted });
   }
@@ -178,9 +178,10 @@ export class InPlace implements Workspace {
     if (mission.rollback && !commits) this.#context.warn("Outside git nothing can be rolled back.");
     this.#commits = mission.commit && !dirty ? commits : undefined;
     await this.#commits?.missionFile();
+    const { owed, searchFrom = Date.now() } = readUncommitted(lease.safe);
+    if (this.#commits) noteUncommitted(this.#commits.tree.top, lease.safe, { searchFrom });
     // The cause may have been mended since, and there may be no sprint left to take the work along.
-    const isOwed = this.#commits && readUncommitted(lease.safe).owed.length > 0;
-    if (this.#commits && isOwed && checkPins(root, state.baseline).changed.length === 0) {
+    if (this.#commits && owed.length > 0 && checkPins(root, state.baseline).changed.length === 0) {
       await this.#commits.work("commit the work of an earlier run");
       this.#commits.noteOwed(await compareWithHead(this.#commits.tree.top), []);
     }
@@ -384,6 +385,9 @@ export class InPlace implements Workspace {
     try {
       await this.#commits?.ledger(this.#isOneSprint ? "the end of a sprint" : "the end of a run");
       await this.#commits?.noteLeftovers();
+      // The caller's own `tick` gives the verdict.
+      if (this.#commits && this.#isOneSprint && !this.#context.signal.aborted)
+        await noteUnseen({ root: this.#home.root, top: this.#commits.tree.top, safe: lease.safe });
       isDone = isClean && !this.#sprint;
       if (isDone) rmSync(join(lease.safe.path, COPIES), { recursive: true, force: true });
     } finally {
