@@ -1,6 +1,8 @@
+import { apply } from "@mission-ledger/core/apply";
 import { foldOrder } from "@mission-ledger/core/event";
 import { fold } from "@mission-ledger/core/fold";
 import { eventData } from "@mission-ledger/core/schema/events";
+import { initialState } from "@mission-ledger/core/state";
 import { describe, expect, it } from "vitest";
 import { honestLedgers } from "../../../test/simulator/honest.ts";
 import { Random } from "../../../test/simulator/random.ts";
@@ -60,6 +62,47 @@ it("does so however three branches merge each other, one way or both, at any pac
       expect([seen.seq, `${seen.stops.map(({ id }) => id)}`]).toEqual([seq - 1, `${stops.map(({ id }) => id)}`]);
     }
   }
+});
+
+it.each([1, 2, 3, 4])("does so where the branch that merges runs far ahead, with seed %i", (seed) => {
+  const random = new Random(seed);
+  const version = seed % 2 ? 1 : 2;
+  const criteria = [{ id: "size", target: "<= 0", step: 1 }];
+  const mission = { mission: "Shrink it", version, criteria, budget: { sprints: 9999 }, policy: { gapsPerGoal: 1 } };
+  const slow = new Night(mission, { size: 4 });
+  const fast = new Night(undefined, { size: 4 });
+  const play = (night, sprints) => {
+    night.salt = 10 * (slow.events.length + fast.events.length);
+    for (let left = sprints; left > 0; left--) {
+      // Half a nanodollar rounds by what it is added to.
+      const usage = {
+        usd: random.chance(seed > 2 ? 0.3 : 0) ? 0.1000000005 : random.below(300) / 100,
+        tokens: random.below(9000),
+      };
+      if (random.chance(0.02))
+        night.do({ type: "approve", by: "Ada", mission, ...(version === 2 && { resetBudget: true }) });
+      const { action } = night.run(undefined, "SPRINT").step;
+      night.world.size = action === "SPRINT" ? Math.max(0, night.world.size - 1) : 4;
+      if (action === "SPRINT")
+        night.do(night.step.command).do({ type: "closeSprint", sprint: night.state.sprints.at(-1).id, usage });
+      else if (action === "DONE") night.do({ type: "assess", results: [{ criterion: "size", value: 4 }] });
+      else night.do({ type: "lift", by: "Ada" });
+    }
+  };
+  const expected = new Map();
+  const all = () => [...slow.events, ...fast.events].sort(foldOrder);
+  for (let merge = 0; merge < 25; merge++) {
+    play(slow, 1);
+    fast.state = initialState();
+    for (const event of all()) apply(fast.state, event);
+    const [before, prev] = [structuredClone(fast.state), [slow, fast].flatMap(({ events }) => events.slice(-1))];
+    const first = fast.events.length;
+    play(fast, 9);
+    fast.events[first].prev = prev.map(({ hash }) => hash);
+    expected.set(fast.events[first], before);
+  }
+  expect(fast.state.seq - slow.state.seq).toBeGreaterThan(500);
+  for (const [event, seen] of withSeenStates(all())) if (expected.has(event)) expect(seen).toEqual(expected.get(event));
 });
 
 const criteria = [{ id: "size", target: "<= 1" }, { id: "tests" }, { id: "docs", review: "Is it clear?" }];

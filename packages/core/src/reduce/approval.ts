@@ -6,6 +6,7 @@ import type { MissionState } from "../state.ts";
 import { forgetAborts } from "./aborts.ts";
 import { freeGoals, resetBreaker } from "./goal.ts";
 import { freeGap } from "./steering.ts";
+import { resetsBudget } from "./totals.ts";
 
 /** What would change a version 1 mission's steps, if it were left from a time when the mission had version 2. */
 const VERSION_2_KEYS = [
@@ -60,11 +61,11 @@ function keepSteering(state: MissionState, kept: Set<string>): void {
   state.unjudged &&= state.unjudged.filter((id) => kept.has(id));
 }
 
-export function missionApproved(state: MissionState, { id, ts, data }: EventOf<"mission.approved">): void {
-  const isNew = data.mission.version === 2;
+export function missionApproved(state: MissionState, event: EventOf<"mission.approved">): void {
+  const { id, ts, data } = event;
   state.approval = { ...data, id, ts };
-  if (!isNew || data.resetBudget) state.spent = { sprints: 0, usd: 0, tokens: 0 };
-  if (isNew) state.hasWorked ||= state.attempts.some(({ outcome }) => outcome !== "aborted");
+  if (resetsBudget(event)) state.spent = { sprints: 0, usd: 0, tokens: 0 };
+  if (data.mission.version === 2) state.hasWorked ||= state.attempts.some(({ outcome }) => outcome !== "aborted");
   else for (const key of VERSION_2_KEYS) delete state[key];
   forgetAborts(state);
   startAfresh(state, data.frees);

@@ -8,7 +8,7 @@ import type { EventData, Result } from "../schema/events.ts";
 import { type Best, type Goal, goalInFlight, type MissionState } from "../state.ts";
 import { recordEffects, recordTrends } from "./recent.ts";
 import { recorded } from "./recorded.ts";
-import { spend } from "./spend.ts";
+import { spend } from "./totals.ts";
 
 export function stateAssessed(state: MissionState, event: EventOf<"state.assessed">): void {
   const { data } = event;

@@ -8,8 +8,8 @@ import { countAborts, recordHealth } from "./aborts.ts";
 import { recordAttempt } from "./recent.ts";
 import { recorded } from "./recorded.ts";
 import { claimReview } from "./review.ts";
-import { spend } from "./spend.ts";
 import { questionAsked } from "./steering.ts";
+import { spend } from "./totals.ts";
 
 /** An abort that took this long may have cost money that it never reported. */
 const FREE_ABORT_MS = 5 * 60 * 1000;
