@@ -1,7 +1,9 @@
 // Drives an agent that speaks the Agent Client Protocol. It is loaded only for one, since the SDK is slow to load.
+
 import { PassThrough, Readable, Writable } from "node:stream";
 // Only this entry has a turn's `usage`.
 import * as acp from "@agentclientprotocol/sdk/unstable";
+import { shellWord } from "@mission-ledger/core/plain";
 import * as z from "zod/mini";
 import { amount, maybe, text, total, troubleOf } from "./host-output.ts";
 import { isWithin, type Limits, mayChange, refusedIn } from "./permissions.ts";
@@ -271,7 +273,7 @@ function commandOf({ rawInput, title }: acp.ToolCallUpdate): string {
   if (typeof command === "string") return command;
   if (command.length === 3 && /^(?:\/usr)?(?:\/bin\/)?(?:ba|z)?sh -l?c$/.test(command.slice(0, 2).join(" ")))
     return command[2] ?? "";
-  return command.map((word) => (/^[\w./:=,@%+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+  return command.map(shellWord).join(" ");
 }
 
 function pathsOf({ locations, content, rawInput }: acp.ToolCallUpdate): string[] {

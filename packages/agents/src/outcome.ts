@@ -9,7 +9,7 @@ const EX_TEMPFAIL = 75;
 const LAST_WORDS = { lines: 5, length: 400 };
 
 /** All that is known of how an agent's run ended. */
-export interface Evidence extends Ended {
+export interface EndedRun extends Ended {
   trouble: Trouble | undefined;
   /** What it wrote to `MISSION_RESULT`. */
   written: AgentResult;
@@ -21,17 +21,17 @@ export interface Outcome extends Pick<AgentRun, "outcome" | "retryAt" | "interru
 }
 
 /** The first of these that applies decides. The guards and rollback may still overrule it. */
-export function outcomeOf(evidence: Evidence): Outcome {
-  return cutShort(evidence) ?? asWritten(evidence) ?? asHostSays(evidence) ?? byExitStatus(evidence);
+export function outcomeOf(run: EndedRun): Outcome {
+  return cutShort(run) ?? asWritten(run) ?? asHostSays(run) ?? byExitStatus(run);
 }
 
-function cutShort(evidence: Evidence): Outcome | undefined {
-  const { ending, trouble, isSpent } = evidence;
+function cutShort(run: EndedRun): Outcome | undefined {
+  const { ending, trouble, isSpent } = run;
   if (isSpent) return { outcome: "failed", finding: agentError("It was stopped at its share of the budget in usd.") };
   switch (ending.how) {
     case "timeout":
       // Codex sleeps through a Retry-After of any length, and that is no failure of the work.
-      if (trouble?.kind === "throttled") return asHostSays(evidence);
+      if (trouble?.kind === "throttled") return asHostSays(run);
       if (trouble?.kind === "unanswered")
         return { outcome: "aborted", finding: { kind: "timeout", detail: trouble.cause } };
       return { outcome: "failed", finding: { kind: "timeout" } };
@@ -46,20 +46,20 @@ function cutShort(evidence: Evidence): Outcome | undefined {
   }
 }
 
-function asWritten({ written: { outcome, retryAt }, ending, now }: Evidence): Outcome | undefined {
+function asWritten({ written: { outcome, retryAt }, ending, now }: EndedRun): Outcome | undefined {
   if (outcome === "aborted") return { outcome, retryAt: retryAt ?? (asksToWait(ending) ? now : undefined) };
   if (outcome !== undefined) return { outcome };
   return retryAt !== undefined && !hasSucceeded(ending) ? { outcome: "aborted", retryAt } : undefined;
 }
 
-function asHostSays({ trouble, now }: Evidence): Outcome | undefined {
+function asHostSays({ trouble, now }: EndedRun): Outcome | undefined {
   if (!trouble || trouble.kind === "unanswered") return undefined;
   const finding = agentError(trouble.cause);
   if (trouble.kind === "throttled") return { outcome: "aborted", retryAt: trouble.resetsAt ?? now, finding };
   return { outcome: trouble.kind === "broken" ? "aborted" : "failed", finding };
 }
 
-function byExitStatus({ ending, trouble, printed, now }: Evidence): Outcome {
+function byExitStatus({ ending, trouble, printed, now }: EndedRun): Outcome {
   if (hasSucceeded(ending) && !trouble) return { outcome: "done" };
   const lastWords = lastWordsOf(printed);
   const saying = (what: string): Finding => agentError(lastWords === "" ? `${what}.` : `${what}: ${lastWords}`);

@@ -3,7 +3,7 @@ import { counted, cut, listed } from "@mission-ledger/core/words";
 import type { Contract } from "@mission-ledger/session/intent/contracts";
 import { DIMENSIONS } from "@mission-ledger/session/intent/score";
 import { FLAG, type Stats, type Summary } from "@mission-ledger/session/intent/stats";
-import stringWidth from "string-width";
+import { table } from "./table.ts";
 
 const LATEST_SHOWN = 6;
 const LONGEST_NAME = 60;
@@ -56,14 +56,6 @@ function section(title: string, groups: [string, Summary][]): string | undefined
       .join(" "),
   ]);
   return rows.length > 0 ? table([[title, "Count", "Mean", "Pivots", "Latest"], ...rows]) : undefined;
-}
-
-function table(rows: string[][]): string {
-  const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? "")), 0),
-  );
-  const padded = (cell: string, column: number): string => cell + " ".repeat((widths[column] ?? 0) - stringWidth(cell));
-  return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
 }
 
 function figure(share: number | null): string {

@@ -3,6 +3,7 @@ import wrapAnsi from "wrap-ansi";
 import { UsageError } from "./call.ts";
 import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec } from "./spec.ts";
 import { EVERYDAY, GROUPS } from "./specs/all.ts";
+import { table } from "./table.ts";
 
 const WIDTH = 76;
 const ABOUT = "Keeps a coding agent working toward measured criteria, with every decision in a ledger.";
@@ -40,7 +41,7 @@ export function overview(commands: CommandSpec[], group: string | undefined): st
 }
 
 function commandRows(commands: CommandSpec[]): string {
-  return table(commands.map(({ name, summary }) => [name, summary.split(". ")[0]?.replace(/\.$/, "") ?? ""]));
+  return indentedTable(commands.map(({ name, summary }) => [name, summary.split(". ")[0]?.replace(/\.$/, "") ?? ""]));
 }
 
 export function inGroup(commands: CommandSpec[], group: string | undefined): CommandSpec[] {
@@ -59,10 +60,9 @@ export function unknownCommand(words: string[], commands: CommandSpec[]): UsageE
 function optionRows(options: Record<string, OptionSpec>): string {
   const label = (name: string, { short, value }: OptionSpec): string =>
     `${short ? `-${short}, ` : ""}--${name}${value ? ` ${value}` : ""}`;
-  return table(Object.entries(options).map(([name, spec]) => [label(name, spec), spec.help]));
+  return indentedTable(Object.entries(options).map(([name, spec]) => [label(name, spec), spec.help]));
 }
 
-function table(rows: [string, string][]): string {
-  const width = Math.max(...rows.map(([label]) => label.length));
-  return rows.map(([label, text]) => `  ${label.padEnd(width)}  ${text}`).join("\n");
+function indentedTable(rows: string[][]): string {
+  return table(rows).replace(/^/gm, "  ");
 }

@@ -5,9 +5,9 @@ import { liveText } from "@mission-ledger/views/terminal/status-text";
 import type { Home } from "@mission-ledger/workspace/home";
 import { lookAtRun } from "@mission-ledger/workspace/presence";
 import { createLogUpdate } from "log-update";
+import type { Narrator, RunView } from "./narrator.ts";
 import { say } from "./output.ts";
 import { terminalScreen } from "./terminal.ts";
-import type { Narrator, RunView } from "./watch.ts";
 
 const REDRAW_MS = 1000;
 

@@ -11,7 +11,7 @@ import stringify from "fast-json-stable-stringify";
 import type { Call } from "./call.ts";
 import { homeOf } from "./home.ts";
 import type { ReadSource } from "./read-source.ts";
-import { interruptedExit, watchSignals } from "./watch.ts";
+import { interruptedExit, watchSignals } from "./signals.ts";
 
 /** Measures the mission again, and appends nothing. Gives an exit status if it was interrupted. */
 export async function recheck(call: Call, source: ReadSource, events: LedgerEvent[]): Promise<Recheck | number> {

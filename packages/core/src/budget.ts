@@ -1,5 +1,6 @@
 import { type ApprovedState, isVersion2 } from "./approval.ts";
 import { type Problem, problem } from "./problem.ts";
+import type { Usage } from "./schema/fields.ts";
 import { freeSlots } from "./sprint.ts";
 import { hasReached } from "./time.ts";
 import { counted } from "./words.ts";
@@ -51,4 +52,14 @@ function unreservedUsd({ approval, spent, sprints }: ApprovedState): number | un
 /** Rounded, so that ten sprints at $0.10 spend a budget of $1; capped, since JSON has no Infinity. */
 export function roundedUsd(usd: number): number {
   return Math.min(Math.round(usd * NANODOLLARS) / NANODOLLARS, Number.MAX_VALUE);
+}
+
+/** A sum is absent if nobody reported a part of it. */
+export function totalUsage(usages: (Usage | undefined)[]): Usage {
+  const total: Usage = {};
+  for (const usage of usages) {
+    if (usage?.usd !== undefined) total.usd = (total.usd ?? 0) + usage.usd;
+    if (usage?.tokens !== undefined) total.tokens = (total.tokens ?? 0) + usage.tokens;
+  }
+  return total;
 }

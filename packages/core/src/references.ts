@@ -15,6 +15,12 @@ export function idsMatching(reference: string, ids: Iterable<string>): string[] 
   return suffix.length < SHORT_ID_LENGTH ? [] : [...new Set(ids)].filter((id) => id.endsWith(suffix));
 }
 
+/** The one id that a reference means, if any. */
+export function resolveId(reference: string, ids: Iterable<string>): string | Problem | undefined {
+  const [id, another] = idsMatching(reference, ids);
+  return another ? problem("ambiguous-id", `${reference} ends both ${id} and ${another}. Give more of it.`) : id;
+}
+
 function currentIds(state: MissionState, kind: Kind): string[] {
   switch (kind) {
     case "goal":
@@ -61,10 +67,8 @@ export function resolveReferences<Holder extends References>(
     if (typeof reference !== "string") continue;
     const current = idsMatching(reference, currentIds(state, kind));
     const pastKey = PAST_IDS[kind];
-    const [id, another] =
-      current.length === 0 && past && pastKey ? idsMatching(reference, past[pastKey].keys()) : current;
-    if (another)
-      return { problem: problem("ambiguous-id", `${reference} ends both ${id} and ${another}. Give more of it.`) };
+    const id = resolveId(reference, current.length === 0 && past && pastKey ? past[pastKey].keys() : current);
+    if (typeof id === "object") return { problem: id };
     if (id) Object.assign(resolved, { [kind]: id });
   }
   return { resolved };

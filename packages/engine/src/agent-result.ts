@@ -1,5 +1,6 @@
 import { nextRetry } from "@mission-ledger/core/agents";
 import { isVersion2 } from "@mission-ledger/core/approval";
+import { totalUsage } from "@mission-ledger/core/budget";
 import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Outcome } from "@mission-ledger/core/schema/events";
 import type { MissionState } from "@mission-ledger/core/state";
@@ -48,7 +49,7 @@ export function closing(state: MissionState, sprint: string, run: AgentRun, fini
   const { note, retryAt, unfinished, question } = run;
   const { results, commits, candidate, landed, usage } = finished;
   const outcome = outcomeOf(run, finished);
-  const [usd, tokens] = [sum(run.usd, usage?.usd), sum(run.tokens, usage?.tokens)];
+  const { usd, tokens } = totalUsage([run, usage]);
   const findings = [...(finished.findings ?? []), ...(run.findings ?? [])];
   return {
     type: "closeSprint",
@@ -75,8 +76,4 @@ function outcomeOf({ outcome, retryAt, crashed }: AgentRun, finished: Finished):
   // An agent that did nothing has not tried.
   if (crashed) return finished.hasChangedFiles ? "failed" : "aborted";
   return outcome === "skipped" ? "failed" : (outcome ?? (retryAt === undefined ? "done" : "aborted"));
-}
-
-function sum(one: number | undefined, other: number | undefined): number | undefined {
-  return one === undefined ? other : one + (other ?? 0);
 }

@@ -1,6 +1,7 @@
 import { plain } from "@mission-ledger/core/plain";
 import type { FailingCheck } from "@mission-ledger/session/gates";
 import type { Evidence } from "@mission-ledger/session/stop";
+import { Tail } from "@mission-ledger/system/output";
 import { type Ending, endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { isObject, type JsonObject } from "./settings.ts";
@@ -21,10 +22,10 @@ export interface Ran {
 
 /** A signal ends the command too, which has a process group of its own and would outlive this process. */
 export async function runCommand(command: string, cwd: string, ms: number, input?: string): Promise<Ran> {
-  const kept = { stdout: Buffer.alloc(0), both: Buffer.alloc(0) };
+  const kept = { stdout: new Tail(KEPT_BYTES), both: new Tail(KEPT_BYTES) };
   const onOutput = (chunk: Buffer, stream: "stdout" | "stderr"): void => {
-    kept.both = Buffer.concat([kept.both, chunk]).subarray(-KEPT_BYTES);
-    if (stream === "stdout") kept.stdout = Buffer.concat([kept.stdout, chunk]).subarray(-KEPT_BYTES);
+    kept.both.add(chunk);
+    if (stream === "stdout") kept.stdout.add(chunk);
   };
   const interruption = new AbortController();
   const interrupt = (): void => interruption.abort();
@@ -33,10 +34,10 @@ export async function runCommand(command: string, cwd: string, ms: number, input
   const ending = await runProcess({ command, cwd, input, limit: { ms, clock: "wall" }, signal, onOutput });
   for (const name of SIGNALS) process.off(name, interrupt);
   if (signal.aborted) throw Object.assign(new Error(`Interrupted while running: ${command}`), { code: "EINTR" });
-  const lines = plain(maskSecrets(kept.both.toString())).trimEnd().split("\n");
+  const lines = plain(maskSecrets(kept.both.bytes().toString())).trimEnd().split("\n");
   return {
     ending,
-    stdout: kept.stdout.toString(),
+    stdout: kept.stdout.bytes().toString(),
     lastLines: lines.slice(-LAST_LINES).join("\n").slice(-LAST_CHARACTERS),
   };
 }

@@ -28,6 +28,12 @@ export function readJsonObject(path: string): { value: JsonObject; text: string 
   return { value, text: read.text };
 }
 
+/** JSON for a file, with the indentation and line ends of the text that was there. */
+export function jsonLike(before: string, value: object): string {
+  const json = `${JSON.stringify(value, null, /^[ \t]+(?=")/m.exec(before)?.[0] ?? 2)}\n`;
+  return before.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json;
+}
+
 const KEYS = ["retros", "judge", "archive", "$schema"];
 const SHORTEST_INTERVAL_MS = 1000;
 const LONGEST_INTERVAL_MS = 7 * 86_400_000;

@@ -1,14 +1,18 @@
 import {
   type BigIntStats,
+  chmodSync,
   closeSync,
   existsSync,
   fstatSync,
   fsyncSync,
   ftruncateSync,
   futimesSync,
+  mkdirSync,
   openSync,
   readFileSync,
   readSync,
+  realpathSync,
+  renameSync,
   statSync,
   writeFileSync,
   writeSync,
@@ -121,4 +125,15 @@ export function nearest(start: string, isIt: (folder: string) => boolean): strin
     if (isIt(folder)) return folder;
     if (dirname(folder) === folder) return undefined;
   }
+}
+
+/** Replaces a person's file all at once. A link to it stays, as into a repository of dotfiles, and so does its mode. */
+export function replaceFile(path: string, text: string): void {
+  const target = ifExists(() => realpathSync(path)) ?? path;
+  const mode = statSync(target, { throwIfNoEntry: false })?.mode;
+  const draft = `${target}.${process.pid}.tmp`;
+  mkdirSync(dirname(target), { recursive: true });
+  writeFileSync(draft, text, { mode });
+  if (mode !== undefined) chmodSync(draft, mode);
+  renameSync(draft, target);
 }

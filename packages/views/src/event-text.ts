@@ -1,4 +1,5 @@
 import { type EventOf, isKnownFormat, type MissionEvent } from "@mission-ledger/core/event";
+import { isVoid } from "@mission-ledger/core/fresh";
 import { oneLine } from "@mission-ledger/core/plain";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
@@ -90,8 +91,7 @@ function sentence(event: MissionEvent, known: Criterion[], owed: string[]): stri
 
 function reportSentence({ id, data }: EventOf<"state.assessed">, criteria: Criterion[]): string {
   const { results, changedPins, supplied } = data;
-  if (changedPins.length > 0)
-    return `Report ${shortId(id)} is void, since protected files changed: ${listed(changedPins)}.`;
+  if (isVoid(data)) return `Report ${shortId(id)} is void, since protected files changed: ${listed(changedPins)}.`;
   const deciders = new Map(criteria.map((one) => [one.id, deciderOf(one)]));
   const readings = results.map(
     (one) => `${one.criterion} ${showReading(observationOf(one), deciders.get(one.criterion))}`,

@@ -1,6 +1,6 @@
 import type { Observation } from "@mission-ledger/core/state";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
-import { hasFinding } from "./sprint-facts.ts";
+import { hasFinding, sprintName } from "./sprint-facts.ts";
 import type { CriterionStatus, GoalStatus, Status } from "./status.ts";
 import { pasteable } from "./step-text.ts";
 import type { Tone } from "./terminal/layout.ts";
@@ -70,13 +70,13 @@ export function verdictOf(status: Status): Conclusion {
 /** Tick's reason names one open sprint, and when it would expire. */
 function atWork({ step, sprints = [] }: Status): string | undefined {
   if (step.action !== "WAIT" || step.sprint === undefined) return undefined;
-  const names = listed(sprints.map(({ id, gap }) => `${shortId(id)} on ${gap}`));
+  const names = listed(sprints.map(({ id, gap }) => sprintName({ sprint: id, gap })));
   return `${sprints.length === 1 ? "A sprint is" : `${sprints.length} sprints are`} at work: ${names}.`;
 }
 
 function interruptionOf({ run, sprints = [], lastSprint, step }: Status): string | undefined {
   const left = sprints.filter(({ byRun }) => byRun);
-  const names = listed(left.map(({ id, gap }) => `${shortId(id)} on ${gap}`));
+  const names = listed(left.map(({ id, gap }) => sprintName({ sprint: id, gap })));
   const during = names && `, with ${left.length === 1 ? "sprint" : "sprints"} ${names} open`;
   const goesOn = "The next run goes on from there.";
   if (run?.state === "died") return `The run died at about ${showTime(run.ts)} UTC${during}. ${goesOn}`;
@@ -85,7 +85,7 @@ function interruptionOf({ run, sprints = [], lastSprint, step }: Status): string
   if (newest && (run !== undefined || step.action === "CLOSE_SPRINT"))
     return `The run was last heard from at ${showTime(newest.ts)} UTC${during}. ${goesOn}`;
   if (sprints.length > 0 || !lastSprint || !(lastSprint.interrupted || hasFinding(lastSprint, "cut-short"))) return;
-  return `The run was stopped during sprint ${shortId(lastSprint.sprint)} on ${lastSprint.gap}. ${goesOn}`;
+  return `The run was stopped during sprint ${sprintName(lastSprint)}. ${goesOn}`;
 }
 
 /** Where the ledger's word can't be taken at face value. */

@@ -23,6 +23,7 @@ import {
 import { unsettled } from "@mission-ledger/views/report/report";
 import { hasFinding } from "@mission-ledger/views/sprint-facts";
 import { criteriaStatus } from "@mission-ledger/views/status";
+import { isMissionRecord } from "./fingerprint.ts";
 import type { Home } from "./home.ts";
 import { brokenOutput, checkOutput } from "./measure/check-log.ts";
 
@@ -41,7 +42,6 @@ const GIT = [
 ];
 const DIFF = ["--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--no-relative"];
 const LOG = ["log", "--no-walk=unsorted", "--ignore-missing", "--root", "--encoding=UTF-8", ...DIFF];
-const LEDGER_FOLDER = /(^|\/)\.mission\//;
 /** The `detail` of any other finding is the runner's own words. */
 const QUOTING_OUTPUT = ["agent-error", "commit-refused", "setup-failed"];
 
@@ -139,7 +139,7 @@ async function readChange(top: string, [from, to]: [string, string]): Promise<Ch
 function changeOf(numstat: string[], most: number): Change {
   const files = numstat.flatMap((entry): FileChange[] => {
     const [, added, removed, path] = /^\n?(\d+|-)\t(\d+|-)\t(.+)$/s.exec(entry) ?? [];
-    if (path === undefined || LEDGER_FOLDER.test(path)) return [];
+    if (path === undefined || isMissionRecord(path)) return [];
     return [added === "-" ? { path } : { path, added: Number(added), removed: Number(removed) }];
   });
   const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + (file[key] ?? 0), 0);

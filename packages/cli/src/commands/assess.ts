@@ -13,8 +13,8 @@ import { UsageError } from "../call.ts";
 import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";
 import { requirePerson } from "../person.ts";
+import { interruptedExit, watchSignals } from "../signals.ts";
 import type { Answer } from "../spec.ts";
-import { interruptedExit, watchSignals } from "../watch.ts";
 
 export async function assess(call: Call): Promise<Answer> {
   const source = call.text("results");

@@ -2,8 +2,8 @@ import { runOneSprint } from "@mission-ledger/runner/run";
 import { measured } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
+import { interruptedExit, watchSignals } from "../signals.ts";
 import type { Answer } from "../spec.ts";
-import { interruptedExit, watchSignals } from "../watch.ts";
 
 export async function exec(call: Call): Promise<Answer> {
   const watch = watchSignals();

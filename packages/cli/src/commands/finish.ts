@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { editProblem, isVersion2, needsVersion2 } from "@mission-ledger/core/approval";
-import { oneLine } from "@mission-ledger/core/plain";
+import { oneLine, shellWord } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { whileIdle } from "@mission-ledger/runner/run";
 import { checkoutOf } from "@mission-ledger/system/git";
@@ -16,8 +16,8 @@ import { requirePerson } from "../person.ts";
 import { readHistory } from "../read-history.ts";
 import { readReport } from "../read-report.ts";
 import { readSource } from "../read-source.ts";
+import { watchSignals } from "../signals.ts";
 import type { Answer } from "../spec.ts";
-import { watchSignals } from "../watch.ts";
 
 const LONGEST_TITLE = 120;
 
@@ -105,8 +105,4 @@ export async function finish(call: Call): Promise<Answer> {
     commands,
   };
   return { json, text: lines.join("\n") };
-}
-
-function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -9,6 +9,7 @@ import type { Call } from "../call.ts";
 import { homeAt } from "../home.ts";
 import { sourceOf } from "../read-source.ts";
 import type { Answer } from "../spec.ts";
+import { table } from "../table.ts";
 
 export async function list(call: Call): Promise<Answer> {
   const missions = [];
@@ -33,12 +34,5 @@ export async function list(call: Call): Promise<Answer> {
   const rows = missions.map(({ name, verdict, directory, mission }) =>
     [name, verdict, relative(call.cwd, directory) || ".", shortened(oneLine(titleOf(mission ?? "")), 60)].map(oneLine),
   );
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  const lines = rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(width(column)))
-      .join("  ")
-      .trimEnd(),
-  );
-  return { json: { missions }, text: lines.join("\n") || "There is no mission here." };
+  return { json: { missions }, text: table(rows) || "There is no mission here." };
 }

@@ -14,8 +14,8 @@ import { type Plan, readPlan, withItems } from "@mission-ledger/workspace/plan/p
 import type { Call } from "../call.ts";
 import { UsageError } from "../call.ts";
 import { say } from "../output.ts";
+import { interruptedExit, watchSignals } from "../signals.ts";
 import type { Answer } from "../spec.ts";
-import { interruptedExit, watchSignals } from "../watch.ts";
 import { proposal } from "./init.ts";
 
 export async function plan(call: Call): Promise<Answer> {

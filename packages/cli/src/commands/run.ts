@@ -8,10 +8,11 @@ import { status } from "@mission-ledger/views/status";
 import { statusText } from "@mission-ledger/views/terminal/status-text";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
+import { Narrator, plainView } from "../narrator.ts";
 import { warn } from "../output.ts";
 import { stdoutScreen } from "../screen.ts";
+import { interruptedExit, watchSignals } from "../signals.ts";
 import { type Answer, EXIT } from "../spec.ts";
-import { interruptedExit, Narrator, plainView, watchSignals } from "../watch.ts";
 
 const NO_WORK =
   "Every criterion passed before any sprint, so there was nothing to do. If work is left, add a criterion that fails.";

@@ -1,20 +1,7 @@
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { ifExists } from "@mission-ledger/system/files";
+import { replaceFile } from "@mission-ledger/system/files";
 import { askGit, isGitTop } from "@mission-ledger/system/git";
 import { readJsonObject, readSettingsFile, userSettingsPath } from "../settings.ts";
 import { hasSkill, type Planned, type Program, plan, userFolder } from "./plan.ts";
@@ -69,20 +56,11 @@ async function cloneOf(root: string): Promise<Clone | undefined> {
 }
 
 function apply({ path, after }: Planned, tops: string[]): void {
-  // Settings are often a link into a repository of dotfiles, and may hold keys: the link and the mode stay.
-  const target = ifExists(() => realpathSync(path)) ?? path;
-  const mode = statSync(target, { throwIfNoEntry: false })?.mode;
   if (after === undefined && !lstatSync(path).isSymbolicLink()) {
     rmSync(path);
     for (let folder = dirname(path); !tops.includes(folder) && isEmptyFolder(folder); folder = dirname(folder))
       rmdirSync(folder);
-    return;
-  }
-  mkdirSync(dirname(target), { recursive: true });
-  const draft = `${target}.${process.pid}.tmp`;
-  writeFileSync(draft, after ?? "{}\n", { mode });
-  if (mode !== undefined) chmodSync(draft, mode);
-  renameSync(draft, target);
+  } else replaceFile(path, after ?? "{}\n");
 }
 
 function isEmptyFolder(path: string): boolean {

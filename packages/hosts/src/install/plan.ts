@@ -3,10 +3,11 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isDeepStrictEqual } from "node:util";
+import { shellWord } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { ifExists } from "@mission-ledger/system/files";
 import which from "which";
-import { isObject, type JsonObject, readJsonObject } from "../settings.ts";
+import { isObject, type JsonObject, jsonLike, readJsonObject } from "../settings.ts";
 import { claudeFolder, isOurStatusLine, personsStatusLine, STATUS_LINE_ARGUMENTS } from "../status-line.ts";
 import { type Host, MARK, skillText } from "./skill.ts";
 
@@ -104,14 +105,12 @@ function ownFile(path: string, after: string | undefined): Planned[] {
   );
 }
 
-/** Keeps the file's indentation and line ends. */
 function settingsFile(path: string, edit: (settings: JsonObject) => JsonObject): Planned {
   const { value = {}, text: before } = readJsonObject(path) ?? {};
   const settings = edit(value);
   if (isDeepStrictEqual(settings, value)) return { path, before, after: before };
   if (Object.keys(settings).length === 0) return { path, before, after: undefined };
-  const json = `${JSON.stringify(settings, null, /^[ \t]+(?=")/m.exec(before ?? "")?.[0] ?? 2)}\n`;
-  return { path, before, after: before?.includes("\r\n") ? json.replaceAll("\n", "\r\n") : json };
+  return { path, before, after: jsonLike(before ?? "", settings) };
 }
 
 function codexRules({ words }: Program): string {
@@ -209,10 +208,6 @@ export function programAt(path: string): Program {
   const found = which.sync("mission", { all: true, nothrow: true }) ?? [];
   const words = found.some((bin) => !/node_modules[/\\]\.bin/.test(bin)) ? ["mission"] : [process.execPath, cli];
   return { cli, words, shell: words.map(shellWord).join(" ") };
-}
-
-function shellWord(word: string): string {
-  return /^[\w./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** The file in a host's folder of extensions. On a machine without this CLI, such as a teammate's, it does nothing. */

@@ -2,12 +2,12 @@ import { appendFileSync } from "node:fs";
 import type { Commits } from "@mission-ledger/session/intent/score";
 import type { SessionState } from "@mission-ledger/session/state";
 import { askGit, checkoutOf, headOf } from "@mission-ledger/system/git";
+import { isMissionRecord } from "@mission-ledger/workspace/fingerprint";
 import { callTimes } from "../calls.ts";
 import { listSessions } from "../resolve.ts";
 import { fileKey, openSession, type Session } from "../session.ts";
 
 const MOST_COMMITS = 200;
-const LEDGER_FOLDER = /(?:^|\/)\.mission\//;
 /** Shared by the project's sessions: a line for each commit that one was seen to make. No session's key has a dot. */
 const CLAIMS = ".commits";
 /** How far from a commit a tool call is still a sign of who made it. */
@@ -31,7 +31,7 @@ export async function commitsSince(
   const top = await checkoutOf(root);
   if (top === undefined) return undefined;
   const second = Math.floor(Date.parse(since) / 1000);
-  const isWork = (path: string): boolean => !LEDGER_FOLDER.test(path) && !paperwork.includes(path);
+  const isWork = (path: string): boolean => !isMissionRecord(path) && !paperwork.includes(path);
   const all: Logged[] = [];
   for (const commit of await log(top, [`--max-age=${Math.max(second, 0)}`, "HEAD"])) {
     const { hash, time, paths } = commit;
@@ -94,7 +94,7 @@ async function ownership(session: Session, state: SessionState, since: string): 
 export async function pathsChangedBy(root: string, hashes: string[]): Promise<string[]> {
   const revisions = hashes.filter((hash) => /^[0-9a-f]+$/.test(hash));
   const commits = revisions.length === 0 ? [] : await log(root, ["--no-walk", ...revisions]);
-  return [...new Set(commits.flatMap(({ paths }) => paths))].filter((path) => !LEDGER_FOLDER.test(path)).sort();
+  return [...new Set(commits.flatMap(({ paths }) => paths))].filter((path) => !isMissionRecord(path)).sort();
 }
 
 export async function headIn(root: string): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { chmodSync, closeSync, openSync, readSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename, relative, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { present } from "@mission-ledger/core/gates/gate";
@@ -11,13 +11,14 @@ import { type Contract, newIntent } from "@mission-ledger/session/intent/contrac
 import { deliverables, scoreContract } from "@mission-ledger/session/intent/score";
 import { purposeOf } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
-import { errorCode, ifExists } from "@mission-ledger/system/files";
+import { errorCode, ifExists, replaceFile } from "@mission-ledger/system/files";
 import { checkoutOf } from "@mission-ledger/system/git";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import * as z from "zod/mini";
 import { missionLedgerIn } from "../mission.ts";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
+import { isObject, jsonLike } from "../settings.ts";
 import { commitsSince, headIn, pathsChangedBy } from "./commits.ts";
 import { scoreGoalContract } from "./goal-contract.ts";
 import { keep, sprintContracts } from "./grades.ts";
@@ -130,7 +131,7 @@ export async function scoreFile(
   });
   const outcome = scoreContract(intent, { journal: journal?.text, commits });
   const json = { ...written, outcome: merged(written.outcome, outcome) };
-  replaceFile(path, `${JSON.stringify(json, null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`);
+  replaceFile(path, jsonLike(text, json));
   keep(root, [gradeRow(intent, outcome)]);
   return { intent, outcome, json };
 }
@@ -140,14 +141,6 @@ function merged(earlier: unknown, outcome: ContractOutcome): object {
     typeof earlier === "object" && !Array.isArray(earlier) ? { ...earlier } : {};
   const lessons = Array.isArray(fields.lessons_updated) ? fields.lessons_updated : [];
   return { ...fields, ...outcome, lessons_updated: [...new Set([...lessons, ...outcome.lessons_updated])] };
-}
-
-function replaceFile(path: string, text: string): void {
-  const real = realpathSync(path);
-  const draft = `${real}.${process.pid}.tmp`;
-  writeFileSync(draft, text);
-  chmodSync(draft, statSync(real).mode);
-  renameSync(draft, real);
 }
 
 async function inCheckout(root: string, ...paths: (string | undefined)[]): Promise<string[]> {
@@ -216,6 +209,6 @@ function jsonObjectIn(text: string, what: string, code: string): Record<string, 
   } catch (error) {
     throw new RefusalError(problem(code, `${what} is not JSON: ${(error as Error).message}`));
   }
-  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value as Record<string, unknown>;
+  if (isObject(value)) return value;
   throw new RefusalError(problem(code, `${what} must be one JSON object.`));
 }

@@ -1,5 +1,6 @@
 import { apply } from "@mission-ledger/core/apply";
 import { type EventOf, isKnownFormat, type MissionEvent } from "@mission-ledger/core/event";
+import { isVoid } from "@mission-ledger/core/fresh";
 import { resultFor } from "@mission-ledger/core/gaps";
 import type { EventData, Result } from "@mission-ledger/core/schema/events";
 import { initialState, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
@@ -39,7 +40,7 @@ export function noSprintContracts(): SprintContracts {
 export function addToSprintContracts(fold: SprintContracts, event: MissionEvent): void {
   if (!isKnownFormat(event)) return;
   if (event.type === "sprint.closed") close(fold, event);
-  if (event.type === "state.assessed" && event.data.changedPins.length === 0) measure(fold, event.data);
+  if (event.type === "state.assessed" && !isVoid(event.data)) measure(fold, event.data);
   apply(fold.mission, event);
   const opened = event.type === "plan.created" ? fold.mission.sprints.at(-1) : undefined;
   if (opened) {

@@ -1,3 +1,4 @@
+import { totalUsage } from "@mission-ledger/core/budget";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import { counted, listed } from "@mission-ledger/core/words";
@@ -60,16 +61,6 @@ export function sprintCost(record: SprintRecord): string {
 /** Its commits, or else the candidate that holds the work which didn't land. */
 export function commitsOf({ closed }: SprintRecord): string[] {
   return closed?.data.commits?.length ? closed.data.commits : given([closed?.data.candidate]);
-}
-
-/** A sum is absent if no sprint reported a part of it. */
-export function totalUsage(usages: (Usage | undefined)[]): Usage {
-  const total: Usage = {};
-  for (const usage of usages) {
-    if (usage?.usd !== undefined) total.usd = (total.usd ?? 0) + usage.usd;
-    if (usage?.tokens !== undefined) total.tokens = (total.tokens ?? 0) + usage.tokens;
-  }
-  return total;
 }
 
 export function usageOf(sprints: SprintRecord[]): Usage {

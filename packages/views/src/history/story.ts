@@ -1,4 +1,5 @@
 import { isKnownFormat, type LedgerEvent } from "@mission-ledger/core/event";
+import { isVoid } from "@mission-ledger/core/fresh";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
@@ -26,7 +27,7 @@ export class Story {
   passOver(event: LedgerEvent): void {
     if (!isKnownFormat(event)) return;
     if (event.type === "baseline.set") this.#results = new Map();
-    if (event.type === "state.assessed" && event.data.changedPins.length === 0)
+    if (event.type === "state.assessed" && !isVoid(event.data))
       this.#results = new Map(event.data.results.map((result) => [result.criterion, result]));
   }
 
@@ -63,7 +64,7 @@ export class Story {
         note,
       ];
     }
-    if (event.type !== "state.assessed" || this.#results.size === 0 || event.data.changedPins.length > 0)
+    if (event.type !== "state.assessed" || this.#results.size === 0 || isVoid(event.data))
       return [textAt(history, event)];
     const changes = changesText([...this.#results.values()], event.data.results, criteriaAt(history, event));
     return [

@@ -1,6 +1,4 @@
 import { isKnownFormat, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
-import { type Problem, problem } from "@mission-ledger/core/problem";
-import { idsMatching } from "@mission-ledger/core/references";
 import type { History, SprintRecord } from "./history.ts";
 
 export function sprintOf({ sprints }: History, event: LedgerEvent): SprintRecord | undefined {
@@ -24,10 +22,4 @@ export function eventsOfGoal(history: History, goal: string): Set<string> {
     if (isOfType(event, "eval.made")) own.add(event.data.state);
   }
   return own;
-}
-
-/** The one id that a reference means, if any. */
-export function resolveId(reference: string, ids: Iterable<string>): string | Problem | undefined {
-  const [id, another] = idsMatching(reference, ids);
-  return another ? problem("ambiguous-id", `${reference} ends both ${id} and ${another}. Give more of it.`) : id;
 }

@@ -1,4 +1,4 @@
-import { counted } from "@mission-ledger/core/words";
+import { counted, shortId } from "@mission-ledger/core/words";
 import { commitsOf } from "../history/sprint-words.ts";
 import { passingText } from "../status-words.ts";
 import { hintCommand } from "../step-text.ts";
@@ -64,7 +64,7 @@ export function page(report: Report, { script }: { script?: string } = {}): Rend
 function questions({ status }: Report, links: SprintLinks): Content {
   return (status.questions ?? []).slice(0, MOST_QUESTIONS).map(
     ({ gap, text, sprint }) => html`<div class="question" data-is="warn"><b>The agent asks about ${gap}</b>
-      <span class="faint">in sprint ${links.within(sprint.slice(-6))}</span>${quote(text)}
+      <span class="faint">in sprint ${links.within(shortId(sprint))}</span>${quote(text)}
       <p>Answer with <code>${hintCommand(gap)}</code></p></div>`,
   );
 }

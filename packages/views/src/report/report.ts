@@ -1,3 +1,4 @@
+import { totalUsage } from "@mission-ledger/core/budget";
 import { isOfType } from "@mission-ledger/core/event";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
@@ -5,7 +6,7 @@ import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import { type Audit, audit } from "../audit/audit.ts";
 import { gapOf, type History, type SprintRecord } from "../history/history.ts";
-import { sprintMs, totalUsage, triesAt, usageOf, wholeStatus } from "../history/sprint-words.ts";
+import { sprintMs, triesAt, usageOf, wholeStatus } from "../history/sprint-words.ts";
 import type { CriterionStatus, Local, Status } from "../status.ts";
 import { byUrgency, type Conclusion, cautionsOf, resultOf, verdictOf } from "../status-words.ts";
 import { hintCommand, pasteable, rejectCommand } from "../step-text.ts";

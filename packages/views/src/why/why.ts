@@ -1,9 +1,10 @@
 import { isOfType } from "@mission-ledger/core/event";
 import { type Problem, problem } from "@mission-ledger/core/problem";
+import { resolveId } from "@mission-ledger/core/references";
 import { listed, SHORT_ID_LENGTH } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import type { History } from "../history/history.ts";
-import { resolveId, sprintOf } from "../history/subjects.ts";
+import { sprintOf } from "../history/subjects.ts";
 import { criteriaStatus, type Local } from "../status.ts";
 import { pasteable } from "../step-text.ts";
 import { citedLines } from "../terminal/cited-lines.ts";

@@ -7,7 +7,7 @@ import { maskSecrets } from "@mission-ledger/system/secrets";
 import { commitStaged, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
 import { copiesOfCarried } from "./carry.ts";
 import { lastWords, type PrivateCheckout } from "./checkout.ts";
-import type { Entry, Lent, Work } from "./journal.ts";
+import type { Entry, Loan, Work } from "./journal.ts";
 import { isOpen, type Run } from "./run.ts";
 
 /** Makes one commit of what an agent left in its checkout, and sends it to the person's repository. */
@@ -15,7 +15,7 @@ export async function collectWork(
   run: Run,
   checkout: PrivateCheckout,
   entry: Entry,
-  lent: Lent,
+  lent: Loan,
   agent: AgentRun,
 ): Promise<Work> {
   try {
@@ -32,7 +32,7 @@ async function makeCandidate(
   run: Run,
   checkout: PrivateCheckout,
   entry: Entry,
-  lent: Lent,
+  lent: Loan,
   agent: AgentRun,
 ): Promise<Work> {
   const { base, plain } = lent;

@@ -18,7 +18,7 @@ export interface Entry {
   goal: string | null;
   /** The runner that is seeing to it. */
   pid: number;
-  lent?: Lent;
+  lent?: Loan;
   run?: AgentRun;
   findings?: Finding[];
   /** Set once the checkout is no longer needed. */
@@ -32,7 +32,7 @@ export interface Entry {
 }
 
 /** The checkout that a sprint's agent was lent, and what that held. */
-export interface Lent {
+export interface Loan {
   checkout: string;
   base: string;
   baseTree: string;

@@ -9,7 +9,7 @@ import type { Measurement, RunContext } from "@mission-ledger/engine/workspace";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
 import { hasCommand, measureCriteria } from "../measure/criteria.ts";
-import type { History } from "../measure/site.ts";
+import type { MeasureContext } from "../measure/site.ts";
 import { checkPins, type PinCheck, type Pinning } from "../pins.ts";
 import { withThrowaway } from "./cache.ts";
 import { PrivateCheckout, type Source } from "./checkout.ts";
@@ -20,7 +20,7 @@ const MOST_PATHS_RECORDED = 200;
 
 const LOCK_FILE = /(^|\/)([^/]*[.-]lock(b|file|\.json|\.ya?ml)?|npm-shrinkwrap\.json|go\.sum)$/;
 
-export interface Request extends Pick<History, "tip" | "gap"> {
+export interface Request extends Pick<MeasureContext, "tip" | "gap"> {
   confirm?: boolean | undefined;
   commit: string;
   /** A folder for the commands' output. */
@@ -96,7 +96,7 @@ export class Measurer {
     const criteria = baseline.criteria.filter(({ id, review }) => review === undefined && (only?.includes(id) ?? true));
     const allowsNew = baseline.protect.some(({ allowNew }) => allowNew);
     const unpinned = allowsNew ? checkCommittedPins(checkout, baseline).unpinned : [];
-    const checkOut: History["checkOut"] = (earlier, use) =>
+    const checkOut: MeasureContext["checkOut"] = (earlier, use) =>
       withThrowaway(source, async (other) => ((await ready(other, earlier)) ? undefined : use(other)));
     const memory = new LocalFolder(join(source.repository.cache, "memory"));
     const history = { home: this.#home, memory, state, commit, tip, gap, agents, checkOut };

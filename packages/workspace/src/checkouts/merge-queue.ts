@@ -2,10 +2,10 @@ import { cpSync, existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApprovedState } from "@mission-ledger/core/approval";
+import { totalUsage } from "@mission-ledger/core/budget";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { harmOf } from "@mission-ledger/core/rollback";
 import type { Reading } from "@mission-ledger/core/schema/commands";
-import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { Finished, Measurement } from "@mission-ledger/engine/workspace";
@@ -177,7 +177,7 @@ export class MergeQueue {
     const first = await this.#measurer.measure(state, request);
     if (!first || first.setupFailure) return first;
     const { usage, ...measurement } = first.measurement;
-    entry.usage = added(entry.usage, usage);
+    if (usage) entry.usage = totalUsage([entry.usage, usage]);
     const doubted = harmOf(state, entry.gap, measurement.results)?.criteria;
     if (doubted) {
       const second = await this.#measurer.measure(state, { ...request, only: doubted });
@@ -206,11 +206,4 @@ export class MergeQueue {
 
 function overlaid(readings: Reading[], newer: Reading[]): Reading[] {
   return readings.map((reading) => newer.find(({ criterion }) => criterion === reading.criterion) ?? reading);
-}
-
-function added(one: Usage | undefined, other: Usage | undefined): Usage | undefined {
-  if (!one || !other) return one ?? other;
-  const sum = (key: keyof Usage): number | undefined =>
-    one[key] === undefined ? other[key] : one[key] + (other[key] ?? 0);
-  return { usd: sum("usd"), tokens: sum("tokens") };
 }

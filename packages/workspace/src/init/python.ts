@@ -3,7 +3,7 @@ import { dirname, join, posix, relative, resolve } from "node:path";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { globSync } from "tinyglobby";
 import which from "which";
-import { isOnPath, JUNIT, notInstalled, type Proposal, type Survey, shellWord, slashed } from "./survey.ts";
+import { isOnPath, JUNIT, notInstalled, type Proposal, type Survey, shellPath, slashed } from "./survey.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "Pipfile"];
 const MANAGERS = [
@@ -114,7 +114,7 @@ function environmentOf(survey: Survey): Environment {
       folder !== undefined && !relative(top, folder).startsWith("..") && existsSync(join(folder, BIN, PYTHON)),
   );
   const program = process.platform === "win32" ? "python" : "python3";
-  const python = `${own ? shellWord(slashed(relative(root, join(own, BIN, PYTHON)))) : program} -B`;
+  const python = `${own ? shellPath(slashed(relative(root, join(own, BIN, PYTHON)))) : program} -B`;
   const prefix = own ?? dirname(dirname(which.sync(program, { nothrow: true }) ?? join(root, BIN, program)));
   const isBeside = (name: string): boolean =>
     !own &&

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
+import { shellWord } from "@mission-ledger/core/plain";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { readText } from "@mission-ledger/system/files";
 import { checkoutOf, git, nulSeparated } from "@mission-ledger/system/git";
@@ -63,7 +64,7 @@ export class Survey {
   /** A command that is run in `folder`, for a shell that starts at the repository's top. */
   fromTop(folder: string, command: string): string {
     const path = slashed(relative(this.top ?? folder, folder));
-    return path === "" ? command : `(cd ${shellWord(path)} && ${command})`;
+    return path === "" ? command : `(cd ${shellPath(path)} && ${command})`;
   }
 
   has(...paths: string[]): boolean {
@@ -102,6 +103,7 @@ export function slashed(path: string): string {
   return path.replaceAll(sep, "/");
 }
 
-export function shellWord(text: string): string {
-  return /^[\w./@][\w./@-]*$/.test(text) ? text : `'${text.replace(/^-/, "./-").replaceAll("'", "'\\''")}'`;
+/** A relative path that a shell won't take for an option or an assignment. */
+export function shellPath(path: string): string {
+  return shellWord(path.replace(/^(?=-|\w+=)/, "./"));
 }

@@ -10,14 +10,14 @@ import { checkPins } from "../pins.ts";
 import { logFolder } from "./check-log.ts";
 import { measureCriteria } from "./criteria.ts";
 import { checkOutFrom } from "./history.ts";
-import type { History, Measured } from "./site.ts";
+import type { MeasureContext, Measured } from "./site.ts";
 
 /** Enough to name the trouble, and few enough to fit a ledger line. */
 const MOST_PATHS_RECORDED = 200;
 
 export type Measurement = CommandOf<"assess"> & { results: Reading[]; seen: number };
 
-export interface Measuring extends Watch, Pick<History, "agents"> {
+export interface Measuring extends Watch, Pick<MeasureContext, "agents"> {
   mark?: string | undefined;
 }
 

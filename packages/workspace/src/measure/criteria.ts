@@ -3,10 +3,10 @@ import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { runCommand, sampled } from "./command.ts";
 import type { Judged } from "./judge.ts";
 import { outputMeter } from "./meters.ts";
-import type { History, Measured, Site } from "./site.ts";
+import type { MeasureContext, Measured, Site } from "./site.ts";
 
 /** Measures criteria one after another. Every kind of workspace, the dry run and the audit measure through this. */
-export async function measureCriteria(criteria: Criterion[], site: Site, history?: History): Promise<Measured> {
+export async function measureCriteria(criteria: Criterion[], site: Site, history?: MeasureContext): Promise<Measured> {
   const readings: Reading[] = [];
   for (const criterion of criteria.filter(hasCommand)) {
     if (site.signal.aborted) return { readings };
@@ -28,7 +28,7 @@ export function hasCommand({ review, judge }: Criterion): boolean {
   return review === undefined && judge === undefined;
 }
 
-async function readCommand(criterion: Criterion, site: Site, history: History | undefined): Promise<Reading> {
+async function readCommand(criterion: Criterion, site: Site, history: MeasureContext | undefined): Promise<Reading> {
   const { junit } = criterion;
   if (junit !== undefined) return (await import("./junit.ts")).readTests({ ...criterion, junit }, site, history);
   return sampled(criterion, site.signal, () => runCommand(criterion, outputMeter(criterion), site));

@@ -8,7 +8,7 @@ import type { Watch } from "@mission-ledger/engine/workspace";
 import { askGit, gitTop, nulSeparated } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Home } from "../home.ts";
-import type { History } from "./site.ts";
+import type { MeasureContext } from "./site.ts";
 
 /** Enough for the tip, the baseline and the candidates in between. */
 const MOST_KEPT = 32;
@@ -57,13 +57,13 @@ function fileName(key: string): string {
 }
 
 /** How to reach a repository. */
-export interface Repository {
+export interface GitAccess {
   cwd: string;
   env?: NodeJS.ProcessEnv;
 }
 
 /** Names a commit's or a tree's files, so that a commit of the ledger changes nothing. Undefined if git lacks it. */
-export async function codeOf({ cwd, env }: Repository, tree: string): Promise<string | undefined> {
+export async function codeOf({ cwd, env }: GitAccess, tree: string): Promise<string | undefined> {
   const listing = await askGit(cwd, ["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", tree], { env });
   if (listing === undefined) return undefined;
   const rows = nulSeparated(listing).filter((row) => !THE_MISSIONS_OWN.test(row));
@@ -97,7 +97,7 @@ export function checkOutFrom(
   { root }: Home,
   { setup, carry }: ApprovedMission,
   { signal, tell }: Watch,
-): History["checkOut"] {
+): MeasureContext["checkOut"] {
   return async (commit, use) => {
     if (gitTop(root) === undefined) return;
     const { lendCheckout } = await import("../checkouts/cache.ts");

@@ -2,8 +2,8 @@ import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { askGit, git, gitTop } from "@mission-ledger/system/git";
-import { codeOf, type Repository, startsOf } from "./history.ts";
-import type { History, Site } from "./site.ts";
+import { codeOf, type GitAccess, startsOf } from "./history.ts";
+import type { MeasureContext, Site } from "./site.ts";
 
 /** What agent hosts load from the folder that they start in, as instructions, hooks, tools or settings. */
 const HOSTS_FILES = [
@@ -19,7 +19,7 @@ const HOSTS_FILES = [
   ],
   ...[".agents", ".claude", ".codex", ".pi", ".omp", ".gemini", ".qwen", ".opencode", ".cursor", ".windsurf"],
   ...[".mcp.json", "opencode.json", "opencode.jsonc", ".cursorrules", ".windsurfrules", ".clinerules", ".goosehints"],
-  ...["CONTEXT.md", "copilot-instructions.md", ".aider.conf.yml", ".env"],
+  ...["copilot-instructions.md", ".aider.conf.yml", ".env"],
 ];
 /** A statement may be about one of those. It is then shown under a name that no host loads. */
 export const QUOTED = ".quoted";
@@ -28,7 +28,7 @@ const NEVER_SHOWN = [".mission", ".git"];
 const INSTALLED = "node_modules/\n.venv/\nvenv/\n__pycache__/\n.mission/\n";
 
 /** The files that are judged, as git holds them. */
-export interface Snapshot extends Repository {
+export interface Snapshot extends GitAccess {
   tree: string;
   code: string;
   /** The tree or commit at which the mission began, if git still has it. */
@@ -37,7 +37,7 @@ export interface Snapshot extends Repository {
   folder: string;
 }
 
-export async function takeSnapshot({ directory }: Site, { home, memory, commit }: History): Promise<Snapshot> {
+export async function takeSnapshot({ directory }: Site, { home, memory, commit }: MeasureContext): Promise<Snapshot> {
   const cwd = gitTop(directory) ?? directory;
   const folder = relative(cwd, directory);
   const { mission, firstBaseline } = await startsOf(home);

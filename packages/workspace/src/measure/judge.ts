@@ -1,7 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { pauseEnds } from "@mission-ledger/core/agents";
 import { agentsOf, stoppedProblem } from "@mission-ledger/core/approval";
+import { totalUsage } from "@mission-ledger/core/budget";
 import { DEFAULT_OUTAGE } from "@mission-ledger/core/defaults";
 import { isConfirming } from "@mission-ledger/core/fresh";
 import { oneLine, plain } from "@mission-ledger/core/plain";
@@ -10,7 +12,7 @@ import { judgmentOf } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { after, durationMs } from "@mission-ledger/core/time";
+import { after, durationMs, later } from "@mission-ledger/core/time";
 import { cut } from "@mission-ledger/core/words";
 import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
 import { pauseToward } from "@mission-ledger/system/pause";
@@ -18,9 +20,8 @@ import { maskSecrets } from "@mission-ledger/system/secrets";
 import { logPath } from "./check-log.ts";
 import { codeOf, Memory } from "./history.ts";
 import { changeSince, copyForJudge, namedIn, QUOTED, type Snapshot, takeSnapshot } from "./judge-copy.ts";
-import type { History, Measured, Site } from "./site.ts";
+import type { MeasureContext, Measured, Site } from "./site.ts";
 
-const PAUSE_MS = { first: 5000, longest: 30 * 60_000 };
 const SHOWN = { files: 6000, oneFile: 12_000, patch: 48_000 };
 const LONGEST_REASON = 4000;
 const UNRECORDED = "unrecorded";
@@ -43,7 +44,7 @@ type Remembered = Verdict & { sprint: string | undefined };
 export async function readVerdicts(
   criteria: Judged[],
   site: Site,
-  history: History | undefined,
+  history: MeasureContext | undefined,
   { othersPass }: { othersPass: boolean },
 ): Promise<Measured> {
   if (!history) return { readings: criteria.map(({ id }) => ({ ...readingOf(id, NOT_YET), standing: true })) };
@@ -75,11 +76,11 @@ class Judge {
   /** Kept in a file, so that what a stopped or killed measurement spent is recorded with the next. */
   readonly #unrecorded: Memory<Usage>;
   readonly #site: Site;
-  readonly #history: History;
+  readonly #history: MeasureContext;
   readonly #agents: AgentRunner;
   #snapshot: Promise<Snapshot> | undefined;
 
-  constructor(site: Site, history: History, agents: AgentRunner) {
+  constructor(site: Site, history: MeasureContext, agents: AgentRunner) {
     this.#site = site;
     this.#history = history;
     this.#agents = agents;
@@ -143,9 +144,8 @@ class Judge {
         hasWorked.set(spec, true);
         return verdictOf(run);
       }
-      const pause = failures === 1 ? 0 : Math.min(PAUSE_MS.first * 2 ** (failures - 2), PAUSE_MS.longest);
-      const [soonest, told] = [after(home.now(), pause), run.retryAt];
-      const until = told !== undefined && Date.parse(told) > Date.parse(soonest) ? told : soonest;
+      const told = run.retryAt;
+      const until = later(pauseEnds(home.now(), failures) ?? home.now(), told ?? null);
       const why = oneLine(run.findings?.find(({ detail }) => detail)?.detail ?? run.note ?? "it gave no answer");
       const isHopeless = told === undefined && failures >= policy.maxAborted && !hasWorked.get(spec);
       const isTooLate = budget.deadline !== undefined && Date.parse(until) > Date.parse(budget.deadline);
@@ -192,10 +192,8 @@ class Judge {
         usd: undefined,
         signal,
       });
-      for (const unit of ["usd", "tokens"] as const) {
-        const [spent, before] = [run[unit], this.#unrecorded.get(UNRECORDED)];
-        if (spent !== undefined) this.#unrecorded.set(UNRECORDED, { ...before, [unit]: (before?.[unit] ?? 0) + spent });
-      }
+      if ((run.usd ?? run.tokens) !== undefined)
+        this.#unrecorded.set(UNRECORDED, totalUsage([this.#unrecorded.get(UNRECORDED), run]));
       return run;
     } finally {
       rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });

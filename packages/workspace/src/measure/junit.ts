@@ -13,7 +13,7 @@ import { runCommand, sampled } from "./command.ts";
 import { codeOf, Memory, startsOf } from "./history.ts";
 import { looksLikeJunit, readJunit, type TestCase, testName } from "./junit-xml.ts";
 import { crashOf, failure, type Sample } from "./meters.ts";
-import type { History, Site } from "./site.ts";
+import type { MeasureContext, Site } from "./site.ts";
 
 const MAX_REPORT_MIB = 64;
 /** A reading goes into the ledger. The log has more. */
@@ -30,7 +30,11 @@ type TestRun = { tests: TestCase[] } | { failure: Sample };
 const NO_TESTS: TestList = { passed: [], failed: [] };
 
 /** The number of tests that fail, and of those that passed at the baseline and no longer run. */
-export async function readTests(criterion: JunitCriterion, site: Site, history: History | undefined): Promise<Reading> {
+export async function readTests(
+  criterion: JunitCriterion,
+  site: Site,
+  history: MeasureContext | undefined,
+): Promise<Reading> {
   const lists = history && new TestLists(criterion, site, history);
   const [baseline, tip] = [await lists?.atBaseline(), await lists?.atTip()];
   let last = NO_TESTS;
@@ -180,11 +184,11 @@ function removeReport(file: string, { logs, tell }: Site): void {
 class TestLists {
   readonly #criterion: JunitCriterion;
   readonly #site: Site;
-  readonly #history: History;
+  readonly #history: MeasureContext;
   readonly #ofCode: Memory<TestList>;
   readonly #ofBaseline: Memory<TestList>;
 
-  constructor(criterion: JunitCriterion, site: Site, history: History) {
+  constructor(criterion: JunitCriterion, site: Site, history: MeasureContext) {
     this.#criterion = criterion;
     this.#site = site;
     this.#history = history;

@@ -22,7 +22,7 @@ export interface Site extends Watch {
 }
 
 /** What a `junit` or `judge` criterion compares the files with. */
-export interface History {
+export interface MeasureContext {
   home: Home;
   /** Keeps the lists of tests and the verdicts. */
   memory: LocalFolder;
