@@ -276,3 +276,23 @@ describe("parallel sprints", () => {
     expect(p.git("status", "--porcelain")).toBe("");
   });
 });
+
+it("starts no night on a branch that the ledger followed the person to, and the mission file didn't", () => {
+  const p = night();
+  p.sh("git switch -qc side; git rm -q mission.yaml; git commit -qm Elsewhere");
+  const look = () => p.sh("git rev-parse main side; git status --porcelain").stdout;
+  const before = look();
+  expect(before).toContain("?? .mission/");
+  expect([p.run(), p.count("starts"), look()]).toEqual(["no-mission", 0, before]);
+  p.sh("git switch -q main");
+  expect(p.run()).toBe("DONE");
+});
+
+it("says that its branch was renamed, and the next run lands the same work there", async () => {
+  const p = night({ agent: PAUSED });
+  const run = await started(p);
+  p.sh("git branch -m trunk");
+  p.resume("agent");
+  expect(ending(await run.ended)).toBe("checkout-busy");
+  expect([p.run(), p.count("starts"), p.git("ls-tree", "--name-only", "trunk", "done")]).toEqual(["DONE", 1, "done"]);
+});

@@ -14,7 +14,7 @@ import { readSettings } from "./git-folder.ts";
 import { remove } from "./inventory.ts";
 import { Journal } from "./journal.ts";
 import { missionBranch } from "./observe.ts";
-import { cacheFolder, deleteRefs, Repository } from "./repository.ts";
+import { branchName, cacheFolder, deleteRefs, Repository } from "./repository.ts";
 
 // How private checkouts come and go.
 
@@ -135,6 +135,10 @@ export async function lendCheckout<Value>(
 export async function requireCommit(repository: Repository, name: string): Promise<string> {
   const commit = await repository.commitAt(name);
   if (commit !== undefined) return commit;
+  if (name.startsWith("refs/heads/") && name !== (await repository.currentBranch())) {
+    const message = `The branch ${branchName(name)} was renamed or deleted. The next run goes on, on the one that is checked out.`;
+    throw new RefusalError(problem("checkout-busy", message, "mission run"));
+  }
   const message = `Only commits are measured, and ${name.replace("refs/heads/", "the branch ")} has none.`;
   throw new RefusalError(problem("dirty-tree", message, "git status"));
 }

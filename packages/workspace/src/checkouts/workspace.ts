@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { leftRun } from "@mission-ledger/agents/result-file";
 import type { ApprovedState, MissionFileFinding } from "@mission-ledger/core/approval";
 import { freshReport } from "@mission-ledger/core/fresh";
-import { RefusalError } from "@mission-ledger/core/problem";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { MissionState, OpenSprint } from "@mission-ledger/core/state";
 import { counted, listed } from "@mission-ledger/core/words";
 import type { AgentRun } from "@mission-ledger/engine/agent";
@@ -128,6 +128,7 @@ class PrivateCheckouts implements Workspace {
     const { branch, sprints } = this.#run;
     // Tick is about to block on it.
     if (state.sprints.some(({ waiting }) => waiting)) return { isOutdated: false };
+    await this.#requireMissionFile(state);
     const obstacle = await this.#lastingObstacle();
     const isElsewhere = (await this.#repository.currentBranch()) !== branch;
     if (obstacle && (isElsewhere || !branch.startsWith("refs/"))) throw new RefusalError(busyProblem(obstacle));
@@ -238,9 +239,21 @@ class PrivateCheckouts implements Workspace {
     }
   }
 
-  async #committedDigest(): Promise<string | undefined> {
+  /** A ledger that is not yet committed goes along with `git switch`, and the work would land wherever it was taken. */
+  async #requireMissionFile({ approval }: ApprovedState): Promise<void> {
+    const isMissing = approval.file !== undefined && "missing" in (await this.#home.missionFile());
+    if (!isMissing || (await this.#committedText()) !== undefined) return;
+    const message = `${approval.file} was approved, and ${branchName(this.#run.branch)} doesn't have it. Switch to the mission's branch, or put it back.`;
+    throw new RefusalError(problem("no-mission", message));
+  }
+
+  #committedText(): Promise<string | undefined> {
     const { top, prefix } = this.#repository;
-    const text = await askGit(top, ["cat-file", "blob", `${this.#run.branch}:${prefix}${MISSION_FILE}`]);
+    return askGit(top, ["cat-file", "blob", `${this.#run.branch}:${prefix}${MISSION_FILE}`]);
+  }
+
+  async #committedDigest(): Promise<string | undefined> {
+    const text = await this.#committedText();
     if (text === undefined) return undefined;
     const parsed = (await import("../mission-file/parse.ts")).parseMissionFile(text);
     return "digest" in parsed ? parsed.digest : undefined;
