@@ -6,12 +6,12 @@ import type { Call } from "./call.ts";
 import { homeOf } from "./home.ts";
 import type { Answer } from "./spec.ts";
 
-export function appended(events: LedgerEvent[], criteria?: Criterion[]): Answer {
+export function appended(events: LedgerEvent[], criteria?: Criterion[], owed?: string[]): Answer {
   return {
     json: { events },
     text:
       events.length > 0
-        ? events.map((event) => eventText(event, criteria)).join("\n")
+        ? events.map((event) => eventText(event, criteria, owed)).join("\n")
         : "That is already so. Nothing was appended.",
   };
 }

@@ -16,8 +16,9 @@ export function isAccepted(state: MissionState, criterionId: string): boolean {
   return review?.state === "accepted" && review.sprints === state.sprintsClosed;
 }
 
-export function reviewsOwed(state: MissionState): string[] {
+/** Of the whole mission, or `among` some of its criteria. */
+export function reviewsOwed(state: MissionState, among?: string[]): string[] {
   return state.reviews
     .map(({ criterion }) => criterion)
-    .filter((id) => reviewPasses(state, id) && !isAccepted(state, id));
+    .filter((id) => (among?.includes(id) ?? true) && reviewPasses(state, id) && !isAccepted(state, id));
 }

@@ -387,3 +387,10 @@ it("a mission file of a later version means upgrade, approved before or not", ()
   p.commit();
   expect([p.json("approve").problems[0].code, p.count("starts")]).toEqual(["upgrade", 0]);
 });
+
+it("evaluates a mission whose review is owed as waiting for that, and not as met", () => {
+  const p = night({ criteria: [has("done"), { id: "liked", review: "Is it good?" }] });
+  expect(p.run()).toBe("needs-review");
+  p.mission("assess");
+  expect(p.mission("evaluate").stdout).toContain("finds the mission waiting only for a review of liked.");
+});

@@ -1,3 +1,5 @@
+import { reviewsOwed } from "@mission-ledger/core/review";
+import { goalInFlight } from "@mission-ledger/core/state";
 import type { Home } from "@mission-ledger/workspace/home";
 import { missionRoot } from "@mission-ledger/workspace/root";
 import { appended, executed } from "../appended.ts";
@@ -9,8 +11,12 @@ import type { Answer } from "../spec.ts";
 
 // The commands that are one gate each.
 
-export function evaluate(call: Call): Promise<Answer> {
-  return executed(call, { type: "evaluate" });
+export async function evaluate(call: Call): Promise<Answer> {
+  const home = homeOf(call);
+  const events = await home.execute({ type: "evaluate" });
+  const state = await home.ledger.state();
+  const gaps = goalInFlight(state)?.gaps.map(({ id }) => id);
+  return appended(events, [], reviewsOwed(state, gaps));
 }
 
 export async function deriveGoal(call: Call): Promise<Answer> {

@@ -155,7 +155,7 @@ export function textAt(history: History, event: LedgerEvent): string {
 
 function recordOwed({ state, goals, owed }: History, { id, data }: EventOf<"eval.made" | "goal.met">): void {
   const gaps = goals.get(data.goal ?? "")?.derived.data.gaps;
-  const reviews = reviewsOwed(state).filter((one) => gaps?.includes(one) ?? true);
+  const reviews = reviewsOwed(state, gaps);
   if (reviews.length > 0) owed.set(id, reviews);
 }
 
