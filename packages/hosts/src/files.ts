@@ -6,7 +6,6 @@ import type { SessionState } from "@mission-ledger/session/state";
 import { errorCode, stampOf } from "@mission-ledger/system/files";
 import { checkoutOf } from "@mission-ledger/system/git";
 import { changedBetween, fingerprint, isLog } from "@mission-ledger/workspace/fingerprint";
-import picomatch from "picomatch";
 import { goalFileBeside, localZone, type Session } from "./session.ts";
 
 /** Outside git the root may be a whole home folder, which a hook has no time to walk. */
@@ -87,16 +86,6 @@ export async function changedFiles(
 export async function fromRoot(root: string, paths: string[]): Promise<string[]> {
   const top = (await checkoutOf(root)) ?? root;
   return paths.map((path) => relative(root, join(top, path)).replaceAll(sep, "/"));
-}
-
-/** A folder's name stands for all that is in it, and an empty scope for everything. */
-export function inScope(scope: string[]): (path: string) => boolean {
-  const globs = scope.map((glob) => glob.replace(/^\.\/|\/+$/g, "").replace(/^\.?$/, "**"));
-  const matches = picomatch(
-    globs.flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true },
-  );
-  return (path) => scope.length === 0 || matches(path);
 }
 
 function parsed(text: string | undefined): Seen | undefined {

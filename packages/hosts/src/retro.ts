@@ -13,11 +13,11 @@ import {
 import type { SessionState } from "@mission-ledger/session/state";
 import { readText } from "@mission-ledger/system/files";
 import { readCalls, retroDue } from "./calls.ts";
-import { changedFiles, goalFilePath, inScope, writeGoalFile } from "./files.ts";
+import { changedFiles, goalFilePath, writeGoalFile } from "./files.ts";
 import { sprintGoal } from "./mission.ts";
 import { record } from "./record.ts";
-import type { Session } from "./session.ts";
-import { localZone } from "./session.ts";
+import { inScope } from "./scope.ts";
+import { localZone, type Session } from "./session.ts";
 import { LARGEST_FILE_BYTES } from "./settings.ts";
 
 export interface Retro {

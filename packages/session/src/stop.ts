@@ -1,4 +1,5 @@
 import type { Writer } from "@mission-ledger/core/event";
+import { updated } from "@mission-ledger/core/updated";
 import { applySessionEvent } from "./apply.ts";
 import type { DataOf, OwnEvent } from "./events.ts";
 import { event, type FailingCheck, failureText, type Judgement, note } from "./gates.ts";
@@ -58,8 +59,9 @@ export function endTurn(state: SessionState, write: Writer, facts: StopFacts | u
   const waiting = goal && facts && waitOf(goal, facts, now);
   const { events, continues } =
     goal && facts && !waiting ? judgeStop(goal, write, facts, now) : { events: [], continues: false };
-  const after = structuredClone(state);
-  for (const decided of events) applySessionEvent(after, decided);
+  const after = updated(state, (draft) => {
+    for (const decided of events) applySessionEvent(draft, decided);
+  });
   const notices = [...toTell(after), ...(waiting ? [waitingText(waiting)] : [])];
   const tellsEnd = hasEnded(after) && (goal !== undefined || after.untold.some(({ kind }) => ENDINGS.includes(kind)));
   if (continues && facts) {

@@ -41,7 +41,7 @@ export async function runHook(
   const session = await readable(openSession(sessionRoot(input.id, [project || here, here, cwd]), input.id, now));
   const found = goalFileBeside(session.key, input);
   const mayAdopt = found !== undefined && existsSync(found) && (await session.ledger.state()).goal === null;
-  const warnings = mayAdopt ? await (await import("./turn.ts")).adoptGoalFile(session, input, found) : [];
+  const warnings = mayAdopt ? await (await import("./prompt.ts")).adoptGoalFile(session, input, found) : [];
   const answer = await answerTo(session, input);
   if (input.event !== "PostToolUse") answer.notices = [...warnings, ...(answer.notices ?? [])];
   if (host !== "pi" && host !== "omp") return outputOf(input, answer);
@@ -69,7 +69,7 @@ async function answerTo(session: Session, input: HookInput): Promise<HookAnswer>
     case "StopFailure":
       return turn.onFailure(session, input);
     case "UserPromptSubmit":
-      return turn.onPrompt(session, input, typed);
+      return (await import("./prompt.ts")).onPrompt(session, input, typed);
     case "Wake":
       return turn.onWake(session);
     case "Interrupt":

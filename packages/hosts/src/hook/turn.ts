@@ -1,9 +1,8 @@
-import { RefusalError } from "@mission-ledger/core/problem";
 import type { DataOf } from "@mission-ledger/session/events";
-import { accept, continueGoal, event, note, pauseGoal } from "@mission-ledger/session/gates";
-import { continuationLine, continuationText, readGoalFile, restatedText } from "@mission-ledger/session/goal-text";
-import { gradeText, progressText } from "@mission-ledger/session/goal-view";
-import { clipped, DRIFT, howToGoOn } from "@mission-ledger/session/notices";
+import { accept, event, note, pauseGoal } from "@mission-ledger/session/gates";
+import { continuationLine, continuationText } from "@mission-ledger/session/goal-text";
+import { gradeText } from "@mission-ledger/session/goal-view";
+import { clipped, DRIFT } from "@mission-ledger/session/notices";
 import type { SessionState, StandingGoal, Waiting } from "@mission-ledger/session/state";
 import {
   type Evidence,
@@ -13,24 +12,19 @@ import {
   type StopFacts,
   type TurnEnding,
 } from "@mission-ledger/session/stop";
-import { commandIn, type TypedCommand } from "@mission-ledger/session/typed-command";
-import { readText } from "@mission-ledger/system/files";
+import { commandIn } from "@mission-ledger/session/typed-command";
 import { maskSecrets } from "@mission-ledger/system/secrets";
-import { archiveEnded } from "../archive.ts";
 import { callsOffset } from "../calls.ts";
 import { askJudge, firstFailing } from "../checks.ts";
 import { beginWatchingFiles, treeOf, writeGoalFile } from "../files.ts";
-import { clear, gradeIfEnded, resume, set } from "../goal.ts";
-import { keepMessage } from "../intent/goal-contract.ts";
+import { keepMessage } from "../last-message.ts";
 import { record } from "../record.ts";
 import { markOpen, type Session } from "../session.ts";
-import { hasJudge, LARGEST_FILE_BYTES, userSettings } from "../settings.ts";
+import { hasJudge, userSettings } from "../settings.ts";
 import { type HookAnswer, type HookInput, isAttached } from "./input.ts";
-import { beganBefore, continuesOnContext, isBrief, queuedSince, wasInterruptedSince } from "./transcript.ts";
+import { beganBefore, continuesOnContext, isBrief, queuedSince } from "./transcript.ts";
 
-const INTERRUPTED = { reason: "You interrupted the agent.", cause: "interrupt" } as const;
-const ADD_OPTIONS =
-  "The hook set only the text. If the goal needs checks, a budget or a scope, set it again with them before you start.";
+export const INTERRUPTED = { reason: "You interrupted the agent.", cause: "interrupt" } as const;
 const LONGEST_ERROR = 200;
 /** These end the conversation, so it is no use holding them back for the goal. */
 const LEAVES = /^\s*\/(?:clear|exit|quit)\b/;
@@ -42,83 +36,23 @@ export async function onStop(session: Session, input: HookInput): Promise<HookAn
     const goal = goalAtStake(state);
     return goal && observe(session, goal, input);
   });
-  const state = await gradeIfEnded(session, await session.ledger.state(), input.lastMessage);
-  if (!continues || !state.goal) return { notices: withGrade(notices, tellsEnd, state) };
+  const state = await session.ledger.state();
+  if (!continues || !state.goal) {
+    const graded = await (await import("../goal.ts")).gradeIfEnded(session, state, input.lastMessage);
+    return { notices: withGrade(notices, tellsEnd, graded) };
+  }
   const continuation = isBrief(input, state.goal)
     ? continuationLine(state.goal)
     : continuationText(state.goal, hasJudge());
   return { continuation, isCalm: continuesOnContext(input), notices };
 }
 
-function withGrade(notices: string[], tellsEnd: boolean, state: SessionState): string[] {
+export function withGrade(notices: string[], tellsEnd: boolean, state: SessionState): string[] {
   const grade = tellsEnd ? gradeText(state) : undefined;
   return grade ? [...notices, grade] : notices;
 }
 
-/** A turn that was cut off never reached the stop hook, so it is ended when the next one begins. */
-export async function onPrompt(
-  session: Session,
-  input: HookInput,
-  typed: TypedCommand | undefined,
-): Promise<HookAnswer> {
-  const { goal } = await session.ledger.state();
-  const decides = typed && ["set", "pause", "resume", "clear", "plan"].includes(typed.name);
-  if (!decides && goal?.state === "active" && wasInterruptedSince(input, goal.updatedAt))
-    await pause(session, INTERRUPTED);
-  if (!typed && goal?.pausedBy === "error") await record(session, continueGoal);
-  let context: string | undefined;
-  try {
-    context = typed && (await carryOut(session, typed));
-  } catch (error) {
-    if (error instanceof RefusalError) return { refusal: error.message };
-    throw error;
-  }
-  if ((await session.ledger.state()).id === null) return { context };
-  await attach(session, input);
-  const { notices, tellsEnd } = await settle(session);
-  return { context, notices: withGrade(notices, tellsEnd, await session.ledger.state()) };
-}
-
-/**
- * Does what the person typed, since the agent may be denied the command, and says so to the agent. A typed goal brings
- * no checks: a prompt can also come from a wake-up that the agent scheduled, and a check is a command.
- */
-async function carryOut(session: Session, typed: TypedCommand): Promise<string | undefined> {
-  const done = (what: string): string =>
-    `The hook has carried out the user's /mission ${typed.name}, so don't repeat it. ${what}`;
-  const onward = ({ goal }: SessionState): string => {
-    if (!goal) return done("There is no goal. Say so, and stop.");
-    if (goal.state === "active") return done(restatedText(goal, hasJudge()));
-    return done(
-      `The goal is ${progressText(goal)}. Say so, and stop.${goal.state === "achieved" ? "" : ` Tell the user: ${howToGoOn(undefined)}`}`,
-    );
-  };
-  const before = await session.ledger.state();
-  switch (typed.name) {
-    case "set":
-      return `${onward(await set(session, { text: typed.text, typed: true }))}\n\n${ADD_OPTIONS}`;
-    case "resume":
-      return onward(before.goal || typed.from ? await resume(session, typed.from) : before);
-    case "continue":
-      return onward(before.goal ? await record(session, continueGoal) : before);
-    case "pause":
-      await pause(session, { reason: "" });
-      return done("Don't work on the goal. Say so in a few words, and stop.");
-    case "plan":
-      // Or the agent would be sent back to the work that the mission is to do.
-      await pause(session, { reason: "It is being made a mission." });
-      return undefined;
-    case "clear":
-      await clear(session);
-      return done("There is no goal now. Say so in a few words, and stop.");
-    default:
-      return typed.name === "status" && before.goal?.waiting?.for === "answer"
-        ? `Your question is still open. End this turn with it again: QUESTION: ${before.goal.waiting.detail}`
-        : undefined;
-  }
-}
-
-function pause(session: Session, why: DataOf<"goal.paused">): Promise<SessionState> {
+export function pause(session: Session, why: DataOf<"goal.paused">): Promise<SessionState> {
   return record(session, (state, write) => (state.goal ? pauseGoal(state, write, why) : accept()));
 }
 
@@ -159,12 +93,12 @@ export async function onEnd(session: Session, { reason }: HookInput): Promise<Ho
   await record(session, (state, write) =>
     state.hasLeft ? accept() : accept(event(write, "session.left", { reason })),
   );
-  await archiveEnded(session);
+  await (await import("../archive.ts")).archiveEnded(session);
   return {};
 }
 
 /** The agent is held only once the ledger has the turn, so a ledger that can't be written can't loop. */
-async function settle(
+export async function settle(
   session: Session,
   factsOf?: (state: SessionState) => Promise<StopFacts | undefined>,
 ): Promise<TurnEnding> {
@@ -224,20 +158,4 @@ export async function attach(session: Session, input: HookInput): Promise<void> 
   markOpen(session);
   if (did.open) await beginWatchingFiles(session);
   if (did.attach) writeGoalFile(session, state);
-}
-
-/** Returns why the file was left alone, if it was. */
-export async function adoptGoalFile(session: Session, input: HookInput, path: string): Promise<string[]> {
-  const read = readText(path, LARGEST_FILE_BYTES) ?? { text: "" };
-  if ("error" in read) return [`${path} ${read.error}.`];
-  const terms = readGoalFile(read.text);
-  if (!terms) return [];
-  try {
-    await set(session, terms);
-  } catch (error) {
-    if (error instanceof RefusalError) return [`The goal in ${path} was not adopted. ${error.message}`];
-    throw error;
-  }
-  await attach(session, input);
-  return [];
 }

@@ -1,15 +1,14 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { present } from "@mission-ledger/core/gates/gate";
 import { cut } from "@mission-ledger/core/words";
 import { newIntent, type SessionContract } from "@mission-ledger/session/intent/contracts";
 import { type GoalWork, goalEnding, lastChange, slugOf } from "@mission-ledger/session/intent/goal";
 import { scoreContract } from "@mission-ledger/session/intent/score";
 import type { SessionState, StandingGoal } from "@mission-ledger/session/state";
-import { maskSecrets } from "@mission-ledger/system/secrets";
 import { callTimes } from "../calls.ts";
-import { changedFiles, fromRoot, inScope, WHOLE_GOAL } from "../files.ts";
+import { changedFiles, fromRoot, WHOLE_GOAL } from "../files.ts";
+import { asJournal, forgetMessage, keptMessage } from "../last-message.ts";
 import { record } from "../record.ts";
+import { inScope } from "../scope.ts";
 import type { Session } from "../session.ts";
 import { commitsSince, headIn } from "./commits.ts";
 
@@ -71,27 +70,4 @@ async function workOn(
   const changed = watched && [...new Set([...own, ...watched])];
   const hasCalledTools = callTimes(session, since).length > 0;
   return { commits, changed, inScope: changed?.filter(inScope(scope)) ?? [], hasCalledTools };
-}
-
-// A goal can end where the host gives no message, so the latest is kept. It is beside the ledger, which would
-// otherwise grow by a message each turn.
-
-const MESSAGE_LENGTH = 8000;
-
-/** As much of an agent's message as is stored. Undefined if it is blank. */
-function asJournal(message: string | undefined): string | undefined {
-  return message?.trim() ? cut(maskSecrets(message), MESSAGE_LENGTH) : undefined;
-}
-
-export function keepMessage({ folder, key }: Session, message: string): void {
-  const journal = asJournal(message);
-  if (journal !== undefined) folder.replace(`${key}.message`, journal);
-}
-
-function keptMessage({ folder, key }: Session): string | undefined {
-  return folder.read(`${key}.message`);
-}
-
-function forgetMessage({ folder, key }: Session): void {
-  rmSync(join(folder.path, `${key}.message`), { force: true });
 }
