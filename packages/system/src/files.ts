@@ -108,6 +108,14 @@ export function isExecutable(mode: number): boolean {
   return (mode & 0o100) !== 0;
 }
 
+/** On a file system without modes, either every file may run, even `plainFile`, or none can be made to. */
+export function hasModes(scratchFolder: string, plainFile: string): boolean {
+  const probe = join(scratchFolder, "executable");
+  if (!existsSync(probe)) writeFileSync(probe, "", { mode: 0o755 });
+  const mayRun = (path: string): boolean => isExecutable(ifExists(() => statSync(path))?.mode ?? 0);
+  return mayRun(probe) && !mayRun(plainFile);
+}
+
 export const NO_FILE = "none";
 
 /** Any write changes it, since a program can't set a file's ctime. */

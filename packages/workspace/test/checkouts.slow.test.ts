@@ -49,6 +49,16 @@ describe("a sprint", () => {
     expect([p.kinds(), p.git("ls-files", "old", "new"), p.read("old/code")]).toEqual([[[]], "new/code\nold", "kept"]);
   });
 
+  it("lands a new mode, though the person's git is told to see none", () => {
+    const p = night({
+      files: { script: "true\n" },
+      criteria: [{ id: "runs", check: "./script" }],
+      agent: "chmod +x script",
+    });
+    p.git("config", "core.fileMode", "false");
+    expect([p.run(), p.count("starts"), p.clonePasses("./script")]).toEqual(["DONE", 1, true]);
+  });
+
   it("that breaks a check is kept aside, and the next try starts from it and is told", () => {
     const p = night({
       files: { state: "good" },

@@ -31,7 +31,9 @@ describe("DONE, where git doesn't see a change,", () => {
     ],
     ["what a filter changes in a.nb", DROPS, "echo local >> a.nb", "grep local a.nb"],
     ["what a filter changes in b é.nb", DROPS, "printf 'x\\nlocal\\n' > 'b é.nb'", "grep local b*.nb"],
+    ["the mode of new/file", `chmod +x old/file; git add old; ${NO_MODES}`, "mv old new", "new/file"],
     ["the empty folder out/", "true", "mkdir -p out/deep", "test -d out/deep"],
+    ["the empty folder new/keep/", "mkdir old/keep", "mv old new", "test -d new/keep"],
     ["the removal of script", "true", "touch new", "test -f new && rm -f script && test -f ../out/check"],
   ])("names %s, after `%s; %s`", (what, before, agent, check) => {
     const repo = night(before, agent, check);

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { ifExists } from "@mission-ledger/system/files";
+import { hasModes, ifExists } from "@mission-ledger/system/files";
 import { askGit, nulSeparated, tryGit } from "@mission-ledger/system/git";
 import { remove } from "./inventory.ts";
 import { DETACHED, isInside, type Repository } from "./repository.ts";
@@ -119,8 +119,10 @@ export function writeGitFolder(top: string, repository: Repository, { config, ho
   for (const name of isFolder || ["."]) if (name !== "modules") remove(join(gitDir, name));
   for (const folder of ["objects/info", "refs/heads", "info"]) mkdirSync(join(gitDir, folder), { recursive: true });
   writeFileSync(join(gitDir, "objects/info/alternates"), `${join(repository.commonDir, "objects")}\n`);
-  writeFileSync(join(gitDir, "config"), config);
   writeFileSync(join(gitDir, HOME_NOTE), repository.root);
+  // The person's setting describes their own folder's file system.
+  const modes = configEntry(["core.fileMode", String(hasModes(gitDir, join(gitDir, HOME_NOTE)))]);
+  writeFileSync(join(gitDir, "config"), config + modes);
   for (const name of COPIED_FILES) {
     const from = join(repository.commonDir, name);
     if (existsSync(from)) cpSync(from, join(gitDir, name), { recursive: true, dereference: true });

@@ -60,8 +60,9 @@ export async function noteUnseen(folders: Folders): Promise<void> {
   const { top, safe } = folders;
   const now = Date.now();
   const { unseen, searchFrom = now } = readUncommitted(safe);
+  // Moving a folder changes no time of what is in it.
   const isWanted = (path: string): boolean =>
-    unseen.includes(path) || (changedAt(join(top, path)) ?? now) >= searchFrom;
+    unseen.includes(path) || stepsTo(path).some((step) => (changedAt(join(top, step)) ?? now) >= searchFrom);
   const found = await findUnseen(folders, isWanted);
   noteUncommitted(top, safe, { unseen: [...found.keys()].slice(0, MOST_NAMED), searchFrom: now });
 }

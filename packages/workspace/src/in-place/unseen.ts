@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ifExists, isExecutable } from "@mission-ledger/system/files";
+import { hasModes, ifExists } from "@mission-ledger/system/files";
 import { askGit, git, nulSeparated, tryGit } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { isMissionRecord, modeOf } from "../fingerprint.ts";
@@ -41,25 +41,16 @@ export async function findUnseen(folders: Folders, isWanted: (path: string) => b
 }
 
 /** Git keeps a file's old mode if it is told that the file system has no modes, or no links. */
-async function withOtherModes(folders: Folders, isWanted: (path: string) => boolean): Promise<string[]> {
-  const { top } = folders;
+async function withOtherModes({ root, top, safe }: Folders, isWanted: (path: string) => boolean): Promise<string[]> {
   const settings = await askGit(top, ["config", "--type=bool", "--get-regexp", "^core\\.(filemode|symlinks)$"]);
   if (!settings?.includes("false")) return [];
-  const isBitReal = hasModes(folders);
+  const isBitReal = hasModes(safe.path, join(root, MISSION_FILE));
   return nulSeparated(await git(top, ["ls-files", "-z", "--stage"])).flatMap((row) => {
     const [stored, path] = [row.slice(0, row.indexOf(" ")), row.slice(row.indexOf("\t") + 1)];
     const stats = isWanted(path) ? ifExists(() => lstatSync(join(top, path))) : undefined;
     if (!stats?.isFile()) return [];
     return !stored.startsWith("100") || (isBitReal && stored !== modeOf(stats)) ? path : [];
   });
-}
-
-/** Without modes, either every file may run, even the mission file, or none can be made to. */
-function hasModes({ root, safe }: Folders): boolean {
-  const probe = join(safe.path, "executable");
-  if (!existsSync(probe)) writeFileSync(probe, "", { mode: 0o755 });
-  const mayRun = (path: string): boolean => isExecutable(ifExists(() => statSync(path))?.mode ?? 0);
-  return mayRun(probe) && !mayRun(join(root, MISSION_FILE));
 }
 
 /** The files that don't come back as they are, line ends apart, when git checks out what their filter made of them. */
