@@ -31,32 +31,12 @@ export function readMission(input: unknown): ReadMission | { faults: Fault[] } {
   }
   const parsed = parseOrExplain(writtenMission, input);
   if ("faults" in parsed) return parsed;
-  const tooNew = version === 2 ? [] : version2Keys(parsed.value);
-  if (tooNew.length > 0) {
-    return { faults: tooNew.map((path) => ({ path, message: "needs `version: 2` at the top of the mission" })) };
-  }
   const faults = [...parsed.value.criteria.flatMap(criterionFaults), ...rollbackFaults(parsed.value)];
   if (faults.length > 0) return { faults };
   // Through JSON, so that a key set to undefined can't hide a default.
   const canonical = stringify(parsed.value);
   const written: AnyWrittenMission = JSON.parse(canonical);
   return { written, mission: withDefaults(written), digest: bytesToHex(sha256(canonical)) };
-}
-
-/** Where a mission uses what only version 2 has. */
-function version2Keys(written: AnyWrittenMission): Fault["path"][] {
-  const { agent, criteria, policy = {} } = written;
-  const used = <Holder>(holder: Holder, ...keys: (keyof Holder)[]): PropertyKey[] =>
-    keys.filter((key) => holder[key] !== undefined);
-  return [
-    ...used(written, "setup", "carry", "commitMessage", "judge").map((key) => [key]),
-    ...(Array.isArray(agent) ? [["agent", 0]] : []),
-    ...(typeof agent === "object" && "acp" in agent ? [["agent", "acp"]] : []),
-    ...used(policy, "parallel", "patience", "outage").map((key) => ["policy", key]),
-    ...criteria.flatMap((criterion, index) =>
-      used(criterion, "extract", "json", "invalid", "junit", "judge").map((key) => ["criteria", index, key]),
-    ),
-  ];
 }
 
 function criterionFaults(criterion: Criterion, index: number, all: Criterion[]): Fault[] {
@@ -113,20 +93,19 @@ function rollbackFaults({ rollback, commit }: AnyWrittenMission): Fault[] {
 
 function withDefaults({
   $schema: _forEditors,
-  version,
+  version: _changesNothing,
   agent,
   judge,
   budget,
   ...written
 }: AnyWrittenMission): ApprovedMission {
-  const isNew = version === 2;
   return {
     constraints: [],
     context: [],
     mode: "autonomous",
     commit: true,
-    rollback: isNew && written.commit !== false,
-    ...(isNew && { version }),
+    rollback: written.commit !== false,
+    version: MISSION_VERSION,
     ...written,
     criteria: written.criteria.map(criterionWithDefaults),
     protect: (written.protect ?? []).map((entry) => ({
@@ -140,7 +119,7 @@ function withDefaults({
       ...budget,
       ...(budget?.deadline && { deadline: readInstant(budget.deadline) }),
     },
-    policy: { ...(isNew ? version2Policy(written.policy) : DEFAULT_POLICY), ...written.policy },
+    policy: { ...version2Policy(written.policy), ...written.policy },
   };
 }
 
