@@ -1,19 +1,12 @@
-import { readdirSync } from "node:fs";
-import { fold } from "@mission-ledger/core/fold";
-import { tick } from "@mission-ledger/tick/tick";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { breaks, folderFor, golden, goldenText, stepsOf, words } from "./golden/folder.ts";
-import { honestLedger } from "./simulator/honest.ts";
-import { firstReleaseCli, firstReleaseLibrary } from "./support/first-release.ts";
+import { breaks, folderFor, golden, goldenProjects, goldenText, lasting, words } from "./golden/folder.ts";
 import { extended, LEDGER, lineAfter, textOf } from "./support/ledger-lines.ts";
 import { CLI } from "./support/project.ts";
+import { EARLIER, RELEASES } from "./support/releases.ts";
 
-// What the first release stored and answered, as test/golden/make.ts recorded it, put to today's CLI.
+// What each earlier release stored and answered, as test/golden/make.ts recorded it, put to today's CLI.
 
-/** Answers that were wrong. */
-const CORRECTED = {
-  "met.json": [expect.stringMatching(/^assess --dry-run \.json\.0\.warnings: \[\] is now .*nothing to do/)],
-};
+const PROJECTS = goldenProjects();
 
 function restored(stored, cli = CLI) {
   const folder = folderFor(cli, stored);
@@ -21,44 +14,41 @@ function restored(stored, cli = CLI) {
   return folder;
 }
 
-it.each(readdirSync(new URL("golden/projects", import.meta.url)))("answers each read of %s as it did", (file) => {
-  const { now, stored, answers } = golden(`projects/${file}`);
+/** The cells of a Markdown report that hold data: each criterion's values, and each sprint's name, effect and cost. */
+function dataOf(report) {
+  const rows = report.match(/^\| .* \|$/gm)?.map((row) => row.slice(2, -2).split(" | ")) ?? [];
+  return {
+    criteria: rows.filter(([result]) => /^\W*(pass|fail)\W*$/.test(result)).map((cells) => cells.slice(0, 5)),
+    sprints: rows.filter(([name]) => /^\w{6} on /.test(name)).map(([name, , effect, , cost]) => [name, effect, cost]),
+    spent: report.match(/\d+ sprints? · .*/g),
+  };
+}
+
+it.each(PROJECTS)("answers each read of $name as release $release did", ({ now, stored, answers, events, report }) => {
   const folder = restored(stored);
-  const found = answers.flatMap(({ command, ...then }) =>
-    breaks(then, folder.ask(["--now", now, ...words(command)]), `${command} `),
-  );
-  expect(found).toEqual(CORRECTED[file] ?? []);
+  const ask = (command) => folder.ask(["--now", now, ...words(command)]);
+  expect(answers.flatMap((then) => breaks(lasting(then), ask(then.command), `${then.command} `))).toEqual([]);
+  if (!events) return;
+  expect(dataOf(folder.read("../report.md"))).toEqual(dataOf(report));
+  expect(ask(answers[0].command.replace("status", "log")).json.map(({ id }) => id)).toEqual(events);
 });
 
-it.each(golden("missions.json"))("gives $file its digest, defaults and pins", ({ file, files, ...then }) => {
-  const folder = restored({ files: { ...files, "mission.yaml": goldenText(`missions/${file}`) } });
-  const [baseline, approval] = folder.ask(["approve", "--by", "Ada"]).json[0].events.map(({ data }) => data);
-  expect(breaks(then, { baseline, approval })).toEqual([]);
-});
-
-it("takes the first release's step after every event of random nights with no `version`", async () => {
-  const released = await import(firstReleaseLibrary());
-  for (let seed = 1; seed <= 20; seed++) {
-    const events = (await honestLedger(seed, { steps: 150, branches: 1 + (seed % 2) })).map((line) => JSON.parse(line));
-    expect(breaks(stepsOf(released, events), stepsOf({ fold, tick }, events)), `seed ${seed}`).toEqual([]);
-  }
-});
-
-describe("work that the first release left half done", () => {
-  it("a mission goes on to DONE, in a ledger that the first release still reads", () => {
-    const { now, stored } = golden("projects/in-a-sprint.json");
-    const folder = restored(stored);
-    expect(folder.ask(["--now", now, "sprint", "close", "--outcome", "failed"]).status).toBe(0);
-    expect(folder.ask(["run"])).toMatchObject({
-      status: 0,
-      json: [{ step: { action: "DONE" }, spent: { sprints: 3 } }],
-    });
-    const back = restored({ files: { ...stored.files, [LEDGER]: folder.read(LEDGER) } }, firstReleaseCli());
-    expect([back.ask(["tick"]).status, back.ask(["audit"]).status]).toEqual([3, 0]);
+describe.each(EARLIER)("a mission file that release %s approved", (release) => {
+  const { goldens } = RELEASES[release];
+  it.each(golden(`${goldens}/missions.json`))("stays approved, with its pins: $file", ({ file, files, ledger }) => {
+    const text = goldenText(`${goldens}/missions/${file}`);
+    const folder = restored({ files: { ...files, "mission.yaml": text, [LEDGER]: ledger } });
+    expect(folder.ask(["status"]).json[0]).toMatchObject({ step: { action: "ASSESS" } });
+    expect(folder.ask(["status"]).json[0].pendingEdit).toBeFalsy();
+    const [then] = ledger.split("\n", 1).map((line) => JSON.parse(line).data);
+    const [now] = folder.ask(["baseline", "new", "--by", "Ada"]).json[0].events;
+    expect(now.data).toMatchObject({ ...then, version: 2 });
   });
+});
 
-  it("a session keeps its goal, its check and its turns", () => {
-    const { now, stored } = golden("projects/sessions.json");
+it.each(PROJECTS.filter(({ name }) => name === "sessions"))(
+  "a session of release $release keeps its goal, its check and its turns",
+  ({ now, stored }) => {
     const folder = restored(stored);
     const session = (command) =>
       folder.ask(["--now", now, "session", ...words(command), "--session", "active"]).json[0];
@@ -66,14 +56,11 @@ describe("work that the first release left half done", () => {
     expect(session("judge --done true --reason Works").problems[0].code).toBe("check-failing");
     folder.write({ made: "" });
     expect(session("judge --done true --reason Works").goal.state).toBe("achieved");
-  });
-});
+  },
+);
 
-describe.each([
-  ["the first release", firstReleaseCli],
-  ["this release", () => CLI],
-])("%s", (_release, cli) => {
-  const night = goldenText("night.jsonl").trimEnd().split("\n");
+describe("a ledger from a later release", () => {
+  const night = goldenText("format-1/ledgers/night.jsonl").trimEnd().split("\n");
   const later = lineAfter(night.at(-1), { v: 99 });
   it.each([
     ["a later format", [...night, later]],
@@ -83,7 +70,7 @@ describe.each([
       [...night.slice(0, 5), "<<<<<<< HEAD", ...extended([...night.slice(5), later], [1])],
     ],
   ])("stops with `upgrade` at %s, and mends nothing", (name, lines) => {
-    const folder = restored({ files: { [LEDGER]: textOf(lines) } }, cli());
+    const folder = restored({ files: { [LEDGER]: textOf(lines) } });
     const commands = name.includes("damage") ? [] : ["tick", "events emit x.note"];
     for (const command of [...commands, "repair", "repair --drop --by Ada"]) {
       const { status, json } = folder.ask(words(command));

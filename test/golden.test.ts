@@ -2,41 +2,39 @@ import { eventData } from "@mission-ledger/core/schema/events";
 import { describe, expect, it } from "vitest";
 import * as library from "../dist/lib/index.js";
 import { onDisk } from "../packages/store/test/ledger-on-disk.ts";
-import { breaks, golden, goldenText, LEDGERS, stepsOf } from "./golden/folder.ts";
-import { sealed } from "./support/ledger-lines.ts";
+import { breaks, documentedState, goldenProjects, ledgerIn } from "./golden/folder.ts";
 
-// These files are for good. Every release must open them, to these states and steps. A field may be added, and no more.
-// every-type: one chain with every type of event, from the simulator
-// merged: three branches that merged several times, from the simulator
-// night: a `mission run` in a git repository, with a shell script for its agent
-// extended: unknown fields and ignorable events, made up to stand for a later release's
-// version-2: one chain of a version 2 mission, from the simulator
-const ALL = [...LEDGERS, "version-2"];
+// What each earlier release stored, as test/golden/make.ts recorded it, put to today's library.
 
-const linesOf = (name) => goldenText(`${name}.jsonl`).trimEnd().split("\n");
-const open = (name) => library.openMission({ store: library.fileStore(onDisk(goldenText(`${name}.jsonl`)).path) });
+const PROJECTS = goldenProjects().filter(({ state }) => state);
+const linesIn = (stored) =>
+  ledgerIn(stored)
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 
-describe.each(ALL)("the golden ledger %s", (name) => {
-  it("opens to its state", async () => {
-    const expected = golden(`${name}.state.json`);
-    const mission = await open(name);
-    const events = await mission.events();
-    expect(await mission.state()).toMatchObject(expected);
-    expect(library.fold(events)).toMatchObject(expected);
-    expect(events.map(sealed).sort()).toEqual(linesOf(name).sort());
+describe.each(PROJECTS)("the ledger $name of release $release", ({ stored, events, state }) => {
+  const open = () => library.openMission({ store: library.fileStore(onDisk(ledgerIn(stored)).path) });
+
+  it("gives every event, in its order, and takes another", async () => {
+    const mission = await open();
+    const lines = new Map(linesIn(stored).map(({ v: _format, ...line }) => [line.id, line]));
+    expect(await mission.events()).toMatchObject(events.map((id) => lines.get(id)));
     expect((await mission.execute({ type: "emit", event: "x.later" })).ok).toBe(true);
+    expect(await mission.events()).toHaveLength(events.length + 1);
   });
 
-  it("takes the recorded step after each event", async () => {
-    const events = await (await open(name)).events();
-    expect(breaks(golden(`${name}.steps.json`), stepsOf(library, events))).toEqual([]);
+  it("gives its state, also to a program that keeps the events itself", async () => {
+    const lines = new Map(linesIn(stored).map((line) => [line.id, line]));
+    expect(breaks(state, documentedState(await (await open()).state()))).toEqual([]);
+    expect(breaks(state, documentedState(library.fold(events.map((id) => lines.get(id)))))).toEqual([]);
   });
 });
 
 it("has a golden line of every type, and a merge", () => {
-  const types = ALL.flatMap((name) => linesOf(name).map((line) => JSON.parse(line).type));
-  expect(types).toEqual(expect.arrayContaining(Object.keys(eventData)));
-  expect(linesOf("merged").some((line) => JSON.parse(line).prev.length > 1)).toBe(true);
+  const lines = PROJECTS.flatMap(({ stored }) => linesIn(stored));
+  expect(lines.map(({ type }) => type)).toEqual(expect.arrayContaining(Object.keys(eventData)));
+  expect(lines.some(({ prev }) => prev.length > 1)).toBe(true);
 });
 
 it("takes a changed or missing field for a break, and not an added field or a reworded sentence", () => {

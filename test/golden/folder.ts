@@ -1,11 +1,39 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { EARLIER, RELEASES } from "../support/releases.ts";
 
 export const goldenText = (file) => readFileSync(new URL(file, import.meta.url), "utf8");
 export const golden = (file) => JSON.parse(goldenText(file));
-export const LEDGERS = ["every-type", "merged", "night", "extended"];
+const namesIn = (folder) => readdirSync(new URL(folder, import.meta.url)).sort();
+
+/** Every project that a release stored, with what that release said of it. */
+export const goldenProjects = () =>
+  EARLIER.flatMap((release) =>
+    namesIn(`${RELEASES[release].goldens}/projects`).map((file) => ({
+      release,
+      name: file.replace(".json", ""),
+      ...golden(`${RELEASES[release].goldens}/projects/${file}`),
+    })),
+  );
+
+/** A project's ledger. A run keeps it in git's folder, so that one is the newest where a run was killed. */
+export function ledgerIn({ ledger, files }) {
+  if (ledger) return goldenText(ledger);
+  return files[Object.keys(files).sort().find((path) => path.endsWith("/ledger.jsonl"))];
+}
+
+/** The fields of a `MissionState` that the docs promise. */
+export const documentedState = ({ approval, baseline, report, eval: evaluation, goal, sprints, spent }) => ({
+  approval,
+  baseline,
+  report,
+  eval: evaluation,
+  goal,
+  sprints,
+  spent,
+});
 
 export const words = (command) => command.match(/"[^"]*"|\S+/g).map((word) => word.replace(/^"|"$/g, ""));
 
@@ -15,18 +43,19 @@ export function folderFor(cli, { history, ledger, files = {} } = {}) {
   const root = join(home, "project");
   mkdirSync(root);
   writeFileSync(join(home, ".gitconfig"), "[user]\nname = Ada\nemail = ada@example.com\n");
-  const env = { PATH: "/usr/bin:/bin", HOME: home, TZ: "UTC", GIT_CONFIG_NOSYSTEM: "1" };
+  const env = { PATH: "/usr/bin:/bin", HOME: home, TMPDIR: home, TZ: "UTC", GIT_CONFIG_NOSYSTEM: "1" };
   const exec = (program, args, input?) => spawnSync(program, args, { cwd: root, env, input, encoding: "utf8" });
   const self = {
     root,
+    home,
     remove: () => rmSync(home, { recursive: true, force: true }),
     write(contents) {
       for (const [path, content] of Object.entries(contents)) {
         mkdirSync(dirname(join(root, path)), { recursive: true });
-        writeFileSync(join(root, path), content.replaceAll("<root>", root));
+        writeFileSync(join(root, path), content.replaceAll("<root>", root).replaceAll("<home>", home));
       }
     },
-    read: (path) => readFileSync(join(root, path), "utf8").replaceAll(root, "<root>"),
+    read: (path) => readFileSync(join(root, path), "utf8").replaceAll(root, "<root>").replaceAll(home, "<home>"),
     sh(script, input?) {
       const { status, stdout, stderr } = exec("sh", ["-ec", script], input);
       if (status !== 0) throw new Error(`${script}: ${stderr}`);
@@ -43,15 +72,6 @@ export function folderFor(cli, { history, ledger, files = {} } = {}) {
   if (ledger) self.write({ ".mission/ledger.jsonl": goldenText(ledger) });
   self.write(files);
   return self;
-}
-
-/** Tick's step after each prefix of the events: at once, and a day later, when every wait is over. */
-export function stepsOf({ fold, tick }, events) {
-  return events.map(({ ts }, index) =>
-    [0, 86_400_000].map((later) =>
-      tick(fold(events.slice(0, index + 1)), { now: new Date(Date.parse(ts) + later).toISOString() }),
-    ),
-  );
 }
 
 /** Sentences for people, their length and timings, which may change: the key, and one beside it that tells it from what a user stored. */
@@ -81,4 +101,14 @@ export function breaks(then, now, path = "") {
     if (mayChange && then[key]?.constructor === now[key]?.constructor && then[key] !== null) return [];
     return breaks(then[key], now[key], `${path}.${key}`);
   });
+}
+
+const without = (record, ...keys) => Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
+
+/** An answer, less what today's rules decide afresh: the next step, and whether a line can be replayed. */
+export function lasting({ command, status, json }) {
+  const [first] = json;
+  if (command.startsWith("status") && first.criteria) return { status, json: [without(first, "step", "next")] };
+  if (command.startsWith("audit") && first.ok) return { status, json: [without(first, "replayed", "notReplayed")] };
+  return { status, json };
 }

@@ -1,0 +1,3 @@
+version: 2
+mission: Pass
+criteria: [{ id: tests, check: npm test }]

@@ -1,0 +1,2 @@
+mission: Make it
+criteria: [{ id: made, check: test -f made }]
