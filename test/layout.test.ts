@@ -13,11 +13,42 @@ const MAY_IMPORT = {
   store: ["core", "system"],
   engine: ["core", "tick", "views", "system", "store"],
   agents: ["core", "views", "system", "engine"],
-  workspace: ["core", "tick", "views", "system", "store", "engine", "agents"],
-  runner: ["core", "tick", "views", "system", "store", "engine", "agents", "workspace"],
+  git: ["core", "system"],
+  measure: ["core", "system", "store", "engine", "git"],
+  landing: ["core", "system", "engine", "git", "measure"],
+  project: ["core", "views", "system", "store", "engine", "agents", "git", "measure"],
+  authoring: ["core", "views", "system", "engine", "agents", "git", "measure", "project"],
+  runner: [
+    "core",
+    "tick",
+    "views",
+    "system",
+    "store",
+    "engine",
+    "agents",
+    "git",
+    "measure",
+    "landing",
+    "project",
+    "authoring",
+  ],
   temporal: ["core", "tick", "views", "system", "store", "engine"],
-  hosts: ["core", "tick", "session", "views", "system", "store", "workspace"],
-  cli: ["core", "tick", "session", "views", "system", "store", "engine", "agents", "workspace", "runner", "hosts"],
+  hosts: ["core", "tick", "session", "views", "system", "store", "git", "project"],
+  cli: [
+    "core",
+    "tick",
+    "session",
+    "views",
+    "system",
+    "store",
+    "engine",
+    "agents",
+    "git",
+    "project",
+    "authoring",
+    "runner",
+    "hosts",
+  ],
 };
 const PURE = ["core", "tick", "session", "views"];
 
@@ -40,15 +71,21 @@ it.each(Object.entries(MAY_IMPORT))("%s imports only what is below it", (name, a
   expect(wrong).toEqual([]);
 });
 
-// The linter's rule passes over types.
-it("has no import cycle between files, of types either", () => {
+// What is left once those that import none of the rest are peeled off leads into a cycle.
+function inCycles(nameOf) {
   const imports = new Map();
-  for (const { file, path } of Object.keys(MAY_IMPORT).flatMap(importsOf))
-    if (path.startsWith(".")) imports.set(file, [...(imports.get(file) ?? []), posix.join(file, "..", path)]);
-  // What is left once the files that import none of the rest are peeled off leads into a cycle.
+  for (const { file, path } of Object.keys(MAY_IMPORT).flatMap(importsOf)) {
+    const [from, to] = [file, posix.join(file, "..", path)].map(nameOf);
+    if (path.startsWith(".") && from !== to) imports.set(from, [...(imports.get(from) ?? []), to]);
+  }
   for (let size = 0; size !== imports.size; ) {
     size = imports.size;
-    for (const [file, paths] of imports) if (!paths.some((path) => imports.has(path))) imports.delete(file);
+    for (const [from, all] of imports) if (!all.some((to) => imports.has(to))) imports.delete(from);
   }
-  expect([...imports.keys()]).toEqual([]);
+  return [...imports.keys()];
+}
+
+// The linter's rule passes over types.
+it("has no import cycle between files, of types either", () => {
+  expect(inCycles((file) => file)).toEqual([]);
 });

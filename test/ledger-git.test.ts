@@ -1,8 +1,8 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileStore, fold, openMission } from "@mission-ledger/engine";
-import { Home } from "@mission-ledger/workspace/home";
-import { verify } from "@mission-ledger/workspace/repair/verify";
+import { Home } from "@mission-ledger/project/home/home";
+import { verify } from "@mission-ledger/project/repair/verify";
 import { expect, it } from "vitest";
 import { LEDGER } from "./support/ledger-lines.ts";
 import { project } from "./support/project.ts";

@@ -122,8 +122,8 @@ export class AgentProcess implements Watcher {
   }
 
   goesOn(usd: number | undefined): void {
-    const { usd: limit, mission } = this.#task;
-    if (usd !== undefined && limit !== undefined && usd >= limit && mission?.version === 2) this.#cut("spent");
+    const { usd: limit } = this.#task;
+    if (usd !== undefined && limit !== undefined && usd >= limit) this.#cut("spent");
   }
 
   #cut(why: "timeout" | "slept" | "interrupted" | "spent"): void {

@@ -7,8 +7,7 @@ import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
 import { folderWith } from "@mission-ledger/system/files";
 import { hasSucceeded } from "@mission-ledger/system/process";
 import { maskSecrets } from "@mission-ledger/system/secrets";
-import { findingText } from "@mission-ledger/views/findings";
-import { joined, shortened } from "@mission-ledger/views/values";
+import { shortened } from "@mission-ledger/views/values";
 import { AgentProcess, type Ended, type Folders } from "./agent-process.ts";
 import { type Launcher, launcherFor } from "./choose.ts";
 import { outcomeOf } from "./outcome.ts";
@@ -51,7 +50,7 @@ async function runAgent(task: Task, launcher: Launcher, folders: Folders): Promi
   const { root, exchange, logs } = folders;
   for (const folder of [exchange, logs]) mkdirSync(folder, { recursive: true });
   rmSync(resultPath(exchange), { recursive: true, force: true });
-  const hasWholeCheckout = role === "plan" || (role === "work" && mission?.version === 2);
+  const hasWholeCheckout = role !== "judge";
   const top = (hasWholeCheckout && folderWith(root, ".git")) || root;
   const commands = commandsOf(mission ?? task.checks ?? { criteria: [] });
   const watcher = new AgentProcess(task, folders);
@@ -63,7 +62,7 @@ async function runAgent(task: Task, launcher: Launcher, folders: Folders): Promi
 }
 
 function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange: string): AgentRun {
-  const { role, mission, place } = task;
+  const { role, place } = task;
   const { result: written, text, complaint } = readResultFile(exchange);
   const { finding, ...outcome } = outcomeOf({ ...ended, trouble: host?.trouble, written, now: task.now() });
   const findings = [
@@ -75,19 +74,16 @@ function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange:
   const lastMessage = hasSucceeded(ended.ending) && !host?.trouble ? (host?.note ?? "") : "";
   const asked = written.question || QUESTION.exec(lastMessage)?.[1]?.trim() || "";
   const note = written.note ?? host?.note;
-  // Programs that read a mission with no `version` know nothing of findings.
-  const denied = role === "work" && mission?.version !== 2 && findings.find(({ kind }) => kind === "denied");
   return {
     ...outcome,
-    note: denied ? joined([findingText(denied), note], "\n\n") : note,
+    note,
     // A host's own count outranks what its model writes in a file.
     usd: host?.usd ?? written.usd,
     tokens: host?.tokens ?? written.tokens,
-    ...(role === "work" &&
-      mission?.version === 2 && {
-        unfinished: (written.unfinished ?? UNFINISHED.test(lastMessage)) || undefined,
-        question: asked === "" || /^(?:none|n\/a)\.?$/i.test(asked) ? undefined : maskSecrets(asked),
-      }),
+    ...(role === "work" && {
+      unfinished: (written.unfinished ?? UNFINISHED.test(lastMessage)) || undefined,
+      question: asked === "" || /^(?:none|n\/a)\.?$/i.test(asked) ? undefined : maskSecrets(asked),
+    }),
     ...(role === "judge" && { answer: text ?? (host ? lastMessage : ended.stdout.trim()) }),
     ...(findings.length > 0 && { findings }),
   };

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { readNumber } from "@mission-ledger/core/target";
 import { readInstant } from "@mission-ledger/core/time";
-import type { MissionPlace } from "@mission-ledger/workspace/missions/find";
+import type { MissionPlace } from "@mission-ledger/project/home/find";
 
 export class UsageError extends Error {}
 

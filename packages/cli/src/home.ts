@@ -1,7 +1,7 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { enclosingSessions } from "@mission-ledger/hosts/environment";
-import { Home } from "@mission-ledger/workspace/home";
-import { findMission, type MissionPlace } from "@mission-ledger/workspace/missions/find";
+import { findMission, type MissionPlace } from "@mission-ledger/project/home/find";
+import { Home } from "@mission-ledger/project/home/home";
 import type { Call } from "./call.ts";
 
 /** Finds the mission that a call is about, before its command runs. */

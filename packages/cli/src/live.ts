@@ -1,9 +1,9 @@
 import type { NextStep, RunUpdate } from "@mission-ledger/engine/workspace";
+import type { Home } from "@mission-ledger/project/home/home";
+import { lookAtRun } from "@mission-ledger/runner/night/presence";
 import { status } from "@mission-ledger/views/status";
 import type { Screen } from "@mission-ledger/views/terminal/layout";
 import { liveText } from "@mission-ledger/views/terminal/status-text";
-import type { Home } from "@mission-ledger/workspace/home";
-import { lookAtRun } from "@mission-ledger/workspace/presence";
 import { createLogUpdate } from "log-update";
 import type { Narrator, RunView } from "./narrator.ts";
 import { say } from "./output.ts";

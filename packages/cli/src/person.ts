@@ -14,5 +14,5 @@ export async function personOf(call: Call): Promise<string> {
   // The hints in JSON end in `--by NAME`, and are pasted as they stand.
   return call.flag("by") && call.text("by") !== "NAME"
     ? call.required("by").trim()
-    : (await import("@mission-ledger/workspace/person")).defaultPerson(call.cwd);
+    : (await import("@mission-ledger/project/approve/person")).defaultPerson(call.cwd);
 }

@@ -2,10 +2,10 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import { allGrades, statsOf } from "@mission-ledger/hosts/intent/grades";
 import { listSessions } from "@mission-ledger/hosts/resolve";
 import { ledgerOf, type SessionLedger, sessionsFolder } from "@mission-ledger/hosts/session";
+import { gatherEvidence } from "@mission-ledger/runner/read/evidence";
 import type { History } from "@mission-ledger/views/history/history";
 import { type Report, reportOf } from "@mission-ledger/views/report/report";
 import type { DriftVerdict, Sessions } from "@mission-ledger/views/report/sessions";
-import { gatherEvidence } from "@mission-ledger/workspace/evidence";
 import type { Call } from "./call.ts";
 import { type ReadSource, readLocal } from "./read-source.ts";
 

@@ -1,14 +1,14 @@
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import type { NextStep } from "@mission-ledger/engine/workspace";
+import { listMissions, ownRoot } from "@mission-ledger/project/home/find";
+import type { Home } from "@mission-ledger/project/home/home";
+import { lookAtRun } from "@mission-ledger/runner/night/presence";
+import { nextStep } from "@mission-ledger/runner/step/next-step";
 import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
 import { tick } from "@mission-ledger/tick/tick";
 import type { Local } from "@mission-ledger/views/status";
 import { withoutFileHint } from "@mission-ledger/views/step-text";
-import type { Home } from "@mission-ledger/workspace/home";
-import { listMissions, ownRoot } from "@mission-ledger/workspace/missions/find";
-import { nextStep } from "@mission-ledger/workspace/next-step";
-import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "./call.ts";
 import { homeAt } from "./home.ts";
 import { say } from "./output.ts";

@@ -1,6 +1,6 @@
 import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { surveyProject, testPatterns } from "@mission-ledger/workspace/init/project";
+import { surveyProject, testPatterns } from "@mission-ledger/authoring/init/project";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { parse } from "yaml";
 import { project } from "../../../test/support/project.ts";

@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
+import { changedBetween, fingerprint, isLog } from "@mission-ledger/git/working-files";
 import { goalFileText } from "@mission-ledger/session/goal-text";
 import type { SessionState } from "@mission-ledger/session/state";
 import { errorCode, stampOf } from "@mission-ledger/system/files";
 import { checkoutOf } from "@mission-ledger/system/git";
-import { changedBetween, fingerprint, isLog } from "@mission-ledger/workspace/fingerprint";
 import { goalFileBeside, localZone, type Session } from "./session.ts";
 
 /** Outside git the root may be a whole home folder, which a hook has no time to walk. */

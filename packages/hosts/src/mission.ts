@@ -1,9 +1,9 @@
 import { counted } from "@mission-ledger/core/words";
+import { Home } from "@mission-ledger/project/home/home";
 import { localMinute, type Zone } from "@mission-ledger/session/clock";
 import { clipped } from "@mission-ledger/session/notices";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import { tick } from "@mission-ledger/tick/tick";
-import { Home } from "@mission-ledger/workspace/home";
 
 // What a session reads of the mission in its folder.
 

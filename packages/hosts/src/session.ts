@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { missionRoot } from "@mission-ledger/git/own-files";
 import type { Zone } from "@mission-ledger/session/clock";
 import type { SessionEvent } from "@mission-ledger/session/events";
 import { initialSession, type SessionState } from "@mission-ledger/session/state";
@@ -9,7 +10,6 @@ import { Ledger, type LedgerKind } from "@mission-ledger/store/ledger";
 import { folderWith, ifExists } from "@mission-ledger/system/files";
 import { gitTop } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
-import { missionRoot } from "@mission-ledger/workspace/root";
 
 const SESSIONS_FOLDER = ".mission/local/sessions";
 export const LEDGER_ENDING = ".jsonl";

@@ -10,13 +10,13 @@ import {
   type SprintContext,
 } from "@mission-ledger/engine/functions";
 import type { RunUpdate } from "@mission-ledger/engine/workspace";
+import { approveFile, readApproval } from "@mission-ledger/project/approve/approve";
+import { Home } from "@mission-ledger/project/home/home";
 import type { Store } from "@mission-ledger/store/store";
 import { checkedLines, transfer } from "@mission-ledger/store/transfer";
 import type { Step } from "@mission-ledger/tick/step";
-import { approveFile, readApproval } from "@mission-ledger/workspace/approve";
-import { Home } from "@mission-ledger/workspace/home";
-import { openWorkspace } from "@mission-ledger/workspace/open";
-import { run } from "./run.ts";
+import { openWorkspace } from "./night/open.ts";
+import { run } from "./night/run.ts";
 
 /** Which mission: a folder with a `mission.yaml`, and where its ledger is. */
 export interface MissionLocation {

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { ifExists, nearest } from "./files.ts";
 import { withGrace } from "./pause.ts";
 
@@ -142,4 +142,10 @@ export function isGitTop(folder: string): boolean {
 
 export function gitTop(start: string): string | undefined {
   return nearest(start, isGitTop);
+}
+
+/** Where a mission's runs keep their records, in git's own folder. Undefined outside git. */
+export function runFolderOf(root: string): string | undefined {
+  const top = gitTop(root);
+  return top && join(gitDirOf(top), "mission-ledger", `run-${encodeURIComponent(relative(top, root))}`);
 }

@@ -4,9 +4,9 @@ import { oneLine } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import { listed } from "@mission-ledger/core/words";
+import { assessSupplied, assess as measureAndRecord } from "@mission-ledger/runner/assess/assess";
 import { readText } from "@mission-ledger/system/files";
 import { showDuration, showObservation } from "@mission-ledger/views/values";
-import { assessSupplied, assess as measureAndRecord } from "@mission-ledger/workspace/measure/assess";
 import { measured } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { UsageError } from "../call.ts";
@@ -27,7 +27,7 @@ export async function assess(call: Call): Promise<Answer> {
   }
   const [home, watch] = [homeOf(call), watchSignals()];
   const events = (await home.usesCheckouts((await home.approvedState()).approval.mission))
-    ? await (await import("@mission-ledger/runner/run")).assessOnce(home, watch)
+    ? await (await import("@mission-ledger/runner/night/run")).assessOnce(home, watch)
     : await measureAndRecord(home, watch);
   const exit = interruptedExit(watch);
   return exit && events.length === 0 ? { json: { events }, exit } : measured(call, events);
@@ -35,7 +35,7 @@ export async function assess(call: Call): Promise<Answer> {
 
 async function dryRun(call: Call): Promise<Answer> {
   const watch = watchSignals();
-  const { results, unmeasured, warnings } = await (await import("@mission-ledger/workspace/measure/dry-run")).dryRun(
+  const { results, unmeasured, warnings } = await (await import("@mission-ledger/authoring/dry-run/dry-run")).dryRun(
     homeOf(call),
     watch,
   );

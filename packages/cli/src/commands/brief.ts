@@ -1,6 +1,6 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { briefed, brief as briefText } from "@mission-ledger/engine/brief";
-import { checkOutput } from "@mission-ledger/workspace/measure/check-log";
+import { checkOutput } from "@mission-ledger/runner/read/check-output";
 import type { Call } from "../call.ts";
 import { readSource } from "../read-source.ts";
 import type { Answer } from "../spec.ts";

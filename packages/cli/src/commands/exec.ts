@@ -1,4 +1,4 @@
-import { runOneSprint } from "@mission-ledger/runner/run";
+import { runOneSprint } from "@mission-ledger/runner/night/run";
 import { measured } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";

@@ -1,15 +1,16 @@
 import { join, relative } from "node:path";
-import { editProblem, isVersion2, needsVersion2 } from "@mission-ledger/core/approval";
+import { editProblem } from "@mission-ledger/core/approval";
 import { oneLine, shellWord } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { whileIdle } from "@mission-ledger/runner/run";
+import { readBranchHome } from "@mission-ledger/git/branch-home";
+import { ARCHIVE } from "@mission-ledger/git/own-files";
+import { Repository } from "@mission-ledger/git/repository";
+import { archive, baseBranch, requireSettled, withoutMissionFiles } from "@mission-ledger/project/finish/finish";
+import { nameOf, slug } from "@mission-ledger/project/home/find";
+import { whileIdle } from "@mission-ledger/runner/night/run";
 import { checkoutOf } from "@mission-ledger/system/git";
 import { markdown } from "@mission-ledger/views/report/markdown";
 import { shortened, titleOf } from "@mission-ledger/views/values";
-import { Repository } from "@mission-ledger/workspace/checkouts/repository";
-import { nameOf, readBranchHome, slug } from "@mission-ledger/workspace/missions/find";
-import { archive, baseBranch, requireSettled, withoutMissionFiles } from "@mission-ledger/workspace/missions/finish";
-import { ARCHIVE } from "@mission-ledger/workspace/root";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
 import { requirePerson } from "../person.ts";
@@ -26,7 +27,6 @@ export async function finish(call: Call): Promise<Answer> {
   const home = homeOf(call);
   const { root } = home;
   const state = await home.approvedState();
-  if (!isVersion2(state)) throw new RefusalError(needsVersion2());
   const repository = (await checkoutOf(root)) === undefined ? undefined : new Repository(root);
   if (!repository && call.flag("code-only"))
     throw new RefusalError(problem("no-git", "--code-only needs a git repository."));

@@ -1,7 +1,7 @@
 import { reviewsOwed } from "@mission-ledger/core/review";
 import { goalInFlight } from "@mission-ledger/core/state";
-import type { Home } from "@mission-ledger/workspace/home";
-import { missionRoot } from "@mission-ledger/workspace/root";
+import { missionRoot } from "@mission-ledger/git/own-files";
+import type { Home } from "@mission-ledger/project/home/home";
 import { appended, executed } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { UsageError } from "../call.ts";

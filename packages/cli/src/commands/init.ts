@@ -1,10 +1,10 @@
 import { relative } from "node:path";
+import { onBranch } from "@mission-ledger/authoring/branch";
+import { type Initialised, initMission } from "@mission-ledger/authoring/init/init";
 import { oneLine } from "@mission-ledger/core/plain";
 import { listed } from "@mission-ledger/core/words";
+import { findMission, slug } from "@mission-ledger/project/home/find";
 import { shortened, titleOf } from "@mission-ledger/views/values";
-import { type Initialised, initMission } from "@mission-ledger/workspace/init/init";
-import { onBranch } from "@mission-ledger/workspace/missions/branch";
-import { findMission, slug } from "@mission-ledger/workspace/missions/find";
 import type { Call } from "../call.ts";
 import type { Answer } from "../spec.ts";
 

@@ -1,10 +1,10 @@
 import { relative } from "node:path";
 import { oneLine } from "@mission-ledger/core/plain";
+import { listMissions } from "@mission-ledger/project/home/find";
+import { lookAtRun } from "@mission-ledger/runner/night/presence";
 import { status } from "@mission-ledger/views/status";
 import { verdictOf } from "@mission-ledger/views/status-words";
 import { shortened, titleOf } from "@mission-ledger/views/values";
-import { listMissions } from "@mission-ledger/workspace/missions/find";
-import { lookAtRun } from "@mission-ledger/workspace/presence";
 import type { Call } from "../call.ts";
 import { homeAt } from "../home.ts";
 import { sourceOf } from "../read-source.ts";

@@ -1,16 +1,16 @@
 import { KNOWN_AGENTS } from "@mission-ledger/agents/choose";
 import { commandAgents } from "@mission-ledger/agents/command-agents";
+import { onBranch } from "@mission-ledger/authoring/branch";
+import { propose, writeProposal } from "@mission-ledger/authoring/init/init";
+import { draftMission } from "@mission-ledger/authoring/plan/draft";
+import { type Plan, readPlan, withItems } from "@mission-ledger/authoring/plan/plan";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { agentWithDefaults } from "@mission-ledger/core/read-mission";
 import type { AnyWrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { activeGoal } from "@mission-ledger/hosts/resolve";
+import { parseMissionFile } from "@mission-ledger/project/mission-file/parse";
+import { refuseIfMissionExists } from "@mission-ledger/project/mission-file/write";
 import { terms } from "@mission-ledger/session/goal-text";
-import { propose, writeProposal } from "@mission-ledger/workspace/init/init";
-import { parseMissionFile } from "@mission-ledger/workspace/mission-file/parse";
-import { refuseIfMissionExists } from "@mission-ledger/workspace/mission-file/write";
-import { onBranch } from "@mission-ledger/workspace/missions/branch";
-import { draftMission } from "@mission-ledger/workspace/plan/draft";
-import { type Plan, readPlan, withItems } from "@mission-ledger/workspace/plan/plan";
 import type { Call } from "../call.ts";
 import { UsageError } from "../call.ts";
 import { say } from "../output.ts";
@@ -58,7 +58,7 @@ export async function plan(call: Call): Promise<Answer> {
 function agentNamed(text: string): AnyWrittenMission["agent"] {
   if (!/^\{\s*["']?\w+["']?\s*:/.test(text))
     return KNOWN_AGENTS.find(({ name }) => name === text.toLowerCase())?.agent ?? text;
-  const parsed = parseMissionFile(`{ version: 2, mission: m, criteria: [{ id: c, review: r }], agent: ${text} }`);
+  const parsed = parseMissionFile(`{ mission: m, criteria: [{ id: c, review: r }], agent: ${text} }`);
   if ("errors" in parsed)
     throw new UsageError("--agent takes { use: PRESET, args: […] } or { acp: COMMAND, allow: […] }.");
   return parsed.written.agent;

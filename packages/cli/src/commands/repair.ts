@@ -1,6 +1,6 @@
 import { oneLine } from "@mission-ledger/core/plain";
 import { counted } from "@mission-ledger/core/words";
-import { type Repaired, repair as repairLedger } from "@mission-ledger/workspace/repair/repair";
+import { type Repaired, repair as repairLedger } from "@mission-ledger/project/repair/repair";
 import type { Call } from "../call.ts";
 import { homeOf } from "../home.ts";
 import { warn } from "../output.ts";

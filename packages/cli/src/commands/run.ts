@@ -1,8 +1,8 @@
 import { isatty } from "node:tty";
 import { isOfType } from "@mission-ledger/core/event";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { notify } from "@mission-ledger/runner/notify";
-import { run as runMission } from "@mission-ledger/runner/run";
+import { notify } from "@mission-ledger/runner/night/notify";
+import { run as runMission } from "@mission-ledger/runner/night/run";
 import { blocked, type Step } from "@mission-ledger/tick/step";
 import { status } from "@mission-ledger/views/status";
 import { statusText } from "@mission-ledger/views/terminal/status-text";

@@ -1,4 +1,3 @@
-import { isVersion2 } from "@mission-ledger/core/approval";
 import { status as statusOf } from "@mission-ledger/views/status";
 import { statusText } from "@mission-ledger/views/terminal/status-text";
 import type { Call } from "../call.ts";
@@ -19,11 +18,9 @@ export async function status(call: Call): Promise<Answer> {
   }
   const local = await readLocal(source, state);
   if (call.json) return { json: statusOf(state, step, local) };
-  // The state forgets early sprints, which matter once a person must decide, and the readings before a new baseline.
+  // The state forgets early sprints, which matter once a person must decide.
   const isSettled = step.action === "DONE" || step.action === "BLOCKED";
-  const isForgetful =
-    (isSettled && state.sprintsClosed > state.attempts.length) ||
-    (!isVersion2(state) && (state.baseline?.version ?? 0) > 1);
+  const isForgetful = isSettled && state.sprintsClosed > state.attempts.length;
   if (!isForgetful || state.seq > SHORT_LEDGER)
     return { text: statusText(statusOf(state, step, local), await stdoutScreen()) };
   const history = await (await import("../read-history.ts")).readHistory(source);

@@ -1,8 +1,8 @@
+import type { Home } from "@mission-ledger/project/home/home";
+import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/runner/step/handouts";
+import { nextStep } from "@mission-ledger/runner/step/next-step";
 import type { Step } from "@mission-ledger/tick/step";
 import { pasteable, stepCommand, stepLine } from "@mission-ledger/views/step-text";
-import { NO_HANDOUTS, writeHandouts } from "@mission-ledger/workspace/handouts";
-import type { Home } from "@mission-ledger/workspace/home";
-import { nextStep } from "@mission-ledger/workspace/next-step";
 import type { Call } from "../call.ts";
 import { UsageError } from "../call.ts";
 import { homeOf } from "../home.ts";

@@ -1,5 +1,5 @@
 import { counted } from "@mission-ledger/core/words";
-import { verify as verifyLedger } from "@mission-ledger/workspace/repair/verify";
+import { verify as verifyLedger } from "@mission-ledger/project/repair/verify";
 import type { Call } from "../call.ts";
 import { warn } from "../output.ts";
 import { readSource } from "../read-source.ts";

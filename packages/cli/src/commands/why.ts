@@ -1,7 +1,7 @@
 import { RefusalError } from "@mission-ledger/core/problem";
+import { shownOutput } from "@mission-ledger/runner/read/evidence";
 import { criteriaStatus } from "@mission-ledger/views/status";
 import { why as whyOf, whyStep, whyText } from "@mission-ledger/views/why/why";
-import { shownOutput } from "@mission-ledger/workspace/evidence";
 import type { Call } from "../call.ts";
 import { readHistory } from "../read-history.ts";
 import { readLocal, readSource } from "../read-source.ts";

@@ -1,8 +1,8 @@
 import { appendFileSync } from "node:fs";
+import { isMissionRecord } from "@mission-ledger/git/own-files";
 import type { Commits } from "@mission-ledger/session/intent/score";
 import type { SessionState } from "@mission-ledger/session/state";
 import { askGit, checkoutOf, headOf } from "@mission-ledger/system/git";
-import { isMissionRecord } from "@mission-ledger/workspace/fingerprint";
 import { callTimes } from "../calls.ts";
 import { listSessions } from "../resolve.ts";
 import { fileKey, openSession, type Session } from "../session.ts";

@@ -1,16 +1,10 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { errorCode } from "@mission-ledger/system/files";
-import { gitDirOf, gitTop } from "@mission-ledger/system/git";
+import { runFolderOf } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Append, SnapshotCache, Store } from "../store.ts";
 import { LedgerFile, MISSION_FOLDER } from "./ledger-file.ts";
-
-/** Where a mission's runs keep their records, in git's own folder. Undefined outside git. */
-export function runFolderOf(root: string): string | undefined {
-  const top = gitTop(root);
-  return top && join(gitDirOf(top), "mission-ledger", `run-${encodeURIComponent(relative(top, root))}`);
-}
 
 /**
  * A mission's ledger file, wherever it now is. A run in private checkouts works on a live copy in git's own folder, since

@@ -1,0 +1,124 @@
+import { readFileSync } from "node:fs";
+import { relative } from "node:path";
+import type { Reading } from "@mission-ledger/core/schema/commands";
+import type { ApprovedMission, Criterion } from "@mission-ledger/core/schema/mission";
+import { listed } from "@mission-ledger/core/words";
+import type { Watch } from "@mission-ledger/engine/workspace";
+import { lendCheckout } from "@mission-ledger/git/checkouts/cache";
+import { homeOfCheckout } from "@mission-ledger/git/checkouts/git-folder";
+import { checkPins, pinFiles } from "@mission-ledger/git/pins";
+import { Repository } from "@mission-ledger/git/repository";
+import { changedBetween, fingerprint } from "@mission-ledger/git/working-files";
+import { DRY_RUN_LOGS, logPath } from "@mission-ledger/measure/check-log";
+import { hasCommand, measureCriteria } from "@mission-ledger/measure/criteria";
+import type { Site } from "@mission-ledger/measure/site";
+import { afterDryRun, missionWarnings } from "@mission-ledger/project/approve/warnings";
+import type { Home } from "@mission-ledger/project/home/home";
+import { loadMissionFile } from "@mission-ledger/project/mission-file/load";
+import { ifExists } from "@mission-ledger/system/files";
+import { likelyCause, onlyAtHome } from "./only-at-home.ts";
+
+type Tried = Reading & { target?: string | undefined; ms: number; log: string };
+
+export interface DryRun {
+  results: Tried[];
+  /** The criteria that only a judge or a person can settle. */
+  unmeasured: string[];
+  warnings: string[];
+}
+
+type Findings = Omit<DryRun, "unmeasured">;
+
+const COUNTING_GREP =
+  /\b(?:[ef]?grep|rg)\b[^|;&]*\s(?:-[a-zA-Z]*c[a-zA-Z]*|--count)(?:\s[^|;&]*|\s(?:[^|;&'"]|'[^']*'|"[^"]*")*)?$/;
+const SHELL_COULD_NOT_RUN = /exit 12[67]\b/;
+
+/** Measures the mission file as it stands, approved or not, and looks for what would spoil a night. It appends nothing. */
+export async function dryRun(home: Home, watch: Watch): Promise<DryRun> {
+  const { root } = home;
+  const { mission } = loadMissionFile(root);
+  const seen = missionWarnings(root, mission, await pinFiles(root, mission));
+  const site = { ...watch, directory: root, logs: home.local.place(DRY_RUN_LOGS) };
+  // An agent that tries the checks in its own checkout wants to hear of its uncommitted work.
+  const isPrivate = (await home.usesCheckouts(mission)) && !homeOfCheckout(new Repository(root).top);
+  const { results, warnings } = await (isPrivate ? tryPrivately(home, mission, site) : tryEach(mission, site));
+  const allPass = results.filter(({ passed }) => passed).length === mission.criteria.length;
+  return {
+    results: results.map((result) => ({ ...result, log: relative(root, result.log) })),
+    unmeasured: mission.criteria.filter((criterion) => !hasCommand(criterion)).map(({ id }) => id),
+    warnings: [...seen, ...warnings, ...afterDryRun(home.local, mission.criteria, allPass)],
+  };
+}
+
+/** As a run would measure. What fails there is tried at home too, to tell a gap from a missing `setup` or `carry`. */
+async function tryPrivately(home: Home, mission: ApprovedMission, atHome: Site): Promise<Findings> {
+  const [{ setup, carry }, { signal, tell }] = [mission, atHome];
+  const [{ results, warnings }, lacking] = await lendCheckout(
+    home.root,
+    { setup, carry, signal, tell },
+    async (lent) =>
+      [
+        await tryEach(mission, { ...atHome, directory: lent.directory, env: lent.env }),
+        await onlyAtHome(home.root, lent.top),
+      ] as const,
+  );
+  const failing = mission.criteria.filter(({ id }) => results.some((one) => one.criterion === id && !one.passed));
+  const { readings } = await measureCriteria(failing, { ...atHome, logs: `${atHome.logs}/at-home` });
+  for (const criterion of signal.aborted ? [] : failing) {
+    const [here, there] = [readings, results].map((all) => all.find((one) => one.criterion === criterion.id));
+    const gives = here?.passed ? "passes" : here?.value !== undefined && there?.value === undefined && "gives a number";
+    if (!gives) continue;
+    const output = ifExists(() => readFileSync(logPath(atHome.logs, criterion.id), "utf8")) ?? "";
+    const cause = await likelyCause(home.root, mission, { criterion, output }, lacking);
+    warnings.push(`${criterion.id} ${gives} here but fails in a private checkout, where a run measures it. ${cause}`);
+  }
+  if (lacking.uncommitted.length > 0)
+    warnings.push(`Uncommitted work is not measured: ${listed(lacking.uncommitted)}.`);
+  return { results, warnings };
+}
+
+async function tryEach(mission: ApprovedMission, site: Site): Promise<Findings> {
+  const { directory, logs, signal } = site;
+  const findings: Findings = { results: [], warnings: [] };
+  const pinning = await pinFiles(directory, mission);
+  let files = (await fingerprint(directory, null))?.rows ?? [];
+  let changedPins: string[] = [];
+  let began = performance.now();
+  await measureCriteria(mission.criteria.filter(hasCommand), {
+    ...site,
+    async afterEach(criterion: Criterion, reading: Reading): Promise<void> {
+      if (signal.aborted) return;
+      const ms = Math.round(performance.now() - began);
+      findings.results.push({ ...reading, target: criterion.target, ms, log: logPath(logs, criterion.id) });
+      const [filesBefore, pinsBefore] = [files, changedPins];
+      files = (await fingerprint(directory, null))?.rows ?? [];
+      changedPins = checkPins(directory, pinning).changed;
+      const effects = {
+        left: changedBetween(filesBefore, files),
+        unpinned: changedPins.filter((path) => !pinsBefore.includes(path)),
+      };
+      findings.warnings.push(...traps(criterion, reading, effects).map((trap) => `${criterion.id} ${trap}`));
+      began = performance.now();
+    },
+  });
+  return findings;
+}
+
+function traps(
+  { measure, count }: Criterion,
+  reading: Reading,
+  { left, unpinned }: Record<"left" | "unpinned", string[]>,
+): string[] {
+  return [
+    left.length > 0 &&
+      `leaves unignored files changed, which a sprint would commit: ${listed(left)}. Add them to .gitignore.`,
+    unpinned.length > 0 && `changes protected files, which voids every report: ${listed(unpinned)}.`,
+    COUNTING_GREP.test(measure?.trim() ?? "") &&
+      "ends in grep -c, which exits 1 exactly when the count reaches zero, so it can never pass. Drop the grep and use `count`.",
+    count !== undefined &&
+      /(^|\|)\s*(?:git )?(?:[ef]?grep|rg)\b[^|;&]*$/.test(measure ?? "") &&
+      "ends in grep, which exits 1 when nothing matches, and that reads as a crash. End it with `|| test $? = 1`.",
+    SHELL_COULD_NOT_RUN.test(reading.cause ?? "") && "names a program that the shell can't find or run.",
+    reading.flaky === true && "failed and then passed, so it is flaky.",
+  ].filter((trap) => trap !== false);
+}

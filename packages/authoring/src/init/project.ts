@@ -1,0 +1,209 @@
+import { join, posix, relative } from "node:path";
+import type { AnyWrittenMission, WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import { listed } from "@mission-ledger/core/words";
+import { filesBehind } from "@mission-ledger/measure/files-behind";
+import { tryGit } from "@mission-ledger/system/git";
+import { escapePath, globSync, isDynamicPattern } from "tinyglobby";
+import { proposeForGo, proposeForMake, proposeForRust } from "./go-rust-make.ts";
+import { proposeForNode } from "./node.ts";
+import { proposeForPython } from "./python.ts";
+import { isOnPath, type Proposal, Survey, slashed } from "./survey.ts";
+
+const LANGUAGES = { node: proposeForNode, python: proposeForPython, go: proposeForGo, rust: proposeForRust };
+const MOST_FOLDERS = 12;
+
+/** What tests commonly read. A file for production is never among them. */
+const LOCAL_SETTINGS = [".env", ".env.local", ".env.test", ".env.test.local", ".npmrc"];
+const FORBIDDEN: [setting: RegExp, what: string][] = [
+  [/(?:package\.json|pyproject\.toml|go\.mod|Cargo\.toml)$/, "add a dependency"],
+  [/tsconfig[^/]*\.json$/, "change a compiler flag"],
+  [/./, "reconfigure a check"],
+];
+
+type Merged = Required<Proposal> & { kinds: string[] };
+
+/** The part of a mission that a project itself suggests. */
+export interface Project extends Pick<AnyWrittenMission, "criteria" | "setup" | "carry"> {
+  protect: NonNullable<AnyWrittenMission["protect"]>;
+  /** The kinds of project that were recognised. */
+  kinds: string[];
+  /** What a person should see to before the first run. */
+  notes: string[];
+}
+
+/** The project's own checks, with what they need and what they rest on. Nothing of the project's is run. */
+export async function surveyProject(root: string): Promise<Project> {
+  const survey = await Survey.of(root);
+  const { top } = survey;
+  const proposal = propose(survey);
+  const { present, absent } = splitSettings(
+    root,
+    proposal.settings.filter((path) => !survey.has(path) || survey.isShared(path)),
+  );
+  const tests = testPatterns(survey.files);
+  // A pattern that matches nothing draws a warning at every approval, so this one includes a file that is there.
+  const anchor = present[0] ?? survey.matching(/(?:^|\/)test_[\w-]*\.py$/)[0];
+  const local = [root, top ?? root]
+    .flatMap((folder) => LOCAL_SETTINGS.map((name) => slashed(relative(root, join(folder, name)))))
+    .filter((path) => survey.has(path) && !survey.isShared(path));
+  const [setup, carry] = [[...new Set(proposal.setup)], [...new Set([...proposal.carry, ...local])]];
+  return {
+    kinds: proposal.kinds,
+    // Outside git, sprints run in place, where everything is installed already.
+    ...(top && setup.length > 0 && { setup: setup.join(" && ").replace(/^\(([^()]*)\)$/, "$1") }),
+    ...(top && carry.length > 0 && { carry }),
+    criteria: proposal.criteria,
+    protect: [
+      ...present.map((path) => escapePath(path)),
+      ...tests.map((path) => ({ path, allowNew: true })),
+      ...(anchor && absent.length > 0 ? [`{${[escapePath(anchor), ...absent].join(",")}}`] : []),
+    ],
+    notes: [...whatIsForbidden(present, tests), ...proposal.notes, ...(await notesOn(survey, proposal, tests))],
+  };
+}
+
+function whatIsForbidden(settings: string[], tests: string[]): string[] {
+  const firstRule = (path: string): unknown => FORBIDDEN.find(([setting]) => setting.test(path));
+  const acts = FORBIDDEN.flatMap((rule) => {
+    const files = settings.filter((path) => firstRule(path) === rule);
+    return files.length > 0 ? `${rule[1]} (${listed(files, 3)})` : [];
+  });
+  if (tests.length > 0) acts.push("edit a test that is there now");
+  if (acts.length === 0) return [];
+  const all = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(acts);
+  return [
+    `The agent can't edit what is protected, so it can't ${all}. If the work needs that, do it yourself first, or take the file out of \`protect\`.`,
+  ];
+}
+
+async function notesOn({ root, top }: Survey, { criteria, outputs }: Merged, tests: string[]): Promise<string[]> {
+  const unignored: string[] = [];
+  for (const path of top ? outputs : []) {
+    if (!(await tryGit(root, ["check-ignore", "--quiet", path])).ok) unignored.push(path);
+  }
+  const programs = criteria.flatMap(
+    ({ check, measure }) =>
+      /^(?:cd \S+ && )?(?:\w+=(?:"[^"]*"|\S*) )*([\w-]+) /.exec(check ?? measure ?? "")?.[1] ?? [],
+  );
+  const missing = [...new Set(programs)].filter((program) => !isOnPath(program));
+  return [
+    criteria.length > 0 && tests.length === 0 && "No test files were found, so none is protected.",
+    missing.length > 0 && `Not on the PATH, though the checks need it: ${listed(missing)}.`,
+    unignored.length > 0 &&
+      `The checks write what git doesn't ignore: ${listed(unignored)}. Ignore or commit it before the first run.`,
+    !top && "This is not a git repository, so sprints will be neither committed nor undone.",
+  ].filter((note) => note !== false);
+}
+
+/** What the project's folder suggests; if that is nothing, what the projects just inside it do. */
+function propose(survey: Survey): Merged {
+  const own = proposeHere(survey);
+  if (own.criteria.length > 0) return own;
+  const folders = new Set(survey.matching(/^\w[\w.-]{0,40}\/[^/]+$/).map(posix.dirname));
+  const inner = [...folders]
+    .map((folder) => movedInto(folder, proposeHere(survey.within(folder))))
+    .filter(({ criteria }) => criteria.length > 0);
+  if (inner.length <= MOST_FOLDERS) return merge([own, ...inner]);
+  return { ...own, notes: [`This folder holds ${inner.length} projects. Run \`mission init\` in one of them.`] };
+}
+
+function proposeHere(survey: Survey): Merged {
+  const found = Object.entries(LANGUAGES).flatMap(([kind, proposeFor]) => completed(kind, proposeFor(survey)));
+  const ids = found.flatMap(({ criteria }) => criteria.map(({ id }) => id));
+  // A makefile usually wraps the language's own commands, so it only fills in what they lack.
+  const make = proposeForMake(survey);
+  const lacking = make?.criteria.filter(({ id }) => !ids.includes(id)) ?? [];
+  const isShared = (id: string): boolean => ids.indexOf(id) !== ids.lastIndexOf(id);
+  const named = found.map((one) => ({
+    ...one,
+    criteria: one.criteria.map((criterion) =>
+      isShared(criterion.id) ? { ...criterion, id: `${one.kinds[0]}-${criterion.id}` } : criterion,
+    ),
+  }));
+  const all = merge([
+    ...named,
+    ...completed("make", make && lacking.length > 0 ? { ...make, criteria: lacking } : undefined),
+  ]);
+  const behind = all.criteria.flatMap(({ check, measure }) => filesBehind(survey.root, check ?? measure ?? ""));
+  // What git ignores, such as an interpreter in .venv, would be missing from a clone.
+  return { ...all, settings: [...all.settings, ...behind.filter((path) => survey.files.includes(path))] };
+}
+
+function completed(kind: string, proposal: Proposal | undefined): Merged[] {
+  if (!proposal) return [];
+  const { criteria, settings, setup = [], carry = [], outputs = [], notes = [] } = proposal;
+  return [{ kinds: [kind], criteria, settings: criteria.length > 0 ? settings : [], setup, carry, outputs, notes }];
+}
+
+function movedInto(folder: string, proposal: Merged): Merged {
+  const moved = (criterion: WrittenCriterion): WrittenCriterion => ({
+    ...criterion,
+    id: `${folder}-${criterion.id}`,
+    [criterion.check ? "check" : "measure"]: `cd ${folder} && ${criterion.check ?? criterion.measure}`,
+    ...(criterion.junit && { junit: `${folder}/${criterion.junit}` }),
+  });
+  return {
+    kinds: proposal.kinds,
+    criteria: proposal.criteria.map(moved),
+    settings: proposal.settings.map((path) => `${folder}/${path}`),
+    setup: proposal.setup,
+    carry: proposal.carry.map((path) => posix.join(folder, path)),
+    outputs: proposal.outputs.map((path) => `${folder}/${path}`),
+    notes: proposal.notes.map((note) => `In ${folder}: ${note}`),
+  };
+}
+
+function merge(all: Merged[]): Merged {
+  return {
+    kinds: [...new Set(all.flatMap(({ kinds }) => kinds))],
+    criteria: all.flatMap(({ criteria }) => criteria),
+    settings: all.flatMap(({ settings }) => settings),
+    setup: all.flatMap(({ setup }) => setup),
+    carry: all.flatMap(({ carry }) => carry),
+    outputs: all.flatMap(({ outputs }) => outputs),
+    notes: all.flatMap(({ notes }) => notes),
+  };
+}
+
+const TEST_FOLDER = /^(?:tests?|specs?|e2e|testdata|__tests__|__snapshots__|__mocks__)$/i;
+const TEST_NAMES: [name: RegExp, pattern: string][] = [
+  [/\.test\.\w+$/, "*.test.*"],
+  [/\.spec\.\w+$/, "*.spec.*"],
+  [/_test\.go$/, "*_test.go"],
+  [/^test_.*\.py$/, "test_*.py"],
+  [/_test\.py$/, "*_test.py"],
+  [/^tests\.py$/, "tests.py"],
+  [/^tests?\.[cm]?[jt]s$|^tests?\.(?:sh|c)$/, "test{,s}.*"],
+];
+
+/** Patterns that cover the project's tests. Each starts at a top folder, so that checking pins never walks a build's output. */
+export function testPatterns(files: string[]): string[] {
+  const patterns = files.flatMap((path) => {
+    const [name = "", ...above] = path.split("/").reverse();
+    const top = above.at(-1);
+    const folder = above.reverse().find((one) => TEST_FOLDER.test(one));
+    if (folder !== undefined && folder === top) return `${folder}/**`;
+    const pattern = folder === undefined ? TEST_NAMES.find(([named]) => named.test(name))?.[1] : `${folder}/**`;
+    if (pattern === undefined) return [];
+    return top === undefined ? pattern : `${escapePath(top)}/**/${pattern}`;
+  });
+  return [...new Set(patterns)];
+}
+
+/** The settings that exist, as paths, and those that an agent could add, as they were given. */
+function splitSettings(root: string, settings: string[]): { present: string[]; absent: string[] } {
+  const found = [...new Set(settings)].map((setting) => ({
+    setting,
+    paths: globSync(setting.includes("*") ? setting : escapePath(setting), {
+      cwd: root,
+      dot: true,
+      expandDirectories: false,
+    }),
+  }));
+  return {
+    present: [...new Set(found.flatMap(({ paths }) => paths.sort()))],
+    absent: found
+      .filter(({ setting, paths }) => paths.length === 0 || isDynamicPattern(setting))
+      .map(({ setting }) => setting),
+  };
+}

@@ -1,0 +1,148 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import { ifExists } from "@mission-ledger/system/files";
+import { gitTop, tryGit } from "@mission-ledger/system/git";
+import { signal as send } from "@mission-ledger/system/strays";
+import { MISSION_FILE } from "../own-files.ts";
+import { branchName, cacheFolder, deleteRefs, Repository } from "../repository.ts";
+import { PrivateCheckout, type Source } from "./checkout.ts";
+import { readSettings } from "./git-folder.ts";
+import { remove } from "./inventory.ts";
+
+// How private checkouts come and go.
+
+const OWNER = "mission.json";
+const THROWAWAY = /^fresh-(\d+)-/;
+
+/** Says whose a folder in the cache is. */
+type Owner = Pick<Repository, "root" | "commonDir" | "refs"> & { branch: string };
+
+/** Readies the mission's folder in the cache, and clears away what nobody will use again. */
+export async function openSource(
+  repository: Repository,
+  how: Omit<Source, "repository" | "settings">,
+): Promise<Source> {
+  const { cache, root, commonDir, refs } = repository;
+  // It holds what is carried, which is often secret.
+  mkdirSync(cache, { recursive: true, mode: 0o700 });
+  writeFileSync(join(cache, OWNER), JSON.stringify({ root, branch: how.branch, commonDir, refs } satisfies Owner));
+  for (const name of readdirSync(cache)) {
+    if (!THROWAWAY.test(name) || isLentOut(name)) continue;
+    remove(join(cache, name));
+    await repository.release(`checkouts/${name}`);
+  }
+  for (const name of readdirSync(cacheFolder())) if (join(cacheFolder(), name) !== cache) await removeIfGone(name);
+  return { ...how, repository, settings: await readSettings(repository) };
+}
+
+function isLentOut(name: string): boolean {
+  const pid = THROWAWAY.exec(name)?.[1];
+  return pid !== undefined && send(Number(pid), 0);
+}
+
+async function removeIfGone(name: string): Promise<void> {
+  const folder = join(cacheFolder(), name);
+  const owner = ifExists(() => readFileSync(join(folder, OWNER), "utf8"));
+  // A planner's mission has yet to be written.
+  if (!owner || ifExists(() => readdirSync(folder))?.some(isLentOut)) return;
+  const { root, branch, commonDir, refs } = JSON.parse(owner) as Owner;
+  const top = gitTop(root);
+  if (top !== undefined) {
+    // The person may only be on another branch.
+    const path = `${branch}:${join(root, MISSION_FILE).slice(top.length + 1)}`;
+    if (existsSync(join(root, MISSION_FILE)) || (await tryGit(top, ["cat-file", "-e", path])).ok) return;
+    if (new Repository(root).runBranch !== undefined) return;
+  }
+  // The repository outlives a worktree that was a mission's home. If it is gone too, so are the refs.
+  await deleteRefs(commonDir, `${refs}/`);
+  remove(folder);
+}
+
+/** Removes a mission's checkouts, its refs and what its runs kept in git's folder. No run may be under way. */
+export async function removeCheckouts(root: string): Promise<void> {
+  const repository = new Repository(root);
+  remove(repository.cache);
+  await repository.release();
+  for (const name of ["kept", "open", "logs"]) remove(join(repository.runFolder.path, name));
+}
+
+/** A checkout at a path that nothing has used, since some tools keep what they install elsewhere, by path. */
+export async function withThrowaway<Value>(
+  source: Source,
+  use: (checkout: PrivateCheckout) => Promise<Value>,
+): Promise<Value> {
+  const checkout = new PrivateCheckout(source, `fresh-${process.pid}-${randomUUID().slice(0, 8)}`);
+  try {
+    return await use(checkout);
+  } finally {
+    await checkout.delete();
+  }
+}
+
+/** Lends the mission's folder as a commit has it, with no `setup` and nothing carried. */
+export async function withFilesAt<Value>(
+  repository: Repository,
+  commit: string,
+  use: (directory: string) => Promise<Value>,
+): Promise<Value> {
+  const how = {
+    branch: await repository.missionBranch(),
+    signal: new AbortController().signal,
+    warn: (): void => undefined,
+  };
+  return withThrowaway(await openSource(repository, how), async (checkout) => {
+    await checkout.checkOut(commit);
+    return use(checkout.directory);
+  });
+}
+
+/** What a lent checkout holds, and who hears of it. */
+export interface Wanted extends Pick<ApprovedMission, "setup" | "carry"> {
+  commit?: string | undefined;
+  signal: AbortSignal;
+  tell(update: { type: "warning"; text: string }): unknown;
+}
+
+/** Where a lent checkout is. */
+export type Lent = Pick<PrivateCheckout, "top" | "directory" | "env">;
+
+/**
+ * Lends a new checkout of a commit, by default the tip, with `setup` run and `carry` copied. It needs no lease, and is
+ * removed afterwards. Throws a `RefusalError` if `setup` fails.
+ */
+export async function lendCheckout<Value>(
+  root: string,
+  { commit, signal, tell, ...mission }: Wanted,
+  use: (checkout: Lent) => Promise<Value>,
+): Promise<Value> {
+  const repository = new Repository(root);
+  const branch = await repository.missionBranch();
+  const warn = (text: string): void => void tell({ type: "warning", text });
+  const source = await openSource(repository, { branch, signal, warn });
+  const id = await requireCommit(repository, commit ?? branch);
+  return withThrowaway(source, async (checkout) => {
+    const failure = await checkout.ready(id, { ...mission, criteria: [] }, join(repository.cache, "setup.log"));
+    if (failure) throw new RefusalError(setupProblem(failure));
+    return use(checkout);
+  });
+}
+
+export async function requireCommit(repository: Repository, name: string): Promise<string> {
+  const commit = await repository.commitAt(name);
+  if (commit !== undefined) return commit;
+  if (name.startsWith("refs/heads/") && name !== (await repository.currentBranch())) {
+    const message = `The branch ${branchName(name)} was renamed or deleted. The next run goes on, on the one that is checked out.`;
+    throw new RefusalError(problem("checkout-busy", message, "mission run"));
+  }
+  const message = `Only commits are measured, and ${name.replace("refs/heads/", "the branch ")} has none.`;
+  throw new RefusalError(problem("dirty-tree", message, "git status"));
+}
+
+export function setupProblem({ detail, saved }: Finding): Problem {
+  const advice = "It runs in a new checkout, which has only what is committed and what `carry` lists.";
+  return problem("setup-failed", `\`setup\` failed: ${detail}\n${advice} Its output is in ${saved}.`);
+}

@@ -1,0 +1,400 @@
+import { randomUUID } from "node:crypto";
+import {
+  appendFileSync,
+  constants,
+  copyFileSync,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, posix, resolve } from "node:path";
+import { plain } from "@mission-ledger/core/plain";
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import { ifExists } from "@mission-ledger/system/files";
+import { askGit, type GitOptions, type GitResult, git, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { fromCheckedJson, toCheckedJson } from "@mission-ledger/system/local-folder";
+import { OutputLog, Tail } from "@mission-ledger/system/output";
+import { foldersAbove } from "@mission-ledger/system/paths";
+import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
+import { maskSecrets } from "@mission-ledger/system/secrets";
+import ignore from "ignore";
+import { DETACHED, NO_HOOKS, type Repository, SIGNING_LIMIT_MS } from "../repository.ts";
+import { type Carried, copyCarried, findCarried, inventoryOf } from "./carry.ts";
+import {
+  copyHooks,
+  pointHead,
+  readSettings,
+  redirectedEnvironment,
+  type Settings,
+  writeGitFolder,
+} from "./git-folder.ts";
+import { FOLDER, type Inventory, prune, remove, takeInventory, toBytes, toText } from "./inventory.ts";
+
+const SETUP_LIMIT_MS = 60 * 60_000;
+const SAID_BYTES = 500;
+const OBJECT_FILE = /[0-9a-f]{38}(\.pack|\.idx)?$/;
+/** Files that say what to install. */
+const MANIFEST =
+  /(^|\/)(package\.json|npm-shrinkwrap\.json|[^/]*[.-]lock(b|file|\.json|\.ya?ml)?|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|(requirements|constraints)[^/]*(\/[^/]*)?\.(txt|in)|[^/]*-requirements\.txt|Pipfile|environment\.ya?ml|pixi\.toml|Cargo\.toml|go\.(mod|sum|work)|Gemfile|[^/]*\.(gemspec|csproj|fsproj)|composer\.json|pom\.xml|[^/]*\.gradle(\.kts)?|mix\.exs|pubspec\.yaml|Package\.(swift|resolved)|\.tool-versions|\.gitmodules|patches\/[^/]*\.patch)$/;
+
+/** What a mission's checkouts share. */
+export interface Source {
+  repository: Repository;
+  settings: Settings;
+  branch: string;
+  signal: AbortSignal;
+  /** Lets a later run end what this one starts. */
+  mark?: string | undefined;
+  warn(text: string): void;
+}
+
+/** The record of a `setup` that succeeded. */
+interface Installed {
+  command: string;
+  /** The commit that it ran on. */
+  commit: string;
+  /** The outermost of the paths that it made. */
+  roots: string[];
+  inventory: Inventory;
+  /** The tracked files that it changed. */
+  rewritten: string[];
+}
+
+/** A checkout in the cache folder, which can be made to hold any commit and nothing else but what `setup` and `carry` add. */
+export class PrivateCheckout {
+  readonly name: string;
+  readonly top: string;
+  /** The mission's folder in it. */
+  readonly directory: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly source: Source;
+  carried: Carried = new Map();
+  /** Holds the checkout, and what is known of it out of the way of its agent. */
+  readonly #folder: string;
+  #installed: Installed | undefined;
+  #reports = ignore();
+  #lentRoots = new Set<string>();
+  #settledAt: string | undefined;
+
+  constructor(source: Source, name: string, submodule?: { folder: string; top: string }) {
+    const { repository } = source;
+    const folder = submodule?.folder ?? join(repository.cache, name);
+    mkdirSync(folder, { recursive: true });
+    this.name = name;
+    this.source = source;
+    this.#folder = realpathSync(folder);
+    // Under the repository's own name, which tools take for the project's.
+    this.top = submodule?.top ?? join(this.#folder, "files", basename(repository.main) || "repository");
+    this.directory = resolve(this.top, repository.prefix);
+    this.env = { ...redirectedEnvironment(repository, this.top), ...source.settings.identity };
+    const saved = fromCheckedJson<Installed>(ifExists(() => readFileSync(this.#own("installed"), "utf8")));
+    this.#installed = saved && { ...saved, inventory: new Map(saved.inventory) };
+  }
+
+  /** Without hooks. */
+  git(args: string[], options?: GitOptions): Promise<string> {
+    return git(this.top, [...NO_HOOKS, ...args], { env: this.env, mark: this.source.mark, ...options });
+  }
+
+  tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
+    return tryGit(this.top, args, { env: this.env, mark: this.source.mark, ...options });
+  }
+
+  /** Lists paths, as git's bytes. */
+  async paths(args: string[], options?: GitOptions): Promise<string[]> {
+    return nulSeparated(await this.git(args, { encoding: "latin1", ...options }));
+  }
+
+  /** Makes it hold a commit, set up and with what is carried. Gives a finding if `setup` fails. */
+  async ready(
+    commit: string,
+    mission: Pick<ApprovedMission, "setup" | "carry" | "criteria">,
+    log: string,
+  ): Promise<Finding | undefined> {
+    const { setup = "", carry = [], criteria } = mission;
+    const { repository, warn } = this.source;
+    if (!(await this.#isInstalledFor(commit, setup))) this.uninstall();
+    const { carried, unmatched } = findCarried(repository, carry);
+    this.carried = carried;
+    await this.checkOut(commit);
+    for (const entry of unmatched) warn(`\`carry\` names ${entry}, and there is no such file.`);
+    await this.#keepUntracked(carried);
+    copyCarried(this.top, carried);
+    const failure = this.#installed || setup === "" ? undefined : await this.#install(commit, setup, log);
+    if (this.#installed?.rewritten.length) cpSync(this.#own("rewritten"), this.top, { recursive: true });
+    this.#hideWhatIsLent(criteria.flatMap(({ junit }) => junit ?? []));
+    return failure;
+  }
+
+  /** Makes it hold a commit's files, and what `setup` made if that is untouched. */
+  async checkOut(commit: string): Promise<void> {
+    const { repository, settings } = this.source;
+    // An amend and a `git gc` at home would otherwise take the objects from under it.
+    if (this.name) await repository.hold(`checkouts/${this.name}`, commit);
+    if (settings.promisor !== undefined) await repository.fetchBlobs(commit, settings.promisor);
+    const isSettled = this.#settledAt === commit && this.#isIntact();
+    this.#settledAt = undefined;
+    if (!this.#isIntact()) for (const path of [this.top, this.#own("index")]) remove(path);
+    this.#renewGitFolder(commit);
+    if (!isSettled) {
+      await this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
+      this.#saveIndex();
+    }
+    const untracked = await this.#untracked();
+    const carried = inventoryOf(this.carried);
+    if (!prune(this.top, untracked, this.#installed?.inventory ?? new Map(), carried)) {
+      this.uninstall();
+      prune(this.top, untracked, new Map(), carried);
+    }
+    for (const [inner, itsCommit] of await this.#submodules()) await inner.checkOut(itsCommit);
+    // Again, since hooks may be links to the files that have only now arrived.
+    if (!isSettled) this.#renewGitFolder(commit);
+    if (settings.tags) writeFileSync(join(this.top, ".git/packed-refs"), `${settings.tags}\n`);
+  }
+
+  /** Readies it for an agent, who sees what it holds beyond `base` as uncommitted work. */
+  async lend(base: string): Promise<void> {
+    const rewritten = this.#installed?.rewritten ?? [];
+    // What `setup` did to a tracked file could not be told from the agent's work.
+    if (rewritten.length > 0) await this.git(["checkout-index", "-fuz", "--stdin"], pathsIn(rewritten));
+    this.pointAt(base);
+  }
+
+  /**
+   * Takes it back from an agent, with the files as they were left and git as it was lent. Gives the agent's own index,
+   * or false if the checkout is gone.
+   */
+  async reclaim(base: string, mission: ApprovedMission): Promise<{ agentIndex: string | undefined } | false> {
+    if (!this.#isIntact()) return false;
+    const [index, agentIndex] = [join(this.top, ".git/index"), this.#own("agent-index")];
+    if (ifExists(() => lstatSync(index).isFile() && !readFileSync(index).equals(readFileSync(this.#own("index")))))
+      if (!existsSync(agentIndex)) renameSync(index, agentIndex);
+    this.#renewGitFolder(base);
+    for (const [inner, commit] of await this.#submodules()) await inner.reclaim(commit, { ...mission, carry: [] });
+    if (this.carried.size === 0)
+      await this.#keepUntracked(findCarried(this.source.repository, mission.carry ?? []).carried);
+    this.#hideWhatIsLent(mission.criteria.flatMap(({ junit }) => junit ?? []));
+    return { agentIndex: existsSync(agentIndex) ? agentIndex : undefined };
+  }
+
+  pointAt(commit: string): void {
+    pointHead(this.top, this.source.branch, commit);
+  }
+
+  /** Whether an untracked path is there because of `setup`, `carry` or a check's report. */
+  isLent(path: string): boolean {
+    const bare = path.replace(/\/$/, "");
+    const roots = this.#lentRoots;
+    return [bare, ...foldersAbove(bare)].some((one) => roots.has(one)) || this.#reports.ignores(toText(path));
+  }
+
+  isRewritten(path: string): boolean {
+    return this.#installed?.rewritten.includes(path) === true;
+  }
+
+  /** Has `setup` run from nothing the next time. */
+  uninstall(): void {
+    this.#installed = undefined;
+    for (const name of ["installed", "rewritten"]) remove(this.#own(name));
+  }
+
+  async delete(): Promise<void> {
+    this.uninstall();
+    remove(this.#folder);
+    await this.source.repository.release(`checkouts/${this.name}`);
+  }
+
+  /** Puts the person's hooks in place if they are missing, as husky's are until it is installed. Returns whether there are any. */
+  installHooks(): boolean {
+    const { repository, settings } = this.source;
+    const folder = resolve(this.top, settings.hooks.to);
+    if (!existsSync(folder)) copyHooks(this.top, repository, settings.hooks);
+    return (ifExists(() => readdirSync(folder)) ?? []).length > 0;
+  }
+
+  /** Makes a commit without hooks. */
+  commitTree(
+    tree: string,
+    parent: string | undefined,
+    message: string,
+    { signed }: { signed: boolean },
+  ): Promise<GitResult> {
+    const signs = signed && this.source.settings.signs;
+    const args = ["commit-tree", signs ? "--gpg-sign" : "--no-gpg-sign", ...(parent ? ["-p", parent] : []), tree];
+    return this.tryGit(args, { input: message, limitMs: signs ? SIGNING_LIMIT_MS : undefined });
+  }
+
+  /** A commit's own change on top of another commit. The files that conflict have markers. */
+  async replay(commit: string, onto: string): Promise<{ tree: string; conflicts: string[] }> {
+    await this.checkOut(onto);
+    const picked = await this.tryGit([...NO_HOOKS, "cherry-pick", "--no-commit", commit]);
+    const conflicts = picked.ok ? [] : await this.paths(["diff", "--name-only", "--diff-filter=U", "-z"]);
+    if (!picked.ok && conflicts.length === 0)
+      throw Object.assign(new Error(`git cherry-pick failed: ${picked.error}`), { code: "EGIT" });
+    if (conflicts.length > 0)
+      await this.git(["update-index", "--add", "--remove", "-z", "--stdin"], pathsIn(conflicts));
+    return { tree: await this.git(["write-tree"]), conflicts: conflicts.map(toText) };
+  }
+
+  /** Copies a commit made here to the person's repository, under one of the mission's refs. */
+  async sendHome(ref: string, commit: string): Promise<void> {
+    const { repository } = this.source;
+    // Its git folder was made anew for this commit, so it holds little else. A pack goes before its index.
+    for (const store of ["lfs/objects", "objects"]) {
+      const here = join(this.top, ".git", store);
+      const names = ifExists(() => readdirSync(here, { recursive: true, encoding: "utf8" })) ?? [];
+      for (const name of names
+        .filter((one) => OBJECT_FILE.test(one))
+        .sort()
+        .reverse()) {
+        const there = join(repository.commonDir, store, name);
+        if (existsSync(there)) continue;
+        const draft = join(dirname(there), `tmp_obj_${randomUUID()}`);
+        mkdirSync(dirname(there), { recursive: true });
+        copyFileSync(join(here, name), draft, constants.COPYFILE_FICLONE);
+        renameSync(draft, there);
+      }
+    }
+    await repository.hold(ref, commit);
+  }
+
+  /** Its tracked files are known to be this commit's, so a sprint that starts from there need not look at each again. */
+  settleAt(commit: string): void {
+    this.#saveIndex();
+    this.#settledAt = commit;
+  }
+
+  #own(name: string): string {
+    return join(this.#folder, name);
+  }
+
+  #isIntact(): boolean {
+    return existsSync(this.#own("index")) && ifExists(() => lstatSync(this.top))?.isDirectory() === true;
+  }
+
+  #renewGitFolder(head: string): void {
+    writeGitFolder(this.top, this.source.repository, this.source.settings);
+    this.pointAt(head);
+    // Git compares the index's own time with its entries', to know which of them it can trust.
+    ifExists(() => cpSync(this.#own("index"), join(this.top, ".git/index"), { preserveTimestamps: true }));
+  }
+
+  #saveIndex(): void {
+    cpSync(join(this.top, ".git/index"), this.#own("index.tmp"), { preserveTimestamps: true });
+    renameSync(this.#own("index.tmp"), this.#own("index"));
+    remove(this.#own("agent-index"));
+  }
+
+  async #untracked(): Promise<string[]> {
+    return (await this.paths(["ls-files", "-z", "--others", "--directory"])).map((path) => path.replace(/\/$/, ""));
+  }
+
+  /** Each is a private checkout of the person's own copy. One that they haven't checked out stays empty. */
+  async #submodules(): Promise<[PrivateCheckout, string][]> {
+    if (!existsSync(join(this.top, ".gitmodules"))) return [];
+    const found: [PrivateCheckout, string][] = [];
+    for (const row of await this.paths(["ls-files", "-z", "--stage"], { encoding: "utf8" })) {
+      const [, commit, path] = /^160000 (\w+) \d\t(.*)/s.exec(row) ?? [];
+      const repository = path === undefined ? undefined : this.source.repository.submodule(path);
+      if (!repository || commit === undefined || path === undefined) continue;
+      if (!(await repository.commitAt(commit))) {
+        this.source.warn(`The submodule ${path} lacks the commit that the branch names. Run \`git submodule update\`.`);
+        remove(join(this.top, path));
+        mkdirSync(join(this.top, path));
+        continue;
+      }
+      const source = { ...this.source, repository, settings: await readSettings(repository), branch: DETACHED };
+      const place = { folder: this.#own(join("submodules", encodeURIComponent(path))), top: join(this.top, path) };
+      found.push([new PrivateCheckout(source, "", place), commit]);
+    }
+    return found;
+  }
+
+  /** To carry a tracked file would be to measure an uncommitted edit. */
+  async #keepUntracked(carried: Carried): Promise<void> {
+    if (carried.size > 0) for (const path of await this.paths(["ls-files", "-z"])) carried.delete(toText(path));
+    this.carried = carried;
+  }
+
+  async #isInstalledFor(commit: string, command: string): Promise<boolean> {
+    const installed = this.#installed;
+    if (installed?.command !== command) return false;
+    if (installed.commit === commit) return true;
+    const diff = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", installed.commit, commit];
+    const changed = await askGit(this.source.repository.top, diff);
+    const named = new Set(command.split(/[\s"'=;&|<>()]+/).map((word) => posix.normalize(word)));
+    const matters = (path: string): boolean =>
+      MANIFEST.test(path) || named.has(path) || this.isRewritten(toBytes(path));
+    return changed !== undefined && !nulSeparated(changed).some(matters);
+  }
+
+  async #install(commit: string, command: string, log: string): Promise<Finding | undefined> {
+    const { signal, mark } = this.source;
+    mkdirSync(dirname(log), { recursive: true });
+    const [output, said] = [new OutputLog(log), new Tail(SAID_BYTES * 8)];
+    const ending = await runProcess({
+      command,
+      cwd: this.top,
+      env: this.env,
+      limit: { ms: SETUP_LIMIT_MS, clock: "awake" },
+      signal,
+      mark,
+      onOutput: (chunk) => [output, said].map((one) => one.add(chunk)),
+    }).finally(() => output.close());
+    const tags = ifExists(() => readFileSync(join(this.top, ".git/packed-refs")));
+    this.#renewGitFolder(commit);
+    if (tags) writeFileSync(join(this.top, ".git/packed-refs"), tags);
+    const isCarried = (path: string): boolean => this.carried.has(toText(path));
+    const untracked = await this.#untracked();
+    const inventory = takeInventory(this.top, untracked);
+    for (const path of inventory.keys()) if (isCarried(path)) inventory.delete(path);
+    const holdsFiles = new Set(
+      [...inventory].flatMap(([path, stamp]) => (stamp === FOLDER ? [] : [path, ...foldersAbove(path)])),
+    );
+    const roots = untracked.filter((path) => holdsFiles.has(path));
+    const changed = await this.paths(["diff", "--name-only", "-z", "--diff-filter=M", "--ignore-submodules"]);
+    for (const path of changed.map(toText)) cpSync(join(this.top, path), this.#own(join("rewritten", path)));
+    // Even what a failed `setup` made is kept out of commits. Having no command, this record serves no later use.
+    const installed = { command: hasSucceeded(ending) ? command : "\0", commit, roots, inventory, rewritten: changed };
+    this.#installed = installed;
+    writeFileSync(this.#own("installed"), toCheckedJson({ ...installed, inventory: [...inventory] }));
+    if (hasSucceeded(ending)) return undefined;
+    const last = lastWords(said.bytes().toString());
+    return { kind: "setup-failed", detail: `${endingText(ending)}. ${last}`.trim(), saved: log };
+  }
+
+  /** So that neither the agent's `git add` nor a hook's picks them up. */
+  #hideWhatIsLent(reports: string[]): void {
+    const { prefix } = this.source.repository;
+    const carried = Array.from(this.carried, ([path, { packages }]) => toBytes(packages ?? path));
+    this.#lentRoots = new Set([...(this.#installed?.roots ?? []), ...carried]);
+    const patterns = reports.map((path) => `/${posix.join(prefix, path)}`);
+    this.#reports = ignore().add(patterns);
+    const exact = Array.from(this.#lentRoots, (path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}`);
+    appendFileSync(
+      join(this.top, ".git/info/exclude"),
+      `\n${[...exact, ...patterns.map(toBytes)].join("\n")}\n`,
+      "latin1",
+    );
+  }
+}
+
+/** The end of a command's output, in whole lines, or else whole words. */
+export function lastWords(output: string): string {
+  const text = plain(maskSecrets(output)).trim();
+  if (text.length <= SAID_BYTES) return text;
+  const end = text.slice(-SAID_BYTES);
+  return `…${end.slice(Math.max(0, end.includes("\n") ? end.indexOf("\n") : end.indexOf(" ")))}`;
+}
+
+/** Options that give git a list of paths on stdin. */
+export function pathsIn(paths: string[]): GitOptions {
+  return { input: `${paths.join("\0")}\0`, encoding: "latin1" };
+}

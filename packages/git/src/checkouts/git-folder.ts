@@ -1,0 +1,187 @@
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { hasModes, ifExists } from "@mission-ledger/system/files";
+import { askGit, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { isInside } from "@mission-ledger/system/paths";
+import { DETACHED, type Repository } from "../repository.ts";
+import { remove } from "./inventory.ts";
+
+// A private checkout's `.git` is written from nothing each time that it is used. So whatever an agent did in there
+// (a merge left open, a lock, its own hooks or filters, `rm -rf`) needs no undoing.
+
+/** A file in `.git` that names the mission's home. */
+const HOME_NOTE = "mission-home";
+
+/** Settings that lead to a remote, or that describe the person's own `.git` and working tree. */
+const NOT_COPIED =
+  /^(remote|remotes|branch|url|credential|http|submodule|extensions|include|includeif|safe|index|maintenance)\.|^core\.(worktree|bare|repositoryformatversion|hookspath)$/;
+const FIXED: Setting[] = [
+  ...["sparseCheckout", "fsmonitor", "splitIndex", "untrackedCache", "ignoreStat"].map(
+    (name): Setting => [`core.${name}`, "false"],
+  ),
+  ["gc.auto", "0"],
+  ["maintenance.auto", "false"],
+  ["rerere.enabled", "false"],
+  ["submodule.active", "."],
+  // A file that the person has only as a pointer stays one here.
+  ["lfs.skipdownloaderrors", "true"],
+];
+const STAND_IN = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((role) => [
+    [`GIT_${role}_NAME`, "mission-ledger"],
+    [`GIT_${role}_EMAIL`, "mission-ledger@localhost"],
+  ]),
+);
+/** The attributes and ignore rules that aren't committed, and the keys of git-crypt's filter. */
+const COPIED_FILES = ["shallow", "info/attributes", "info/exclude", "git-crypt"];
+/** These name places of the person's, even if the repository happens to hold them. */
+const NOT_REDIRECTED = /^(HOME|TMPDIR|OLDPWD|_|(XDG|GIT|MISSION)_.*)$/;
+
+type Setting = [key: string, value: string];
+
+/** What a private checkout takes from the person's repository. */
+export interface Settings {
+  config: string;
+  /** Empty, unless git knows of nobody to commit as. */
+  identity: NodeJS.ProcessEnv;
+  signs: boolean;
+  /** The folder of the person's hooks, unless it is outside the repository, and where a checkout has it. */
+  hooks: { from: string | undefined; to: string };
+  /** In the format of `packed-refs`. Builds read a version from them. */
+  tags: string;
+  /** The remote that a partial clone fetches from. */
+  promisor: string | undefined;
+}
+
+export async function readSettings(repository: Repository): Promise<Settings> {
+  const { top } = repository;
+  const [listing, tags, format, identity, signs, hooksPath] = await Promise.all([
+    repository.git(["config", "--list", "-z"]),
+    repository.git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
+    repository.git(["rev-parse", "--show-object-format"]),
+    tryGit(top, ["var", "GIT_COMMITTER_IDENT"]),
+    askGit(top, ["config", "--type=bool", "commit.gpgsign"]),
+    askGit(top, ["config", "--type=path", "core.hooksPath"]),
+  ]);
+  const theirs = nulSeparated(listing).map((row): Setting => {
+    const [key = "", ...value] = row.split("\n");
+    return [key, value.length > 0 ? value.join("\n") : "true"];
+  });
+  const hooks = hooksOf(repository, hooksPath);
+  const settings: Setting[] = [
+    ["core.repositoryformatversion", format === "sha1" ? "0" : "1"],
+    ...(format === "sha1" ? [] : [["extensions.objectformat", format] satisfies Setting]),
+    ...theirs.filter(([key]) => !NOT_COPIED.test(key)),
+    ...(hooksPath === undefined ? [] : [["core.hooksPath", hooks.to] satisfies Setting]),
+    ...FIXED,
+  ];
+  const promisor = theirs.map(([key]) => /^remote\.(.+)\.promisor$/.exec(key)?.[1]).find(Boolean);
+  return {
+    config: settings.map(configEntry).join(""),
+    identity: identity.ok ? {} : STAND_IN,
+    signs: signs === "true",
+    hooks,
+    tags,
+    promisor,
+  };
+}
+
+/** Hooks are copied, not pointed to: many find the files to check from their own path, and tools reinstall them. */
+function hooksOf({ top, main, commonDir }: Repository, hooksPath = join(commonDir, "hooks")): Settings["hooks"] {
+  const path = resolve(top, hooksPath);
+  if (isInside(commonDir, path)) return { from: path, to: ".git/hooks" };
+  const holder = [top, main].find((folder) => isInside(folder, path));
+  if (holder === undefined) return { from: undefined, to: path };
+  const to = relative(holder, path);
+  return { from: [top, main].map((folder) => join(folder, to)).find(existsSync), to };
+}
+
+function configEntry([key, value]: Setting): string {
+  const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const [first, last] = [key.indexOf("."), key.lastIndexOf(".")];
+  const subsection = first === last ? "" : ` ${quoted(key.slice(first + 1, last))}`;
+  return `[${key.slice(0, first)}${subsection}]\n\t${key.slice(last + 1)} = ${quoted(value)}\n`;
+}
+
+/** A repository that borrows the person's objects, and has its own refs and no remote. */
+export function writeGitFolder(top: string, repository: Repository, { config, hooks }: Settings): void {
+  const gitDir = join(top, ".git");
+  const isFolder = ifExists(() => realpathSync(gitDir) === gitDir && readdirSync(gitDir));
+  // `modules` is there only if `setup` cloned a submodule.
+  for (const name of isFolder || ["."]) if (name !== "modules") remove(join(gitDir, name));
+  for (const folder of ["objects/info", "refs/heads", "info"]) mkdirSync(join(gitDir, folder), { recursive: true });
+  writeFileSync(join(gitDir, "objects/info/alternates"), `${join(repository.commonDir, "objects")}\n`);
+  writeFileSync(join(gitDir, HOME_NOTE), repository.root);
+  // The person's setting describes their own folder's file system.
+  const modes = configEntry(["core.fileMode", String(hasModes(gitDir, join(gitDir, HOME_NOTE)))]);
+  writeFileSync(join(gitDir, "config"), config + modes);
+  for (const name of COPIED_FILES) {
+    const from = join(repository.commonDir, name);
+    if (existsSync(from)) cpSync(from, join(gitDir, name), { recursive: true, dereference: true });
+  }
+  if (hooks.to === ".git/hooks") copyHooks(top, repository, hooks);
+}
+
+export function copyHooks(top: string, repository: Repository, { from, to }: Settings["hooks"]): void {
+  if (from === undefined || !existsSync(from)) return;
+  for (const name of readdirSync(from).filter((one) => !one.endsWith(".sample"))) {
+    const source = ifExists(() => realpathSync(join(from, name)));
+    if (source === undefined) continue;
+    // A hook that is a link to one of the project's scripts runs the checkout's own.
+    const own = redirected(source, repository, top);
+    const script = isInside(realpathSync(from), source) || !existsSync(own) ? undefined : own;
+    mkdirSync(join(top, to), { recursive: true });
+    if (script) symlinkSync(script, join(top, to, name));
+    else cpSync(source, join(top, to, name), { recursive: true, dereference: true });
+  }
+}
+
+export function pointHead(top: string, branch: string, commit: string): void {
+  const ref = join(top, ".git", branch);
+  mkdirSync(dirname(ref), { recursive: true });
+  writeFileSync(ref, `${commit}\n`);
+  if (branch !== DETACHED) writeFileSync(join(top, ".git/HEAD"), `ref: ${branch}\n`);
+}
+
+/** The mission's home, if this is the top of one of its private checkouts. */
+export function homeOfCheckout(top: string): string | undefined {
+  return ifExists(() => readFileSync(join(top, ".git", HOME_NOTE), "utf8"));
+}
+
+/** The variables that point into the person's checkout, such as `PATH` and `VIRTUAL_ENV`, made to point into `top`. */
+export function redirectedEnvironment(repository: Repository, top: string): NodeJS.ProcessEnv {
+  const changed = Object.entries(process.env).flatMap(([name, value = ""]) => {
+    if (NOT_REDIRECTED.test(name)) return [];
+    const parts = value.split(delimiter).map((part) => redirected(part, repository, top));
+    return parts.join(delimiter) === value ? [] : [[name, parts.join(delimiter)]];
+  });
+  // Without it a shell finds its folder for itself.
+  return { ...Object.fromEntries(changed), PWD: undefined };
+}
+
+function redirected(path: string, repository: Repository, top: string): string {
+  if (!isAbsolute(path)) return path;
+  for (const spelling of [resolve(path), withoutLinks(path)]) {
+    const holder = [repository.top, repository.main].find((folder) => isInside(folder, spelling));
+    if (holder !== undefined && !isInside(repository.commonDir, spelling)) return join(top, relative(holder, spelling));
+  }
+  return path;
+}
+
+function withoutLinks(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    // A variable may hold anything that starts with a slash.
+    return path;
+  }
+}

@@ -1,0 +1,78 @@
+import { chmodSync, lstatSync, readdirSync, rmSync, type Stats } from "node:fs";
+import { errorCode, ifExists } from "@mission-ledger/system/files";
+import { foldersAbove } from "@mission-ledger/system/paths";
+
+// Paths here are git's bytes, one to a character, since a file's name need not be UTF-8.
+
+export const FOLDER = "folder";
+
+/** What `setup` made: each path with its size and time. Its folders, and those above them, are there too. */
+export type Inventory = Map<string, string>;
+
+export function toText(bytes: string): string {
+  return Buffer.from(bytes, "latin1").toString();
+}
+
+export function toBytes(text: string): string {
+  return Buffer.from(text).toString("latin1");
+}
+
+export function onDisk(top: string, path: string): Buffer {
+  return Buffer.from(`${toBytes(top)}/${path}`, "latin1");
+}
+
+export function takeInventory(top: string, roots: string[]): Inventory {
+  const inventory: Inventory = new Map(roots.flatMap(foldersAbove).map((folder) => [folder, FOLDER]));
+  const add = (path: string): void => {
+    const stamp = stampAt(top, path);
+    if (stamp !== undefined) inventory.set(path, stamp);
+    if (stamp === FOLDER) entriesOf(top, path).forEach(add);
+  };
+  roots.forEach(add);
+  return inventory;
+}
+
+/** Removes the untracked paths that are in neither inventory, or have changed. Returns whether all that `setup` made is left. */
+export function prune(top: string, untracked: string[], inventory: Inventory, carried: Inventory): boolean {
+  let missing = 0;
+  for (const stamp of inventory.values()) missing += Number(stamp !== FOLDER);
+  const visit = (path: string): void => {
+    const stamp = inventory.get(path) ?? carried.get(path);
+    if (stamp === undefined || stamp !== stampAt(top, path)) remove(onDisk(top, path));
+    else if (stamp === FOLDER) entriesOf(top, path).forEach(visit);
+    else if (inventory.has(path)) missing -= 1;
+  };
+  untracked.forEach(visit);
+  return missing === 0;
+}
+
+/** Not by ctime, which changes when a package manager links the same file into another checkout. */
+export function stampOf(stats: Stats): string {
+  return stats.isDirectory() ? FOLDER : `${stats.mode}.${stats.size}.${Math.round(stats.mtimeMs)}`;
+}
+
+function stampAt(top: string, path: string): string | undefined {
+  const stats = ifExists(() => lstatSync(onDisk(top, path)));
+  return stats && stampOf(stats);
+}
+
+function entriesOf(top: string, folder: string): string[] {
+  return readdirSync(onDisk(top, folder), "latin1").map((name) => `${folder}/${name}`);
+}
+
+/** Even from folders that were made read-only, as Go's modules are. */
+export function remove(path: string | Buffer): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch (error) {
+    if (errorCode(error) === "ENOTDIR") return;
+    unlock(Buffer.from(path));
+    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function unlock(path: Buffer): void {
+  if (!ifExists(() => lstatSync(path))?.isDirectory()) return;
+  chmodSync(path, 0o700);
+  for (const name of readdirSync(path, "buffer")) unlock(Buffer.concat([path, Buffer.from("/"), name]));
+}

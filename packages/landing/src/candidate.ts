@@ -1,0 +1,252 @@
+import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { join, posix, relative, sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { oneLine, plain } from "@mission-ledger/core/plain";
+import type { Baseline } from "@mission-ledger/core/state";
+import { cut, shortId } from "@mission-ledger/core/words";
+import { type PrivateCheckout, pathsIn } from "@mission-ledger/git/checkouts/checkout";
+import { onDisk, remove, toBytes, toText } from "@mission-ledger/git/checkouts/inventory";
+import { isMissionRecord, MISSION_FILE } from "@mission-ledger/git/own-files";
+import { checkPins } from "@mission-ledger/git/pins";
+import { ifExists } from "@mission-ledger/system/files";
+import { foldersAbove } from "@mission-ledger/system/paths";
+import { maskSecrets } from "@mission-ledger/system/secrets";
+import { isToolFile } from "@mission-ledger/system/tool-files";
+
+const LINE_LENGTH = 72;
+/** Tried in turn at the start of a run, when the mission has no `commitMessage`. */
+export const PLAIN_SUBJECTS = ["chore: {summary}", "fix: {summary}", "Work on {gap}"];
+const MOST_NAMED_IN_A_FOLDER = 10;
+
+/** What an agent or a hook left in a checkout, once it is in the index. */
+export interface Staged {
+  tree: string;
+  /** The paths that differ from the base. */
+  changed: string[];
+  tampered: string[];
+  leftOut: string[];
+}
+
+/** What may not change, and where an agent's versions of it are saved. */
+export interface Guard {
+  base: string;
+  baseline: Baseline;
+  saveIn: string;
+}
+
+/** One row of `git status`. */
+interface Change {
+  path: string;
+  kind: "tracked" | "new" | "ignored" | "repository";
+  /** How the file differs from the index: `.` if it doesn't, and `D` if it is gone. */
+  inTree: string | undefined;
+}
+
+/** Stages all that changed, but for what no candidate may hold. HEAD must be at the base. */
+export async function stage(
+  checkout: PrivateCheckout,
+  guard: Guard,
+  { takesNewFiles, agentIndex }: { takesNewFiles: boolean; agentIndex?: string | undefined },
+): Promise<Staged> {
+  if (agentIndex !== undefined) await followIndex(checkout, agentIndex);
+  const [changes, isProtected] = await Promise.all([
+    status(checkout, takesNewFiles),
+    protectedIn(checkout, guard.baseline),
+  ]);
+  const work = changes.filter(({ kind }) => kind === "tracked" || kind === "new");
+  const tampered = work.filter(({ path }) => isProtected(toText(path)));
+  await putBack(checkout, guard, tampered);
+  const allowed = work.filter(({ path }) => !isProtected(toText(path)));
+  const gone = allowed.filter(({ inTree }) => inTree === "D").map(({ path }) => path);
+  const unstaged = allowed.filter(({ inTree }) => inTree !== "." && inTree !== "D").map(({ path }) => path);
+  // Plain `--remove` refuses a file whose folder has become a link.
+  if (gone.length > 0) await checkout.git(["update-index", "--force-remove", "-z", "--stdin"], pathsIn(gone));
+  if (unstaged.length > 0)
+    await checkout.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], pathsIn(unstaged));
+  const outside = changes.filter(({ kind, path }) => !isNobodysWork(path) && kind !== "tracked" && kind !== "new");
+  return {
+    tree: await checkout.git(["write-tree"]),
+    changed: allowed.map(({ path }) => toText(path)),
+    tampered: tampered.map(({ path }) => toText(path)),
+    leftOut: outside.flatMap((change) => named(checkout, change)),
+  };
+}
+
+/** An agent's `git add --force` and `git rm --cached` show only in its index. */
+async function followIndex(checkout: PrivateCheckout, agentIndex: string): Promise<void> {
+  const trackedThoughIgnored = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+  const env = { ...checkout.env, GIT_INDEX_FILE: agentIndex };
+  const theirs = await checkout.paths(trackedThoughIgnored, { env }).catch(() => undefined);
+  if (!theirs) return;
+  const [ours, wanted] = [new Set(await checkout.paths(trackedThoughIgnored)), new Set(theirs)];
+  const isFile = (path: string): boolean =>
+    ifExists(() => lstatSync(onDisk(checkout.top, path)))?.isDirectory() === false;
+  const mayAdd = (path: string): boolean => !checkout.isLent(path) || checkout.carried.has(toText(path));
+  const added = theirs.filter((path) => !ours.has(path) && mayAdd(path) && isFile(path));
+  const removed = [...ours].filter((path) => !wanted.has(path));
+  if (added.length > 0) await checkout.git(["update-index", "--add", "--replace", "-z", "--stdin"], pathsIn(added));
+  if (removed.length > 0) await checkout.git(["update-index", "--force-remove", "-z", "--stdin"], pathsIn(removed));
+}
+
+async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise<Change[]> {
+  const others = withNewFiles ? ["--untracked-files=all", "--ignored=matching"] : ["--untracked-files=no"];
+  const rows = await checkout.paths([
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--no-renames",
+    "--ignore-submodules=none",
+    ...others,
+  ]);
+  return rows.flatMap((row): Change[] => {
+    const [, inTree, submodule, tracked] = /^1 .(.) (.)\S* (?:\S+ ){5}(.*)/s.exec(row) ?? [];
+    // A submodule's removal is no work inside it, and `.gitmodules` must not lose it alone.
+    const isInner = submodule === "S" && inTree !== "D";
+    if (tracked !== undefined) return [{ path: tracked, kind: isInner ? "repository" : "tracked", inTree }];
+    const path = row.slice(2);
+    if (!/^[?!]/.test(row) || checkout.isLent(path)) return [];
+    const kind = row.startsWith("!") ? "ignored" : path.endsWith("/") ? "repository" : "new";
+    return [{ path, kind, inTree: "?" }];
+  });
+}
+
+async function protectedIn(checkout: PrivateCheckout, baseline: Baseline): Promise<(path: string) => boolean> {
+  const { prefix } = checkout.source.repository;
+  // Lets git start, so that it looks at the files while this does.
+  await setImmediate();
+  const { changed } = checkPins(checkout.directory, baseline);
+  const fromTop = (path: string): string => posix.join(prefix, path);
+  // A pinned link stands for what it points to, and a folder for what is under it.
+  const targets = changed.flatMap((path) => {
+    const real = ifExists(() => realpathSync(join(checkout.directory, path)));
+    const isLinked = real !== undefined && Object.hasOwn(baseline.pins, path);
+    return [...foldersAbove(fromTop(path)), ...(isLinked ? [relative(checkout.top, real).replaceAll(sep, "/")] : [])];
+  });
+  const paths = new Set([...[MISSION_FILE, ...Object.keys(baseline.pins), ...changed].map(fromTop), ...targets]);
+  return (path) => paths.has(path) || isMissionRecord(path);
+}
+
+/** In the files too, so that hooks run on what will be committed. */
+async function putBack(checkout: PrivateCheckout, { base, saveIn }: Guard, changes: Change[]): Promise<void> {
+  for (const { path } of changes) {
+    const file = join(checkout.top, toText(path));
+    if (ifExists(() => lstatSync(file))?.isFile()) cpSync(file, join(saveIn, toText(path)));
+  }
+  for (const { path, kind } of changes) if (kind === "new") remove(onDisk(checkout.top, path));
+  const tracked = changes.filter(({ kind }) => kind === "tracked").map(({ path }) => path);
+  if (tracked.length === 0) return;
+  const restore = [
+    "restore",
+    `--source=${base}`,
+    "--staged",
+    "--worktree",
+    "--pathspec-from-file=-",
+    "--pathspec-file-nul",
+  ];
+  await checkout.git(["--literal-pathspecs", ...restore], pathsIn(tracked));
+}
+
+/** Nobody meant to commit it, so nobody needs telling. */
+function isNobodysWork(path: string): boolean {
+  return isToolFile(path) || isMissionRecord(path);
+}
+
+/** Git names only the folder that it ignores. If there is little in it, the files say more. */
+function named(checkout: PrivateCheckout, { path, kind }: Change): string[] {
+  const text = toText(path);
+  if (kind === "repository" || !text.endsWith("/")) return [text.replace(/\/$/, "")];
+  const files: string[] = [];
+  for (const folders = [text]; folders.length > 0; ) {
+    const folder = folders.pop() ?? "";
+    for (const entry of ifExists(() => readdirSync(join(checkout.top, folder), { withFileTypes: true })) ?? []) {
+      if (isNobodysWork(entry.name) || checkout.isLent(toBytes(folder + entry.name))) continue;
+      if (entry.isDirectory()) folders.push(`${folder}${entry.name}/`);
+      else if (files.push(folder + entry.name) > MOST_NAMED_IN_A_FOLDER) return [text];
+    }
+  }
+  return files.sort();
+}
+
+/** Those of the files that still have conflict markers. */
+export function withMarkers(top: string, files: string[]): string[] {
+  const textOf = (file: string): string =>
+    ifExists(() => lstatSync(file).isFile() && readFileSync(file, "latin1")) || "";
+  return files.filter((file) => /^(<{7}|>{7}) /m.test(textOf(join(top, file))));
+}
+
+/** A commit, or why git or a hook refused it. */
+export type Committed = { tree: string; tampered: string[] } & (
+  | { commit: string; message: string }
+  | { refusal: string; isMessageRefused: boolean }
+);
+
+/** Commits what is staged as the person would, with the first of the messages that their hooks accept. */
+export async function commitStaged(
+  checkout: PrivateCheckout,
+  guard: Guard,
+  staged: string,
+  messages: string[],
+): Promise<Committed> {
+  const { base } = guard;
+  const so = { tree: staged, tampered: [] as string[] };
+  const plumb = async (message: string, text = message): Promise<Committed> => {
+    const { ok, out, error } = await checkout.commitTree(so.tree, base, text, { signed: true });
+    return ok ? { ...so, commit: out.trim(), message } : { ...so, refusal: error, isMessageRefused: false };
+  };
+  if (!checkout.installHooks()) return plumb(messages[0] ?? "");
+
+  const draft = join(checkout.top, ".git/COMMIT_EDITMSG");
+  for (let index = 0, mayRetry = true; ; ) {
+    const message = messages[index] ?? "";
+    remove(draft);
+    const commit = ["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"];
+    const { ok, out, error, wasCutOff } = await checkout.tryGit(commit, { input: message });
+    if (wasCutOff) return { ...so, refusal: error, isMessageRefused: false };
+    const made = ok ? await checkout.git(["log", "-1", "--no-show-signature", "--format=%H%n%T %P%n%B"]) : "";
+    const [id = "", shape, ...text] = made.split("\n");
+    checkout.pointAt(base);
+    const { tree, tampered } = await stage(checkout, guard, { takesNewFiles: false });
+    const wasRewritten = tree !== so.tree;
+    Object.assign(so, { tree, tampered: [...so.tampered, ...tampered] });
+    if (shape === `${tree} ${base}`) return { ...so, commit: id, message };
+    if (wasRewritten && mayRetry) mayRetry = false;
+    else if (ok) return plumb(message, text.join("\n"));
+    // Git writes the draft only once `pre-commit` has passed, so without it no other message would do better.
+    else if (!existsSync(draft) || ++index === messages.length)
+      return { ...so, refusal: `${out}\n${error}`.trim() || "A hook failed.", isMessageRefused: existsSync(draft) };
+  }
+}
+
+/** What a message is made from. */
+export interface About {
+  gap: string;
+  sprint: string;
+  note?: string | undefined;
+}
+
+export function plainMessage(template: string, { gap, sprint }: About): string {
+  return `${subjectOf(template, { gap, sprint }, `work on ${gap}`)}\n`;
+}
+
+/** The subject by the template, and the note as the body. Undefined if there is no note. */
+export function noteMessage(template: string, about: About): string | undefined {
+  const note = plain(maskSecrets(about.note ?? "")).trim();
+  const summary = oneLine(note.split("\n", 1)[0] ?? "").replace(/^#+\s*/, "");
+  if (summary === "") return undefined;
+  const room = LINE_LENGTH - subjectOf(template, about, "").length;
+  const subject = subjectOf(template, about, cut(summary, Math.max(room, LINE_LENGTH / 2)));
+  const rest = note.startsWith(`${subject}\n`) || note === subject ? note.slice(subject.length).trim() : note;
+  const body = rest === "" ? [] : [rest.split("\n").flatMap(wrapped).join("\n")];
+  return `${[subject, ...body, `Mission-Sprint: ${about.sprint}`].join("\n\n")}\n`;
+}
+
+function subjectOf(template: string, { gap, sprint }: About, summary: string): string {
+  const values: Record<string, string> = { summary, gap, sprint: shortId(sprint) };
+  return template.replace(/\{(summary|gap|sprint)\}/g, (_, name: string) => values[name] ?? "").trim();
+}
+
+/** At spaces where there are any, since commitlint refuses a long line whatever is on it. */
+function wrapped(line: string): string[] {
+  const parts = line.trimEnd().match(new RegExp(`.{1,${LINE_LENGTH}}(?: +|$)|.{${LINE_LENGTH}}`, "gu"));
+  return parts?.map((part) => part.trimEnd()) ?? [""];
+}

@@ -1,0 +1,110 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { AgentRun } from "@mission-ledger/engine/agent";
+import { copiesOfCarried } from "@mission-ledger/git/checkouts/carry";
+import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
+import { errorCode } from "@mission-ledger/system/files";
+import { maskSecrets } from "@mission-ledger/system/secrets";
+import { commitStaged, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
+import type { Entry, Loan, Work } from "./journal.ts";
+import { isOpen, type Run } from "./run.ts";
+
+/** Makes one commit of what an agent left in its checkout, and sends it to the person's repository. */
+export async function collectWork(
+  run: Run,
+  checkout: PrivateCheckout,
+  entry: Entry,
+  lent: Loan,
+  agent: AgentRun,
+): Promise<Work> {
+  try {
+    return await makeCandidate(run, checkout, entry, lent, agent);
+  } catch (error) {
+    // An agent can leave files that git won't take, and the next run would only fail on them again.
+    if (errorCode(error) !== "EGIT" || run.context.signal.aborted) throw error;
+    note(run, entry, { kind: "commit-refused", detail: lastWords((error as Error).message) });
+    return { hasChangedFiles: true };
+  }
+}
+
+async function makeCandidate(
+  run: Run,
+  checkout: PrivateCheckout,
+  entry: Entry,
+  lent: Loan,
+  agent: AgentRun,
+): Promise<Work> {
+  const { base, plain } = lent;
+  const state = await run.state();
+  const { mission } = state.approval;
+  const reclaimed = await checkout.reclaim(base, mission);
+  if (!reclaimed) return { hasChangedFiles: false };
+  const logs = await run.logsOf(entry.sprint);
+  const guard = { base, baseline: state.baseline, saveIn: join(logs, "agent-versions") };
+  const saved = relative(run.home.root, guard.saveIn);
+  const noteFiles = (kind: string, paths: string[], more?: Partial<Finding>): void => {
+    if (paths.length > 0) note(run, entry, { kind, files: run.fromHome(paths), ...more });
+  };
+
+  const staged = await stage(checkout, guard, { takesNewFiles: true, ...reclaimed });
+  noteFiles("tampered", staged.tampered, { saved });
+  noteFiles("left-out", staged.leftOut);
+  const hasChangedFiles = staged.tree !== lent.tree || staged.tampered.length > 0;
+  if (staged.tree === lent.baseTree) return { hasChangedFiles, isEmpty: true };
+  const copies = await copiesOfCarried(checkout.top, base, staged.changed, checkout.carried);
+  noteFiles("carried", copies);
+  if (copies.length > 0) return { hasChangedFiles };
+
+  const ref = `candidates/${entry.sprint}`;
+  const about = { gap: entry.gap ?? "the mission", sprint: entry.sprint, note: agent.note };
+  const messages = [
+    noteMessage(mission.commitMessage ?? "{summary}", about) ?? [],
+    plainMessage(plain.template, about),
+    plain.text,
+  ].flat();
+  const setAside = async (tree: string): Promise<Work> => {
+    const commit = await park(checkout, tree, base, ref, messages[0] ?? "");
+    return { hasChangedFiles, candidate: { commit, base, mayLand: false } };
+  };
+  const neverWorked = !hasChangedFiles && (agent.crashed || agent.outcome === "aborted" || agent.retryAt !== undefined);
+  if (neverWorked) return { hasChangedFiles };
+  if (agent.interrupted || !isOpen(state, entry)) return setAside(staged.tree);
+  const unresolved = withMarkers(checkout.top, lent.conflicts);
+  noteFiles("conflict", unresolved, { detail: "Conflict markers are still there" });
+  if (unresolved.length > 0) return setAside(staged.tree);
+
+  const made = await commitStaged(checkout, guard, staged.tree, [...new Set(messages)]);
+  noteFiles("tampered", made.tampered, { saved });
+  if (made.tree === lent.baseTree) return { hasChangedFiles, isEmpty: true };
+  if ("refusal" in made) {
+    const log = join(logs, "commit.log");
+    mkdirSync(logs, { recursive: true });
+    writeFileSync(log, maskSecrets(made.refusal));
+    const said = { detail: lastWords(made.refusal), saved: relative(run.home.root, log) };
+    if (!run.context.signal.aborted) noteFiles("commit-refused", staged.changed, said);
+    return setAside(made.tree);
+  }
+  await checkout.sendHome(ref, made.commit);
+  return { hasChangedFiles, candidate: { commit: made.commit, base, mayLand: true } };
+}
+
+/** A commit that will never land needs no hook and no signature. */
+export async function park(
+  checkout: PrivateCheckout,
+  tree: string,
+  parent: string,
+  ref: string,
+  message: string,
+): Promise<string> {
+  const commit = await checkout.git(["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: message });
+  await checkout.sendHome(ref, commit);
+  return commit;
+}
+
+/** Journalled at once, since putting a file back also removes the evidence. */
+function note(run: Run, entry: Entry, finding: Finding): void {
+  if (entry.findings?.some(({ kind }) => kind === finding.kind)) return;
+  entry.findings = [...(entry.findings ?? []), finding];
+  run.journal.write(entry);
+}

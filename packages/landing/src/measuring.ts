@@ -1,0 +1,132 @@
+import { join, posix } from "node:path";
+import type { ApprovedState } from "@mission-ledger/core/approval";
+import { freshReport } from "@mission-ledger/core/fresh";
+import { firstNames } from "@mission-ledger/core/limits";
+import { oneLine } from "@mission-ledger/core/plain";
+import type { Reading } from "@mission-ledger/core/schema/commands";
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import type { Measurement, RunContext } from "@mission-ledger/engine/workspace";
+import { withThrowaway } from "@mission-ledger/git/checkouts/cache";
+import { PrivateCheckout, type Source } from "@mission-ledger/git/checkouts/checkout";
+import { toBytes } from "@mission-ledger/git/checkouts/inventory";
+import { committedFiles } from "@mission-ledger/git/committed-files";
+import { checkPins, type PinCheck, type Pinning } from "@mission-ledger/git/pins";
+import { hasCommand, measureCriteria } from "@mission-ledger/measure/criteria";
+import type { MeasureContext } from "@mission-ledger/measure/site";
+import { LocalFolder } from "@mission-ledger/system/local-folder";
+
+const LOCK_FILE = /(^|\/)([^/]*[.-]lock(b|file|\.json|\.ya?ml)?|npm-shrinkwrap\.json|go\.sum)$/;
+
+export interface Request extends Pick<MeasureContext, "tip" | "gap"> {
+  confirm?: boolean | undefined;
+  commit: string;
+  /** A folder for the commands' output. */
+  logs: string;
+  /** The ids of the criteria to measure, if not all. */
+  only?: string[] | undefined;
+  /** In a new checkout, with `setup` run from nothing. */
+  isFresh?: boolean | undefined;
+}
+
+/** If `setup` failed, so has every command. */
+export interface Measured {
+  measurement: Measurement;
+  setupFailure: Finding | undefined;
+}
+
+/** Measures commits, in checkouts that no agent works in. */
+export class Measurer {
+  readonly checkout: PrivateCheckout;
+  readonly #context: RunContext;
+  /** A new checkout has failed where the reused one passed, so that one is trusted no more. */
+  isAlwaysFresh = false;
+
+  constructor(context: RunContext, source: Source) {
+    this.#context = context;
+    this.checkout = new PrivateCheckout(source, "measure");
+  }
+
+  /** The newest report, if it is of this commit's files. */
+  async known({ report, baseline, approval }: ApprovedState, commit: string): Promise<Measurement | undefined> {
+    if (report?.baseline !== baseline.id || report.supplied) return undefined;
+    const { tree, changedPins, unpinned } = report;
+    // No judge is asked again.
+    const isJudged = (id: string): boolean => baseline.criteria.some((one) => one.id === id && one.judge !== undefined);
+    const results = report.results.map((one) => (isJudged(one.criterion) ? { ...one, standing: true } : one));
+    if (tree !== (await committedFiles(this.checkout.source.repository, commit, approval.mission))) return undefined;
+    return { type: "assess", baseline: baseline.id, results, changedPins, unpinned, tree, commit };
+  }
+
+  /** For a report. The gate takes any that follows a fresh, passing one as its confirmation, so it is made as one. */
+  async measureTip(state: ApprovedState, request: Request): Promise<Measured | undefined> {
+    const passes = ({ results }: Pick<Measurement, "results">): boolean => results.every(({ passed }) => passed);
+    const last = freshReport(state);
+    const confirm = request.confirm || (last !== undefined && passes(last));
+    const measured = await this.measure(state, { ...request, confirm, isFresh: confirm });
+    if (confirm && measured && !passes(measured.measurement)) {
+      this.isAlwaysFresh = true;
+      this.checkout.uninstall();
+    }
+    return measured;
+  }
+
+  /** Undefined if it was interrupted. */
+  async measure(state: ApprovedState, request: Request): Promise<Measured | undefined> {
+    const measureIn = (checkout: PrivateCheckout): Promise<Measured> => this.#measureIn(checkout, state, request);
+    if (this.#context.signal.aborted) return undefined;
+    const isFresh = request.isFresh || this.isAlwaysFresh;
+    const measured = await (isFresh ? withThrowaway(this.checkout.source, measureIn) : measureIn(this.checkout));
+    return this.#context.signal.aborted ? undefined : measured;
+  }
+
+  async #measureIn(checkout: PrivateCheckout, state: ApprovedState, request: Request): Promise<Measured> {
+    const { commit, logs, only, tip, gap } = request;
+    const { signal, tell, agents, ledger, now } = this.#context;
+    const { baseline, approval } = state;
+    const { source, directory, env } = checkout;
+    const ready = (one: PrivateCheckout, at: string): Promise<Finding | undefined> =>
+      one.ready(at, approval.mission, join(logs, ".setup.log"));
+    // Like a check, it is tried once more before it is believed: a registry can fail for a moment.
+    const setupFailure = (await ready(checkout, commit)) && (await ready(checkout, commit));
+    const criteria = baseline.criteria.filter(({ id, review }) => review === undefined && (only?.includes(id) ?? true));
+    const allowsNew = baseline.protect.some(({ allowNew }) => allowNew);
+    const unpinned = allowsNew ? checkCommittedPins(checkout, baseline).unpinned : [];
+    const checkOut: MeasureContext["checkOut"] = (earlier, use) =>
+      withThrowaway(source, async (other) => ((await ready(other, earlier)) ? undefined : use(other)));
+    const memory = new LocalFolder(join(source.repository.cache, "memory"));
+    const history = { ledger, now, memory, state, commit, tip, gap, agents, checkOut };
+    const cause = `setup failed: ${oneLine(setupFailure?.detail ?? "")}`;
+    // A verdict owes nothing to `setup`, and stands if a command can carry the failure.
+    const mayStand = criteria.some(hasCommand);
+    const failed = ({ id, judge }: Criterion): Reading =>
+      judge !== undefined && mayStand ? { criterion: id, standing: true } : { criterion: id, passed: false, cause };
+    const { readings, usage } = setupFailure
+      ? { readings: criteria.map(failed), usage: undefined }
+      : await measureCriteria(criteria, { directory, env, logs, signal, tell, mark: source.mark }, history);
+    // Afterwards, since the code under test could have rewritten a protected check on its way.
+    const { changed } = checkCommittedPins(checkout, baseline);
+    const measurement: Measurement = {
+      type: "assess",
+      baseline: baseline.id,
+      results: readings,
+      changedPins: firstNames(changed),
+      unpinned: unpinned.length > 0 ? firstNames(unpinned) : undefined,
+      tree: await committedFiles(source.repository, commit, approval.mission),
+      commit,
+      usage,
+    };
+    return { measurement, setupFailure };
+  }
+}
+
+/** Pins are of the commit, so what `setup` and `carry` add is no new file, and a lock file that `setup` tidies is no change. */
+function checkCommittedPins(checkout: PrivateCheckout, pinning: Pinning): PinCheck {
+  const { changed, unpinned } = checkPins(checkout.directory, pinning);
+  const counts = (path: string): boolean => {
+    const fromTop = toBytes(posix.join(checkout.source.repository.prefix, path));
+    if (!Object.hasOwn(pinning.pins, path)) return !checkout.isLent(fromTop);
+    return !(LOCK_FILE.test(path) && checkout.isRewritten(fromTop));
+  };
+  return { changed: changed.filter(counts), unpinned: unpinned.filter(counts) };
+}

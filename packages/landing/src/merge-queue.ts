@@ -1,0 +1,210 @@
+import { cpSync, existsSync } from "node:fs";
+import { join, relative } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ApprovedState } from "@mission-ledger/core/approval";
+import { totalUsage } from "@mission-ledger/core/budget";
+import { RefusalError } from "@mission-ledger/core/problem";
+import { harmOf } from "@mission-ledger/core/rollback";
+import type { Reading } from "@mission-ledger/core/schema/commands";
+import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { AgentRun } from "@mission-ledger/engine/agent";
+import type { Finished, Measurement } from "@mission-ledger/engine/workspace";
+import { lastWords } from "@mission-ledger/git/checkouts/checkout";
+import { committedFiles } from "@mission-ledger/git/committed-files";
+import { busyProblem, fastForward } from "@mission-ledger/git/land";
+import { POLL_MS } from "@mission-ledger/system/pause";
+import type { Candidate, Entry } from "./journal.ts";
+import { type Measured, Measurer } from "./measuring.ts";
+import { isOpen, type Run } from "./run.ts";
+import { keepBrokenLog } from "./sprint-files.ts";
+
+/** How long a landing waits for the person. */
+const PATIENCE_MS = { edit: 30_000, git: 5 * 60_000 };
+const RETRY_MS = 4 * POLL_MS;
+
+/** Measures candidates on the tip, has core's rule decide, and lands them. No two of its calls overlap. */
+export class MergeQueue {
+  readonly #run: Run;
+  readonly #measurer: Measurer;
+
+  constructor(run: Run) {
+    this.#run = run;
+    this.#measurer = new Measurer(run.context, run.source);
+  }
+
+  /** Whether a new checkout has failed where a reused one passed. */
+  get isAlwaysFresh(): boolean {
+    return this.#measurer.isAlwaysFresh;
+  }
+
+  async measureTip(state: ApprovedState, how: { confirm?: boolean }): Promise<Measured | undefined> {
+    const measured = await this.#measurer.measureTip(state, {
+      ...how,
+      commit: await this.#run.tip(),
+      logs: this.#run.checkLogs(),
+    });
+    if (measured) await this.#run.showLogs();
+    return measured;
+  }
+
+  async isMeasured(state: ApprovedState): Promise<boolean> {
+    return (await this.#measurer.known(state, await this.#run.tip())) !== undefined;
+  }
+
+  /** The tip's known measurement serves again, unless this sprint gives a reason to doubt it. */
+  async withoutLanding(entry: Entry, run: AgentRun): Promise<Finished> {
+    const state = await this.#run.state();
+    const known = await this.#measurer.known(state, await this.#run.tip());
+    const { gap, work } = entry;
+    if (work?.candidate && this.#run.context.signal.aborted) return { interrupted: true, report: known };
+    const hasTried = !run.interrupted && !run.crashed && run.outcome !== "aborted" && run.retryAt === undefined;
+    // One that only asked a question claims nothing, so no judge is paid.
+    if (!work?.isEmpty || !hasTried || run.question || !isOpen(state, entry) || gap === null) return { report: known };
+    const findings = entry.findings?.length ? [] : [{ kind: "no-change" }];
+    const isJudged = state.baseline.criteria.some(({ id, judge }) => id === gap && judge !== undefined);
+    // A regression may have been a flake, and what a judge looks for may have been there all along.
+    if (!isJudged) return { findings, report: state.passed.includes(gap) ? undefined : known };
+    const request = { commit: await this.#run.tip(), logs: this.#run.checkLogs(), gap, only: known && [gap] };
+    const judged = (await this.#measurer.measure(state, request))?.measurement;
+    await this.#run.showLogs();
+    return {
+      findings,
+      report: judged && { ...judged, results: overlaid(known?.results ?? judged.results, judged.results) },
+    };
+  }
+
+  async land(entry: Entry, candidate: Candidate): Promise<Finished> {
+    const { repository, branch, mark = "" } = this.#run.source;
+    const { signal } = this.#run.context;
+    let waitingSince: number | undefined;
+    for (;;) {
+      let state = await this.#run.state();
+      const tip = await this.#run.tip();
+      if (entry.isLanding && (tip === candidate.commit || (await repository.isAncestor(candidate.commit, tip))))
+        return this.#landed(entry, candidate, state);
+      if (!isOpen(state, entry)) return {};
+
+      const known = await this.#measurer.known(state, tip);
+      if (!known) {
+        // No candidate is blamed for a commit of the person's.
+        const measured = await this.measureTip(state, {});
+        if (!measured) return { interrupted: true };
+        await this.#record({ ...measured.measurement, seen: state.seen });
+        continue;
+      }
+      if (candidate.base !== tip) {
+        waitingSince = undefined;
+        const failure = await this.#moveOnto(entry, candidate, tip);
+        if (failure) return { findings: [failure], report: known };
+      }
+      const measured = await this.#measureCandidate(entry, candidate, state, known);
+      if (!measured) return { interrupted: true, report: known };
+      if (measured.setupFailure)
+        return { findings: [await this.#savedAtHome(entry, measured.setupFailure)], report: known };
+      const { results, changedPins = [] } = measured.measurement;
+      const files = changedPins.filter((path) => !known.changedPins?.includes(path));
+      if (files.length > 0) return { results, findings: [{ kind: "tampered", files }], report: known };
+      const { id: reported } = state.report ?? {};
+      state = await this.#run.state();
+      if (state.baseline.id !== measured.measurement.baseline || state.report?.id !== reported || !isOpen(state, entry))
+        continue;
+      const harm = harmOf(state, entry.gap, results);
+      if (harm) {
+        keepBrokenLog(await this.#run.local(), entry.sprint, harm, this.#run.checkLogs(entry));
+        return { results, report: known };
+      }
+
+      this.#run.journal.write(Object.assign(entry, { isLanding: true }));
+      if ((await this.#run.tip()) !== tip) continue;
+      const obstacle = await fastForward(repository, this.#run.journal.folder, {
+        branch,
+        from: tip,
+        to: candidate.commit,
+        mark,
+      });
+      if (!obstacle && (await repository.currentBranch()) === branch) return this.#landed(entry, candidate, state);
+      if (!obstacle) continue;
+      waitingSince ??= Date.now();
+      if ((await this.#run.tip()) !== tip) continue;
+      const isOut = Date.now() - waitingSince >= PATIENCE_MS[obstacle.isGitBusy ? "git" : "edit"];
+      if (isOut || signal.aborted) return { waiting: busyProblem(obstacle) };
+      if (Date.now() - waitingSince >= RETRY_MS)
+        this.#run.context.warn(`A sprint is waiting to land. ${obstacle.reason}`);
+      await sleep(RETRY_MS, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  async #landed(entry: Entry, { commit }: Candidate, state: ApprovedState): Promise<Finished> {
+    const { measurement } = entry;
+    const finished = { landed: true, commits: [commit] };
+    await this.#run.source.repository.release(`candidates/${entry.sprint}`);
+    if (measurement?.baseline !== state.baseline.id) return finished;
+    if (existsSync(this.#run.checkLogs(entry)))
+      cpSync(this.#run.checkLogs(entry), this.#run.checkLogs(), { recursive: true });
+    await this.#run.showLogs();
+    return { ...finished, results: measurement.results, report: { ...measurement, commit } };
+  }
+
+  /** Puts the candidate's own change on the tip, and signs it again. */
+  async #moveOnto(entry: Entry, candidate: Candidate, tip: string): Promise<Finding | undefined> {
+    const { checkout } = this.#measurer;
+    const { tree, conflicts } = await checkout.replay(candidate.commit, tip);
+    if (conflicts.length > 0) return { kind: "conflict", files: this.#run.fromHome(conflicts) };
+    if (tree === (await checkout.git(["rev-parse", `${tip}^{tree}`])))
+      return { kind: "no-change", detail: "The branch already holds its work" };
+    const message = await checkout.git(["log", "-1", "--no-show-signature", "--format=%B", candidate.commit]);
+    const { ok, out, error } = await checkout.commitTree(tree, tip, message, { signed: true });
+    if (!ok) return { kind: "commit-refused", detail: lastWords(error) };
+    await checkout.sendHome(`candidates/${entry.sprint}`, out.trim());
+    Object.assign(candidate, { commit: out.trim(), base: tip });
+    this.#run.journal.write(Object.assign(entry, { isLanding: false }));
+    return undefined;
+  }
+
+  /** The same files are never measured twice, though the ledger's commit or a crash came between. */
+  async #measureCandidate(
+    entry: Entry,
+    { commit, base }: Candidate,
+    state: ApprovedState,
+    known: Measurement,
+  ): Promise<Measured | undefined> {
+    const tree = await committedFiles(this.#run.source.repository, commit, state.approval.mission);
+    const earlier = entry.measurement;
+    if (earlier && earlier.tree === tree && earlier.baseline === known.baseline)
+      return { measurement: earlier, setupFailure: undefined };
+    entry.measurement = undefined;
+    const isFresh = entry.findings?.some(({ kind }) => kind === "tampered");
+    const request = { commit, tip: base, gap: entry.gap, logs: this.#run.checkLogs(entry), isFresh };
+    const first = await this.#measurer.measure(state, request);
+    if (!first || first.setupFailure) return first;
+    const { usage, ...measurement } = first.measurement;
+    if (usage) entry.usage = totalUsage([entry.usage, usage]);
+    const doubted = harmOf(state, entry.gap, measurement.results)?.criteria;
+    if (doubted) {
+      const second = await this.#measurer.measure(state, { ...request, only: doubted });
+      if (!second || second.setupFailure) return second;
+      const readings = second.measurement.results.map((one) => (one.passed ? { ...one, flaky: true } : one));
+      measurement.results = overlaid(measurement.results, readings);
+    }
+    this.#run.journal.write(Object.assign(entry, { measurement }));
+    return { measurement, setupFailure: undefined };
+  }
+
+  /** A refusal means that the mission moved on meanwhile, and the caller looks again. */
+  async #record(measurement: Measurement): Promise<void> {
+    await this.#run.context.execute(measurement).catch((error: unknown) => {
+      if (!(error instanceof RefusalError) || error.problems[0]?.code !== "state-stale") throw error;
+    });
+  }
+
+  /** The ledger is shared, so it names no path of this machine's. */
+  async #savedAtHome({ sprint }: Entry, finding: Finding): Promise<Finding> {
+    const log = join(await this.#run.logsOf(sprint), "setup.log");
+    cpSync(finding.saved ?? "", log);
+    return { ...finding, saved: relative(this.#run.home.root, log) };
+  }
+}
+
+function overlaid(readings: Reading[], newer: Reading[]): Reading[] {
+  return readings.map((reading) => newer.find(({ criterion }) => criterion === reading.criterion) ?? reading);
+}

@@ -1,0 +1,62 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { ApprovedState } from "@mission-ledger/core/approval";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { setupProblem } from "@mission-ledger/git/checkouts/cache";
+import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
+import { commitStaged, PLAIN_SUBJECTS, plainMessage } from "./candidate.ts";
+import type { PlainMessage } from "./journal.ts";
+
+const SAMPLE_SPRINT = "0".repeat(26);
+const SAMPLE_FILE = "mission-trial-commit.txt";
+
+/**
+ * Does all that a sprint's commit will need, before any is paid for: `setup`, signing, the hooks and a message.
+ * Throws a `RefusalError` that names the cause.
+ */
+export async function tryCommitting(
+  checkout: PrivateCheckout,
+  state: ApprovedState,
+  tip: string,
+): Promise<PlainMessage> {
+  const { baseline, approval } = state;
+  const { repository, settings } = checkout.source;
+  const failure = await checkout.ready(tip, approval.mission, join(repository.cache, "setup.log"));
+  if (failure) throw new RefusalError(setupProblem(failure));
+  await checkout.lend(tip);
+  const tree = await checkout.git(["write-tree"]);
+
+  const signed = settings.signs ? await checkout.commitTree(tree, tip, "Try signing", { signed: true }) : undefined;
+  if (signed?.ok === false)
+    throw refused(
+      "Git can't sign a commit with nobody at the keyboard. Unlock the key, or turn off commit.gpgsign.",
+      signed.error,
+    );
+
+  const { commitMessage } = approval.mission;
+  const templates = commitMessage === undefined ? PLAIN_SUBJECTS : [commitMessage];
+  const about = { gap: "the mission", sprint: SAMPLE_SPRINT };
+  const messages = templates.map((template) =>
+    plainMessage(template, template === commitMessage ? { ...about, gap: baseline.criteria[0]?.id ?? "" } : about),
+  );
+  const guard = { base: tip, baseline, saveIn: join(repository.cache, "trial") };
+  let made = await commitStaged(checkout, guard, tree, messages);
+  if ("refusal" in made && !made.isMessageRefused) {
+    // Some hooks fail only on an empty list of staged files, which no sprint's commit has.
+    writeFileSync(join(checkout.top, SAMPLE_FILE), "A trial commit.\n", { flag: "wx" });
+    await checkout.git(["update-index", "--add", SAMPLE_FILE]);
+    made = await commitStaged(checkout, guard, await checkout.git(["write-tree"]), messages);
+  }
+  if ("commit" in made) return { template: templates[messages.indexOf(made.message)] ?? "", text: made.message };
+  if (!made.isMessageRefused)
+    throw refused(
+      "A commit hook fails on the branch as it is, so it would refuse the sprints' work. Mend that, or turn the hook off for the run.",
+      made.refusal,
+    );
+  const advice = 'Give mission.yaml one that it accepts, such as `commitMessage: "fix: {summary}"`.';
+  throw refused(`A hook refuses the commit message "${messages[0]?.trim()}". ${advice}`, made.refusal);
+}
+
+function refused(cause: string, output: string): RefusalError {
+  return new RefusalError(problem("commit-refused", `${cause}\n${lastWords(output)}`));
+}

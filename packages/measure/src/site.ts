@@ -1,0 +1,50 @@
+import type { ApprovedState } from "@mission-ledger/core/approval";
+import type { Reading } from "@mission-ledger/core/schema/commands";
+import type { Usage } from "@mission-ledger/core/schema/fields";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import type { AgentRunner } from "@mission-ledger/engine/agent";
+import type { Watch } from "@mission-ledger/engine/workspace";
+import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
+import type { LocalFolder } from "@mission-ledger/system/local-folder";
+
+/** Where commands run. */
+export interface Site extends Watch {
+  /** The mission's folder, in the checkout that is measured. */
+  directory: string;
+  /** Added to this process's environment. */
+  env?: NodeJS.ProcessEnv | undefined;
+  /** A folder for each command's output. */
+  logs: string;
+  /** Lets a later run end the commands, if this one is killed. */
+  mark?: string | undefined;
+  /** Called after each criterion that has a command, before the next starts. */
+  afterEach?: ((criterion: Criterion, reading: Reading) => Promise<void>) | undefined;
+}
+
+/** What a `junit` or `judge` criterion compares the files with. */
+export interface MeasureContext {
+  ledger: MissionLedger;
+  now(): string;
+  /** Keeps the lists of tests and the verdicts. */
+  memory: LocalFolder;
+  state: ApprovedState;
+  /** The commit that the directory holds. Left out, the directory is measured as it is. */
+  commit?: string | undefined;
+  /** For a candidate: the commit that it would land on. */
+  tip?: string | undefined;
+  /** Lends another checkout, set up at an earlier commit, to measure a lost list again. It may give up without calling. */
+  checkOut?:
+    | ((commit: string, use: (place: Pick<Site, "directory" | "env">) => Promise<void>) => Promise<void>)
+    | undefined;
+  /** Without them no judge starts, and every verdict stands. */
+  agents?: AgentRunner | undefined;
+  /** The gap of the sprint whose work this is. */
+  gap?: string | null | undefined;
+}
+
+export interface Measured {
+  /** In the criteria's order. Reviews have none, and an aborted signal leaves the list short. */
+  readings: Reading[];
+  /** What judges cost. */
+  usage?: Usage | undefined;
+}

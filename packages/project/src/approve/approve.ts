@@ -1,0 +1,87 @@
+import type { LedgerEvent } from "@mission-ledger/core/event";
+import { holderOf } from "@mission-ledger/core/hold";
+import type { Command } from "@mission-ledger/core/schema/commands";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { MissionState } from "@mission-ledger/core/state";
+import { counted, listed } from "@mission-ledger/core/words";
+import type { ApprovalRequest } from "@mission-ledger/engine/functions";
+import { MISSION_FILE } from "@mission-ledger/git/own-files";
+import type { Pinning } from "@mission-ledger/git/pins";
+import { checkPins, pinFiles } from "@mission-ledger/git/pins";
+import { headOf } from "@mission-ledger/system/git";
+import { missionChanges } from "@mission-ledger/views/mission-changes";
+import { joined, showUsage } from "@mission-ledger/views/values";
+import type { Home } from "../home/home.ts";
+import { loadMissionFile } from "../mission-file/load.ts";
+import { pinTip } from "./pin-tip.ts";
+import { missionWarnings, nothingToDo } from "./warnings.ts";
+
+export interface Approved {
+  events: LedgerEvent[];
+  /** What differs from the last approval. */
+  changes: string[];
+  warnings: string[];
+}
+
+/** The command that would approve the mission file as it stands and pin the protected files, and what it was made from. */
+export async function readApproval(
+  home: Home,
+  request: ApprovalRequest,
+): Promise<{
+  command: Command;
+  mission: ApprovedMission;
+  pinning: Pinning & { unmatched: string[] };
+  changedPins: string[];
+}> {
+  const { root } = home;
+  const { written, mission } = loadMissionFile(root);
+  const state = await home.ledger.state();
+  const pinned = (await home.usesCheckouts(mission))
+    ? await pinTip(root, mission, state.baseline)
+    : {
+        pinning: await pinFiles(root, mission),
+        changedPins: state.baseline ? checkPins(root, state.baseline).changed : [],
+      };
+  const { pinning, changedPins } = pinned;
+  const { pins, ignoreRules } = pinning;
+  const commit = await headOf(root);
+  const command = { ...request, mission: written, file: MISSION_FILE, pins, ignoreRules, changedPins, commit };
+  return { command, mission, ...pinned };
+}
+
+export async function approveFile(home: Home, request: ApprovalRequest): Promise<Approved> {
+  const { root } = home;
+  const { command, mission, pinning, changedPins } = await readApproval(home, request);
+  const before = await home.ledger.state();
+  const { approval } = before;
+  const events = await home.execute(command);
+  const changes = [
+    ...(approval ? missionChanges(approval.mission, mission) : []),
+    ...changedPins.map((path) => `${path}: accepted as it is now`),
+  ];
+  const after = await home.ledger.state();
+  const warnings = [
+    ...whatWasReset(before, after),
+    ...missionWarnings(root, mission, pinning),
+    ...nothingToDo(home.local, after),
+  ];
+  return { events, changes, warnings };
+}
+
+/** A person who approves a small edit at night doesn't expect the agent to get its whole budget again. */
+function whatWasReset(before: MissionState, after: MissionState): string[] {
+  const { sprints, usd, tokens } = before.spent;
+  const spent = joined(
+    [counted(sprints, "sprint"), showUsage({ usd: usd || undefined, tokens: tokens || undefined })],
+    ", ",
+  );
+  const isRefilled = after.spent.sprints < sprints || after.spent.usd < usd || after.spent.tokens < tokens;
+  const freed = (before.baseline?.criteria ?? []).flatMap(({ id }) =>
+    holderOf(before, id) && !holderOf(after, id) ? id : [],
+  );
+  return [
+    isRefilled &&
+      `This resets the budget: what was spent (${spent}) no longer counts, and all of it can be spent again.`,
+    freed.length > 0 && `This frees the gaps that were held, for new tries: ${listed(freed)}.`,
+  ].filter((one) => one !== false);
+}

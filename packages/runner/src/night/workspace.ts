@@ -1,0 +1,276 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { leftRun } from "@mission-ledger/agents/result-file";
+import type { ApprovedState, MissionFileFinding } from "@mission-ledger/core/approval";
+import { freshReport } from "@mission-ledger/core/fresh";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import type { MissionState, OpenSprint } from "@mission-ledger/core/state";
+import { counted, listed } from "@mission-ledger/core/words";
+import type { AgentRun } from "@mission-ledger/engine/agent";
+import type { Begun, Finished, LeftSprint, Measurement, RunContext, Workspace } from "@mission-ledger/engine/workspace";
+import { openSource, setupProblem } from "@mission-ledger/git/checkouts/cache";
+import type { Source } from "@mission-ledger/git/checkouts/checkout";
+import { busyProblem, commitOwn, type Obstacle, obstacleAt, undoBrokenFastForward } from "@mission-ledger/git/land";
+import { ATTRIBUTES, isOwnFile, LEDGER_PATH, MISSION_FILE } from "@mission-ledger/git/own-files";
+import { branchName, Repository } from "@mission-ledger/git/repository";
+import { isLog } from "@mission-ledger/git/working-files";
+import { type Entry, Journal } from "@mission-ledger/landing/journal";
+import { Run } from "@mission-ledger/landing/run";
+import { Sprints } from "@mission-ledger/landing/sprints";
+import type { Home } from "@mission-ledger/project/home/home";
+import { writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
+import type { MovableLedger } from "@mission-ledger/store/file/live-ledger";
+import { askGit } from "@mission-ledger/system/git";
+import { POLL_MS } from "@mission-ledger/system/pause";
+import { endProcesses } from "@mission-ledger/system/strays";
+import type { Observed } from "@mission-ledger/tick/observed";
+import { observe } from "../step/next-step.ts";
+import { RunLease } from "./lease.ts";
+import { goLive, lendLedger, takeInHome, writeHome } from "./ledger.ts";
+import { requireSetup } from "./missing-setup.ts";
+
+/** How long the start and the end of a run wait for a git command of the person's to finish. */
+const BRIEF_WAIT_MS = 3000;
+
+/** What a run holds between `recover` and `close`. */
+interface Started {
+  source: Source;
+  branch: string;
+  sprints: Sprints;
+}
+
+/** The start and the end of a run in private checkouts. What happens between is in the `landing` package. */
+export class PrivateCheckouts implements Workspace {
+  readonly slots = Number.POSITIVE_INFINITY;
+  readonly #home: Home;
+  readonly #context: RunContext;
+  readonly #repository: Repository;
+  readonly #journal: Journal;
+  /** Undefined if the ledger is in another store. */
+  readonly #ledger: MovableLedger | undefined;
+  #lease: RunLease | undefined;
+  #started: Started | undefined;
+  /** Whether this run leaves the ledger committed. One that only measures, or is refused, doesn't. */
+  #commitsLedger = false;
+  #hasWarned = false;
+
+  constructor(home: Home, context: RunContext) {
+    this.#home = home;
+    this.#context = context;
+    this.#repository = new Repository(home.root);
+    this.#journal = new Journal(this.#repository);
+    this.#ledger = home.hasOwnLedger ? home.files : undefined;
+  }
+
+  get owner(): string | undefined {
+    return this.#lease?.mark;
+  }
+
+  get #run(): Started {
+    if (!this.#started) throw new Error("A workspace must be recovered before it is used.");
+    return this.#started;
+  }
+
+  missionFile(): Promise<MissionFileFinding> {
+    return this.#home.missionFile();
+  }
+
+  observe(state: MissionState, observed: Observed): Promise<Observed> {
+    return observe(this.#home, state, observed, { peek: true });
+  }
+
+  async recover(): Promise<LeftSprint[]> {
+    const [repository, journal] = [this.#repository, this.#journal];
+    const { signal, warn, ledger } = this.#context;
+    const lease = new RunLease(this.#home, repository);
+    this.#lease = lease;
+    const ended = lease.deadMark === undefined ? 0 : await endProcesses({ mark: lease.deadMark });
+    if (ended > 0) warn(`Ended ${counted(ended, "process", "processes")} that a killed run had left behind.`);
+    await undoBrokenFastForward(repository, journal.folder);
+    if (lease.deadMark !== undefined) repository.unlockRefs();
+
+    const branch = await repository.missionBranch();
+    const source = await openSource(repository, { branch, signal, warn, mark: lease.mark });
+    const sprints = new Sprints(new Run(this.#home, this.#context, source, journal));
+    this.#started = { source, branch, sprints };
+
+    const entries = journal.entries();
+    const state = await ledger.state();
+    const isUnjournalled = ({ id, owner }: OpenSprint): boolean =>
+      owner !== undefined && owner === lease.deadMark && !entries.some(({ sprint }) => sprint === id);
+    entries.push(
+      ...state.sprints.filter(isUnjournalled).map(({ id, gap, goal }): Entry => ({ sprint: id, gap, goal, pid: 0 })),
+    );
+    for (const entry of entries) sprints.resume(entry);
+    lease.takeOver();
+    this.#commitsLedger = repository.runBranch !== undefined;
+
+    const open: LeftSprint[] = [];
+    for (const { sprint, run = leftRun(sprints.exchangeOf(sprint)) } of entries) {
+      if (state.sprints.some(({ id }) => id === sprint)) open.push({ sprint, run });
+      else {
+        // Someone closed it by hand. What its agent had done is still kept.
+        await sprints.collect(sprint, run);
+        await sprints.finish(sprint, run);
+        await sprints.forget(sprint);
+      }
+    }
+    if (open.length > 0) await this.#takeLedger();
+    return open;
+  }
+
+  async prepare(state: ApprovedState): Promise<{ isOutdated: boolean }> {
+    const { branch, sprints } = this.#run;
+    // Tick is about to block on it.
+    if (state.sprints.some(({ waiting }) => waiting)) return { isOutdated: false };
+    await this.#requireMissionFile(state);
+    const obstacle = await this.#lastingObstacle();
+    const isElsewhere = (await this.#repository.currentBranch()) !== branch;
+    if (obstacle && (isElsewhere || !branch.startsWith("refs/"))) throw new RefusalError(busyProblem(obstacle));
+    if (!(await this.#repository.commitAt(branch))) await this.#commitOwnFiles("the start of a run");
+
+    // The trial may take minutes, and the person need not stay on the branch for it.
+    await this.#moveLedger();
+    const report = freshReport(state);
+    const isOutdated = report !== undefined && !report.supplied && !(await sprints.queue.isMeasured(state));
+    const isMet = !isOutdated && report?.results.every(({ passed }) => passed);
+    if (!isMet) {
+      await this.#warnOfUncommitted();
+      await sprints.tryCommitting(state).catch((error: unknown) => {
+        if (!this.#context.signal.aborted) throw error;
+      });
+    }
+    await this.#takeLedger();
+    return { isOutdated };
+  }
+
+  async measure(state: ApprovedState, { confirm }: { confirm: boolean }): Promise<Measurement | undefined> {
+    await this.#warnOfUncommitted();
+    const measured = await this.#run.sprints.queue.measureTip(state, { confirm });
+    // In a night it is recorded, for an agent to mend. A person who asked for a measurement is told instead.
+    if (measured?.setupFailure && !confirm && !this.#commitsLedger)
+      throw new RefusalError(setupProblem(measured.setupFailure));
+    if (measured) await requireSetup(this.#home, state, measured.measurement, this.#context);
+    return measured?.measurement;
+  }
+
+  async begin(state: ApprovedState, sprint: OpenSprint): Promise<Begun> {
+    const { sprints } = this.#run;
+    const begun = await sprints.begin(state, sprint).catch(async (error: unknown) => {
+      if (error instanceof RefusalError) await sprints.forget(sprint.id);
+      throw error;
+    });
+    if (this.#ledger) lendLedger(this.#home, begun.directory);
+    return begun;
+  }
+
+  collect(sprint: string, run: AgentRun): Promise<void> {
+    return this.#run.sprints.collect(sprint, run);
+  }
+
+  finish(sprint: string, run: AgentRun): Promise<Finished> {
+    return this.#run.sprints.finish(sprint, run);
+  }
+
+  forget(sprint: string): Promise<void> {
+    return this.#run.sprints.forget(sprint);
+  }
+
+  async close(isClean: boolean): Promise<void> {
+    try {
+      if (!this.#started) return;
+      this.#started.sprints.leave();
+      const isIdle = this.#journal.entries().length === 0;
+      if (isIdle) await this.#repository.release("checkouts/");
+      if (this.#repository.runBranch !== undefined && (await this.#returnLedger()) && isIdle)
+        this.#repository.runBranch = undefined;
+    } finally {
+      this.#lease?.end(isClean);
+    }
+  }
+
+  /** Commits what the ledger holds so far, so that the person's checkout is clean, and moves it out of their way. */
+  async #takeLedger(): Promise<void> {
+    this.#commitsLedger = true;
+    if (await this.#moveLedger()) await this.#commitOwnFiles("the start of a run");
+  }
+
+  /** Returns whether the person's checkout is free to be committed to. */
+  async #moveLedger(): Promise<boolean> {
+    this.#repository.runBranch = this.#run.branch;
+    const isFree = !(await obstacleAt(this.#repository, this.#run.branch));
+    if (this.#ledger && isFree) await takeInHome(this.#ledger);
+    if (this.#ledger) await goLive(this.#ledger);
+    return isFree;
+  }
+
+  /** Returns whether it could. */
+  async #returnLedger(): Promise<boolean> {
+    const obstacle = await this.#lastingObstacle();
+    const commit = async (): Promise<void> =>
+      this.#commitsLedger ? this.#commitOwnFiles("the end of a run") : undefined;
+    if (!obstacle) await (this.#ledger ? writeHome(this.#ledger, commit) : commit());
+    else if (this.#ledger) {
+      const branch = branchName(this.#run.branch);
+      this.#context.warn(
+        `${obstacle.reason} The ledger stays in git's folder until the next \`mission run\` on ${branch} commits it.`,
+      );
+    }
+    return !obstacle;
+  }
+
+  /** An edit to the mission file that nobody has approved is the person's own. */
+  async #commitOwnFiles(upTo: string): Promise<void> {
+    const { hasOwnLedger, root } = this.#home;
+    const [file, read] = [await this.#home.missionFile(), await this.#context.ledger.read()];
+    const approved = "value" in read ? read.value.approval?.digest : undefined;
+    const isApproved = "digest" in file && file.digest === approved && (await this.#committedDigest()) !== approved;
+    const hasLedger = hasOwnLedger && existsSync(`${root}/${LEDGER_PATH}`);
+    if (hasLedger) writeGitAttributes(`${root}/${LEDGER_PATH}`);
+    const commits: [wanted: boolean, paths: string[], message: string][] = [
+      [isApproved, [MISSION_FILE], `mission: record ${MISSION_FILE}`],
+      [hasLedger, [LEDGER_PATH, ATTRIBUTES], `mission: record the ledger, up to ${upTo}`],
+    ];
+    for (const [wanted, paths, message] of commits) {
+      const failure = wanted ? await commitOwn(this.#run.source, paths, message) : undefined;
+      if (failure !== undefined) this.#context.warn(`${paths[0]} could not be committed: ${failure}`);
+    }
+  }
+
+  /** A ledger that is not yet committed goes along with `git switch`, and the work would land wherever it was taken. */
+  async #requireMissionFile({ approval }: ApprovedState): Promise<void> {
+    const isMissing = approval.file !== undefined && "missing" in (await this.#home.missionFile());
+    if (!isMissing || (await this.#committedText()) !== undefined) return;
+    const message = `${approval.file} was approved, and ${branchName(this.#run.branch)} doesn't have it. Switch to the mission's branch, or put it back.`;
+    throw new RefusalError(problem("no-mission", message));
+  }
+
+  #committedText(): Promise<string | undefined> {
+    const { top, prefix } = this.#repository;
+    return askGit(top, ["cat-file", "blob", `${this.#run.branch}:${prefix}${MISSION_FILE}`]);
+  }
+
+  async #committedDigest(): Promise<string | undefined> {
+    const text = await this.#committedText();
+    if (text === undefined) return undefined;
+    const parsed = (await import("@mission-ledger/project/mission-file/parse")).parseMissionFile(text);
+    return "digest" in parsed ? parsed.digest : undefined;
+  }
+
+  async #lastingObstacle(): Promise<Obstacle | undefined> {
+    for (const began = Date.now(); ; await sleep(POLL_MS)) {
+      const obstacle = await obstacleAt(this.#repository, this.#run.branch);
+      if (!obstacle?.isGitBusy || Date.now() - began > BRIEF_WAIT_MS) return obstacle;
+    }
+  }
+
+  async #warnOfUncommitted(): Promise<void> {
+    if (this.#hasWarned) return;
+    this.#hasWarned = true;
+    const paths = (await this.#repository.uncommitted()).filter(
+      (path) => !isOwnFile(path, this.#repository.prefix) && !isLog(path),
+    );
+    if (paths.length > 0)
+      this.#context.warn(`Uncommitted work is not measured, and agents don't see it: ${listed(paths)}.`);
+  }
+}
