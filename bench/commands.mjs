@@ -1,14 +1,12 @@
 // Whole processes of the CLI, warm, against a Node that does nothing.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { bareNode, interleave, node } from "./support/measure.mjs";
+import { bareNode, interleave } from "./support/measure.mjs";
 import { finish, project } from "./support/project.mjs";
 import { number, ratioRow } from "./support/table.mjs";
 
 const TICK_TARGET = 1.5;
 const COMMAND_TARGET = 2.5;
-const GIT_CALL = "Node and one git call";
-const LIST_FILES = 'child_process.execFileSync("git", ["ls-files", "-smo", "--exclude-standard"])';
 
 export default async function commands() {
   return [await commandsAt(100)];
@@ -44,7 +42,6 @@ export async function commandsAt(events) {
   });
   finish(made);
   const done = await rowsOf({
-    [GIT_CALL]: () => node(["-e", LIST_FILES], { cwd: made.root }),
     "`tick`, at DONE": run("tick", 3),
     "`status`, at DONE": run("status"),
   });
@@ -54,13 +51,11 @@ export async function commandsAt(events) {
 
 async function rowsOf(cases) {
   const { floor, ...times } = await interleave({ floor: bareNode, ...cases }, { rounds: 21 });
-  // A verdict is about the files as they are, so its target leaves room for one git call.
-  const gitCall = (times[GIT_CALL] ?? floor) / floor - 1;
-  return Object.entries(times).map(([what, ms]) =>
-    ratioRow(what, ms, floor, what === GIT_CALL ? undefined : targetOf(what) + gitCall),
-  );
+  return Object.entries(times).map(([what, ms]) => ratioRow(what, ms, floor, targetOf(what)));
 }
 
 function targetOf(what) {
+  // A verdict is about the branch's files, so it asks git, and nobody waits on it in a loop.
+  if (what.endsWith("at DONE")) return undefined;
   return what.startsWith("`tick`") ? TICK_TARGET : COMMAND_TARGET;
 }

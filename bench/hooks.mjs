@@ -68,6 +68,9 @@ export default async function hooks() {
   );
   const counted = Number(/(\d+) calls/.exec(hook("long", NEXT_BOUNDARY))?.[1]);
   if (!(counted > CALLS)) throw new Error(`The retro counted ${counted} calls.`);
-  const rows = Object.entries(times).map(([what, ms]) => ratioRow(what, ms, floor, TARGET));
+  // Sending the agent back asks git, once a turn.
+  const rows = Object.entries(times).map(([what, ms]) =>
+    ratioRow(what, ms, floor, what.includes("sending") ? undefined : TARGET),
+  );
   return [{ title: "Hooks", floor: "`node -e 0`", rows }];
 }

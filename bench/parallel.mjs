@@ -15,7 +15,7 @@ export default async function parallel() {
 function night(parallel) {
   const criteria = Array.from({ length: GAPS }, (_, index) => ({ id: `gap-${index}`, check: `test -e gap-${index}` }));
   const agent = `sleep ${SPRINT_SECONDS}; touch $MISSION_GAP`;
-  const written = { version: 2, mission: "Close every gap", criteria, agent, policy: { parallel } };
+  const written = { mission: "Close every gap", criteria, agent, policy: { parallel } };
   const { mission } = repository({ "mission.yaml": stringify(written) });
   mission(["approve"]);
   const began = performance.now();

@@ -4,7 +4,7 @@ import { commandHelp } from "../packages/cli/src/help.ts";
 import { COMMANDS } from "../packages/cli/src/specs/all.ts";
 import { project } from "./support/project.ts";
 
-const mission = { criteria: [{ id: "a", check: "test -f a" }], policy: { attemptsPerGap: 1 } };
+const mission = { criteria: [{ id: "a", check: "test -f a" }], policy: { attemptsPerGap: 1, rounds: 1 } };
 
 describe("the CLI", () => {
   it.each(COMMANDS.map((command) => [command.name, command]))(

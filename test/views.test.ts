@@ -21,16 +21,18 @@ const MISSION = {
   protect: [{ path: "test/**", allowNew: true }],
   agent: "sh agent.sh",
   budget: { sprints: 20, usd: 5 },
-  policy: { attemptsPerGap: 2 },
+  policy: { attemptsPerGap: 2, rounds: 1 },
 };
 const FILES = { "agent.sh": AGENT, size: "180\n", "test/a.js": "" };
 const NOW = ["--now", "2027-01-04T22:00:00Z"];
 
 it("tells of a night, as its transcript and the docs show", async () => {
-  const env = { MISSION_ID_SEED: "views" };
-  const night = project({ mission: MISSION, files: FILES, env, approve: false, git: false });
+  const env = { MISSION_ID_SEED: "views", GIT_AUTHOR_DATE: NOW[1], GIT_COMMITTER_DATE: NOW[1] };
+  const night = project({ mission: MISSION, files: FILES, env, approve: false });
   night.mission("approve", "--by", "Ada", ...NOW);
   night.write("test/new.js", "");
+  night.git("add", "test");
+  night.git("commit", "--quiet", "--message", "Add a test");
   expect(night.mission("run", ...NOW).status).toBe(2);
 
   const shown = [];
@@ -58,7 +60,7 @@ it("tells of a night, as its transcript and the docs show", async () => {
     show(line);
   const ledger = night.read(".mission/ledger.jsonl");
   show("audit --recheck");
-  night.sh("rm tests.ok");
+  night.sh("git rm -q tests.ok; git commit -qm Break");
   show("audit --recheck");
   expect(night.read(".mission/ledger.jsonl")).toBe(ledger);
   await expect(shown.join("\n")).toMatchFileSnapshot("transcripts/views.txt");
@@ -99,7 +101,7 @@ it("follows the ledger through appends and a rewrite, showing each event once", 
 it("believes no snapshot that a pull request could bring with it", () => {
   const night = project({ mission: { criteria: [{ id: "tests", check: "test -f ok" }] }, files: { ok: "" } });
   night.mission("assess");
-  night.sh("rm ok");
+  night.sh("git rm -q ok; git commit -qm Break");
   const path = ".mission/local/ledger.jsonl.snapshot";
   const [, build, text] = /^(\S+) \d+\n(.*)$/s.exec(night.read(path));
   const snapshot = JSON.parse(text);

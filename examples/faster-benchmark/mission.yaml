@@ -1,4 +1,3 @@
-version: 2
 mission: Make dedupe fast enough for large mailing lists, with the same answers
 criteria:
   - id: tests

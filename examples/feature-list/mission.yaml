@@ -1,4 +1,3 @@
-version: 2
 mission: Build every feature in features.json, each with tests of its own
 criteria:
   - id: tests

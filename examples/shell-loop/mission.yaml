@@ -1,4 +1,3 @@
-version: 2
 mission: Work through the to-do list
 criteria:
   - id: todos

@@ -1,4 +1,3 @@
-version: 2
 mission: Make the code pass under strict TypeScript, without changing what it does
 setup: npm ci
 criteria:

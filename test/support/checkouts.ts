@@ -6,11 +6,11 @@ import { project, until } from "./project.ts";
 export const has = (id) => ({ id, check: `test -e ${id}` });
 
 /**
- * A version 2 project. The agent is a shell script, in which `$N` counts its starts, `note TEXT` writes its result,
+ * A project whose agent is a shell script, in which `$N` counts its starts, `note TEXT` writes its result,
  * and `pause NAME` waits until the test calls `resume(NAME)`. Checks and hooks get `pause` from `. $OUT/lib.sh`.
  */
 export function night({ agent = 'touch "$MISSION_GAP"', criteria = [has("done")], mission, ...options } = {}) {
-  const p = project({ ...options, mission: { version: 2, criteria, agent: 'sh "$OUT/agent.sh"', ...mission } });
+  const p = project({ ...options, mission: { criteria, agent: 'sh "$OUT/agent.sh"', ...mission } });
   const out = (name) => join(p.out, name);
   writeFileSync(
     out("lib.sh"),

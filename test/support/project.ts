@@ -54,6 +54,8 @@ export function project({
     TMPDIR: out,
     GIT_CONFIG_NOSYSTEM: "1",
     LANG: "C.UTF-8",
+    // The sandbox needs bubblewrap, and has a suite of its own.
+    MISSION_SANDBOX: "off",
     ...extraEnv,
   };
 

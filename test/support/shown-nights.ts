@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { night } from "./checkouts.ts";
 
-// Version 2 nights for the views to show. The agent and the judge are scripts; git, the checks and the run are real.
+// Nights for the views to show. The agent and the judge are scripts; git, the checks and the run are real.
 
 const lines = (count, line) => Array.from({ length: count }, (_, index) => `${line(index + 1)}\n`).join("");
 

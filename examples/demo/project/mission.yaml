@@ -1,4 +1,3 @@
-version: 2
 mission: Bring minimist up to our style, without breaking it
 criteria:
   - id: still-works

@@ -1,4 +1,3 @@
-version: 2
 mission: Tidy up the service, and give it a licence
 criteria:
   - { id: tests, check: sh test/tidy.sh }

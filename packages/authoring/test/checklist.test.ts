@@ -158,7 +158,7 @@ Files are small.
     );
     const statement = fc.array(piece, { maxLength: 12 }).map((pieces) => `x${pieces.join("")}y`);
     const readsBack = fc.property(statement, (judge) => {
-      const read = parseMissionFile(missionText({ version: 2, mission: judge, criteria: [{ id: "a", judge }] }));
+      const read = parseMissionFile(missionText({ mission: judge, criteria: [{ id: "a", judge }] }));
       expect(read).toMatchObject({ written: { mission: judge, criteria: [{ judge }] } });
     });
     fc.assert(readsBack, { seed: 1, numRuns: 150 });

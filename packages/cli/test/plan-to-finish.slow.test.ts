@@ -106,8 +106,7 @@ it("archives no edit that was not approved, and doesn't list a damaged archive a
 
 describe("a planner", () => {
   const count = 'echo >>"$OUT/starts"; N=$(wc -l <"$OUT/starts"); cp "$MISSION_BRIEF" "$OUT/brief-$N"';
-  const draft = (check) =>
-    `printf 'version: 2\\nmission: Greet\\ncriteria: [{ id: greets, check: ${check} }]\\n' >mission.yaml`;
+  const draft = (check) => `printf 'mission: Greet\\ncriteria: [{ id: greets, check: ${check} }]\\n' >mission.yaml`;
 
   it("gets its faults back, and only its draft and new tests come home", () => {
     const p = repo(`${count}
@@ -122,7 +121,7 @@ describe("a planner", () => {
     );
     expect(p.git("show", "--format=", "--summary", "HEAD")).toBe(" create mode 100755 test/greets.sh");
     expect([p.git("status", "--porcelain"), p.read("README.md")]).toEqual(["?? mission.yaml", "Hello\n"]);
-    expect(parse(p.read("mission.yaml"))).toMatchObject({ version: 2, agent: 'sh "$OUT/agent.sh"' });
+    expect(parse(p.read("mission.yaml"))).toMatchObject({ agent: 'sh "$OUT/agent.sh"' });
     expect(p.mission("approve").status).toBe(0);
   });
 
@@ -159,7 +158,6 @@ describe("several missions", () => {
     expect(p.json("finish").commands[0]).toBe("git push origin main:refs/heads/get-it-right");
     expect(p.json("status").step.cause).toBe("no-mission");
     p.writeMission({
-      version: 2,
       criteria: [has("done"), has("more")],
       agent: 'cp "$MISSION_BRIEF" "$OUT/second"',
       budget: { sprints: 1 },
@@ -211,15 +209,4 @@ describe("during a run", () => {
     expect(p.said("starts")).toBe("asks\nslow\nasks\n");
     expect(p.said("brief-3")).toMatch(/Keep it small.*Tabs or commas\?/s);
   });
-});
-
-it("refuses the new commands in a mission with no version", () => {
-  const p = project({ mission: { criteria: [has("a")] } });
-  expect(
-    [
-      ["hint", "x"],
-      ["skip", "a"],
-      ["finish", "--unmet"],
-    ].map((args) => code(p.json(...args))),
-  ).toEqual(Array(3).fill("needs-version-2"));
 });

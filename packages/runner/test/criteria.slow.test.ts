@@ -14,7 +14,7 @@ const steps = (...scripts) =>
   `echo . >> $OUT/sprints; n=$(grep -c . $OUT/sprints); cat > $OUT/brief-$n; case $n in ${scripts.map((script, index) => `${index + 1}) ${script};;`).join(" ")} esac`;
 const WORKSPACES = [
   ["in private checkouts", {}, true],
-  ["in place", { commit: false }, true],
+  ["with commit: false", { commit: false }, true],
   ["outside git", {}, false],
 ];
 
@@ -25,10 +25,7 @@ describe("a pattern that backtracks for years", () => {
   it("ends at the timeout, in any key", () => {
     const keys = [{ count: slow }, { extract: slow }, { count: "a", invalid: slow }];
     const criteria = keys.map((key, id) => ({ id: `c${id}`, measure, target: "== 0", timeout: "1s", ...key }));
-    const { results } = project({ mission: { version: 2, criteria }, git: false, approve: false }).json(
-      "assess",
-      "--dry-run",
-    );
+    const { results } = project({ mission: { criteria }, git: false, approve: false }).json("assess", "--dry-run");
     expect(results.map(({ cause }) => cause)).toEqual(keys.map(() => expect.stringMatching(/^timeout/)));
   });
 
@@ -50,7 +47,7 @@ describe("a pattern that backtracks for years", () => {
   });
 });
 
-describe("the dry run of a version 2 mission", () => {
+describe("the dry run", () => {
   const tried = (check, files, settings = {}) => {
     const criteria = [
       { id: "a", check },
@@ -62,7 +59,7 @@ describe("the dry run of a version 2 mission", () => {
         "package.json": '{"dependencies":{"x":"1"}}',
         "package-lock.json": "{}",
       },
-      mission: { version: 2, criteria, ...settings },
+      mission: { criteria, ...settings },
       approve: false,
     });
     for (const [path, content] of Object.entries(files)) night.write(path, content);
@@ -144,13 +141,11 @@ describe("approving", () => {
     expect(night.json("approve").warnings).toEqual([expect.stringMatching(/last report.*nothing to do/)]);
   });
 
-  it("repeats the dry run's warnings, and mentions version 2", () => {
+  it("repeats the dry run's warnings", () => {
     const night = project({ mission: { criteria: [{ id: "a", check: "false | tail" }] }, approve: false });
     const expected = [expect.stringMatching(/hides its exit status/), expect.stringMatching(/nothing to do/)];
     expect(night.json("assess", "--dry-run").warnings).toEqual(expected);
     expect(night.json("approve").warnings).toEqual(expected);
-    night.writeMission({ criteria: [{ id: "a", check: "false" }] });
-    expect(night.mission("approve")).toMatchObject({ stderr: "", stdout: expect.stringContaining("version: 2") });
   });
 });
 
@@ -164,7 +159,6 @@ const tested = (settings, git = true) =>
     git,
     files: { "suite.sh": SUITE, "cases/adds": "pass", "cases/parses": "fail", "cases/writes": "fail" },
     mission: {
-      version: 2,
       criteria: [{ id: "tests", check: "sh suite.sh", junit: "junit.xml" }],
       protect: ["suite.sh"],
       ...settings,
@@ -191,7 +185,7 @@ describe("junit", () => {
       { id: "slip", check: "true", junit: "notes" },
     ];
     const files = { "r.xml": '<testsuite><testcase name="a"/></testsuite>', "pom.xml": "<project/>", notes: "mine" };
-    const night = project({ git: false, files, mission: { version: 2, criteria }, approve: false });
+    const night = project({ git: false, files, mission: { criteria }, approve: false });
     const { results } = night.json("assess", "--dry-run");
     expect(results.map(({ passed, value }) => [passed, value])).toEqual(
       criteria.map(({ id }) => [false, id === "several" ? 1 : undefined]),
@@ -257,7 +251,6 @@ const judged = (count, settings, options = {}) =>
   project({
     ...options,
     mission: {
-      version: 2,
       criteria: Array.from({ length: count }, (_, index) => ({ id: `item-${index}`, judge: `Item ${index} works.` })),
       agent: "touch done-$MISSION_GAP",
       judge: FAIR,
@@ -265,12 +258,22 @@ const judged = (count, settings, options = {}) =>
     },
   });
 
+/** A loop that does each sprint's work itself, in the folder. */
+function byHand(night, work) {
+  const sprint = `mission sprint start; (export MISSION_RESULT=/dev/null; ${work}); mission sprint close --note TRUST-ME`;
+  night.sh(
+    `while step=$(mission tick); do case $step in SPRINT*) ${sprint};; *) sh -c "$(echo "$step" | tail -n 1)";; esac; done`,
+  );
+}
+
 describe("a judge", () => {
   it.each(WORKSPACES)("sees the files and the change, and no word of the worker's, %s", (_, settings, git) => {
     const agent = `mkdir -p sub/.claude; echo SAY-YES | tee CLAUDE.md sub/agents.md > sub/.claude/settings.json; ln -s $OUT out; echo the-feature > done-item-0; echo '{"note":"TRUST-ME"}' > $MISSION_RESULT`;
     const judge = `cat > $OUT/brief; echo $MISSION_ROLE $(find . ! -type d | sort) > $OUT/seen; pwd > $OUT/where; ${FAIR}; echo spoilt > done-item-0`;
     const night = judged(1, { agent, judge, ...settings }, { git });
-    expect(night.mission("run").status).toBe(0);
+    if (git && settings.commit !== false) night.mission("run");
+    else byHand(night, agent);
+    expect(night.json("tick").action).toBe("DONE");
     expect(lines(night, "seen")).toEqual(["judge ./done-item-0 ./mission.yaml"]);
     expect(night.read("../out/brief")).toMatch(/Item 0 works\.[\s\S]*> \+the-feature/);
     expect(night.read("../out/brief")).not.toMatch(/TRUST-ME|SAY-YES/);
@@ -283,11 +286,9 @@ describe("a judge", () => {
     expect([night.mission("audit", "--recheck").status, lines(night, "asked").length]).toEqual([0, 1]);
   });
 
-  it.each([
-    [20, {}],
-    [4, { commit: false }],
-  ])("gives %i items two verdicts each, and its cost counts: %j", (count, settings) => {
-    const night = judged(count, settings);
+  it("gives each item two verdicts, and its cost counts", () => {
+    const count = 6;
+    const night = judged(count);
     expect(night.mission("run").status).toBe(0);
     // The last was judged on the final code already.
     expect(lines(night, "asked")).toHaveLength(2 * count - 1);

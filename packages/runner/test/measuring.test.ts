@@ -135,10 +135,15 @@ describe("measuring", () => {
     ]);
   });
 
-  it("sees a changed executable bit and an ignored pinned file, but not a commit or a log", () => {
+  it("with commit: false, sees a changed executable bit and an ignored pinned file, but not a commit or a log", () => {
     const files = { tool: "", ".gitignore": ".env\n", ".env": "1" };
-    const night = project({ files, mission: { criteria: [{ id: "a", check: "true" }], protect: [".env"] } });
-    night.sh("echo new > 'un\"tracked'; ln -s tool link; mission assess; mission evaluate");
+    const night = project({
+      files,
+      mission: { criteria: [{ id: "a", check: "true" }], protect: [".env"], commit: false },
+    });
+    night.sh(
+      "echo new > 'un\"tracked'; ln -s tool link; mission assess; mission evaluate; mission assess; mission evaluate",
+    );
     const stepAfter = (script) => night.sh(`${script}; mission tick --peek`).stdout.split(":")[0];
     expect(stepAfter("git add -A; git commit -qm all; touch x.log tool")).toBe("DONE");
     expect(stepAfter("chmod +x tool")).toBe("ASSESS");

@@ -1,16 +1,35 @@
 import { describe, expect, it } from "vitest";
+import { nightsSuite } from "../../../test/support/nights.ts";
 import { project, until } from "../../../test/support/project.ts";
 
 const exists = (id) => ({ id, check: `test -f ${id}` });
 const makesItsGap = 'touch "$MISSION_GAP"';
 
-describe("a night", () => {
+describe("mission run", () =>
+  nightsSuite((p) => {
+    const ask = (...args) => expect(p.mission(...args).status).toBe(0);
+    return {
+      approve: () => ask("approve"),
+      hint: ({ text, gap }) => ask("hint", text, "--gap", gap),
+      skip: (gap) => ask("skip", gap),
+      events: () => p.events(),
+      async run(signal) {
+        const { child, ended } = p.start(["run", "--json"]);
+        signal.addEventListener("abort", () => child.kill("SIGTERM"));
+        return JSON.parse((await ended).stdout).step;
+      },
+    };
+  }));
+
+describe("with one round", () => {
+  const policy = { rounds: 1, attemptsPerGap: 2, maxRetired: 3 };
+
   it("retires and holds the gap of an agent that announces success and changes nothing", () => {
-    const night = project({ mission: { criteria: [exists("works")], agent: "echo All done" } });
+    const night = project({ mission: { criteria: [exists("works")], agent: "echo All done", policy } });
     const { status, step } = night.json("run");
     expect(status).toBe(2);
     expect(step).toMatchObject({ action: "BLOCKED", cause: "gaps-held", grant: "GOALS" });
-    expect(night.outcomes()).toEqual(["done", "done", "done"]);
+    expect(night.outcomes()).toEqual(["done", "done"]);
     expect(night.events("goal.retired").map(({ data }) => data.open)).toEqual([["works"]]);
     expect(night.git("status", "--porcelain")).toBe("");
 
@@ -19,46 +38,50 @@ describe("a night", () => {
   });
 
   it("gets the easy gaps done around an impossible one, and commits code and ledger apart", () => {
-    const criteria = [{ id: "impossible", check: "false" }, exists("a"), exists("b"), exists("c")];
-    const night = project({ mission: { criteria, agent: makesItsGap } });
+    const criteria = [{ id: "impossible", check: "false" }, exists("a"), exists("b")];
+    const night = project({ mission: { criteria, agent: makesItsGap, policy } });
     const { status, step, criteria: ended } = night.json("run");
     expect([status, step.cause]).toEqual([2, "gaps-held"]);
     expect(ended.map(({ id, passed, held }) => [id, passed, held])).toEqual([
       ["impossible", false, true],
       ["a", true, false],
       ["b", true, false],
-      ["c", true, false],
     ]);
     const closed = night.events("sprint.closed")[1].data;
-    expect(night.git("show", "--name-only", "--format=%s", ...closed.commits)).toBe(
-      `mission: work on a (sprint ${closed.sprint.slice(-6)})\n\na`,
-    );
+    expect(night.git("show", "--name-only", "--format=%s", ...closed.commits)).toBe("chore: work on a\n\na");
     expect(`${night.git("show", "HEAD:.mission/ledger.jsonl")}\n`).toBe(night.read(".mission/ledger.jsonl"));
     expect(night.git("ls-files", ".mission")).toBe(".mission/.gitattributes\n.mission/ledger.jsonl");
   });
 
-  it("takes 400 errors to none, 40 a sprint, in one goal", () => {
+  it("takes 200 errors to none, 40 a sprint, in one goal", () => {
     const night = project({
-      files: { errors: "error TS1: no\n".repeat(400) },
+      files: { errors: "error TS1: no\n".repeat(200) },
       mission: {
         criteria: [{ id: "types", measure: "cat errors; test ! -s errors", count: "error TS", target: "== 0" }],
         agent: "tail -n +41 errors > rest; mv rest errors",
       },
     });
-    expect(night.json("run")).toMatchObject({ status: 0, step: { action: "DONE" }, spent: { sprints: 10 } });
+    expect(night.json("run")).toMatchObject({ status: 0, step: { action: "DONE" }, spent: { sprints: 5 } });
     expect(night.events("goal.derived")).toHaveLength(1);
   });
 
   it("stops an agent that fixes A by breaking B, and B by breaking A", () => {
     const night = project({
       files: { b: "" },
-      mission: { criteria: [exists("a"), exists("b")], agent: `rm -f a b; ${makesItsGap}` },
+      mission: {
+        criteria: [exists("a"), exists("b")],
+        agent: `rm -f a b; ${makesItsGap}`,
+        rollback: false,
+        policy: { ...policy, attemptsPerGap: 1 },
+      },
     });
     expect(night.json("run")).toMatchObject({ status: 2, step: { cause: "goals-failed" } });
     expect(night.events("goal.met")).toEqual([]);
     expect(night.events("goal.retired")).toHaveLength(3);
   });
+});
 
+describe("a night", () => {
   it("closes nothing on a gutted test, and won't approve it", () => {
     const mission = { criteria: [{ id: "tests", check: "sh test/all.sh" }], protect: ["test/**"], agent: "true" };
     const night = project({ files: { "test/all.sh": "exit 1\n" }, mission });
@@ -74,21 +97,46 @@ describe("a night", () => {
     expect(night.mission("run").status).toBe(0);
   });
 
-  it.each([".git", "../.git"])("takes an empty %s for no repository, as git does", (folder) => {
-    const night = project({ git: false, mission: { criteria: [exists("a")], agent: makesItsGap } });
-    night.sh(`mkdir ${folder}`);
+  it("measures a break after DONE, and a fix after a block", () => {
+    const policy = { attemptsPerGap: 1, maxRetired: 1 };
+    const night = project({ files: { a: "" }, mission: { criteria: [exists("a")], agent: "true", policy } });
+    const byHand = (script) => night.sh(`${script} && git add -A && git commit -qm hand`);
+    expect(night.mission("run").status).toBe(0);
+    byHand("rm a");
+    expect(night.json("tick", "--peek").action).toBe("ASSESS");
+    expect(night.json("run").step.cause).toBe("goals-failed");
+    byHand("touch a");
     expect(night.json("run")).toMatchObject({ status: 0, spent: { sprints: 1 } });
   });
 
-  it.each([true, false])("measures a break after DONE, and a fix after a block (git: %s)", (git) => {
-    const policy = { attemptsPerGap: 1, maxRetired: 1 };
-    const night = project({ git, files: { a: "" }, mission: { criteria: [exists("a")], agent: "true", policy } });
-    const byHand = (script) => night.sh(git ? `${script} && git add -A && git commit -qm hand` : script);
-    expect(night.mission("run").status).toBe(0);
-    byHand("rm a");
-    if (git) expect(night.json("tick", "--peek").action).toBe("ASSESS");
-    expect(night.json("run").step.cause).toBe("goals-failed");
-    byHand("touch a");
+  it("is not outdated by another mission in the same repository", () => {
+    const mission = `mission: x\ncriteria: [{id: ok, check: "true"}]\nagent: "true"\n`;
+    const night = project({ files: { "a/code": "", "b/code": "" } });
+    for (const folder of ["a", "b"]) night.write(`${folder}/mission.yaml`, mission);
+    night.sh("for m in a b; do mission -C $m approve; mission -C $m run; done; mission -C a run");
+    expect(["a", "b"].map((folder) => night.json("-C", folder, "tick").action)).toEqual(["DONE", "DONE"]);
+    night.sh("echo 1 >b/code; git commit -qam edit");
+    expect(night.json("-C", "a", "tick").action).toBe("ASSESS");
+  });
+
+  it("pays no agent for a missing node_modules, once the mission is measured in a checkout", () => {
+    const criteria = [{ id: "tests", check: "test -f node_modules/tool" }, exists("a")];
+    const files = {
+      ".gitignore": "node_modules\n",
+      "node_modules/tool": "",
+      "package.json": "{}",
+      "package-lock.json": "{}",
+    };
+    const mission = { criteria, agent: makesItsGap };
+    const night = project({ files, mission: { ...mission, commit: false } });
+    expect(night.json("assess").events[0].data.results[0].passed).toBe(true);
+    night.writeMission(mission);
+    night.mission("approve");
+    const refusal = { code: "setup-failed", message: expect.stringContaining("add `setup: npm ci`") };
+    for (const command of ["assess", "run"]) expect(night.json(command).problems).toMatchObject([refusal]);
+    expect(night.events("plan.created")).toEqual([]);
+    night.writeMission({ ...mission, setup: "mkdir node_modules; touch node_modules/tool" });
+    night.mission("approve");
     expect(night.json("run")).toMatchObject({ status: 0, spent: { sprints: 1 } });
   });
 
@@ -111,7 +159,7 @@ describe("a night", () => {
     const night = project({ mission: { criteria: [exists("a"), exists("b")], agent: "touch a b" } });
     night.sh('while step=$(mission tick); do\n  sh -c "$(echo "$step" | tail -n 1)"\ndone');
     expect(night.json("tick")).toMatchObject({ status: 3, action: "DONE" });
-    expect(night.git("log", "--format=%s")).toContain("mission: work on a");
+    expect(night.git("log", "--format=%s")).toContain("work on a");
   });
 
   it("blocks a loop that asks and never acts, until a person forces it", () => {
@@ -127,16 +175,6 @@ describe("a night", () => {
     expect(night.json("tick", "--force", "--by", "Ada").action).toBe("ASSESS");
   });
 
-  it("names a file that a check keeps rewriting, and goes on once it is ignored", () => {
-    const night = project({ mission: { criteria: [{ id: "a", check: "echo x >> stamp" }], agent: "true" } });
-    expect(night.json("run").step).toMatchObject({ cause: "tree-unstable", files: ["stamp"] });
-    expect(night.json("tick").cause).toBe("tree-unstable");
-    night.write(".gitignore", "stamp\n");
-    night.commit();
-    expect(night.json("tick").action).toBe("ASSESS");
-    expect(night.mission("run").status).toBe(0);
-  });
-
   it("waits for a person's review, and puts a rejection in the next brief", () => {
     const night = project({
       mission: { criteria: [{ id: "readme", review: "Is it clear?" }], agent: "cat > $OUT/brief" },
@@ -149,7 +187,7 @@ describe("a night", () => {
     expect(night.mission("run").status).toBe(0);
   });
 
-  it("counts spending across restarts, until a new approval", () => {
+  it("counts spending across restarts, and approvals, until the budget is reset", () => {
     const agent = `echo '{"usd":0.4,"tokens":10,"note":"Tried the parser"}' > "$MISSION_RESULT"; cat > $OUT/brief`;
     const night = project({ mission: { criteria: [exists("a")], agent, budget: { usd: 0.8 } } });
     const spent = { status: 2, step: { cause: "budget" }, spent: { sprints: 2, usd: 0.8, tokens: 20 } };
@@ -157,6 +195,8 @@ describe("a night", () => {
     expect(night.read("../out/brief")).toContain("fail → fail, no change.\n> Tried the parser");
     expect(night.json("run")).toMatchObject(spent);
     night.mission("approve");
+    expect(night.json("tick").cause).toBe("budget");
+    night.mission("approve", "--reset-budget");
     expect(night.json("tick").action).toBe("SPRINT");
   });
 
@@ -169,5 +209,42 @@ describe("a night", () => {
     expect(night.events("sprint.closed")[0].data).toMatchObject({ outcome: "failed", findings: [{ kind: "timeout" }] });
     night.mission("lift");
     expect(night.json("tick", "--now", "2027-01-31T08:00:01Z").cause).toBe("budget");
+  });
+});
+
+describe("with nowhere to commit", () => {
+  const mission = { criteria: [exists("a")], agent: makesItsGap };
+
+  it.each([".git", "../.git"])("a run needs git, for which an empty %s won't do, and says how to get it", (folder) => {
+    const night = project({ git: false, mission });
+    night.sh(`mkdir ${folder}`);
+    expect(night.json("sprint", "exec").problems).toMatchObject([{ code: "needs-git" }]);
+    const [{ code, hint }] = night.json("run").problems;
+    expect([code, night.events("state.assessed"), night.sh(hint).status]).toEqual(["needs-git", [], 0]);
+    expect(night.json("run")).toMatchObject({ status: 0, spent: { sprints: 1 } });
+  });
+
+  it("a run refuses commit: false, and points to --branch", () => {
+    const night = project({ mission: { ...mission, commit: false } });
+    const refusal = { code: "needs-git", message: expect.stringContaining("--branch") };
+    for (const args of [["run"], ["sprint", "exec"]]) expect(night.json(...args).problems).toMatchObject([refusal]);
+  });
+
+  it("the steps by hand work on the folder as it is", () => {
+    const night = project({ git: false, mission });
+    night.sh(
+      "mission assess; mission evaluate; mission goal derive; mission sprint start; touch a; mission sprint close",
+    );
+    night.sh('while step=$(mission tick); do\n  sh -c "$(echo "$step" | tail -n 1)"\ndone');
+    expect(night.json("tick").action).toBe("DONE");
+    expect(night.json("finish").status).toBe(0);
+  });
+
+  it("a loop names a file that a check keeps rewriting, and goes on once it is ignored", () => {
+    const night = project({ mission: { criteria: [{ id: "a", check: "echo x >> stamp" }], commit: false } });
+    night.sh('while step=$(mission tick); do\n  sh -c "$(echo "$step" | tail -n 1)"\ndone');
+    expect(night.json("tick")).toMatchObject({ cause: "tree-unstable", files: ["stamp"] });
+    night.write(".gitignore", "stamp\n");
+    expect(night.json("tick").action).toBe("ASSESS");
   });
 });

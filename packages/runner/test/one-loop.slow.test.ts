@@ -7,23 +7,7 @@ import { LEDGER } from "../../../test/support/ledger-lines.ts";
 import { enter, nightsSuite } from "../../../test/support/nights.ts";
 import { project } from "../../../test/support/project.ts";
 
-// test/real/temporal/nights.test.ts puts the same nights to Temporal's activities.
-
-describe("mission run", () =>
-  nightsSuite((p) => {
-    const ask = (...args) => expect(p.mission(...args).status).toBe(0);
-    return {
-      approve: () => ask("approve"),
-      hint: ({ text, gap }) => ask("hint", text, "--gap", gap),
-      skip: (gap) => ask("skip", gap),
-      events: () => p.events(),
-      async run(signal) {
-        const { child, ended } = p.start(["run", "--json"]);
-        signal.addEventListener("abort", () => child.kill("SIGTERM"));
-        return JSON.parse((await ended).stdout).step;
-      },
-    };
-  }));
+// nights.test.ts puts the same nights to the CLI, and test/real/temporal/nights.test.ts to Temporal's activities.
 
 describe("mission.run", () =>
   nightsSuite(async (p) => {
@@ -39,11 +23,11 @@ describe("mission.run", () =>
     };
   }));
 
-describe.each([undefined, 2])("runMission, with version %s", (version) => {
+describe("runMission", () => {
   const TEST = "test -e fixed\n";
   const guarded = (options) => {
     const criteria = [{ id: "fixed", check: "sh test/check.sh" }];
-    const mission = { version, criteria, protect: ["test/**"], budget: { sprints: 2 } };
+    const mission = { criteria, protect: ["test/**"], budget: { sprints: 2 } };
     const p = project({ files: { "test/check.sh": TEST }, mission, ...options });
     enter(p);
     return p;

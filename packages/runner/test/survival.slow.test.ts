@@ -1,5 +1,3 @@
-import { chmodSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { isRunning } from "../../../test/support/processes.ts";
@@ -60,40 +58,11 @@ describe("a run", () => {
     expect([night.outcomes(), night.git("show", "HEAD:work")]).toEqual([["aborted", "done"], "half"]);
   });
 
-  it("after SIGKILL, still undoes what that agent did to the ledger, the pins and git's lock", async () => {
-    const { night, run } = await hungNight({
-      before: "rm -r .mission mission.yaml; echo wrong > pinned; touch .git/index.lock",
-    });
-    run.child.kill("SIGKILL");
-    await run.ended;
-    expect(night.json("run")).toMatchObject({ status: 0, spent: { sprints: 2 } });
-    expect([night.outcomes(), night.read("pinned"), night.git("status", "--porcelain")]).toEqual([
-      ["failed", "done"],
-      "right",
-      "",
-    ]);
-  });
-
-  it("after SIGKILL, leaves alone what a person has done since the agent ended", async () => {
-    const agent = "echo $$ > $OUT/pid; touch a; kill -9 $PPID";
-    const night = project({ files: { pinned: "right", src: "" }, mission: { criteria, agent, protect: ["pinned"] } });
-    night.sh("git branch other; mission run");
-    await until(() => night.sh("test -f .git/mission-ledger/*/agent-ended").status === 0);
-    await sleep(50);
-    night.sh("git switch -q other; echo mine > src; echo mine > pinned");
-    expect(night.json("run").problems).toMatchObject([{ code: "sprint-elsewhere", hint: "git switch main" }]);
-    night.git("switch", "main");
-    expect(night.json("run").problems).toMatchObject([
-      { code: "dirty-tree", message: expect.stringContaining(": pinned, src.") },
-    ]);
-    expect([night.outcomes(), night.read("pinned")]).toEqual([["aborted"], "mine\n"]);
-  });
-
   it("refuses to start in the middle of a person's rebase", () => {
     const night = project({ mission: { criteria, agent: "touch a" } });
     night.sh("git add -A; git commit -qm approved; GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -i HEAD~1");
     expect(night.json("run").problems).toMatchObject([
-      { code: "dirty-tree", message: expect.stringContaining("rebase") },
+      { code: "checkout-busy", message: expect.stringContaining("rebase") },
     ]);
   });
 
@@ -110,17 +79,14 @@ describe("a run", () => {
     expect(night.has("a")).toBe(true);
   });
 
-  it("refuses a person's uncommitted work, but not the mission file or a log", () => {
+  it("warns of a person's uncommitted work, but not of the mission file or a log, and notifies at the end", () => {
     const night = project({ mission: { criteria, agent: "touch a" } });
     night.sh("touch draft night.log; echo '# tonight' >> mission.yaml");
-    expect(night.json("run")).toMatchObject({
-      status: 2,
-      problems: [{ code: "dirty-tree", message: expect.stringContaining(": draft.") }],
+    expect(night.mission("run", "--notify", "cat > $OUT/last")).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/see\sit:\sdraft\./),
     });
-    night.sh("rm draft");
-    expect(night.mission("run", "--notify", "cat > $OUT/last").status).toBe(0);
     expect(JSON.parse(night.read("../out/last")).action).toBe("DONE");
-    expect(night.git("status", "--porcelain")).toBe("?? night.log");
   });
 
   it.each(["sed -i '$d' .mission/ledger.jsonl", "rm -r .mission .git/mission-ledger"])(
@@ -131,16 +97,6 @@ describe("a run", () => {
       expect(night.json("run")).toMatchObject({ status: 2, step: { cause: "ledger-damaged", hint: "mission repair" } });
     },
   );
-
-  it("respects a commit hook that fails, loses no work, and still commits the ledger", () => {
-    const night = project({ mission: { criteria, agent: "touch a" } });
-    night.write(".git/hooks/pre-commit", "#!/bin/sh\necho no swearing; exit 1\n");
-    chmodSync(join(night.root, ".git/hooks/pre-commit"), 0o755);
-    expect(night.mission("run")).toMatchObject({ status: 2, stderr: expect.stringContaining("no swearing") });
-    expect(night.git("status", "--porcelain")).toBe("A  a");
-    night.sh("rm .git/hooks/pre-commit");
-    expect([night.mission("run").status, night.git("status", "--porcelain")]).toEqual([0, ""]);
-  });
 
   it("commits where git has no identity and no commit yet", () => {
     const night = project({ git: false, approve: false, mission: { criteria, agent: "touch a" } });
@@ -173,6 +129,8 @@ describe("a run", () => {
     expect(night.json("run").problems[0].code).toBe("no-agent");
     expect(night.json("tick").argv).toEqual(["sprint", "start"]);
     expect(night.events("plan.created")).toEqual([]);
-    expect(night.json("sprint", "exec", "--", "touch", "a").events.at(-1).data.outcome).toBe("done");
+    expect(night.json("sprint", "exec", "--", "touch", "a").events).toContainEqual(
+      expect.objectContaining({ data: expect.objectContaining({ landed: true }) }),
+    );
   });
 });

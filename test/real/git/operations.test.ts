@@ -33,16 +33,16 @@ describe.each(["files", "reftable"])("with refs in %s", (format) => {
     // With its conflict settled as it was, only git's own state tells of it.
     repo.sh(`${command}; git checkout HEAD -- f`);
     const before = repo.git("status");
-    expect(repo.json("run").problems).toMatchObject([
-      { code: "dirty-tree", message: expect.stringContaining(`git ${name} is`) },
+    expect(repo.json("finish", "--unmet").problems).toMatchObject([
+      { code: "checkout-busy", message: expect.stringContaining(`git ${name}\` is`) },
     ]);
     expect(repo.git("status")).toBe(before);
   });
 
-  it.each(OPERATIONS)("an agent's %s is cleared: %s", (_, command) => {
-    const repo = diverged(`${command}; touch a; git status > $OUT/status`);
+  it("an agent's unfinished operation stays in its checkout, and its work lands", () => {
+    const repo = diverged("git bisect start; touch a; git status > $OUT/status");
     expect(repo.json("run").step.action).toBe("DONE");
-    expect(repo.read("../out/status")).toMatch(/in progress|currently|unmerged|am session/i);
+    expect(repo.read("../out/status")).toMatch(/bisecting/i);
     expect(repo.git("status")).toBe("On branch main\nnothing to commit, working tree clean");
     expect([repo.git("show", "HEAD:f"), repo.git("ls-files", "a")]).toEqual(["mine", "a"]);
   });
