@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { Readable, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { POLL_MS } from "./pause.ts";
+import type { Sandbox } from "./sandbox.ts";
 import { endProcesses, MARK_VARIABLE, signal as send, withMark } from "./strays.ts";
 
 const LONGEST_GRACE_MS = 3000;
@@ -27,6 +28,10 @@ export interface ProcessRequest {
   endsStrays?: boolean;
   /** Handed to the process as its descriptor 3, and closed here. */
   lifeline?: Writable;
+  /** Runs it in there. `cwd` and `env` still name paths as they are outside, and all of `env` is passed in. */
+  sandbox?: Sandbox | undefined;
+  /** Told once of each host that the sandbox refused it. */
+  onRefused?: ((host: string) => void) | undefined;
   onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
 }
 

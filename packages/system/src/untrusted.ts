@@ -1,0 +1,34 @@
+import { chmodSync, lstatSync, readdirSync, rmSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { errorCode, ifExists } from "./files.ts";
+
+// For folders that code in a sandbox has written to. A link in one may lead to any of the person's files, and a pipe
+// would hang whoever reads it. That code must have ended, or it could change a path between the look and the use.
+
+/** The path of a plain file or a folder in `top`. Undefined if it is missing or anything else, or a link is on the way. */
+export function unlinkedPath(top: string, name: string): string | undefined {
+  let path = top;
+  for (const part of relative(top, join(top, name)).split(sep)) {
+    path = join(path, part);
+    const stats = part === ".." ? undefined : ifExists(() => lstatSync(path));
+    if (!stats?.isFile() && !stats?.isDirectory()) return undefined;
+  }
+  return path;
+}
+
+/** Even from folders that were made read-only, as Go's modules are. */
+export function remove(path: string | Buffer): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch (error) {
+    if (errorCode(error) === "ENOTDIR") return;
+    unlock(Buffer.from(path));
+    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function unlock(path: Buffer): void {
+  if (!ifExists(() => lstatSync(path))?.isDirectory()) return;
+  chmodSync(path, 0o700);
+  for (const name of readdirSync(path, "buffer")) unlock(Buffer.concat([path, Buffer.from("/"), name]));
+}
