@@ -4,7 +4,7 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { BranchHome } from "@mission-ledger/git/branch-home";
 import { BRANCH_HOME } from "@mission-ledger/git/branch-home";
 import { requireCommit } from "@mission-ledger/git/checkouts/cache";
-import { NO_HOOKS, Repository } from "@mission-ledger/git/repository";
+import { Repository } from "@mission-ledger/git/repository";
 import { slug } from "@mission-ledger/project/home/find";
 import { askGit, checkoutOf, gitDirOf, tryGit } from "@mission-ledger/system/git";
 
@@ -33,7 +33,7 @@ export async function onBranch<Value>(
   const tip = await requireCommit(repository, "HEAD");
   const base = await askGit(top, ["symbolic-ref", "--quiet", "--short", "HEAD"]);
   try {
-    const made = await tryGit(top, [...NO_HOOKS, "worktree", "add", "--quiet", "-b", branch, worktree, tip]);
+    const made = await tryGit(top, ["worktree", "add", "--quiet", "-b", branch, worktree, tip]);
     if (!made.ok) throw refusal("invalid-branch", `Git could not make the branch: ${made.error}`);
     const home: BranchHome = { from: main, branch, base, prefix };
     writeFileSync(join(gitDirOf(worktree), BRANCH_HOME), JSON.stringify(home));
@@ -42,7 +42,7 @@ export async function onBranch<Value>(
     return await start(root);
   } catch (error) {
     await tryGit(top, ["worktree", "remove", "--force", worktree]);
-    await tryGit(top, [...NO_HOOKS, "branch", "--delete", "--force", branch]);
+    await tryGit(top, ["branch", "--delete", "--force", branch]);
     throw error;
   }
 }

@@ -4,11 +4,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
 import { errorCode, ifExists } from "@mission-ledger/system/files";
-import { askGit, type GitOptions, git, nulSeparated, tryGit, unfinishedOperations } from "@mission-ledger/system/git";
+import {
+  askGit,
+  type GitOptions,
+  git,
+  NO_HOOKS,
+  nulSeparated,
+  tryGit,
+  unfinishedOperations,
+} from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
-import { branchName, NO_HOOKS, type Repository, SIGNING_LIMIT_MS } from "./repository.ts";
+import { branchName, type Repository, SIGNING_LIMIT_MS } from "./repository.ts";
 
 /** There from just before the branch is moved until git ends by itself. */
 const UNDER_WAY = "fast-forward.json";
@@ -117,7 +125,7 @@ async function commitOnce(
   if ((await tryGit(top, ["check-ignore", "--", paths[0] ?? ""])).ok) return "git ignores it";
   const [index, underWay] = [safe.place(`index-${process.pid}`), safe.place(UNDER_WAY)];
   const aside = (args: string[], options?: GitOptions): Promise<string> =>
-    git(top, [...NO_HOOKS, "-c", "core.splitIndex=false", ...args], {
+    git(top, ["-c", "core.splitIndex=false", ...args], {
       ...options,
       env: { ...settings.identity, GIT_INDEX_FILE: index },
     });
@@ -144,7 +152,7 @@ async function commitOnce(
     // The person's index first. Left behind the branch, it would have their next commit take this one back.
     await repository.git(update, input);
     await repository.git(["update-ref", "-m", message, branch, commit, tip ?? ""]);
-    await tryGit(top, [...NO_HOOKS, "update-index", "--", ...present]);
+    await tryGit(top, ["update-index", "--", ...present]);
     return undefined;
   } catch (error) {
     if (errorCode(error) !== "EGIT") throw error;
@@ -208,8 +216,7 @@ async function undoFiles(repository: Repository, from: string, to: string): Prom
   }
   const given = (paths: string[]): { input: string } => ({ input: `${paths.join("\0")}\0` });
   for (const path of added) ifExists(() => rmSync(join(top, path)));
-  if (added.length > 0)
-    await tryGit(top, [...NO_HOOKS, "update-index", "--force-remove", "-z", "--stdin"], given(added));
+  if (added.length > 0) await tryGit(top, ["update-index", "--force-remove", "-z", "--stdin"], given(added));
   const restore = [
     "restore",
     `--source=${from}`,
@@ -218,5 +225,5 @@ async function undoFiles(repository: Repository, from: string, to: string): Prom
     "--pathspec-from-file=-",
     "--pathspec-file-nul",
   ];
-  if (replaced.length > 0) await tryGit(top, [...NO_HOOKS, "--literal-pathspecs", ...restore], given(replaced));
+  if (replaced.length > 0) await tryGit(top, ["--literal-pathspecs", ...restore], given(replaced));
 }

@@ -8,7 +8,6 @@ import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { readBranchHome } from "./branch-home.ts";
 import { accessFrom } from "./committed-files.ts";
 
-export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
 /** Long enough to touch a hardware key, and no help to a prompt that nobody will answer. */
 export const SIGNING_LIMIT_MS = 30_000;
 const RUN_BRANCH = "branch";
@@ -27,9 +26,9 @@ export function branchName(branch: string): string {
 }
 
 export async function deleteRefs(gitDir: string, under: string): Promise<void> {
-  const there = [`--git-dir=${gitDir}`, ...NO_HOOKS];
-  const deletions = await askGit(gitDir, [...there, "for-each-ref", "--format=delete %(refname)", under]);
-  if (deletions) await tryGit(gitDir, [...there, "update-ref", "--stdin"], { input: `${deletions}\n` });
+  const there = `--git-dir=${gitDir}`;
+  const deletions = await askGit(gitDir, [there, "for-each-ref", "--format=delete %(refname)", under]);
+  if (deletions) await tryGit(gitDir, [there, "update-ref", "--stdin"], { input: `${deletions}\n` });
 }
 
 /** The person's repository, as a mission sees it. Only `land.ts` and the ledger's commits change its files or branches. */
@@ -95,7 +94,7 @@ export class Repository {
   }
 
   git(args: string[], input?: string): Promise<string> {
-    return git(this.top, [...NO_HOOKS, ...args], { input });
+    return git(this.top, args, { input });
   }
 
   /** The full name of the branch that is checked out. */
@@ -130,9 +129,7 @@ export class Repository {
   /** Deletes one of the mission's refs, those in a folder that ends in a slash, or all. A ref that stays does no harm. */
   async release(name = ""): Promise<void> {
     const ref = `${this.refs}/${name}`;
-    await (ref.endsWith("/")
-      ? deleteRefs(this.commonDir, ref)
-      : tryGit(this.top, [...NO_HOOKS, "update-ref", "-d", ref]));
+    await (ref.endsWith("/") ? deleteRefs(this.commonDir, ref) : tryGit(this.top, ["update-ref", "-d", ref]));
   }
 
   /** A git that was killed with its run may have left one of the mission's refs locked. */

@@ -10,7 +10,19 @@ const STOPPING_MS = { shared: 4000, each: 1000 };
 /** Git needs only a moment to remove its locks. */
 const GRACE_MS = 500;
 
+/** What the commands that we run can set off. From git 2.54, hooks can be in the config as well as in a folder. */
+const HOOK_EVENTS = [
+  ...["pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite"],
+  ...["post-checkout", "post-merge", "post-index-change", "reference-transaction", "pre-auto-gc"],
+];
+export const NO_HOOKS = [
+  "core.hooksPath=/dev/null",
+  ...HOOK_EVENTS.map((event) => `hook.${event}.enabled=false`),
+].flatMap((setting) => ["-c", setting]);
+
 export interface GitOptions {
+  /** Leaves the person's hooks, and their settings for hooks, in force. Otherwise none runs. */
+  hooks?: boolean | undefined;
   input?: string | undefined;
   env?: NodeJS.ProcessEnv | undefined;
   /** Of the input and the output. */
@@ -44,7 +56,7 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
   const late = timeIsUp.getStore();
   const output: Record<"stdout" | "stderr", Buffer[]> = { stdout: [], stderr: [] };
   const ending = await runProcess({
-    command: ["git", ...args],
+    command: ["git", ...(options.hooks ? [] : NO_HOOKS), ...args],
     cwd,
     env: { GIT_TERMINAL_PROMPT: "0", ...env },
     input: input === undefined ? undefined : Buffer.from(input, encoding),

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Runs in-place missions on a git that is new enough for reftable.
+# Runs missions on a git that is new enough for reftable, and for hooks in its config.
 # NEW_GIT may name a conda prefix that has one already. Arguments go to vitest.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 
 export NEW_GIT="${NEW_GIT:-$PWD/node_modules/.cache/new-git}"
 [ -x "$NEW_GIT/bin/git" ] ||
-  micromamba create --yes --quiet --prefix "$NEW_GIT" --override-channels --channel conda-forge 'git>=2.45'
+  micromamba create --yes --quiet --prefix "$NEW_GIT" --override-channels --channel conda-forge 'git>=2.56'
 MISSION_BUILD=quick node scripts/ensure-built.mjs
 node node_modules/vitest/vitest.mjs run --config test/real/git/vitest.config.mjs "$@"

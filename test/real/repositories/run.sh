@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Runs version 2 nights in repositories as people have them: with husky, a virtual environment, LFS and so on.
-# REPOSITORY_TOOLS may name a conda prefix that has git-lfs and pytest already. Arguments go to vitest.
+# REPOSITORY_TOOLS may name a conda prefix that has git-lfs, pytest, Poetry and uv already. Arguments go to vitest.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/repositories
 
 export REPOSITORY_TOOLS="${REPOSITORY_TOOLS:-$PWD/node_modules/.cache/repository-tools}"
-[ -x "$REPOSITORY_TOOLS/bin/git-lfs" ] ||
-  micromamba create --yes --quiet --prefix "$REPOSITORY_TOOLS" --override-channels --channel conda-forge git-lfs python pip setuptools pytest
+[ -x "$REPOSITORY_TOOLS/bin/poetry" ] ||
+  micromamba create --yes --quiet --prefix "$REPOSITORY_TOOLS" --override-channels --channel conda-forge git-lfs python pip setuptools pytest poetry uv
 # The nights install these again, from this cache alone.
 export REPOSITORY_NPM_CACHE="$PWD/node_modules/.cache/repository-npm"
 REPOSITORY_NPM_REGISTRY=$(npm config get registry)

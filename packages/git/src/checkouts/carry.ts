@@ -116,7 +116,8 @@ export function copyCarried(top: string, carried: Carried): void {
   }
 }
 
-function relocated(text: string, from: string, to: string): string {
+/** A text in which each path under `from` is under `to`. */
+export function relocated(text: string, from: string, to: string): string {
   const [first = "", ...rest] = text.split(from);
   const endsPath = (after: string): boolean => after.startsWith(sep) || /^(["'\s]|$)/.test(after);
   return first + rest.map((after) => (endsPath(after) ? to : from) + after).join("");

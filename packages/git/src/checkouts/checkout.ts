@@ -25,7 +25,7 @@ import { foldersAbove } from "@mission-ledger/system/paths";
 import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import ignore from "ignore";
-import { DETACHED, NO_HOOKS, type Repository, SIGNING_LIMIT_MS } from "../repository.ts";
+import { DETACHED, type Repository, SIGNING_LIMIT_MS } from "../repository.ts";
 import { type Carried, copyCarried, findCarried, inventoryOf } from "./carry.ts";
 import {
   copyHooks,
@@ -36,6 +36,7 @@ import {
   writeGitFolder,
 } from "./git-folder.ts";
 import { FOLDER, type Inventory, prune, remove, takeInventory, toBytes, toText } from "./inventory.ts";
+import { layerVariables, makeLayer, outsideEnvironment } from "./python-layer.ts";
 
 const SETUP_LIMIT_MS = 60 * 60_000;
 const SAID_BYTES = 500;
@@ -65,6 +66,8 @@ interface Installed {
   inventory: Inventory;
   /** The tracked files that it changed. */
   rewritten: string[];
+  /** The person's Python environment that it installed on top of. */
+  outside?: string | undefined;
 }
 
 /** A checkout in the cache folder, which can be made to hold any commit and nothing else but what `setup` and `carry` add. */
@@ -78,6 +81,8 @@ export class PrivateCheckout {
   carried: Carried = new Map();
   /** Holds the checkout, and what is known of it out of the way of its agent. */
   readonly #folder: string;
+  /** The active Python environment, if it is outside the repository. */
+  readonly #outside: string | undefined;
   #installed: Installed | undefined;
   #reports = ignore();
   #lentRoots = new Set<string>();
@@ -93,18 +98,22 @@ export class PrivateCheckout {
     // Under the repository's own name, which tools take for the project's.
     this.top = submodule?.top ?? join(this.#folder, "files", basename(repository.main) || "repository");
     this.directory = resolve(this.top, repository.prefix);
-    this.env = { ...redirectedEnvironment(repository, this.top), ...source.settings.identity };
+    this.#outside = outsideEnvironment(repository);
+    const redirected = redirectedEnvironment(repository, this.top);
+    const layered = this.#outside && layerVariables(this.#outside, this.#own("python"), redirected.PATH);
+    this.env = { ...redirected, ...layered, ...source.settings.identity };
     const saved = fromCheckedJson<Installed>(ifExists(() => readFileSync(this.#own("installed"), "utf8")));
     this.#installed = saved && { ...saved, inventory: new Map(saved.inventory) };
   }
 
   /** Without hooks. */
   git(args: string[], options?: GitOptions): Promise<string> {
-    return git(this.top, [...NO_HOOKS, ...args], { env: this.env, mark: this.source.mark, ...options });
+    return git(this.top, args, { env: this.env, mark: this.source.mark, ...options });
   }
 
+  /** With hooks. */
   tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
-    return tryGit(this.top, args, { env: this.env, mark: this.source.mark, ...options });
+    return tryGit(this.top, args, { hooks: true, env: this.env, mark: this.source.mark, ...options });
   }
 
   /** Lists paths, as git's bytes. */
@@ -127,6 +136,7 @@ export class PrivateCheckout {
     for (const entry of unmatched) warn(`\`carry\` names ${entry}, and there is no such file.`);
     await this.#keepUntracked(carried);
     copyCarried(this.top, carried);
+    if (this.#outside && !this.#installed) makeLayer(this.#outside, this.#own("python"), repository, this.top);
     const failure = this.#installed || setup === "" ? undefined : await this.#install(commit, setup, log);
     if (this.#installed?.rewritten.length) cpSync(this.#own("rewritten"), this.top, { recursive: true });
     this.#hideWhatIsLent(criteria.flatMap(({ junit }) => junit ?? []));
@@ -202,7 +212,7 @@ export class PrivateCheckout {
   /** Has `setup` run from nothing the next time. */
   uninstall(): void {
     this.#installed = undefined;
-    for (const name of ["installed", "rewritten"]) remove(this.#own(name));
+    for (const name of ["installed", "rewritten", "python"]) remove(this.#own(name));
   }
 
   async delete(): Promise<void> {
@@ -216,7 +226,7 @@ export class PrivateCheckout {
     const { repository, settings } = this.source;
     const folder = resolve(this.top, settings.hooks.to);
     if (!existsSync(folder)) copyHooks(this.top, repository, settings.hooks);
-    return (ifExists(() => readdirSync(folder)) ?? []).length > 0;
+    return settings.hasConfiguredHooks || (ifExists(() => readdirSync(folder)) ?? []).length > 0;
   }
 
   /** Makes a commit without hooks. */
@@ -234,7 +244,7 @@ export class PrivateCheckout {
   /** A commit's own change on top of another commit. The files that conflict have markers. */
   async replay(commit: string, onto: string): Promise<{ tree: string; conflicts: string[] }> {
     await this.checkOut(onto);
-    const picked = await this.tryGit([...NO_HOOKS, "cherry-pick", "--no-commit", commit]);
+    const picked = await this.tryGit(["cherry-pick", "--no-commit", commit], { hooks: false });
     const conflicts = picked.ok ? [] : await this.paths(["diff", "--name-only", "--diff-filter=U", "-z"]);
     if (!picked.ok && conflicts.length === 0)
       throw Object.assign(new Error(`git cherry-pick failed: ${picked.error}`), { code: "EGIT" });
@@ -325,7 +335,7 @@ export class PrivateCheckout {
 
   async #isInstalledFor(commit: string, command: string): Promise<boolean> {
     const installed = this.#installed;
-    if (installed?.command !== command) return false;
+    if (installed?.command !== command || installed.outside !== this.#outside) return false;
     if (installed.commit === commit) return true;
     const diff = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", installed.commit, commit];
     const changed = await askGit(this.source.repository.top, diff);
@@ -362,7 +372,14 @@ export class PrivateCheckout {
     const changed = await this.paths(["diff", "--name-only", "-z", "--diff-filter=M", "--ignore-submodules"]);
     for (const path of changed.map(toText)) cpSync(join(this.top, path), this.#own(join("rewritten", path)));
     // Even what a failed `setup` made is kept out of commits. Having no command, this record serves no later use.
-    const installed = { command: hasSucceeded(ending) ? command : "\0", commit, roots, inventory, rewritten: changed };
+    const installed = {
+      command: hasSucceeded(ending) ? command : "\0",
+      commit,
+      roots,
+      inventory,
+      rewritten: changed,
+      outside: this.#outside,
+    };
     this.#installed = installed;
     writeFileSync(this.#own("installed"), toCheckedJson({ ...installed, inventory: [...inventory] }));
     if (hasSucceeded(ending)) return undefined;

@@ -9,8 +9,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { hasModes, ifExists } from "@mission-ledger/system/files";
-import { askGit, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { errorCode, hasModes, ifExists } from "@mission-ledger/system/files";
+import { askGit, git, nulSeparated, tryGit } from "@mission-ledger/system/git";
 import { isInside } from "@mission-ledger/system/paths";
 import { DETACHED, type Repository } from "../repository.ts";
 import { remove } from "./inventory.ts";
@@ -28,6 +28,9 @@ const FIXED: Setting[] = [
   ...["sparseCheckout", "fsmonitor", "splitIndex", "untrackedCache", "ignoreStat"].map(
     (name): Setting => [`core.${name}`, "false"],
   ),
+  // With less, an edit that keeps a file's size and time would go unseen.
+  ["core.trustCtime", "true"],
+  ["core.checkStat", "default"],
   ["gc.auto", "0"],
   ["maintenance.auto", "false"],
   ["rerere.enabled", "false"],
@@ -56,6 +59,8 @@ export interface Settings {
   signs: boolean;
   /** The folder of the person's hooks, unless it is outside the repository, and where a checkout has it. */
   hooks: { from: string | undefined; to: string };
+  /** Whether the config names any. Git itself then says which of them run. */
+  hasConfiguredHooks: boolean;
   /** In the format of `packed-refs`. Builds read a version from them. */
   tags: string;
   /** The remote that a partial clone fetches from. */
@@ -65,12 +70,12 @@ export interface Settings {
 export async function readSettings(repository: Repository): Promise<Settings> {
   const { top } = repository;
   const [listing, tags, format, identity, signs, hooksPath] = await Promise.all([
-    repository.git(["config", "--list", "-z"]),
+    git(top, ["config", "--list", "-z"], { hooks: true }),
     repository.git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
     repository.git(["rev-parse", "--show-object-format"]),
     tryGit(top, ["var", "GIT_COMMITTER_IDENT"]),
     askGit(top, ["config", "--type=bool", "commit.gpgsign"]),
-    askGit(top, ["config", "--type=path", "core.hooksPath"]),
+    askGit(top, ["config", "--type=path", "core.hooksPath"], { hooks: true }),
   ]);
   const theirs = nulSeparated(listing).map((row): Setting => {
     const [key = "", ...value] = row.split("\n");
@@ -90,6 +95,7 @@ export async function readSettings(repository: Repository): Promise<Settings> {
     identity: identity.ok ? {} : STAND_IN,
     signs: signs === "true",
     hooks,
+    hasConfiguredHooks: theirs.some(([key]) => /^hook\..+\.event$/.test(key)),
     tags,
     promisor,
   };
@@ -121,14 +127,32 @@ export function writeGitFolder(top: string, repository: Repository, { config, ho
   for (const folder of ["objects/info", "refs/heads", "info"]) mkdirSync(join(gitDir, folder), { recursive: true });
   writeFileSync(join(gitDir, "objects/info/alternates"), `${join(repository.commonDir, "objects")}\n`);
   writeFileSync(join(gitDir, HOME_NOTE), repository.root);
-  // The person's setting describes their own folder's file system.
-  const modes = configEntry(["core.fileMode", String(hasModes(gitDir, join(gitDir, HOME_NOTE)))]);
-  writeFileSync(join(gitDir, "config"), config + modes);
+  writeFileSync(join(gitDir, "config"), config + fileSystemSettings(gitDir).map(configEntry).join(""));
   for (const name of COPIED_FILES) {
     const from = join(repository.commonDir, name);
     if (existsSync(from)) cpSync(from, join(gitDir, name), { recursive: true, dereference: true });
   }
   if (hooks.to === ".git/hooks") copyHooks(top, repository, hooks);
+}
+
+/** What `git init` finds out by trying. The person's values describe their own folder's file system. */
+function fileSystemSettings(gitDir: string): Setting[] {
+  return [
+    ["core.fileMode", String(hasModes(gitDir, join(gitDir, HOME_NOTE)))],
+    ["core.ignoreCase", String(existsSync(join(gitDir, HOME_NOTE.toUpperCase())))],
+    ["core.symlinks", String(hasLinks(gitDir))],
+    ["core.precomposeUnicode", String(process.platform === "darwin")],
+  ];
+}
+
+function hasLinks(scratchFolder: string): boolean {
+  try {
+    symlinkSync(HOME_NOTE, join(scratchFolder, "link"));
+    return true;
+  } catch (error) {
+    if (["EPERM", "ENOTSUP", "ENOSYS"].includes(errorCode(error) ?? "")) return false;
+    throw error;
+  }
 }
 
 export function copyHooks(top: string, repository: Repository, { from, to }: Settings["hooks"]): void {
@@ -164,8 +188,10 @@ export function redirectedEnvironment(repository: Repository, top: string): Node
     const parts = value.split(delimiter).map((part) => redirected(part, repository, top));
     return parts.join(delimiter) === value ? [] : [[name, parts.join(delimiter)]];
   });
-  // Without it a shell finds its folder for itself.
-  return { ...Object.fromEntries(changed), PWD: undefined };
+  // `uv sync` would rewrite the environment that this names. Without it, uv makes one in the checkout.
+  const shared = isAbsolute(process.env.UV_PROJECT_ENVIRONMENT ?? "") && { UV_PROJECT_ENVIRONMENT: undefined };
+  // Without `PWD` a shell finds its folder for itself.
+  return { ...shared, ...Object.fromEntries(changed), PWD: undefined };
 }
 
 function redirected(path: string, repository: Repository, top: string): string {

@@ -6,7 +6,7 @@ import { removeCheckouts } from "@mission-ledger/git/checkouts/cache";
 import { readSettings } from "@mission-ledger/git/checkouts/git-folder";
 import { busyProblem, commitOwn, obstacleAt } from "@mission-ledger/git/land";
 import { ARCHIVE, ATTRIBUTES, LEDGER_FILE, LEDGER_PATH, MISSION_FILE } from "@mission-ledger/git/own-files";
-import { NO_HOOKS, Repository, SIGNING_LIMIT_MS } from "@mission-ledger/git/repository";
+import { Repository, SIGNING_LIMIT_MS } from "@mission-ledger/git/repository";
 import { ifExists } from "@mission-ledger/system/files";
 import { askGit, type GitOptions, git, tryGit } from "@mission-ledger/system/git";
 import type { Home } from "../home/home.ts";
@@ -76,14 +76,10 @@ export async function withoutMissionFiles(repository: Repository, base: string |
   const own = [MISSION_FILE, LEDGER_PATH, ATTRIBUTES].map((file) => prefix + file);
   const index = join(gitDir, `mission-index-${process.pid}`);
   const aside = (args: string[], options?: GitOptions): Promise<string> =>
-    git(
-      top,
-      [...NO_HOOKS, "--literal-pathspecs", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", ...args],
-      {
-        ...options,
-        env: { ...options?.env, GIT_INDEX_FILE: index },
-      },
-    );
+    git(top, ["--literal-pathspecs", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", ...args], {
+      ...options,
+      env: { ...options?.env, GIT_INDEX_FILE: index },
+    });
   const tip = await aside(["rev-parse", "HEAD"]);
   const added = await Promise.all(
     own
