@@ -20,7 +20,7 @@ const shared = {
 // Nearly every command runs what `tick` imports, so that is one file, and what a hook adds to it is another. The rest is
 // split by who needs it: a wider group would make a command that wants one small module of it load zod too.
 const groups = [
-  { name: "start", test: /packages[/\\]cli[/\\]src[/\\](main|commands[/\\]tick)\.ts$/ },
+  { name: "start", test: /packages[/\\]cli[/\\]src[/\\](entry[/\\]main|commands[/\\]tick)\.ts$/ },
   { name: "hook", test: /packages[/\\]cli[/\\]src[/\\]commands[/\\]hook\.ts$/ },
 ];
 
@@ -48,7 +48,7 @@ export default defineConfig([
   // CommonJS with its dependencies inside, since Node starts that fastest.
   {
     ...shared,
-    entry: { main: "packages/cli/src/main.ts" },
+    entry: { main: "packages/cli/src/entry/main.ts" },
     outDir: "dist/cli",
     format: "cjs",
     dts: false,
@@ -58,5 +58,5 @@ export default defineConfig([
     outputOptions: { codeSplitting: { groups }, dynamicImportInCjs: false },
     deps: { alwaysBundle: [/^(?!node:|pg$|fs-native-extensions)/], onlyBundle: false },
   },
-  { ...shared, entry: { mission: "packages/cli/src/bin.ts" }, outDir: "dist/cli", format: "cjs", dts: false },
+  { ...shared, entry: { mission: "packages/cli/src/entry/bin.ts" }, outDir: "dist/cli", format: "cjs", dts: false },
 ]);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { findCommand, leadingWords, parseCall } from "../packages/cli/src/arguments.ts";
-import { commandHelp } from "../packages/cli/src/help.ts";
+import { findCommand, leadingWords, parseCall } from "../packages/cli/src/entry/arguments.ts";
+import { commandHelp } from "../packages/cli/src/entry/help.ts";
 import { COMMANDS } from "../packages/cli/src/specs/all.ts";
 import { project } from "./support/project.ts";
 

@@ -2,9 +2,9 @@ import { plainJson } from "@mission-ledger/core/plain";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import { errorCode } from "@mission-ledger/system/files";
 import { pasteable, withoutFileHint } from "@mission-ledger/views/step-text";
-import { UsageError } from "./call.ts";
-import { print, say } from "./output.ts";
-import { EXIT } from "./spec.ts";
+import { UsageError } from "../call.ts";
+import { print, say } from "../output.ts";
+import { EXIT } from "../spec.ts";
 
 /** A message may quote what was typed, which may be a database's URL. */
 const URL_LOGIN = /:\/\/[^\s/:]*:.*@/g;

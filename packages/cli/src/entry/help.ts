@@ -1,9 +1,9 @@
 import { closest } from "fastest-levenshtein";
 import wrapAnsi from "wrap-ansi";
-import { UsageError } from "./call.ts";
-import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec } from "./spec.ts";
-import { EVERYDAY, GROUPS } from "./specs/all.ts";
-import { table } from "./table.ts";
+import { UsageError } from "../call.ts";
+import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec } from "../spec.ts";
+import { EVERYDAY, GROUPS } from "../specs/all.ts";
+import { table } from "../table.ts";
 
 const WIDTH = 76;
 const ABOUT = "Keeps a coding agent working toward measured criteria, with every decision in a ledger.";

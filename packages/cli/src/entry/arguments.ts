@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { closest } from "fastest-levenshtein";
-import { Call, UsageError } from "./call.ts";
-import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec } from "./spec.ts";
+import { Call, UsageError } from "../call.ts";
+import { type CommandSpec, GLOBAL_OPTIONS, type OptionSpec } from "../spec.ts";
 
 type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
 

@@ -1,9 +1,9 @@
 import { plainJson } from "@mission-ledger/core/plain";
+import { print } from "../output.ts";
+import { type Answer, type CommandSpec, EXIT } from "../spec.ts";
+import { COMMANDS } from "../specs/all.ts";
 import { findCommand, leadingWords, parseCall } from "./arguments.ts";
 import { reportFailure } from "./failure.ts";
-import { print } from "./output.ts";
-import { type Answer, type CommandSpec, EXIT } from "./spec.ts";
-import { COMMANDS } from "./specs/all.ts";
 
 declare const VERSION: string;
 
@@ -12,14 +12,14 @@ async function main(argv: string[]): Promise<number> {
   const command = findCommand(words, COMMANDS);
   try {
     const call = command && parseCall(argv, command);
-    if (call && command.options?.mission) await (await import("./home.ts")).locate(call);
+    if (call && command.options?.mission) await (await import("../home.ts")).locate(call);
     const { json, text, exit = EXIT.ok } = call ? await (await command.load())(call) : await help(argv, words, command);
     const output = call?.json ? json !== undefined && plainJson(json) : text;
     if (output) print(output);
     return exit;
   } catch (error) {
     if (command?.name === "hook") {
-      print((await import("./commands/hook.ts")).hookFault(error).text ?? "");
+      print((await import("../commands/hook.ts")).hookFault(error).text ?? "");
       return EXIT.ok;
     }
     return reportFailure(error, `mission ${command ? `${command.name} ` : ""}--help`, argv);
