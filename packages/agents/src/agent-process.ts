@@ -82,7 +82,7 @@ export class AgentProcess implements Watcher {
         endsStrays: true,
         ...(lifeline && { lifeline }),
         onOutput: (chunk, stream) => {
-          log.add(chunk);
+          log.add(chunk, stream);
           lines[stream]?.add(chunk);
           if (stream === "stdout" && hear) return;
           printed.add(chunk);
@@ -95,7 +95,7 @@ export class AgentProcess implements Watcher {
         ending: this.#endingOf(ending),
         isSpent: this.#cutOff === "spent",
         stdout: stdout.bytes().toString(),
-        printed: maskSecrets(plain(printed.bytes().toString())),
+        printed: plain(printed.text()),
       };
     } finally {
       cancelWarning?.();
@@ -162,7 +162,7 @@ export class AgentProcess implements Watcher {
     this.#timers.activity = undefined;
     if (this.#action === undefined) return;
     const { root, logs } = this.#folders;
-    const line = oneLine(maskSecrets(plain(this.#action))).replaceAll(`${root}${sep}`, "");
+    const line = oneLine(maskSecrets(this.#action)).replaceAll(`${root}${sep}`, "");
     try {
       writeFileSync(join(logs, "activity.tmp"), `${shortened(line, LONGEST_ACTIVITY)}\n`);
       renameSync(join(logs, "activity.tmp"), join(logs, "activity"));

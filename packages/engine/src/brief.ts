@@ -12,6 +12,7 @@ import { hintsFor } from "@mission-ledger/core/steering";
 import { after, durationMs } from "@mission-ledger/core/time";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { nextWork, triesLeft } from "@mission-ledger/core/work";
+import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { findingText } from "@mission-ledger/views/findings";
 import { joined, shortened, showDuration, showObservation } from "@mission-ledger/views/values";
 
@@ -71,7 +72,7 @@ export function brief(state: MissionState, context: BriefContext): string {
     )}\n`;
     // These two are never cut, so they take no room from the rest.
     const whole = [...hints(page), ...scores(page)].join("\n\n");
-    if (text.length - whole.length < MAX_BRIEF_LENGTH) return text;
+    if (text.length - whole.length < MAX_BRIEF_LENGTH) return maskKnownSecrets(text);
   }
 }
 

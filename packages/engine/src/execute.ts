@@ -7,7 +7,7 @@ import type { Command } from "@mission-ledger/core/schema/commands";
 import type { MissionState } from "@mission-ledger/core/state";
 import { idMaker } from "@mission-ledger/store/ids";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
-import { maskSecrets } from "@mission-ledger/system/secrets";
+import { learnSecrets, maskFields } from "@mission-ledger/system/secrets";
 
 /** The events that a command appended, which may be none, or why it was refused. */
 export type Executed = Decision<LedgerEvent>;
@@ -15,6 +15,8 @@ export type Executed = Decision<LedgerEvent>;
 export interface Surroundings extends Pick<Circumstances, "mission" | "agent"> {
   now: () => string;
   idSeed?: string | undefined;
+  /** The mission's folder, whose carried files may hold secrets. A run's checkouts have made them known already. */
+  root?: string | undefined;
   /** Recorded on what is done in a person's name. */
   via?: LedgerEvent["actor"]["via"];
   /** The `seq` of the state that the command was chosen on. If anything has been appended since, nothing is done. */
@@ -24,14 +26,17 @@ export interface Surroundings extends Pick<Circumstances, "mission" | "agent"> {
 export function execute(
   ledger: MissionLedger,
   input: Command,
-  { now: clock, idSeed, mission, agent, via, unlessMovedFrom }: Surroundings,
+  { now: clock, idSeed, mission, agent, via, unlessMovedFrom, root }: Surroundings,
 ): Promise<Executed> {
-  const command = maskCommand(input);
-  const references = (command ?? {}) as References;
+  const references = (input ?? {}) as References;
   return ledger.transact(
     async (state) => {
       if (unlessMovedFrom !== undefined && unlessMovedFrom !== state.seq) return accept();
       const past = await pastFor(ledger, state, references);
+      const carry = state.approval?.mission.carry;
+      if (root !== undefined && carry) await learnSecrets(root, carry);
+      // Before the gate cuts a note to length, since half a secret would no longer be found.
+      const command = maskFields(input);
       const now = clock();
       const decision = decide(state, command, { now, newId: idMaker(now, state.seq, idSeed), mission, agent, past });
       if (via && decision.ok) for (const { actor } of decision.events) if (actor.role === "human") actor.via = via;
@@ -48,25 +53,4 @@ export async function pastFor(
   references: References,
 ): Promise<Past | undefined> {
   return needsPast(state, references) ? ledger.history({ start: emptyPast, add: remember }) : undefined;
-}
-
-const FREE_TEXT_FIELDS = ["note", "plan", "reason", "target", "cause", "detail", "question", "text"];
-const LISTS = ["results", "findings"];
-
-/** Before the gate cuts a note to length, since half a secret would no longer be found. */
-export function maskCommand(command: Command): Command {
-  const masked = maskFields(command);
-  const lists = Object.entries(masked ?? {}).filter(([key, list]) => LISTS.includes(key) && Array.isArray(list));
-  return lists.length === 0
-    ? masked
-    : { ...masked, ...Object.fromEntries(lists.map(([key, list]) => [key, (list as object[]).map(maskFields)])) };
-}
-
-function maskFields<Holder extends object>(holder: Holder): Holder {
-  const texts = Object.entries(holder ?? {}).filter(
-    ([key, value]) => FREE_TEXT_FIELDS.includes(key) && typeof value === "string",
-  );
-  return texts.length === 0
-    ? holder
-    : { ...holder, ...Object.fromEntries(texts.map(([key, text]) => [key, maskSecrets(text)])) };
 }

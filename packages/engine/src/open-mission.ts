@@ -1,5 +1,6 @@
 import type { AnyCommand, Command, Decision, LedgerEvent } from "@mission-ledger/core/released";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
+import { MovableLedger } from "@mission-ledger/store/file/live-ledger";
 import { missionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
 import type { Observed } from "@mission-ledger/tick/observed";
@@ -71,6 +72,7 @@ export async function openMission({
 }: MissionOptions): Promise<OpenedMission> {
   const ledger = missionLedger(store, EVENTS_PER_SNAPSHOT);
   const now = (): string => clock().toISOString();
+  const root = store instanceof MovableLedger ? store.root : undefined;
   const mission: OpenedMission = {
     async tick(observed = {}): Promise<Step> {
       const read = await ledger.read();
@@ -79,7 +81,7 @@ export async function openMission({
       const step = "code" in read ? tick(initialState(), { ...seen, damage: read }) : tick(read.value, seen);
       return step.action === "BLOCKED" ? structuredClone(step) : step;
     },
-    execute: (command) => execute(ledger, command, { now }) as Promise<Executed>,
+    execute: (command) => execute(ledger, command, { now, root }) as Promise<Executed>,
     brief: async (sprint) =>
       brief(await ledger.state(), { now: now(), sprint: typeof sprint === "string" ? sprint : undefined }),
     async run(options: RunOptions | FolderRunOptions): Promise<Step> {

@@ -1,5 +1,14 @@
-import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, realpathSync } from "node:fs";
-import { join, posix, relative, sep } from "node:path";
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, posix, relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import type { Baseline } from "@mission-ledger/core/state";
@@ -10,12 +19,13 @@ import { isMissionRecord, MISSION_FILE } from "@mission-ledger/git/own-files";
 import { checkPins } from "@mission-ledger/git/pins";
 import { ifExists } from "@mission-ledger/system/files";
 import { foldersAbove } from "@mission-ledger/system/paths";
-import { maskSecrets } from "@mission-ledger/system/secrets";
+import { maskKnownSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import { isToolFile } from "@mission-ledger/system/tool-files";
 
 const LINE_LENGTH = 72;
 /** Tried in turn at the start of a run, when the mission has no `commitMessage`. */
 export const PLAIN_SUBJECTS = ["chore: {summary}", "fix: {summary}", "Work on {gap}"];
+const MOST_BYTES_SAVED = 256 * 1024 * 1024;
 const MOST_NAMED_IN_A_FOLDER = 10;
 
 /** What an agent or a hook left in a checkout, once it is in the index. */
@@ -130,7 +140,7 @@ async function protectedIn(checkout: PrivateCheckout, baseline: Baseline): Promi
 async function putBack(checkout: PrivateCheckout, { base, saveIn }: Guard, changes: Change[]): Promise<void> {
   for (const { path } of changes) {
     const file = join(checkout.top, toText(path));
-    if (ifExists(() => lstatSync(file))?.isFile()) cpSync(file, join(saveIn, toText(path)));
+    if (ifExists(() => lstatSync(file))?.isFile()) saveMasked(file, join(saveIn, maskKnownSecrets(toText(path))));
   }
   for (const { path, kind } of changes) if (kind === "new") remove(onDisk(checkout.top, path));
   const tracked = changes.filter(({ kind }) => kind === "tracked").map(({ path }) => path);
@@ -144,6 +154,15 @@ async function putBack(checkout: PrivateCheckout, { base, saveIn }: Guard, chang
     "--pathspec-file-nul",
   ];
   await checkout.git(["--literal-pathspecs", ...restore], pathsIn(tracked));
+}
+
+function saveMasked(file: string, copy: string): void {
+  if (lstatSync(file).size > MOST_BYTES_SAVED) return;
+  const text = readFileSync(file, "utf8");
+  const masked = maskKnownSecrets(text);
+  mkdirSync(dirname(copy), { recursive: true });
+  if (masked === text) cpSync(file, copy);
+  else writeFileSync(copy, masked);
 }
 
 /** Nobody meant to commit it, so nobody needs telling. */
@@ -203,14 +222,16 @@ export async function commitStaged(
     const { ok, out, error, wasCutOff } = await checkout.tryGit(commit, { input: message });
     if (wasCutOff) return { ...so, refusal: error, isMessageRefused: false };
     const made = ok ? await checkout.git(["log", "-1", "--no-show-signature", "--format=%H%n%T %P%n%B"]) : "";
-    const [id = "", shape, ...text] = made.split("\n");
+    const [id = "", shape, ...lines] = made.split("\n");
+    // A hook may have added to the message.
+    const text = maskKnownSecrets(lines.join("\n"));
     checkout.pointAt(base);
     const { tree, tampered } = await stage(checkout, guard, { takesNewFiles: false });
     const wasRewritten = tree !== so.tree;
     Object.assign(so, { tree, tampered: [...so.tampered, ...tampered] });
-    if (shape === `${tree} ${base}`) return { ...so, commit: id, message };
+    if (shape === `${tree} ${base}` && text === lines.join("\n")) return { ...so, commit: id, message };
     if (wasRewritten && mayRetry) mayRetry = false;
-    else if (ok) return plumb(message, text.join("\n"));
+    else if (ok) return plumb(message, text);
     // Git writes the draft only once `pre-commit` has passed, so without it no other message would do better.
     else if (!existsSync(draft) || ++index === messages.length)
       return { ...so, refusal: `${out}\n${error}`.trim() || "A hook failed.", isMessageRefused: existsSync(draft) };

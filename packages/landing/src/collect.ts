@@ -1,11 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Finding } from "@mission-ledger/core/schema/finding";
+import { listed } from "@mission-ledger/core/words";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import { copiesOfCarried } from "@mission-ledger/git/checkouts/carry";
 import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
+import { leaksIn } from "@mission-ledger/git/checkouts/leaks";
 import { errorCode } from "@mission-ledger/system/files";
-import { maskSecrets } from "@mission-ledger/system/secrets";
+import { nulSeparated } from "@mission-ledger/system/git";
+import { maskFields, maskSecrets } from "@mission-ledger/system/secrets";
 import { commitStaged, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
 import type { Entry, Loan, Work } from "./journal.ts";
 import { isOpen, type Run } from "./run.ts";
@@ -52,9 +55,9 @@ async function makeCandidate(
   noteFiles("left-out", staged.leftOut);
   const hasChangedFiles = staged.tree !== lent.tree || staged.tampered.length > 0;
   if (staged.tree === lent.baseTree) return { hasChangedFiles, isEmpty: true };
-  const copies = await copiesOfCarried(checkout.top, base, staged.changed, checkout.carried);
-  noteFiles("carried", copies);
-  if (copies.length > 0) return { hasChangedFiles };
+  const privateParts = await privateIn(checkout, base, staged.tree, staged.changed);
+  noteFiles("carried", privateParts.files, privateParts.more);
+  if (privateParts.files.length > 0) return { hasChangedFiles };
 
   const ref = `candidates/${entry.sprint}`;
   const about = { gap: entry.gap ?? "the mission", sprint: entry.sprint, note: agent.note };
@@ -77,6 +80,13 @@ async function makeCandidate(
   const made = await commitStaged(checkout, guard, staged.tree, [...new Set(messages)]);
   noteFiles("tampered", made.tampered, { saved });
   if (made.tree === lent.baseTree) return { hasChangedFiles, isEmpty: true };
+  if (made.tree !== staged.tree) {
+    const changed = await checkout.git(["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, made.tree]);
+    const { files, more } = await privateIn(checkout, base, made.tree, nulSeparated(changed));
+    noteFiles("carried", files, { detail: `A commit hook put it there. ${more.detail ?? ""}`.trim() });
+    // The agent's own work holds none, so the next try may start from it.
+    if (files.length > 0) return setAside(staged.tree);
+  }
   if ("refusal" in made) {
     const log = join(logs, "commit.log");
     mkdirSync(logs, { recursive: true });
@@ -87,6 +97,25 @@ async function makeCandidate(
   }
   await checkout.sendHome(ref, made.commit);
   return { hasChangedFiles, candidate: { commit: made.commit, base, mayLand: true } };
+}
+
+/** The files of a tree that may not reach the person's repository, under any ref. */
+async function privateIn(
+  checkout: PrivateCheckout,
+  base: string,
+  tree: string,
+  changed: string[],
+): Promise<{ files: string[]; more: Partial<Finding> }> {
+  const leaks = await leaksIn(checkout, base, tree);
+  const copies = await copiesOfCarried(checkout.top, base, changed, checkout.carried);
+  const origins = listed([...new Set(leaks.map(({ origin }) => origin))]);
+  return {
+    files: [...new Set([...copies, ...leaks.map(({ path }) => path)])],
+    more:
+      leaks.length > 0
+        ? { detail: `It had the value of ${origins}. Read that at run time, and never write it down` }
+        : {},
+  };
 }
 
 /** A commit that will never land needs no hook and no signature. */
@@ -105,6 +134,6 @@ export async function park(
 /** Journalled at once, since putting a file back also removes the evidence. */
 function note(run: Run, entry: Entry, finding: Finding): void {
   if (entry.findings?.some(({ kind }) => kind === finding.kind)) return;
-  entry.findings = [...(entry.findings ?? []), finding];
+  entry.findings = [...(entry.findings ?? []), maskFields(finding)];
   run.journal.write(entry);
 }

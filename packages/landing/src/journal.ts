@@ -7,6 +7,7 @@ import type { Measurement } from "@mission-ledger/engine/workspace";
 import type { Repository } from "@mission-ledger/git/repository";
 import { ifExists } from "@mission-ledger/system/files";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import { maskFields } from "@mission-ledger/system/secrets";
 import { signal } from "@mission-ledger/system/strays";
 
 const OPEN = "open";
@@ -91,7 +92,7 @@ export class Journal {
   }
 
   write(entry: Entry): void {
-    this.folder.replace(join(OPEN, `${entry.sprint}.json`), JSON.stringify(entry));
+    this.folder.replace(join(OPEN, `${entry.sprint}.json`), JSON.stringify({ ...maskFields(entry), lent: entry.lent }));
   }
 
   forget(sprint: string): void {
@@ -103,7 +104,7 @@ export class Journal {
   }
 
   keep(gap: string | null, kept: Kept | undefined): void {
-    if (kept) this.folder.replace(keptName(gap), JSON.stringify(kept));
+    if (kept) this.folder.replace(keptName(gap), JSON.stringify({ ...maskFields(kept), conflicts: kept.conflicts }));
     else this.#drop(keptName(gap));
   }
 

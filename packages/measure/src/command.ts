@@ -27,7 +27,7 @@ export async function runCommand(criterion: Criterion, meter: Meter, site: Site)
   signal.addEventListener("abort", end);
   try {
     const onOutput = (chunk: Buffer, stream: "stdout" | "stderr"): void => {
-      log.add(chunk);
+      log.add(chunk, stream);
       meter.add?.(chunk, stream);
     };
     const ending = await runProcess({ command, cwd: directory, env, limit, signal, mark, onOutput });

@@ -1,8 +1,13 @@
 import { closeSync, fstatSync, openSync, readSync, writeSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
+import { plain } from "@mission-ledger/core/plain";
 import { ifExists, realDisk, withFile } from "./files.ts";
+import { maskSecrets, safeCut } from "./secrets.ts";
 
 const KEPT_AT_EACH_END = 256 * 1024;
+/** How far beyond a cut to look for the rest of a secret. */
+const MARGIN = 16 * 1024;
+const LONGEST_COLOUR_CODE = 64;
 
 /** The last so many bytes of a stream. */
 export class Tail {
@@ -17,38 +22,76 @@ export class Tail {
   add(chunk: Buffer): void {
     this.#chunks.push(chunk);
     this.#held += chunk.length;
-    if (this.#held < 4 * this.#most) return;
-    this.#chunks = [this.bytes()];
-    this.#held = this.#most;
+    if (this.#held < 4 * (this.#most + MARGIN)) return;
+    this.#held = this.#most + MARGIN;
+    this.#chunks = [Buffer.concat(this.#chunks).subarray(-this.#held)];
   }
 
+  /** As they came, for reading a value from. What is kept or shown comes from `text`. */
   bytes(): Buffer {
     return Buffer.concat(this.#chunks).subarray(-this.#most);
   }
+
+  /** Masked, even where a secret begins before the bytes that are kept. */
+  text(): string {
+    const held = Buffer.concat(this.#chunks).subarray(-this.#most - MARGIN);
+    if (held.length <= this.#most) return maskSecrets(held.toString());
+    const whole = plain(held.toString());
+    const start = whole.length - plain(held.subarray(-this.#most).toString()).length;
+    return maskSecrets(whole.slice(safeCut(whole, Math.max(0, start))));
+  }
 }
 
-/** A command's output in a file of bounded size: its start as it comes, and its end once it is over. */
+/** A command's output, masked, in a file of bounded size: its start line by line, and its end once it is over. */
 export class OutputLog {
   readonly #fd: number;
   readonly #tail = new Tail(KEPT_AT_EACH_END);
+  /** Each stream's unfinished line, which may end in the first half of a secret. */
+  readonly #streams = new Map<string, { decoder: StringDecoder; open: string }>();
   #total = 0;
 
   constructor(path: string) {
     this.#fd = openSync(path, "w");
   }
 
-  add(chunk: Buffer): void {
-    const room = Math.max(0, KEPT_AT_EACH_END - this.#total);
-    this.#total += chunk.length;
-    if (room > 0) this.#write(chunk.subarray(0, room));
-    if (chunk.length > room) this.#tail.add(chunk.subarray(room));
+  add(chunk: Buffer, name = "stdout"): void {
+    const stream = this.#streams.get(name) ?? { decoder: new StringDecoder(), open: "" };
+    this.#streams.set(name, stream);
+    const text = stream.open + stream.decoder.write(chunk);
+    const end = text.lastIndexOf("\n") + 1;
+    this.#keep(text.slice(0, end));
+    stream.open = text.slice(end);
+    if (stream.open.length > 4 * MARGIN) stream.open = this.#keepMostOf(stream.open);
   }
 
   close(): void {
+    for (const { decoder, open } of this.#streams.values()) this.#keep(open + decoder.end());
     const leftOut = this.#total - 2 * KEPT_AT_EACH_END;
     if (leftOut > 0) this.#write(Buffer.from(`\n[${leftOut} bytes left out]\n`));
-    this.#write(this.#tail.bytes());
+    this.#write(Buffer.from(this.#tail.text()));
     closeSync(this.#fd);
+  }
+
+  /** Of a line too long to hold. Gives the rest. */
+  #keepMostOf(line: string): string {
+    if (this.#total >= KEPT_AT_EACH_END) {
+      this.#keep(line);
+      return "";
+    }
+    const lastCode = line.indexOf("\u001b", line.length - LONGEST_COLOUR_CODE);
+    const text = lastCode < 0 ? plain(line) : plain(line.slice(0, lastCode)) + line.slice(lastCode);
+    const cut = safeCut(text, Math.max(0, text.length - MARGIN));
+    this.#keep(text.slice(0, cut));
+    return text.slice(cut);
+  }
+
+  /** Most of what follows the start is never written, so the tail masks what is left of it. */
+  #keep(text: string): void {
+    const room = Math.max(0, KEPT_AT_EACH_END - this.#total);
+    const bytes = Buffer.from(room > 0 ? maskSecrets(text) : text);
+    this.#total += bytes.length;
+    if (room > 0 && bytes.length > 0) this.#write(bytes.subarray(0, room));
+    if (bytes.length > room) this.#tail.add(bytes.subarray(room));
   }
 
   #write(bytes: Buffer): void {

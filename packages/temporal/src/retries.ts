@@ -4,9 +4,9 @@ import { emptyPast, remember } from "@mission-ledger/core/past";
 import type { Problem } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import type { Closing } from "@mission-ledger/engine/agent-result";
-import { maskCommand } from "@mission-ledger/engine/execute";
 import { idMaker } from "@mission-ledger/store/ids";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
+import { maskFields } from "@mission-ledger/system/secrets";
 import { Context } from "@temporalio/activity";
 
 // Temporal may run any activity again. This is what makes that harmless.
@@ -45,7 +45,7 @@ export async function withHeartbeat<Value>(work: (current: ActivityTry) => Promi
       signal: context.cancellationSignal,
       closings,
       remember(closing: Closing): void {
-        closings = [maskCommand(closing) as Closing, ...closings].slice(0, CLOSINGS_KEPT);
+        closings = [maskFields(closing), ...closings].slice(0, CLOSINGS_KEPT);
         context.heartbeat(closings);
       },
     });
@@ -70,7 +70,7 @@ export async function recordOnce(ledger: MissionLedger, key: string, command: Co
       },
     });
     const time = now();
-    return isRecorded ? accept() : decide(state, maskCommand(command), { now: time, newId: ids(time), past });
+    return isRecorded ? accept() : decide(state, maskFields(command), { now: time, newId: ids(time), past });
   });
   return result.ok ? [] : result.problems;
 }

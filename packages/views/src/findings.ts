@@ -23,7 +23,7 @@ const LABELS = new Map([
   ["regressed", "broke a check"],
   ["worse", "made it worse"],
   ["conflict", "merge conflict"],
-  ["carried", "copied a private file"],
+  ["carried", "held a secret or private file"],
   ["denied", "command denied"],
   ["left-out", "files left out"],
   ["set-aside", "files set aside"],
@@ -52,7 +52,10 @@ function sentences(finding: Finding): (string | undefined)[] {
     case "setup-failed":
       return [about("The `setup` command failed", detail)];
     case "carried":
-      return [about("The change held a copy of a `carry` file, which must stay out of git, so it was dropped", files)];
+      return [
+        about("The change held a secret or a `carry` file, which must stay out of git, so it was dropped", files),
+        detail,
+      ];
     case "denied":
       return [`The agent was not allowed to run ${commands || "a command"}`, detail && about("To allow it", detail)];
     case "left-out":

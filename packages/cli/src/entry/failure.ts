@@ -1,6 +1,7 @@
 import { plainJson } from "@mission-ledger/core/plain";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import { errorCode } from "@mission-ledger/system/files";
+import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { pasteable, withoutFileHint } from "@mission-ledger/views/step-text";
 import { UsageError } from "../call.ts";
 import { print, say } from "../output.ts";
@@ -17,7 +18,7 @@ export function reportFailure(error: unknown, helpCommand: string, argv: string[
   const isOfDatabase = argv.some((arg) => /^--store(=|$)/.test(arg));
   const problems = found.map((one) => ({
     ...(isOfDatabase ? withoutFileHint(one) : one),
-    message: withoutPasswords(one.message, argv),
+    message: maskKnownSecrets(withoutPasswords(one.message, argv)),
   }));
   if (argv.includes("--json")) print(plainJson({ problems }));
   else {

@@ -17,6 +17,7 @@ import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import { ifExists } from "@mission-ledger/system/files";
 import { askGit } from "@mission-ledger/system/git";
 import { foldersAbove, isInside } from "@mission-ledger/system/paths";
+import { isSettings } from "@mission-ledger/system/secret-values";
 import { globSync } from "tinyglobby";
 import { isMissionRecord } from "../own-files.ts";
 import { pinOfFile } from "../pin-hash.ts";
@@ -28,7 +29,6 @@ const MOST_BYTES_COMPARED = 1024 * 1024;
 /** So is a folder of more files than this. */
 const MOST_FILES_COMPARED = 200;
 const SHORTEST_TELLING_LINE = 8;
-const NAMES_A_SECRET = /^[^=:]*(key|token|secret|passw|credential)[^=:]*[=:]\s*\S{6}|:\/\/[^/:@\s]*:[^@\s]+@/i;
 /** Where installers write the path of the checkout: scripts, and Python's editable installs. */
 const NAMES_ITS_CHECKOUT = /\/(\.?bin|Scripts)\/[^/]+$|\.(pth|egg-link)$|\/__editable__[^/]*\.py$/;
 
@@ -123,7 +123,10 @@ export function relocated(text: string, from: string, to: string): string {
   return first + rest.map((after) => (endsPath(after) ? to : from) + after).join("");
 }
 
-/** Those of the changed files that hold a carried file: whole, edited, or one of its secrets. */
+/**
+ * Those of the changed files that are a copy of a carried file: whole, or with most of its lines. Honest work repeats the
+ * ordinary lines of a file of settings, so what is private in one is left to `leaksIn`.
+ */
 export async function copiesOfCarried(
   top: string,
   base: string,
@@ -140,15 +143,14 @@ export async function copiesOfCarried(
     // Installed packages are nobody's secret.
     if (packages !== undefined || !stats.isFile() || stats.size === 0) continue;
     const source = join(from, place);
-    const wasMoved = !existsSync(join(top, place));
-    const suspects = isBulk && !wasMoved ? files.filter(({ size }) => size === stats.size) : files;
+    const suspects = isBulk && existsSync(join(top, place)) ? files.filter(({ size }) => size === stats.size) : files;
     const lines = suspects.length > 0 ? tellingLines(textOf(source)) : [];
+    const isData = !isSettings(lines);
     for (const { path, size, text } of suspects) {
-      const shared = lines.filter((line) => text.includes(line));
       const isWhole = size === stats.size && pinOfFile(source) === pinOfFile(join(top, path));
+      const shared = isWhole || isData ? lines.filter((line) => text.includes(line)) : [];
       const isMost = shared.join("").length * 2 > lines.join("").length;
-      const telling = isWhole || isMost || wasMoved ? shared : shared.filter((line) => NAMES_A_SECRET.test(line));
-      if ((isWhole && lines.length === 0) || (await isAnyPrivate(top, base, telling))) copies.add(path);
+      if ((isWhole && lines.length === 0) || (isMost && (await isAnyPrivate(top, base, shared)))) copies.add(path);
     }
   }
   return [...copies];

@@ -23,7 +23,7 @@ import { fromCheckedJson, toCheckedJson } from "@mission-ledger/system/local-fol
 import { OutputLog, Tail } from "@mission-ledger/system/output";
 import { foldersAbove } from "@mission-ledger/system/paths";
 import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
-import { maskSecrets } from "@mission-ledger/system/secrets";
+import { learnSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import ignore from "ignore";
 import { DETACHED, type Repository, SIGNING_LIMIT_MS } from "../repository.ts";
 import { type Carried, copyCarried, findCarried, inventoryOf } from "./carry.ts";
@@ -130,6 +130,7 @@ export class PrivateCheckout {
     const { setup = "", carry = [], criteria } = mission;
     const { repository, warn } = this.source;
     if (!(await this.#isInstalledFor(commit, setup))) this.uninstall();
+    await learnSecrets(repository.root, carry);
     const { carried, unmatched } = findCarried(repository, carry);
     this.carried = carried;
     await this.checkOut(commit);
@@ -182,6 +183,7 @@ export class PrivateCheckout {
    * or false if the checkout is gone.
    */
   async reclaim(base: string, mission: ApprovedMission): Promise<{ agentIndex: string | undefined } | false> {
+    await learnSecrets(this.source.repository.root, mission.carry);
     if (!this.#isIntact()) return false;
     const [index, agentIndex] = [join(this.top, ".git/index"), this.#own("agent-index")];
     if (ifExists(() => lstatSync(index).isFile() && !readFileSync(index).equals(readFileSync(this.#own("index")))))
@@ -256,12 +258,17 @@ export class PrivateCheckout {
   /** Copies a commit made here to the person's repository, under one of the mission's refs. */
   async sendHome(ref: string, commit: string): Promise<void> {
     const { repository } = this.source;
-    // Its git folder was made anew for this commit, so it holds little else. A pack goes before its index.
+    // A hook may have stored what the commit lacks, such as a stash or an earlier try at it, and that stays here.
+    const listing = await this.git(["rev-list", "--objects", "--no-object-names", commit, "--not", `${commit}^@`]);
+    const wanted = new Set(listing.split("\n"));
+    const isWanted = (store: string, name: string): boolean =>
+      store !== "objects" || name.startsWith("pack") || wanted.has(name.replace(/\W/g, ""));
+    // A pack goes before its index.
     for (const store of ["lfs/objects", "objects"]) {
       const here = join(this.top, ".git", store);
       const names = ifExists(() => readdirSync(here, { recursive: true, encoding: "utf8" })) ?? [];
       for (const name of names
-        .filter((one) => OBJECT_FILE.test(one))
+        .filter((one) => OBJECT_FILE.test(one) && isWanted(store, one))
         .sort()
         .reverse()) {
         const there = join(repository.commonDir, store, name);
@@ -356,7 +363,7 @@ export class PrivateCheckout {
       limit: { ms: SETUP_LIMIT_MS, clock: "awake" },
       signal,
       mark,
-      onOutput: (chunk) => [output, said].map((one) => one.add(chunk)),
+      onOutput: (chunk, stream) => [output, said].map((one) => one.add(chunk, stream)),
     }).finally(() => output.close());
     const tags = ifExists(() => readFileSync(join(this.top, ".git/packed-refs")));
     this.#renewGitFolder(commit);
@@ -383,7 +390,7 @@ export class PrivateCheckout {
     this.#installed = installed;
     writeFileSync(this.#own("installed"), toCheckedJson({ ...installed, inventory: [...inventory] }));
     if (hasSucceeded(ending)) return undefined;
-    const last = lastWords(said.bytes().toString());
+    const last = lastWords(said.text());
     return { kind: "setup-failed", detail: `${endingText(ending)}. ${last}`.trim(), saved: log };
   }
 

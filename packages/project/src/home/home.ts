@@ -109,6 +109,7 @@ export class Home {
       now: this.now,
       idSeed: this.idSeed,
       via: this.#via,
+      root: this.root,
       mission,
       agent,
     });

@@ -1,7 +1,7 @@
 import { Tail } from "@mission-ledger/system/output";
 import { withGrace } from "@mission-ledger/system/pause";
 import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
-import { maskSecrets } from "@mission-ledger/system/secrets";
+import { maskFields } from "@mission-ledger/system/secrets";
 import type { Step } from "@mission-ledger/tick/step";
 
 const LIMIT_MS = 60_000;
@@ -13,7 +13,7 @@ const OUTPUT_BYTES = 4096;
 /** Runs a person's command with the last step on stdin. Returns what went wrong, which changes nothing about the run. */
 export async function notify(command: string, cwd: string, step: Step, stop: AbortSignal): Promise<string | undefined> {
   const output = new Tail(OUTPUT_BYTES);
-  const input = `${JSON.stringify(step)}\n`;
+  const input = `${JSON.stringify(maskFields(step))}\n`;
   const ending = await withGrace(stop, WHEN_STOPPING_MS, (signal) =>
     runProcess({
       signal,
@@ -27,5 +27,5 @@ export async function notify(command: string, cwd: string, step: Step, stop: Abo
   );
   return hasSucceeded(ending)
     ? undefined
-    : `The --notify command failed (${endingText(ending)}). ${maskSecrets(output.bytes().toString())}`.trim();
+    : `The --notify command failed (${endingText(ending)}). ${output.text()}`.trim();
 }

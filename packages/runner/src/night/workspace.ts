@@ -22,6 +22,7 @@ import { writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
 import type { MovableLedger } from "@mission-ledger/store/file/live-ledger";
 import { askGit } from "@mission-ledger/system/git";
 import { POLL_MS } from "@mission-ledger/system/pause";
+import { learnSecrets } from "@mission-ledger/system/secrets";
 import { endProcesses } from "@mission-ledger/system/strays";
 import type { Observed } from "@mission-ledger/tick/observed";
 import { observe } from "../step/next-step.ts";
@@ -96,6 +97,7 @@ export class PrivateCheckouts implements Workspace {
 
     const entries = journal.entries();
     const state = await ledger.state();
+    await learnSecrets(this.#home.root, state.approval?.mission.carry);
     const isUnjournalled = ({ id, owner }: OpenSprint): boolean =>
       owner !== undefined && owner === lease.deadMark && !entries.some(({ sprint }) => sprint === id);
     entries.push(

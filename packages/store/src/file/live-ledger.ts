@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { errorCode } from "@mission-ledger/system/files";
 import { runFolderOf } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import { watchSecrets } from "@mission-ledger/system/secrets";
 import type { Append, SnapshotCache, Store } from "../store.ts";
 import { LedgerFile, MISSION_FOLDER } from "./ledger-file.ts";
 
@@ -12,6 +13,8 @@ import { LedgerFile, MISSION_FOLDER } from "./ledger-file.ts";
  */
 export class MovableLedger implements Store {
   readonly atHome: LedgerFile;
+  /** The mission's folder, if the file is in its usual place there. */
+  readonly root: string | undefined;
   /** It is the ledger for as long as its file exists. */
   readonly live: LedgerFile | undefined;
   readonly snapshots: SnapshotCache = {
@@ -22,7 +25,9 @@ export class MovableLedger implements Store {
   constructor(path: string, local?: LocalFolder) {
     this.atHome = new LedgerFile(path, local && { local });
     const folder = dirname(this.atHome.path);
-    const runs = basename(folder) === MISSION_FOLDER ? runFolderOf(dirname(folder)) : undefined;
+    this.root = basename(folder) === MISSION_FOLDER ? dirname(folder) : undefined;
+    if (this.root !== undefined) watchSecrets(this.root);
+    const runs = this.root === undefined ? undefined : runFolderOf(this.root);
     this.live = runs === undefined ? undefined : new LedgerFile(join(runs, basename(path)));
   }
 
