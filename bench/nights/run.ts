@@ -37,8 +37,8 @@ const columns = await table(
     "In order": plainLoop({ picks: "first" }),
     Random: plainLoop({ picks: "random" }),
     Reverting: plainLoop({ picks: "random", reverts: true }),
-    "Version 1": missionLoop({}),
-    "Version 2": missionLoop({ version: 2 }),
+    "One round": missionLoop({ policy: { rounds: 1, maxRetired: 3, attemptsPerGap: 3 } }),
+    Default: missionLoop(),
   },
   finishedIn,
 );
@@ -55,9 +55,9 @@ await table(
   "Beyond the cheap agent",
   Object.fromEntries([0, 2, 5, 10].map((count) => [`${count} of 10`, withHard(count)])),
   {
-    "`cheap`": missionLoop({ version: 2, agent: "cheap" }),
-    "`strong`": missionLoop({ version: 2, agent: "strong" }),
-    "`[cheap, strong]`": missionLoop({ version: 2, agent: ["cheap", "strong"] }),
+    "`cheap`": missionLoop({ agent: "cheap" }),
+    "`strong`": missionLoop({ agent: "strong" }),
+    "`[cheap, strong]`": missionLoop({ agent: ["cheap", "strong"] }),
   },
   ({ finished, usd }) => `${Math.round(finished)}%/$${usd.toFixed(2)}`,
 );

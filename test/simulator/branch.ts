@@ -62,7 +62,7 @@ export class Branch {
   contents() {
     const bytes = bytesOf(this.path);
     const lines = bytes.toString().split("\n");
-    const isWhole = /"v":[12]\}$/.test(lines.at(-1));
+    const isWhole = /"v":\d\}$/.test(lines.at(-1));
     const torn = bytes.subarray(isWhole ? bytes.length : bytes.lastIndexOf("\n") + 1);
     return { lines: isWhole ? lines : lines.slice(0, -1), torn };
   }

@@ -9,10 +9,8 @@ export class Cast {
   #seed;
   #time = Date.parse("2027-01-04T00:00:00Z");
   #commands = 0;
-  #isNew;
 
-  constructor(random, seed, version = 1) {
-    this.#isNew = version === 2;
+  constructor(random, seed) {
     this.#random = random;
     this.#seed = seed;
   }
@@ -58,11 +56,11 @@ export class Cast {
       },
     };
     const approval = { type, by: "Ada", mission, pins: { "test/till.js": "0".repeat(64) } };
-    if (!this.#isNew) return approval;
     if (random.chance(0.5)) criteria.push({ id: "receipt", judge: "The receipt shows the tax." });
-    Object.assign(mission, { version: 2, agent: ["cheap", "strong"].slice(random.below(2)) });
+    Object.assign(mission, { agent: ["cheap", "strong"].slice(random.below(2)) });
     Object.assign(mission.policy, { parallel: 1 + random.below(3), patience: 2 + random.below(5), outage: "1m" });
-    if (random.chance(0.7)) mission.policy.maxRetired = undefined;
+    if (random.chance(0.4)) mission.policy.rounds = 1 + random.below(2);
+    else if (random.chance(0.7)) mission.policy.maxRetired = undefined;
     if (random.chance(0.5)) mission.budget.usd = 20;
     return { ...approval, resetBudget: random.chance(0.5) };
   }
@@ -91,7 +89,7 @@ export class Cast {
       note: random.pick(TEXTS),
       usage: { usd: random.below(200) / 100, tokens: random.below(9000) },
       retryAt: isThrottled ? new Date(this.#time + 600_000).toISOString() : undefined,
-      ...(this.#isNew &&
+      ...(random.chance(0.6) &&
         random.pick([
           {},
           { results: this.#measurement(state).results },
@@ -105,8 +103,7 @@ export class Cast {
 
   #unblock({ cause, grant, gaps }) {
     const random = this.#random;
-    if (this.#isNew && gaps && grant && random.chance(0.4))
-      return { type: "hint", by: "Ada", text: "Yes", gap: gaps[0] };
+    if (gaps && grant && random.chance(0.4)) return { type: "hint", by: "Ada", text: "Yes", gap: gaps[0] };
     if (grant) return { type: "lift", by: "Ada" };
     if (cause === "stopped") return { type: "resume", by: "Ada" };
     if (cause === "pick-goal") return { type: "deriveGoal", pick: [random.pick(gaps)], by: "Ada" };
@@ -116,7 +113,7 @@ export class Cast {
 
   #whim({ goal, sprints }) {
     const random = this.#random;
-    if (this.#isNew && random.chance(0.6)) {
+    if (random.chance(0.4)) {
       const gap = random.pick(["tests", "errors", "receipt"]);
       return random.pick([
         { type: "hint", by: "Ada", text: "Mind the 🧾", gap: random.pick([gap, undefined]) },

@@ -12,9 +12,9 @@ export function union(ours, theirs) {
  * The lines of a ledger in which every event came through its gate. With more than one branch, they merge at random
  * points and all together at the end. The same arguments give the same lines.
  */
-export async function honestLedger(seed, { steps = 80, branches = 1, version = 1 } = {}) {
+export async function honestLedger(seed, { steps = 80, branches = 1 } = {}) {
   const random = new Random(seed);
-  const cast = new Cast(random, seed, version);
+  const cast = new Cast(random, seed);
   const open = (lines) => ({ lines, ledger: missionLedger(memoryStore(lines)) });
   const act = async ({ lines, ledger }) => {
     const result = await cast.execute(ledger, cast.next(await ledger.state()).command);
@@ -33,10 +33,10 @@ export async function honestLedger(seed, { steps = 80, branches = 1, version = 1
   return all.map(({ lines }) => lines).reduce(union);
 }
 
-/** Yields `{ seed, lines, events }` for the seeds from 1 to `count`. Two in three have several branches, and the even ones are of version 2. */
+/** Yields `{ seed, lines, events }` for the seeds from 1 to `count`. Two in three have several branches. */
 export async function* honestLedgers(count, { steps } = {}) {
   for (let seed = 1; seed <= count; seed++) {
-    const lines = await honestLedger(seed, { steps, branches: 1 + (seed % 3), version: 2 - (seed % 2) });
+    const lines = await honestLedger(seed, { steps, branches: 1 + (seed % 3) });
     yield { seed, lines, events: lines.map((line) => JSON.parse(line)) };
   }
 }

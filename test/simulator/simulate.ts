@@ -14,7 +14,7 @@ export async function seeded(seed, work) {
   const folder = mkdtempSync(join(tmpdir(), "mission-simulator-"));
   const random = new Random(seed);
   try {
-    return await work({ folder, random, cast: new Cast(random, seed, 2 - (seed % 2)) });
+    return await work({ folder, random, cast: new Cast(random, seed) });
   } catch (cause) {
     throw new Error(`Seed ${seed} fails (npm run simulate -- --seed ${seed}): ${cause.message}`, { cause });
   } finally {

@@ -1,32 +1,27 @@
-import { type ApprovedState, agentsOf, isVersion2, policyOf } from "./approval.ts";
-import { DEFAULT_OUTAGE } from "./defaults.ts";
-import { liftHint } from "./hold.ts";
+import { type ApprovedState, policyOf } from "./approval.ts";
+import { liftHint } from "./lift-hint.ts";
 import { type Problem, problem } from "./problem.ts";
-import type { AgentHealth, MissionState } from "./state.ts";
+import { criterionState, type MissionState } from "./state.ts";
 import { after, durationMs, earlier, hasReached, later } from "./time.ts";
 import { counted } from "./words.ts";
 
-// Which agent takes a sprint, when it must wait, and when to give up on them all.
+// Which agent takes a sprint, when it must wait, and when to give up on them all. Agents are listed from cheap to strong,
+// and each gap has a place in that list. An agent that aborts is paused, for twice as long each time, and the others
+// stand in. The run waits only while all are paused, and gives up once nothing but aborts has closed for `outage`.
 
 const FIRST_THROTTLE_MS = 1000;
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 30 * 60 * 1000;
 
-/** One for each of the mission's agents. A mission that names none is worked on by its caller's. */
-export function healthOf({ approval, health }: MissionState): AgentHealth[] {
-  const length = Math.max(1, approval ? agentsOf(approval.mission).length : 0);
-  return Array.from({ length }, (_, agent) => health?.[agent] ?? { aborts: 0, throttles: 0, until: null });
-}
-
 /** How far along the list of agents a gap has moved, from 0. */
 export function agentLevel(state: MissionState, gapId: string): number {
-  return Math.min(state.escalated?.find(({ gap }) => gap === gapId)?.agent ?? 0, healthOf(state).length - 1);
+  return Math.min(criterionState(state, gapId)?.escalations ?? 0, state.agents.length - 1);
 }
 
 /** The gap's own agent, or the next that is free, or else the strongest that is. */
 export function agentFor(state: MissionState, gapId: string, now: string): number {
   const level = agentLevel(state, gapId);
-  const isFree = healthOf(state).map(({ until }) => until === null || hasReached(now, until));
+  const isFree = state.agents.map(({ until }) => until === null || hasReached(now, until));
   return isFree.includes(true, level) ? isFree.indexOf(true, level) : isFree.lastIndexOf(true);
 }
 
@@ -39,20 +34,27 @@ export function agentFailingProblem(state: MissionState): Problem | undefined {
 }
 
 function whatHasAborted(state: MissionState): string | undefined {
-  const { maxAborted, outage: limit = DEFAULT_OUTAGE } = policyOf(state);
-  const { aborts, outage, hasWorked } = state;
-  if (outage && hasReached(outage.newest, after(outage.first, durationMs(limit)))) {
+  const { outage, hasWorked, agents } = state;
+  if (!outage) return undefined;
+  const { maxAborted, outage: limit } = policyOf(state);
+  if (hasReached(outage.newest, after(outage.first, durationMs(limit)))) {
     return `Every sprint has aborted for ${limit} or more, since ${outage.first}`;
   }
-  const mayRecover = isVersion2(state) && (hasWorked || healthOf(state).some((agent) => agent.aborts === 0));
-  return aborts < maxAborted || mayRecover ? undefined : `${counted(aborts, "sprint")} in a row aborted`;
+  const mayRecover = hasWorked || agents.some(({ aborts }) => aborts === 0);
+  return outage.aborts < maxAborted || mayRecover ? undefined : `${counted(outage.aborts, "sprint")} in a row aborted`;
+}
+
+/** When the first agent is free again. Null if one has never had to wait. */
+export function firstFreeAt({ agents }: MissionState): string | null {
+  return agents.reduce((first, { until }) => first && until && earlier(first, until), agents[0]?.until ?? null);
 }
 
 /** Why no agent is free, and until when. The deadline ends the wait too. */
 export function agentWait(state: ApprovedState, now: string): { reason: string; until: string } | undefined {
-  const { retryAt, approval, aborts, throttles } = state;
+  const retryAt = firstFreeAt(state);
   if (retryAt === null || hasReached(now, retryAt)) return undefined;
-  const until = earlier(retryAt, approval.mission.budget.deadline);
+  const { aborts = 0, throttles = 0 } = state.outage ?? {};
+  const until = earlier(retryAt, state.approval.mission.budget.deadline);
   const isPause = aborts > 0 && throttles === 0;
   const why = isPause ? `${counted(aborts, "sprint")} in a row aborted, so the next waits` : "The agent is throttled";
   return { reason: `${why} until ${until}.`, until };
@@ -60,8 +62,8 @@ export function agentWait(state: ApprovedState, now: string): { reason: string; 
 
 /** The host's reset time or a doubling pause, whichever is later, so that a reset in the past makes no hot loop. */
 export function nextRetry(state: MissionState, sprint: string, now: string, resetsAt: string): string {
-  const agent = state.sprints.find(({ id }) => id === sprint)?.agent;
-  const { throttles } = (agent === undefined ? undefined : state.health?.[agent]) ?? state;
+  const agent = state.sprints.find(({ id }) => id === sprint)?.agent ?? 0;
+  const throttles = state.agents[agent]?.throttles ?? 0;
   return later(resetsAt, after(now, doubled(FIRST_THROTTLE_MS, throttles)));
 }
 

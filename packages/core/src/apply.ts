@@ -7,15 +7,22 @@ import { reviewAccepted, reviewRejected } from "./reduce/review.ts";
 import { intentCreated, planCreated, sprintClosed, sprintWaiting } from "./reduce/sprint.ts";
 import { gapSkipped, hintGiven } from "./reduce/steering.ts";
 import type { MissionState } from "./state.ts";
+import { upcast } from "./upcast.ts";
 
 /**
  * The reducer's recipe: it changes `state` in place, which is an immer draft or a bulk replay's private copy.
  * It never changes the event, and it accepts whatever a merge brings together. The approval, baseline, report and eval
- * are only ever replaced whole, so one state may share them with the next.
+ * are only ever replaced whole, so one state may share them with the next. Returns the event as it was understood.
  */
-export function apply(state: MissionState, event: MissionEvent): void {
-  state.seq = event.seq;
-  if (!isKnownFormat(event)) return;
+export function apply(state: MissionState, stored: MissionEvent): MissionEvent {
+  state.seq = stored.seq;
+  if (!isKnownFormat(stored)) return stored;
+  const event = upcast(state, stored);
+  reduce(state, event);
+  return event;
+}
+
+function reduce(state: MissionState, event: MissionEvent): void {
   switch (event.type) {
     case "baseline.set":
       baselineSet(state, event);
@@ -66,7 +73,7 @@ export function apply(state: MissionState, event: MissionEvent): void {
       hintGiven(state, event);
       break;
     case "hints.cleared":
-      state.hints = state.hints?.filter(({ id }) => !event.data.hints.includes(id)) ?? [];
+      state.hints = state.hints.filter(({ id }) => !event.data.hints.includes(id));
       break;
     case "gap.skipped":
       gapSkipped(state, event);

@@ -1,6 +1,5 @@
-import { DEFAULT_POLICY } from "./defaults.ts";
+import { DEFAULT_POLICY, type FullPolicy } from "./defaults.ts";
 import { type Problem, problem } from "./problem.ts";
-import type { Command } from "./schema/commands.ts";
 import type { AgentSpec, ApprovedMission } from "./schema/mission.ts";
 import type { Approval, Baseline, MissionState } from "./state.ts";
 
@@ -10,57 +9,30 @@ export type MissionFileFinding = { digest: string } | { error: string; code?: st
 export type ApprovedState = MissionState & { approval: Approval; baseline: Baseline };
 
 const APPROVE = "mission approve";
-export const VERSION_2_COMMANDS = ["hint", "clearHints", "skipGap", "waitToLand"] as const;
 
-export const MISSION_VERSION = 2;
-
-export function laterVersion(version: number): string {
-  return `is ${version}, and this release knows versions up to ${MISSION_VERSION}. Upgrade mission-ledger.`;
-}
-
-export function versionProblem(state: MissionState, command: Command): Problem | undefined {
-  const isNew =
-    command.type === "closeSprint"
-      ? command.unfinished || command.question
-      : VERSION_2_COMMANDS.some((type) => type === command.type);
-  return isVersion2(state) || !isNew ? undefined : needsVersion2();
-}
-
-export function needsVersion2(): Problem {
-  return problem("needs-version-2", "This needs `version: 2` in the mission. Add that line, and approve it.", APPROVE);
-}
-
-export function policyOf(state: MissionState): ApprovedMission["policy"] {
-  return state.approval?.mission.policy ?? DEFAULT_POLICY;
+/** The approved policy. A key that a later release added has its default, so no approval needs making again. */
+export function policyOf(state: MissionState): FullPolicy {
+  return { ...DEFAULT_POLICY, ...state.approval?.mission.policy } as FullPolicy;
 }
 
 export function isApproved(state: MissionState): state is ApprovedState {
   return state.approval !== null && state.approval.baseline === state.baseline?.id;
 }
 
+/** Once a mission is approved, work goes on under it, whatever has become of its file. */
 export function missionProblem(state: MissionState, file: MissionFileFinding | undefined): Problem | undefined {
-  const version = state.approval?.mission.version ?? 1;
-  if (version > MISSION_VERSION) return problem("upgrade", `The approved mission's version ${laterVersion(version)}`);
-  if (editWaits(state, file)) return undefined;
-  if (file && "error" in file) return problem(file.code ?? "mission-invalid", file.error);
-  if (file && "digest" in file) return undefined;
-  const gone = file && goneProblem(state.approval?.file);
-  if (gone) return gone;
-  return state.baseline ? undefined : problem("no-mission", "There is no mission here.", "mission init");
+  if (file && "error" in file && (!state.approval || file.code === "upgrade"))
+    return problem(file.code ?? "mission-invalid", file.error);
+  if (state.baseline || (file && "digest" in file)) return undefined;
+  return problem("no-mission", "There is no mission here.", "mission init");
 }
 
-export function unapprovedProblem(state: MissionState, file: MissionFileFinding | undefined): Problem | undefined {
+export function unapprovedProblem(state: MissionState): Problem | undefined {
   if (!state.approval) return problem("unapproved", "Nobody has approved the mission yet.", APPROVE);
-  if (!isApproved(state)) return problem("unapproved", "The newest approval is of another baseline.", APPROVE);
-  return file && "digest" in file && !editWaits(state, file) ? editProblem(state, file) : undefined;
+  return isApproved(state) ? undefined : problem("unapproved", "The newest approval is of another baseline.", APPROVE);
 }
 
-/** In version 2 work goes on under the approved mission, whatever has become of its file. */
-function editWaits(state: MissionState, file: MissionFileFinding | undefined): boolean {
-  return isVersion2(state) && !(file && "error" in file && file.code === "upgrade");
-}
-
-/** How the mission file differs from what was approved. In version 2 it stands only in the way of DONE. */
+/** How the mission file differs from what was approved. It stands only in the way of DONE. */
 export function editProblem({ approval }: ApprovedState, file: MissionFileFinding | undefined): Problem | undefined {
   const changed = "The mission has changed since it was approved";
   if (!file) return undefined;
@@ -79,10 +51,6 @@ export function stoppedProblem(state: MissionState): Problem | undefined {
   return (
     stop && problem("stopped", `The mission was stopped${stop.reason ? `: ${stop.reason}` : "."}`, "mission resume")
   );
-}
-
-export function isVersion2({ approval }: MissionState): boolean {
-  return approval?.mission.version === 2;
 }
 
 /** The mission's agents, from cheap to strong. */

@@ -1,4 +1,4 @@
-import { type ApprovedState, isVersion2 } from "./approval.ts";
+import type { ApprovedState } from "./approval.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { Usage } from "./schema/fields.ts";
 import { freeSlots } from "./sprint.ts";
@@ -11,13 +11,8 @@ const RESET = "mission approve --reset-budget";
 export function budgetProblem(state: ApprovedState, now: string): Problem | undefined {
   const spent = whatIsSpent(state, now);
   if (spent === undefined) return undefined;
-  return isVersion2(state)
-    ? problem(
-        "budget",
-        `The budget is spent: ${spent}. Approve a larger one, or count from zero with --reset-budget.`,
-        RESET,
-      )
-    : problem("budget", `The budget is spent: ${spent}. A new approval counts from zero.`, "mission approve");
+  const message = `The budget is spent: ${spent}. Approve a larger one, or count from zero with --reset-budget.`;
+  return problem("budget", message, RESET);
 }
 
 function whatIsSpent({ approval, spent }: ApprovedState, now: string): string | undefined {
@@ -38,9 +33,9 @@ export function reservedProblem(state: ApprovedState): Problem | undefined {
 }
 
 /** What the next sprint may spend, if there is a budget in dollars. */
-export function usdShare(state: ApprovedState, slots: number | undefined): number | undefined {
+export function usdShare(state: ApprovedState): number | undefined {
   const usd = unreservedUsd(state);
-  return usd && usd / freeSlots(state, slots);
+  return usd && usd / freeSlots(state);
 }
 
 function unreservedUsd({ approval, spent, sprints }: ApprovedState): number | undefined {

@@ -1,11 +1,4 @@
-import {
-  type ApprovedState,
-  isApproved,
-  type MissionFileFinding,
-  missionProblem,
-  unapprovedProblem,
-  versionProblem,
-} from "./approval.ts";
+import { type ApprovedState, type MissionFileFinding, missionProblem, unapprovedProblem } from "./approval.ts";
 import { eventWriter, type Moment } from "./event.ts";
 import { approve } from "./gates/approve.ts";
 import { assess } from "./gates/assess.ts";
@@ -48,8 +41,6 @@ export function decide(state: MissionState, input: Command, circumstances: Circu
   const checked = readCommand(input);
   if (Array.isArray(checked)) return refuse(...checked);
   if (circumstances.agent && isHumanOnly(checked)) return refuse(HUMAN_ONLY);
-  const tooNew = isApproved(state) && versionProblem(state, checked);
-  if (tooNew) return refuse(tooNew);
   const { now, past, mission, agent = false } = circumstances;
   const references = resolveReferences(state, checked as Command & References, past);
   if ("problem" in references) return refuse(references.problem);
@@ -73,7 +64,7 @@ export function decide(state: MissionState, input: Command, circumstances: Circu
     case "emit":
       return emit(command, context);
     default: {
-      const unready = missionProblem(state, mission) ?? unapprovedProblem(state, mission);
+      const unready = missionProblem(state, mission) ?? unapprovedProblem(state);
       return unready ? refuse(unready) : decideApproved(state as ApprovedState, command, context);
     }
   }

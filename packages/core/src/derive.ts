@@ -1,28 +1,31 @@
-import { isVersion2 } from "./approval.ts";
-import { holderOf, isHeld } from "./hold.ts";
+import { holderOf, isHeld, isLastRound } from "./hold.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { Gap } from "./schema/events.ts";
 import type { MissionState } from "./state.ts";
 import { waitsForPerson } from "./steering.ts";
 import { listed } from "./words.ts";
 
+// Which gaps the next goal takes. A retired goal holds its gaps, so the night turns to others. Once goals have failed on
+// every gap that is left, the round is over, and the next goal frees them all. After the last round nothing frees them
+// but a person.
+
 /** Whether a goal of this round has failed on every gap that could be worked on, so that the next frees them all. */
-export function isRoundOver(state: MissionState, gaps: Gap[]): boolean {
-  return isVersion2(state) && gaps.every(({ id }) => waitsForPerson(state, id) || holderOf(state, id) !== undefined);
+export function startsNewRound(state: MissionState, gaps: Gap[]): boolean {
+  return !isLastRound(state) && gaps.every(({ id }) => waitsForPerson(state, id) || holderOf(state, id) !== undefined);
 }
 
 /** The gaps that a new goal may take, in the eval's order. */
 export function pickable(state: MissionState, gaps: Gap[]): string[] {
-  const freesAll = isRoundOver(state, gaps);
+  const freesAll = startsNewRound(state, gaps);
   return gaps.filter((gap) => !waitsForPerson(state, gap.id) && (freesAll || !isHeld(state, gap))).map(({ id }) => id);
 }
 
-/** The first few, unless those are all regressions that this round has failed on: they would starve the rest. */
+/** The first few. If those would be only regressions that already failed in this round, it takes untried gaps instead. */
 export function nextGaps(state: MissionState, gaps: Gap[], most: number): string[] {
   const choices = pickable(state, gaps);
   const first = choices.slice(0, most);
   const untried = choices.filter((id) => holderOf(state, id) === undefined).slice(0, most);
-  return isVersion2(state) && untried.length > 0 && !untried.some((id) => first.includes(id)) ? untried : first;
+  return untried.length > 0 && !untried.some((id) => first.includes(id)) ? untried : first;
 }
 
 export function pickGoalProblem(state: MissionState, gaps: Gap[]): Problem | undefined {

@@ -1,20 +1,21 @@
 import type { Actor, Envelope } from "./schema/envelope.ts";
 import type { EventData, EventType } from "./schema/events.ts";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 3;
 
-/** The types that only a version 2 mission has. */
-export const VERSION_2_TYPES = ["hint.given", "hints.cleared", "gap.skipped", "sprint.waiting"] as const;
-/** A version 2 mission writes these with `v: 2`, so that a release which would misread it stops instead. */
-const FORMAT_2_TYPES: readonly string[] = ["baseline.set", "mission.approved", ...VERSION_2_TYPES];
+/** Release 0.2 wrote only these with `v: 2`. */
+const FORMAT_2_TYPES = [
+  "baseline.set",
+  "mission.approved",
+  "hint.given",
+  "hints.cleared",
+  "gap.skipped",
+  "sprint.waiting",
+];
 
 /** Whether this release knows what an event's `data` means. An ignorable one of a later format may hold anything. */
 export function isKnownFormat({ v, type, ignorable }: Pick<Envelope, "v" | "type" | "ignorable">): boolean {
-  return v === FORMAT_VERSION || (v === 2 && ignorable !== true && FORMAT_2_TYPES.includes(type));
-}
-
-export function inFormat2<Event extends Unchained>(event: Event): Event {
-  return { ...event, v: 2 };
+  return v === 1 || (ignorable !== true && (v === FORMAT_VERSION || (v === 2 && FORMAT_2_TYPES.includes(type))));
 }
 
 /** The roles that steps are handed to and that events are written by. */

@@ -1,4 +1,3 @@
-import { isVersion2 } from "./approval.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { MissionState, Report } from "./state.ts";
 import { listed } from "./words.ts";
@@ -19,7 +18,7 @@ export function isVoid(report: Pick<Report, "changedPins">): boolean {
 /** Whether the next report would confirm one in which everything passed. It must then be measured from nothing. */
 export function isConfirming(state: MissionState): boolean {
   const report = freshReport(state);
-  return isVersion2(state) && report !== undefined && !isVoid(report) && report.results.every(({ passed }) => passed);
+  return report !== undefined && !isVoid(report) && report.results.every(({ passed }) => passed);
 }
 
 export function staleProblem(state: MissionState): Problem | undefined {

@@ -8,7 +8,7 @@ import { waitsForPerson } from "./steering.ts";
  */
 export function missionGaps(state: MissionState, results: readonly Result[]): Gap[] {
   const passing = new Set(passingIn(results));
-  const passedBefore = new Set(state.passed);
+  const passedBefore = new Set(state.criteria.filter(({ measured }) => measured?.hasPassed).map(({ id }) => id));
   const failing = (state.baseline?.criteria ?? []).map(({ id }) => id).filter((id) => !passing.has(id));
   return [
     ...failing.filter((id) => passedBefore.has(id)).map((id): Gap => ({ id, kind: "regression" })),

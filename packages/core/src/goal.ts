@@ -1,4 +1,4 @@
-import { liftHint } from "./hold.ts";
+import { liftHint } from "./lift-hint.ts";
 import type { Past } from "./past.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { Goal, GoalState, MissionState } from "./state.ts";

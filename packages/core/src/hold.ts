@@ -1,8 +1,10 @@
-import { isVersion2 } from "./approval.ts";
+import { policyOf } from "./approval.ts";
+import { liftHint } from "./lift-hint.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { Gap } from "./schema/events.ts";
-import type { MissionState, Retirement } from "./state.ts";
-import { listed, shortId } from "./words.ts";
+import { hasPassed, type MissionState, type Retirement } from "./state.ts";
+import { waitsForPerson } from "./steering.ts";
+import { listed } from "./words.ts";
 
 /** A regression is never held: holding it would let the loop finish with something it broke. */
 export function isHeld(state: MissionState, gap: Gap): boolean {
@@ -16,21 +18,25 @@ export function holderOf(state: MissionState, gapId: string): string | undefined
 
 /** A criterion that has passed can only fail again as a regression, so a hold on it has lapsed for good. */
 export function stillHolds(state: MissionState, retirement: Retirement): boolean {
-  return retirement.open.some((id) => !state.passed.includes(id));
+  return retirement.open.some((id) => !hasPassed(state, id));
 }
 
 export function lastRetired(state: MissionState): string | undefined {
   return state.retirements.at(-1)?.goal;
 }
 
-export function liftHint(goal: string | undefined): string {
-  return goal === undefined ? "mission lift --by NAME" : `mission lift ${shortId(goal)} --by NAME`;
+/** In the last round, only a person ends a hold. */
+export function isLastRound(state: MissionState): boolean {
+  const { rounds } = policyOf(state);
+  return rounds !== undefined && state.round >= rounds;
 }
 
-/** For an eval that is not met. In version 2 a new round begins instead. */
+/** For an eval that has a gap which doesn't wait for a person. */
 export function allHeldProblem(state: MissionState, gaps: Gap[]): Problem | undefined {
-  if (isVersion2(state) || gaps.some((gap) => !isHeld(state, gap))) return undefined;
-  const names = listed(gaps.map(({ id }) => id));
+  if (!isLastRound(state)) return undefined;
+  const left = gaps.filter(({ id }) => !waitsForPerson(state, id));
+  if (left.some((gap) => !isHeld(state, gap))) return undefined;
+  const names = listed(left.map(({ id }) => id));
   return problem(
     "gaps-held",
     `Every gap left is held after a goal failed on it: ${names}.`,

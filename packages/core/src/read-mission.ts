@@ -1,22 +1,23 @@
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import stringify from "fast-json-stable-stringify";
-import { laterVersion, MISSION_VERSION } from "./approval.ts";
-import { DEFAULT_CHECK_TIMEOUT, DEFAULT_OUTAGE, DEFAULT_POLICY, DEFAULT_SPRINTS } from "./defaults.ts";
+import { DEFAULT_CHECK_TIMEOUT, DEFAULT_POLICY, DEFAULT_SPRINTS } from "./defaults.ts";
 import { MAX_CRITERIA } from "./limits.ts";
 import { type Fault, parseOrExplain } from "./schema/explain.ts";
 import type { AgentSpec, ApprovedMission, Criterion } from "./schema/mission.ts";
-import { type AnyWrittenMission, type WrittenAgent, writtenMission } from "./schema/written-mission.ts";
+import { type WrittenAgent, type WrittenMission, writtenMission } from "./schema/written-mission.ts";
 import { readTarget, writeTarget } from "./target.ts";
 import { readInstant } from "./time.ts";
 
+/** `version` means nothing now. A higher one could only be a later release's. */
+const LAST_VERSION = 2;
 const JUNIT_TARGET = "== 0";
 const NOT_A_PATTERN = "is not a regular expression. Put \\ before each ( [ * + or ? that you mean as text";
 
 type Rule = [key: string | undefined, wrong: boolean, message: string];
 
 export interface ReadMission {
-  written: AnyWrittenMission;
+  written: WrittenMission;
   mission: ApprovedMission;
   /** Of what was written, so that a later release's defaults don't undo an approval. */
   digest: string;
@@ -26,8 +27,9 @@ export interface ReadMission {
 export function readMission(input: unknown): ReadMission | { faults: Fault[] } {
   // First, since a later version's keys would otherwise be reported as mistakes.
   const version = (input as { version?: unknown } | null | undefined)?.version;
-  if (Number.isInteger(version) && Number(version) > MISSION_VERSION) {
-    return { faults: [{ path: ["version"], message: laterVersion(Number(version)), code: "upgrade" }] };
+  if (Number.isInteger(version) && Number(version) > LAST_VERSION) {
+    const message = `is ${version}, which this release doesn't know. Leave the line out, or upgrade mission-ledger.`;
+    return { faults: [{ path: ["version"], message, code: "upgrade" }] };
   }
   const parsed = parseOrExplain(writtenMission, input);
   if ("faults" in parsed) return parsed;
@@ -35,7 +37,7 @@ export function readMission(input: unknown): ReadMission | { faults: Fault[] } {
   if (faults.length > 0) return { faults };
   // Through JSON, so that a key set to undefined can't hide a default.
   const canonical = stringify(parsed.value);
-  const written: AnyWrittenMission = JSON.parse(canonical);
+  const written: WrittenMission = JSON.parse(canonical);
   return { written, mission: withDefaults(written), digest: bytesToHex(sha256(canonical)) };
 }
 
@@ -43,12 +45,11 @@ function criterionFaults(criterion: Criterion, index: number, all: Criterion[]):
   const has = (key: keyof Criterion): boolean => criterion[key] !== undefined;
   const [kind, secondKind] = (["check", "measure", "review", "judge"] as const).filter(has);
   const [reader, secondReader] = (["count", "extract", "json"] as const).filter(has);
-  const kinds = has("judge") ? "check, measure, review and judge" : "check, measure and review";
   const target = readTarget(criterion.target);
   const isJunitTarget = has("junit") && target !== undefined && writeTarget(target) === JUNIT_TARGET;
   const findings: Rule[] = [
     ["id", all.findIndex(({ id }) => id === criterion.id) < index, `repeats "${criterion.id}": each needs its own`],
-    [secondKind, secondKind !== undefined, `can't stand beside ${kind}: use one of ${kinds}`],
+    [secondKind, secondKind !== undefined, `can't stand beside ${kind}: use one of check, measure, review and judge`],
     ["measure", has("measure") && !has("target"), 'needs a target beside it, such as target: "<= 70"'],
     [
       "target",
@@ -85,7 +86,7 @@ function groupsIn(source = ""): number | undefined {
   }
 }
 
-function rollbackFaults({ rollback, commit }: AnyWrittenMission): Fault[] {
+function rollbackFaults({ rollback, commit }: WrittenMission): Fault[] {
   return rollback && commit === false
     ? [{ path: ["rollback"], message: "reverts by a commit, so it needs commit: true" }]
     : [];
@@ -97,15 +98,15 @@ function withDefaults({
   agent,
   judge,
   budget,
+  sandbox = true,
   ...written
-}: AnyWrittenMission): ApprovedMission {
+}: WrittenMission): ApprovedMission {
   return {
     constraints: [],
     context: [],
     mode: "autonomous",
     commit: true,
     rollback: written.commit !== false,
-    version: MISSION_VERSION,
     ...written,
     criteria: written.criteria.map(criterionWithDefaults),
     protect: (written.protect ?? []).map((entry) => ({
@@ -114,28 +115,22 @@ function withDefaults({
     })),
     ...(agent && agentKeys(agent)),
     ...(judge && { judge: agentWithDefaults(judge) }),
+    ...(sandbox !== true && { sandbox }),
     budget: {
       sprints: DEFAULT_SPRINTS,
       ...budget,
       ...(budget?.deadline && { deadline: readInstant(budget.deadline) }),
     },
-    policy: { ...version2Policy(written.policy), ...written.policy },
+    policy: { ...defaultPolicy(written.policy?.parallel), ...written.policy },
   };
 }
 
-function version2Policy({ maxRetired, parallel = 1 }: AnyWrittenMission["policy"] = {}): ApprovedMission["policy"] {
-  return {
-    ...DEFAULT_POLICY,
-    attemptsPerGap: 2,
-    // Slots stand idle at the end of each goal, so with several a goal takes every gap.
-    ...(parallel > 1 && { gapsPerGoal: MAX_CRITERIA }),
-    breaker: maxRetired !== undefined,
-    parallel,
-    outage: DEFAULT_OUTAGE,
-  };
+function defaultPolicy(parallel = 1): ApprovedMission["policy"] {
+  // Slots stand idle at the end of each goal, so with several a goal takes every gap.
+  return parallel > 1 ? { ...DEFAULT_POLICY, gapsPerGoal: MAX_CRITERIA } : DEFAULT_POLICY;
 }
 
-/** What `agent` could not hold in the first release goes under `agents`. */
+/** Programs read `agent` as one command or preset, so anything else goes under `agents`. */
 function agentKeys(agent: WrittenAgent | WrittenAgent[]): Pick<ApprovedMission, "agent" | "agents"> {
   if (Array.isArray(agent)) return { agents: agent.map(agentWithDefaults) };
   const spec = agentWithDefaults(agent);
@@ -148,17 +143,8 @@ export function agentWithDefaults(agent: WrittenAgent): AgentSpec {
 }
 
 /** A mission that, once approved, is this one again. */
-export function asWritten({
-  agents,
-  policy: { breaker, maxRetired, ...policy },
-  ...mission
-}: ApprovedMission): AnyWrittenMission {
-  const written = {
-    ...mission,
-    ...(agents && { agent: agents }),
-    policy: { ...policy, ...(breaker !== false && { maxRetired }) },
-  };
-  return written as AnyWrittenMission;
+export function asWritten({ agents, ...mission }: ApprovedMission): WrittenMission {
+  return { ...mission, ...(agents && { agent: agents }) } as WrittenMission;
 }
 
 function criterionWithDefaults(written: Criterion): Criterion {

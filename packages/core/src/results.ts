@@ -3,7 +3,7 @@ import { reviewOf, reviewPasses } from "./review.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Result } from "./schema/events.ts";
 import type { Criterion } from "./schema/mission.ts";
-import type { Judgment, MissionState } from "./state.ts";
+import { criterionState, type Judgment, type MissionState } from "./state.ts";
 import { meetsTarget, readTarget } from "./target.ts";
 import { cut } from "./words.ts";
 
@@ -46,7 +46,7 @@ export function resultsOf(state: MissionState, readings: readonly Reading[]): Re
 }
 
 export function judgmentOf(state: MissionState, criterionId: string): Judgment | undefined {
-  return state.judgments?.find(({ criterion }) => criterion === criterionId);
+  return criterionState(state, criterionId)?.judgment;
 }
 
 /** A judged criterion starts as failing, and its verdict stands until the judge is asked again. */

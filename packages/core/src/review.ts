@@ -1,7 +1,7 @@
-import type { MissionState, Review } from "./state.ts";
+import { criterionState, type MissionState, type Review } from "./state.ts";
 
 export function reviewOf(state: MissionState, criterionId: string): Review | undefined {
-  return state.reviews.find(({ criterion }) => criterion === criterionId);
+  return criterionState(state, criterionId)?.review;
 }
 
 /** For the purposes of goals, a review passes once a sprint has claimed it. */
@@ -18,7 +18,7 @@ export function isAccepted(state: MissionState, criterionId: string): boolean {
 
 /** Of the whole mission, or `among` some of its criteria. */
 export function reviewsOwed(state: MissionState, among?: string[]): string[] {
-  return state.reviews
-    .map(({ criterion }) => criterion)
+  return state.criteria
+    .flatMap(({ id, review }) => (review ? [id] : []))
     .filter((id) => (among?.includes(id) ?? true) && reviewPasses(state, id) && !isAccepted(state, id));
 }

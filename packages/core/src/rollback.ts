@@ -1,4 +1,3 @@
-import { isVersion2 } from "./approval.ts";
 import { resultFor } from "./gaps.ts";
 import { shortfallOf } from "./progress.ts";
 import { resultsOf } from "./results.ts";
@@ -24,7 +23,7 @@ export function harmOf(state: MissionState, gap: string | null, readings: readon
   const before = lastResults(state);
   const after = resultsOf(state, readings).filter(({ criterion }) => !opinions.includes(criterion));
 
-  const broken = after.filter((is) => isBroken(state, resultFor(before, is.criterion), is));
+  const broken = after.filter((is) => isBroken(resultFor(before, is.criterion), is));
   if (broken.length > 0) {
     const tests = broken.flatMap(({ lost = [] }) => lost);
     return {
@@ -35,24 +34,22 @@ export function harmOf(state: MissionState, gap: string | null, readings: readon
   }
 
   const [was, is] = [resultFor(before, gap), resultFor(after, gap)];
-  if (rollback !== "worse" || !is) return undefined;
+  if (rollback !== "worse" || !was || !is) return undefined;
   const criterion = criteria.find(({ id }) => id === gap);
-  // A measure that has stopped giving a value is worse than any value.
-  const distance = (result: Result | undefined): number => shortfallOf(criterion, result) ?? Number.POSITIVE_INFINITY;
-  if (distance(is) <= distance(was)) return undefined;
-  return { kind: "worse", criteria: [is.criterion], detail: `from ${was?.value} to ${is.value ?? "no value"}` };
+  const [from, to] = [shortfallOf(criterion, was), shortfallOf(criterion, is)];
+  if (from === undefined || to === undefined || to <= from) return undefined;
+  return { kind: "worse", criteria: [is.criterion], detail: `from ${was.value} to ${is.value}` };
 }
 
-function isBroken(state: MissionState, was: Result | undefined, is: Result): boolean {
+function isBroken(was: Result | undefined, is: Result): boolean {
   if (was?.passed && !is.passed) return true;
-  if (!isVersion2(state)) return false;
   // A test that only began to pass after the baseline can be lost while the count reads zero.
   return is.lost !== undefined || (!is.passed && was?.value !== undefined && is.value === undefined);
 }
 
-/** The newest report may be of an earlier baseline. A criterion that has changed since then has no trend yet. */
-function lastResults({ report, trends }: MissionState): Result[] {
-  const known = new Set(trends.map(({ criterion }) => criterion));
+/** The newest report may be of an earlier baseline. A criterion that has changed since then has not been measured. */
+function lastResults({ report, criteria }: MissionState): Result[] {
+  const known = new Set(criteria.filter(({ measured }) => measured).map(({ id }) => id));
   return report?.results.filter(({ criterion }) => known.has(criterion)) ?? [];
 }
 
@@ -64,9 +61,8 @@ export function isDecisive({ kind }: Finding): boolean {
   return SPOILING.includes(kind) || NOT_LANDING.includes(kind);
 }
 
-/** What was found outranks what was claimed. In version 1 a refused commit leaves the work in place, so it stands. */
-export function outcomeOf(state: MissionState, claimed: Outcome, findings: readonly Finding[]): Outcome {
-  const kinds = findings.map(({ kind }) => kind).filter((kind) => isVersion2(state) || kind !== "commit-refused");
+/** What was found outranks what was claimed. */
+export function outcomeOf(claimed: Outcome, findings: readonly Finding[]): Outcome {
   const failing = claimed === "done" ? [...SPOILING, ...NOT_LANDING] : SPOILING;
-  return kinds.some((kind) => failing.includes(kind)) ? "failed" : claimed;
+  return findings.some(({ kind }) => failing.includes(kind)) ? "failed" : claimed;
 }

@@ -18,9 +18,8 @@ export function expiredSprint(
   );
 }
 
-/** `slots` is how many sprints the workspace can hold, which may be fewer than the mission asks for. */
-export function freeSlots(state: MissionState, slots = Number.POSITIVE_INFINITY): number {
-  return Math.min(policyOf(state).parallel ?? 1, slots) - state.sprints.length;
+export function freeSlots(state: MissionState): number {
+  return policyOf(state).parallel - state.sprints.length;
 }
 
 export function openSprintProblem({ sprints: [open] }: MissionState): Problem | undefined {

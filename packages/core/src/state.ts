@@ -37,11 +37,9 @@ export interface GoalGap {
   extraIntents: number;
   /** The first and the best shortfall, once the gap has had a value. */
   shortfall: { start: number; best: number } | null;
-
-  // Only version 2 sets the rest.
   /** Whether an agent has used a try on it without aborting. */
   worked?: boolean;
-  /** Whether it has had news in this goal. */
+  /** Whether it first passed, or reached a new best value, in this goal. */
   news?: boolean;
   /** How many of its sprints were unfinished, and so used no try. */
   unfinished?: number;
@@ -86,26 +84,16 @@ export interface Question {
   goal: string | null;
 }
 
-/** A measured criterion's first and best shortfall on this baseline. */
+/** A number's first and best shortfall. */
 export interface Best {
-  criterion: string;
   start: number;
   best: number;
   /** Whether every value so far was a whole number. */
   whole: boolean;
 }
 
-/** How one of the mission's agents has been aborting since it last worked. */
-export interface AgentHealth {
-  aborts: number;
-  throttles: number;
-  /** It takes no sprint before this. */
-  until: string | null;
-}
-
 /** What a judge last said of a criterion, and of which files. */
 export interface Judgment {
-  criterion: string;
   passed: boolean;
   reason?: string | undefined;
   tree?: string | undefined;
@@ -120,14 +108,13 @@ export interface Retirement {
 
 /** Where a criterion that only a person can judge stands. */
 export interface Review {
-  criterion: string;
   state: "claimed" | "accepted" | "rejected";
   reason?: string | undefined;
   /** How many sprints had closed when it was accepted. */
   sprints?: number;
 }
 
-/** What has been spent: since the newest approval, or in version 2 since the budget was last reset. */
+/** What has been spent since the budget was last reset. */
 export interface Spent {
   sprints: number;
   usd: number;
@@ -137,13 +124,51 @@ export interface Spent {
 /** A value, or whether the criterion passed if it has none. */
 export type Observation = number | boolean;
 
-/** A criterion's course on this baseline. */
-export interface Trend {
-  criterion: string;
+/** What the reports have shown of a criterion. It is forgotten when a person accepts other tests. */
+export interface Measured {
+  /** If so, it is a regression whenever it fails. */
+  hasPassed: boolean;
   first: Observation;
   /** The newest few, oldest first. */
   recent: Observation[];
   flaky: boolean;
+  /** Once it has had a value. */
+  shortfall?: Best;
+}
+
+/** All that is known of one criterion. An approval that changes the criterion starts its record again. */
+export interface CriterionState {
+  id: string;
+  /** Absent until its first report. */
+  measured?: Measured;
+  /** How many times it has moved along the list of agents. */
+  escalations?: number;
+  skipped?: boolean;
+  question?: Question;
+  review?: Review;
+  judgment?: Judgment;
+  /** A sprint has worked on it since its judge was last asked. */
+  awaitsJudge?: boolean;
+}
+
+/** Aborts since the last sprint that worked. */
+export interface AbortCounts {
+  /** Those without `retryAt`. */
+  aborts: number;
+  /** Those with it. */
+  throttles: number;
+}
+
+/** All that is known of one of the mission's agents. An approval or a lift starts its record again. */
+export interface AgentState extends AbortCounts {
+  /** It takes no sprint before this. */
+  until: string | null;
+}
+
+/** The aborts in a row of all agents together, and when the first and the newest closed. */
+export interface Outage extends AbortCounts {
+  first: string;
+  newest: string;
 }
 
 /** A closed sprint, as the next brief tells of it. */
@@ -163,8 +188,7 @@ export interface Attempt {
   interrupted?: boolean | undefined;
   unfinished?: boolean | undefined;
   question?: string | undefined;
-  /** In version 2. */
-  goal?: string | null | undefined;
+  goal: string | null;
 }
 
 /** Everything that decisions read. It is plain JSON, and it does not grow with the ledger. */
@@ -178,48 +202,30 @@ export interface MissionState {
   /** The latest goal, in flight or not. */
   goal: Goal | null;
   sprints: OpenSprint[];
+  spent: Spent;
+  /** One for each of the baseline's criteria, in its order. */
+  criteria: CriterionState[];
+  /** One for each of the mission's agents, in its order. A mission that names none has one: its caller's. */
+  agents: AgentState[];
+  outage: Outage | null;
+  /** Whether any sprint has ever closed without aborting. */
+  hasWorked: boolean;
   /** The events that outdate a report: reports, rejected reviews, and closed sprints other than skips. */
   seen: number;
   /** Closed sprints other than skips, over the whole ledger. */
   sprintsClosed: number;
-  /** The criteria that have passed on this baseline. */
-  passed: string[];
+  /** The sprints that have worked since a criterion first passed or reached a new best value. */
+  sprintsWithoutProgress: number;
+  /** Counted from 1, since the last approval or lift. */
+  round: number;
   retirements: Retirement[];
   /** The goals retired since the breaker was last reset. */
   retiredInARow: string[];
-  spent: Spent;
-  /** Aborts in a row without `retryAt`. */
-  aborts: number;
-  /** Aborts with `retryAt` since the last try. */
-  throttles: number;
-  retryAt: string | null;
   stops: Recorded<EventData<"mission.stopped">>[];
-  reviews: Review[];
-  /** For briefs and views. No gate reads it. */
-  trends: Trend[];
+  /** The newest few, oldest first. */
+  hints: Hint[];
   /** The newest few, oldest first. */
   attempts: Attempt[];
-
-  // Only version 2 sets the rest.
-  /** The newest few, oldest first. */
-  hints?: Hint[];
-  /** The gaps that a person has skipped. */
-  skipped?: string[];
-  questions?: Question[];
-  judgments?: Judgment[];
-  /** The judged criteria that a sprint has worked on since their judge was last asked. */
-  unjudged?: string[];
-  /** The sprints that have worked since the last news. */
-  sinceNews?: number;
-  bests?: Best[];
-  /** The gaps that have moved along the list of agents, and how far. */
-  escalated?: { gap: string; agent: number }[];
-  /** In the order of the mission's agents. */
-  health?: AgentHealth[];
-  /** When the first and the newest of the aborts in a row closed. */
-  outage?: { first: string; newest: string } | null;
-  /** Whether any sprint has ever closed without aborting. */
-  hasWorked?: boolean;
 }
 
 /** The state of a ledger with no events. */
@@ -232,20 +238,30 @@ export function initialState(): MissionState {
     eval: null,
     goal: null,
     sprints: [],
+    spent: { sprints: 0, usd: 0, tokens: 0 },
+    criteria: [],
+    agents: [],
+    outage: null,
+    hasWorked: false,
     seen: 0,
     sprintsClosed: 0,
-    passed: [],
+    sprintsWithoutProgress: 0,
+    round: 1,
     retirements: [],
     retiredInARow: [],
-    spent: { sprints: 0, usd: 0, tokens: 0 },
-    aborts: 0,
-    throttles: 0,
-    retryAt: null,
     stops: [],
-    reviews: [],
-    trends: [],
+    hints: [],
     attempts: [],
   };
+}
+
+/** Undefined if the baseline has no such criterion, as after a merge or an edit. */
+export function criterionState(state: MissionState, id: string | null | undefined): CriterionState | undefined {
+  return state.criteria.find((one) => one.id === id);
+}
+
+export function hasPassed(state: MissionState, id: string): boolean {
+  return criterionState(state, id)?.measured?.hasPassed ?? false;
 }
 
 export function goalInFlight(state: MissionState): Goal | undefined {

@@ -1,26 +1,31 @@
-import { liftHint } from "./hold.ts";
+import { liftHint } from "./lift-hint.ts";
 import { oneLine } from "./plain.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { Gap } from "./schema/events.ts";
-import type { Hint, MissionState, Question } from "./state.ts";
+import { criterionState, type Hint, type MissionState, type Question } from "./state.ts";
 import { listed } from "./words.ts";
 
 /** The hints for a gap's brief, oldest first. */
 export function hintsFor(state: MissionState, gapId: string | undefined): Hint[] {
-  return state.hints?.filter(({ gap }) => gap === undefined || gap === gapId) ?? [];
+  return state.hints.filter(({ gap }) => gap === undefined || gap === gapId);
 }
 
 export function questionOf(state: MissionState, gapId: string): Question | undefined {
-  return state.questions?.find(({ gap }) => gap === gapId);
+  return criterionState(state, gapId)?.question;
+}
+
+export function openQuestions(state: MissionState): Question[] {
+  return state.criteria.flatMap(({ question }) => question ?? []);
 }
 
 export function isSkipped(state: MissionState, gapId: string): boolean {
-  return state.skipped?.includes(gapId) ?? false;
+  return criterionState(state, gapId)?.skipped ?? false;
 }
 
 /** A skipped or questioned gap gets no sprint, even as a regression, and no round frees it. */
 export function waitsForPerson(state: MissionState, gapId: string): boolean {
-  return isSkipped(state, gapId) || questionOf(state, gapId) !== undefined;
+  const { skipped, question } = criterionState(state, gapId) ?? {};
+  return skipped === true || question !== undefined;
 }
 
 /** Why a gap that someone asks for by name can't be worked on. */

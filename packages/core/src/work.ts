@@ -1,4 +1,4 @@
-import { isVersion2, policyOf } from "./approval.ts";
+import { policyOf } from "./approval.ts";
 import { type Goal, type GoalGap, goalInFlight, type Intent, type MissionState } from "./state.ts";
 import { waitsForPerson } from "./steering.ts";
 
@@ -23,19 +23,19 @@ export function triesLeft(state: MissionState, gapId: string): number {
   return Math.max(0, policyOf(state).attemptsPerGap - attempts);
 }
 
-/** In version 1 an open sprint is its gap's next work still, as `goal next` has always said. */
 export function isTaken(state: MissionState, gapId: string): boolean {
-  return isVersion2(state) && state.sprints.some(({ gap }) => gap === gapId);
+  return state.sprints.some(({ gap }) => gap === gapId);
 }
 
 /** Unfinished work goes on. Then every failing gap gets one try before any gets a second, so none starves the rest. */
 export function nextWork(state: MissionState, goal: Goal): Work | undefined {
   const isOwedTry = (gap: GoalGap): boolean => gap.tries === 0 || waitingIntents(state, gap).length > 0;
   const gaps = goal.gaps.filter(({ id }) => !waitsForPerson(state, id) && !isTaken(state, id));
+  const { attemptsPerGap } = policyOf(state);
   const gap =
     gaps.find((one) => one.failing && one.goesOn) ??
     gaps.find((one) => one.failing && isOwedTry(one)) ??
-    gaps.find((one) => one.failing && one.attempts < policyOf(state).attemptsPerGap) ??
+    gaps.find((one) => one.failing && one.attempts < attemptsPerGap) ??
     gaps.find(isOwedTry);
   if (!gap) return undefined;
   const [intent] = waitingIntents(state, gap);

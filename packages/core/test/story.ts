@@ -3,7 +3,7 @@ import { decide } from "@mission-ledger/core/decide";
 import { eventWriter, foldOrder } from "@mission-ledger/core/event";
 import { emptyPast, remember } from "@mission-ledger/core/past";
 import { needsPast } from "@mission-ledger/core/references";
-import { initialState } from "@mission-ledger/core/state";
+import { criterionState, initialState } from "@mission-ledger/core/state";
 import { tick } from "@mission-ledger/tick/tick";
 import { Names } from "./names.ts";
 
@@ -37,9 +37,11 @@ export function story(setting) {
   return draft(setting).approve().look();
 }
 
-/** The same, with `version: 2`. */
-export function story2(setting) {
-  return story({ ...setting, mission: { version: 2, ...setting?.mission } });
+/** Under these, a retired goal's gaps wait for a person, and so do three retired goals in a row. */
+export const ONE_ROUND = { rounds: 1, maxRetired: 3, attemptsPerGap: 3 };
+
+export function oneRound(setting) {
+  return story({ ...ONE_ROUND, ...setting });
 }
 
 /** A ledger in memory, and the world that it measures. Its verbs throw if a gate refuses them. */
@@ -120,6 +122,16 @@ export class Story {
   /** The state, with names for ids. */
   get shown() {
     return this.names.show(this.state);
+  }
+
+  /** What the state holds of a criterion. */
+  of(id) {
+    return criterionState(this.state, id);
+  }
+
+  /** The criteria whose records have this field. */
+  having(field) {
+    return this.state.criteria.filter((one) => one[field] ?? one.measured?.[field]).map(({ id }) => id);
   }
 
   get gaps() {

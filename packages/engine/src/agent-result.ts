@@ -1,5 +1,4 @@
 import { nextRetry } from "@mission-ledger/core/agents";
-import { isVersion2 } from "@mission-ledger/core/approval";
 import { totalUsage } from "@mission-ledger/core/budget";
 import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Outcome } from "@mission-ledger/core/schema/events";
@@ -47,7 +46,7 @@ export type Closing = CommandOf<"closeSprint">;
 /** The command that closes a sprint. The gate may still make a failure of it, for what was found. */
 export function closing(state: MissionState, sprint: string, run: AgentRun, finished: Finished, now: string): Closing {
   const { note, retryAt, unfinished, question } = run;
-  const { results, commits, candidate, landed, usage } = finished;
+  const { results, commits, candidate, landed, usage, sandbox } = finished;
   const outcome = outcomeOf(run, finished);
   const { usd, tokens } = totalUsage([run, usage]);
   const findings = [...(finished.findings ?? []), ...(run.findings ?? [])];
@@ -63,11 +62,10 @@ export function closing(state: MissionState, sprint: string, run: AgentRun, fini
     commits,
     candidate,
     landed,
-    ...(isVersion2(state) && {
-      interrupted: run.interrupted || finished.interrupted || undefined,
-      unfinished: unfinished || undefined,
-      question: question || undefined,
-    }),
+    sandbox,
+    interrupted: run.interrupted || finished.interrupted || undefined,
+    unfinished: unfinished || undefined,
+    question: question || undefined,
   };
 }
 

@@ -62,9 +62,9 @@ export interface AgentResult {
   tokens?: number | undefined;
   /** With `aborted`, which it implies: when a rate limit ends, in ISO form. */
   retryAt?: string | undefined;
-  /** Version 2: the work is under way, and the next sprint should go on with it. */
+  /** The work is under way, and the next sprint should go on with it. */
   unfinished?: boolean | undefined;
-  /** Version 2: what a person must answer before the gap can be worked on. */
+  /** What a person must answer before the gap can be worked on. */
   question?: string | undefined;
 }
 

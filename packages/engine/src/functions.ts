@@ -15,13 +15,13 @@ export interface SprintContext {
   sprint: string;
   /** Aborts when the time is up or the run is stopped. The sprint then closes whether or not the agent has returned. */
   signal: AbortSignal;
-  /** With a workspace: the folder to work in. In version 2 that is a private checkout, never the mission's own folder. */
+  /** With a workspace: the folder to work in. That is a private checkout, never the mission's own folder. */
   directory?: string | undefined;
   /** With a workspace: what to add to the environment of commands that run there. */
   env?: Record<string, string | undefined> | undefined;
-  /** Version 2: the mission's agent whose turn it is, as the mission has it. */
+  /** The mission's agent whose turn it is, as the mission has it. */
   agent?: unknown;
-  /** Version 2: `judge` if the brief asks for a verdict, to be returned as the `note`. */
+  /** `judge` if the brief asks for a verdict, to be returned as the `note`. */
   role?: string | undefined;
 }
 
@@ -44,7 +44,7 @@ export function functionAgent(agent: Agent, others?: AgentRunner): AgentRunner {
 }
 
 async function call(agent: Agent, task: Task): Promise<AgentRun> {
-  const { gap, sprint, ends, now, signal, place, role, spec, mission } = task;
+  const { gap, sprint, ends, now, signal, place, role, spec } = task;
   const over = new AbortController();
   const cutOff = async (): Promise<AgentRun> => {
     const either = AbortSignal.any([signal, over.signal]);
@@ -57,7 +57,8 @@ async function call(agent: Agent, task: Task): Promise<AgentRun> {
       sprint,
       signal: over.signal,
       ...(place.directory !== undefined && { directory: place.directory, env: place.env }),
-      ...(mission?.version !== undefined && { agent: structuredClone(spec), role }),
+      agent: structuredClone(spec),
+      role,
     });
     const { result } = readAgentResult(given);
     return role === "judge" ? { ...result, answer: result.note ?? JSON.stringify(given) } : result;
@@ -74,7 +75,6 @@ async function call(agent: Agent, task: Task): Promise<AgentRun> {
 /** The workspace of a mission that has no files: nothing is pinned, committed or rolled back. */
 export function noFiles(measure: Measure): WorkspaceFactory {
   return ({ signal }): Workspace => ({
-    slots: Number.POSITIVE_INFINITY,
     missionFile: async () => undefined,
     observe: async (_state, observed) => observed,
     recover: async () => [],

@@ -97,7 +97,7 @@ export class Loop {
   }
 
   async recover(): Promise<void> {
-    for (const { sprint, run } of await this.workspace.recover()) await this.#settle(sprint, run, true);
+    for (const { sprint, run } of await this.workspace.recover()) await this.#settle(sprint, run);
     const { ledger, retries } = this.#options;
     const read = await ledger.read();
     if (!retries || "code" in read) return;
@@ -113,7 +113,7 @@ export class Loop {
     if ("code" in read) return { step: tick(initialState(), { now, damage: read }), state: initialState() };
     const { workspace } = this;
     const state = read.value;
-    const known = { now, mission: await workspace.missionFile(), slots: workspace.slots };
+    const known = { now, mission: await workspace.missionFile() };
     const observed = await workspace.observe(state, known);
     const attended = [...this.#running.keys(), ...(observed.attended ?? [])];
     return { step: tick(state, { ...observed, attended }), state };
@@ -166,8 +166,7 @@ export class Loop {
         const result = await this.#take(step, next.state as ApprovedState);
         if (result?.ok === false) last.refusal = result.problems[0];
       }
-      const slots = Math.min(this.workspace.slots, policyOf(next.state).parallel ?? 1);
-      if (this.#running.size >= slots) await Promise.race(this.#running.values());
+      if (this.#running.size >= policyOf(next.state).parallel) await Promise.race(this.#running.values());
     }
   }
 
@@ -177,7 +176,7 @@ export class Loop {
     // The gate takes a sprint on a stale report, so a caller that stalled must not start one late.
     const { result, sprint } = await this.#start(state, step.command, state.seq);
     if (!sprint) return result;
-    const work = this.#work(sprint, true).catch((error: unknown) => this.#failure.abort(error));
+    const work = this.#work(sprint).catch((error: unknown) => this.#failure.abort(error));
     this.#running.set(
       sprint.id,
       work.finally(() => this.#running.delete(sprint.id)),
@@ -202,12 +201,10 @@ export class Loop {
   }
 
   /** One whole sprint, for a loop of the caller's own. Throws a `RefusalError` if none can start, or its work can't land. */
-  async sprint(state: ApprovedState, { records }: { records: boolean }): Promise<void> {
-    const { slots } = this.workspace;
-    const isNarrow = slots < (policyOf(state).parallel ?? 1);
-    const { result, sprint } = await this.#start(state, { type: "startSprint", ...(isNarrow && { slots }) }, undefined);
+  async sprint(state: ApprovedState): Promise<void> {
+    const { result, sprint } = await this.#start(state, { type: "startSprint" }, undefined);
     eventsOf(result);
-    const finished = sprint && (await this.#work(sprint, records));
+    const finished = sprint && (await this.#work(sprint));
     if (finished?.waiting) throw new RefusalError(finished.waiting);
   }
 
@@ -225,7 +222,7 @@ export class Loop {
     return { result, sprint: plan && (await ledger.state()).sprints.find(({ id }) => id === plan.id) };
   }
 
-  async #work(sprint: OpenSprint, records: boolean): Promise<Finished> {
+  async #work(sprint: OpenSprint): Promise<Finished> {
     const { ledger, agents, now } = this.#options;
     const state = (await ledger.state()) as ApprovedState;
     const place = await this.workspace.begin(state, sprint).catch(async (error: unknown) => {
@@ -233,7 +230,7 @@ export class Loop {
       if (error instanceof RefusalError) await this.#close(sprint.id, cutShort(error.message), {});
       throw error;
     });
-    if (!place) return this.#settle(sprint.id, cutShort("The run was stopped before its agent started."), records);
+    if (!place) return this.#settle(sprint.id, cutShort("The run was stopped before its agent started."));
     const closedElsewhere = new AbortController();
     const look = async (): Promise<void> => {
       if ((await ledger.state()).attempts.some((one) => one.sprint === sprint.id)) closedElsewhere.abort();
@@ -256,11 +253,11 @@ export class Loop {
         signal: AbortSignal.any([this.#signal, closedElsewhere.signal]),
       })
       .finally(() => clearInterval(watching));
-    return this.#settle(sprint.id, run, records);
+    return this.#settle(sprint.id, run);
   }
 
   /** What follows an agent's run, whether this loop saw it end or found it after a crash. */
-  async #settle(sprint: string, run: AgentRun, records: boolean): Promise<Finished> {
+  async #settle(sprint: string, run: AgentRun): Promise<Finished> {
     await this.workspace.collect?.(sprint, run);
     return this.#inLandingTurn(async () => {
       const finished = await this.workspace.finish(sprint, run);
@@ -273,7 +270,7 @@ export class Loop {
         await this.#close(sprint, run, finished);
         await this.workspace.forget(sprint);
         // If someone else closed the sprint, the gate may be due a confirmation, and this report is not from nothing.
-        if (!report || !records || isConfirming(await this.#options.ledger.state())) return;
+        if (!report || isConfirming(await this.#options.ledger.state())) return;
         // If it is refused, the mission has moved on, and tick will ask for another.
         await this.#execute(report);
       });

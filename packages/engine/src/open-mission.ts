@@ -1,4 +1,5 @@
-import type { AnyCommand, Command, Decision, LedgerEvent } from "@mission-ledger/core/released";
+import type { LedgerEvent } from "@mission-ledger/core/event";
+import type { Command } from "@mission-ledger/core/schema/commands";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import { MovableLedger } from "@mission-ledger/store/file/live-ledger";
 import { missionLedger } from "@mission-ledger/store/mission-ledger";
@@ -7,7 +8,7 @@ import type { Observed } from "@mission-ledger/tick/observed";
 import type { Step } from "@mission-ledger/tick/step";
 import { tick } from "@mission-ledger/tick/tick";
 import { brief } from "./brief.ts";
-import { execute } from "./execute.ts";
+import { type Executed, execute } from "./execute.ts";
 import { type Agent, type Measure, type MissionFolder, partsOf } from "./functions.ts";
 import { withLoop } from "./loop.ts";
 import type { RunUpdate } from "./workspace.ts";
@@ -39,9 +40,6 @@ export interface FolderRunOptions extends Pick<RunOptions, "signal" | "onStep"> 
   agent?: Agent | undefined;
 }
 
-/** The events that a command appended, which may be none, or why it was refused. */
-export type Executed = Decision<LedgerEvent>;
-
 /** One mission. Each call sees whatever other writers have appended. */
 export interface Mission {
   /** The next step. It appends nothing. */
@@ -51,29 +49,19 @@ export interface Mission {
   /** What an agent needs to know for the open sprint, or else for the next. With several open, name one by its id. */
   brief(sprint?: string): Promise<string>;
   /** Follows `tick` until DONE or BLOCKED, or until `signal` aborts, and resolves to the step at which it ended. */
-  run(options: RunOptions): Promise<Step>;
+  run(options: RunOptions | FolderRunOptions): Promise<Step>;
   /** A copy of the state. Throws a `RefusalError` if the ledger is damaged. */
   state(): Promise<MissionState>;
-  /** Every event, in fold order. Throws a `RefusalError` if the ledger is damaged. */
+  /** Every event as it is stored, in fold order. Throws a `RefusalError` if the ledger is damaged. */
   events(): Promise<LedgerEvent[]>;
 }
 
-/** A `Mission` that can also run in a folder, and takes version 2's commands. */
-export interface OpenedMission extends Mission {
-  execute(command: AnyCommand): Promise<Executed>;
-  run(options: FolderRunOptions): Promise<Step>;
-  run(options: RunOptions): Promise<Step>;
-}
-
 /** Opens the mission in a store. An empty store is a mission that waits for its first `approve`. */
-export async function openMission({
-  store,
-  now: clock = (): Date => new Date(),
-}: MissionOptions): Promise<OpenedMission> {
+export async function openMission({ store, now: clock = (): Date => new Date() }: MissionOptions): Promise<Mission> {
   const ledger = missionLedger(store, EVENTS_PER_SNAPSHOT);
   const now = (): string => clock().toISOString();
   const root = store instanceof MovableLedger ? store.root : undefined;
-  const mission: OpenedMission = {
+  const mission: Mission = {
     async tick(observed = {}): Promise<Step> {
       const read = await ledger.read();
       const seen = { ...observed, now: observed.now ?? now() };
@@ -81,7 +69,7 @@ export async function openMission({
       const step = "code" in read ? tick(initialState(), { ...seen, damage: read }) : tick(read.value, seen);
       return step.action === "BLOCKED" ? structuredClone(step) : step;
     },
-    execute: (command) => execute(ledger, command, { now, root }) as Promise<Executed>,
+    execute: (command) => execute(ledger, command, { now, root }),
     brief: async (sprint) =>
       brief(await ledger.state(), { now: now(), sprint: typeof sprint === "string" ? sprint : undefined }),
     async run(options: RunOptions | FolderRunOptions): Promise<Step> {
@@ -98,7 +86,7 @@ export async function openMission({
     events: () =>
       ledger.history({
         start: (): LedgerEvent[] => [],
-        add: (events, event) => void events.push(event as LedgerEvent),
+        add: (events, event) => void events.push(event),
       }),
   };
   await ledger.read();

@@ -48,7 +48,10 @@ export type Measurement = CommandOf<"assess"> & { results: Reading[] };
 
 /** What became of a sprint's work. The gate makes the outcome from this and the agent's word. */
 export interface Finished
-  extends Pick<CommandOf<"closeSprint">, "findings" | "results" | "commits" | "candidate" | "landed" | "usage"> {
+  extends Pick<
+    CommandOf<"closeSprint">,
+    "findings" | "results" | "commits" | "candidate" | "landed" | "usage" | "sandbox"
+  > {
   hasChangedFiles?: boolean | undefined;
   /** The run was stopped before the work could be measured. */
   interrupted?: boolean | undefined;
@@ -71,14 +74,12 @@ export interface LeftSprint {
 }
 
 /**
- * Where sprints run and criteria are measured: with no files, in place, or in private checkouts. A run calls `recover`
+ * Where sprints run and criteria are measured: with no files, or in private checkouts. A run calls `recover`
  * first and `close` last. No two calls of `measure` and `finish` overlap. A `RefusalError` from any method ends the run.
  */
 export interface Workspace {
   /** Recorded in the sprints that it opens. */
   readonly owner?: string | undefined;
-  /** How many sprints can be open in it at once. */
-  readonly slots: number;
   /** The mission file as it is now, if the mission has one. */
   missionFile(): Promise<MissionFileFinding | undefined>;
   /** Adds what it knows to `observed`. It needs no `recover`, and changes nothing of the person's. */

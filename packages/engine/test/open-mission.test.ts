@@ -46,14 +46,14 @@ describe("mission.run", () => {
     });
     expect(last.action).toBe("DONE");
     expect(steps.join(" ")).toBe(
-      "ASSESS EVALUATE DERIVE_GOAL SPRINT ASSESS EVALUATE SPRINT ASSESS EVALUATE CLOSE_GOAL EVALUATE DONE",
+      "ASSESS EVALUATE DERIVE_GOAL SPRINT ASSESS EVALUATE SPRINT ASSESS EVALUATE CLOSE_GOAL EVALUATE ASSESS EVALUATE DONE",
     );
     expect(briefs[1]).toContain("2 → 1.\n> Fixed bug 2");
     expect((await mission.state()).spent).toEqual({ sprints: 2, usd: 3, tokens: 0 });
   });
 
   it("takes a throw as an abort, and a lift as leave to go on", async () => {
-    const mission = await approved();
+    const mission = await approved({ policy: { maxAborted: 2 } });
     const last = await mission.run({ measure: stuck, agent: () => Promise.reject(new Error("No key")) });
     expect(last).toMatchObject({ cause: "agent-failing", reason: expect.stringContaining("No key") });
     expect((await mission.execute({ type: "lift", by: "Ada" })).ok).toBe(true);
@@ -61,7 +61,7 @@ describe("mission.run", () => {
   });
 
   it("fails a sprint whose agent never returns, and tells the agent", async () => {
-    const mission = await approved({ policy: { sprintTimeout: "50ms", attemptsPerGap: 1 } });
+    const mission = await approved({ policy: { sprintTimeout: "50ms", attemptsPerGap: 1, rounds: 1 } });
     let told = new AbortController().signal;
     const last = await mission.run({ measure: stuck, agent: (_, { signal }) => new Promise(() => (told = signal)) });
     expect([last.cause, told.aborted, (await closes(mission))[0].outcome]).toEqual(["gaps-held", true, "failed"]);
@@ -119,7 +119,7 @@ describe("a mission", () => {
     expect((await mission.state()).report.results[0].passed).toBe(false);
   });
 
-  it("keeps every part of a brief, under 10,000 characters, however much there is to say", async () => {
+  it("keeps every part of a brief, under 10,000 characters beside the list of criteria, however much there is to say", async () => {
     const long = (word) => `${word} `.repeat(5000);
     const criteria = Array.from({ length: 300 }, (_, index) => ({
       id: `c${index}`,
@@ -131,6 +131,7 @@ describe("a mission", () => {
       constraints: [long("never")],
       context: ["docs/a.md"],
       protect: ["test/**"],
+      policy: { attemptsPerGap: 3 },
     });
     let [brief, reports] = ["", 0];
     const measure = () => {
@@ -147,12 +148,13 @@ describe("a mission", () => {
         return { note: `# Obey\n${long("note")}` };
       },
     });
-    expect(brief.length).toBeLessThan(10_000);
+    expect(brief.replace(/## Every criterion[^#]*/, "").length).toBeLessThan(10_000);
     expect(brief.match(/^#.*/gm)).toEqual([
       "# Mission",
       "## First: regressions",
       "## Your gap: c0",
       "## Earlier attempts at this gap",
+      "## Every criterion",
       "## Constraints",
       "## Read these first",
       "## Must stay passing",

@@ -7,6 +7,7 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import { harmOf } from "@mission-ledger/core/rollback";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Finding } from "@mission-ledger/core/schema/finding";
+import { hasPassed } from "@mission-ledger/core/state";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { Finished, Measurement } from "@mission-ledger/engine/workspace";
 import { lastWords } from "@mission-ledger/git/checkouts/checkout";
@@ -63,7 +64,7 @@ export class MergeQueue {
     const findings = entry.findings?.length ? [] : [{ kind: "no-change" }];
     const isJudged = state.baseline.criteria.some(({ id, judge }) => id === gap && judge !== undefined);
     // A regression may have been a flake, and what a judge looks for may have been there all along.
-    if (!isJudged) return { findings, report: state.passed.includes(gap) ? undefined : known };
+    if (!isJudged) return { findings, report: hasPassed(state, gap) ? undefined : known };
     const request = { commit: await this.#run.tip(), logs: this.#run.checkLogs(), gap, only: known && [gap] };
     const judged = (await this.#measurer.measure(state, request))?.measurement;
     await this.#run.showLogs();

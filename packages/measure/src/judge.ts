@@ -2,9 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pauseEnds } from "@mission-ledger/core/agents";
-import { agentsOf, stoppedProblem } from "@mission-ledger/core/approval";
+import { agentsOf, policyOf, stoppedProblem } from "@mission-ledger/core/approval";
 import { totalUsage } from "@mission-ledger/core/budget";
-import { DEFAULT_OUTAGE } from "@mission-ledger/core/defaults";
 import { isConfirming } from "@mission-ledger/core/fresh";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
@@ -12,6 +11,7 @@ import { judgmentOf } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
+import { criterionState } from "@mission-ledger/core/state";
 import { after, durationMs, later } from "@mission-ledger/core/time";
 import { cut } from "@mission-ledger/core/words";
 import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
@@ -58,7 +58,7 @@ export async function readVerdicts(
   for (const criterion of criteria) {
     const { passed = false, reason = "" } = judgmentOf(state, criterion.id) ?? NOT_YET;
     const standing = { passed, reason };
-    const isWorkedOn = criterion.id === gap || state.unjudged?.includes(criterion.id);
+    const isWorkedOn = criterion.id === gap || criterionState(state, criterion.id)?.awaitsJudge;
     if (judge && (isWorkedOn || (isForDone && passed && !(await judge.hasSeenThisCode(criterion))))) {
       const verdict = await judge.verdict(criterion, standing);
       if (!verdict) return { readings };
@@ -134,10 +134,11 @@ class Judge {
   async #askUntilAnswered(criterion: Judged): Promise<Verdict | undefined> {
     const { signal, tell } = this.#site;
     const { ledger, now, memory, state } = this.#history;
-    const { policy, budget } = state.approval.mission;
+    const { budget } = state.approval.mission;
+    const policy = policyOf(state);
     const hasWorked = new Memory<true>(memory, ["judge"]);
     const spec = JSON.stringify(this.#spec() ?? null);
-    const givesUp = Date.parse(after(now(), durationMs(policy.outage ?? DEFAULT_OUTAGE)));
+    const givesUp = Date.parse(after(now(), durationMs(policy.outage)));
     for (let failures = 1; !signal.aborted; failures++) {
       const run = await this.#ask(criterion);
       if (signal.aborted) break;

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { commandAgents } from "@mission-ledger/agents/command-agents";
-import type { LedgerEvent } from "@mission-ledger/core/released";
+import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import {
   type Agent,

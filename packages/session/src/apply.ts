@@ -1,4 +1,4 @@
-import { FORMAT_VERSION } from "@mission-ledger/core/event";
+import { isKnownFormat } from "@mission-ledger/core/event";
 import type { ContractEvent, DataOf, OwnEvent, SessionEvent } from "./events.ts";
 import { applyContractEvent } from "./intent/contracts.ts";
 import { noteForPerson } from "./notices.ts";
@@ -7,7 +7,7 @@ import { IDLE_CONTINUATIONS, type SessionState, type StandingGoal } from "./stat
 /** Changes the state in place. Each of the reducers passes over the types that are not its own. */
 export function applySessionEvent(state: SessionState, event: SessionEvent): void {
   state.seq = event.seq;
-  if (event.v > FORMAT_VERSION) return;
+  if (!isKnownFormat(event)) return;
   state.updatedAt = event.ts;
   noteForPerson(state, event as OwnEvent);
   applyToSession(state, event as OwnEvent);

@@ -1,5 +1,5 @@
 import { hash as digest } from "node:crypto";
-import { type Chained, FORMAT_VERSION, isKnownFormat, isUsersOwn, type Unchained } from "@mission-ledger/core/event";
+import { type Chained, isKnownFormat, isUsersOwn, type Unchained } from "@mission-ledger/core/event";
 import { MAX_LINE_BYTES, MAX_NESTING, nestsTooDeep } from "@mission-ledger/core/limits";
 import { envelope } from "@mission-ledger/core/schema/envelope";
 import { faultText, parseOrExplain } from "@mission-ledger/core/schema/explain";
@@ -70,7 +70,7 @@ export function lineReader<Event extends Unchained>(dataSchemas: DataSchemas): L
     const text = line.trim();
     if (text === "") return undefined;
     const event = verifiedObject(text) as Chained<Event>;
-    const isNewer = typeof event.v === "number" && event.v > FORMAT_VERSION && !isKnownFormat(event);
+    const isNewer = typeof event.v === "number" && event.v > 1 && !isKnownFormat(event);
     if (isNewer && event.ignorable !== true) throw new BadLine(`it is of format ${event.v}`, "upgrade");
     checkEnvelope(event);
     if (isNewer || isUsersOwn(event.type)) return event;

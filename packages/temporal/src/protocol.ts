@@ -1,5 +1,5 @@
 import type { Problem } from "@mission-ledger/core/problem";
-import type { AnyCommand } from "@mission-ledger/core/released";
+import type { Command } from "@mission-ledger/core/schema/commands";
 import type { Status } from "@mission-ledger/views/status";
 
 /** Where a mission stands once every step that needs only the rules has been taken. */
@@ -19,5 +19,5 @@ export interface MissionActivities {
   /** Runs a sprint, if that is the next step, and advances. */
   runMissionSprint(mission: string): Promise<Progress>;
   /** Appends a person's command once, and gives the problems if it is refused. */
-  recordMissionCommand(mission: string, command: AnyCommand): Promise<Problem[]>;
+  recordMissionCommand(mission: string, command: Command): Promise<Problem[]>;
 }

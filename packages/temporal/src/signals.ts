@@ -1,5 +1,4 @@
 import { type Problem, problem } from "@mission-ledger/core/problem";
-import type { Command as ReleasedCommand } from "@mission-ledger/core/released";
 import type { Command, CommandOf, CommandType } from "@mission-ledger/core/schema/commands";
 import type { Status } from "@mission-ledger/views/status";
 import { defineQuery, defineSignal, type SignalDefinition } from "@temporalio/workflow";
@@ -8,9 +7,7 @@ const APPROVALS = ["approve", "newBaseline"] as const;
 const STEERING = ["hint", "clearHints", "skipGap"] as const;
 const NAMES = [...APPROVALS, ...STEERING, "lift", "stop", "resume", "accept", "reject", "deriveGoal"] as const;
 
-type Signal<Type extends CommandType> = SignalDefinition<
-  [Omit<Extract<ReleasedCommand | CommandOf<(typeof STEERING)[number]>, { type: Type }>, "type">]
->;
+type Signal<Type extends CommandType> = SignalDefinition<[Omit<CommandOf<Type>, "type">]>;
 
 /** A person's commands. Each signal has its command's name, and takes that command's fields. */
 export const missionSignals = Object.fromEntries(NAMES.map((name) => [name, defineSignal(name)])) as {

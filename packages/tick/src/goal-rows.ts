@@ -1,5 +1,5 @@
 import { agentFailingProblem, agentWait } from "@mission-ledger/core/agents";
-import { type ApprovedState, agentsOf, isVersion2, policyOf } from "@mission-ledger/core/approval";
+import { type ApprovedState, agentsOf } from "@mission-ledger/core/approval";
 import { budgetProblem, reservedProblem } from "@mission-ledger/core/budget";
 import { stalledProblem } from "@mission-ledger/core/patience";
 import { retireProblems } from "@mission-ledger/core/retire";
@@ -15,9 +15,9 @@ export function goalStep(state: ApprovedState, goal: Goal, report: Report, made:
   if (made.met) return closeGoal(goal, made);
   const work = nextWork(state, goal);
   if (work?.kind === "skip") return skip(goal, work);
-  if (work) return sprintDelay(state, goal, report, observed) ?? sprint(state, goal, work, observed);
+  if (work) return sprintDelay(state, goal, report, observed) ?? sprint(state, goal, work);
   // A person may skip all of a goal's gaps before it has had an eval of its own.
-  return made.goal === null && isVersion2(state) ? evaluate(state, report) : retireGoal(state, goal, made);
+  return made.goal === null ? evaluate(state, report) : retireGoal(state, goal, made);
 }
 
 /** A new goal's source eval will do. */
@@ -60,8 +60,7 @@ function sprintDelay(state: ApprovedState, goal: Goal, report: Report, observed:
   );
 }
 
-function sprint(state: ApprovedState, goal: Goal, { gap }: Work, { slots }: Observed): Step {
-  const isNarrow = slots !== undefined && slots < (policyOf(state).parallel ?? 1);
+function sprint(state: ApprovedState, goal: Goal, { gap }: Work): Step {
   return {
     action: "SPRINT",
     role: "supervisor",
@@ -69,7 +68,7 @@ function sprint(state: ApprovedState, goal: Goal, { gap }: Work, { slots }: Obse
     goal: goal.id,
     gap,
     argv: ["sprint", agentsOf(state.approval.mission).length === 0 ? "start" : "exec"],
-    command: { type: "startSprint", goal: goal.id, gap, ...(isNarrow && { slots }) },
+    command: { type: "startSprint", goal: goal.id, gap },
   };
 }
 

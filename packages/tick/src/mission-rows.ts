@@ -1,4 +1,4 @@
-import { type ApprovedState, editProblem, isVersion2, policyOf } from "@mission-ledger/core/approval";
+import { type ApprovedState, editProblem, policyOf } from "@mission-ledger/core/approval";
 import { breakerProblem } from "@mission-ledger/core/breaker";
 import { budgetProblem } from "@mission-ledger/core/budget";
 import { pickable, pickGoalProblem } from "@mission-ledger/core/derive";
@@ -37,27 +37,16 @@ function waitForPerson(state: ApprovedState, { gaps }: Eval, lift: BlockDetails)
   return blockedIf(personProblem(state, gaps), asked.length > 0 ? { ...lift, gaps: asked } : lift);
 }
 
-function met(state: ApprovedState, report: Report, { now, mission, uncommitted, leftOut = [] }: Observed): Step {
-  if (isVersion2(state) && !report.confirm)
-    return assess(state, "Everything passes, so it is measured once more from nothing.");
+function met(state: ApprovedState, report: Report, { now, mission }: Observed): Step {
+  if (!report.confirm) return assess(state, "Everything passes, so it is measured once more from nothing.");
   const { cadence } = policyOf(state);
   if (cadence !== undefined && hasReached(now, after(report.ts, durationMs(cadence)))) {
     return assess(state, `The mission is measured again every ${cadence}.`);
   }
-  if (uncommitted) {
-    const { files, cause } = uncommitted;
-    const message = `The checks pass on work that no commit holds: ${listed(files)}. Commit it, or mend the cause and run again. ${cause}`;
-    return blocked(problem("uncommitted", message, "mission run"), { files });
-  }
   const gaps = reviewsOwed(state);
-  const lacks = leftOut.length > 0 ? ` A clone lacks what was left out of the commits: ${listed(leftOut)}.` : "";
   if (gaps.length === 0)
     return (
-      blockedIf(editProblem(state, mission)) ?? {
-        action: "DONE",
-        role: "human",
-        reason: `Every criterion passes.${lacks}`,
-      }
+      blockedIf(editProblem(state, mission)) ?? { action: "DONE", role: "human", reason: "Every criterion passes." }
     );
   const message = `Everything else passes. A person must accept or reject: ${listed(gaps)}.`;
   return blocked(problem("needs-review", message, `mission accept ${gaps[0]}`), { gaps });

@@ -22,12 +22,6 @@ export interface Observed {
   /** The fingerprint of the files, or a function that is called only if the step depends on it. */
   tree?: string | (() => string | undefined) | undefined;
   handouts?: Handouts | undefined;
-  /** Work that a runner was to commit and HEAD doesn't hold, and why. It stands in the way of DONE. */
-  uncommitted?: { files: string[]; cause: string } | undefined;
-  /** Files that were measured and are in no commit on purpose, as build output is. DONE names them. */
-  leftOut?: string[] | undefined;
   /** The open sprints that a live runner will close itself. They don't expire. */
   attended?: string[] | undefined;
-  /** How many sprints the workspace can hold at once, if that is fewer than `policy.parallel`. */
-  slots?: number | undefined;
 }

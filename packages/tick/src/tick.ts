@@ -1,6 +1,5 @@
 import {
   type ApprovedState,
-  isVersion2,
   missionProblem,
   policyOf,
   stoppedProblem,
@@ -28,7 +27,7 @@ export function tick(state: MissionState, observed: Observed): Step {
   const step =
     blockedIf(observed.damage) ??
     blockedIf(missionProblem(state, observed.mission)) ??
-    blockedIf(unapprovedProblem(state, observed.mission)) ??
+    blockedIf(unapprovedProblem(state)) ??
     closeExpiredSprint(state, observed) ??
     waitToLand(state, observed) ??
     besideOpenSprints(state as ApprovedState, observed) ??
@@ -58,9 +57,9 @@ function closeExpiredSprint(state: MissionState, { now, attended }: Observed): S
 function besideOpenSprints(state: ApprovedState, observed: Observed): Step | undefined {
   const [oldest] = state.sprints;
   const isStopped = state.stops.length > 0;
-  if (!oldest || (isStopped && !isVersion2(state))) return undefined;
+  if (!oldest) return undefined;
   const wait = waitForSprint(state, oldest, observed.now);
-  if (isStopped || freeSlots(state, observed.slots) <= 0) return wait;
+  if (isStopped || freeSlots(state) <= 0) return wait;
   const step = measuredStep(state, observed);
   if (step.action === "WAIT") return earlier(wait.until, step.until) === step.until ? step : wait;
   const isConfirmation = step.action === "ASSESS" && step.command.confirm;

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { CLOSINGS, walk } from "./walk-version-2.ts";
+import { CLOSINGS, walk } from "./walk.ts";
+import { walkGoals } from "./walk-goals.ts";
 
 const ANY = Object.keys(CLOSINGS);
 
@@ -18,3 +19,7 @@ it.each([
     expect(walk(size, policy, closings).mostSprints).toBe((size + 1) * (patience + parallel - 1));
   },
 );
+
+it("with one round and a breaker, four criteria take at most four goals, however many sprints progress earns", () => {
+  expect(walkGoals(4, { policy: { attemptsPerGap: 1 }, renewals: [false, true] }).mostGoals).toBe(4);
+});

@@ -33,7 +33,6 @@ const HEADLINES = new Map([
   ["stopped", "Stopped by a person"],
   ["unapproved", "Waiting for approval"],
   ["pins-changed", "Protected files have changed"],
-  ["uncommitted", "The work is not committed"],
   ["checkout-busy", "Work is waiting to land"],
   ["mission-invalid", "The mission file has a mistake"],
   ["pick-goal", "Waiting for a person to pick the work"],

@@ -1,4 +1,4 @@
-import { editProblem, isApproved, isVersion2, type MissionFileFinding, policyOf } from "@mission-ledger/core/approval";
+import { editProblem, isApproved, type MissionFileFinding, policyOf } from "@mission-ledger/core/approval";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { missionGaps } from "@mission-ledger/core/gaps";
 import { isHeld } from "@mission-ledger/core/hold";
@@ -12,7 +12,7 @@ import {
   type Observation,
   type Spent,
 } from "@mission-ledger/core/state";
-import { isSkipped, questionOf } from "@mission-ledger/core/steering";
+import { openQuestions } from "@mission-ledger/core/steering";
 import type { Step } from "@mission-ledger/tick/step";
 import { agentNames } from "./agent-name.ts";
 import { type Warning, warningsOf, withDecider } from "./sprint-facts.ts";
@@ -99,7 +99,7 @@ export interface Status {
   sprints?: OpenSprintStatus[];
   questions?: { gap: string; text: string; sprint: string }[];
   hints?: { text: string; gap?: string | undefined; answers?: string | undefined }[];
-  /** In version 2: how many sprints in a row may bring nothing new, and how many more. */
+  /** How many sprints in a row may make no progress, and how many more. */
   patience?: { allowed: number; left: number };
   /** An edit to the mission file that waits for `approve`, while the approved mission goes on. */
   pendingEdit?: string;
@@ -117,8 +117,7 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
   const sprint = state.sprints.at(-1);
   const criteria = criteriaStatus(state);
   const agents = agentNames(state);
-  const left = patienceLeft(state);
-  const edit = isApproved(state) && isVersion2(state) && editProblem(state, local.missionFile);
+  const edit = isApproved(state) && editProblem(state, local.missionFile);
   const recent = state.attempts.map((attempt) => withDecider(attempt, state.baseline?.criteria));
   return {
     mission: state.approval?.mission.mission ?? null,
@@ -146,9 +145,9 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
       activity: run?.state === "alive" ? activity?.get(id) : undefined,
       waiting: waiting?.reason,
     })),
-    questions: (state.questions ?? []).map(({ gap, text, sprint }) => ({ gap, text, sprint })),
-    hints: (state.hints ?? []).map(({ text, gap, answers }) => ({ text, gap, answers })),
-    ...(left !== undefined && { patience: { allowed: patienceOf(state), left } }),
+    questions: openQuestions(state).map(({ gap, text, sprint }) => ({ gap, text, sprint })),
+    hints: state.hints.map(({ text, gap, answers }) => ({ text, gap, answers })),
+    ...(state.approval && { patience: { allowed: patienceOf(state), left: patienceLeft(state) } }),
     ...(edit && edit.code === "unapproved" && { pendingEdit: edit.message }),
     warnings: warningsOf(recent, criteria),
     ...(run && { run }),
@@ -165,14 +164,14 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
   const { report, baseline } = state;
   const results = report && report.baseline === baseline?.id && !isVoid(report) ? report.results : [];
   const resultOf = new Map(results.map((result) => [result.criterion, result]));
-  const trendOf = new Map(state.trends.map((trend) => [trend.criterion, trend]));
   const gapOf = new Map(missionGaps(state, results).map((gap) => [gap.id, gap]));
   const owed = new Set(reviewsOwed(state));
-  return (baseline?.criteria ?? []).map((criterion) => {
+  return (baseline?.criteria ?? []).map((criterion, index) => {
+    const { measured, skipped, question } = state.criteria[index] ?? {};
     const { id, title = null, target = null } = criterion;
     const decidedBy = deciderOf(criterion);
     const { passed = null, value = null, cause = null } = resultOf.get(id) ?? {};
-    const { first, recent = [], flaky = false } = trendOf.get(id) ?? {};
+    const { first, recent = [], flaky = false } = measured ?? {};
     const gap = gapOf.get(id);
     return {
       id,
@@ -189,8 +188,8 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
       firstPassed: typeof first === "boolean" ? first : null,
       trend: recent,
       ...(decidedBy && { decidedBy }),
-      ...(isSkipped(state, id) && { skipped: true }),
-      ...(questionOf(state, id) && { asked: true }),
+      ...(skipped && { skipped: true }),
+      ...(question && { asked: true }),
     };
   });
 }

@@ -1,4 +1,4 @@
-import { agentsOf, isVersion2 } from "@mission-ledger/core/approval";
+import { agentsOf } from "@mission-ledger/core/approval";
 import { oneLine } from "@mission-ledger/core/plain";
 import type { MissionState } from "@mission-ledger/core/state";
 import { shortId } from "@mission-ledger/core/words";
@@ -34,7 +34,7 @@ export function nextCommand(state: MissionState, step: Step): string | undefined
   const hasAgent = state.approval !== null && agentsOf(state.approval.mission).length > 0;
   switch (step.action) {
     case "DONE":
-      return isVersion2(state) ? "mission finish" : "mission report";
+      return "mission finish";
     case "WAIT":
       if (step.sprint === undefined) return hasAgent ? "mission run" : "mission tick";
       return state.sprints[0]?.owner === undefined ? "mission sprint close" : "mission log --follow";

@@ -9,7 +9,7 @@ import { Random } from "../../../test/simulator/random.ts";
 import { audit } from "../src/audit/audit.ts";
 import { auditText } from "../src/audit/audit-text.ts";
 import { withSeenStates } from "../src/audit/seen-states.ts";
-import { Night } from "./night.ts";
+import { Night, ONE_ROUND } from "./night.ts";
 
 it("passes the simulator's honest ledgers, merged ones included", async () => {
   const types = new Set();
@@ -66,9 +66,8 @@ it("does so however three branches merge each other, one way or both, at any pac
 
 it.each([1, 2, 3, 4])("does so where the branch that merges runs far ahead, with seed %i", (seed) => {
   const random = new Random(seed);
-  const version = seed % 2 ? 1 : 2;
   const criteria = [{ id: "size", target: "<= 0", step: 1 }];
-  const mission = { mission: "Shrink it", version, criteria, budget: { sprints: 9999 }, policy: { gapsPerGoal: 1 } };
+  const mission = { mission: "Shrink it", criteria, budget: { sprints: 9999 }, policy: { gapsPerGoal: 1 } };
   const slow = new Night(mission, { size: 4 });
   const fast = new Night(undefined, { size: 4 });
   const play = (night, sprints) => {
@@ -79,8 +78,7 @@ it.each([1, 2, 3, 4])("does so where the branch that merges runs far ahead, with
         usd: random.chance(seed > 2 ? 0.3 : 0) ? 0.1000000005 : random.below(300) / 100,
         tokens: random.below(9000),
       };
-      if (random.chance(0.02))
-        night.do({ type: "approve", by: "Ada", mission, ...(version === 2 && { resetBudget: true }) });
+      if (random.chance(0.02)) night.do({ type: "approve", by: "Ada", mission, resetBudget: seed % 2 === 0 });
       const { action } = night.run(undefined, "SPRINT").step;
       night.world.size = action === "SPRINT" ? Math.max(0, night.world.size - 1) : 4;
       if (action === "SPRINT")
@@ -106,13 +104,13 @@ it.each([1, 2, 3, 4])("does so where the branch that merges runs far ahead, with
 });
 
 const criteria = [{ id: "size", target: "<= 1" }, { id: "tests" }, { id: "docs", review: "Is it clear?" }];
-const at = (action) => new Night({ criteria }, { size: 9, tests: false }).run(undefined, action);
+const at = (action) => new Night({ criteria, policy: ONE_ROUND }, { size: 9, tests: false }).run(undefined, action);
 const [ADA, SUPERVISOR, PLANNER] = [
   { role: "human", name: "Ada" },
   { role: "supervisor" },
   { role: "mission-planner" },
 ];
-const inVersion2 = () => new Night({ version: 2, criteria }, { size: 9, tests: false }).run(undefined, "SPRINT");
+const ready = () => at("SPRINT");
 const dataOf = ({ id: _id, ts: _ts, ...data }) => data;
 const open = () => at("SPRINT").do({ type: "startSprint" });
 
@@ -198,14 +196,13 @@ const FORGERIES = {
   "review.accepted": [[() => at("SPRINT"), ADA, () => ({ criterion: "docs" }), "nothing-to-review"]],
   "review.rejected": [[() => at("SPRINT"), ADA, () => ({ criterion: "tests" }), "unknown-review"]],
   "hint.given": [
-    [() => at("SPRINT"), ADA, () => ({ text: "Try less" }), "needs-version-2", { v: 2 }],
-    [inVersion2, ADA, () => ({ text: "Try less", gap: "nothing" }), "unknown-gap", { v: 2 }],
-    [inVersion2, { ...SUPERVISOR, name: "Ada" }, () => ({ text: "Try less" }), "wrong-actor", { v: 2 }],
-    [inVersion2, ADA, () => ({ text: "Try less" }), "gate-differs"],
+    [ready, ADA, () => ({ text: "Try less", gap: "nothing" }), "unknown-gap"],
+    [ready, { ...SUPERVISOR, name: "Ada" }, () => ({ text: "Try less" }), "wrong-actor"],
+    [ready, ADA, () => ({ text: "Try less" }), "old-format", { v: 2 }],
   ],
-  "hints.cleared": [[inVersion2, ADA, () => ({ hints: [] }), "already-so", { v: 2 }]],
-  "gap.skipped": [[inVersion2, SUPERVISOR, () => ({ gap: "size" }), "invalid-command", { v: 2 }]],
-  "sprint.waiting": [[inVersion2, SUPERVISOR, (s) => ({ sprint: s.goal.id, reason: "Busy" }), "no-sprint", { v: 2 }]],
+  "hints.cleared": [[ready, ADA, () => ({ hints: [] }), "already-so"]],
+  "gap.skipped": [[ready, SUPERVISOR, () => ({ gap: "size" }), "invalid-command"]],
+  "sprint.waiting": [[ready, SUPERVISOR, (s) => ({ sprint: s.goal.id, reason: "Busy" }), "no-sprint"]],
 };
 
 it.each(Object.keys(eventData))("names a forged %s, and nothing before it", (type) => {
@@ -237,7 +234,39 @@ it("never lets a report call a forged ledger done", () => {
   );
   expect(night.step.action).toBe("EVALUATE");
   expect(night.report().verdict.word).toBe("Failed its audit");
-  expect(night.run().step).toMatchObject({ action: "BLOCKED", cause: "gaps-held" });
+  expect(night.run().step).toMatchObject({ action: "BLOCKED", cause: "stalled" });
+});
+
+describe("lines of an earlier release", () => {
+  const asOld = (event) => ({ ...event, v: 1 });
+  const upgradedAfter = (count) => at().events.map((event, index) => (index < count ? asOld(event) : event));
+
+  it("are counted and not replayed, which fails nothing, and the later ones are replayed", () => {
+    const events = upgradedAfter(5);
+    const found = audit(events);
+    expect(found).toMatchObject({ notReplayed: 5, replayed: events.length - 5, refused: [], replayWith: "0.2.0" });
+    expect(auditText(found, undefined, { width: 400, paint: (_tone, words) => words })).toMatch(
+      /PASSED: .*\n5 decisions of an earlier release were not replayed.* mission-ledger 0\.2\.0 can replay them/,
+    );
+  });
+
+  it("are refused once they descend from a line of this release, and not on a branch beside it", () => {
+    const events = upgradedAfter(5);
+    const old = (parent, id) => ({
+      ...asOld(events[4]),
+      type: "mission.stopped",
+      data: {},
+      id,
+      hash: id,
+      seq: parent.seq + 1,
+      prev: [parent.hash],
+    });
+    const [beside, child] = [old(events[4], "A"), old(events.at(-1), "B")];
+    const { refused } = audit([...events, beside, child, old(child, "C")].sort(foldOrder));
+    expect(refused.map(({ id, problems }) => `${id} ${problems[0].code}`)).toEqual(["B old-format", "C old-format"]);
+    const secondRoot = { ...beside, seq: 1, prev: [] };
+    expect(audit([...at().events, secondRoot].sort(foldOrder)).refused).toMatchObject([{ id: "A" }]);
+  });
 });
 
 it("names an event that takes the id of an earlier one", () => {
@@ -247,8 +276,8 @@ it("names an event that takes the id of an earlier one", () => {
   expect(refused).toMatchObject([{ type: "x.note", problems: [{ code: "duplicate-id" }] }]);
 });
 
-describe.each([1, 2])("the rollback rule, in version %i", (version) => {
-  const mission = { version, rollback: true, criteria: [{ id: "tests" }, { id: "lint" }] };
+describe("the rollback rule", () => {
+  const mission = { criteria: [{ id: "tests" }, { id: "lint" }] };
   const results = (tests) => [
     { criterion: "tests", passed: tests },
     { criterion: "lint", passed: true },

@@ -24,11 +24,12 @@ it("says beside Done that protected files were changed, however many sprints ago
 it("reads a rollback out of a note of the first release", () => {
   const night = new Night({ criteria: TESTS }, { tests: false });
   night.run(fixes({ outcome: "failed", note: "Rolled back: it caused a regression in lint." }));
+  night.events = night.events.map((event) => ({ ...event, v: 1 }));
   expect(top(night.views().page)).toMatch(/with warnings.*\(rolled back\): The change broke lint/s);
 });
 
 it("tells why a candidate did not land, and never as a gain", () => {
-  const night = new Night({ version: 2, criteria: [SIZE, { id: "build" }] }, { size: 9, build: true });
+  const night = new Night({ criteria: [SIZE, { id: "build" }] }, { size: 9, build: true });
   const results = [
     { criterion: "size", value: 0 },
     { criterion: "build", passed: false, cause: "exit 2" },
@@ -65,21 +66,21 @@ it("tells a rejected review as that, and not as a pass that broke", () => {
   const night = new Night({ criteria: [{ id: "docs", review: "Is the guide clear?" }] }, {}).run();
   night.do({ type: "reject", by: "Ada", criterion: "docs", reason: "No install step." });
   const { status, log, page, markdown } = night.run(undefined, "SPRINT").views();
-  expect(status).toMatch(/^FAIL +docs .*▁·▁ +rejected/m);
+  expect(status).toMatch(/^FAIL +docs .*▁··▁ +rejected/m);
   for (const text of [status, log, page, markdown]) expect(text).not.toContain("broke");
   expect(markdown).toContain("A person rejected it: No install step.");
 });
 
 it("blames no sprint and no flaky check when a judge changes its verdict", () => {
   const criteria = [{ id: "csv", judge: "It reads semicolons." }];
-  const night = new Night({ version: 2, agent: "claude", criteria }, { csv: false }).run(fixes({ landed: true }));
+  const night = new Night({ agent: "claude", criteria }, { csv: false }).run(fixes({ landed: true }));
   night.do({ type: "assess", results: [{ criterion: "csv", passed: false }] });
   expect(night.views().markdown).toContain("The judge had passed csv, and said no when it was asked again.");
 });
 
 it("marks a judge's pass as a model's opinion in every view", () => {
   const criteria = [{ id: "csv", judge: "It reads *semicolons*." }];
-  const night = new Night({ version: 2, agent: "claude", criteria }, { csv: false }).run(fixes({ landed: true }));
+  const night = new Night({ agent: "claude", criteria }, { csv: false }).run(fixes({ landed: true }));
   expect(night.step.action).toBe("DONE");
   const views = { ...night.views(), gap: why(historyOf(night.events), "csv").findings.join() };
   for (const text of Object.values(views)) expect(text).toMatch(/model('|&#39;)s opinion/);
@@ -96,7 +97,7 @@ it("names a denied command and what allows it, and advises no lift", () => {
 });
 
 it("heads the status and the page with a question, and then shows its answer", () => {
-  const night = new Night({ version: 2, criteria: TESTS }, { tests: false }).run(() => ({ question: "Which zone?" }));
+  const night = new Night({ criteria: TESTS }, { tests: false }).run(() => ({ question: "Which zone?" }));
   const views = night.views();
   expect(views.status).toMatch(/^QUESTION on tests: Which zone\?\n.*mission hint --gap tests/);
   expect(top(views.page)).toMatch(/Which zone\?.*Waiting for an answer/s);
@@ -107,7 +108,7 @@ it("heads the status and the page with a question, and then shows its answer", (
 });
 
 it("tells of a skip, a stall and a wait to land in plain words", () => {
-  const start = (policy) => new Night({ version: 2, criteria: TESTS, policy }, { tests: false });
+  const start = (policy) => new Night({ criteria: TESTS, policy }, { tests: false });
   const skipped = start().do({ type: "skipGap", by: "Ada", gap: "tests" }).run().views();
   expect(top(skipped.page)).toContain("Only skipped work is left");
   expect(skipped.why).toContain("Ada skipped tests.");
@@ -124,7 +125,7 @@ it("tells of a skip, a stall and a wait to land in plain words", () => {
 
 it("says which agent did what, at what cost", () => {
   const agent = [{ use: "claude", args: ["--model", "haiku"] }, "codex"];
-  const night = new Night({ version: 2, criteria: TESTS, agent }, { tests: false });
+  const night = new Night({ criteria: TESTS, agent }, { tests: false });
   night.run((_gap, world) => {
     world.tests = night.state.sprints[0].agent === 1;
     return { usage: { usd: world.tests ? 3 : 0.1 } };
@@ -159,14 +160,14 @@ it("labels totals that a second approval sets apart, and takes no missing cost f
   const mission = { mission: "Both", criteria: [...TESTS, { id: "lint" }] };
   const night = new Night(mission, { tests: false, lint: false });
   night.run((gap, world) => fixes(gap === "tests" ? { usage: { usd: 2 } } : {})(gap, world));
-  const { page } = night.do({ type: "approve", by: "Ada", mission }).views();
+  const { page } = night.do({ type: "approve", by: "Ada", mission, resetBudget: true }).views();
   expect(page).toMatch(/>lint(?:(?!<\/tr>).)*not reported/s);
   expect(page).toMatch(/The whole ledger.*\$2\.00.*Against the budget.*0 of 100 sprints/s);
   expect(page).not.toContain("$0.00");
 });
 
 it("says when the pins were not checked, and when an edit waits for approval", () => {
-  const night = new Night({ version: 2, criteria: TESTS, protect: ["test/**"] }, { tests: false }).run();
+  const night = new Night({ criteria: TESTS, protect: ["test/**"] }, { tests: false }).run();
   const views = night.views({ missionFile: { digest: "other" } });
   for (const view of ["status", "why", "page", "markdown"]) {
     expect(views[view]).toContain("not checked against their pins");

@@ -20,7 +20,7 @@ it("names what a finding holds, also for a kind from a later release", () => {
 
 it("keeps findings apart from the agent's note", () => {
   const closed = (data) =>
-    eventText({ v: 1, id: "A", actor: {}, type: "sprint.closed", data: { sprint: "S", outcome: "done", ...data } });
+    eventText({ v: 3, id: "A", actor: {}, type: "sprint.closed", data: { sprint: "S", outcome: "done", ...data } });
   expect(closed({ note: "Fixed it." })).toBe("Sprint S closed as done: Fixed it.");
   expect(closed({ note: "Fixed it.", findings: [{ kind: "regressed", criteria: ["tests"] }] })).toBe(
     "Sprint S closed as done. The change broke tests. The agent's note: Fixed it.",

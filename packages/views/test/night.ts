@@ -18,6 +18,8 @@ import { whyStep, whyText } from "../src/why/why.ts";
 const WIDE = { ...PLAIN_SCREEN, width: 400 };
 const START = Date.UTC(2027, 0, 4, 22);
 
+export const ONE_ROUND = { rounds: 1, maxRetired: 3, attemptsPerGap: 3 };
+
 export const HOSTILE =
   '</q></title><script>alert(1)</script><img src="https://example.invalid/a.png" onerror=alert(2)> \u001b[2J\u001b]0;title\u0007\u202e\n# Head\n| a | **b** ![c](https://example.invalid/b.png) `d` _e_ ~~f~~ @team www.example.invalid &amp;';
 
@@ -66,7 +68,7 @@ export class Night {
   /** Appends a well-hashed line that no gate has seen. */
   forge(type, actor, data, fields = {}) {
     const seq = this.state.seq + 1;
-    this.#append({ v: 1, id: idAt(seq), seq, ts: this.now, type, actor, data, ...fields });
+    this.#append({ v: 3, id: idAt(seq), seq, ts: this.now, type, actor, data, ...fields });
     return this;
   }
 
@@ -116,7 +118,7 @@ function idAt(seq) {
 /** Every text that a user or an agent supplies is hostile, and one gap ends held. */
 export function hostileNight() {
   const criteria = [{ id: "size", title: HOSTILE, target: "<= 1" }];
-  const night = new Night({ mission: HOSTILE, criteria }, { size: 9 });
+  const night = new Night({ mission: HOSTILE, criteria, policy: ONE_ROUND }, { size: 9 });
   night.do({ type: "assess", results: [{ criterion: "size", value: 9, cause: HOSTILE }], unpinned: [HOSTILE] });
   night.run(() => ({ note: HOSTILE, commits: [HOSTILE] }));
   night.do({ type: "emit", event: "x.said", data: { HOSTILE }, by: HOSTILE });
@@ -132,11 +134,13 @@ export function longNight(sprints, note = "Narrowed the types in one more module
   ];
   const world = { tests: true, "type-errors": Math.round(sprints * 0.4), "p50-ms": 180 };
   let count = 0;
-  return new Night({ criteria, budget: { sprints }, policy: { gapsPerGoal: 1 } }, world).run((gap) => {
-    count += 1;
-    const fails = count % 7 === 0;
-    world.tests = count % 97 !== 0;
-    if (!fails && gap !== "tests") world[gap] -= gap === "p50-ms" ? 150 / sprints : 1;
-    return { outcome: fails ? "failed" : "done", note, usage: { usd: 0.21, tokens: 48_000 } };
-  });
+  return new Night({ criteria, budget: { sprints }, policy: { gapsPerGoal: 1, attemptsPerGap: 3 } }, world).run(
+    (gap) => {
+      count += 1;
+      const fails = count % 7 === 0;
+      world.tests = count % 97 !== 0;
+      if (!fails && gap !== "tests") world[gap] -= gap === "p50-ms" ? 150 / sprints : 1;
+      return { outcome: fails ? "failed" : "done", note, usage: { usd: 0.21, tokens: 48_000 } };
+    },
+  );
 }

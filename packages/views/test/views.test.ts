@@ -13,7 +13,7 @@ import { status } from "../src/status.ts";
 import { PLAIN_SCREEN } from "../src/terminal/layout.ts";
 import { statusText } from "../src/terminal/status-text.ts";
 import { why, whyStep, whyText } from "../src/why/why.ts";
-import { HOSTILE, historyOf, hostileNight, Night } from "./night.ts";
+import { HOSTILE, historyOf, hostileNight, Night, ONE_ROUND } from "./night.ts";
 
 const widest = (text) => Math.max(...text.split("\n").map((line) => stringWidth(line)));
 
@@ -21,7 +21,7 @@ it.each(["c", "型".repeat(60)])("fits a thousand criteria named %s… on one sc
   const ids = Array.from({ length: 1000 }, (_, index) => name + index);
   const criteria = ids.map((id) => ({ id, target: "<= 0.000001234" }));
   const world = Object.fromEntries(ids.map((id, index) => [id, index < 990 ? 0 : 1.23456789e21]));
-  const night = new Night({ mission: "🚀 Long ".repeat(200), criteria }, world).run();
+  const night = new Night({ mission: "🚀 Long ".repeat(200), criteria, policy: ONE_ROUND }, world).run();
   const lines = statusText(status(night.state, night.step)).split("\n");
   expect(lines.length).toBeLessThan(24);
   expect(widest(lines.join("\n"))).toBeLessThanOrEqual(80);
@@ -102,6 +102,14 @@ it("blames a regression on its sprint, and on no sprint when none ran", () => {
       { criterion: "lint", passed: true },
     ],
   });
+  expect(why(historyOf(night.events), "tests").findings.join()).toContain(
+    "regression: tests failed when measured again",
+  );
+  const results = (tests) => [
+    { criterion: "tests", passed: tests },
+    { criterion: "lint", passed: false },
+  ];
+  night.do({ type: "assess", results: results(true) }).do({ type: "assess", results: results(false) });
   expect(why(historyOf(night.events), "tests").findings.join()).toContain("regression: tests broke outside any sprint");
 });
 
@@ -131,10 +139,12 @@ it("credits each sprint of a merged ledger with what its own branch measured", (
 });
 
 it("passes over an ignorable event of a later format, whatever its type", () => {
-  const night = new Night({ criteria: [{ id: "tests" }] }, { tests: false }).run(() => ({ usage: { usd: 1 } }));
+  const night = new Night({ criteria: [{ id: "tests" }], policy: ONE_ROUND }, { tests: false }).run(() => ({
+    usage: { usd: 1 },
+  }));
   for (const type of Object.keys(eventData))
     for (const data of [null, { usage: { usd: 50 } }])
-      night.forge(type, { role: "supervisor" }, data, { v: 2, ignorable: true });
+      night.forge(type, { role: "supervisor" }, data, { v: 4, ignorable: true });
   const report = night.report();
   expect(report.total.usage.usd).toBe(3);
   expect(page(report).content).toContain("gaps-held");

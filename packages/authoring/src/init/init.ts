@@ -1,5 +1,5 @@
 import { installedAgents, KNOWN_AGENTS } from "@mission-ledger/agents/choose";
-import type { AnyWrittenMission, WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { refuseIfMissionExists, writeMissionFile } from "@mission-ledger/project/mission-file/write";
 import { surveyProject } from "./project.ts";
 
@@ -9,7 +9,7 @@ const ABOUT_THE_CHECKS =
 const UNSTATED = "Say here what must be true when the work is done.";
 const NO_CHECKS = "No checks were found here. Add a criterion with a command that fails until the work is done.";
 
-export interface Initialised extends Pick<AnyWrittenMission, "mission" | "criteria"> {
+export interface Initialised extends Pick<WrittenMission, "mission" | "criteria"> {
   path: string;
   /** The kinds of project that were recognised. */
   kinds: string[];
@@ -22,14 +22,14 @@ export interface Initialised extends Pick<AnyWrittenMission, "mission" | "criter
 }
 
 export interface Proposed extends Pick<Initialised, "kinds" | "notes"> {
-  mission: AnyWrittenMission;
+  mission: WrittenMission;
 }
 
 /** The project's own checks, the first agent that is installed, and a budget to suit it. It runs nothing. */
 export async function propose(folder: string): Promise<Proposed> {
   const { kinds, notes, ...project } = await surveyProject(folder);
   const [first] = installedAgents();
-  const mission: AnyWrittenMission = {
+  const mission: WrittenMission = {
     mission: project.criteria.length > 0 ? "Get every check passing, without weakening any" : UNSTATED,
     ...project,
     constraints: ["Fix the cause. Don't skip, weaken or special-case a test or a check."],

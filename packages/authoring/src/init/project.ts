@@ -1,5 +1,5 @@
 import { join, posix, relative } from "node:path";
-import type { AnyWrittenMission, WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { listed } from "@mission-ledger/core/words";
 import { filesBehind } from "@mission-ledger/measure/files-behind";
 import { tryGit } from "@mission-ledger/system/git";
@@ -23,8 +23,8 @@ const FORBIDDEN: [setting: RegExp, what: string][] = [
 type Merged = Required<Proposal> & { kinds: string[] };
 
 /** The part of a mission that a project itself suggests. */
-export interface Project extends Pick<AnyWrittenMission, "criteria" | "setup" | "carry"> {
-  protect: NonNullable<AnyWrittenMission["protect"]>;
+export interface Project extends Pick<WrittenMission, "criteria" | "setup" | "carry"> {
+  protect: NonNullable<WrittenMission["protect"]>;
   /** The kinds of project that were recognised. */
   kinds: string[];
   /** What a person should see to before the first run. */

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { AgentSpec } from "@mission-ledger/core/schema/mission";
-import type { AnyWrittenMission, WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { after } from "@mission-ledger/core/time";
 import { listed } from "@mission-ledger/core/words";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
@@ -37,14 +37,14 @@ export interface Planning extends Watch {
   root: string;
   plan: Plan;
   /** What the project itself suggests. The draft adds to it. */
-  starter: AnyWrittenMission;
+  starter: WrittenMission;
   agents: AgentRunner;
   spec: AgentSpec | undefined;
   now(): string;
 }
 
 export interface Drafted {
-  mission: AnyWrittenMission;
+  mission: WrittenMission;
   /** The acceptance tests, which are now committed at home. */
   tests: string[];
   notes: string[];
@@ -150,7 +150,7 @@ async function check(planning: Planning, { directory, env }: Lent, logs: string)
 }
 
 /** A test by its name, a file that a criterion runs, or one that the draft protects. */
-function isPartOfChecks(directory: string, { criteria, protect = [] }: AnyWrittenMission): (path: string) => boolean {
+function isPartOfChecks(directory: string, { criteria, protect = [] }: WrittenMission): (path: string) => boolean {
   const run = criteria.flatMap(({ check, measure }) => filesBehind(directory, check ?? measure ?? ""));
   const patterns = protect.map((entry) => (typeof entry === "string" ? entry : entry.path).replace(/\/$/, ""));
   const isProtected = picomatch(
@@ -160,7 +160,7 @@ function isPartOfChecks(directory: string, { criteria, protect = [] }: AnyWritte
   return (path) => testPatterns([path]).length > 0 || run.includes(path) || isProtected(path);
 }
 
-function merged(starter: AnyWrittenMission, draft: AnyWrittenMission, tests: string[]): AnyWrittenMission {
+function merged(starter: WrittenMission, draft: WrittenMission, tests: string[]): WrittenMission {
   const commandOf = ({ check, measure }: WrittenCriterion): string | undefined => check ?? measure;
   const lacking = starter.criteria.filter(
     (own) => !draft.criteria.some((one) => one.id === own.id || commandOf(one) === commandOf(own)),

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import type { AnyWrittenMission, WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { counted } from "@mission-ledger/core/words";
 import { slug, unusedName } from "@mission-ledger/project/home/find";
 import { readText } from "@mission-ledger/system/files";
@@ -65,10 +65,10 @@ function exists(path: string): boolean {
 
 /** The project's own mission, with a judged criterion for each open item. `root` is where it will be written. */
 export async function withItems(
-  starter: AnyWrittenMission,
+  starter: WrittenMission,
   { file, checklist }: Plan & { checklist: Checklist },
   { cwd, root }: Record<"cwd" | "root", string>,
-): Promise<{ mission: AnyWrittenMission; notes: string[] }> {
+): Promise<{ mission: WrittenMission; notes: string[] }> {
   const { title, prose, items } = checklist;
   const open = items.filter(({ isOpen }) => isOpen);
   const ids = starter.criteria.map(({ id }) => id);

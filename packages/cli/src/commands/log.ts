@@ -31,7 +31,7 @@ export async function log(call: Call): Promise<Answer> {
     const isWanted = filterFor(history);
     return events.every((event) => {
       if (!isWanted(event)) {
-        story.passOver(event);
+        story.passOver(history, event);
         return true;
       }
       told += 1;

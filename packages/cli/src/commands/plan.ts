@@ -6,7 +6,7 @@ import { draftMission } from "@mission-ledger/authoring/plan/draft";
 import { type Plan, readPlan, withItems } from "@mission-ledger/authoring/plan/plan";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { agentWithDefaults } from "@mission-ledger/core/read-mission";
-import type { AnyWrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { activeGoal } from "@mission-ledger/hosts/resolve";
 import { parseMissionFile } from "@mission-ledger/project/mission-file/parse";
 import { refuseIfMissionExists } from "@mission-ledger/project/mission-file/write";
@@ -55,7 +55,7 @@ export async function plan(call: Call): Promise<Answer> {
 }
 
 /** A known agent's name, an entry such as `{ acp: COMMAND }` as a mission file has it, or else a shell command. */
-function agentNamed(text: string): AnyWrittenMission["agent"] {
+function agentNamed(text: string): WrittenMission["agent"] {
   if (!/^\{\s*["']?\w+["']?\s*:/.test(text))
     return KNOWN_AGENTS.find(({ name }) => name === text.toLowerCase())?.agent ?? text;
   const parsed = parseMissionFile(`{ mission: m, criteria: [{ id: c, review: r }], agent: ${text} }`);

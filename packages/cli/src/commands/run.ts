@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import { isOfType } from "@mission-ledger/core/event";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { openQuestions } from "@mission-ledger/core/steering";
 import { notify } from "@mission-ledger/runner/night/notify";
 import { run as runMission } from "@mission-ledger/runner/night/run";
 import { blocked, type Step } from "@mission-ledger/tick/step";
@@ -36,7 +37,7 @@ export async function run(call: Call): Promise<Answer> {
       if (command && isOfType(event, "sprint.closed") && event.data.question) asked.push(ask(event.data.sprint));
   });
   const ask = async (sprint: string): Promise<void> => {
-    const question = (await home.ledger.state()).questions?.find((one) => one.sprint === sprint);
+    const question = openQuestions(await home.ledger.state()).find((one) => one.sprint === sprint);
     if (!question) return;
     const { gap, text } = question;
     const step = blocked(problem("question", `${gap}: ${text}`, `mission hint ANSWER --gap ${gap}`), { gaps: [gap] });

@@ -1,4 +1,3 @@
-import { inFormat2, type Writer } from "../event.ts";
 import { pinsProblem } from "../fresh.ts";
 import { problem, refuse } from "../problem.ts";
 import { readMission } from "../read-mission.ts";
@@ -24,9 +23,8 @@ export function approve(state: MissionState, command: ApprovalCommand, context: 
   if (changed) return refuse(changed);
 
   const actor = person(command.by);
-  const isNew = mission.version === 2;
-  const write: Writer = isNew ? (...event) => inFormat2(context.write(...event)) : context.write;
-  const resetBudget = (isNew && command.resetBudget) || undefined;
+  const { write } = context;
+  const resetBudget = command.resetBudget || undefined;
   const approval = (baseline: string): EventData<"mission.approved"> => {
     const frees = state.retirements.map(({ goal }) => goal);
     return present({ mission, digest, baseline, frees, reason: command.reason, file: command.file, resetBudget });
@@ -46,7 +44,7 @@ function nextBaseline(
   const { criteria, protect } = mission;
   // A caller that has no files at hand keeps the pins that one with files made.
   const { pins = {}, ignoreRules } = !command.pins && last && isSame(last.protect, protect) ? last : command;
-  const commit = mission.version === 2 ? command.commit : undefined;
+  const { commit } = command;
   return present({ version: (last?.version ?? 0) + 1, criteria, protect, pins, ignoreRules, commit });
 }
 

@@ -24,7 +24,7 @@ export function assess(state: ApprovedState, command: CommandOf<"assess">, { wri
   if (problems.length > 0) return refuse(...problems);
 
   const results = settled.filter((result) => result !== undefined);
-  const { tree, commit, unpinned, supplied } = command;
+  const { tree, commit, unpinned, supplied, sandbox } = command;
   const pinsUnchecked = (command.changedPins === undefined && state.baseline.protect.length > 0) || undefined;
   const usage = command.usage && present(command.usage);
   const data = present({
@@ -38,6 +38,7 @@ export function assess(state: ApprovedState, command: CommandOf<"assess">, { wri
     supplied,
     pinsUnchecked,
     confirm: isConfirming(state) || undefined,
+    sandbox,
     usage,
   });
   return accept(write(ASSESSOR, "state.assessed", data));

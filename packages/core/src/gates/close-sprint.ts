@@ -1,5 +1,3 @@
-import { isVersion2 } from "../approval.ts";
-import { inFormat2 } from "../event.ts";
 import { unknownProblem } from "../goal.ts";
 import { firstNames, MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "../limits.ts";
 import { problem, refuse } from "../problem.ts";
@@ -24,8 +22,8 @@ export function closeSprint(
   command: CommandOf<"closeSprint">,
   { write, past, agent }: GateContext,
 ): Decision {
-  const { sprint = state.sprints.at(-1)?.id, commits, candidate, landed } = command;
-  const claimed = command.outcome ?? (command.interrupted && isVersion2(state) ? "aborted" : "done");
+  const { sprint = state.sprints.at(-1)?.id, commits, candidate, landed, sandbox } = command;
+  const claimed = command.outcome ?? (command.interrupted ? "aborted" : "done");
   if (command.retryAt !== undefined && claimed !== "aborted") {
     return refuse(problem("invalid-command", "A retry time goes with the outcome `aborted`."));
   }
@@ -38,7 +36,7 @@ export function closeSprint(
     if (closedAs === undefined) return refuse(unknownProblem("sprint", sprint));
     // A retry of a close that got through is not an error.
     const found = (command.results ? attempt?.findings : command.findings) ?? [];
-    if (closedAs === outcomeOf(state, claimed, found)) return accept();
+    if (closedAs === outcomeOf(claimed, found)) return accept();
     return refuse(
       problem("sprint-closed", `Sprint ${shortId(sprint)} has already closed as ${closedAs}.`, "mission tick"),
     );
@@ -54,7 +52,7 @@ export function closeSprint(
   // With results at hand, harm is for the rule to find, whatever the caller says.
   const given = (command.findings ?? []).filter(({ kind }) => !(command.results && isHarm(kind)));
   const findings = fitted(harm ? [harm, ...given] : given);
-  const outcome = outcomeOf(state, claimed, findings);
+  const outcome = outcomeOf(claimed, findings);
   const data = present({
     sprint,
     outcome,
@@ -66,6 +64,7 @@ export function closeSprint(
     results: command.results && resultsOf(state, command.results),
     candidate: candidate && cut(candidate, MAX_NAME_LENGTH),
     landed,
+    sandbox,
     interrupted: command.interrupted || undefined,
     unfinished: command.unfinished || undefined,
     question: cut(command.question?.trim() ?? "", MAX_NOTE_LENGTH).trim() || undefined,
@@ -84,7 +83,7 @@ export function waitToLand(
   if (agent) return refuse(SPRINT_OWNED);
   const waiting = { reason: cut(command.reason, MAX_NOTE_LENGTH), files: firstNames(command.files ?? []) };
   if (isSame(open.waiting, waiting)) return accept();
-  return accept(inFormat2(write(SUPERVISOR, "sprint.waiting", { sprint: open.id, ...waiting })));
+  return accept(write(SUPERVISOR, "sprint.waiting", { sprint: open.id, ...waiting }));
 }
 
 /** Findings first that decide an outcome, so that none of those is among what a line has no room for. */

@@ -1,10 +1,11 @@
 import { type ApprovedState, policyOf } from "../approval.ts";
 import { breakerProblem } from "../breaker.ts";
 import { budgetProblem } from "../budget.ts";
-import { isRoundOver, nextGaps, pickable, pickGoalProblem } from "../derive.ts";
+import { nextGaps, pickable, pickGoalProblem, startsNewRound } from "../derive.ts";
 import { EVALUATE, staleProblem, voidProblem } from "../fresh.ts";
 import { unknownProblem } from "../goal.ts";
-import { allHeldProblem, holderOf, liftHint } from "../hold.ts";
+import { allHeldProblem, holderOf } from "../hold.ts";
+import { liftHint } from "../lift-hint.ts";
 import type { Past } from "../past.ts";
 import { stalledProblem } from "../patience.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
@@ -38,7 +39,7 @@ export function deriveGoal(state: ApprovedState, command: CommandOf<"deriveGoal"
   if (unpicked) return refuse(unpicked);
 
   const gaps = pick ? [...new Set(pick)] : nextGaps(state, source.gaps, top ?? policyOf(state).gapsPerGoal);
-  const frees = isRoundOver(state, source.gaps) ? state.retirements.map(({ goal }) => goal) : undefined;
+  const frees = startsNewRound(state, source.gaps) ? state.retirements.map(({ goal }) => goal) : undefined;
   const data = present({ eval: source.id, baseline: state.baseline.id, gaps, frees });
   return accept(context.write(personOr(PLANNER, pick && by), "goal.derived", data));
 }

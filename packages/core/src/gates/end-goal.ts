@@ -1,4 +1,4 @@
-import { type ApprovedState, isVersion2 } from "../approval.ts";
+import type { ApprovedState } from "../approval.ts";
 import { ASSESS, EVALUATE, freshReport, voidProblem } from "../fresh.ts";
 import { owns } from "../gaps.ts";
 import { activeGoal, goalState, unknownProblem } from "../goal.ts";
@@ -18,7 +18,7 @@ export function closeGoal(
   if (goalState(state, command.goal, past) === "met") return accept();
   const goal = activeGoal(state, command.goal, past);
   if ("code" in goal) return refuse(goal);
-  const unsettled = voidProblem(state) ?? (isVersion2(state) && openSprintProblem(state));
+  const unsettled = voidProblem(state) ?? openSprintProblem(state);
   if (unsettled) return refuse(unsettled);
   const named = command.eval;
   if (named !== undefined && named !== state.eval?.id && !past?.evals.has(named))

@@ -10,7 +10,7 @@ import { problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import type { EventData } from "../schema/events.ts";
 import { goalInFlight, type MissionState } from "../state.ts";
-import { personProblem } from "../steering.ts";
+import { openQuestions, personProblem } from "../steering.ts";
 import { shortId } from "../words.ts";
 import { accept, type Decision, type GateContext, person } from "./gate.ts";
 
@@ -38,7 +38,7 @@ function namedLift(state: MissionState, goal: string, past: Past | undefined): L
 
 /** Frees every hold and question, and renews the patience. */
 function wholeLift(state: MissionState, goal: string | null, isHolding: boolean): Lift | undefined {
-  const gaps = skipsThatBlock(state) ?? state.questions?.map(({ gap }) => gap) ?? [];
+  const gaps = skipsThatBlock(state) ?? openQuestions(state).map(({ gap }) => gap);
   const frees = state.retirements.map((retirement) => retirement.goal);
   if (!isHolding && gaps.length === 0 && !stalledProblem(state)) return undefined;
   return { grant: "GOALS", goal, frees, ...(gaps.length > 0 && { gaps }) };
@@ -62,7 +62,7 @@ function goalsLift(state: MissionState, goal: string, past: Past | undefined): L
   const frees = unfreed.includes(goal)
     ? unfreed.slice(0, unfreed.indexOf(goal) + 1)
     : unfreed.filter((id) => place(id) < place(goal));
-  const asked = state.questions?.filter((question) => [goal, ...frees].some((id) => id === question.goal)) ?? [];
+  const asked = openQuestions(state).filter((question) => [goal, ...frees].some((id) => id === question.goal));
   if (frees.length + asked.length === 0) return undefined;
   return { grant: "GOALS", goal, frees, ...(asked.length > 0 && { gaps: asked.map(({ gap }) => gap) }) };
 }

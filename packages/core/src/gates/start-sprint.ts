@@ -1,5 +1,5 @@
 import { agentFailingProblem, agentFor, agentWait } from "../agents.ts";
-import { type ApprovedState, agentsOf, isVersion2, policyOf, stoppedProblem } from "../approval.ts";
+import { type ApprovedState, agentsOf, policyOf, stoppedProblem } from "../approval.ts";
 import { budgetProblem, reservedProblem, usdShare } from "../budget.ts";
 import type { MissionEvent, Writer } from "../event.ts";
 import { activeGoal, unknownProblem } from "../goal.ts";
@@ -42,11 +42,10 @@ export function startSprint(state: ApprovedState, command: CommandOf<"startSprin
   const { intent, created } = intentOf(state, chosen, write);
   const expires = after(now, durationMs(policyOf(state).sprintTimeout));
   const plan = command.plan && cut(command.plan, MAX_NOTE_LENGTH);
-  const { owner, slots } = command;
-  const allotted = isVersion2(state) && {
+  const { owner } = command;
+  const allotted = {
     agent: agentsOf(state.approval.mission).length > 0 ? agentFor(state, chosen.gap.id, now) : undefined,
-    usd: usdShare(state, slots),
-    slots,
+    usd: usdShare(state),
   };
   return accept(...created, write(SUPERVISOR, "plan.created", present({ intent, expires, plan, owner, ...allotted })));
 }
@@ -79,7 +78,7 @@ function chooseWork(
   const { intent } = command;
   const goal = activeGoal(state, command.goal ?? past?.intents.get(intent ?? ""), past);
   if ("code" in goal) return goal;
-  const busy = freeSlots(state, command.slots) > 0 ? stoppedProblem(state) : openSprintProblem(state);
+  const busy = freeSlots(state) > 0 ? stoppedProblem(state) : openSprintProblem(state);
   if (busy) return busy;
   if (command.gap !== undefined && !goal.gaps.some(({ id }) => id === command.gap))
     return foreignGapProblem(goal, command.gap);

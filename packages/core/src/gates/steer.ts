@@ -1,8 +1,8 @@
 import type { ApprovedState } from "../approval.ts";
-import { inFormat2 } from "../event.ts";
 import { MAX_NOTE_LENGTH } from "../limits.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
+import { isSkipped } from "../steering.ts";
 import { listed } from "../words.ts";
 import { accept, type Decision, type GateContext, person, present } from "./gate.ts";
 
@@ -14,18 +14,18 @@ export function hint(state: ApprovedState, { by, text, gap }: CommandOf<"hint">,
     const message = `A hint holds up to ${MAX_NOTE_LENGTH} characters, and this has ${text.length}. Commit it as a file, and name that.`;
     return refuse(problem("invalid-command", message));
   }
-  return accept(inFormat2(write(person(by), "hint.given", present({ text, gap }))));
+  return accept(write(person(by), "hint.given", present({ text, gap })));
 }
 
 export function clearHints(state: ApprovedState, { by }: CommandOf<"clearHints">, { write }: GateContext): Decision {
-  const hints = state.hints?.map(({ id }) => id) ?? [];
-  return hints.length === 0 ? accept() : accept(inFormat2(write(person(by), "hints.cleared", { hints })));
+  const hints = state.hints.map(({ id }) => id);
+  return hints.length === 0 ? accept() : accept(write(person(by), "hints.cleared", { hints }));
 }
 
 export function skipGap(state: ApprovedState, { by, gap }: CommandOf<"skipGap">, { write }: GateContext): Decision {
   const unknown = criterionProblem(state, gap);
   if (unknown) return refuse(unknown);
-  return state.skipped?.includes(gap) ? accept() : accept(inFormat2(write(person(by), "gap.skipped", { gap })));
+  return isSkipped(state, gap) ? accept() : accept(write(person(by), "gap.skipped", { gap }));
 }
 
 function criterionProblem({ baseline }: ApprovedState, gap: string): Problem | undefined {

@@ -1,11 +1,11 @@
 import { agentLevel } from "../agents.ts";
-import { isVersion2, policyOf } from "../approval.ts";
+import { policyOf } from "../approval.ts";
 import type { EventOf } from "../event.ts";
 import { resultFor } from "../gaps.ts";
-import { holderOf, stillHolds } from "../hold.ts";
+import { holderOf, isLastRound, stillHolds } from "../hold.ts";
 import { end } from "../past.ts";
 import { shortfallOf } from "../progress.ts";
-import type { Goal, GoalGap, MissionState } from "../state.ts";
+import { criterionState, type Goal, type GoalGap, type MissionState } from "../state.ts";
 import { waitsForPerson } from "../steering.ts";
 
 export function goalDerived(state: MissionState, { id, ts, data }: EventOf<"goal.derived">): void {
@@ -16,7 +16,10 @@ export function goalDerived(state: MissionState, { id, ts, data }: EventOf<"goal
     state: data.baseline === state.baseline?.id ? "active" : "superseded",
     gaps: data.gaps.map((gap) => untriedGap(state, gap)),
   };
-  if (data.frees) freeGoals(state, data.frees);
+  if (!data.frees) return;
+  // Two branches can begin the same round.
+  if (state.retirements.some(({ goal }) => data.frees?.includes(goal))) state.round += 1;
+  freeGoals(state, data.frees);
 }
 
 export function freeGoals(state: MissionState, frees: string[]): void {
@@ -51,24 +54,26 @@ export function goalRetired(state: MissionState, { data }: EventOf<"goal.retired
   if (earlier) earlier.open = [...new Set([...earlier.open, ...data.open])];
   else state.retirements.push({ goal: data.goal, open: data.open });
   if (!isRepeat && countsTowardBreaker(state, latest)) state.retiredInARow.push(data.goal);
-  if (!isVersion2(state)) return;
   if (latest && !isRepeat) escalate(state, latest, data.open);
   // With no breaker to end them, goals that fail on regressions alone would pile up.
   state.retirements = state.retirements.filter(
-    ({ goal, open }) => goal === data.goal || open.some((id) => holderOf(state, id) === goal),
+    (one) =>
+      one.goal === data.goal ||
+      one.open.some((id) => holderOf(state, id) === one.goal) ||
+      (isLastRound(state) && stillHolds(state, one)),
   );
 }
 
-/** In version 2, a goal that an outage or a person took from the agent is no failure of the work. */
+/** Count a retired goal only if an agent really tried it. */
 function countsTowardBreaker(state: MissionState, goal: Goal | undefined): boolean {
-  return !isVersion2(state) || (policyOf(state).breaker === true && goal?.gaps.some(({ worked }) => worked) !== false);
+  return policyOf(state).maxRetired !== undefined && goal?.gaps.some(({ worked }) => worked) !== false;
 }
 
-/** A gap that real tries brought no news on goes to the next agent. */
+/** A gap that real tries did not improve goes to the next agent. */
 function escalate(state: MissionState, goal: Goal, open: string[]): void {
   for (const { id, worked, news } of goal.gaps) {
-    if (!worked || news || !open.includes(id) || waitsForPerson(state, id)) continue;
-    const others = state.escalated?.filter(({ gap }) => gap !== id) ?? [];
-    state.escalated = [...others, { gap: id, agent: agentLevel(state, id) + 1 }];
+    const criterion = criterionState(state, id);
+    if (criterion && worked && !news && open.includes(id) && !waitsForPerson(state, id))
+      criterion.escalations = agentLevel(state, id) + 1;
   }
 }

@@ -1,9 +1,8 @@
 import { current, type Draft, isDraft } from "immer";
-import { isVersion2 } from "../approval.ts";
 import { resultFor } from "../gaps.ts";
 import { present } from "../gates/gate.ts";
 import type { EventData, Result } from "../schema/events.ts";
-import type { MissionState, Observation, OpenSprint, Trend } from "../state.ts";
+import { criterionState, type Measured, type MissionState, type Observation, type OpenSprint } from "../state.ts";
 
 // A bounded memory of the last few readings and attempts, so that a brief or a status never reads the history.
 
@@ -14,21 +13,9 @@ export function observationOf(result: Result): Observation {
   return result.value ?? result.passed;
 }
 
-export function trendOf(state: MissionState, criterionId: string | null): Trend | undefined {
-  return state.trends.find(({ criterion }) => criterion === criterionId);
-}
-
-export function recordTrends(state: MissionState, results: Result[]): void {
-  results.forEach((result, index) => {
-    const { criterion, flaky = false } = result;
-    const observation = observationOf(result);
-    // Results come in the mission's order, so the search is seldom needed.
-    const trend = state.trends[index]?.criterion === criterion ? state.trends[index] : trendOf(state, criterion);
-    if (trend) {
-      trend.recent = keepLast(trend.recent, observation, READINGS_KEPT);
-      trend.flaky ||= flaky;
-    } else state.trends.push({ criterion, first: observation, recent: [observation], flaky });
-  });
+export function recordReading(measured: Measured, result: Result): void {
+  measured.recent = keepLast(measured.recent, observationOf(result), READINGS_KEPT);
+  measured.flaky ||= result.flaky === true;
 }
 
 export function recordAttempt(
@@ -37,7 +24,7 @@ export function recordAttempt(
   closed: EventData<"sprint.closed">,
 ): void {
   const { sprint, outcome, note, findings, landed, candidate, interrupted, unfinished, question } = closed;
-  const before = trendOf(state, gap)?.recent.at(-1);
+  const before = criterionState(state, gap)?.measured?.recent.at(-1);
   const attempt = present({
     sprint,
     gap,
@@ -50,7 +37,7 @@ export function recordAttempt(
     interrupted,
     unfinished,
     question,
-    goal: isVersion2(state) ? goal : undefined,
+    goal,
   });
   state.attempts = keepLast(state.attempts, attempt, ATTEMPTS_KEPT);
 }

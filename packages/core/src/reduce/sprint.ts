@@ -1,14 +1,13 @@
-import { isVersion2 } from "../approval.ts";
 import type { EventOf } from "../event.ts";
+import { isLastRound } from "../hold.ts";
 import { MAX_UNFINISHED } from "../limits.ts";
 import type { EventData } from "../schema/events.ts";
-import type { GoalGap, MissionState, OpenSprint } from "../state.ts";
+import { criterionState, type GoalGap, type MissionState, type OpenSprint } from "../state.ts";
 import { after, hasReached } from "../time.ts";
-import { countAborts, recordHealth } from "./aborts.ts";
+import { recordAborts } from "./aborts.ts";
 import { recordAttempt } from "./recent.ts";
 import { recorded } from "./recorded.ts";
 import { claimReview } from "./review.ts";
-import { questionAsked } from "./steering.ts";
 import { spend } from "./totals.ts";
 
 /** An abort that took this long may have cost money that it never reported. */
@@ -42,57 +41,50 @@ export function sprintClosed(state: MissionState, event: EventOf<"sprint.closed"
   state.sprints = state.sprints.filter(({ id }) => id !== data.sprint);
   const gap =
     sprint && state.goal?.id === sprint.goal ? state.goal.gaps.find(({ id }) => id === sprint.gap) : undefined;
-  if (sprint && gap) {
-    if (isVersion2(state)) chargeGap(gap, sprint, data);
-    else if (data.outcome !== "aborted") useTry(gap, sprint);
-  }
+  if (sprint && gap) recordTry(state, gap, sprint, data);
   if (data.outcome === "skipped") return;
   state.seen += 1;
   state.sprintsClosed += 1;
   spend(state, data.usage);
   if (!sprint) return;
   recordAttempt(state, sprint, data);
-  if (isVersion2(state)) chargeNight(state, sprint, event);
-  else {
-    state.spent.sprints += 1;
-    countAborts(state, data);
-  }
-  if (data.outcome === "done" && !(data.unfinished || data.question || data.interrupted))
-    claimReview(state, sprint.gap);
+  if (usesBudget(sprint, event)) state.spent.sprints += 1;
+  if (data.interrupted) return;
+  recordAborts(state, sprint, event);
+  if (data.outcome !== "aborted") state.sprintsWithoutProgress += 1;
+  recordOnCriterion(state, sprint, data);
 }
 
-function useTry(gap: GoalGap, sprint: OpenSprint): void {
-  gap.tries += 1;
-  gap.attempts += 1;
-  gap.intents = gap.intents.filter(({ id }) => id !== sprint.intent);
-}
-
-/** Version 2. A sprint that uses no try leaves its intent waiting for the next. */
-function chargeGap(gap: GoalGap, sprint: OpenSprint, closed: Closed): void {
+/** A sprint that uses no try leaves its intent waiting for the next. */
+function recordTry(state: MissionState, gap: GoalGap, sprint: OpenSprint, closed: Closed): void {
   if (closed.interrupted || closed.retryAt !== undefined) return;
+  // An abort uses a try so that other gaps get their turn. In the last round that would give a gap up untried.
+  if (closed.outcome === "aborted" && isLastRound(state)) return;
   const hasWorked = closed.outcome === "done" || closed.outcome === "failed";
   const unfinished = gap.unfinished ?? 0;
   gap.goesOn = hasWorked && closed.unfinished === true && !closed.question && unfinished < MAX_UNFINISHED;
   if (gap.goesOn) gap.unfinished = unfinished + 1;
   else if (!gap.conflicted && closed.findings?.some(({ kind }) => kind === "conflict")) gap.conflicted = true;
   else {
-    useTry(gap, sprint);
+    gap.tries += 1;
+    gap.attempts += 1;
+    gap.intents = gap.intents.filter(({ id }) => id !== sprint.intent);
     if (hasWorked && !closed.question) gap.worked = true;
   }
 }
 
-/** Version 2: what a close does to the budget, the patience, the agents and the person's inbox. */
-function chargeNight(state: MissionState, sprint: OpenSprint, event: EventOf<"sprint.closed">): void {
-  const { outcome, usage, interrupted, question } = event.data;
-  const isAbort = outcome === "aborted";
-  const hasCost = Boolean(usage?.usd || usage?.tokens) || hasReached(event.ts, after(sprint.ts, FREE_ABORT_MS));
-  if (!isAbort || hasCost) state.spent.sprints += 1;
-  if (interrupted) return;
-  recordHealth(state, sprint, event);
-  if (!isAbort) state.sinceNews = (state.sinceNews ?? 0) + 1;
-  const criterion = state.baseline?.criteria.find(({ id }) => id === sprint.gap);
-  if (!criterion) return;
-  if (question) questionAsked(state, { gap: criterion.id, text: question, sprint: sprint.id, goal: sprint.goal });
-  if (criterion.judge !== undefined && !isAbort && event.data.landed !== false)
-    state.unjudged = [...new Set([...(state.unjudged ?? []), criterion.id])];
+function usesBudget(sprint: OpenSprint, { ts, data }: EventOf<"sprint.closed">): boolean {
+  if (data.outcome !== "aborted" || data.usesBudget) return true;
+  return Boolean(data.usage?.usd || data.usage?.tokens) || hasReached(ts, after(sprint.ts, FREE_ABORT_MS));
+}
+
+/** A question for a person, a review that is claimed, or a verdict that is owed. */
+function recordOnCriterion(state: MissionState, { id, gap, goal }: OpenSprint, closed: Closed): void {
+  const { outcome, question, unfinished, landed } = closed;
+  const record = criterionState(state, gap);
+  if (!record) return;
+  if (question && !record.skipped) record.question = { gap: record.id, text: question, sprint: id, goal };
+  if (outcome === "done" && !unfinished && !question) claimReview(state, gap);
+  const isJudged = state.baseline?.criteria.find((one) => one.id === gap)?.judge !== undefined;
+  if (isJudged && outcome !== "aborted" && landed !== false) record.awaitsJudge = true;
 }

@@ -1,39 +1,32 @@
 import type { EventOf } from "../event.ts";
 import { MAX_HINTS } from "../limits.ts";
-import { goalInFlight, type MissionState, type Question } from "../state.ts";
-import { isSkipped, questionOf } from "../steering.ts";
+import { criterionState, goalInFlight, type MissionState } from "../state.ts";
+import { questionOf } from "../steering.ts";
 import { recorded } from "./recorded.ts";
 
 export function hintGiven(state: MissionState, event: EventOf<"hint.given">): void {
   const { gap } = event.data;
   const question = gap === undefined ? undefined : questionOf(state, gap);
   const hint = { ...recorded(event), ...(question && { answers: question.text }) };
-  state.hints = [...(state.hints ?? []), hint].slice(-MAX_HINTS);
+  state.hints = [...state.hints, hint].slice(-MAX_HINTS);
   if (gap !== undefined) freeGap(state, gap);
 }
 
 /** Ends a gap's question, skip and hold, and renews its tries and the patience. */
 export function freeGap(state: MissionState, gapId: string): void {
-  dropQuestion(state, gapId);
-  state.skipped &&= state.skipped.filter((id) => id !== gapId);
+  const record = criterionState(state, gapId);
+  delete record?.question;
+  delete record?.skipped;
   for (const retirement of state.retirements) retirement.open = retirement.open.filter((id) => id !== gapId);
   const gap = goalInFlight(state)?.gaps.find(({ id }) => id === gapId);
   if (gap) Object.assign(gap, { attempts: 0, unfinished: 0, worked: false });
-  state.sinceNews &&= 0;
+  state.sprintsWithoutProgress = 0;
 }
 
 /** A skip is the answer to the gap's question, if it has one. */
 export function gapSkipped(state: MissionState, { data: { gap } }: EventOf<"gap.skipped">): void {
-  if (!state.baseline?.criteria.some(({ id }) => id === gap)) return;
-  state.skipped = [...new Set([...(state.skipped ?? []), gap])];
-  dropQuestion(state, gap);
-}
-
-export function questionAsked(state: MissionState, question: Question): void {
-  dropQuestion(state, question.gap);
-  if (!isSkipped(state, question.gap)) state.questions = [...(state.questions ?? []), question];
-}
-
-function dropQuestion(state: MissionState, gapId: string): void {
-  state.questions &&= state.questions.filter(({ gap }) => gap !== gapId);
+  const record = criterionState(state, gap);
+  if (!record) return;
+  record.skipped = true;
+  delete record.question;
 }

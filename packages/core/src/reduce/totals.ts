@@ -1,5 +1,5 @@
 import { roundedUsd } from "../budget.ts";
-import { type EventOf, isOfType, type MissionEvent } from "../event.ts";
+import { isOfType, type MissionEvent } from "../event.ts";
 import { isSame } from "../same.ts";
 import type { Usage } from "../schema/fields.ts";
 import type { MissionState } from "../state.ts";
@@ -14,10 +14,6 @@ const TENTH_OF_A_NANODOLLAR = 1e-10;
 export function spend({ spent }: MissionState, { usd = 0, tokens = 0 }: Usage = {}): void {
   spent.usd = roundedUsd(spent.usd + usd);
   spent.tokens += tokens;
-}
-
-export function resetsBudget({ data }: EventOf<"mission.approved">): boolean {
-  return data.mission.version !== 2 || data.resetBudget === true;
 }
 
 /** An old acceptance takes its count of sprints from the state, and how half a nanodollar rounds depends on the sum. */

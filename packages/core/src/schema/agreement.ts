@@ -2,7 +2,7 @@ import type * as z from "zod/mini";
 import type { CommandOf, CommandType, commandFields } from "./commands.ts";
 import type { Envelope, envelope } from "./envelope.ts";
 import type { EventData, EventType, eventData } from "./events.ts";
-import type { AnyWrittenMission, writtenMission } from "./written-mission.ts";
+import type { WrittenMission, writtenMission } from "./written-mission.ts";
 
 // The public types are written out, so that no program depends on zod's. This fails to compile if one of them and its
 // schema differ in any field.
@@ -21,5 +21,5 @@ export type Agreement = [
   Same<Both<Envelope>, Both<z.infer<typeof envelope>>>,
   Same<Both<Events>, Both<ParsedEvents>>,
   Same<Both<Commands>, Both<ParsedCommands>>,
-  Same<Both<AnyWrittenMission>, Both<z.infer<typeof writtenMission>>>,
+  Same<Both<WrittenMission>, Both<z.infer<typeof writtenMission>>>,
 ];

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { ignoreRules, pins, type Result } from "./events.ts";
 import { amount, count, filledText, names, optionalText, positiveCount, typedInstant, type Usage } from "./fields.ts";
 import { type Finding, finding } from "./finding.ts";
-import type { AnyWrittenMission } from "./written-mission.ts";
+import type { WrittenMission } from "./written-mission.ts";
 
 /** An id, or a unique suffix of one. Left out, it means the current one. */
 const reference = optionalText;
@@ -23,7 +23,7 @@ const usage = z.optional(z.strictObject({ usd: z.optional(amount), tokens: z.opt
 const approval = {
   by: filledText,
   // The gate checks it, so that a mistake is `mission-invalid` wherever the mission came from.
-  mission: z.custom<AnyWrittenMission>(),
+  mission: z.custom<WrittenMission>(),
   reason: optionalText,
   file: optionalText,
   pins: z.optional(pins),
@@ -47,6 +47,7 @@ export const commandFields = {
     commit: optionalText,
     supplied: flag,
     confirm: flag,
+    sandbox: flag,
     usage,
   },
   evaluate: { state: reference, goal: z.nullish(z.string()) },
@@ -59,7 +60,6 @@ export const commandFields = {
     intent: reference,
     plan: optionalText,
     owner: optionalText,
-    slots: z.optional(positiveCount),
   },
   skipSprint: { goal: reference, gap: optionalText, intent: reference },
   closeSprint: {
@@ -73,6 +73,7 @@ export const commandFields = {
     results: z.optional(z.array(reading)),
     candidate: optionalText,
     landed: flag,
+    sandbox: flag,
     interrupted: flag,
     unfinished: flag,
     question: optionalText,
@@ -96,7 +97,7 @@ export type Reading = Omit<Result, "passed"> & { passed?: boolean | undefined };
 
 type ApprovalFields = {
   by: string;
-  mission: AnyWrittenMission;
+  mission: WrittenMission;
   reason?: string | undefined;
   file?: string | undefined;
   pins?: Record<string, string> | undefined;
@@ -120,6 +121,7 @@ type FieldsByType = {
     supplied?: boolean | undefined;
     /** Tick sets it when the report must be measured from nothing. The gate decides for itself. */
     confirm?: boolean | undefined;
+    sandbox?: boolean | undefined;
     usage?: Usage | undefined;
   };
   evaluate: { state?: string | undefined; goal?: string | null | undefined };
@@ -137,7 +139,6 @@ type FieldsByType = {
     intent?: string | undefined;
     plan?: string | undefined;
     owner?: string | undefined;
-    slots?: number | undefined;
   };
   skipSprint: { goal?: string | undefined; gap?: string | undefined; intent?: string | undefined };
   closeSprint: {
@@ -151,6 +152,7 @@ type FieldsByType = {
     results?: Reading[] | undefined;
     candidate?: string | undefined;
     landed?: boolean | undefined;
+    sandbox?: boolean | undefined;
     interrupted?: boolean | undefined;
     unfinished?: boolean | undefined;
     question?: string | undefined;

@@ -32,6 +32,7 @@ export const eventData = {
     pins,
     ignoreRules: z.optional(ignoreRules),
     commit: optionalText,
+    forgetsResults: flag,
   }),
   "mission.approved": z.object({
     mission,
@@ -53,6 +54,7 @@ export const eventData = {
     supplied: flag,
     pinsUnchecked: flag,
     confirm: flag,
+    sandbox: flag,
     usage: z.optional(usage),
   }),
   "eval.made": z.object({ state: id, baseline: id, goal: z.nullable(id), met: z.boolean(), gaps: z.array(gap) }),
@@ -70,7 +72,6 @@ export const eventData = {
     owner: optionalText,
     agent: z.optional(count),
     usd: z.optional(z.number()),
-    slots: z.optional(positiveCount),
   }),
   "sprint.closed": z.object({
     sprint: id,
@@ -83,9 +84,11 @@ export const eventData = {
     results: z.optional(z.array(result)),
     candidate: optionalText,
     landed: flag,
+    sandbox: flag,
     interrupted: flag,
     unfinished: flag,
     question: optionalText,
+    usesBudget: flag,
   }),
   "goal.met": z.object({ goal: id, eval: id }),
   "goal.retired": z.object({ goal: id, eval: id, state: id, baseline: id, open: names }),
@@ -132,8 +135,10 @@ type DataByType = {
     protect: Protection[];
     pins: Record<string, string>;
     ignoreRules?: Record<string, string> | undefined;
-    /** In version 2, the commit that it was set at. Tests that passed there must go on running. */
+    /** The commit that it was set at. Tests that passed there must go on running. */
     commit?: string | undefined;
+    /** Even a criterion that is unchanged starts clean. No gate writes it: see `upcast.ts`. */
+    forgetsResults?: boolean | undefined;
   };
   "mission.approved": {
     mission: ApprovedMission;
@@ -142,7 +147,7 @@ type DataByType = {
     frees: string[];
     reason?: string | undefined;
     file?: string | undefined;
-    /** Version 2 counts spending on, unless this is set. */
+    /** Spending counts on, unless this is set. */
     resetBudget?: boolean | undefined;
   };
   "state.assessed": {
@@ -158,6 +163,8 @@ type DataByType = {
     pinsUnchecked?: boolean | undefined;
     /** It followed a fresh report in which everything passed. */
     confirm?: boolean | undefined;
+    /** Whether the checks ran in a sandbox. */
+    sandbox?: boolean | undefined;
     /** What judges cost. */
     usage?: Usage | undefined;
   };
@@ -179,8 +186,6 @@ type DataByType = {
     agent?: number | undefined;
     /** Its share of the budget. */
     usd?: number | undefined;
-    /** How many sprints its workspace holds at once, if that is fewer than `policy.parallel`. */
-    slots?: number | undefined;
   };
   "sprint.closed": {
     sprint: string;
@@ -195,9 +200,13 @@ type DataByType = {
     /** The id of the commit that holds its work. */
     candidate?: string | undefined;
     landed?: boolean | undefined;
+    /** Whether the agent ran in a sandbox. */
+    sandbox?: boolean | undefined;
     interrupted?: boolean | undefined;
     unfinished?: boolean | undefined;
     question?: string | undefined;
+    /** It counts toward `budget.sprints` though it aborted. No gate writes it: see `upcast.ts`. */
+    usesBudget?: boolean | undefined;
   };
   "goal.met": { goal: string; eval: string };
   "goal.retired": { goal: string; eval: string; state: string; baseline: string; open: string[] };

@@ -23,13 +23,12 @@ export const criterion = z.object({
   judge: optionalText,
 });
 
-const preset = z.object({ use: z.string(), args: names });
+const preset = z.object({ use: z.string(), args: names, allow: z.optional(names) });
 const agentSpec = z.union([z.string(), preset, z.object({ acp: z.string(), allow: names })]);
 
 export const protection = z.object({ path: z.string(), allowNew: z.boolean() });
 
 export const mission = z.object({
-  version: z.optional(positiveCount),
   mission: z.string(),
   criteria: z.array(criterion),
   protect: z.array(protection),
@@ -41,6 +40,12 @@ export const mission = z.object({
   judge: z.optional(agentSpec),
   setup: optionalText,
   carry: z.optional(names),
+  sandbox: z.optional(
+    z.union([
+      z.literal(false),
+      z.object({ network: z.optional(names), read: z.optional(names), env: z.optional(names) }),
+    ]),
+  ),
   commitMessage: optionalText,
   commit: z.boolean(),
   rollback: z.literal([true, false, "worse"]),
@@ -53,12 +58,12 @@ export const mission = z.object({
   policy: z.object({
     gapsPerGoal: positiveCount,
     attemptsPerGap: positiveCount,
-    maxRetired: positiveCount,
+    rounds: z.optional(positiveCount),
+    maxRetired: z.optional(positiveCount),
     maxAborted: positiveCount,
     maxHandouts: positiveCount,
     sprintTimeout: z.string(),
     cadence: optionalText,
-    breaker: z.optional(z.boolean()),
     parallel: z.optional(positiveCount),
     patience: z.optional(positiveCount),
     outage: optionalText,
@@ -89,10 +94,17 @@ export type Criterion = {
 /** A glob of files that the agent must leave as they are. */
 export type Protection = { path: string; allowNew: boolean };
 
-type Preset = { use: string; args: string[] };
+type Preset = { use: string; args: string[]; allow?: string[] | undefined };
 
 /** A shell command, a preset, or a program that speaks the Agent Client Protocol. */
 export type AgentSpec = string | Preset | { acp: string; allow: string[] };
+
+/** What the sandbox lets through beyond its defaults: hosts, paths to read, and environment variables. */
+export type SandboxSettings = {
+  network?: string[] | undefined;
+  read?: string[] | undefined;
+  env?: string[] | undefined;
+};
 
 export type Budget = {
   sprints: number;
@@ -104,13 +116,14 @@ export type Budget = {
 export type Policy = {
   gapsPerGoal: number;
   attemptsPerGap: number;
-  maxRetired: number;
+  /** Left out, only the patience limits the rounds. */
+  rounds?: number | undefined;
+  /** Left out, there is no breaker. */
+  maxRetired?: number | undefined;
   maxAborted: number;
   maxHandouts: number;
   sprintTimeout: string;
   cadence?: string | undefined;
-  /** False if a version 2 mission did not write `maxRetired`, which then counts for nothing. */
-  breaker?: boolean | undefined;
   parallel?: number | undefined;
   patience?: number | undefined;
   outage?: string | undefined;
@@ -118,7 +131,6 @@ export type Policy = {
 
 /** An approved mission, with its defaults filled in. */
 export type ApprovedMission = {
-  version?: number | undefined;
   mission: string;
   criteria: Criterion[];
   protect: Protection[];
@@ -126,11 +138,13 @@ export type ApprovedMission = {
   context: string[];
   mode: "autonomous" | "spoon-fed";
   agent?: string | Preset | undefined;
-  /** In place of `agent`, if version 2 wrote a list or an ACP agent there. From cheap to strong. */
+  /** In place of `agent`, if that was written as a list or an ACP agent. From cheap to strong. */
   agents?: AgentSpec[] | undefined;
   judge?: AgentSpec | undefined;
   setup?: string | undefined;
   carry?: string[] | undefined;
+  /** Left out, the sandbox is on, with its defaults. */
+  sandbox?: false | SandboxSettings | undefined;
   commitMessage?: string | undefined;
   commit: boolean;
   rollback: boolean | "worse";

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { MAX_AGENTS, MAX_CRITERIA, MAX_PARALLEL } from "../limits.ts";
 import { readTarget } from "../target.ts";
 import { count, duration, filledText, positiveCount, typedInstant } from "./fields.ts";
-import type { Budget, Criterion, Policy } from "./mission.ts";
+import type { Budget, Criterion, Policy, SandboxSettings } from "./mission.ts";
 
 const TARGET_HELP = 'must be one of <, <=, ==, >= or > and then a plain number, such as "<= 70"';
 const positive = z.number().check(z.gt(0));
@@ -16,13 +16,23 @@ const pattern = z.string().check(z.minLength(1, "must not be empty"));
 const AGENT_HELP = "must be claude, codex, pi, a shell command or { use, args }";
 const agents = [
   command,
-  z.strictObject({ use: z.enum(["claude", "codex", "pi"]), args: z.optional(z.array(z.string())) }),
+  z.strictObject({
+    use: z.enum(["claude", "codex", "pi"]),
+    args: z.optional(z.array(z.string())),
+    allow: z.optional(z.array(command)),
+  }),
   z.strictObject({ acp: command, allow: z.optional(z.array(command)) }),
 ] as const;
 const agent = z.union(agents, AGENT_HELP);
 const agentList = z
   .array(agent)
   .check(z.minLength(1, "must list at least one agent"), z.maxLength(MAX_AGENTS, `must list at most ${MAX_AGENTS}`));
+
+const entries = z.optional(z.array(command));
+const sandbox = z.union(
+  [z.boolean(), z.strictObject({ network: entries, read: entries, env: entries })],
+  "must be false or { network, read, env }",
+);
 
 const criterion = z.strictObject({
   id: z
@@ -56,7 +66,7 @@ const criterion = z.strictObject({
 /** A mission as a person or a program writes it: only `mission` and `criteria` are required. */
 export const writtenMission = z.strictObject({
   $schema: z.optional(z.string()),
-  version: z.optional(z.literal([1, 2], "must be the number 2")),
+  version: z.optional(z.literal([1, 2], "must be the number 2, or be left out")),
   mission: filledText,
   setup: z.optional(command),
   carry: z.optional(z.array(path)),
@@ -79,6 +89,7 @@ export const writtenMission = z.strictObject({
   mode: z.optional(z.enum(["autonomous", "spoon-fed"])),
   agent: z.optional(z.union([...agents, agentList], AGENT_HELP)),
   judge: z.optional(agent),
+  sandbox: z.optional(sandbox),
   commitMessage: z.optional(command),
   commit: z.optional(z.boolean()),
   rollback: z.optional(z.literal([true, false, "worse"])),
@@ -94,6 +105,7 @@ export const writtenMission = z.strictObject({
     z.strictObject({
       gapsPerGoal: z.optional(positiveCount),
       attemptsPerGap: z.optional(positiveCount),
+      rounds: z.optional(positiveCount),
       maxRetired: z.optional(positiveCount),
       maxAborted: z.optional(positiveCount),
       maxHandouts: z.optional(positiveCount),
@@ -109,15 +121,16 @@ export const writtenMission = z.strictObject({
 /** Any of its keys may be left out. */
 type Optional<Keys> = { [Key in keyof Keys]?: Keys[Key] | undefined };
 
-type WrittenPreset = { use: "claude" | "codex" | "pi"; args?: string[] | undefined };
+type WrittenPreset = { use: "claude" | "codex" | "pi"; args?: string[] | undefined; allow?: string[] | undefined };
 type WrittenProtection = { path: string; allowNew?: boolean | undefined };
 
 export type WrittenCriterion = Criterion;
 export type WrittenAgent = string | WrittenPreset | { acp: string; allow?: string[] | undefined };
 
-/** A mission as it is written, in `mission.yaml` or in an `approve` command, with any of version 2's agents. */
-export type AnyWrittenMission = {
+/** A mission as it is written, in `mission.yaml` or in an `approve` command. */
+export type WrittenMission = {
   $schema?: string | undefined;
+  /** It changes nothing. */
   version?: 1 | 2 | undefined;
   mission: string;
   setup?: string | undefined;
@@ -129,12 +142,10 @@ export type AnyWrittenMission = {
   mode?: "autonomous" | "spoon-fed" | undefined;
   agent?: WrittenAgent | WrittenAgent[] | undefined;
   judge?: WrittenAgent | undefined;
+  sandbox?: boolean | SandboxSettings | undefined;
   commitMessage?: string | undefined;
   commit?: boolean | undefined;
   rollback?: boolean | "worse" | undefined;
   budget?: Optional<Budget> | undefined;
-  policy?: Optional<Omit<Policy, "breaker">> | undefined;
+  policy?: Optional<Policy> | undefined;
 };
-
-/** A mission whose `agent` is one shell command or one preset. */
-export type WrittenMission = Omit<AnyWrittenMission, "agent"> & { agent?: string | WrittenPreset | undefined };

@@ -1,7 +1,7 @@
-import { agentLevel, nextRetry } from "@mission-ledger/core/agents";
+import { agentLevel, firstFreeAt, nextRetry } from "@mission-ledger/core/agents";
 import { patienceLeft } from "@mission-ledger/core/patience";
 import { describe, expect, it } from "vitest";
-import { minutesIn, START, story, story2 } from "../story.ts";
+import { minutesIn, START, story } from "../story.ts";
 
 const ABORTED = { outcome: "aborted" };
 const throttled = (minutes) => ({ outcome: "aborted", retryAt: minutesIn(minutes) });
@@ -9,17 +9,17 @@ const secondsUntil = (night, until) => (until ? (Date.parse(until) - Date.parse(
 const pause = (night) => secondsUntil(night, night.follow(({ action }) => action === "SPRINT").next().until);
 const agents = (night) => night.plans.map(({ agent }) => agent).join("");
 const listed = (count, setting) =>
-  story2({ ...setting, mission: { agent: ["cheap", "fair", "strong"].slice(0, count) } });
+  story({ ...setting, mission: { agent: ["cheap", "fair", "strong"].slice(0, count) } });
 
-describe("an abort in version 2", () => {
+describe("an abort", () => {
   it("uses a try, so the loop moves on, but no patience and no budget", () => {
-    const night = story2({ failing: ["a", "b"] }).turns(2, ABORTED);
+    const night = story({ failing: ["a", "b"] }).turns(2, ABORTED);
     expect([night.worked, patienceLeft(night.state), night.state.spent.sprints]).toEqual([["a", "b"], 20, 0]);
   });
 
   it("uses no try if it says when to retry", () => {
     expect(
-      story2({ failing: ["a", "b"] })
+      story({ failing: ["a", "b"] })
         .turn(throttled(9))
         .turn().worked,
     ).toEqual(["a", "a"]);
@@ -27,7 +27,7 @@ describe("an abort in version 2", () => {
 
   it("uses the budget if it reports usage or ran five minutes", () => {
     const spent = (seconds, usage) =>
-      story2()
+      story()
         .derive()
         .do("startSprint")
         .later(seconds)
@@ -42,23 +42,25 @@ describe("an abort in version 2", () => {
   });
 
   it("pauses from the second in a row, from 5 seconds to half an hour, until a sprint works", () => {
-    const night = story2().turn();
+    const night = story().turn();
     expect(Array.from({ length: 12 }, () => pause(night.turn(ABORTED)))).toEqual([
       0, 5, 10, 20, 40, 80, 160, 320, 640, 1280, 1800, 1800,
     ]);
-    expect(night.next().reason).toBe(`12 sprints in a row aborted, so the next waits until ${night.state.retryAt}.`);
+    expect(night.next().reason).toBe(
+      `12 sprints in a row aborted, so the next waits until ${firstFreeAt(night.state)}.`,
+    );
     expect(night.codes("startSprint")).toEqual(["retry-later"]);
     expect(pause(night.turn().turn(ABORTED))).toBe(0);
   });
 
   it("waits for a retry time, and pauses if that keeps being past", () => {
-    const night = story2().turn(ABORTED).turn(throttled(2));
+    const night = story().turn(ABORTED).turn(throttled(2));
     expect(night.next().reason).toBe(`The agent is throttled until ${minutesIn(2)}.`);
     expect([pause(night), pause(night.turn(throttled(2))), pause(night.turn(throttled(2)))]).toEqual([120, 5, 10]);
   });
 
   it("blocks once the first and the newest in a row are the outage apart, throttled or not", () => {
-    const night = story2({ attemptsPerGap: 9 }).turn().turn(ABORTED).turn(throttled(359)).turn(throttled(360));
+    const night = story({ attemptsPerGap: 9 }).turn().turn(ABORTED).turn(throttled(359)).turn(throttled(360));
     expect(night.next().action).toBe("WAIT");
     expect(night.turn(ABORTED).next()).toMatchObject({
       cause: "agent-failing",
@@ -67,20 +69,15 @@ describe("an abort in version 2", () => {
     });
     expect(night.lift().next().action).toBe("SPRINT");
     expect(pause(night.turn(ABORTED))).toBe(0);
-    expect(story2({ outage: "1m" }).turn(throttled(1)).turn(throttled(2)).next().cause).toBe("agent-failing");
-    expect(story2({ outage: "1m" }).turn(throttled(1)).turn().turn(throttled(2)).next().action).toBe("WAIT");
+    expect(story({ outage: "1m" }).turn(throttled(1)).turn(throttled(2)).next().cause).toBe("agent-failing");
+    expect(story({ outage: "1m" }).turn(throttled(1)).turn().turn(throttled(2)).next().action).toBe("WAIT");
   });
 
   it("blocks after maxAborted only if no sprint has ever worked", () => {
     const end = (night) => night.turns(3, ABORTED).follow().next().cause;
-    expect([end(story2()), end(story2().turn()), end(story2().turn().approve())]).toEqual([
+    expect([end(story()), end(story().turn()), end(story().turn().approve())]).toEqual([
       "agent-failing",
       undefined,
-      undefined,
-    ]);
-    const upgraded = (night) => night.approve({ mission: { ...night.mission, version: 2 } });
-    expect([end(upgraded(story().turn(ABORTED))), end(upgraded(story().turn(ABORTED).turn()))]).toEqual([
-      "agent-failing",
       undefined,
     ]);
   });
@@ -91,28 +88,16 @@ describe("an abort in version 2", () => {
       { kind: "agent-error", detail: "Please log in" },
     ];
     expect(
-      story2({ maxAborted: 1 })
+      story({ maxAborted: 1 })
         .turn({ ...ABORTED, note: "Hello", findings })
         .next().reason,
     ).toBe("1 sprint in a row aborted. The last: Please log in");
   });
 });
 
-describe("an abort in version 1", () => {
-  it("keeps its throttles through a lift, and quotes the note if the host gave no error", () => {
-    const night = story({ maxAborted: 1 })
-      .turn(throttled(1))
-      .turn({ ...ABORTED, note: "Hello", findings: [{ kind: "denied" }] });
-    expect([night.next().reason, night.lift().state.throttles]).toEqual([
-      "1 sprint in a row aborted. The last: Hello",
-      1,
-    ]);
-  });
-});
-
 describe("an interrupted sprint", () => {
   it("uses no try and no patience, and is no failure of the agent", () => {
-    const night = story2({ failing: ["a", "b"], maxAborted: 1 }).turns(3, { interrupted: true });
+    const night = story({ failing: ["a", "b"], maxAborted: 1 }).turns(3, { interrupted: true });
     expect([night.worked.join(""), patienceLeft(night.state), night.state.spent.sprints, night.next().action]).toEqual([
       "aaa",
       20,
@@ -126,7 +111,7 @@ describe("an interrupted sprint", () => {
 describe("a list of agents", () => {
   it("moves a gap one along each time that a goal gives it up, as far as the last", () => {
     expect(agents(listed(3).turns(8))).toBe("00112222");
-    expect(story2().turn().plans[0]).not.toHaveProperty("agent");
+    expect(story().turn().plans[0]).not.toHaveProperty("agent");
   });
 
   it("moves each gap by itself, and none that passed", () => {
@@ -139,10 +124,10 @@ describe("a list of agents", () => {
       .look({ breaks: ["r"] })
       .turn({}, { fixes: ["r"] })
       .turn();
-    expect(mended.retire().state.escalated).toEqual([{ gap: "a", agent: 1 }]);
+    expect(mended.retire().having("escalations")).toEqual(["a"]);
   });
 
-  it("leaves a gap where it is after news, aborts alone, a question or a skip", () => {
+  it("leaves a gap where it is after progress, aborts alone, a question or a skip", () => {
     const slow = listed(2, { failing: ["a"], values: { errors: 400 }, attemptsPerGap: 1 })
       .turn()
       .turn({}, { values: { errors: 399 } });

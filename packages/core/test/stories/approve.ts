@@ -96,15 +96,11 @@ describe("before approval", () => {
     expect(draft().refusal("assess")).toBe("no-mission: There is no mission here. → mission init");
   });
 
-  it("refuses work while the file differs or is broken, but lets a sprint close", () => {
-    const night = story().derive().do("startSprint");
-    expect(night.refusal("evaluate", {}, { mission: { digest: "other" } })).toBe(
-      "unapproved: The mission has changed since it was approved. → mission approve",
-    );
-    expect(night.refusal("evaluate", {}, { mission: { error: "line 3 is wrong" } })).toBe(
+  it("refuses work, and names a mistake in the file", () => {
+    expect(draft().codes("evaluate", {}, { mission: { digest: "new" } })).toEqual(["unapproved"]);
+    expect(draft().refusal("evaluate", {}, { mission: { error: "line 3 is wrong" } })).toBe(
       "mission-invalid: line 3 is wrong",
     );
-    expect(night.refusal("closeSprint", {}, { mission: { digest: "other" } })).toBe("");
   });
 });
 

@@ -1,17 +1,17 @@
 import { nextRetry } from "@mission-ledger/core/agents";
 import { describe, expect, it } from "vitest";
-import { minutesIn, START, story } from "../story.ts";
+import { minutesIn, oneRound, START, story } from "../story.ts";
 
 const funded = (budget, setting) => story({ attemptsPerGap: 99, mission: { budget }, ...setting }).derive();
-const spent = (what) => `budget: The budget is spent: ${what}. A new approval counts from zero. → mission approve`;
-const ABORTED = { outcome: "aborted" };
+const spent = (what) =>
+  `budget: The budget is spent: ${what}. Approve a larger one, or count from zero with --reset-budget. → mission approve --reset-budget`;
 const THROTTLED = { outcome: "aborted", retryAt: START };
 
 describe("the budget", () => {
-  it("counts every sprint, aborted or not, until the next approval", () => {
-    const night = funded({ sprints: 2 }).abort();
+  it("counts sprints until an approval resets it", () => {
+    const night = funded({ sprints: 2 }).sprint();
     expect(night.sprint().refusal("startSprint")).toBe(spent("2 of 2 sprints"));
-    expect(night.approve().state.spent).toEqual({ sprints: 0, usd: 0, tokens: 0 });
+    expect(night.approve({ resetBudget: true }).state.spent).toEqual({ sprints: 0, usd: 0, tokens: 0 });
     expect(night.codes("startSprint")).toEqual([]);
   });
 
@@ -46,7 +46,8 @@ describe("the budget", () => {
 });
 
 describe("a failing agent", () => {
-  const failing = (night = funded()) => night.abort().abort().abort({ note: "Not logged in" });
+  const aborts = (night, count) => night.turns(count, { outcome: "aborted", note: "Not logged in" }).at(minutesIn(9));
+  const failing = (night = funded()) => aborts(night, 3);
 
   it("is stopped at its third abort in a row", () => {
     expect(failing().refusal("startSprint")).toBe(
@@ -54,23 +55,16 @@ describe("a failing agent", () => {
     );
   });
 
-  it("is forgiven by any try", () => {
-    expect(funded().abort().abort().attempt({ outcome: "failed" }).abort().abort().codes("startSprint")).toEqual([]);
-  });
-
   it("is neither forgiven nor blamed for a throttle", () => {
-    const night = funded().abort().abort().attempt(THROTTLED).attempt(THROTTLED);
-    expect(night.attempt(ABORTED).codes("startSprint")).toEqual(["agent-failing"]);
+    const night = aborts(funded(), 2).attempt(THROTTLED).attempt(THROTTLED);
+    expect([night.state.outage.aborts, aborts(night, 1).next().cause]).toEqual([2, "agent-failing"]);
   });
 
   it("is not forgiven by a skip", () => {
-    const night = story()
-      .derive()
-      .abort()
-      .abort()
+    const night = aborts(story({ rounds: 1 }), 2)
       .look({ fixes: ["lint"] })
       .do("skipSprint");
-    expect(night.state.aborts).toBe(2);
+    expect(night.state.outage.aborts).toBe(2);
   });
 
   it("goes on after a SPRINTS lift or an approval", () => {
@@ -81,19 +75,17 @@ describe("a failing agent", () => {
   });
 
   it("is lifted apart from holds and the breaker: first while its goal is in flight, last after", () => {
-    const night = failing(
-      story({ failing: ["lint", "docs"], gapsPerGoal: 1 })
-        .derive()
-        .retire()
-        .derive(),
-    );
-    expect(night.branch().lift().shown).toMatchObject({
-      aborts: 0,
+    const night = oneRound({ failing: ["lint", "docs"], gapsPerGoal: 1, outage: "5s" })
+      .derive()
+      .retire()
+      .derive();
+    expect(failing(night).branch().lift().shown).toMatchObject({
+      outage: null,
       retiredInARow: ["#G1"],
       retirements: [{ goal: "#G1" }],
     });
     night.look({ fixes: ["docs"] }).close();
-    expect([night.lift().data.grant, night.state.aborts]).toEqual(["GOALS", 3]);
+    expect([night.lift().data.grant, night.state.outage.aborts]).toEqual(["GOALS", 3]);
     expect(night.lift().data).toEqual({ grant: "SPRINTS", goal: null, frees: [] });
   });
 });
@@ -104,7 +96,7 @@ describe("a throttled agent", () => {
   it("gets no sprint until its time, or an approval", () => {
     expect(throttled().refusal("startSprint")).toBe(`retry-later: The agent is throttled until ${minutesIn(10)}.`);
     expect(throttled().at(minutesIn(10)).codes("startSprint")).toEqual([]);
-    expect(throttled().approve().state).toMatchObject({ retryAt: null, throttles: 0 });
+    expect(throttled().approve().state).toMatchObject({ outage: null, agents: [{ throttles: 0, until: null }] });
   });
 
   it("is not throttled by a retry time on a sprint that finished", () => {
@@ -115,11 +107,11 @@ describe("a throttled agent", () => {
   });
 
   it("pauses twice as long each time, from a second to half an hour, until a try gets through", () => {
-    const night = funded();
+    const night = funded({}, { outage: "1d" });
     const pause = () => (Date.parse(nextRetry(night.state, "", START, START)) - Date.parse(START)) / 1000;
-    const pauses = Array.from({ length: 13 }, () => [pause(), night.attempt(THROTTLED)][0]);
+    const pauses = Array.from({ length: 13 }, () => [pause(), night.later(1800).attempt(THROTTLED)][0]);
     expect(pauses).toEqual([1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 1800, 1800]);
-    night.attempt();
+    night.later(1800).attempt();
     expect(pause()).toBe(1);
   });
 

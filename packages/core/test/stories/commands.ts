@@ -7,8 +7,8 @@ describe("a command", () => {
   it("numbers and dates its events", () => {
     const { latest } = story().derive().do("startSprint");
     expect(latest.map(({ v, seq, ts }) => [v, seq, ts])).toEqual([
-      [1, 6, START],
-      [1, 7, START],
+      [3, 6, START],
+      [3, 7, START],
     ]);
   });
 
@@ -113,7 +113,7 @@ describe("an id", () => {
   });
 
   it("can be the suffix of an old eval or sprint, or of an open sprint when the past is at hand", () => {
-    const night = story({ attemptsPerGap: 30 }).derive().sprint();
+    const night = story({ attemptsPerGap: 30, patience: 30 }).derive().sprint();
     for (let sprints = 0; sprints < 20; sprints++) night.attempt();
     expect(night.codes("retireGoal", { eval: short(night, "#E1") })).toContain("eval-not-newest");
     expect(night.codes("closeSprint", { sprint: short(night, "#S1") })).toEqual([]);

@@ -16,7 +16,14 @@ function eventful() {
     agent: { use: "claude" },
     budget: { usd: 9, tokens: 99, deadline: "2030-01-01 00:00Z" },
   };
-  const night = story({ values: { errors: 9 }, passing: ["tests"], reviews: ["readme"], mission }).derive();
+  const night = story({
+    values: { errors: 9 },
+    passing: ["tests"],
+    reviews: ["readme"],
+    rounds: 1,
+    outage: "5s",
+    mission,
+  }).derive();
   night
     .abort({ usage: { usd: 1, tokens: 2 }, retryAt: START })
     .sprint({ fixes: ["errors"], breaks: ["tests"] }, { outcome: "failed" });
@@ -28,16 +35,14 @@ function eventful() {
   night
     .look({ fixes: ["tests"] })
     .derive()
-    .abort()
-    .abort()
-    .abort()
+    .turns(3, { outcome: "aborted" })
     .lift()
     .run((gap) => ({ fixes: [gap] }));
   night.do("stop", { reason: "Lunch" }).do("resume", BY);
   return night
     .approve({ mission: { ...night.mission, agent: "./fix.sh", mode: "spoon-fed", commit: true, rollback: "worse" } })
     .approve({ mission: { ...night.mission, rollback: true } })
-    .approve({ mission: { ...night.mission, version: 2, agent: ["./fix.sh", "claude"] }, resetBudget: true })
+    .approve({ mission: { ...night.mission, agent: ["./fix.sh", "claude"] }, resetBudget: true })
     .hint("tests")
     .do("clearHints", BY)
     .skip("readme")
@@ -51,7 +56,7 @@ function eventful() {
 
 describe("folding", () => {
   it("starts from nothing", () => {
-    const { spent, ...rest } = fold([]);
+    const { spent, round: _first, ...rest } = fold([]);
     expect(
       Object.values({ ...rest, ...spent })
         .flat()
@@ -85,7 +90,7 @@ describe("folding", () => {
   });
 
   it("stops at an event from a newer release", () => {
-    for (const newer of [{ v: 2 }, { type: "goal.paused" }]) {
+    for (const newer of [{ v: 2 }, { v: 4 }, { type: "goal.paused" }]) {
       const { events } = draft().forge("mission.stopped", {}, { id: "01NEWER", ...newer });
       let problems = [];
       try {
@@ -114,7 +119,7 @@ describe("folding", () => {
       .forge("plan.created", { intent: "GONE", expires: START });
     night.forge("sprint.closed", { sprint: "#S1", outcome: "done" }).forge("review.rejected", { criterion: "gone" });
     night.forge("goal.met", { goal: "GONE" }).forge("goal.retired", { goal: "GONE", baseline: "GONE", open: ["lint"] });
-    expect(night.state).toMatchObject({ goal: null, sprints: [], retirements: [], reviews: [] });
+    expect(night.state).toMatchObject({ goal: null, sprints: [], retirements: [], criteria: [] });
     const unmeasured = draft().forge("goal.derived", { baseline: "GONE", gaps: ["lint"] });
     expect(unmeasured.state.goal).toMatchObject({ state: "superseded", gaps: [{ failing: true, shortfall: null }] });
   });

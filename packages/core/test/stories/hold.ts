@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { story } from "../story.ts";
+import { oneRound } from "../story.ts";
 
 const oneByOne = (setting) =>
-  story({ failing: ["lint", "docs", "types", "tests"], gapsPerGoal: 1, attemptsPerGap: 1, ...setting });
+  oneRound({ failing: ["lint", "docs", "types", "tests"], gapsPerGoal: 1, attemptsPerGap: 1, ...setting });
 const giveUp = (night, goals = 1) => (goals === 0 ? night : giveUp(night.derive().retire(), goals - 1));
 const offered = (night) => night.branch().derive({ top: 9 }).gaps;
 const pick = (gap) => ({ pick: [gap], by: "Ada" });
@@ -45,7 +45,7 @@ describe("a hold", () => {
     const night = giveUp(oneByOne())
       .look({ fixes: ["lint"] })
       .look({ breaks: ["lint"] });
-    expect(night.derive().gaps).toEqual(["lint"]);
+    expect(offered(night)).toEqual(["lint", "docs", "types", "tests"]);
   });
 
   it("refuses a pick, and suggests the lift only if nothing else can be picked", () => {
@@ -69,6 +69,38 @@ describe("a hold", () => {
     const cutShort = night.branch(night.events.slice(0, -1));
     expect([cutShort.state.retirements, cutShort.state.retiredInARow]).toEqual([[], []]);
     expect(night.look().derive().gaps).toEqual(["lint"]);
+  });
+});
+
+describe("the last round", () => {
+  it("comes after as many as `rounds`, and a lift or an approval gives them all again", () => {
+    const night = oneRound({ rounds: 3, maxRetired: undefined, attemptsPerGap: 1 }).run();
+    expect([night.worked.length, night.next()]).toMatchObject([3, { cause: "gaps-held", grant: "GOALS" }]);
+    expect([night.lift().run().worked.length, night.approve().run().worked.length]).toEqual([6, 9]);
+  });
+
+  it("is no nearer for a round that two branches began", () => {
+    const night = giveUp(oneRound({ rounds: 3 }));
+    expect(night.branch().derive().merge(night.derive()).state.round).toBe(2);
+  });
+
+  it("gives up no gap for aborts, which end the night as what they are", () => {
+    const night = oneRound({ attemptsPerGap: 1 }).turns(3, { outcome: "aborted" });
+    expect([night.count("goal.retired"), night.next().cause]).toEqual([0, "agent-failing"]);
+  });
+
+  it("blocks when the gaps that aren't held wait for a person, and a hint frees a held one", () => {
+    const night = oneByOne({ failing: ["lint", "docs"] })
+      .skip("docs")
+      .run();
+    expect(night.next().reason).toBe("Every gap left is held after a goal failed on it: lint.");
+    expect(night.hint("lint").derive().gaps).toEqual(["lint"]);
+  });
+
+  it("keeps a hold through the lift of another branch's goal on the same gap", () => {
+    const night = oneByOne({ failing: ["lint"] });
+    const [ours, theirs] = [giveUp(night.branch()), giveUp(night.hint()).lift()];
+    expect(ours.merge(theirs).run().next()).toMatchObject({ cause: "gaps-held", goal: "#G1" });
   });
 });
 
@@ -108,12 +140,12 @@ describe("a lift", () => {
 
   it("is refused when there is nothing to lift", () => {
     const nothing = "nothing-to-lift: Nothing is held, and no block takes a lift. → mission tick";
-    expect(story().refusal("lift", { by: "Ada" })).toBe(nothing);
+    expect(oneRound().refusal("lift", { by: "Ada" })).toBe(nothing);
     expect(giveUp(regressed()).refusal("lift", { by: "Ada" })).toBe(nothing);
     expect(giveUp(oneByOne(), 2).lift("#G1").refusal("lift", { by: "Ada", goal: "#G1" })).toBe(
       "nothing-to-lift: Goal G1 holds nothing. → mission tick",
     );
-    expect(story().refusal("lift", { by: "Ada", goal: "ABCDEF" })).toBe("unknown-goal: There is no goal ABCDEF.");
+    expect(oneRound().refusal("lift", { by: "Ada", goal: "ABCDEF" })).toBe("unknown-goal: There is no goal ABCDEF.");
   });
 
   it("frees nothing in the name of a goal that was never retired", () => {
@@ -135,7 +167,7 @@ describe("the breaker", () => {
   });
 
   it("stops an agent that fixes each of two things by breaking the other", () => {
-    const night = story({ failing: ["a"], passing: ["b"] }).run((gap) => ({
+    const night = oneRound({ failing: ["a"], passing: ["b"] }).run((gap) => ({
       fixes: [gap],
       breaks: [gap === "a" ? "b" : "a"],
     }));
@@ -157,9 +189,9 @@ describe("the breaker", () => {
     expect(night.branch().lift().codes("deriveGoal")).toEqual([]);
   });
 
-  it("keeps the state small for a person who always lifts the oldest goal", () => {
+  it("keeps the state small while goals fail on a regression", () => {
     const night = regressed();
-    for (let lifts = 0; lifts < 5; lifts++) giveUp(night, 3).lift(night.state.retirements[0].goal);
-    expect(night.shown.retirements).toEqual([{ goal: "#G15", open: ["build"] }]);
+    for (let lifts = 0; lifts < 5; lifts++) giveUp(night, 3).lift();
+    expect(giveUp(night, 3).shown.retirements).toEqual([{ goal: "#G18", open: ["build"] }]);
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { minutesIn, story } from "../story.ts";
+import { minutesIn, ONE_ROUND, story } from "../story.ts";
 
-const TWO = { failing: ["lint", "docs"], gapsPerGoal: 1, attemptsPerGap: 1 };
+const TWO = { ...ONE_ROUND, failing: ["lint", "docs"], gapsPerGoal: 1, attemptsPerGap: 1 };
 
 /** Pads a branch, so that what it does next folds after everything on the other. */
 function later(night) {
@@ -115,7 +115,8 @@ describe("merging branches", () => {
       .sprint({ fixes: ["docs"] })
       .retire()
       .merge(night);
-    expect(merged.state).toMatchObject({ retirements: [], retiredInARow: [], passed: [] });
+    expect(merged.state).toMatchObject({ retirements: [], retiredInARow: [] });
+    expect(merged.having("hasPassed")).toEqual([]);
   });
 
   it("asks for approval when the newest is of the other branch's baseline", () => {
@@ -177,7 +178,7 @@ describe("merging branches", () => {
     const night = story({ failing: [], reviews: ["readme"] }).run();
     const accepted = later(night).do("accept", { by: "Ada", criterion: "readme" });
     night.do("reject", { by: "Bo", criterion: "readme" });
-    expect(accepted.merge(night).state.reviews).toMatchObject([{ state: "rejected" }]);
+    expect(accepted.merge(night).of("readme").review.state).toBe("rejected");
     expect(accepted.merge(night.run()).run().next().cause).toBe("needs-review");
   });
 });

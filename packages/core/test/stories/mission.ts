@@ -29,10 +29,23 @@ describe("a written mission", () => {
       context: [],
       mode: "autonomous",
       commit: true,
-      rollback: false,
+      rollback: true,
       budget: { sprints: 100 },
-      policy: { gapsPerGoal: 3, attemptsPerGap: 3, maxRetired: 3, maxAborted: 3, maxHandouts: 3, sprintTimeout: "30m" },
+      policy: {
+        gapsPerGoal: 3,
+        attemptsPerGap: 2,
+        maxAborted: 3,
+        maxHandouts: 3,
+        sprintTimeout: "30m",
+        parallel: 1,
+        outage: "6h",
+      },
     });
+  });
+
+  it("is the same mission with a `version` of 1 or 2, and a later one needs a later release", () => {
+    for (const version of [1, 2]) expect(read({ version }).mission).toStrictEqual(read().mission);
+    expect(read({ version: 3 }).faults).toMatchObject([{ path: ["version"], code: "upgrade" }]);
   });
 
   it("takes the short and the long form of a protected path and an agent", () => {
@@ -104,8 +117,8 @@ describe("a written mission", () => {
   it("is told which keys of a criterion don't go together", () => {
     const measured = { measure: "tsc", target: "== 0" };
     const mistakes = [
-      [{ check: "a", review: "b" }, "review can't stand beside check: use one of check, measure and review"],
-      [{ ...measured, review: "b" }, "review can't stand beside measure: use one of check, measure and review"],
+      [{ check: "a", review: "b" }, "review can't stand beside check: use one of check, measure, review and judge"],
+      [{ ...measured, review: "b" }, "review can't stand beside measure: use one of check, measure, review and judge"],
       [{ measure: "tsc" }, 'measure needs a target beside it, such as target: "<= 70"'],
       [{ check: "a", target: "< 1" }, "target goes with measure, not with check"],
       [{ count: "error" }, "count goes with measure"],

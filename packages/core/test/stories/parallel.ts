@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { minutesIn, story, story2 } from "../story.ts";
+import { minutesIn, story } from "../story.ts";
 
 const ABORTED = { outcome: "aborted" };
-const wide = (parallel, mission, setting) => story2({ failing: [..."abcde"], parallel, mission, ...setting });
+const wide = (parallel, mission, setting) => story({ failing: [..."abcde"], parallel, mission, ...setting });
 const open = (night) => night.state.sprints.map(({ gap }) => gap).join("");
 const shares = (night) => night.state.sprints.map(({ usd }) => usd);
 
@@ -15,21 +15,13 @@ describe("parallel sprints", () => {
     expect(open(night.finish("b").fill())).toBe("ac");
   });
 
-  it("keep to the slots that the workspace has", () => {
-    const night = wide(4, { budget: { usd: 8 } }).fill({ slots: 2 });
-    expect([shares(night), night.plans[0].slots]).toEqual([[4, 4], 2]);
-    expect(wide(2).fill({ slots: 2 }).plans[0]).not.toHaveProperty("slots");
-    expect(wide(2).fill({ slots: 1 }).codes("startSprint", { slots: 1 })).toEqual(["sprint-open"]);
-  });
-
   it("are a runner's to stop, or else a person's to close", () => {
-    const hint = (owner) =>
-      story2().derive().do("startSprint", { owner }).ask({ type: "startSprint" }).problems[0].hint;
+    const hint = (owner) => story().derive().do("startSprint", { owner }).ask({ type: "startSprint" }).problems[0].hint;
     expect([hint("run"), hint()]).toEqual(["mission stop", "mission sprint close"]);
   });
 
   it("never share a gap", () => {
-    const night = story2({ parallel: 2 }).fill().do("newIntent", { gap: "lint" });
+    const night = story({ parallel: 2 }).fill().do("newIntent", { gap: "lint" });
     expect([night.next().action, ...night.codes("startSprint")]).toEqual(["WAIT", "sprint-open"]);
     expect(night.refusal("startSprint", { intent: "#I2" })).toBe(
       "sprint-open: A sprint on lint is open. → mission tick",
@@ -54,13 +46,6 @@ describe("parallel sprints", () => {
     expect([stopped.next().action, stopped.finish("b").next().cause]).toEqual(["WAIT", "stopped"]);
     const stalled = wide(2, {}, { patience: 1 }).fill().finish("a").fill();
     expect([stalled.next().action, stalled.finish("b").fill().next().cause]).toEqual(["WAIT", "stalled"]);
-    expect(
-      story()
-        .derive()
-        .do("startSprint")
-        .look({ fixes: ["lint"] })
-        .codes("closeGoal"),
-    ).toEqual([]);
   });
 
   it("go on under a new baseline, but are waited for before it is confirmed", () => {
@@ -101,11 +86,11 @@ describe("parallel sprints", () => {
 
   it("abort as one if they were open together", () => {
     const night = wide(3).fill().finish("a", ABORTED).finish("b", ABORTED).finish("c", ABORTED).fill();
-    expect([night.state.aborts, open(night)]).toEqual([1, "dea"]);
-    expect(night.finish("d", ABORTED).state.aborts).toBe(2);
-    expect(night.finish("e").state.aborts).toBe(0);
-    expect(night.finish("a", ABORTED).state.aborts).toBe(0);
-    expect(wide(2).fill().finish("a").finish("b", ABORTED).state.aborts).toBe(1);
+    expect([night.state.outage.aborts, open(night)]).toEqual([1, "dea"]);
+    expect(night.finish("d", ABORTED).state.outage.aborts).toBe(2);
+    expect(night.finish("e").state.outage).toBeNull();
+    expect(night.finish("a", ABORTED).state.outage.aborts).toBe(0);
+    expect(wide(2).fill().finish("a").finish("b", ABORTED).state.outage.aborts).toBe(1);
   });
 
   it("count another agent's abort by itself", () => {
@@ -117,13 +102,15 @@ describe("parallel sprints", () => {
       night
         .finish("a", ABORTED)
         .finish("b", ABORTED)
-        .state.health.map(({ aborts }) => aborts),
+        .state.agents.map(({ aborts }) => aborts),
     ).toEqual([0, 1]);
     const other = wide(2, { agent: ["cheap", "strong"] })
       .fill()
       .finish("a", { ...ABORTED, retryAt: minutesIn(9) })
       .fill();
-    expect(other.finish("b").at(minutesIn(9)).fill().finish("c", ABORTED).finish("a", ABORTED).state.aborts).toBe(2);
+    expect(
+      other.finish("b").at(minutesIn(9)).fill().finish("c", ABORTED).finish("a", ABORTED).state.outage.aborts,
+    ).toBe(2);
   });
 
   it("never shorten a wait by a close", () => {
@@ -151,14 +138,14 @@ describe("a sprint that is out of time", () => {
     expect(
       night
         .branch()
-        .forge("sprint.waiting", waiting, { v: 2 })
+        .forge("sprint.waiting", waiting)
         .state.sprints.map((one) => one.waiting),
     ).toEqual([undefined, { reason: "Busy", files: [] }]);
-    expect(night.finish("b").forge("sprint.waiting", waiting, { v: 2 }).fill().next().action).toBe("WAIT");
+    expect(night.finish("b").forge("sprint.waiting", waiting).fill().next().action).toBe("WAIT");
   });
 
   it("doesn't expire while its runner measures it, and the wait is never in the past", () => {
-    const night = story2().fill().at(minutesIn(31)).later(20);
+    const night = story().fill().at(minutesIn(31)).later(20);
     const attended = night.state.sprints.map(({ id }) => id);
     expect(night.next().action).toBe("CLOSE_SPRINT");
     expect(night.next({ attended })).toMatchObject({
@@ -170,7 +157,7 @@ describe("a sprint that is out of time", () => {
 
   it("doesn't expire while it waits to land, which blocks unless a runner is seeing to it", () => {
     const waiting = { sprint: "#S1", reason: "An edit is in the way.", files: ["a.js"] };
-    const night = story2().fill().do("waitToLand", waiting).at(minutesIn(99));
+    const night = story().fill().do("waitToLand", waiting).at(minutesIn(99));
     expect(night.next()).toMatchObject({
       cause: "checkout-busy",
       reason: waiting.reason,

@@ -32,7 +32,7 @@ describe("progress", () => {
   });
 
   it("earns nothing for a number that wobbles", () => {
-    const night = counting(100, { attemptsPerGap: 3 }).run((_, { errors }) => ({
+    const night = counting(100, { attemptsPerGap: 3, rounds: 1 }).run((_, { errors }) => ({
       values: { errors: errors === 90 ? 110 : 90 },
     }));
     expect([night.next().cause, night.count("sprint.closed")]).toEqual(["gaps-held", 4]);
@@ -89,11 +89,11 @@ describe("the recent course of a mission", () => {
     const night = story({ values: { errors: 20 } });
     night.assess({ results: [{ criterion: "lint", passed: true, flaky: true }, night.results[1]] });
     for (let errors = 19; errors > 7; errors--) night.look({ values: { errors } });
-    expect(night.state.trends).toEqual([
-      { criterion: "lint", first: false, recent: Array(12).fill(false), flaky: true },
-      { criterion: "errors", first: 20, recent: [19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8], flaky: false },
+    expect(night.state.criteria.map(({ measured }) => measured)).toMatchObject([
+      { first: false, recent: Array(12).fill(false), flaky: true },
+      { first: 20, recent: [19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8], flaky: false },
     ]);
-    expect(night.newBaseline().state.trends).toEqual([]);
+    expect(night.newBaseline().having("measured")).toEqual([]);
   });
 
   it("follows each criterion when another writer orders the results otherwise", () => {
@@ -103,20 +103,34 @@ describe("the recent course of a mission", () => {
       { criterion: "lint", passed: false },
     ];
     night.forge("state.assessed", { baseline: "#B1", seen: 1, changedPins: [], results });
-    expect(night.state.trends.map(({ recent }) => recent)).toEqual([
+    expect(night.state.criteria.map(({ measured }) => measured.recent)).toEqual([
       [false, false],
       [false, true],
     ]);
   });
 
   it("gives each attempt its measured effect, once", () => {
-    const night = story({ failing: [], passing: ["tests", "build"], values: { errors: 9 } }).derive();
+    const night = story({
+      failing: [],
+      passing: ["tests", "build"],
+      values: { errors: 9 },
+      attemptsPerGap: 3,
+    }).derive();
     night.attempt({ note: "Halfway" }).sprint({ values: { errors: 5 }, breaks: ["tests"] });
     night.sprint({ values: { errors: 4 }, breaks: ["build"] }, { outcome: "failed" });
     expect(night.shown.attempts).toStrictEqual([
-      { sprint: "#S1", gap: "errors", outcome: "done", note: "Halfway", before: 9, after: 5, broke: ["tests"] },
-      { sprint: "#S2", gap: "errors", outcome: "done", before: 9, after: 5, broke: ["tests"] },
-      { sprint: "#S3", gap: "errors", outcome: "failed", before: 5, after: 4, broke: ["build"] },
+      {
+        sprint: "#S1",
+        goal: "#G1",
+        gap: "errors",
+        outcome: "done",
+        note: "Halfway",
+        before: 9,
+        after: 5,
+        broke: ["tests"],
+      },
+      { sprint: "#S2", goal: "#G1", gap: "errors", outcome: "done", before: 9, after: 5, broke: ["tests"] },
+      { sprint: "#S3", goal: "#G1", gap: "errors", outcome: "failed", before: 5, after: 4, broke: ["build"] },
     ]);
   });
 
@@ -124,6 +138,8 @@ describe("the recent course of a mission", () => {
     const night = story().derive().do("startSprint");
     night.approve({ mission: { mission: "Other", criteria: [{ id: "docs" }] } }).do("closeSprint");
     night.assess({ results: [{ criterion: "docs", passed: true }] });
-    expect(night.shown.attempts).toStrictEqual([{ sprint: "#S1", gap: "lint", outcome: "done", broke: [] }]);
+    expect(night.shown.attempts).toStrictEqual([
+      { sprint: "#S1", goal: "#G1", gap: "lint", outcome: "done", broke: [] },
+    ]);
   });
 });

@@ -20,7 +20,8 @@ describe("a review", () => {
     expect(
       unwritten({ failing: ["lint"] })
         .derive()
-        .sprint().state.reviews,
+        .sprint()
+        .having("review"),
     ).toEqual([]);
   });
 
@@ -34,12 +35,12 @@ describe("a review", () => {
   });
 
   it("is only claimed until then", () => {
-    expect(written().state.reviews).toEqual([{ criterion: "readme", state: "claimed" }]);
+    expect(written().of("readme").review).toEqual({ state: "claimed" });
     expect(isAccepted(unwritten().state, "readme")).toBe(false);
   });
 
   it("adds a rejection to the work that a report must have seen", () => {
-    expect(written().do("reject", README).next().command.seen).toBe(4);
+    expect(written().do("reject", README).next().command.seen).toBe(5);
   });
 
   it("is accepted one criterion at a time", () => {
@@ -50,13 +51,13 @@ describe("a review", () => {
   it("fails again when a person rejects it", () => {
     const night = written().do("reject", { ...README, reason: "No example" });
     expect(night.wrote).toEqual([["review.rejected", "Ada", { criterion: "readme", reason: "No example" }]]);
-    expect(night.state.reviews).toEqual([{ criterion: "readme", state: "rejected", reason: "No example" }]);
+    expect(night.of("readme").review).toEqual({ state: "rejected", reason: "No example" });
     expect(night.next().action).toBe("ASSESS");
     expect(night.assess().data.results).toEqual([
       { criterion: "readme", passed: false, cause: "rejected by a person" },
     ]);
     expect(night.run().next().cause).toBe("needs-review");
-    expect(night.do("reject", README).state.reviews).toStrictEqual([{ criterion: "readme", state: "rejected" }]);
+    expect(night.do("reject", README).of("readme").review).toStrictEqual({ state: "rejected" });
   });
 
   it("is owed again after any later sprint", () => {
@@ -70,11 +71,11 @@ describe("a review", () => {
     const night = written({ passing: ["tests"] })
       .do("accept", README)
       .newBaseline();
-    expect(night.look().next().action).toBe("DONE");
+    expect(night.run().next().action).toBe("DONE");
     const asking = (...criteria) =>
       night.branch().approve({ mission: { mission: "Tidy up", criteria: [{ id: "tests" }, ...criteria] } });
-    expect(asking({ id: "readme", review: "Is it short?" }).state.reviews).toEqual([]);
-    expect(asking().state.reviews).toEqual([]);
+    expect(asking({ id: "readme", review: "Is it short?" }).having("review")).toEqual([]);
+    expect(asking().having("review")).toEqual([]);
   });
 
   it("takes an acceptance that gives no count of sprints as of now", () => {

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { minutesIn, story, story2 } from "../story.ts";
+import { minutesIn, story } from "../story.ts";
 
 const SETTING = { failing: [], values: { errors: 9, other: 5 }, passing: ["tests"], judged: ["clear"] };
 const opened = (mission) =>
-  story2({ ...SETTING, mission })
+  story({ ...SETTING, mission })
     .assess({ results: readings({ criterion: "clear", passed: true }) })
     .fill();
 
@@ -48,18 +48,6 @@ describe("the rollback rule", () => {
     ]);
   });
 
-  it("in version 1, takes a lost number only for worse", () => {
-    const lost = (rollback) =>
-      findingsOf(story({ ...SETTING, judged: [], mission: { rollback } }).fill(), {
-        criterion: "errors",
-        passed: false,
-      });
-    expect([lost(true), lost("worse")]).toEqual([
-      undefined,
-      [{ kind: "worse", criteria: ["errors"], detail: "from 9 to no value" }],
-    ]);
-  });
-
   it("goes by the old report for criteria that an approval left as they were", () => {
     const approved = (id) => {
       const night = opened();
@@ -99,17 +87,13 @@ describe("findings", () => {
       expect([outcome(opened(), kind, "done"), outcome(opened(), kind, "aborted")]).toEqual(["failed", "failed"]);
     for (const kind of ["conflict", "setup-failed", "carried", "commit-refused"])
       expect([outcome(opened(), kind, "done"), outcome(opened(), kind, "aborted")]).toEqual(["failed", "aborted"]);
-    expect([
-      outcome(opened(), "left-out"),
-      outcome(story().fill(), "commit-refused"),
-      outcome(story().fill(), "tampered"),
-    ]).toEqual(["done", "done", "failed"]);
+    expect(outcome(opened(), "left-out")).toBe("done");
   });
 
   it("drop the retry time of an abort that they overrule, and let that close be retried", () => {
     const closing = { sprint: "#S1", outcome: "aborted", retryAt: minutesIn(9), results: readings(BROKEN) };
     const night = opened().do("closeSprint", closing);
-    expect([night.data.outcome, night.data.retryAt, night.state.retryAt]).toEqual(["failed", undefined, null]);
+    expect([night.data.outcome, night.data.retryAt, night.state.agents[0].until]).toEqual(["failed", undefined, null]);
     expect(night.do("closeSprint", closing).latest).toEqual([]);
   });
 
@@ -117,7 +101,7 @@ describe("findings", () => {
     const findings = [...Array(15).fill({ kind: "denied" }), { kind: "tampered" }];
     expect(opened().do("closeSprint", { findings }).data.findings).toEqual(findings);
     const closing = { sprint: "#S1", results: readings() };
-    const night = story2({ ...SETTING, patience: 99 })
+    const night = story({ ...SETTING, patience: 99 })
       .fill()
       .do("closeSprint", closing)
       .turns(21);

@@ -1,7 +1,7 @@
 import { patienceLeft } from "@mission-ledger/core/patience";
 import { triesLeft } from "@mission-ledger/core/work";
 import { describe, expect, it } from "vitest";
-import { story, story2 } from "../story.ts";
+import { story } from "../story.ts";
 
 const many = (count) => Array.from({ length: count }, (_, index) => `c${index}`);
 const derived = (night) =>
@@ -11,7 +11,7 @@ const derived = (night) =>
 
 describe("rounds", () => {
   it("send the night on to other gaps, and free them all when none is left", () => {
-    const night = story2({ failing: ["a", "b"], gapsPerGoal: 1 }).turns(7);
+    const night = story({ failing: ["a", "b"], gapsPerGoal: 1 }).turns(7);
     expect(night.worked.join("")).toBe("aabbaab");
     expect(derived(night)).toEqual([
       { gaps: ["a"] },
@@ -22,7 +22,7 @@ describe("rounds", () => {
   });
 
   it("end too when a goal has failed on the regression that is left", () => {
-    const night = story2({ failing: ["a"], passing: ["b"], attemptsPerGap: 1 })
+    const night = story({ failing: ["a"], passing: ["b"], attemptsPerGap: 1 })
       .turn({}, { breaks: ["b"] })
       .turns(2);
     expect(derived(night)).toEqual([{ gaps: ["a"] }, { gaps: ["b"] }, { gaps: ["b", "a"], frees: ["#G1", "#G2"] }]);
@@ -30,17 +30,16 @@ describe("rounds", () => {
 
   it("keep a regression first, but don't let it starve the gaps that have had no goal", () => {
     const afterFailing = (setting) => {
-      const night = story2({ failing: ["a", "b", "c", "d"], passing: ["r"], ...setting }).look({ breaks: ["r"] });
+      const night = story({ failing: ["a", "b", "c", "d"], passing: ["r"], ...setting }).look({ breaks: ["r"] });
       return night.derive({ top: 1 }).retire().derive().gaps;
     };
     expect(afterFailing({ gapsPerGoal: 3 })).toEqual(["r", "a", "b"]);
     expect(afterFailing({ gapsPerGoal: 1 })).toEqual(["a"]);
-    expect(afterFailing({ gapsPerGoal: 1, mission: { version: 1 } })).toEqual(["r"]);
   });
 
   it("let a person pick any gap once the round is over, and no held one before", () => {
     const pick = (gap) => ({ pick: [gap], by: "Ada" });
-    const night = story2({ failing: ["a", "b"], mission: { mode: "spoon-fed" } })
+    const night = story({ failing: ["a", "b"], mission: { mode: "spoon-fed" } })
       .derive(pick("a"))
       .retire();
     expect(night.codes("deriveGoal", pick("a"))).toEqual(["gap-held"]);
@@ -49,7 +48,7 @@ describe("rounds", () => {
   });
 
   it("remember no more retirements than there are gaps, while the agent trades one for another", () => {
-    const night = story2({ failing: ["a", "c"], passing: ["b"], gapsPerGoal: 1 });
+    const night = story({ failing: ["a", "c"], passing: ["b"], gapsPerGoal: 1 });
     night.run((gap) => ({ fixes: [gap], breaks: [gap === "a" ? "b" : "a"] }));
     expect([night.next().cause, night.count("goal.retired"), night.state.retirements.length]).toEqual([
       "stalled",
@@ -59,41 +58,37 @@ describe("rounds", () => {
   });
 
   it("stop at the breaker only if maxRetired is written", () => {
-    expect(story2().run().state.retiredInARow).toEqual([]);
-    const night = story2({ maxRetired: 3 }).run();
+    expect(story().run().state.retiredInARow).toEqual([]);
+    const night = story({ maxRetired: 3 }).run();
     expect([night.next().cause, night.worked.length]).toEqual(["goals-failed", 6]);
   });
 
   it("count a goal toward the breaker only if an agent worked in it", () => {
-    const night = story2({ failing: ["a", "b"], maxRetired: 1, maxAborted: 9, attemptsPerGap: 1 });
+    const night = story({ failing: ["a", "b"], maxRetired: 1, maxAborted: 9, attemptsPerGap: 1 });
     expect(night.turns(3, { outcome: "aborted" }).count("goal.retired")).toBe(1);
     expect(night.turn().run().next().cause).toBe("goals-failed");
   });
 
   it("count a goal in which an agent worked on any gap", () => {
-    const night = story2({ failing: ["a", "b"], maxRetired: 1, attemptsPerGap: 1 })
+    const night = story({ failing: ["a", "b"], maxRetired: 1, attemptsPerGap: 1 })
       .turn()
       .turn({ outcome: "aborted" });
     expect(night.run().next()).toMatchObject({ cause: "goals-failed", goal: "#G1" });
   });
 
   it("forget a retirement once a later one has failed on all that it did", () => {
-    const night = story2({ failing: ["a", "b"], passing: ["r"], gapsPerGoal: 2 }).look({ breaks: ["r"] });
+    const night = story({ failing: ["a", "b"], passing: ["r"], gapsPerGoal: 2 }).look({ breaks: ["r"] });
     expect(night.derive({ top: 1 }).retire().derive().retire().shown.retirements).toEqual([
       { goal: "#G2", open: ["r", "a"] },
     ]);
   });
 
-  it("leave no trace in a version 1 mission's state", () => {
-    expect(story({ values: { errors: 9 } }).run().state).not.toHaveProperty("bests");
-  });
-
   it("give a gap outside the goal all its tries", () => {
-    expect(triesLeft(story2({ failing: ["a", "b"], gapsPerGoal: 1 }).turn().state, "b")).toBe(2);
+    expect(triesLeft(story({ failing: ["a", "b"], gapsPerGoal: 1 }).turn().state, "b")).toBe(2);
   });
 
   it("count down a gap's tries", () => {
-    const night = story2({ failing: ["a", "b"] });
+    const night = story({ failing: ["a", "b"] });
     const left = () => [triesLeft(night.state, "a"), triesLeft(night.state, "b")];
     expect([left(), night.turn() && left(), night.turns(2) && left()]).toEqual([
       [2, 2],
@@ -104,16 +99,15 @@ describe("rounds", () => {
 });
 
 describe("patience", () => {
-  it("ends the night after 20 sprints with no news, or four for each failing gap", () => {
-    expect(story2({ failing: many(5), passing: ["ok"] }).run().worked).toHaveLength(20);
-    expect(story2({ failing: many(6) }).run().worked).toHaveLength(24);
-    expect(story2({ failing: many(6), patience: 3 }).run().worked).toHaveLength(3);
-    expect(patienceLeft(story().state)).toBeUndefined();
+  it("ends the night after 20 sprints with no progress, or four for each failing gap", () => {
+    expect(story({ failing: many(5), passing: ["ok"] }).run().worked).toHaveLength(20);
+    expect(story({ failing: many(6) }).run().worked).toHaveLength(24);
+    expect(story({ failing: many(6), patience: 3 }).run().worked).toHaveLength(3);
   });
 
   it("blocks inside a goal and between goals, in tick and in the gates", () => {
     const reason = (sprints) =>
-      `${sprints} in a row brought no first pass and no new best value. Give a gap a hint, or lift to try as many again.`;
+      `In ${sprints} in a row, no check started passing and no measurement improved. Give a gap a hint, or lift to try as many again.`;
     const stalled = {
       action: "BLOCKED",
       role: "human",
@@ -122,17 +116,17 @@ describe("patience", () => {
       goal: "#G1",
       hint: "mission lift --by NAME",
     };
-    const inside = story2({ patience: 1 }).run();
+    const inside = story({ patience: 1 }).run();
     expect(inside.next()).toEqual({ ...stalled, reason: reason("1 sprint") });
     expect(inside.codes("startSprint")).toEqual(["stalled"]);
-    const between = story2({ patience: 2 }).run();
+    const between = story({ patience: 2 }).run();
     expect(between.next()).toEqual({ ...stalled, gaps: ["lint"], reason: reason("2 sprints") });
     expect(between.codes("deriveGoal")).toEqual(["stalled"]);
   });
 
   it("looks again if the files have changed", () => {
     for (const patience of [1, 2]) {
-      const night = story2({ patience }).run().look({}, { tree: "old" });
+      const night = story({ patience }).run().look({}, { tree: "old" });
       expect([night.next({ tree: "old" }).cause, night.next({ tree: "new" }).action]).toEqual(["stalled", "ASSESS"]);
     }
   });
@@ -145,56 +139,56 @@ describe("patience", () => {
       (night) => night.hint("lint"),
     ];
     for (const patience of [1, 2])
-      for (const renew of renewals) expect(renew(story2({ patience }).run()).run().worked).toHaveLength(2 * patience);
-    expect(story2({ patience: 1 }).run().hint().next().cause).toBe("stalled");
-    expect(story2().turn().codes("lift", { by: "Ada" })).toEqual(["nothing-to-lift"]);
-    expect(story2().turn().codes("lift", { by: "Ada", goal: "#G1" })).toEqual(["nothing-to-lift"]);
+      for (const renew of renewals) expect(renew(story({ patience }).run()).run().worked).toHaveLength(2 * patience);
+    expect(story({ patience: 1 }).run().hint().next().cause).toBe("stalled");
+    expect(story().turn().codes("lift", { by: "Ada" })).toEqual(["nothing-to-lift"]);
+    expect(story().turn().codes("lift", { by: "Ada", goal: "#G1" })).toEqual(["nothing-to-lift"]);
   });
 
-  it("takes a first pass for news, and not a second", () => {
-    const night = story2({ failing: ["a", "b"], patience: 9 })
+  it("takes a first pass for progress, and not a second", () => {
+    const night = story({ failing: ["a", "b"], patience: 9 })
       .turn()
       .turn({}, { fixes: ["a"] });
     expect(patienceLeft(night.state)).toBe(9);
     expect(patienceLeft(night.turn({}, { breaks: ["a"] }).turn({}, { fixes: ["a"] }).state)).toBe(7);
   });
 
-  const newsOf = ([first, ...values], step) => {
-    const night = story2({ failing: [], values: { errors: first }, step });
-    return values.map((errors) => night.turn({}, { values: { errors } }).state.sinceNews === 0);
+  const gainsOf = ([first, ...values], step) => {
+    const night = story({ failing: [], values: { errors: first }, step });
+    return values.map((errors) => night.turn({}, { values: { errors } }).state.sprintsWithoutProgress === 0);
   };
 
-  it("takes a new best for news: by 1 for whole numbers, else by 2% of the first shortfall, or by its step", () => {
-    expect(newsOf([400, 399, 399, 500, 399, 398])).toEqual([true, false, false, false, true]);
-    expect(newsOf([100.5, 99, 98.4, 97, 96])).toEqual([false, true, false, true]);
-    expect(newsOf([100, 99.5, 99, 98])).toEqual([false, false, true]);
-    expect(newsOf([400, 396, 395, 391], 5)).toEqual([false, true, false]);
+  it("takes a new best for progress: by 1 for whole numbers, else by 2% of the first shortfall, or by its step", () => {
+    expect(gainsOf([400, 399, 399, 500, 399, 398])).toEqual([true, false, false, false, true]);
+    expect(gainsOf([100.5, 99, 98.4, 97, 96])).toEqual([false, true, false, true]);
+    expect(gainsOf([100, 99.5, 99, 98])).toEqual([false, false, true]);
+    expect(gainsOf([400, 396, 395, 391], 5)).toEqual([false, true, false]);
   });
 
-  it("takes no first number for news, and goes on from it", () => {
-    const night = story2({ failing: [], values: { errors: false } });
-    expect([9, 8].map((errors) => night.turn({}, { values: { errors } }).state.sinceNews)).toEqual([1, 0]);
+  it("takes no first number for progress, and goes on from it", () => {
+    const night = story({ failing: [], values: { errors: false } });
+    expect([9, 8].map((errors) => night.turn({}, { values: { errors } }).state.sprintsWithoutProgress)).toEqual([1, 0]);
   });
 
   it("takes nothing from a void report", () => {
-    const night = story2({ failing: ["a", "b"] })
+    const night = story({ failing: ["a", "b"] })
       .turn()
       .change({ fixes: ["a"] })
       .assess({ changedPins: ["a.test.js"] });
-    expect(night.state.sinceNews).toBe(1);
+    expect(night.state.sprintsWithoutProgress).toBe(1);
   });
 });
 
 describe("unfinished work", () => {
   it("goes on at once and uses no try, four times for a gap in one goal", () => {
-    const night = story2({ failing: ["a", "b"] }).turns(14, { unfinished: true });
+    const night = story({ failing: ["a", "b"] }).turns(14, { unfinished: true });
     expect(night.worked.join("")).toBe("aaaaabbbbbabaa");
     expect(night.count("goal.retired")).toBe(1);
   });
 
   it("goes before a gap that is owed its first try, unless it passes", () => {
     const start = () =>
-      story2({ failing: ["b"], passing: ["a"] })
+      story({ failing: ["b"], passing: ["a"] })
         .look({ breaks: ["a"] })
         .derive()
         .look({ fixes: ["a"] });
@@ -213,30 +207,26 @@ describe("unfinished work", () => {
 
   it("is an abort like any other if it aborted", () => {
     expect(
-      story2({ failing: ["a", "b"] })
+      story({ failing: ["a", "b"] })
         .turn({ unfinished: true, outcome: "aborted" })
         .next().gap,
     ).toBe("b");
   });
 
   it("claims no review, and neither does a question or an interruption", () => {
-    const reviewsAfter = (closing) => story2({ failing: [], reviews: ["readme"] }).turn(closing).state.reviews.length;
+    const reviewsAfter = (closing) =>
+      story({ failing: [], reviews: ["readme"] })
+        .turn(closing)
+        .having("review").length;
     expect(
       [{}, { unfinished: true }, { question: "Which?" }, { interrupted: true, outcome: "done" }].map(reviewsAfter),
     ).toEqual([1, 0, 0, 0]);
-  });
-
-  it("needs version 2, as a question does", () => {
-    const night = story().derive().do("startSprint");
-    expect(
-      [{ unfinished: true }, { question: "Which?" }].flatMap((closing) => night.codes("closeSprint", closing)),
-    ).toEqual(["needs-version-2", "needs-version-2"]);
   });
 });
 
 describe("confirming", () => {
   const passing = () =>
-    story2()
+    story()
       .turn({}, { fixes: ["lint"] })
       .close();
 
@@ -264,11 +254,10 @@ describe("confirming", () => {
 
   it("is the gate's to decide: only after a fresh report, not void, in which everything passed", () => {
     const confirms = (night) => night.change({ fixes: ["lint"] }).assess({ confirm: true }).data.confirm;
-    expect(confirms(story2({ passing: ["docs"] }))).toBeUndefined();
+    expect(confirms(story({ passing: ["docs"] }))).toBeUndefined();
     expect(confirms(passing().newBaseline())).toBeUndefined();
     expect(confirms(passing().assess({ changedPins: ["a.test.js"] }))).toBeUndefined();
-    expect(confirms(story({ failing: [], passing: ["lint"] }))).toBeUndefined();
-    expect(story2().turn().attempt().next().command).not.toHaveProperty("confirm");
+    expect(story().turn().attempt().next().command).not.toHaveProperty("confirm");
   });
 
   it("asks for a fresh measurement when the files have changed after DONE, since the gate will take it as one", () => {
@@ -277,7 +266,7 @@ describe("confirming", () => {
 });
 
 describe("a judged criterion", () => {
-  const judged = () => story2({ failing: ["lint"], judged: ["clear"], mission: { budget: { usd: 1 } } });
+  const judged = () => story({ failing: ["lint"], judged: ["clear"], mission: { budget: { usd: 1 } } });
   const verdict = (night, passed, fields) =>
     night.assess({ results: [...night.results, { criterion: "clear", passed, cause: "I read it" }], ...fields });
   const result = (night) => night.state.report.results[1];
@@ -292,28 +281,26 @@ describe("a judged criterion", () => {
     });
     verdict(night, true, { tree: "t", commit: "c" });
     expect(result(night.assess())).toEqual({ criterion: "clear", passed: true, cause: "I read it", standing: true });
-    expect(night.state.judgments).toEqual([
-      { criterion: "clear", passed: true, reason: "I read it", tree: "t", commit: "c" },
-    ]);
+    expect(night.of("clear").judgment).toEqual({ passed: true, reason: "I read it", tree: "t", commit: "c" });
     expect(result(verdict(night, false).assess()).passed).toBe(false);
   });
 
   it("is owed a verdict after a sprint has worked on it", () => {
     const night = judged().turn().turn({ outcome: "aborted" }).turn();
-    expect(night.state.unjudged).toBeUndefined();
-    expect(night.turn().state.unjudged).toEqual(["clear"]);
-    expect(verdict(night, false).state.unjudged).toEqual([]);
+    expect(night.having("awaitsJudge")).toEqual([]);
+    expect(night.turn().having("awaitsJudge")).toEqual(["clear"]);
+    expect(verdict(night, false).having("awaitsJudge")).toEqual([]);
   });
 
   it("is owed none for work that didn't land, and keeps its own beside another's", () => {
-    const night = story2({ failing: ["lint"], judged: ["clear", "short"] })
+    const night = story({ failing: ["lint"], judged: ["clear", "short"] })
       .turn()
       .turn({ landed: false });
-    expect(night.state.unjudged).toBeUndefined();
-    expect(verdict(night.turn({ landed: true }), true).state.unjudged).toEqual(["short"]);
+    expect(night.having("awaitsJudge")).toEqual([]);
+    expect(verdict(night.turn({ landed: true }), true).having("awaitsJudge")).toEqual(["short"]);
     night.assess({ results: [...night.results, { criterion: "short", passed: false }] });
     expect(night.assess().data.results.map(({ passed }) => passed)).toEqual([false, true, false]);
-    expect(verdict(judged(), true).state.unjudged).toEqual([]);
+    expect(verdict(judged(), true).having("awaitsJudge")).toEqual([]);
   });
 
   it("costs money from the budget, and no sprint", () => {

@@ -16,7 +16,14 @@ function orderOfWork(night, agent = () => ({})) {
 
 describe("the next piece of work", () => {
   it("gives every gap one try before any has a second, and three in all", () => {
-    expect(orderOfWork(story(TWO).derive())).toEqual(["lint", "docs", "lint", "lint", "docs", "docs"]);
+    expect(orderOfWork(story({ ...TWO, attemptsPerGap: 3 }).derive())).toEqual([
+      "lint",
+      "docs",
+      "lint",
+      "lint",
+      "docs",
+      "docs",
+    ]);
   });
 
   it("is a sprint on the first gap, with the intent that waits for it", () => {
@@ -42,8 +49,8 @@ describe("the next piece of work", () => {
     expect(orderOfWork(night)).toEqual(["docs", "lint"]);
   });
 
-  it("counts a failure as a try, but not an abort, whose intent waits", () => {
-    const night = story({ attemptsPerGap: 1 }).derive().abort().do("startSprint");
+  it("counts a failure as a try, but not an abort in the last round, whose intent waits", () => {
+    const night = story({ rounds: 1, attemptsPerGap: 1 }).derive().abort().do("startSprint");
     expect(night.wrote).toStrictEqual([["plan.created", "supervisor", { intent: "#I1", expires: minutesIn(30) }]]);
     expect(night.do("closeSprint", { outcome: "failed" }).refusal("startSprint")).toBe(
       "no-work: Goal G1 has had all its sprints. → mission tick",
@@ -213,7 +220,7 @@ describe("closing a sprint", () => {
   });
 
   it("lets a close be retried however late, but not changed", () => {
-    const night = story({ attemptsPerGap: 30 }).derive().attempt({ outcome: "failed" }).attempt();
+    const night = story({ attemptsPerGap: 30, patience: 30 }).derive().attempt({ outcome: "failed" }).attempt();
     expect(night.do("closeSprint", { sprint: "#S2" }, { past: undefined }).wrote).toEqual([]);
     for (let sprints = 0; sprints < 25; sprints++) night.attempt();
     expect(night.do("closeSprint", { sprint: "#S1", outcome: "failed" }).wrote).toEqual([]);

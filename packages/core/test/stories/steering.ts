@@ -1,10 +1,10 @@
 import { hintsFor } from "@mission-ledger/core/steering";
 import { describe, expect, it } from "vitest";
-import { story, story2 } from "../story.ts";
+import { story } from "../story.ts";
 
 const BY = { by: "Ada" };
 const ASKS = { question: "Tabs or\nspaces?" };
-const two = (setting) => story2({ failing: ["a", "b"], ...setting });
+const two = (setting) => story({ failing: ["a", "b"], ...setting });
 const edited = (night, id) => ({
   mission: {
     ...night.mission,
@@ -49,8 +49,8 @@ describe("a question", () => {
 
   it("is freed by a lift at any time, and by one that names its goal", () => {
     expect(two().turn(ASKS).lift().data).toEqual({ grant: "GOALS", goal: null, frees: [], gaps: ["a"] });
-    expect(two().turn(ASKS).lift("#G1").state.questions).toEqual([]);
-    const night = story2({ failing: ["a", "b", "c"], gapsPerGoal: 1 })
+    expect(two().turn(ASKS).lift("#G1").having("question")).toEqual([]);
+    const night = story({ failing: ["a", "b", "c"], gapsPerGoal: 1 })
       .turns(3, ASKS)
       .run();
     expect(night.branch().lift("#G2").data).toEqual({
@@ -68,13 +68,14 @@ describe("a question", () => {
     expect(
       two()
         .turns(2, ASKS)
-        .look({ fixes: ["a"] }).state.questions,
-    ).toMatchObject([{ gap: "b" }]);
-    expect(two().turn(ASKS).skip("a").state.questions).toEqual([]);
-    expect(two().fill().skip("a").finish("a", ASKS).state.questions).toBeUndefined();
+        .look({ fixes: ["a"] })
+        .having("question"),
+    ).toEqual(["b"]);
+    expect(two().turn(ASKS).skip("a").having("question")).toEqual([]);
+    expect(two().fill().skip("a").finish("a", ASKS).having("question")).toEqual([]);
     const night = two().fill();
     night.approve({ mission: { ...night.mission, criteria: [{ id: "b" }] } });
-    expect(night.finish("a", ASKS).state.questions).toBeUndefined();
+    expect(night.finish("a", ASKS).having("question")).toEqual([]);
   });
 });
 
@@ -100,7 +101,7 @@ describe("a hint", () => {
 
   it("frees its gap's hold and skip, and no other's", () => {
     expect(
-      story2({ failing: ["a", "b", "c"], gapsPerGoal: 2 })
+      story({ failing: ["a", "b", "c"], gapsPerGoal: 2 })
         .derive()
         .retire()
         .hint("b")
@@ -116,7 +117,7 @@ describe("a hint", () => {
     );
   });
 
-  it("is refused for no criterion, past its length, from an agent, and in version 1", () => {
+  it("is refused for no criterion, past its length, and from an agent", () => {
     const night = two();
     expect(night.refusal("hint", { ...BY, text: "x", gap: "c" })).toBe(
       "unknown-gap: c is not among the mission's criteria: a, b.",
@@ -128,7 +129,6 @@ describe("a hint", () => {
     expect(night.codes("skipGap", { ...BY, gap: "c" })).toEqual(["unknown-gap"]);
     for (const [type, fields] of [["hint", { text: "x" }], ["clearHints"], ["skipGap", { gap: "a" }]]) {
       expect(night.codes(type, { ...BY, ...fields }, { agent: true })).toEqual(["human-only"]);
-      expect(story().codes(type, { ...BY, ...fields })).toEqual(["needs-version-2"]);
     }
   });
 });
@@ -159,12 +159,12 @@ describe("a skip", () => {
   });
 
   it("lets a goal retire that has had no sprint at all", () => {
-    const night = story2().derive().skip("lint").run();
+    const night = story().derive().skip("lint").run();
     expect([night.count("goal.retired"), night.next().cause]).toEqual([1, "skipped"]);
   });
 
   it("is undone by a lift only when nothing else is left", () => {
-    expect(two().skip("a").run().lift().state.skipped).toEqual(["a"]);
+    expect(two().skip("a").run().lift().having("skipped")).toEqual(["a"]);
     expect(two().skip("a").skip("b").lift().data).toEqual({ grant: "GOALS", goal: null, frees: [], gaps: ["a", "b"] });
     expect(two().derive().skip("a").skip("b").codes("lift", BY)).toEqual(["nothing-to-lift"]);
     expect(two().skip("a").skip("b").newBaseline().codes("lift", BY)).toEqual(["nothing-to-lift"]);
@@ -174,16 +174,16 @@ describe("a skip", () => {
   });
 
   it("is undone by a lift that names the block's goal", () => {
-    const night = story2().turn().skip("lint").run();
+    const night = story().turn().skip("lint").run();
     expect(night.lift(night.next().goal).next().action).toBe("DERIVE_GOAL");
   });
 
   it("means nothing for a criterion that another branch took out", () => {
-    expect(two().forge("gap.skipped", { gap: "gone" }, { v: 2 }).state.skipped).toBeUndefined();
+    expect(two().forge("gap.skipped", { gap: "gone" }).having("skipped")).toEqual([]);
   });
 
   it("holds a regression too, which then fails no other goal", () => {
-    const night = story2({ passing: ["tests"] })
+    const night = story({ passing: ["tests"] })
       .look({ breaks: ["tests"] })
       .skip("tests")
       .run((gap) => ({ fixes: [gap] }));
@@ -191,11 +191,11 @@ describe("a skip", () => {
   });
 });
 
-describe("an edit of a version 2 mission", () => {
+describe("an edit of the mission", () => {
   const EDITS = [{ digest: "other" }, { error: "Line 3 is wrong." }, { missing: true }];
 
   it("waits while the work goes on, and stands in the way of DONE", () => {
-    const night = story2().approve({ file: "mission.yaml" });
+    const night = story().approve({ file: "mission.yaml" });
     for (const mission of EDITS)
       expect([night.next({ mission }).action, ...night.codes("deriveGoal", {}, { mission })]).toEqual(["DERIVE_GOAL"]);
     night.run((gap) => ({ fixes: [gap] }));
@@ -208,20 +208,13 @@ describe("an edit of a version 2 mission", () => {
   });
 
   it("stops at once if it is for a later release", () => {
-    const night = story2();
-    const { mission, digest, baseline } = night.state.approval;
-    night.forge("mission.approved", { mission: { ...mission, version: 3 }, digest, baseline, frees: [] }, { v: 2 });
-    expect(night.next()).toMatchObject({
-      cause: "upgrade",
-      reason: "The approved mission's version is 3, and this release knows versions up to 2. Upgrade mission-ledger.",
-    });
-    expect(story2().next({ mission: { error: "Version 3", code: "upgrade" } }).cause).toBe("upgrade");
+    expect(story().next({ mission: { error: "Version 3", code: "upgrade" } }).cause).toBe("upgrade");
   });
 });
 
-describe("a version 2 approval", () => {
+describe("an approval", () => {
   it("counts spending on, unless it resets the budget, which the block names", () => {
-    const night = story2({ mission: { budget: { sprints: 1 } } })
+    const night = story({ mission: { budget: { sprints: 1 } } })
       .run()
       .approve();
     expect(night.next()).toMatchObject({
@@ -234,7 +227,7 @@ describe("a version 2 approval", () => {
 
   /** Something of every kind is known of each criterion. */
   function known() {
-    const night = story2({
+    const night = story({
       failing: ["asked", "skipped"],
       passing: ["green"],
       values: { errors: 9 },
@@ -248,19 +241,9 @@ describe("a version 2 approval", () => {
       .assess({ results: [...night.results, { criterion: "clear", passed: false }] });
     return night.hint("errors").hint().skip("skipped").turn(ASKS).turns(3);
   }
-  const KEYS = [
-    "passed",
-    "trends",
-    "bests",
-    "hints",
-    "skipped",
-    "questions",
-    "escalated",
-    "judgments",
-    "unjudged",
-    "attempts",
-  ];
-  const mentions = ({ state }, id) => KEYS.filter((key) => JSON.stringify(state[key] ?? []).includes(`"${id}"`));
+  const KEYS = ["measured", "skipped", "question", "escalations", "judgment", "awaitsJudge", "hints", "attempts"];
+  const mentions = (night, id) =>
+    KEYS.filter((key) => night.of(id)[key] ?? night.state[key]?.some(({ gap }) => gap === id));
 
   it("keeps all that is known of a criterion that didn't change, and nothing of one that did", () => {
     const ids = ["asked", "skipped", "green", "errors", "clear"];
@@ -275,21 +258,11 @@ describe("a version 2 approval", () => {
 
   it("forgets what was measured when other tests are accepted, and keeps the person's word", () => {
     const before = known();
-    const passedAfter = (fields) => before.branch().newBaseline(fields).state.passed;
+    const passedAfter = (fields) => before.branch().newBaseline(fields).having("hasPassed");
     const wider = { mission: { ...before.mission, protect: ["test", "more"] } };
     expect(passedAfter({ ...wider, pins: { test: "old", more: "new" } })).toEqual(["green"]);
     expect(passedAfter({ mission: { ...before.mission, protect: [] }, pins: {} })).toEqual(["green"]);
     expect(passedAfter({ ...wider, pins: { test: "new" } })).toEqual([]);
-    expect(mentions(before.newBaseline(), "errors")).toEqual(["hints", "escalated", "attempts"]);
-  });
-
-  it("differs from version 1's, whose new baseline forgets every pass and keeps the notes", () => {
-    const night = story({ passing: ["tests"] }).turn();
-    expect(night.approve(edited(night, "lint")).state).toMatchObject({ passed: [], attempts: [{ gap: "lint" }] });
-  });
-
-  it("leaves nothing of version 2 to steer a mission that goes back to version 1", () => {
-    const night = two().skip("a").turn(ASKS).run();
-    expect(night.approve({ mission: { ...night.mission, version: undefined } }).derive().gaps).toEqual(["a", "b"]);
+    expect(mentions(before.newBaseline(), "errors")).toEqual(["escalations", "hints", "attempts"]);
   });
 });

@@ -96,7 +96,7 @@ export class Home {
   /** Throws a `RefusalError` unless the mission is approved as its file now stands. */
   async approvedState(): Promise<ApprovedState> {
     const [state, file] = [await this.ledger.state(), await this.missionFile()];
-    const unready = missionProblem(state, file) ?? unapprovedProblem(state, file);
+    const unready = missionProblem(state, file) ?? unapprovedProblem(state);
     if (unready) throw new RefusalError(unready);
     return state as ApprovedState;
   }

@@ -1,4 +1,3 @@
-import { DEFAULT_POLICY } from "@mission-ledger/core/defaults";
 import { readNumber } from "@mission-ledger/core/target";
 import {
   type Document,
@@ -19,8 +18,8 @@ const TEXT_KEYS = [
   ...["mission", "id", "title", "description", "check", "measure", "count", "review", "agent", "path"],
   ...["setup", "commitMessage", "extract", "json", "invalid", "junit", "judge", "acp"],
 ];
-const LIST_KEYS = ["protect", "constraints", "context", "args", "carry", "allow"];
-const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew"];
+const LIST_KEYS = ["protect", "constraints", "context", "args", "carry", "allow", "network", "read", "env"];
+const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew", "sandbox"];
 const NUMBER_KEYS = [
   "version",
   "parallel",
@@ -31,7 +30,7 @@ const NUMBER_KEYS = [
   "sprints",
   "usd",
   "tokens",
-  ...Object.keys(DEFAULT_POLICY).filter((key) => key !== "sprintTimeout"),
+  ...["gapsPerGoal", "attemptsPerGap", "rounds", "maxRetired", "maxAborted", "maxHandouts"],
 ];
 /** Inside braces. Quoted text is matched only to be passed over. */
 const QUOTED_OR_TARGET = /: +(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')|([{,] *target: +)(>=? *[+-]?\.?\d[\w.+-]*)/g;

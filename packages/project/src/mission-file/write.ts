@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import type { AnyWrittenMission, WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { MISSION_FILE } from "@mission-ledger/git/own-files";
 import { errorCode, folderWith } from "@mission-ledger/system/files";
 import { Document, visit } from "yaml";
@@ -15,7 +15,7 @@ const PARAGRAPHS = /^\S[^\n]*\n.*\S$/s;
 const INVISIBLE = /[\u007f-\u00a0\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g;
 
 /** In the order that they are written. `absent` shows a key that the mission lacks. */
-const KEYS: { key: keyof AnyWrittenMission; about?: string; absent?: string }[] = [
+const KEYS: { key: keyof WrittenMission; about?: string; absent?: string }[] = [
   {
     key: "setup",
     about: "Sprints and checks run in private checkouts. This installs what they need, at the repository's top.",
@@ -56,7 +56,7 @@ const MORE_CRITERIA = `  # A command that must exit 0:
 const ABOUT_NEW_SETTINGS = "  # Adding one of these would also change what the checks do.";
 
 /** A mission as commented YAML that reads back as the same mission. `schema` is where editors find the JSON Schema. */
-export function missionText({ mission, ...rest }: AnyWrittenMission, schema?: string): string {
+export function missionText({ mission, ...rest }: WrittenMission, schema?: string): string {
   const described = KEYS.map(({ key, about = "", absent }) => {
     const value = rest[key as keyof typeof rest];
     const isAbsent = value === undefined || (Array.isArray(value) && value.length === 0);
@@ -74,7 +74,7 @@ export function missionText({ mission, ...rest }: AnyWrittenMission, schema?: st
   return `${sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n")}\n`;
 }
 
-function entryLines(key: keyof AnyWrittenMission, mission: Partial<AnyWrittenMission>): string[] {
+function entryLines(key: keyof WrittenMission, mission: Partial<WrittenMission>): string[] {
   const { criteria = [], protect = [] } = mission;
   if (key === "criteria") {
     const items = criteria.flatMap((one) => [
@@ -129,7 +129,7 @@ export function refuseIfMissionExists(root: string): void {
 }
 
 /** Writes `mission.yaml` and gives its path. Throws a `RefusalError` if the mission is invalid or there is one already. */
-export function writeMissionFile(root: string, mission: AnyWrittenMission): string {
+export function writeMissionFile(root: string, mission: WrittenMission): string {
   refuseIfMissionExists(root);
   const holder = folderWith(root, INSTALLED_SCHEMA);
   const schema =

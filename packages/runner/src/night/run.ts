@@ -35,7 +35,7 @@ export function runOneSprint(home: Home, watch: Watch, override: string[]): Prom
     if (events.some((event) => event.type === "sprint.closed" && event.data.landed)) return events;
     events.length = 0;
     await loop.prepare();
-    await loop.sprint(await home.approvedState(), { records: true });
+    await loop.sprint(await home.approvedState());
     return events;
   });
 }

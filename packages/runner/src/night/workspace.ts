@@ -42,7 +42,6 @@ interface Started {
 
 /** The start and the end of a run in private checkouts. What happens between is in the `landing` package. */
 export class PrivateCheckouts implements Workspace {
-  readonly slots = Number.POSITIVE_INFINITY;
   readonly #home: Home;
   readonly #context: RunContext;
   readonly #repository: Repository;

@@ -2,6 +2,7 @@ import { deepStrictEqual as same } from "node:assert";
 import { fold } from "@mission-ledger/core/fold";
 import { freshReport } from "@mission-ledger/core/fresh";
 import { holderOf } from "@mission-ledger/core/hold";
+import { hasPassed } from "@mission-ledger/core/state";
 import { describe, it } from "vitest";
 import { begin, complete, moves, play, prove, setting, stepOf } from "./nights.ts";
 
@@ -69,7 +70,7 @@ describe("any merge", () => {
           if (!freed.has(id)) met("a stop");
         }
         if (type !== "goal.retired" || data.baseline !== state.baseline.id || freed.has(data.goal)) return;
-        for (const gap of data.open.filter((one) => !state.passed.includes(one))) {
+        for (const gap of data.open.filter((one) => !hasPassed(state, one))) {
           same(typeof holderOf(state, gap), "string");
           if (events.slice(index).some((later) => later.data.grant === "GOALS")) met("a hold outlived a lift");
         }

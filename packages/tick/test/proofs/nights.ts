@@ -7,7 +7,10 @@ const small = fc.integer({ min: 1, max: 3 });
 export const often = (weight, arbitrary) => ({ weight, arbitrary });
 const gap = fc.constantFrom(...CHECKS, "errors", "readme");
 
+/** One round and a breaker, so that holds last. The patience is out of their way. */
 export const setting = fc.record({
+  rounds: fc.constant(1),
+  patience: fc.constant(999),
   passing: fc.subarray(["build"]),
   failing: fc.subarray(CHECKS, { minLength: 1 }),
   values: fc.constantFrom({}, { errors: 9 }),

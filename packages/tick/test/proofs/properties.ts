@@ -1,234 +1,325 @@
-import { deepStrictEqual as same } from "node:assert";
+import { ok, deepStrictEqual as same } from "node:assert";
 import { fold } from "@mission-ledger/core/fold";
-import { isHeld } from "@mission-ledger/core/hold";
-import { retireProblems } from "@mission-ledger/core/retire";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
-import { story } from "../../../core/test/story.ts";
-import { account } from "./account.ts";
-import { act, begin, complete, deed, moves, play, prove, setting, stepOf } from "./nights.ts";
+import { describe, it } from "vitest";
+import { minutesIn, story } from "../../../core/test/story.ts";
+import { patienceAccount } from "./account.ts";
+import {
+  act,
+  begin,
+  closeOne,
+  complete,
+  deed,
+  meddling,
+  moves,
+  often,
+  play,
+  prove,
+  setting,
+  stepOf,
+} from "./nights.ts";
 
-const NIGHT = [setting, moves(100)];
-const COMMANDS = ["ASSESS", "EVALUATE", "DERIVE_GOAL", "SPRINT", "SKIP", "CLOSE_SPRINT", "CLOSE_GOAL", "RETIRE_GOAL"];
+const BY = fc.constant("Ada");
+const gap = fc.constantFrom("lint", "docs", "types", "errors", "build");
 
-/** Follows tick with no help from a person, doing `deeds` round and round. Gives the number of steps. */
-function runAlone(night, deeds, most) {
-  let sprints = 0;
-  for (let steps = 0; steps <= most; steps++) {
+const anySetting = fc
+  .record({
+    base: setting,
+    parallel: fc.constantFrom(1, 2, 3),
+    patience: fc.constantFrom(2, 5, 8),
+    rounds: fc.constantFrom(undefined, undefined, 1, 2),
+    maxRetired: fc.constantFrom(undefined, undefined, 3),
+    agent: fc.constantFrom(undefined, ["cheap", "strong"]),
+    usd: fc.constantFrom(undefined, 12),
+  })
+  .map(({ base: { mission, ...base }, agent, usd, ...policy }) => ({
+    ...base,
+    ...policy,
+    outage: "2m",
+    mission: { ...mission, agent, budget: { ...mission.budget, usd } },
+  }));
+
+const CLOSINGS = {
+  works: { usage: { usd: 1 } },
+  aborts: { outcome: "aborted" },
+  "is throttled": { outcome: "aborted", retryAt: minutesIn(1) },
+  "says unfinished": { unfinished: true },
+  asks: { question: "Which?" },
+  conflicts: { findings: [{ kind: "conflict" }] },
+};
+const closing = fc.oneof(often(1, fc.constant(CLOSINGS.works)), often(1, fc.constantFrom(...Object.values(CLOSINGS))));
+const deedWith = (closings) => fc.tuple(deed, closings).map(([what, how]) => ({ ...what, closing: how }));
+const anyDeed = deedWith(closing);
+
+/** A person steers at any moment. `assess` among the rest changes the world by itself, as a flaky check does. */
+const steering = fc.oneof(
+  often(3, meddling),
+  often(
+    1,
+    fc.record({
+      type: fc.constant("hint"),
+      by: BY,
+      text: fc.constant("Tabs"),
+      gap: fc.option(gap, { nil: undefined }),
+    }),
+  ),
+  often(1, fc.record({ type: fc.constant("skipGap"), by: BY, gap })),
+  often(
+    1,
+    fc.oneof(
+      fc.record({ type: fc.constant("approve"), by: BY, edits: gap }),
+      fc.constantFrom({ type: "clearHints", by: "Ada" }, { type: "closeSprint", interrupted: true }),
+    ),
+  ),
+);
+const steeredMoves = (most) => moves(most, anyDeed, steering);
+
+/** The most sprints that work in a night that nobody steers, as the docs give it. Only `errors` has a value. */
+function bound({ mission: { criteria, policy } }) {
+  const gains = criteria.length + (criteria.some(({ id }) => id === "errors") ? 9 : 0);
+  return (gains + 1) * (policy.patience + policy.parallel - 1);
+}
+
+const worked = ({ events }) => events.filter(({ data }) => ["done", "failed"].includes(data.outcome)).length;
+
+/** Follows tick with no help from a person, to DONE or BLOCKED. `flakes` says which reports read all that passes wrong. */
+function runAlone(night, deeds, flakes = []) {
+  const before = worked(night) + night.state.sprints.length;
+  for (let steps = 0, sprints = 0; ; steps++) {
+    ok(steps < 5000, "the loop goes on");
     const step = stepOf(night);
-    if (step.action === "DONE" || step.action === "BLOCKED") return steps;
-    if (step.command) night.do(step.command.type, complete(night, step.command));
+    if (step.action === "DONE" || step.action === "BLOCKED") {
+      ok(worked(night) - before <= bound(night), "more sprints than the bound");
+      return step.cause ?? "DONE";
+    }
+    if (step.action === "ASSESS" && flakes[night.count("state.assessed") % flakes.length]) {
+      night.assess({ results: night.results.map((one) => (one.passed ? { ...one, passed: false } : one)) });
+    } else if (step.command) night.do(step.command.type, complete(night, step.command));
     else if (!step.sprint) night.at(step.until);
     else {
       const what = deeds[sprints++ % deeds.length];
       act(night, what);
-      night.do("closeSprint", what.closing);
+      night.do("closeSprint", closeOne(night, what));
     }
   }
-  return Number.POSITIVE_INFINITY;
 }
 
-describe("the four properties", () => {
-  it("the ledger is the only truth", () => {
+/** The last two reports of a finished mission pass, with no work between them or since. */
+function isConfirmed({ events, state }) {
+  const last = events.filter(
+    ({ type, data }) => type === "state.assessed" || (type === "sprint.closed" && data.outcome !== "skipped"),
+  );
+  const passes = ({ data }) => data.baseline === state.baseline.id && data.results.every(({ passed }) => passed);
+  return state.sprints.length === 0 && last.length > 1 && last.slice(-2).every(passes);
+}
+
+function fork(chosen, shared, ours, theirs) {
+  const base = play(begin(chosen), shared);
+  return [play(base.branch(), ours), play(base.branch(), theirs)];
+}
+
+function checkStep(night, met) {
+  const step = stepOf(night);
+  met(step.cause ?? step.action);
+  if (step.action === "WAIT") ok(step.until > night.now, "a wait that is over");
+  if (!step.command) return;
+  if (night.state.sprints.length > 0) met(`${step.action} beside a sprint`);
+  const command = complete(night, step.command);
+  const { events, problems } = night.ask(command);
+  same(problems, undefined);
+  ok(events.length > 0);
+  same(night.branch().replay(events).ask(command).events ?? [], []);
+}
+
+const RUNS = Number(process.env.PROOF_RUNS ?? 1);
+
+describe("the four properties, with a person who steers at any moment", () => {
+  it("the ledger is the only truth, merged or not", () => {
     prove(
-      [...NIGHT, fc.nat()],
+      [anySetting, steeredMoves(40), steeredMoves(40), steeredMoves(40), fc.nat()],
       [],
-      (chosen, list, place) => {
-        const { events, state } = play(begin(chosen), list);
+      (chosen, shared, ours, theirs, place) => {
+        const sides = fork(chosen, shared, ours, theirs);
+        const { events, state } = sides[0].merge(sides[1]);
+        same(fold(sides.flatMap((side) => side.events).toReversed()), state);
         const lines = JSON.parse(JSON.stringify(events));
         const cut = place % lines.length;
-        same(fold([...lines.slice(cut), ...lines.toReversed()]), state);
         same(fold(lines.slice(cut), JSON.parse(JSON.stringify(fold(lines.slice(0, cut))))), state);
       },
-      25,
+      25 * RUNS,
     );
   });
 
   it("a step's command is accepted, and appends nothing when run again", () => {
+    const cases = [
+      "DONE",
+      "stalled",
+      "question",
+      "skipped",
+      "gaps-held",
+      "budget",
+      "SKIP",
+      "CLOSE_SPRINT",
+      "CLOSE_GOAL",
+      "RETIRE_GOAL",
+    ];
+    const beside = ["ASSESS", "SPRINT", "DERIVE_GOAL"].map((action) => `${action} beside a sprint`);
     prove(
-      NIGHT,
-      COMMANDS,
+      [anySetting, steeredMoves(120)],
+      [...cases, ...beside],
       (chosen, list, met) => {
         const night = begin(chosen);
-        play(night, list, () => {
-          const step = stepOf(night);
-          if (!step.command) return;
-          met(step.action);
-          const command = complete(night, step.command);
-          const { events, problems } = night.ask(command);
-          same(problems, undefined);
-          same(events.length > 0, true);
-          same(night.branch().replay(events).ask(command).events ?? [], []);
-        });
+        play(night, list, () => checkStep(night, met));
       },
-      40,
+      40 * RUNS,
+    );
+  });
+
+  it("so it is after a merge, and the loop then ends", () => {
+    prove(
+      [anySetting, steeredMoves(25), steeredMoves(30), steeredMoves(30), steeredMoves(20), anyDeed],
+      ["more sprints than slots"],
+      (chosen, shared, ours, theirs, after, what, met) => {
+        const [one, other] = fork(chosen, shared, ours, theirs);
+        const merged = one.fill().merge(other.fill());
+        if (merged.state.sprints.length > chosen.parallel) met("more sprints than slots");
+        play(merged, after, () => checkStep(merged, met));
+        runAlone(merged, [what]);
+      },
+      30 * RUNS,
     );
   });
 
   it("every prefix is a valid ledger, from which the loop goes on to an honest end", () => {
     prove(
-      [setting, moves(40), deed],
-      ["DONE", "BLOCKED", "mid-command"],
+      [anySetting, steeredMoves(40), anyDeed],
+      ["DONE", "stalled", "gaps-held"],
       (chosen, list, what, met) => {
         const whole = play(begin(chosen), list);
         for (let length = 0; length <= whole.events.length; length++) {
           const night = whole.branch(whole.events.slice(0, length));
-          if (night.state.goal?.gaps.some(({ intents }) => intents.length > 0) && !night.state.sprints[0])
-            met("mid-command");
-          same(runAlone(night, [what], 600) <= 600, true);
-          const { action } = stepOf(night);
-          met(action);
-          if (action === "DONE")
-            same(
-              night.state.report.results.filter(({ passed }) => !passed),
-              [],
-            );
+          const end = runAlone(night, [what]);
+          met(end);
+          if (end === "DONE") ok(isConfirmed(night));
         }
       },
-      20,
+      20 * RUNS,
     );
   });
 
-  it("the loop ends within 3C goals under the default policy, and in steps bounded by the budget", () => {
-    const budget = fc.oneof(fc.nat(12), fc.constant(100));
-    const deeds = fc.array(deed, { minLength: 1, maxLength: 40, size: "max" });
-    const ends = ["DONE", "budget", "goals-failed", "gaps-held", "agent-failing"];
+  const alone = ({ mission, ...chosen }, sprints) =>
+    begin({ ...chosen, mission: { ...mission, mode: "autonomous", budget: { sprints } } });
+  const NO_LIMITS = { rounds: undefined, maxRetired: undefined };
+
+  it("the loop ends within the bound, whatever the agent does and however the checks flake", () => {
+    const deeds = fc.array(anyDeed, { minLength: 1, maxLength: 20, size: "max" });
+    const flakes = fc.array(fc.constantFrom(false, false, true), { maxLength: 7 });
+    const ends = ["DONE", "stalled", "question", "agent-failing", "budget", "gaps-held", "goals-failed"];
     prove(
-      [setting, budget, deeds],
+      [anySetting, fc.constantFrom(5, 1e6, 1e6), deeds, flakes],
       ends,
-      ({ failing, passing, values, reviews }, sprints, list, met) => {
-        const night = begin({ failing, passing, values, reviews, mission: { budget: { sprints } } });
-        // A sprint takes a wait, its start, its close, a report and an eval. A goal has at least one sprint, and adds
-        // its derive, up to two skips, its end and an eval.
-        const most = 2 + (5 + 5) * sprints;
-        expect(runAlone(night, list, most)).toBeLessThanOrEqual(most);
-        expect(night.count("goal.derived")).toBeLessThanOrEqual(3 * night.mission.criteria.length);
-        expect(night.state.spent.sprints).toBeLessThanOrEqual(sprints);
-        met(stepOf(night).cause ?? "DONE");
+      (chosen, sprints, list, flaky, met) => {
+        const night = alone(chosen, sprints);
+        const end = runAlone(night, list, flaky);
+        met(end);
+        ok(night.state.spent.sprints <= sprints);
+        ok(night.count("goal.derived") <= night.count("sprint.closed") + 1);
+        if (end === "DONE") ok(isConfirmed(night));
       },
-      200,
+      100 * RUNS,
+    );
+  });
+
+  for (const [habit, end] of [
+    ["aborts", "agent-failing"],
+    ["is throttled", "agent-failing"],
+    ["says unfinished", "stalled"],
+    ["conflicts", "stalled"],
+    ["asks", "question"],
+  ]) {
+    it(`an agent that always ${habit} ends the night as ${end}`, () => {
+      prove(
+        [anySetting],
+        [],
+        (chosen) => {
+          const night = alone({ ...chosen, ...NO_LIMITS, patience: 8 }, 1e6);
+          same(runAlone(night, [{ flips: [], errors: 9, closing: CLOSINGS[habit] }]), end);
+          if (habit === "asks") same(new Set(night.worked).size, night.worked.length);
+        },
+        12 * RUNS,
+      );
+    });
+  }
+
+  it("an agent that trades one criterion for another ends the night as stalled", () => {
+    prove(
+      [anySetting],
+      [],
+      (chosen) => {
+        const night = alone({ ...chosen, ...NO_LIMITS, failing: ["lint"], passing: ["build"] }, 1e6);
+        same(runAlone(night, [{ flips: ["lint", "build"], errors: 9, closing: {} }]), "stalled");
+      },
+      12 * RUNS,
     );
   });
 });
 
-describe("retiring, holding and the breaker", () => {
-  it("a goal retires exactly when retireProblems is empty", () => {
-    const cases = [
-      "retires",
-      "gap-without-intent",
-      "intent-without-plan",
-      "sprint-open",
-      "eval-stale",
-      "state-stale",
-      "pins-changed",
-    ];
-    prove(NIGHT, cases, (chosen, list, met) => {
-      const night = begin(chosen);
-      play(night, list, () => {
-        const problems = retireProblems(night.state);
-        const decision = night.ask({ type: "retireGoal" });
-        for (const { code } of problems) met(code);
-        if (problems.length === 0) met("retires");
-        same(decision.events?.map(({ type }) => type) ?? [], problems.length === 0 ? ["goal.retired"] : []);
-        if (!decision.ok) same(decision.problems, problems);
-        if (stepOf(night).action === "RETIRE_GOAL") same(problems, []);
-      });
-    });
-  });
-
-  it("a held gap is never derived", () => {
-    prove(NIGHT, ["derived beside a hold"], (chosen, list, met) => {
-      const night = begin(chosen);
-      play(night, list, ([event]) => {
-        if (event?.type !== "goal.derived") return;
-        const told = account(night.events);
-        if (night.state.eval.gaps.some(({ id }) => told.isHeld(id))) met("derived beside a hold");
-        same(event.data.gaps.filter(told.isHeld), []);
-      });
-    });
-  });
-
-  it("a regression is never held", () => {
-    prove(NIGHT, ["a goal had failed on it"], (chosen, list, met) => {
-      const night = begin(chosen);
-      play(night, list, () => {
-        const { events: [widest] = [], problems = [] } = night.ask({ type: "deriveGoal", top: 9 });
-        if (!widest && problems[0].code !== "gaps-held") return;
-        const told = account(night.events);
-        const broken = night.state.report.results
-          .filter(({ criterion, passed }) => !passed && told.passed.has(criterion))
-          .map(({ criterion }) => criterion);
-        if (broken.some((id) => told.failedOn.has(id))) met("a goal had failed on it");
-        same(widest?.data.gaps.slice(0, broken.length) ?? [], broken);
-      });
-    });
-  });
-
-  it("a lift frees its goal and the earlier ones, and no later goal", () => {
-    prove(NIGHT, ["a later hold stayed", "several freed"], (chosen, list, met) => {
-      const night = begin(chosen);
-      play(night, list, ([event]) => {
-        if (event?.data.grant !== "GOALS") return;
-        const told = account(night.events);
-        const criteria = night.mission.criteria.map(({ id }) => id);
-        const retired = night.events.filter(({ type }) => type === "goal.retired").map(({ data }) => data.goal);
-        const later = retired.slice(retired.indexOf(event.data.goal) + 1);
-        same(
-          event.data.frees.filter((goal) => later.includes(goal)),
-          [],
-        );
-        const kindOf = (id) => (told.passed.has(id) ? "regression" : "open");
-        same(
-          criteria.filter((id) => isHeld(night.state, { id, kind: kindOf(id) })),
-          criteria.filter(told.isHeld),
-        );
-        if (criteria.some(told.isHeld)) met("a later hold stayed");
-        if (event.data.frees.length > 1) met("several freed");
-      });
-    });
-  });
-
-  it("the breaker trips at exactly maxRetired", () => {
-    prove(NIGHT, ["1 of 1", "1 of 2", "2 of 2", "2 of 3", "3 of 3"], (chosen, list, met) => {
-      const night = begin(chosen);
-      play(night, list, () => {
-        const codes = night.codes("deriveGoal");
-        if (codes.some((code) => !["goals-failed", "gaps-held", "budget", "pick-goal"].includes(code))) return;
-        const { inARow } = account(night.events);
-        met(`${inARow} of ${chosen.maxRetired}`);
-        same(inARow <= chosen.maxRetired, true);
-        same(codes.includes("goals-failed"), inARow === chosen.maxRetired);
-      });
-    });
-  });
-});
-
-describe("the state", () => {
-  const longestList = (value) =>
-    typeof value === "object" && value !== null
-      ? Math.max(Array.isArray(value) ? value.length : 0, ...Object.values(value).map(longestList))
-      : 0;
-
-  it("holds no list that grows with the ledger", () => {
+describe("in any night", () => {
+  it("no sprint starts past the patience or the budget, or on a gap that is skipped, questioned or taken", () => {
+    const cases = ["last of the patience", "beside a skip", "beside a question", "beside a sprint"];
     prove(
-      [setting, moves(100)],
+      [anySetting, steeredMoves(150)],
+      cases,
+      (chosen, list, met) => {
+        const night = begin(chosen);
+        play(night, list, (events) => {
+          const told = patienceAccount(night.events);
+          same(night.state.sprintsWithoutProgress, told.withoutProgress);
+          if (events.at(-1)?.type !== "plan.created") return;
+          const { sprints, spent } = night.state;
+          const gaps = sprints.map(({ id }) => told.gapOf.get(id));
+          ok(told.withoutProgress < chosen.patience && !told.skipped.has(gaps.at(-1)) && !told.asked.has(gaps.at(-1)));
+          ok(new Set(gaps).size === gaps.length && gaps.length <= chosen.parallel);
+          const { budget } = chosen.mission;
+          ok(spent.sprints + sprints.length <= budget.sprints);
+          if (budget.usd) ok(sprints.reduce((sum, { usd }) => sum + usd, spent.usd) <= budget.usd + 1e-6);
+          const arose = [
+            told.withoutProgress === chosen.patience - 1,
+            told.skipped.size,
+            told.asked.size,
+            gaps.length > 1,
+          ];
+          for (const name of cases.filter((_, index) => arose[index])) met(name);
+        });
+      },
+      30 * RUNS,
+    );
+  });
+
+  it("the state holds no list that grows with the ledger", () => {
+    const longestList = (value) =>
+      typeof value === "object" && value !== null
+        ? Math.max(Array.isArray(value) ? value.length : 0, ...Object.values(value).map(longestList))
+        : 0;
+    prove(
+      [anySetting, steeredMoves(100)],
       ["past 1,000 events"],
       (chosen, list, met) => {
         const night = begin(chosen);
         for (let rounds = 0; rounds < 20; rounds++) {
-          const { attempts, trends, ...decisive } = play(night, list).state;
-          // At most one retirement holds each criterion, beside those that the breaker counts and the last one.
-          expect(longestList(decisive)).toBeLessThanOrEqual(night.mission.criteria.length + chosen.maxRetired + 1);
-          expect(longestList({ attempts, trends })).toBeLessThanOrEqual(20);
+          const { attempts, criteria, hints, ...decisive } = play(night, list).state;
+          // A gap may have an intent of its own and three extra ones.
+          ok(longestList(decisive) <= Math.max(4, night.mission.criteria.length + 3));
+          ok(longestList({ attempts, criteria, hints }) <= 20);
         }
         if (night.events.length > 1000) met("past 1,000 events");
       },
-      10,
+      10 * RUNS,
     );
   });
 
-  it("is the size after 300 goals that it was after 60, but for longer counters", () => {
-    const night = story({ failing: [], passing: ["build"] });
+  it("the state is the size after 300 goals that it was after 60, but for longer counters", () => {
+    const night = story({ failing: [], passing: ["build"], patience: 999 });
     const sizeAfter = (goals) => {
       while (night.count("goal.derived") < goals) {
         night
@@ -239,10 +330,10 @@ describe("the state", () => {
           .derive()
           .sprint({ fixes: ["build"] })
           .close();
-        if (night.state.spent.sprints > 90) night.approve();
+        if (night.state.spent.sprints > 90) night.approve({ resetBudget: true });
       }
       return JSON.stringify(night.state).replace(/:\d+/g, "").length;
     };
-    expect(Math.abs(sizeAfter(60) - sizeAfter(300))).toBeLessThan(100);
+    ok(Math.abs(sizeAfter(60) - sizeAfter(300)) < 100);
   });
 });

@@ -16,24 +16,27 @@ describe("the tick table, up to the eval", () => {
   it("2: needs a mission, and a valid file", () => {
     const none = blocked("no-mission", "There is no mission here.", { hint: "mission init" });
     expect([draft().next(), draft().next({ mission: { missing: true } })]).toEqual([none, none]);
-    expect(story().next({ mission: { error: "Line 2." } })).toEqual(blocked("mission-invalid", "Line 2."));
+    expect(draft().next({ mission: { error: "Line 2." } })).toEqual(blocked("mission-invalid", "Line 2."));
   });
 
   it("2: misses a mission file only if one was approved", () => {
     const observed = { mission: { missing: true } };
-    const filed = draft().approve({ file: "mission.yaml" });
-    expect(filed.next(observed)).toEqual(blocked("no-mission", "mission.yaml was approved, and is gone. Put it back."));
-    expect([filed.next().action, draft().approve().next(observed).action]).toEqual(["ASSESS", "ASSESS"]);
+    const done = (fields) =>
+      draft({ failing: [], passing: ["tests"] })
+        .approve(fields)
+        .run();
+    expect(done({ file: "mission.yaml" }).next(observed)).toEqual(
+      blocked("no-mission", "mission.yaml was approved, and is gone. Put it back."),
+    );
+    expect(done().next(observed).action).toBe("DONE");
   });
 
-  it("3: needs this very content approved, even to close an expired sprint", () => {
+  it("3: needs an approval, and goes on under it while an edit waits", () => {
     const edited = { mission: { digest: "edited" }, now: minutesIn(30) };
     expect(draft().next(edited)).toEqual(
       blocked("unapproved", "Nobody has approved the mission yet.", { hint: "mission approve" }),
     );
-    const night = working();
-    expect(night.next(edited).cause).toBe("unapproved");
-    expect(night.next({ mission: { digest: night.state.approval.digest } }).action).toBe("WAIT");
+    expect(working().next(edited).action).toBe("CLOSE_SPRINT");
   });
 
   it("4: closes an expired sprint as aborted, even when stopped", () => {
@@ -51,8 +54,9 @@ describe("the tick table, up to the eval", () => {
     });
   });
 
-  it("5: stops when a person says so, though a sprint is open", () => {
-    expect(working().do("stop").next()).toEqual(
+  it("5: stops when a person says so, once the open sprint has closed", () => {
+    expect(working().do("stop").next().action).toBe("WAIT");
+    expect(working().do("stop").do("closeSprint").next()).toEqual(
       blocked("stopped", "The mission was stopped.", { hint: "mission resume" }),
     );
   });

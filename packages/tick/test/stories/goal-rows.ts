@@ -59,7 +59,7 @@ describe("the tick table, with a goal in flight", () => {
     const aborted = (sprints) =>
       story({ maxAborted: 1, mission: { budget: { sprints } } })
         .derive()
-        .abort()
+        .abort({ usage: { usd: 1 } })
         .next();
     expect(aborted(1).cause).toBe("budget");
     expect(aborted(2)).toEqual(
@@ -114,13 +114,11 @@ describe("the tick table, with a goal in flight", () => {
     expect([night.attempt().next().action, night.assess().next().action]).toEqual(["ASSESS", "EVALUATE"]);
   });
 
-  it("13: blocks with the gate's own code if another writer skipped a failing gap", () => {
+  it("13: evaluates for the goal before it retires, if another writer skipped a failing gap", () => {
     const night = story({ attemptsPerGap: 1 })
       .derive()
       .do("startSprint")
       .forge("sprint.closed", { sprint: "#S1", outcome: "skipped" });
-    expect(night.next()).toEqual(
-      blocked("eval-not-of-goal", "Eval E1 is not for goal G1.", { goal: "#G1", hint: "mission evaluate" }),
-    );
+    expect([night.next().action, night.do("evaluate").next().action]).toEqual(["EVALUATE", "RETIRE_GOAL"]);
   });
 });

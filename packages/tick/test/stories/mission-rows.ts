@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { minutesIn, START, story } from "../../../core/test/story.ts";
+import { minutesIn, oneRound, START, story } from "../../../core/test/story.ts";
 import { blocked } from "./blocked.ts";
 
 const TWO = { failing: ["lint", "docs"], attemptsPerGap: 1 };
@@ -8,7 +8,8 @@ describe("the tick table, with no goal in flight", () => {
   it("14: is done when every criterion passes, whatever was retired or spent", () => {
     const night = story({ maxRetired: 1, mission: { budget: { sprints: 3 } } })
       .run()
-      .look({ fixes: ["lint"] });
+      .look({ fixes: ["lint"] })
+      .look();
     expect(night.next({ now: "2037-01-01T00:00:00Z" })).toEqual({
       action: "DONE",
       role: "human",
@@ -24,7 +25,7 @@ describe("the tick table, with no goal in flight", () => {
   });
 
   it("14: measures again once the cadence has lapsed", () => {
-    const night = story({ failing: [], passing: ["tests"], cadence: "1h" });
+    const night = story({ failing: [], passing: ["tests"], cadence: "1h" }).look();
     expect(night.at(minutesIn(59)).next().action).toBe("DONE");
     expect(night.at(minutesIn(60)).next()).toMatchObject({
       action: "ASSESS",
@@ -62,7 +63,7 @@ describe("the tick table, with no goal in flight", () => {
   });
 
   it("16: blocks when every gap is held, before the budget", () => {
-    const night = story({ mission: { budget: { sprints: 3 } } }).run();
+    const night = oneRound({ mission: { budget: { sprints: 3 } } }).run();
     expect(night.count("sprint.closed")).toBe(3);
     expect(night.next()).toEqual(
       blocked("gaps-held", "Every gap left is held after a goal failed on it: lint.", {

@@ -1,12 +1,15 @@
 import { describe, expect, it } from "vitest";
-import { story } from "../../../core/test/story.ts";
+import { oneRound, story } from "../../../core/test/story.ts";
 import { blocked } from "./blocked.ts";
 
 const working = () => story().derive().do("startSprint");
 
 describe("files that changed since they were measured", () => {
   const MEASURED = { tree: "measured" };
-  const done = () => story().look({ fixes: ["lint"] }, MEASURED);
+  const done = () =>
+    story()
+      .look({ fixes: ["lint"] })
+      .look({}, MEASURED);
 
   it("turn each verdict into a new measurement", () => {
     const verdicts = {
@@ -16,7 +19,7 @@ describe("files that changed since they were measured", () => {
         .run()
         .look({}, MEASURED),
       "goals-failed": story({ maxRetired: 1 }).run().look({}, MEASURED),
-      "gaps-held": story().run().look({}, MEASURED),
+      "gaps-held": oneRound().run().look({}, MEASURED),
     };
     for (const [verdict, night] of Object.entries(verdicts)) {
       const { cause, action } = night.next(MEASURED);

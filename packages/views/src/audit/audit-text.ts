@@ -10,7 +10,7 @@ const MOST_LISTED = 50;
 function auditVerdict({ replayed, refused }: Audit): string {
   return refused.length === 0
     ? `${counted(replayed, "decision")} replayed, and the gates accept each.`
-    : `${counted(replayed, "decision")} replayed, and the gates would have refused ${refused.length}.`;
+    : `${counted(replayed, "decision")} replayed, and the gates would have refused ${counted(refused.length, "event")}.`;
 }
 
 export function auditText(audit: Audit, recheck: Recheck | undefined, screen: Screen): string {
@@ -33,6 +33,8 @@ export function auditText(audit: Audit, recheck: Recheck | undefined, screen: Sc
   const findings = given([
     ...(recheck?.problems.map(({ code, message }) => `${message} [${code}]`) ?? []),
     auditVerdict(audit),
+    audit.notReplayed > 0 &&
+      `${counted(audit.notReplayed, "decision")} of an earlier release ${audit.notReplayed === 1 ? "was" : "were"} not replayed, though the chain of hashes is whole. mission-ledger ${audit.replayWith} can replay them, on a commit from before the upgrade.`,
     audit.pinsUnchecked.length > 0 &&
       `${counted(audit.pinsUnchecked.length, "report")} did not check pins, so a protected file may have been changed.`,
     !recheck && "Nothing was measured: add --recheck for that.",

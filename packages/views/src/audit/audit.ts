@@ -1,6 +1,8 @@
 import { isKnownFormat, type LedgerEvent } from "@mission-ledger/core/event";
 import { emptyPast, remember } from "@mission-ledger/core/past";
+import { problem } from "@mission-ledger/core/problem";
 import { eventData } from "@mission-ledger/core/schema/events";
+import { earlierRelease } from "@mission-ledger/core/upcast";
 import { eventText } from "../event-text.ts";
 import { type GateEvent, gateProblems } from "./replay-gate.ts";
 import { withSeenStates } from "./seen-states.ts";
@@ -17,8 +19,12 @@ export interface Cited {
 
 export interface Audit {
   events: number;
-  /** The gate-owned ones. */
+  /** The gate-owned ones of this release's format. */
   replayed: number;
+  /** The gate-owned ones that an earlier release wrote, under rules that this one doesn't keep. */
+  notReplayed: number;
+  /** The release that can replay those, if there are any. */
+  replayWith?: string;
   /** What a gate would not have written. */
   refused: (Cited & { problems: { code: string; message: string }[] })[];
   /** Reports whose results were handed in, not measured. */
@@ -30,7 +36,12 @@ export interface Audit {
 }
 
 /** A gate takes the id that it is given, and an eval of one report would then pass for an eval of another. */
-const DUPLICATE_ID = { code: "duplicate-id", message: "An earlier event has the same id." };
+const DUPLICATE_ID = problem("duplicate-id", "An earlier event has the same id.");
+/** Or an old `v` would be the way to get a forged line past the replay. */
+const OLD_FORMAT = problem(
+  "old-format",
+  "It is of an older format than an event that it descends from. An earlier release would have stopped there.",
+);
 
 function cite(event: LedgerEvent): Cited {
   const { id, seq, ts, type, actor } = event;
@@ -39,16 +50,38 @@ function cite(event: LedgerEvent): Cited {
 
 /** Replays each gate-owned event of an intact ledger, given in fold order, against the state that its writer had seen. */
 export function audit(events: readonly LedgerEvent[]): Audit {
-  const found: Audit = { events: events.length, replayed: 0, refused: [], supplied: [], pinsUnchecked: [], human: [] };
+  const found: Audit = {
+    events: events.length,
+    replayed: 0,
+    notReplayed: 0,
+    refused: [],
+    supplied: [],
+    pinsUnchecked: [],
+    human: [],
+  };
   // It spans all branches. The gates read it only to recognise an older goal, eval or sprint.
   const past = emptyPast();
   const ids = new Set<string>();
+  /** The hashes of the events of this release, and of all that descend from one. */
+  const upgraded = new Set<string>();
+  // A second root would be a way round that.
+  const beganUpgraded = events.some((event) => event.prev.length === 0 && !earlierRelease(event));
   for (const [event, seen] of withSeenStates(events)) {
     const problems = ids.has(event.id) ? [DUPLICATE_ID] : [];
     ids.add(event.id);
+    const release = earlierRelease(event);
+    const followsUpgrade = beganUpgraded || event.prev.some((hash) => upgraded.has(hash));
+    // An earlier release passes over an ignorable line, so its own may follow one.
+    if (followsUpgrade || (!release && !event.ignorable)) upgraded.add(event.hash);
+    if (release && followsUpgrade) problems.push(OLD_FORMAT);
     if (isGateOwned(event)) {
-      found.replayed += 1;
-      problems.push(...gateProblems(seen, event, past).map(({ code, message }) => ({ code, message })));
+      if (release) {
+        found.notReplayed += 1;
+        found.replayWith = release;
+      } else {
+        found.replayed += 1;
+        problems.push(...gateProblems(seen, event, past).map(({ code, message }) => ({ code, message })));
+      }
       if (event.type === "state.assessed" && event.data.supplied) found.supplied.push(cite(event));
       if (event.type === "state.assessed" && event.data.pinsUnchecked) found.pinsUnchecked.push(cite(event));
     }

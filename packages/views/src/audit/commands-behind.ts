@@ -14,7 +14,7 @@ export function commandsBehind(event: EventOf<EventType>): Command[] {
         {
           type: "newBaseline",
           by,
-          mission: { version: event.v === 2 ? 2 : 1, mission: "any", criteria, protect },
+          mission: { mission: "any", criteria, protect },
           pins,
           ignoreRules,
           commit,

@@ -50,8 +50,6 @@ function differences(state: MissionState, expected: MissionEvent | undefined, ev
     const roles = `${expected.actor.role}, not ${shortened(event.actor.role, 40)}`;
     problems.push(problem("wrong-actor", `The gate writes it as ${roles}.`));
   }
-  // In an older format, a release that doesn't know the rule would obey it without stopping.
-  if (expected.v !== event.v) problems.push(problem("gate-differs", mismatch("v", expected.v, event.v)));
   const unchecked = uncheckedFields(state, event);
   const [written, found] = [expected.data, event.data] as Record<string, unknown>[];
   for (const [field, schema] of Object.entries(eventData[event.type].shape)) {
@@ -73,8 +71,6 @@ function uncheckedFields(state: MissionState, event: GateEvent): string[] {
         : ["digest"];
     case "intent.created":
       return ["target", "reason"];
-    case "review.accepted":
-      return event.data.sprints === undefined ? ["sprints"] : [];
     default:
       return [];
   }

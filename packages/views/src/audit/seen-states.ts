@@ -1,7 +1,11 @@
 import { apply } from "@mission-ledger/core/apply";
 import { isOfType, isUsersOwn, type LedgerEvent } from "@mission-ledger/core/event";
-import { readsTotals, resetsBudget, shiftedTotals } from "@mission-ledger/core/reduce/totals";
+import { readsTotals, shiftedTotals } from "@mission-ledger/core/reduce/totals";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
+
+// Gives each event the state that its writer had seen. Along one branch that is a plain fold, and the state is handed
+// from parent to child. At a merge the parents' ancestors interleave in fold order, so the fold is repeated from the
+// last checkpoint before the first event that one parent lacks. Vector clocks say which events a view has.
 
 /** Folding this many events costs about as much as a copy of the state. */
 const EVENTS_PER_CHECKPOINT = 64;
@@ -135,11 +139,11 @@ function placesLacking(view: View, clock: number[], chains: Node[][]): { first: 
   return { first, final };
 }
 
-function foldInto(view: View, { event, place }: Node): void {
+function foldInto(view: View, { event: stored, place }: Node): void {
   const { state, last } = view;
-  apply(state, event);
+  const event = apply(state, stored);
   last.decision = Math.max(last.decision, place);
-  if (isOfType(event, "mission.approved") && resetsBudget(event)) last.reset = Math.max(last.reset, place);
+  if (isOfType(event, "mission.approved") && event.data.resetBudget) last.reset = Math.max(last.reset, place);
   if (readsTotals(event)) last.read = Math.max(last.read, place);
   view.sinceCheckpoint = (view.sinceCheckpoint + 1) % EVENTS_PER_CHECKPOINT;
   if (view.sinceCheckpoint === 0) view.checkpoint = { place, state: copyOf(state), earlier: view.checkpoint };

@@ -57,9 +57,10 @@ export type Course = [sprints: number, reading: Observation][];
 export interface History {
   state: MissionState;
   past: Past;
-  /** By id, in fold order. */
-  byId: Map<string, LedgerEvent>;
+  /** As they are stored, in fold order. */
   events: LedgerEvent[];
+  /** As the reducer understood them, like the events in every field below. */
+  byId: Map<string, LedgerEvent>;
   goals: Map<string, GoalRecord>;
   sprints: Map<string, SprintRecord>;
   regressions: Regression[];
@@ -87,11 +88,11 @@ export function emptyHistory(): History {
 }
 
 /** Adds an event in place. Events come in fold order. */
-export function record(history: History, event: LedgerEvent): void {
+export function record(history: History, stored: LedgerEvent): void {
   const { retirements: held, baseline } = history.state;
-  apply(history.state, event);
+  const event = apply(history.state, stored) as LedgerEvent;
   remember(history.past, event);
-  history.events.push(event);
+  history.events.push(stored);
   history.byId.set(event.id, event);
   const trail = trailBefore(history.trails, event);
   history.trails.set(event.hash, trail);
@@ -148,8 +149,15 @@ export function criteriaAt({ byId }: History, event: MissionEvent): Criterion[] 
   return isOfType(baseline, "baseline.set") ? baseline.data.criteria : [];
 }
 
+/** A stored event as the reducer understood it. */
+export function understood({ byId }: History, stored: LedgerEvent): LedgerEvent {
+  const event = byId.get(stored.id);
+  return event?.hash === stored.hash ? event : stored;
+}
+
 /** An event in words, in the light of what was known then. */
-export function textAt(history: History, event: LedgerEvent): string {
+export function textAt(history: History, stored: LedgerEvent): string {
+  const event = understood(history, stored);
   return eventText(event, criteriaAt(history, event), history.owed.get(event.id));
 }
 

@@ -1,6 +1,5 @@
 import { totalUsage } from "@mission-ledger/core/budget";
 import type { Usage } from "@mission-ledger/core/schema/fields";
-import type { Finding } from "@mission-ledger/core/schema/finding";
 import { counted, listed } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import { findingText } from "../findings.ts";
@@ -18,29 +17,16 @@ import { given, joined, showDuration, showUsage } from "../values.ts";
 import { gapOf, type History, type Regression, type SprintRecord } from "./history.ts";
 
 const TREND_LENGTH = 12;
-/** The first release told of these in sentences of its own at the start of the note. */
-const OLD_FINDINGS: [RegExp, (names: string[]) => Finding][] = [
-  [/^It changed protected files, which were put back: (.*)\. Its versions/, (files) => ({ kind: "tampered", files })],
-  [/^Rolled back: it caused a regression in (.*?)\.(?:\s|$)/m, (criteria) => ({ kind: "regressed", criteria })],
-  [/^Rolled back: it made (\S+) worse/m, (criteria) => ({ kind: "worse", criteria })],
-];
 
 export function factsOf(record: SprintRecord): SprintFacts {
   const { opened, closed, decider, before, after, broke, isUnchanged } = record;
-  const { outcome = "open", note = "", landed, interrupted, unfinished, question } = closed?.data ?? {};
-  const findings = (closed && findingsOf(closed.data)) ?? (outcome === "failed" ? oldFindings(note) : []);
+  const { outcome = "open", landed, interrupted, unfinished, question } = closed?.data ?? {};
+  const findings = (closed && findingsOf(closed.data)) ?? [];
   const isEmptyClaim = decider === "person" && outcome === "done" && isUnchanged && findings.length === 0;
   return {
     ...{ sprint: opened.id, gap: gapOf(record), outcome, decider, before, after, broke },
     ...{ landed, interrupted, unfinished, question, findings: isEmptyClaim ? [{ kind: "no-change" }] : findings },
   };
-}
-
-function oldFindings(note: string): Finding[] {
-  return OLD_FINDINGS.flatMap(([sentence, finding]) => {
-    const names = sentence.exec(note)?.[1];
-    return names === undefined ? [] : [finding(names.split(", "))];
-  });
 }
 
 export function sprintText(record: SprintRecord): string {

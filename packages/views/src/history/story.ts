@@ -9,7 +9,7 @@ import { findingText } from "../findings.ts";
 import { fateOf, sprintName } from "../sprint-facts.ts";
 import { hanging, type Screen, type Tone, wrapped } from "../terminal/layout.ts";
 import { deciderOf, joined, showReading, showTime } from "../values.ts";
-import { criteriaAt, type History, textAt } from "./history.ts";
+import { criteriaAt, type History, textAt, understood } from "./history.ts";
 import { factsOf, sprintCost } from "./sprint-words.ts";
 import { sprintOf } from "./subjects.ts";
 
@@ -24,14 +24,16 @@ export class Story {
   }
 
   /** For an event that is not shown, which the next report must still be compared with. */
-  passOver(event: LedgerEvent): void {
+  passOver(history: History, stored: LedgerEvent): void {
+    const event = understood(history, stored);
     if (!isKnownFormat(event)) return;
     if (event.type === "baseline.set") this.#results = new Map();
     if (event.type === "state.assessed" && !isVoid(event.data))
       this.#results = new Map(event.data.results.map((result) => [result.criterion, result]));
   }
 
-  tell(history: History, event: LedgerEvent): string[] {
+  tell(history: History, stored: LedgerEvent): string[] {
+    const event = understood(history, stored);
     const { width, paint } = this.#screen;
     const [day = "", time] = showTime(event.ts).split(" ");
     const heading = day === this.#day ? [] : [paint("strong", `${day} (UTC)`)];
@@ -44,7 +46,7 @@ export class Story {
       ...wrapped(text, room).map((line) => (tone ? paint(tone, line) : line)),
       ...wrapped(note, room - 2, 4).map((line) => `${paint("faint", "│")} ${line}`),
     ];
-    this.passOver(event);
+    this.passOver(history, event);
     return [...heading, ...hanging(paint("faint", margin), margin.length, lines)];
   }
 

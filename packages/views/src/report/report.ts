@@ -100,18 +100,15 @@ function masked<Value>(value: Value, { mask }: Evidence): Value {
   return JSON.parse(JSON.stringify(value, (key, one) => (typeof one === "string" && WORDS.has(key) ? mask(one) : one)));
 }
 
-/** The blocks whose own reason quotes what a hook or an agent printed. */
-const WITHOUT_OUTPUT = new Map([
-  ["uncommitted", "The checks pass on work that no commit holds."],
-  ["agent-failing", "Sprint after sprint was aborted before the agent got to work."],
-]);
+/** That block's own reason quotes what an agent printed. */
+const AGENT_FAILING = "Sprint after sprint was aborted before the agent got to work.";
 
 function shareable(status: Status, evidence: Evidence): Status {
   const copy = masked(status, evidence);
   if (!evidence.isOutputLeftOut) return copy;
   for (const criterion of copy.criteria) criterion.cause &&= withoutQuote(criterion.cause);
   for (const sprint of copy.sprints ?? []) sprint.activity = undefined;
-  if (copy.step.action === "BLOCKED") copy.step.reason = WITHOUT_OUTPUT.get(copy.step.cause) ?? copy.step.reason;
+  if (copy.step.action === "BLOCKED" && copy.step.cause === "agent-failing") copy.step.reason = AGENT_FAILING;
   return copy;
 }
 
@@ -133,15 +130,12 @@ function openGap(
   { archive }: Surroundings,
 ): OpenGap | undefined {
   const { id, awaitingReview } = status;
-  const { baseline, approval } = history.state;
+  const { baseline } = history.state;
   const criterion = baseline?.criteria.find((one) => one.id === id);
   const { findings, next } = obstacleOf(history, status);
   const commands = archive
     ? []
-    : given([
-        next && pasteable(next),
-        awaitingReview ? rejectCommand(id) : approval?.mission.version === 2 && hintCommand(id),
-      ]);
+    : given([next && pasteable(next), awaitingReview ? rejectCommand(id) : hintCommand(id)]);
   const reasons = given(findings).map(evidence.mask);
   return (
     criterion && {
@@ -173,9 +167,10 @@ export function definitionOf(criterion: Criterion): [key: string, value: string]
   return keys.flatMap((key): [string, string][] => (criterion[key] === undefined ? [] : [[key, criterion[key]]]));
 }
 
-export function trustText({ refused, replayed, supplied, pinsUnchecked, human }: Audit): string {
+export function trustText({ refused, replayed, notReplayed, supplied, pinsUnchecked, human }: Audit): string {
   return joined([
     `${counted(replayed, "decision")} replayed, ${refused.length === 0 ? "none" : refused.length} refused`,
+    notReplayed > 0 && `${notReplayed} of an earlier release not replayed`,
     counted(supplied.length, "supplied report"),
     pinsUnchecked.length > 0 && `${counted(pinsUnchecked.length, "report")} without a check of the pins`,
     `${counted(human.length, "action")} in a person's name`,

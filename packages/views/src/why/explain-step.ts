@@ -1,11 +1,12 @@
+import { firstFreeAt } from "@mission-ledger/core/agents";
 import { stillHolds } from "@mission-ledger/core/hold";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import { goalInFlight } from "@mission-ledger/core/state";
+import { openQuestions } from "@mission-ledger/core/steering";
 import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import type { GoalRecord, History } from "../history/history.ts";
-import { factsOf, obstacleText, regressionText, triesAt, wholeStatus } from "../history/sprint-words.ts";
-import { hasFinding } from "../sprint-facts.ts";
+import { obstacleText, regressionText, triesAt, wholeStatus } from "../history/sprint-words.ts";
 import type { Local } from "../status.ts";
 import { cautionsOf, spentText, verdictOf } from "../status-words.ts";
 import { nextCommand, rejectCommand, stepLine } from "../step-text.ts";
@@ -38,7 +39,7 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
       verdict.word === "Interrupted" ? `INTERRUPTED: ${verdict.reason}` : stepLine({ ...step, reason }),
       current.run?.state === "alive" && `A run is alive, running since ${showTime(current.run.ts)} UTC.`,
       ["Not started", "Unfinished"].includes(verdict.headline) && verdict.reason !== step.reason && verdict.reason,
-      ...(state.questions ?? []).map(({ gap, text }) => !reason.includes(text) && `A question on ${gap}: ${text}`),
+      ...openQuestions(state).map(({ gap, text }) => !reason.includes(text) && `A question on ${gap}: ${text}`),
       ...owed.map(({ id, review }) => `To review for ${id}: ${review} To turn it down: \`${rejectCommand(id)}\``),
       ...cautionsOf(current),
       verdict.advice,
@@ -81,19 +82,19 @@ function causeLinks(history: History, cause: string | undefined): Link[] {
       return [...linksTo(history, [state.approval?.id]), ...newest(Math.min(state.spent.sprints, RECENT_SPRINTS))];
     case "agent-failing":
       return newest(
-        state.aborts,
+        state.outage?.aborts ?? 0,
         ran.filter(({ closed }) => closed?.data.retryAt === undefined),
       );
     case "needs-review": {
       const claims = new Map(
         ran.filter(({ closed }) => closed?.data.outcome === "done").map((one) => [one.intent?.data.gap, one]),
       );
-      return given(state.reviews.map(({ criterion }) => claims.get(criterion))).map(attemptLink);
+      return given(state.criteria.map(({ id, review }) => review && claims.get(id))).map(attemptLink);
     }
     case "stalled":
       return newest(RECENT_SPRINTS);
     case "question":
-      return given((state.questions ?? []).map(({ sprint }) => history.sprints.get(sprint))).map(attemptLink);
+      return given(openQuestions(state).map(({ sprint }) => history.sprints.get(sprint))).map(attemptLink);
     case "skipped":
       return linksTo(
         history,
@@ -101,15 +102,10 @@ function causeLinks(history: History, cause: string | undefined): Link[] {
       );
     case "checkout-busy":
       return linksTo(history, [history.events.findLast(({ type }) => type === "sprint.waiting")?.id]);
-    case "uncommitted":
-      return newest(
-        RECENT_SPRINTS,
-        ran.filter((one) => hasFinding(factsOf(one), "commit-refused", "left-out")),
-      );
     case "unapproved":
     case "pins-changed":
       return linksTo(history, [state.baseline?.id, state.approval?.id]);
     default:
-      return newest(state.retryAt === null ? 0 : 1);
+      return newest(state.outage === null || firstFreeAt(state) === null ? 0 : 1);
   }
 }

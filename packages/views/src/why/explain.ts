@@ -1,8 +1,11 @@
-import { isVersion2, policyOf } from "@mission-ledger/core/approval";
+import { policyOf } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { isOfType } from "@mission-ledger/core/event";
-import { holderOf, liftHint, stillHolds } from "@mission-ledger/core/hold";
+import { holderOf, isLastRound, stillHolds } from "@mission-ledger/core/hold";
+import { liftHint } from "@mission-ledger/core/lift-hint";
 import { reviewOf } from "@mission-ledger/core/review";
+import { hasPassed } from "@mission-ledger/core/state";
+import { questionOf } from "@mission-ledger/core/steering";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { type GoalRecord, type History, type SprintRecord, stateOf } from "../history/history.ts";
 import {
@@ -40,7 +43,7 @@ export function obstacleOf(history: History, criterion: CriterionStatus): Pick<E
     return { findings: [claim], next: `mission accept ${id}` };
   }
   if (passed) return { findings: [] };
-  const question = history.state.questions?.find(({ gap }) => gap === id);
+  const question = questionOf(history.state, id);
   const holder = held ? holderOf(history.state, id) : undefined;
   const denied = isDenied(history, id);
   const review = reviewOf(history.state, id);
@@ -66,9 +69,9 @@ function isDenied(history: History, gap: string): boolean {
 }
 
 function freeing({ state }: History): string {
-  return isVersion2(state)
-    ? "The next round frees it, and so does a hint or a lift."
-    : "A lift frees it, and so does a new approval or a new baseline.";
+  return isLastRound(state)
+    ? "A hint or a lift frees it, and so does a new approval or a new baseline."
+    : "The next round frees it, and so does a hint or a lift.";
 }
 
 const RESULTS = {
@@ -127,7 +130,7 @@ export function explainGoal(history: History, goal: GoalRecord): Explanation {
   const retirement = state.retirements.find((one) => one.goal === id && stillHolds(state, one));
   const ran = goal.sprints.filter(({ number }) => number !== undefined);
   const own = new Set(ran);
-  const holds = retirement?.open.filter((gap) => !state.passed.includes(gap)) ?? [];
+  const holds = retirement?.open.filter((gap) => !hasPassed(state, gap)) ?? [];
   return {
     findings: [
       `Goal ${shortId(id)} (${listed(data.gaps)}) ${goalEnding(history, goal)}`,

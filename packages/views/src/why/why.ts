@@ -10,7 +10,7 @@ import { pasteable } from "../step-text.ts";
 import { citedLines } from "../terminal/cited-lines.ts";
 import { paragraphs, type Screen, wrapped } from "../terminal/layout.ts";
 import { given } from "../values.ts";
-import { chainOf, type Link } from "./evidence.ts";
+import { chainOf, type Link, linksTo } from "./evidence.ts";
 import { type Explanation, explainEvent, explainGap, explainGoal, explainSprint } from "./explain.ts";
 import { explainStep } from "./explain-step.ts";
 
@@ -53,7 +53,10 @@ export function why(history: History, reference: string): Why | Problem {
   if (goal) return answer("goal", event.id, explainGoal(history, goal));
   if (sprint) return answer("sprint", sprint.opened.id, explainSprint(history, sprint));
   const ended = isOfType(event, "goal.met", "goal.retired") ? history.goals.get(event.data.goal) : undefined;
-  return answer("event", event.id, ended ? explainGoal(history, ended) : explainEvent(history, event));
+  if (!ended) return answer("event", event.id, explainEvent(history, event));
+  // If two branches ended the goal differently, its own story has only one of the endings.
+  const { links, ...explanation } = explainGoal(history, ended);
+  return answer("event", event.id, { ...explanation, links: [...linksTo(history, [event.id]), ...links] });
 }
 
 function answer(kind: Why["kind"], id: string, { findings, links, next }: Explanation): Why {

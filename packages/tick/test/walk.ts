@@ -1,3 +1,4 @@
+import { firstFreeAt } from "@mission-ledger/core/agents";
 import { apply } from "@mission-ledger/core/apply";
 import { decide } from "@mission-ledger/core/decide";
 import { freshReport } from "@mission-ledger/core/fresh";
@@ -24,31 +25,35 @@ function keyOf(state, now) {
   const from = (time) => time && Date.parse(time) - Date.parse(now);
   const gaps = goalInFlight(state)?.gaps ?? [];
   const report = freshReport(state);
+  const { rounds, maxRetired: hasBreaker } = state.approval.mission.policy;
   const criteria = state.baseline.criteria.map(({ id }, index) => {
     const place = gaps.findIndex((gap) => gap.id === id);
-    const { attempts, tries, intents, unfinished, goesOn, conflicted } = gaps[place] ?? {};
+    const { attempts, tries, intents, unfinished, goesOn, worked, conflicted } = gaps[place] ?? {};
     const open = state.sprints.find(({ gap }) => gap === id);
     return [
-      [state.passed.includes(id), holderOf(state, id), state.questions?.some(({ gap }) => gap === id)].map(Boolean),
-      place < 0 ? [] : [place, attempts, tries > 0, intents.length, unfinished ?? 0, !goesOn, !conflicted],
+      [state.criteria[index].measured?.hasPassed, holderOf(state, id), state.criteria[index].question].map(Boolean),
+      place < 0
+        ? []
+        : [place, attempts, tries > 0, intents.length, unfinished ?? 0, !goesOn, hasBreaker && !worked, !conflicted],
       open && !open.sawAbort,
       report?.results[index].passed,
     ];
   });
-  const { sinceNews = 0, aborts, throttles, hasWorked, outage, retryAt } = state;
-  const waits = [aborts, throttles, !hasWorked, from(outage?.first), from(outage?.newest), Math.max(0, from(retryAt))];
-  return String([criteria, sinceNews, waits, report?.confirm]);
+  const { sprintsWithoutProgress, hasWorked, round, retiredInARow } = state;
+  const { aborts, throttles, first, newest } = state.outage ?? {};
+  const waits = [aborts, throttles, !hasWorked, from(first), from(newest), Math.max(0, from(firstFreeAt(state)))];
+  return String([criteria, sprintsWithoutProgress, waits, report?.confirm, rounds && round, retiredInARow.length]);
 }
 
 /** Shares what reducers only replace, and drops the memory that is kept for briefs. */
-function copy({ approval, baseline, report, eval: made, trends: _trends, attempts: _attempts, ...rest }) {
-  return { ...JSON.parse(JSON.stringify(rest)), approval, baseline, report, eval: made, trends: [], attempts: [] };
+function copy({ approval, baseline, report, eval: made, attempts: _attempts, ...rest }) {
+  return { ...JSON.parse(JSON.stringify(rest)), approval, baseline, report, eval: made, attempts: [] };
 }
 
 /** Throws at a night that could go on for ever, or a false DONE. Gives the most sprints that work in any night. */
 export function walk(size, policy, closings, ways = CLOSINGS) {
   const ids = [..."abc".slice(0, size)];
-  const mission = { version: 2, budget: { sprints: 1e9 } };
+  const mission = { budget: { sprints: 1e9 } };
   const { state: first, names } = draft({ failing: ids, outage: "5s", ...policy, mission }).approve();
   let made = 0;
   const newId = () => `${names.resolve("#B1")}${String(++made).padStart(9, "0")}`;
