@@ -29,7 +29,7 @@ export default defineConfig([
     ...shared,
     entry: {
       index: "packages/engine/src/index.ts",
-      core: "packages/core/src/index.ts",
+      core: "packages/core/src/entry/index.ts",
       tick: "packages/tick/src/index.ts",
       runner: "packages/runner/src/index.ts",
       testing: "packages/engine/src/testing/index.ts",

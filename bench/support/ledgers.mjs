@@ -12,7 +12,7 @@ const LINES_PER_WRITE = 5000;
 const STEP_MS = 20_000;
 const FIRST_NIGHT = Date.UTC(2025, 0, 1);
 
-const { apply } = await tsImport("@mission-ledger/core/apply", import.meta.url);
+const { apply } = await tsImport("@mission-ledger/core/reduce/apply", import.meta.url);
 const { foldOrder } = await tsImport("@mission-ledger/core/event", import.meta.url);
 const { writeLine } = await tsImport("@mission-ledger/store/line", import.meta.url);
 

@@ -1,7 +1,7 @@
 import { deepEqual, equal, ok } from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { fold } from "@mission-ledger/core/fold";
+import { fold } from "@mission-ledger/core/reduce/fold";
 import { LedgerFile } from "@mission-ledger/store/file/ledger-file";
 import { missionLedger } from "@mission-ledger/store/mission-ledger";
 import { memoryStore } from "@mission-ledger/store/store";

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { readNumber } from "@mission-ledger/core/target";
-import { readInstant } from "@mission-ledger/core/time";
+import { readNumber } from "@mission-ledger/core/schema/target";
+import { readInstant } from "@mission-ledger/core/schema/typed-time";
 import type { MissionPlace } from "@mission-ledger/project/home/find";
 
 export class UsageError extends Error {}

@@ -1,4 +1,5 @@
-import { after, durationMs, isDuration, readInstant } from "@mission-ledger/core/time";
+import { isDuration, readInstant } from "@mission-ledger/core/schema/typed-time";
+import { after, durationMs } from "@mission-ledger/core/time";
 import type { Point } from "@mission-ledger/views/history/moment";
 import type { Call } from "./call.ts";
 import { UsageError } from "./call.ts";

@@ -1,7 +1,7 @@
-import { apply } from "@mission-ledger/core/apply";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { apply } from "@mission-ledger/core/reduce/apply";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import { loadMissionFile } from "@mission-ledger/project/mission-file/load";

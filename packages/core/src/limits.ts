@@ -1,12 +1,9 @@
 import { cut } from "./words.ts";
 
 export const MAX_NAME_LENGTH = 300;
-export const MAX_CRITERIA = 1000;
 export const MAX_NOTE_LENGTH = 2000;
 export const MAX_EXTRA_INTENTS = 3;
 export const MAX_UNFINISHED = 4;
-export const MAX_AGENTS = 10;
-export const MAX_PARALLEL = 64;
 export const MAX_HINTS = 20;
 export const MAX_NESTING = 64;
 export const MAX_LINE_BYTES = 1024 * 1024;

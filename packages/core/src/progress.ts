@@ -1,7 +1,7 @@
 import type { Result } from "./schema/events.ts";
 import type { Criterion } from "./schema/mission.ts";
+import { readTarget, shortfall } from "./schema/target.ts";
 import type { GoalGap } from "./state.ts";
-import { readTarget, shortfall } from "./target.ts";
 
 const DEFAULT_STEP_SHARE = 0.02;
 /** In binary, 0.3 - 0.1 falls just short of 0.2. */

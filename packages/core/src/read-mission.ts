@@ -2,12 +2,12 @@ import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import stringify from "fast-json-stable-stringify";
 import { DEFAULT_CHECK_TIMEOUT, DEFAULT_POLICY, DEFAULT_SPRINTS } from "./defaults.ts";
-import { MAX_CRITERIA } from "./limits.ts";
 import { type Fault, parseOrExplain } from "./schema/explain.ts";
 import type { AgentSpec, ApprovedMission, Criterion } from "./schema/mission.ts";
+import { MAX_CRITERIA } from "./schema/mission-limits.ts";
+import { readTarget, writeTarget } from "./schema/target.ts";
+import { readInstant } from "./schema/typed-time.ts";
 import { type WrittenAgent, type WrittenMission, writtenMission } from "./schema/written-mission.ts";
-import { readTarget, writeTarget } from "./target.ts";
-import { readInstant } from "./time.ts";
 
 /** `version` means nothing now. A higher one could only be a later release's. */
 const LAST_VERSION = 2;

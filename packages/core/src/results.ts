@@ -3,8 +3,8 @@ import { reviewOf, reviewPasses } from "./review.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Result } from "./schema/events.ts";
 import type { Criterion } from "./schema/mission.ts";
+import { meetsTarget, readTarget } from "./schema/target.ts";
 import { criterionState, type Judgment, type MissionState } from "./state.ts";
-import { meetsTarget, readTarget } from "./target.ts";
 import { cut } from "./words.ts";
 
 const MAX_CAUSE_LENGTH = 300;

@@ -1,10 +1,10 @@
-import { apply } from "@mission-ledger/core/apply";
-import { decide } from "@mission-ledger/core/decide";
 import { eventWriter, foldOrder } from "@mission-ledger/core/event";
 import { emptyPast, remember } from "@mission-ledger/core/past";
 import { needsPast } from "@mission-ledger/core/references";
 import { criterionState, initialState } from "@mission-ledger/core/state";
 import { tick } from "@mission-ledger/tick/tick";
+import { decide } from "../src/gates/decide.ts";
+import { apply } from "../src/reduce/apply.ts";
 import { Names } from "./names.ts";
 
 export const START = "2027-01-04T00:00:00.000Z";

@@ -2,8 +2,8 @@ import { nextRetry } from "@mission-ledger/core/agents";
 import { totalUsage } from "@mission-ledger/core/budget";
 import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Outcome } from "@mission-ledger/core/schema/events";
+import { readInstant } from "@mission-ledger/core/schema/typed-time";
 import type { MissionState } from "@mission-ledger/core/state";
-import { readInstant } from "@mission-ledger/core/time";
 import type { AgentResult, AgentRun } from "./agent.ts";
 import type { Finished } from "./workspace.ts";
 

@@ -1,5 +1,5 @@
-import { type Circumstances, decide } from "@mission-ledger/core/decide";
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import { type Circumstances, decide } from "@mission-ledger/core/gates/decide";
 import { accept, type Decision } from "@mission-ledger/core/gates/gate";
 import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
 import { needsPast, type References } from "@mission-ledger/core/references";

@@ -3,7 +3,7 @@ import { DEFAULT_CHECK_TIMEOUT } from "@mission-ledger/core/defaults";
 import { passes } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { readTarget, shortfall, type Target } from "@mission-ledger/core/target";
+import { readTarget, shortfall, type Target } from "@mission-ledger/core/schema/target";
 import { durationMs } from "@mission-ledger/core/time";
 import { OutputLog } from "@mission-ledger/system/output";
 import { endingText, runProcess, watchTimeLimit } from "@mission-ledger/system/process";

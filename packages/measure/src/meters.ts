@@ -2,7 +2,7 @@ import { oneLine, plain } from "@mission-ledger/core/plain";
 import { passes } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { readNumber } from "@mission-ledger/core/target";
+import { readNumber } from "@mission-ledger/core/schema/target";
 import { cut } from "@mission-ledger/core/words";
 import { splitLines, Tail } from "@mission-ledger/system/output";
 import { maskSecrets } from "@mission-ledger/system/secrets";

@@ -1,4 +1,5 @@
-import { durationMs, isDuration, readInstant } from "@mission-ledger/core/time";
+import { isDuration, readInstant } from "@mission-ledger/core/schema/typed-time";
+import { durationMs } from "@mission-ledger/core/time";
 import { instantOf, lengthText, localMinute, nextTimeOfDay, type Zone } from "./clock.ts";
 import type { StandingGoal } from "./state.ts";
 

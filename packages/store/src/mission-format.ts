@@ -1,5 +1,5 @@
-import { apply } from "@mission-ledger/core/apply";
 import type { MissionEvent } from "@mission-ledger/core/event";
+import { apply } from "@mission-ledger/core/reduce/apply";
 import { eventData } from "@mission-ledger/core/schema/events";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import { Format } from "./format.ts";

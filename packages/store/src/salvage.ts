@@ -1,5 +1,5 @@
 import { type Chained, foldOrder, type Unchained } from "@mission-ledger/core/event";
-import { embeddedLines } from "./file/lines.ts";
+import { embeddedLines } from "./embedded-lines.ts";
 import { BadLine, type LineReader } from "./line.ts";
 import { emptyTip, type Link, seqFromParents } from "./tip.ts";
 

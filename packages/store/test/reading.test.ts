@@ -1,4 +1,4 @@
-import { fold } from "@mission-ledger/core/fold";
+import { fold } from "@mission-ledger/core/reduce/fold";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { honestLedger } from "../../../test/simulator/honest.ts";

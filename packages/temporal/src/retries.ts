@@ -1,4 +1,4 @@
-import { decide } from "@mission-ledger/core/decide";
+import { decide } from "@mission-ledger/core/gates/decide";
 import { accept } from "@mission-ledger/core/gates/gate";
 import { emptyPast, remember } from "@mission-ledger/core/past";
 import type { Problem } from "@mission-ledger/core/problem";

@@ -1,6 +1,6 @@
-import { apply } from "@mission-ledger/core/apply";
-import { decide } from "@mission-ledger/core/decide";
+import { decide } from "@mission-ledger/core/gates/decide";
 import { holderOf, lastRetired } from "@mission-ledger/core/hold";
+import { apply } from "@mission-ledger/core/reduce/apply";
 import { goalInFlight, hasPassed } from "@mission-ledger/core/state";
 import { tick } from "@mission-ledger/tick/tick";
 import { draft, ONE_ROUND, START } from "../../core/test/story.ts";

@@ -1,8 +1,8 @@
 import { firstFreeAt } from "@mission-ledger/core/agents";
-import { apply } from "@mission-ledger/core/apply";
-import { decide } from "@mission-ledger/core/decide";
 import { freshReport } from "@mission-ledger/core/fresh";
+import { decide } from "@mission-ledger/core/gates/decide";
 import { holderOf } from "@mission-ledger/core/hold";
+import { apply } from "@mission-ledger/core/reduce/apply";
 import { goalInFlight } from "@mission-ledger/core/state";
 import { tick } from "@mission-ledger/tick/tick";
 import { draft, START } from "../../core/test/story.ts";

@@ -1,5 +1,5 @@
-import { MAX_CRITERIA } from "@mission-ledger/core/limits";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import { MAX_CRITERIA } from "@mission-ledger/core/schema/mission-limits";
 import { shortened } from "./values.ts";
 
 const LONGEST_VALUE = 200;

@@ -3,8 +3,7 @@ import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { hasFinding, sprintName } from "./sprint-facts.ts";
 import type { CriterionStatus, GoalStatus, Status } from "./status.ts";
 import { pasteable } from "./step-text.ts";
-import type { Tone } from "./terminal/layout.ts";
-import { given, joined, OPINION, showCount, showObservation, showTime, showUsd } from "./values.ts";
+import { given, joined, OPINION, showCount, showObservation, showTime, showUsd, type Tone } from "./values.ts";
 
 // The phrases that the terminal, the page and the Markdown share.
 

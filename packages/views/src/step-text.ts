@@ -3,7 +3,7 @@ import { oneLine } from "@mission-ledger/core/plain";
 import type { MissionState } from "@mission-ledger/core/state";
 import { shortId } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
-import type { Tone } from "./terminal/layout.ts";
+import type { Tone } from "./values.ts";
 
 /** Scripts fill in the NAME of a hint in JSON. A person who leaves it out is recorded under their own. */
 export function pasteable(hint: string): string {

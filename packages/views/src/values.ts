@@ -74,3 +74,5 @@ export function titleOf(mission: string): string {
 export function joined(parts: Optional<string>[], separator = " · "): string {
   return given(parts).join(separator);
 }
+
+export type Tone = "good" | "bad" | "warn" | "faint" | "strong";

@@ -1,6 +1,6 @@
-import { apply } from "@mission-ledger/core/apply";
 import { foldOrder } from "@mission-ledger/core/event";
-import { fold } from "@mission-ledger/core/fold";
+import { apply } from "@mission-ledger/core/reduce/apply";
+import { fold } from "@mission-ledger/core/reduce/fold";
 import { eventData } from "@mission-ledger/core/schema/events";
 import { initialState } from "@mission-ledger/core/state";
 import { describe, expect, it } from "vitest";

@@ -1,18 +1,18 @@
-import { apply } from "@mission-ledger/core/apply";
-import { decide } from "@mission-ledger/core/decide";
 import { foldOrder } from "@mission-ledger/core/event";
+import { decide } from "@mission-ledger/core/gates/decide";
+import { apply } from "@mission-ledger/core/reduce/apply";
 import { initialState } from "@mission-ledger/core/state";
 import { writeLine } from "@mission-ledger/store/line";
 import { tick } from "@mission-ledger/tick/tick";
 import { encodeTime } from "ulid";
 import { emptyHistory, record } from "../src/history/history.ts";
-import { Story } from "../src/history/story.ts";
 import { markdown } from "../src/report/markdown.ts";
 import { page } from "../src/report/page.ts";
 import { reportOf } from "../src/report/report.ts";
 import { PLAIN_SCREEN } from "../src/terminal/layout.ts";
 import { RunStory } from "../src/terminal/run-story.ts";
 import { statusText } from "../src/terminal/status-text.ts";
+import { Story } from "../src/terminal/story.ts";
 import { whyStep, whyText } from "../src/why/why.ts";
 
 const WIDE = { ...PLAIN_SCREEN, width: 400 };

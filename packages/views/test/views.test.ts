@@ -6,12 +6,12 @@ import { expect, it } from "vitest";
 import { honestLedgers } from "../../../test/simulator/honest.ts";
 import { audit } from "../src/audit/audit.ts";
 import { auditText } from "../src/audit/audit-text.ts";
-import { Story } from "../src/history/story.ts";
 import { markdown } from "../src/report/markdown.ts";
 import { page } from "../src/report/page.ts";
 import { status } from "../src/status.ts";
 import { PLAIN_SCREEN } from "../src/terminal/layout.ts";
 import { statusText } from "../src/terminal/status-text.ts";
+import { Story } from "../src/terminal/story.ts";
 import { why, whyStep, whyText } from "../src/why/why.ts";
 import { HOSTILE, historyOf, hostileNight, Night, ONE_ROUND } from "./night.ts";
 

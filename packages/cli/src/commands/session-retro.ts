@@ -1,5 +1,6 @@
 import { oneLine, plain } from "@mission-ledger/core/plain";
-import { durationMs, isDuration } from "@mission-ledger/core/time";
+import { isDuration } from "@mission-ledger/core/schema/typed-time";
+import { durationMs } from "@mission-ledger/core/time";
 import { counted } from "@mission-ledger/core/words";
 import { prune as pruneSessions } from "@mission-ledger/hosts/archive";
 import { noteCall } from "@mission-ledger/hosts/calls";

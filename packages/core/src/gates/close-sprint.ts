@@ -6,8 +6,8 @@ import { harmOf, isDecisive, isHarm, outcomeOf } from "../rollback.ts";
 import { isSame } from "../same.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import type { Finding } from "../schema/finding.ts";
+import { readInstant } from "../schema/typed-time.ts";
 import type { MissionState } from "../state.ts";
-import { readInstant } from "../time.ts";
 import { cut, listed, shortId } from "../words.ts";
 import { accept, type Decision, type GateContext, present, SUPERVISOR } from "./gate.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { isDuration, readInstant } from "../time.ts";
+import { isDuration, readInstant } from "./typed-time.ts";
 
 export const id = z.string().check(z.regex(/^[0-7][0-9A-HJKMNP-TV-Z]{25}$/, "is not a ULID"));
 export const names = z.array(z.string());

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { MAX_AGENTS, MAX_CRITERIA, MAX_PARALLEL } from "../limits.ts";
-import { readTarget } from "../target.ts";
 import { count, duration, filledText, positiveCount, typedInstant } from "./fields.ts";
 import type { Budget, Criterion, Policy, SandboxSettings } from "./mission.ts";
+import { MAX_AGENTS, MAX_CRITERIA, MAX_PARALLEL } from "./mission-limits.ts";
+import { readTarget } from "./target.ts";
 
 const TARGET_HELP = 'must be one of <, <=, ==, >= or > and then a plain number, such as "<= 70"';
 const positive = z.number().check(z.gt(0));

@@ -1,10 +1,10 @@
 import { foldOrder, isOfType } from "@mission-ledger/core/event";
-import { fold } from "@mission-ledger/core/fold";
 import { pastOf } from "@mission-ledger/core/past";
 import { envelope } from "@mission-ledger/core/schema/envelope";
 import { eventData } from "@mission-ledger/core/schema/events";
 import { parseOrExplain } from "@mission-ledger/core/schema/explain";
 import { describe, expect, it } from "vitest";
+import { fold } from "../../src/reduce/fold.ts";
 import { draft, START, story } from "../story.ts";
 
 const BY = { by: "Ada" };

@@ -1,10 +1,11 @@
 import { nestsTooDeep } from "@mission-ledger/core/limits";
 import { readMission } from "@mission-ledger/core/read-mission";
 import { faultText } from "@mission-ledger/core/schema/explain";
-import { meetsTarget, readNumber, readTarget, shortfall } from "@mission-ledger/core/target";
-import { durationMs, isDuration, readInstant } from "@mission-ledger/core/time";
+import { isDuration, readInstant } from "@mission-ledger/core/schema/typed-time";
+import { durationMs } from "@mission-ledger/core/time";
 import { cut, listed } from "@mission-ledger/core/words";
 import { describe, expect, it } from "vitest";
+import { meetsTarget, readNumber, readTarget, shortfall } from "../../src/schema/target.ts";
 
 const read = (fields) => readMission({ mission: "Tidy up", criteria: [{ id: "lint" }], ...fields });
 const faults = (fields) => read(fields).faults?.map(faultText).join("\n") ?? "";

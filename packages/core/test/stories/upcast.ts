@@ -1,9 +1,9 @@
 import { editProblem, policyOf } from "@mission-ledger/core/approval";
-import { fold } from "@mission-ledger/core/fold";
 import { pastOf } from "@mission-ledger/core/past";
 import { readMission } from "@mission-ledger/core/read-mission";
 import { upcast } from "@mission-ledger/core/upcast";
 import { describe, expect, it } from "vitest";
+import { fold } from "../../src/reduce/fold.ts";
 import { draft } from "../story.ts";
 
 const STORED_POLICY = {

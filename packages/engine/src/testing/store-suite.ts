@@ -1,6 +1,6 @@
 import { deepEqual, equal, ok, rejects } from "node:assert/strict";
-import { fold } from "@mission-ledger/core/fold";
 import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
+import { fold } from "@mission-ledger/core/reduce/fold";
 import type { Store } from "@mission-ledger/store/store";
 import { openMission } from "../open-mission.ts";
 import { add, linesAfter, requestAfter } from "./writer.ts";

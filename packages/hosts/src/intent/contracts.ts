@@ -4,7 +4,7 @@ import { basename, relative, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { present } from "@mission-ledger/core/gates/gate";
 import { problem, RefusalError, refuse } from "@mission-ledger/core/problem";
-import { readInstant } from "@mission-ledger/core/time";
+import { readInstant } from "@mission-ledger/core/schema/typed-time";
 import { SHORT_ID_LENGTH } from "@mission-ledger/core/words";
 import type { ContractOutcome, Intent } from "@mission-ledger/session/events";
 import { type Contract, newIntent } from "@mission-ledger/session/intent/contracts";

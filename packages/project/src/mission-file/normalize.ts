@@ -1,4 +1,4 @@
-import { readNumber } from "@mission-ledger/core/target";
+import { readNumber } from "@mission-ledger/core/schema/target";
 import {
   type Document,
   isAlias,

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { closeSync, existsSync, readFileSync, renameSync, rmSync, writeSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { readInstant } from "@mission-ledger/core/time";
+import { readInstant } from "@mission-ledger/core/schema/typed-time";
 import type { Home } from "@mission-ledger/project/home/home";
 import { gitDirOf, gitTop } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";

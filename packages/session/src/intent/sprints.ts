@@ -1,10 +1,10 @@
-import { apply } from "@mission-ledger/core/apply";
 import { type EventOf, isKnownFormat, type MissionEvent } from "@mission-ledger/core/event";
 import { isVoid } from "@mission-ledger/core/fresh";
 import { resultFor } from "@mission-ledger/core/gaps";
+import { apply } from "@mission-ledger/core/reduce/apply";
 import type { EventData, Result } from "@mission-ledger/core/schema/events";
+import { readTarget, shortfall } from "@mission-ledger/core/schema/target";
 import { initialState, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
-import { readTarget, shortfall } from "@mission-ledger/core/target";
 import { listed } from "@mission-ledger/core/words";
 import type { Intent } from "../events.ts";
 import { type Contract, newIntent } from "./contracts.ts";

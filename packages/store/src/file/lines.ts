@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
 import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
 import { type Disk, NO_FILE, readAll } from "@mission-ledger/system/files";
+import { embeddedLines } from "../embedded-lines.ts";
 
 /** How far a file has been read, and enough to tell whether those bytes are still there. */
 export interface FileCursor {
@@ -94,12 +95,4 @@ export function crcOfFirst(disk: Disk, fd: number, bytes: number): number {
     offset += read;
   }
   return crc;
-}
-
-/** No event's `data` can hold this, since its keys are sorted and its strings escape their quotes. */
-const LINE_START = /(?=\{"hash":"[0-9a-f]{64}","actor":)/;
-
-/** What may be whole lines in a text that has lost the newlines between them, or has junk around them. */
-export function embeddedLines(text: string): string[] {
-  return text.split(LINE_START).map((piece) => piece.slice(0, piece.lastIndexOf("}") + 1));
 }

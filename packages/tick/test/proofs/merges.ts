@@ -1,7 +1,7 @@
 import { deepStrictEqual as same } from "node:assert";
-import { fold } from "@mission-ledger/core/fold";
 import { freshReport } from "@mission-ledger/core/fresh";
 import { holderOf } from "@mission-ledger/core/hold";
+import { fold } from "@mission-ledger/core/reduce/fold";
 import { hasPassed } from "@mission-ledger/core/state";
 import { describe, it } from "vitest";
 import { begin, complete, moves, play, prove, setting, stepOf } from "./nights.ts";

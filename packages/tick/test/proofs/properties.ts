@@ -1,5 +1,5 @@
 import { ok, deepStrictEqual as same } from "node:assert";
-import { fold } from "@mission-ledger/core/fold";
+import { fold } from "@mission-ledger/core/reduce/fold";
 import fc from "fast-check";
 import { describe, it } from "vitest";
 import { minutesIn, story } from "../../../core/test/story.ts";

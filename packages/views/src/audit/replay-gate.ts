@@ -1,5 +1,5 @@
-import { decide } from "@mission-ledger/core/decide";
 import type { EventOf, MissionEvent } from "@mission-ledger/core/event";
+import { decide } from "@mission-ledger/core/gates/decide";
 import { present } from "@mission-ledger/core/gates/gate";
 import type { Past } from "@mission-ledger/core/past";
 import { type Problem, problem } from "@mission-ledger/core/problem";

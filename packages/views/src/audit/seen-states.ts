@@ -1,5 +1,5 @@
-import { apply } from "@mission-ledger/core/apply";
 import { isOfType, isUsersOwn, type LedgerEvent } from "@mission-ledger/core/event";
+import { apply } from "@mission-ledger/core/reduce/apply";
 import { readsTotals, shiftedTotals } from "@mission-ledger/core/reduce/totals";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 

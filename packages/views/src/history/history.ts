@@ -1,8 +1,8 @@
-import { apply } from "@mission-ledger/core/apply";
 import { type EventOf, isKnownFormat, isOfType, type LedgerEvent, type MissionEvent } from "@mission-ledger/core/event";
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
 import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
+import { apply } from "@mission-ledger/core/reduce/apply";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import type { Result } from "@mission-ledger/core/schema/events";

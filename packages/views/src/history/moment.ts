@@ -1,5 +1,5 @@
-import { apply } from "@mission-ledger/core/apply";
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import { apply } from "@mission-ledger/core/reduce/apply";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import { hasReached } from "@mission-ledger/core/time";
 

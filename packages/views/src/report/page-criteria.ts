@@ -1,4 +1,4 @@
-import { readTarget, writeTarget } from "@mission-ledger/core/target";
+import { readTarget, writeTarget } from "@mission-ledger/core/schema/target";
 import { listed } from "@mission-ledger/core/words";
 import { factsOf } from "../history/sprint-words.ts";
 import type { CriterionStatus } from "../status.ts";

@@ -1,6 +1,7 @@
 import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, passingText, resultOf } from "../status-words.ts";
-import { clipped, columns, padEnd, type Screen, type Tone } from "./layout.ts";
+import type { Tone } from "../values.ts";
+import { clipped, columns, padEnd, type Screen } from "./layout.ts";
 
 const BARS = "▁▂▃▄▅▆▇█";
 const GUTTER = "  ";

@@ -1,6 +1,5 @@
 import { oneLine } from "@mission-ledger/core/plain";
-
-export type Tone = "good" | "bad" | "warn" | "faint" | "strong";
+import type { Tone } from "../values.ts";
 
 /** The room that a view has, and how it may be coloured. Colour never carries anything that the words don't. */
 export interface Screen {

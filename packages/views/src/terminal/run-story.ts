@@ -1,17 +1,17 @@
 import { type EventOf, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
-import { fold } from "@mission-ledger/core/fold";
 import { isVoid } from "@mission-ledger/core/fresh";
 import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
 import { oneLine } from "@mission-ledger/core/plain";
+import { fold } from "@mission-ledger/core/reduce/fold";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
 import type { MissionState, Observation, OpenSprint, Report } from "@mission-ledger/core/state";
 import { agentNames } from "../agent-name.ts";
 import { eventText } from "../event-text.ts";
 import { findingText } from "../findings.ts";
-import { changesText } from "../history/story.ts";
 import { effectText, fateOf, findingsOf, type SprintFacts, sprintName, withDecider } from "../sprint-facts.ts";
 import { given, joined, shortened, showDuration, showTime, showUsage } from "../values.ts";
+import { changesText } from "./story.ts";
 
 interface Closed {
   facts: SprintFacts;

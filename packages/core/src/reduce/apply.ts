@@ -1,13 +1,13 @@
-import { isKnownFormat, type MissionEvent, type UsersOwnType } from "./event.ts";
-import { baselineSet, blockLifted, missionApproved } from "./reduce/approval.ts";
-import { goalDerived, goalMet, goalRetired } from "./reduce/goal.ts";
-import { recorded } from "./reduce/recorded.ts";
-import { stateAssessed } from "./reduce/report.ts";
-import { reviewAccepted, reviewRejected } from "./reduce/review.ts";
-import { intentCreated, planCreated, sprintClosed, sprintWaiting } from "./reduce/sprint.ts";
-import { gapSkipped, hintGiven } from "./reduce/steering.ts";
-import type { MissionState } from "./state.ts";
-import { upcast } from "./upcast.ts";
+import { isKnownFormat, type MissionEvent, type UsersOwnType } from "../event.ts";
+import type { MissionState } from "../state.ts";
+import { upcast } from "../upcast.ts";
+import { baselineSet, blockLifted, missionApproved } from "./approval.ts";
+import { goalDerived, goalMet, goalRetired } from "./goal.ts";
+import { recorded } from "./recorded.ts";
+import { stateAssessed } from "./report.ts";
+import { reviewAccepted, reviewRejected } from "./review.ts";
+import { intentCreated, planCreated, sprintClosed, sprintWaiting } from "./sprint.ts";
+import { gapSkipped, hintGiven } from "./steering.ts";
 
 /**
  * The reducer's recipe: it changes `state` in place, which is an immer draft or a bulk replay's private copy.

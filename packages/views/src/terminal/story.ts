@@ -6,12 +6,12 @@ import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { listed } from "@mission-ledger/core/words";
 import { eventText } from "../event-text.ts";
 import { findingText } from "../findings.ts";
+import { criteriaAt, type History, textAt, understood } from "../history/history.ts";
+import { factsOf, sprintCost } from "../history/sprint-words.ts";
+import { sprintOf } from "../history/subjects.ts";
 import { fateOf, sprintName } from "../sprint-facts.ts";
-import { hanging, type Screen, type Tone, wrapped } from "../terminal/layout.ts";
-import { deciderOf, joined, showReading, showTime } from "../values.ts";
-import { criteriaAt, type History, textAt, understood } from "./history.ts";
-import { factsOf, sprintCost } from "./sprint-words.ts";
-import { sprintOf } from "./subjects.ts";
+import { deciderOf, joined, showReading, showTime, type Tone } from "../values.ts";
+import { hanging, type Screen, wrapped } from "./layout.ts";
 
 /** Tells events one after another, each in the light of those before it. */
 export class Story {

@@ -1,9 +1,9 @@
+import { foldOrder, isKnownFormat, isUsersOwn, type MissionEvent } from "../event.ts";
+import { problem, RefusalError } from "../problem.ts";
+import { eventData } from "../schema/events.ts";
+import { initialState, type MissionState } from "../state.ts";
+import { updated } from "../updated.ts";
 import { apply } from "./apply.ts";
-import { foldOrder, isKnownFormat, isUsersOwn, type MissionEvent } from "./event.ts";
-import { problem, RefusalError } from "./problem.ts";
-import { eventData } from "./schema/events.ts";
-import { initialState, type MissionState } from "./state.ts";
-import { updated } from "./updated.ts";
 
 /**
  * The state after some events. They may come in any order, and a repeated one counts once. To go on from an earlier
