@@ -1,9 +1,9 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { Readable, type Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { POLL_MS } from "./pause.ts";
-import type { Sandbox } from "./sandbox.ts";
+import { type Sandbox, type Started, sandboxAt } from "./sandbox.ts";
 import { endProcesses, MARK_VARIABLE, signal as send, withMark } from "./strays.ts";
 
 const LONGEST_GRACE_MS = 3000;
@@ -43,15 +43,17 @@ export type Ending =
 
 /** Runs a command in a process group of its own. When this resolves, nothing of that group is left. */
 export async function runProcess(request: ProcessRequest): Promise<Ending> {
-  const { limit, signal, mark, endsStrays, graceMs = LONGEST_GRACE_MS } = request;
+  const { limit, signal, graceMs = LONGEST_GRACE_MS } = request;
   if (signal?.aborted) return { how: "interrupted" };
-  let child: ChildProcess;
+  const sandbox = request.sandbox ?? sandboxAt(request.cwd);
+  let started: Started;
   try {
-    child = start(request);
-    await once(child, "spawn");
+    started = start(request, sandbox);
+    await once(started.child, "spawn");
   } catch (error) {
     return { how: "unstartable", cause: error instanceof Error ? error.message : String(error) };
   }
+  const { child } = started;
   const group = child.pid as number;
   const closed = once(child, "close");
 
@@ -59,7 +61,7 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   let lastResort: NodeJS.Timeout | undefined;
   const end = (how: "timeout" | "slept" | "interrupted"): void => {
     cutOff ??= { how };
-    send(-group, "SIGTERM");
+    started.terminate();
     lastResort ??= setTimeout(() => send(-group, "SIGKILL"), Math.min(graceMs, limit.ms * GRACE_SHARE));
   };
   const interrupt = (): void => end("interrupted");
@@ -72,9 +74,10 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
   clearTimeout(lastResort);
   signal?.removeEventListener("abort", interrupt);
   if (cutOff) send(-group, "SIGKILL");
-  await endProcesses({ group, mark: endsStrays ? mark : undefined });
+  const failure = await started.gone();
   await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
   for (const pipe of child.stdio) pipe?.destroy();
+  if (!cutOff && code !== null && failure !== undefined) return { how: "unstartable", cause: failure };
   return cutOff ?? (code === null ? { how: "killed", signal: killedBy } : { how: "exited", code });
 }
 
@@ -82,20 +85,35 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
 const HOOK_VARIABLES =
   /^GIT_(DIR|(IMPLICIT_)?WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|QUARANTINE_PATH|(GRAFT|SHALLOW)_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|\w+_PATHSPECS)$/;
 
-function childEnvironment(own?: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !HOOK_VARIABLES.test(name));
-  return { ...Object.fromEntries(inherited), MISSION_AGENT: "1", ...own };
-}
-
-function start({ command, cwd, env, input, mark, lifeline, onOutput }: ProcessRequest): ChildProcess {
+function startOutside(
+  { command, cwd, input, mark, endsStrays, lifeline }: ProcessRequest,
+  env: NodeJS.ProcessEnv,
+): Started {
   const [program = "", ...args] = typeof command === "string" ? [withMark(command, mark)] : command;
+  const inherited = Object.entries(process.env).filter(([name]) => !HOOK_VARIABLES.test(name));
   const child = spawn(program, args, {
     cwd,
     shell: typeof command === "string",
     detached: process.platform !== "win32",
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe", ...(lifeline ? [lifeline] : [])],
-    env: childEnvironment({ ...(mark && { [MARK_VARIABLE]: mark }), ...env }),
+    env: { ...Object.fromEntries(inherited), ...env },
   });
+  const group = child.pid as number;
+  return {
+    child,
+    terminate: () => send(-group, "SIGTERM"),
+    gone: () => endProcesses({ group, mark: endsStrays ? mark : undefined }).then(() => undefined),
+  };
+}
+
+function start(request: ProcessRequest, sandbox: Sandbox | undefined): Started {
+  const { command, cwd, input, mark, lifeline, onRefused, onOutput } = request;
+  const env = { MISSION_AGENT: "1", ...(mark && { [MARK_VARIABLE]: mark }), ...request.env };
+  const argv = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
+  const started =
+    sandbox?.start({ argv, cwd, env, hasInput: input !== undefined, lifeline, onRefused }) ??
+    startOutside(request, env);
+  const { child } = started;
   lifeline?.destroy();
   // A command is free not to read its input.
   const stdin = child.stdin?.on("error", () => undefined);
@@ -103,7 +121,7 @@ function start({ command, cwd, env, input, mark, lifeline, onOutput }: ProcessRe
   else stdin?.end(input);
   child.stdout?.on("data", (chunk: Buffer) => onOutput?.(chunk, "stdout"));
   child.stderr?.on("data", (chunk: Buffer) => onOutput?.(chunk, "stderr"));
-  return child;
+  return started;
 }
 
 export function hasSucceeded(ending: Ending): boolean {

@@ -1,3 +1,5 @@
+import { isInside } from "./paths.ts";
+
 // What a sandbox is to those who start processes in one. `bubblewrap/` makes them.
 
 /** More than a sandbox has by itself. A path appears inside under its own name, and one that is missing is left out. */
@@ -12,7 +14,7 @@ export interface Access {
   env?: string[] | undefined;
   /** `name`, `*.name`, `name:port` or a URL. A port of localhost is forwarded. */
   network?: string[] | undefined;
-  /** A `PrivateHome`'s folder, to appear at the person's home. Without one, each process gets an empty home. */
+  /** A `PrivateHome`'s folder, to appear at the person's home. Without one, there is the checkout's, or an empty one. */
   home?: string | undefined;
 }
 
@@ -22,8 +24,19 @@ export interface Program {
   cwd: string;
   /** Its own variables, beyond those that it inherits. */
   env: Record<string, string | undefined>;
+  hasInput: boolean;
+  /** Held open for as long as it runs. */
+  lifeline?: import("node:stream").Writable | undefined;
   /** Told once of each host that the program was refused, as `sandbox.network` would name it. */
   onRefused?: ((host: string) => void) | undefined;
+}
+
+export interface Started {
+  child: import("node:child_process").ChildProcess;
+  /** Asks the program to end, and leaves it time to clean up. */
+  terminate(): void;
+  /** Once the child has exited: waits until all that ran inside is gone. Gives the cause if the program never started. */
+  gone(): Promise<string | undefined>;
 }
 
 export interface Sandbox {
@@ -31,10 +44,34 @@ export interface Sandbox {
   pathInside(path: string): string;
   /** The same sandbox, with more let in. */
   with(more: Access): Sandbox;
+  /** Whether a path or a variable of the person's is there inside. */
+  has(what: { path: string } | { variable: string }): boolean;
+  /** Only `runProcess` calls it. */
+  start(program: Program): Started;
+}
+
+const confined = new Map<string, Sandbox>();
+
+/**
+ * From here on, a process that starts in this folder and names no sandbox gets this one. So no git command runs a
+ * checkout's filters or settings outside, whoever starts it.
+ */
+export function confine(folder: string, sandbox: Sandbox | undefined): void {
+  if (sandbox) confined.set(folder, sandbox);
+  else confined.delete(folder);
+}
+
+export function sandboxAt(path: string): Sandbox | undefined {
+  return [...confined].find(([folder]) => isInside(folder, path))?.[1];
+}
+
+/** What to add to the mission file, to let more in. */
+export function sandboxLine(key: "network" | "read" | "env", values: string[]): string {
+  const items = values.map((value) => (/^[\w/.~][\w/.:~-]*\w$/.test(value) ? value : JSON.stringify(value)));
+  return `\`sandbox: { ${key}: [${items.join(", ")}] }\``;
 }
 
 /** What to add to the mission file, given the hosts that were refused. */
 export function networkAdvice(hosts: string[]): string {
-  const names = hosts.map((host) => (/^\w[\w.:-]*$/.test(host) ? host : JSON.stringify(host)));
-  return `add \`sandbox: { network: [${names.join(", ")}] }\``;
+  return `add ${sandboxLine("network", hosts)}`;
 }

@@ -1,5 +1,5 @@
-import { chmodSync, lstatSync, readdirSync, rmSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
 import { errorCode, ifExists } from "./files.ts";
 
 // For folders that code in a sandbox has written to. A link in one may lead to any of the person's files, and a pipe
@@ -14,6 +14,26 @@ export function unlinkedPath(top: string, name: string): string | undefined {
     if (!stats?.isFile() && !stats?.isDirectory()) return undefined;
   }
   return path;
+}
+
+/** Makes a real folder in `top`, in place of whatever else is there or on the way. Gives its path. */
+export function folderIn(top: string, name: string): string {
+  let path = top;
+  for (const part of relative(top, join(top, name)).split(sep)) {
+    if (part === "..") throw new Error(`${name} is not in ${top}`);
+    path = join(path, part);
+    if (ifExists(() => lstatSync(path))?.isDirectory()) continue;
+    remove(path);
+    mkdirSync(path, { recursive: true });
+  }
+  return path;
+}
+
+/** Clears the way for a new file in `top`, and gives its path. */
+export function placeIn(top: string, name: string): string {
+  folderIn(top, dirname(name));
+  remove(join(top, name));
+  return join(top, name);
 }
 
 /** Even from folders that were made read-only, as Go's modules are. */
