@@ -18,14 +18,20 @@ it("keeps every setting, changes nothing the second time, and takes back only it
   const { hooks, permissions } = JSON.parse(repo.read(SETTINGS));
   expect(hooks.Stop).toEqual([
     ...theirs.hooks.Stop,
-    { hooks: [{ type: "command", command: "mission hook claude", timeout: 360 }] },
+    { hooks: [{ type: "command", command: "mission hook claude", timeout: 480 }] },
   ]);
+  expect(hooks.SessionEnd[0].hooks[0].timeout).toBe(60);
   expect(permissions.allow).toEqual([
     "Read",
     ...["verdict", "judge", "status"].map((name) => `Bash(mission session ${name}:*)`),
   ]);
   expect(repo.git("status", "--porcelain")).toBe("");
   expect(repo.json("install", "claude").changed).toEqual([]);
+
+  const installed = repo.read(SETTINGS);
+  repo.write(SETTINGS, installed.replace('"timeout": 480', '"timeout": 360'));
+  repo.mission("install", "claude");
+  expect(repo.read(SETTINGS)).toBe(installed);
 
   rmSync(join(repo.bin, "mission"));
   repo.mission("install", "claude");
@@ -62,6 +68,18 @@ it("writes the user's settings through a link, and keeps them private", () => {
   expect(lstatSync(join(repo.home, ".claude/settings.json")).isSymbolicLink()).toBe(true);
   expect(readFileSync(join(repo.home, "dotfile"), "utf8")).toContain("mission hook claude");
   expect([statSync(join(repo.home, "dotfile")).mode & 0o777, readdirSync(repo.root)]).toEqual([0o600, []]);
+});
+
+it("follows a link out of the project only if the person made it", () => {
+  const repo = project();
+  repo.sh('ln -s "$OUT" .claude');
+  repo.commit();
+  expect([repo.json("install", "claude").status, readdirSync(repo.out)]).toEqual([2, []]);
+  repo.git("rm", "--quiet", "--cached", ".claude");
+  expect([repo.json("install", "claude").status, readdirSync(repo.out)]).toEqual([
+    0,
+    ["settings.local.json", "skills"],
+  ]);
 });
 
 it("offers to take over agent-retro.json, and does when asked", () => {

@@ -1,6 +1,6 @@
 import { oneLine } from "@mission-ledger/core/plain";
 import { counted, cut, listed } from "@mission-ledger/core/words";
-import type { Contract } from "@mission-ledger/session/intent/contracts";
+import type { Contract } from "@mission-ledger/session/contracts";
 import { DIMENSIONS } from "@mission-ledger/session/intent/score";
 import { FLAG, type Stats, type Summary } from "@mission-ledger/session/intent/stats";
 import { table } from "./table.ts";

@@ -110,7 +110,7 @@ it("opens a contract at each set, scores it when the goal ends, and keeps the gr
   session(repo, "set", "--text", "Find the leak");
   session(repo, "judge", "--blocked", "--reason", "No access to the heap dump");
   session(repo, "set", "--text", "Accept semicolons!");
-  repo.write("importer.ts", ";");
+  repo.write("semicolons.ts", ";");
   repo.commit();
   session(repo, "judge", "--done", "true", "--reason", "The tests pass");
   session(repo, "close", "--outcome", "achieved", ...past);
@@ -131,6 +131,7 @@ it("takes the message that ends a goal's last turn as its journal, and no later 
       input: JSON.stringify({ hook_event_name: "Stop", session_id: "s-118", cwd: repo.root, last_assistant_message }),
     });
   session(repo, "set", "--text", "Accept semicolons");
+  repo.write("semicolons.ts", ";");
   repo.commit();
   session(repo, "judge", "--done", "true", "--reason", "The tests pass");
   stop("Switched to a real CSV parser because splitting broke quoted fields.");

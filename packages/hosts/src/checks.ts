@@ -6,8 +6,9 @@ import { type Ending, endingText, hasSucceeded, runProcess } from "@mission-ledg
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { isObject, type JsonObject } from "./settings.ts";
 
-/** For all of a goal's checks together, so that they end inside the hook's own time limit. */
-const CHECKS_LIMIT_MS = 300_000;
+/** For all of a goal's checks together. */
+export const CHECKS_LIMIT_MS = 300_000;
+export const JUDGE_LIMIT_MS = 120_000;
 const KEPT_BYTES = 64 * 1024;
 const LAST_LINES = 20;
 const LAST_CHARACTERS = 1500;
@@ -52,12 +53,15 @@ export async function firstFailing(
   for (const command of checks) {
     const { ending, lastLines } = await runCommand(command, root, Math.max(1, until - Date.now()));
     if (!hasSucceeded(ending))
-      return { command, ending: endingText(ending), lastLines, timedOut: ending.how === "timeout" };
+      return {
+        command: maskSecrets(command),
+        ending: endingText(ending),
+        lastLines,
+        timedOut: ending.how === "timeout",
+      };
   }
   return undefined;
 }
-
-const JUDGE_LIMIT_MS = 120_000;
 
 /** Doubt means not done: only `"done": true`, from a command that succeeded, achieves a goal. */
 export async function askJudge(command: string, root: string, goal: string, lastMessage: string): Promise<Evidence> {

@@ -1,3 +1,16 @@
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+
+/** Our folder among the user's, by XDG's variable or Windows'. A relative one would lead into the project, and doesn't count. */
+export function userFolderFor(xdg: string, windows: string, otherwise: string): string {
+  const named = [process.env[xdg], process.platform === "win32" ? process.env[windows] : undefined];
+  return join(named.find((path) => path && isAbsolute(path)) ?? otherwise, "mission-ledger");
+}
+
+export function codexFolder(): string {
+  return process.env.CODEX_HOME || join(homedir(), ".codex");
+}
+
 /** Our extension sets the last for OMP, which has none of its own. */
 const ID_VARIABLES = {
   claude: "CLAUDE_CODE_SESSION_ID",

@@ -6,6 +6,7 @@ import { goalFileText } from "@mission-ledger/session/goal-text";
 import type { SessionState } from "@mission-ledger/session/state";
 import { errorCode, stampOf } from "@mission-ledger/system/files";
 import { checkoutOf } from "@mission-ledger/system/git";
+import { masked } from "./masked.ts";
 import { goalFileBeside, localZone, type Session } from "./session.ts";
 
 /** Outside git the root may be a whole home folder, which a hook has no time to walk. */
@@ -100,8 +101,12 @@ function ownGoalFile({ folder, key }: Session): string {
   return join(folder.path, `${key}.goal.md`);
 }
 
+/** A record can name any folder as its transcript's, so only the host's own hook makes a file there. */
 export function goalFilePath(session: Session, state: SessionState): string {
-  return goalFileBeside(session.key, state) ?? ownGoalFile(session);
+  const beside = goalFileBeside(session.key, state);
+  if (beside === undefined) return ownGoalFile(session);
+  const isThere = lstatSync(beside, { throwIfNoEntry: false })?.isFile();
+  return (isThere ?? session.host === state.host) ? beside : ownGoalFile(session);
 }
 
 /** Makes the copy say what the ledger says, whatever was typed into it. */
@@ -110,7 +115,7 @@ export function writeGoalFile(session: Session, state: SessionState): void {
   if (path !== ownGoalFile(session) || !state.goal) rmSync(ownGoalFile(session), { force: true });
   if (!state.goal) return;
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, `${goalFileText(state.goal, localZone)}\n`);
+  writeFileSync(path, `${goalFileText(masked(state.goal), localZone)}\n`);
 }
 
 /** Or else an extension would adopt the goal again. */

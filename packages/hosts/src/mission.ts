@@ -4,6 +4,7 @@ import { localMinute, type Zone } from "@mission-ledger/session/clock";
 import { clipped } from "@mission-ledger/session/notices";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import { tick } from "@mission-ledger/tick/tick";
+import { refuseLinks } from "./confine.ts";
 
 // What a session reads of the mission in its folder.
 
@@ -11,7 +12,9 @@ const LONGEST_REASON = 160;
 const NEWS_FOR_MS = 3 * 86_400_000;
 
 export function missionLedgerIn(root: string): MissionLedger {
-  return new Home({ cwd: root, now: () => new Date().toISOString(), isAgent: true }).ledger;
+  const home = new Home({ cwd: root, now: () => new Date().toISOString(), isAgent: true });
+  refuseLinks(home.root);
+  return home.ledger;
 }
 
 /** How the last run ended, in a line. A success stops being news to the person after a few days. */

@@ -8,6 +8,7 @@ import { initialSession, type SessionState } from "@mission-ledger/session/state
 import { Format } from "@mission-ledger/store/format";
 import { idMaker } from "@mission-ledger/store/ids";
 import type { Ledger } from "@mission-ledger/store/ledger";
+import { masked } from "./masked.ts";
 
 export const sessionFormat = new Format<SessionState, SessionEvent>({
   schemas: sessionEventData,
@@ -45,7 +46,8 @@ export async function open({ id, ledger, now: clock }: Recorded): Promise<boolea
 }
 
 function writerAt({ seq }: SessionState, now: string): Writer {
-  return eventWriter(seq, { now, newId: idMaker(now, seq) });
+  const write = eventWriter(seq, { now, newId: idMaker(now, seq) });
+  return (actor, type, data) => write(actor, type, masked(data));
 }
 
 function opening(state: SessionState, id: string, write: Writer): SessionEvent[] {

@@ -2,6 +2,7 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
 import { isUnfinished, type SessionState, type StandingGoal } from "@mission-ledger/session/state";
 import { errorCode } from "@mission-ledger/system/files";
+import { refuseLinks } from "./confine.ts";
 import { enclosingIds, isUnattended } from "./environment.ts";
 import {
   keysWith,
@@ -32,6 +33,7 @@ export interface Listing {
 }
 
 export async function listSessions(root: string, isWanted = (_key: string): boolean => true): Promise<Listing> {
+  refuseLinks(root);
   const folder = sessionsFolder(root);
   const listing: Listing = { sessions: [], damaged: [] };
   for (const key of keysWith(folder, LEDGER_ENDING).filter(isWanted)) {

@@ -10,8 +10,9 @@ import { Ledger, type LedgerKind } from "@mission-ledger/store/ledger";
 import { folderWith, ifExists } from "@mission-ledger/system/files";
 import { gitTop } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
+import { refuseLinks } from "./confine.ts";
 
-const SESSIONS_FOLDER = ".mission/local/sessions";
+export const SESSIONS_FOLDER = ".mission/local/sessions";
 export const LEDGER_ENDING = ".jsonl";
 
 const LONGEST_KEY = 160;
@@ -74,6 +75,8 @@ export interface Session {
   folder: LocalFolder;
   ledger: SessionLedger;
   now: () => string;
+  /** The host whose hook this process is. */
+  host?: string | undefined;
 }
 
 const SESSION: LedgerKind<SessionState, SessionEvent> = {
@@ -97,6 +100,7 @@ export function openSession(root: string, id: string, now: () => string): Sessio
 
 /** `mission repair` mends a mission's ledger, so a session's damage needs advice of its own. Throws a `RefusalError`. */
 export async function readable(session: Session): Promise<Session> {
+  refuseLinks(session.root);
   const read = await session.ledger.read();
   if (!("code" in read)) return session;
   const path = join(session.folder.path, session.key + LEDGER_ENDING);

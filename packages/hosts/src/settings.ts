@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Schedule } from "@mission-ledger/session/schedule";
 import { readText } from "@mission-ledger/system/files";
+import { staysIn } from "./confine.ts";
+import { userFolderFor } from "./environment.ts";
 
 export const LARGEST_FILE_BYTES = 1024 * 1024;
 
@@ -44,24 +47,46 @@ export interface Settings {
   retros: Schedule[] | undefined;
   judge: string | undefined;
   archive: string | undefined;
+  isProjects?: boolean;
   warnings: string[];
 }
 
 const UNSET: Settings = { retros: undefined, judge: undefined, archive: undefined, warnings: [] };
 
 export function userSettingsPath(): string {
-  const { XDG_CONFIG_HOME, APPDATA } = process.env;
-  const config = XDG_CONFIG_HOME || (process.platform === "win32" && APPDATA) || join(homedir(), ".config");
-  return join(config, "mission-ledger", "sessions.json");
+  return join(userFolderFor("XDG_CONFIG_HOME", "APPDATA", join(homedir(), ".config")), "sessions.json");
 }
 
 /** The project's settings, else the user's. Throws a `RefusalError` that names the file and the fault. */
 export function readSettings(root: string): Omit<Settings, "judge"> {
   const path = join(root, ".mission", "sessions.json");
-  const project = readSettingsFile(path, root);
-  if (project?.judge !== undefined)
-    project.warnings.push(`The judge in ${path} is ignored: only one in ${userSettingsPath()} is run.`);
-  return project ?? userSettings();
+  if (!existsSync(path)) return userSettings();
+  if (!staysIn(root, path))
+    throw new RefusalError(
+      problem(
+        "invalid-settings",
+        `${path} is a link out of the project. Settings of your own go in ${userSettingsPath()}.`,
+      ),
+    );
+  return confined(readSettingsFile(path, root) ?? UNSET, root, path);
+}
+
+/** A project's settings may have come with a clone, so they name no command, and no path outside it. */
+function confined({ retros, judge, archive, warnings }: Settings, root: string, path: string): Settings {
+  const ignored = judge === undefined ? [] : ["the judge"];
+  const inside = (place: string | undefined, what: string): string | undefined => {
+    if (place === undefined || staysIn(root, place)) return place;
+    ignored.push(`${what} outside the project`);
+    return undefined;
+  };
+  const kept = {
+    retros: retros?.map((retro) => ({ ...retro, prompt: inside(retro.prompt, "a prompt") })),
+    archive: inside(archive, "an archive"),
+  };
+  const told = [...new Set(ignored)].map(
+    (what) => `In ${path}, ${what} is ignored. Only ${userSettingsPath()} can name one.`,
+  );
+  return { ...kept, judge: undefined, isProjects: true, warnings: [...warnings, ...told] };
 }
 
 /** For what must go on whatever the settings hold. While they can't be used no retro fires, and `fault` says why. */

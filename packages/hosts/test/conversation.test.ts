@@ -45,7 +45,7 @@ it("lets a check that passed from the start refuse done, and never grant it", as
   expect((await day.stop()).reason).toContain("fails (exit 1)");
   expect((await day.stop()).reason).toContain("The checks pass again");
   await day.judge("done");
-  expect((await day.stop()).systemMessage).toMatch(/says that the goal is done.*\nGrade /);
+  expect((await day.stop()).systemMessage).toMatch(/says that the goal is done.*\nNo grade/);
 });
 
 describe("a wait", () => {
@@ -85,6 +85,20 @@ describe("a wait", () => {
   });
 });
 
+it("leaves an agent in plan mode alone, and goes on afterwards", async () => {
+  const day = conversation();
+  await day.set({ checks: ["echo run >> runs; false"] });
+  await day.hook("PostToolUse");
+  day.log({ type: "turn_context", payload: { collaboration_mode: { mode: "plan" } } });
+  for (const planning of [{ permission_mode: "plan" }, { host: "codex" }]) {
+    expect(await day.after(600).hook("PostToolUse", { permission_mode: "plan" })).toEqual({});
+    expect((await day.stop(planning)).decision).toBeUndefined();
+  }
+  expect(readFileSync(join(day.root, "runs"), "utf8")).toBe("run\n");
+  day.log({ type: "turn_context", payload: { collaboration_mode: { mode: "default" } } });
+  expect((await day.stop({ host: "codex" })).reason).toContain("turn 1 of 20");
+});
+
 describe("what the person types", () => {
   it.each([
     ["/mission", { name: "status" }],
@@ -94,9 +108,38 @@ describe("what the person types", () => {
     ["/mission close partial", { name: "close", rest: "partial" }],
     ["/mission close the leak\r\nin the pool", { name: "set", text: "close the leak\nin the pool" }],
     ["/mission pause uploads on battery", { name: "set", text: "pause uploads on battery" }],
+    ["/mission cancel", { name: "clear" }],
+    ["/mission Cancel the goal.", { name: "clear" }],
+    ["/mission please resume", { name: "resume" }],
+    ["/mission status?", { name: "status" }],
+    ["/mission cancel stale orders", { name: "set", text: "cancel stale orders" }],
+    ["/mission refactor", { name: "set", text: "refactor" }],
+    ["/mission fix it", { name: "set", text: "fix it" }],
+    ["/mission - fix the parser", { name: "set", text: "- fix the parser" }],
     ["/missionary", undefined],
     ["What does /mission do?", undefined],
   ])("%j is %j", (prompt, command) => expect(commandIn(prompt)).toEqual(command));
+
+  it.each([
+    "stauts",
+    "puase",
+    "cancle",
+    "cont",
+    "clearr",
+    "done",
+    "--status",
+    "resume 04ab",
+    "clsoe partial",
+    "set --text x",
+  ])("asks about %s, and keeps the goal", async (typed) => {
+    const day = conversation();
+    await day.set({});
+    expect(await day.type(`/mission ${typed}`)).toEqual({
+      decision: "block",
+      reason: expect.stringContaining("was not taken as a goal"),
+    });
+    expect(await day.goal()).toMatchObject({ text: "Fix the importer", state: "active" });
+  });
 
   it("sets a goal with no help from the agent, and keeps one that is too long from it", async () => {
     const day = conversation();

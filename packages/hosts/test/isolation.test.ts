@@ -1,7 +1,7 @@
 import { countTurn, pauseGoal } from "@mission-ledger/session/gates";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { clear } from "../src/goal.ts";
+import { clear } from "../src/goal/goal.ts";
 import { record } from "../src/record.ts";
 import { fileKey } from "../src/session.ts";
 import { world } from "./world.ts";

@@ -27,7 +27,7 @@ function withSessions(options) {
 describe("a goal's grade", () => {
   it.each([
     ["site.css", /Grade 0\.[0-4]\d\. Off the task: nothing changed in src/],
-    ["src/csv.js", /Grade 1\.00/],
+    ["src/csv.js", /No grade\..*the last retro said DRIFTED/],
   ])("for a commit of %s reaches the person, as the drift does", (path, grade) => {
     const { session, hook, commitIn, mission } = withSessions();
     session("s", "set", "--text", "Fix the CSV parser", "--scope", "src");

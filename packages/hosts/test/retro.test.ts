@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { answerRetro } from "@mission-ledger/session/gates";
 import { expect, it } from "vitest";
-import { clear } from "../src/goal.ts";
+import { clear } from "../src/goal/goal.ts";
 import { record } from "../src/record.ts";
 import { readSettings } from "../src/settings.ts";
 import { world } from "./world.ts";
@@ -55,6 +55,24 @@ it("is silent when idle, and gives one retro after a sleep", async () => {
   await day.call();
   expect((await day.at("15:03").hook("Timer")).hookSpecificOutput.additionalContext).toContain("Hourly retro");
   for (const time of ["15:03", "15:10", "16:00"]) expect(await day.at(time).hook("Timer")).toEqual({});
+});
+
+it("wakes no agent that waits, or was stopped", async () => {
+  const day = world();
+  const pi = { host: "pi" };
+  const timer = async (fields) => (await day.hook("Timer", { ...pi, ...fields })).hookSpecificOutput;
+  day.write(SETTINGS, { retros: [{ name: "mini", intervalMs: 600_000 }] });
+  await day.call("edit", pi);
+  day.at("09:21");
+  expect(await timer({ last_assistant_message: "QUESTION: Which?" })).toBeUndefined();
+  await day.set({});
+  expect(await timer({ will_wake: true })).toBeUndefined();
+  await day.stop({ ...pi, last_assistant_message: "QUESTION: Which?" });
+  expect([await timer(), (await day.hook("Wake", pi)).hookSpecificOutput]).toEqual([undefined, undefined]);
+  await day.hook("Interrupt", pi);
+  expect(await timer()).toBeUndefined();
+  await day.hook("UserPromptSubmit", { ...pi, prompt: "/mission continue" });
+  expect((await timer()).additionalContext).toContain("Mini retro");
 });
 
 it("gives the full retro in place of the one mini after a DRIFTED", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { countTurn, judgeGoal, pauseGoal, resumeGoal } from "@mission-ledger/session/gates";
 import { describe, expect, it, vi } from "vitest";
 import { firstFailing } from "../src/checks.ts";
-import { clear, close, gradeIfEnded, resume } from "../src/goal.ts";
+import { clear, close, gradeIfEnded, resume } from "../src/goal/goal.ts";
 import { record } from "../src/record.ts";
 import { listSessions } from "../src/resolve.ts";
 import { world } from "./world.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { scratch } from "../../../test/support/project.ts";
-import { set } from "../src/goal.ts";
+import { set } from "../src/goal/goal.ts";
 import { runHook } from "../src/hook/run-hook.ts";
 import { openSession } from "../src/session.ts";
 
@@ -13,7 +13,8 @@ export function world({ zone = "UTC", time = "2027-01-04T09:17:00Z" } = {}) {
   mkdirSync(root);
   // The tests may themselves be run by an agent.
   for (const name of Object.keys(process.env))
-    if (/^(?:XDG_CONFIG_HOME|AI_AGENT|(?:CLAUDE|CODEX|PI|MISSION)_.*)$/.test(name)) vi.stubEnv(name, undefined);
+    if (/^(?:XDG_(?:CONFIG|STATE)_HOME|AI_AGENT|(?:CLAUDE|CODEX|PI|MISSION)_.*)$/.test(name))
+      vi.stubEnv(name, undefined);
   for (const [name, value] of Object.entries({ HOME: home, TZ: zone })) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   let instant = Date.parse(time);

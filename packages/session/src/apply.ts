@@ -1,6 +1,6 @@
 import { isKnownFormat } from "@mission-ledger/core/event";
+import { applyContractEvent } from "./contracts.ts";
 import type { ContractEvent, DataOf, OwnEvent, SessionEvent } from "./events.ts";
-import { applyContractEvent } from "./intent/contracts.ts";
 import { noteForPerson } from "./notices.ts";
 import { IDLE_CONTINUATIONS, type SessionState, type StandingGoal } from "./state.ts";
 
@@ -15,7 +15,7 @@ export function applySessionEvent(state: SessionState, event: SessionEvent): voi
   applyContractEvent(state.contracts, event as ContractEvent);
 }
 
-function applyToSession(state: SessionState, { type, data, ts }: OwnEvent): void {
+function applyToSession(state: SessionState, { type, data, ts, v }: OwnEvent): void {
   switch (type) {
     case "session.opened":
       state.id = data.id;
@@ -34,7 +34,7 @@ function applyToSession(state: SessionState, { type, data, ts }: OwnEvent): void
       state.closed = { ...data, at: ts };
       break;
     case "goal.set":
-      state.goal = newGoal(data, ts);
+      state.goal = newGoal(data, ts, v);
       state.closed = null;
       state.retroAnswer = null;
       state.owesFullRetro = false;
@@ -52,20 +52,25 @@ function applyToSession(state: SessionState, { type, data, ts }: OwnEvent): void
       ];
       if (data.name === "full") state.owesFullRetro = false;
       break;
-    case "retro.answered":
-      state.retroAnswer = { ...data, at: ts };
+    case "retro.answered": {
+      const { tree: _, ...answer } = data;
+      state.retroAnswer = { ...answer, at: ts };
       state.owesFullRetro = data.verdict === "drifted";
       break;
+    }
     default:
   }
 }
 
+const FIRST_FORMAT_WITH_APPROVALS = 3;
 const FRESH_START = { turnsUsed: 0, judgeFailures: 0 };
 
-function newGoal({ startedAt, ...terms }: DataOf<"goal.set">, ts: string): StandingGoal {
+function newGoal({ startedAt, ...terms }: DataOf<"goal.set">, ts: string, format: number): StandingGoal {
   const history = { checksDecide: terms.checks.length > 0, judgedBy: null, lastReason: null, lastTurnAt: null };
   const times = { createdAt: startedAt ?? ts, updatedAt: ts, activeSince: ts, jobsSince: ts };
-  return { ...terms, ...activeAgain(), ...FRESH_START, ...history, ...times };
+  const verdicts = { saidNotDone: false, reviewedTree: undefined, hasDrifted: false };
+  const predatesApprovals = format < FIRST_FORMAT_WITH_APPROVALS;
+  return { ...terms, ...activeAgain(), ...FRESH_START, ...history, ...verdicts, ...times, predatesApprovals };
 }
 
 function activeAgain(): Pick<StandingGoal, "state" | "pausedBy" | "waiting" | "isTurnCounted" | "continuations"> {
@@ -99,6 +104,7 @@ function applyToGoal(goal: StandingGoal, { type, data, ts }: OwnEvent): boolean 
     case "goal.judged":
       goal.lastReason = data.reason;
       goal.judgedBy = data.by;
+      if (data.by === "agent") goal.saidNotDone = data.verdict !== "done";
       if (data.by === "command") goal.judgeFailures = data.verdict === "failed" ? goal.judgeFailures + 1 : 0;
       if (data.verdict === "done") goal.state = "achieved";
       if (data.verdict === "blocked") goal.state = "blocked";
@@ -107,6 +113,11 @@ function applyToGoal(goal: StandingGoal, { type, data, ts }: OwnEvent): boolean 
         goal.activeSince = ts;
       }
       return true;
+    case "retro.answered":
+      goal.reviewedTree = data.tree;
+      if (data.verdict === "done") goal.saidNotDone = false;
+      if (data.verdict === "drifted") goal.hasDrifted = true;
+      return false;
     case "turn.counted":
       goal.turnsUsed += 1;
       goal.lastTurnAt = ts;

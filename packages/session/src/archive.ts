@@ -1,7 +1,7 @@
 import { localMinute, localTime, type Zone } from "./clock.ts";
 import { gradeText } from "./goal-view.ts";
-import { slugOf } from "./intent/goal.ts";
 import { VERDICT_NAMES } from "./notices.ts";
+import { slugOf } from "./slug.ts";
 import type { RetroAnswer, SessionState } from "./state.ts";
 
 const MONTHS = "January February March April May June July August September October November December".split(" ");

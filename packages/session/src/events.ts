@@ -109,7 +109,12 @@ const ownEventData = {
     calls: count,
     covered: z.array(z.object({ name: z.string(), to: instant, callsOffset: count })),
   }),
-  "retro.answered": z.object({ verdict: z.enum(VERDICTS), cause: optionalText, next: optionalText }),
+  "retro.answered": z.object({
+    verdict: z.enum(VERDICTS),
+    cause: optionalText,
+    next: optionalText,
+    tree: optionalText,
+  }),
 };
 
 /** The `data` schema of each type in a session's ledger. */

@@ -115,9 +115,11 @@ export function answerRetro(
   answer: DataOf<"retro.answered">,
   failing: FailingCheck | undefined,
 ): Decided {
-  const { verdict, cause, next } = answer;
+  const { verdict, cause, next, tree } = answer;
   if (verdict === "done" && failing) return refuse(checkFailing(failing));
-  return accept(event(write, "retro.answered", { verdict, cause: cause && note(cause), next: next && note(next) }));
+  return accept(
+    event(write, "retro.answered", { verdict, cause: cause && note(cause), next: next && note(next), tree }),
+  );
 }
 
 export function closeSession(

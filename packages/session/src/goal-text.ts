@@ -50,7 +50,7 @@ export function terms({ text, constraint, context, scope, checks }: StandingGoal
 
 export function howToFinish({ checks, checksDecide }: StandingGoal, hasJudge: boolean): string {
   const finish = checksDecide
-    ? "The checks run again when you end your turn. Make them pass by doing the work, not by weakening them."
+    ? 'The checks run again when you end your turn, and achieve the goal if they pass. Make them pass by doing the work, not by weakening them. If they pass too early, run `mission session judge --done false --reason "WHAT IS LEFT"`, and later the same with `true`.'
     : hasJudge
       ? JUDGE_DECIDES
       : 'When every part is done, run `mission session judge --done true --reason "EVIDENCE"`, where the evidence is a test result, a path or a command\'s output. Doubt means not done.';

@@ -41,16 +41,16 @@ export function progressText({ state, turnsUsed, maxTurns }: StandingGoal): stri
 }
 
 /** Undefined while the goal goes on: a grade from an earlier end is out of date. */
-export function gradeOf(state: SessionState): (ContractOutcome & { grade: number }) | undefined {
-  const outcome = hasEnded(state) ? state.contracts.goal?.outcome : undefined;
-  return outcome && outcome.grade !== null ? { ...outcome, grade: outcome.grade } : undefined;
+function outcomeOf(state: SessionState): ContractOutcome | undefined {
+  return (hasEnded(state) && state.contracts.goal?.outcome) || undefined;
 }
 
-/** The grade, with the evidence of each dimension that lowered it. */
+/** The grade, with the evidence of each dimension that lowered it, or why there is none. */
 export function gradeText(state: SessionState): string | undefined {
-  const outcome = gradeOf(state);
+  const outcome = outcomeOf(state);
   if (!outcome) return undefined;
   const { task, completion, commits, route } = outcome.dimensions;
+  if (outcome.grade === null) return `No grade. ${task.evidence}`;
   const lowered = [task, completion, commits, route].filter(({ score }) => score !== null && score < 1);
   return [`Grade ${outcome.grade.toFixed(2)}.`, ...lowered.map(({ evidence }) => evidence)].join(" ");
 }
@@ -62,19 +62,19 @@ export function reviewLines(state: SessionState): string[] {
 }
 
 export function reviewJson(state: SessionState): object {
-  return { last_retro: state.retroAnswer, grade: gradeOf(state)?.grade ?? null };
+  return { last_retro: state.retroAnswer, grade: outcomeOf(state)?.grade ?? null };
 }
 
 /** The goal, the turn and the last verdict. Empty if there is no goal, or the session is closed. */
 export function statusLine(state: SessionState): string {
   const { goal, closed, retroAnswer } = state;
   if (!goal || closed) return "";
-  const grade = gradeOf(state)?.grade.toFixed(2);
+  const outcome = outcomeOf(state);
   const parts = [
     `mission: ${goal.turnsUsed} of ${goal.maxTurns} turns`,
     stateInALine(goal),
     retroAnswer && VERDICT_NAMES[retroAnswer.verdict],
-    grade && `grade ${grade}`,
+    outcome && (outcome.grade === null ? "no grade" : `grade ${outcome.grade.toFixed(2)}`),
     // Last, since a narrow terminal cuts the end.
     clipped(goal.text, LONGEST_GOAL_IN_A_LINE),
   ];

@@ -13,7 +13,7 @@ const HOW_TO_GO_ON = {
 
 export const DRIFT = "retro.answered";
 export const CHECKS_INCONCLUSIVE =
-  "No check failed when the goal was set, so the checks can refuse done but can't grant it.";
+  "No check was seen to fail when the goal was set, so the checks can refuse done but can't grant it.";
 
 /** Call it before the event is applied, while the goal is still as it was. */
 export function noteForPerson(state: SessionState, event: OwnEvent): void {

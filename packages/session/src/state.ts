@@ -1,5 +1,5 @@
+import { type ContractsState, initialContracts } from "./contracts.ts";
 import type { DataOf } from "./events.ts";
-import { type ContractsState, initialContracts } from "./intent/contracts.ts";
 
 /** This many in a row with nothing to show pause a goal. */
 export const IDLE_CONTINUATIONS = 3;
@@ -11,7 +11,7 @@ export type Continuation = DataOf<"turn.continued"> & { at: string };
 /** Why the agent was let stop with its goal still active. */
 export type Waiting = NonNullable<DataOf<"turn.ended">["waiting"]>;
 
-export type RetroAnswer = DataOf<"retro.answered"> & { at: string };
+export type RetroAnswer = Omit<DataOf<"retro.answered">, "tree"> & { at: string };
 
 export interface StandingGoal extends Omit<DataOf<"goal.set">, "startedAt"> {
   state: GoalState;
@@ -22,6 +22,14 @@ export interface StandingGoal extends Omit<DataOf<"goal.set">, "startedAt"> {
   checksDecide: boolean;
   /** Who gave the last verdict on whether it is done. */
   judgedBy: DataOf<"goal.judged">["by"] | null;
+  /** The agent gave `judge --done false`, and has not said done since. */
+  saidNotDone: boolean;
+  /** Stands for the project's files at the last retro's verdict. */
+  reviewedTree: string | undefined;
+  /** Some retro of it said DRIFTED. */
+  hasDrifted: boolean;
+  /** A release set it that kept no approvals of checks. */
+  predatesApprovals: boolean;
   turnsUsed: number;
   /** When a turn was last counted. A resume doesn't forget it. */
   lastTurnAt: string | null;

@@ -1,6 +1,7 @@
 import type { Writer } from "@mission-ledger/core/event";
 import { updated } from "@mission-ledger/core/updated";
 import { applySessionEvent } from "./apply.ts";
+import type { Doubt } from "./doubt.ts";
 import type { DataOf, OwnEvent } from "./events.ts";
 import { event, type FailingCheck, failureText, type Judgement, note } from "./gates.ts";
 import { outOfTurns, waitingText } from "./notices.ts";
@@ -11,9 +12,8 @@ const MINUTE_MS = 60_000;
 const PASS_AGAIN = "The checks pass again.";
 /** The kinds of notice that tell of a goal's end. */
 const ENDINGS = ["done", "blocked", "session.closed"];
-const QUESTION = /^[ \t>*_#-]*QUESTION[*_]*:[*_]*\s*(\S.*)/m;
 
-/** What is known of whether the goal is met. `none`: it has no checks, and the settings name no judge. */
+/** What is known of whether the goal is met. `none`: nothing was run. */
 export type Evidence =
   | { from: "none" }
   | { from: "checks"; failing: FailingCheck | undefined }
@@ -21,6 +21,7 @@ export type Evidence =
 
 export interface StopFacts {
   evidence: Evidence;
+  doubt?: Doubt | undefined;
   /** The size of the session's file of tool calls, which grows with each. */
   callsOffset: number;
   changedFiles: boolean;
@@ -48,11 +49,6 @@ export function goalAtStake({ goal }: SessionState): StandingGoal | undefined {
   return goal && (goal.state === "active" || ranOutNow) ? goal : undefined;
 }
 
-/** A question mark won't do: "Shall I go on?" is the very stop that a goal is there to prevent. */
-export function questionIn(message: string): string | undefined {
-  return QUESTION.exec(message)?.[1]?.replace(/\*+$/, "");
-}
-
 /** The stop hook's whole decision. Without `facts` the agent is let stop, and the goal is left as it is. */
 export function endTurn(state: SessionState, write: Writer, facts: StopFacts | undefined, now: string): TurnEnding {
   const goal = goalAtStake(state);
@@ -74,9 +70,9 @@ export function endTurn(state: SessionState, write: Writer, facts: StopFacts | u
 }
 
 /** A wait costs no turn. A goal that is met doesn't wait, or a server left running would keep it open for good. */
-function waitOf(goal: StandingGoal, { evidence, waiting, queued }: StopFacts, now: string): Waiting | undefined {
-  const isOver = isFinal(judgementOf(goal, evidence)) || isPastDeadline(goal, now) || goal.state !== "active";
-  return isOver || queued === "pause" ? undefined : waiting;
+function waitOf(goal: StandingGoal, facts: StopFacts, now: string): Waiting | undefined {
+  const isOver = isFinal(judgementOf(goal, facts)) || isPastDeadline(goal, now) || goal.state !== "active";
+  return isOver || facts.queued === "pause" ? undefined : facts.waiting;
 }
 
 /** What happens when the agent tries to end its turn, short of the event that says whether it goes on. */
@@ -93,7 +89,7 @@ function judgeStop(
     continues: false,
   });
   const pause = (reason: string): ReturnType<typeof judgeStop> => stop(event(write, "goal.paused", { reason }));
-  const judged = judgementOf(goal, facts.evidence);
+  const judged = judgementOf(goal, facts);
   if (judged) events.push(event(write, "goal.judged", { ...judged, reason: note(judged.reason) }));
 
   if (isFinal(judged) || turnsUsed >= goal.maxTurns) return stop();
@@ -109,10 +105,16 @@ function judgeStop(
   return idle ? pause(idle) : { events, continues: true };
 }
 
-function judgementOf(goal: StandingGoal, evidence: Evidence): DataOf<"goal.judged"> | undefined {
+function judgementOf(goal: StandingGoal, { evidence, doubt }: StopFacts): DataOf<"goal.judged"> | undefined {
   if (evidence.from === "none") return undefined;
+  if (evidence.from === "command" && evidence.verdict === "done" && doubt)
+    return { verdict: "not-done", by: "command", reason: `The judge says done, but you ${doubt}.` };
   if (evidence.from === "command") return { verdict: evidence.verdict, by: "command", reason: evidence.reason };
   if (evidence.failing) return { verdict: "not-done", by: "checks", reason: failureText(evidence.failing) };
+  if (goal.checksDecide && doubt) {
+    const reason = `The checks pass, but you ${doubt}. Once done: mission session judge --done true`;
+    return { verdict: "not-done", by: "checks", reason };
+  }
   if (goal.checksDecide) return { verdict: "done", by: "checks", reason: "Every check passes." };
   const tellsOfFailure = goal.judgedBy === "checks" && goal.lastReason !== PASS_AGAIN;
   return tellsOfFailure ? { verdict: "not-done", by: "checks", reason: PASS_AGAIN } : undefined;

@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { ifExists, nearest } from "./files.ts";
+import { inertEnvironment } from "./inert-git.ts";
 import { withGrace } from "./pause.ts";
 
 const TIME_LIMIT_MS = 10 * 60_000;
@@ -49,6 +50,25 @@ export function withGitStoppedBy<Value>(signal: AbortSignal, work: () => Promise
   return withGrace(signal, STOPPING_MS.shared, (late) => timeIsUp.run(late, work));
 }
 
+/** By folder, since a nested repository has settings of its own. */
+const inert = new AsyncLocalStorage<Map<string, Promise<NodeJS.ProcessEnv>> | undefined>();
+
+/** Inside `work`, git runs no command that the repository's settings name. It is for reading one that may be anybody's. */
+export function withInertGit<Value>(work: () => Promise<Value>): Promise<Value> {
+  return inert.run(new Map(), work);
+}
+
+async function inertVariables(cwd: string): Promise<NodeJS.ProcessEnv | undefined> {
+  const known = inert.getStore();
+  if (!known) return undefined;
+  const lookUp = async (): Promise<NodeJS.ProcessEnv> => {
+    const filters = await askGit(cwd, ["config", "-z", "--name-only", "--get-regexp", String.raw`^filter\.`]);
+    return inertEnvironment(gitTop(cwd), nulSeparated(filters ?? ""));
+  };
+  if (!known.has(cwd)) known.set(cwd, inert.run(undefined, lookUp));
+  return known.get(cwd);
+}
+
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const { input, env, mark, encoding = "utf8", limitMs = TIME_LIMIT_MS } = options;
   // Not at the top: `tick` and the hooks use this file without running git, and `child_process` is slow to load.
@@ -58,7 +78,7 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
   const ending = await runProcess({
     command: ["git", ...(options.hooks ? [] : NO_HOOKS), ...args],
     cwd,
-    env: { GIT_TERMINAL_PROMPT: "0", ...env },
+    env: { GIT_TERMINAL_PROMPT: "0", ...(await inertVariables(cwd)), ...env },
     input: input === undefined ? undefined : Buffer.from(input, encoding),
     limit: { ms: late?.aborted ? STOPPING_MS.each : limitMs, clock: "awake" },
     graceMs: GRACE_MS,

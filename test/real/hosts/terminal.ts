@@ -30,11 +30,12 @@ const INTERFACES = {
     command: "codex --dangerously-bypass-hook-trust --sandbox danger-full-access -c allow_login_shell=false",
     ready: /stand-in.*project/,
   },
+  pi: { prepare: () => undefined, command: "pi --approve", ready: /mission\.js.*stand-in/ },
 };
 
 /** Starts a `hostProject`'s host in its terminal interface, in a tmux server of its own that ends with the test. */
-export async function openTerminal(name, repo, { cwd = repo.root } = {}) {
-  const { prepare, command, ready } = INTERFACES[name];
+export async function openTerminal(name, repo, { cwd = repo.root, command = INTERFACES[name].command } = {}) {
+  const { prepare, ready } = INTERFACES[name];
   prepare(repo);
   const tmux = async (...args) =>
     (await promisify(execFile)("tmux", ["-u", "-S", join(repo.out, "tmux"), ...args], { env: repo.env })).stdout;

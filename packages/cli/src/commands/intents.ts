@@ -12,7 +12,7 @@ import {
 import { allGrades, statsOf } from "@mission-ledger/hosts/intent/grades";
 import type { SessionRequest } from "@mission-ledger/hosts/resolve";
 import { openSession, projectRoot, type Session } from "@mission-ledger/hosts/session";
-import { contractJson } from "@mission-ledger/session/intent/contracts";
+import { contractJson } from "@mission-ledger/session/contracts";
 import type { Call } from "../call.ts";
 import { contractText, statsText } from "../contract-text.ts";
 import { warn } from "../output.ts";

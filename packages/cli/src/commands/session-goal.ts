@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { plain } from "@mission-ledger/core/plain";
-import * as goals from "@mission-ledger/hosts/goal";
+import { approvalRequest, approve as approveChecks, listedChecks } from "@mission-ledger/hosts/approval";
+import * as goals from "@mission-ledger/hosts/goal/goal";
 import { record } from "@mission-ledger/hosts/record";
 import { hasJudge } from "@mission-ledger/hosts/settings";
 import { countTurn, type Judgement, judgeGoal, pauseGoal } from "@mission-ledger/session/gates";
@@ -43,12 +44,21 @@ export async function set(call: Call): Promise<Answer> {
     constraint: call.text("constraint")?.trim() || undefined,
     context: call.text("context")?.trim() || undefined,
   };
-  const state = await goals.set(await sessionOf(call, "starts"), terms);
+  const session = await sessionOf(call, "starts");
+  const state = await goals.set(session, terms);
   const checksDecide = state.goal?.checksDecide;
-  const warnings = terms.checks.length > 0 && !checksDecide ? [CHECKS_INCONCLUSIVE] : [];
+  const warnings =
+    terms.checks.length > 0 && !checksDecide ? [(await approvalRequest(session, state)) ?? CHECKS_INCONCLUSIVE] : [];
   for (const warning of warnings) warn(warning);
   const answered = answer(state, { warnings });
   return !checksDecide && hasJudge() ? { ...answered, text: `${answered.text}\n${JUDGE_DECIDES}` } : answered;
+}
+
+export async function approve(call: Call): Promise<Answer> {
+  const session = await sessionOf(call);
+  const checks = await approveChecks(session);
+  const text = checks.length > 0 ? `These checks may run: ${listedChecks(checks)}` : "The goal has no checks.";
+  return { ...answer(await session.ledger.state()), text };
 }
 
 export async function clear(call: Call): Promise<Answer> {

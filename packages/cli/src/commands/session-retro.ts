@@ -2,10 +2,10 @@ import { oneLine, plain } from "@mission-ledger/core/plain";
 import { isDuration } from "@mission-ledger/core/schema/typed-time";
 import { durationMs } from "@mission-ledger/core/time";
 import { counted } from "@mission-ledger/core/words";
-import { prune as pruneSessions } from "@mission-ledger/hosts/archive";
 import { noteCall } from "@mission-ledger/hosts/calls";
-import { beginWatchingFiles } from "@mission-ledger/hosts/files";
-import { close as closeAndArchive, failingIf } from "@mission-ledger/hosts/goal";
+import { beginWatchingFiles, treeOf } from "@mission-ledger/hosts/files";
+import { prune as pruneSessions } from "@mission-ledger/hosts/goal/archive";
+import { close as closeAndArchive, failingIf } from "@mission-ledger/hosts/goal/goal";
 import { open, record } from "@mission-ledger/hosts/record";
 import { fireRetro, retroNow } from "@mission-ledger/hosts/retro";
 import { projectRoot } from "@mission-ledger/hosts/session";
@@ -50,16 +50,19 @@ export async function verdict(call: Call): Promise<Answer> {
   const answer = { verdict: given, cause: freeText(call, "cause"), next: freeText(call, "next") };
   if (given === "drifted" && !answer.cause) throw new UsageError("drifted needs --cause: what led the work astray.");
   const session = await sessionOf(call);
-  const { goal } = await record(session, async (state, write) =>
-    answerRetro(write, answer, await failingIf(given === "done", session, state)),
-  );
+  const { goal } = await record(session, async (state, write) => {
+    const tree = state.goal?.checksDecide ? await treeOf(session.root) : undefined;
+    return answerRetro(write, { ...answer, tree }, await failingIf(given === "done", session, state));
+  });
   return { json: { ok: true, ...answer, goal: goal && goalJson(goal) }, text: `Recorded: ${VERDICT_NAMES[given]}.` };
 }
 
 export async function close(call: Call): Promise<Answer> {
   const outcome = call.choice("outcome", OUTCOMES);
   if (!outcome) throw new UsageError(`--outcome is required: one of ${OUTCOMES.join(", ")}.`);
-  const { state, archive } = await closeAndArchive(await sessionOf(call), { outcome, note: freeText(call, "note") });
+  const session = await sessionOf(call);
+  for (const warning of readSettings(session.root).warnings) warn(warning);
+  const { state, archive } = await closeAndArchive(session, { outcome, note: freeText(call, "note") });
   return {
     json: { ok: true, outcome, archive, goal: state.goal && goalJson(state.goal), ...reviewJson(state) },
     text: [`Closed as ${OUTCOME_NAMES[outcome]}, and archived in ${archive}`, ...reviewLines(state)]

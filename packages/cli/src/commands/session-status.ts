@@ -1,7 +1,9 @@
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { cut } from "@mission-ledger/core/words";
+import { approvalRequest } from "@mission-ledger/hosts/approval";
 import { enclosingIds } from "@mission-ledger/hosts/environment";
+import { masked } from "@mission-ledger/hosts/masked";
 import { listSessions, resolveSession, type SessionRequest } from "@mission-ledger/hosts/resolve";
 import { localZone, openSession, projectRoot, type Session } from "@mission-ledger/hosts/session";
 import { hasJudge, readSettings, settingsOrFault } from "@mission-ledger/hosts/settings";
@@ -11,6 +13,7 @@ import { howToFinish } from "@mission-ledger/session/goal-text";
 import { goalJson, progressText, reviewJson, reviewLines } from "@mission-ledger/session/goal-view";
 import { CHECKS_INCONCLUSIVE, waitingText } from "@mission-ledger/session/notices";
 import { schedulesOf } from "@mission-ledger/session/schedule";
+import { isUnfinished } from "@mission-ledger/session/state";
 import type { Call } from "../call.ts";
 import { UsageError } from "../call.ts";
 import { warn } from "../output.ts";
@@ -35,10 +38,10 @@ export async function statusWithoutMission(call: Call): Promise<Answer | undefin
   });
   const shown = withGoals.length === 1 ? withGoals[0] : withGoals.find(({ id }) => id === likeliest?.id);
   const answer = await (shown ? statusOf(openSession(root, shown.id, call.now), call) : list(call));
-  return {
+  return masked({
     ...answer,
     text: `${answer.text}\n\nThere is no mission here. \`mission plan\` makes one of a session's goal.`,
-  };
+  });
 }
 
 async function statusOf(session: Session, call: Call): Promise<Answer> {
@@ -53,6 +56,7 @@ async function statusOf(session: Session, call: Call): Promise<Answer> {
   const upcoming = retros.map(({ name, next }) => `Next ${name} retro: ${localMinute(next, localZone)}`);
   const { goal, closed } = state;
   if (!goal) throw new RefusalError({ ...NO_GOAL, message: [NO_GOAL.message, ...upcoming].join("\n") });
+  const request = isUnfinished(state) ? await approvalRequest(session, state) : undefined;
   const isAgents = enclosingIds().includes(session.id);
   const lines = [
     `Session ${oneLine(session.id)}: ${progressText(goal)}${closed ? `; closed as ${closed.outcome}` : ""}.`,
@@ -61,7 +65,7 @@ async function statusOf(session: Session, call: Call): Promise<Answer> {
     goal.context && `Context: ${goal.context}`,
     goal.scope.length > 0 && `Scope: ${goal.scope.join(", ")}`,
     ...goal.checks.map((check) => `Check: ${check}`),
-    goal.checks.length > 0 && !goal.checksDecide && CHECKS_INCONCLUSIVE,
+    request ?? (goal.checks.length > 0 && !goal.checksDecide && CHECKS_INCONCLUSIVE),
     goal.lastReason && `Last reason: ${goal.lastReason}`,
     goal.state === "active" && goal.waiting && waitingText(goal.waiting),
     ...reviewLines(state),
@@ -85,7 +89,7 @@ export async function list(call: Call): Promise<Answer> {
   }));
   const rows = sessions.map(({ id, state: { goal, closed } }) => {
     const stands = closed ? `closed as ${closed.outcome}` : goal ? progressText(goal) : "no goal";
-    return `${oneLine(id)}  ${stands}${goal ? `  ${cut(oneLine(goal.text), 60)}` : ""}`;
+    return `${oneLine(id)}  ${stands}${goal ? `  ${cut(oneLine(masked(goal.text)), 60)}` : ""}`;
   });
   return { json: { ok: true, sessions: json, damaged }, text: rows.join("\n") || "There are no sessions here." };
 }

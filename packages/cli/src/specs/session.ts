@@ -1,4 +1,5 @@
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
+import { withInertGit } from "@mission-ledger/system/git";
 import { UsageError } from "../call.ts";
 import { type Answer, type CommandSpec, EXIT, type Handler, type OptionSpec } from "../spec.ts";
 
@@ -13,11 +14,15 @@ function refused(problems: Problem[], exit: number): Answer {
   return { json: { ok: false, error: problems.map(({ message }) => message).join("\n"), problems }, exit };
 }
 
-/** Gives a refusal's JSON the `ok` and `error` that skills written for other goal helpers look for. */
+/**
+ * Every session command runs through this, in whatever repository the person has opened. A refusal's JSON gets the `ok`
+ * and `error` that skills written for other goal helpers look for.
+ */
 function withOk(handler: Handler): Handler {
   return async (call) => {
     try {
-      return await handler(call);
+      const { masked } = await import("@mission-ledger/hosts/masked");
+      return masked(await withInertGit(() => handler(call)));
     } catch (error) {
       if (call.json && error instanceof RefusalError) return refused(error.problems, EXIT.refused);
       if (call.json && error instanceof UsageError) return refused([problem("usage", error.message)], EXIT.usage);
@@ -26,7 +31,9 @@ function withOk(handler: Handler): Handler {
   };
 }
 
-function goalCommand(name: "set" | "tick" | "judge" | "pause" | "resume" | "clear"): () => Promise<Handler> {
+function goalCommand(
+  name: "set" | "approve" | "tick" | "judge" | "pause" | "resume" | "clear",
+): () => Promise<Handler> {
   return async () => withOk((await import("../commands/session-goal.ts"))[name]);
 }
 
@@ -57,6 +64,13 @@ const SUBCOMMANDS: CommandSpec[] = [
     },
     example: 'mission session set --text "Make the importer accept semicolons" --check "npm test"',
     load: goalCommand("set"),
+  },
+  {
+    name: "session approve",
+    summary: "Let the goal's checks run, where an agent in a sandbox chose them or they came with a clone.",
+    options: SESSION_OPTIONS,
+    example: "mission session approve",
+    load: goalCommand("approve"),
   },
   {
     name: "session status",
@@ -193,7 +207,7 @@ const SUBCOMMANDS: CommandSpec[] = [
     name: "session statusline",
     summary:
       "Print the goal, the turn and the last verdict, for the status line input that Claude Code gives on stdin.",
-    options: { "keep-own": { help: "first print the status line that your other settings name, if they name one" } },
+    options: { "keep-own": { help: "first print the status line that your user settings name, if they name one" } },
     example: "mission session statusline < input.json",
     load: async () => (await import("../commands/hook.ts")).statusLine,
   },

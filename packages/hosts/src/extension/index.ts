@@ -15,19 +15,19 @@ export function connect(api: HostApi, installation: Installation): void {
   const quietly = { wakes: false };
 
   api.registerCommand("mission", {
-    description: "Set a standing goal; or status, pause, resume, continue, clear, retro, close, plan",
+    description: "Set a standing goal; or status, pause, resume, continue, clear, retro, close, plan, approve",
     handler: (args, context) => missionCommand(api, link, args, context),
   });
   registerWait(api, link);
   api.on("session_start", ({ reason = "startup" }, context) =>
-    link.inform(context, "SessionStart", { source: reason }, quietly),
+    reason === "reload" ? link.afterReload(context) : link.inform(context, "SessionStart", { source: reason }, quietly),
   );
   api.on("session_compact", (_, context) => link.inform(context, "SessionStart", { source: "compact" }, quietly));
   api.on("before_agent_start", async (_, context) => {
     // OMP also fires it for a continuation. Taken for the person's prompt, that would hide an agent that only talks.
     if (!link.wasSentBack) await link.ask(context, "UserPromptSubmit");
   });
-  api.on("session_shutdown", (_, context) => link.end(context));
+  api.on("session_shutdown", ({ reason }, context) => link.end(context, reason === "reload"));
   api.on("tool_execution_start", ({ toolCallId, intent }) => void (intent && intents.set(toolCallId, intent)));
   api.on("tool_result", async ({ toolCallId, toolName, input }, context) => {
     const fields = { tool_name: toolName, intent: intents.get(toolCallId), tool_input: { command: input?.command } };
@@ -37,6 +37,7 @@ export function connect(api: HostApi, installation: Installation): void {
   });
   api.on("agent_end", async ({ messages = [] }, context) => {
     const last = messages.findLast(({ role }) => role === "assistant");
+    link.lastMessage = textOf(last);
     if (last?.stopReason === "aborted") await link.ask(context, "Interrupt");
   });
   if (installation.host === "pi") connectPi(api, link);
@@ -107,6 +108,8 @@ async function missionCommand(api: HostApi, link: Link, typed: string, context: 
 
   const command = readCommand(typed);
   switch (command.name) {
+    case "unclear":
+      return tell(context, `mission: ${command.question}`);
     case "set":
       return (await session(["set", "--text", "-"], command.text)) === undefined ? undefined : work();
     case "resume":
@@ -116,6 +119,10 @@ async function missionCommand(api: HostApi, link: Link, typed: string, context: 
     case "continue":
       await link.ask(context, "UserPromptSubmit", { prompt: "/mission continue" });
       return work();
+    case "approve": {
+      const { reason } = await link.ask(context, "UserPromptSubmit", { prompt: "/mission approve" });
+      return reason ? tell(context, reason) : work();
+    }
     case "close":
       return prompt(api, link, context, command.rest ? `${CLOSE} The user added: ${command.rest}` : CLOSE);
     case "plan":
@@ -149,7 +156,7 @@ function registerWait(api: HostApi, link: Link): void {
   const wait = (seconds: number, context: Context): string => {
     if (!context.hasUI) return "This run ends with your turn, so nothing could wake you. Wait inside a shell command.";
     if (!(seconds >= 1 && seconds <= LONGEST_WAIT_SECONDS)) return `seconds must be from 1 to ${LONGEST_WAIT_SECONDS}.`;
-    link.nextTurn.set(Date.now() + seconds * 1000, () => link.inform(context, "Wake", {}, { wakes: true }));
+    link.wakeAt(context, Date.now() + seconds * 1000);
     return `End your turn now. If the goal is still active in ${seconds} seconds, you are woken.`;
   };
   api.registerTool({

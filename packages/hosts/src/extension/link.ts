@@ -7,16 +7,18 @@ import { type Context, type HostApi, ourMessage, tell } from "./host-api.ts";
 const POLL_MS = 1000;
 const TURN_ENDINGS = ["Stop", "StopFailure", "Interrupt"];
 
+/** A reload keeps no module's variables. */
+const kept = globalThis as { missionReload?: { lastMessage: string; nextTurn: number | undefined } };
+
 /** Rings once, at a time on the wall clock. It never keeps the host from exiting. */
 class Alarm {
   #timer: NodeJS.Timeout | undefined;
-
-  get isSet(): boolean {
-    return this.#timer !== undefined;
-  }
+  /** Undefined unless it is set. */
+  instant: number | undefined;
 
   set(instant: number, ring: () => Promise<void>): void {
     this.clear();
+    this.instant = instant;
     this.#timer = setInterval(() => {
       if (Date.now() < instant) return;
       this.clear();
@@ -27,7 +29,7 @@ class Alarm {
 
   clear(): void {
     clearInterval(this.#timer);
-    this.#timer = undefined;
+    this.instant = undefined;
   }
 }
 
@@ -51,6 +53,8 @@ export class Link {
   readonly nextTurn = new Alarm();
   /** The agent's last turn ended with a continuation. */
   wasSentBack = false;
+  /** The message that ended the agent's last turn. */
+  lastMessage = "";
   #hasEnded = false;
   #unanswered = 0;
 
@@ -86,7 +90,7 @@ export class Link {
       session_id: context.sessionManager.getSessionId(),
       transcript_path: context.sessionManager.getSessionFile(),
       cwd: context.cwd,
-      will_wake: this.nextTurn.isSet,
+      will_wake: this.nextTurn.instant !== undefined,
       ...fields,
     });
     const answer = this.#queue.then(async (): Promise<HookOutput> => {
@@ -97,12 +101,24 @@ export class Link {
       if (output.systemMessage) tell(context, output.systemMessage);
       if (context.hasUI) context.ui.setStatus("mission", output.status);
       if (output.wakeAt === undefined) this.#nextRetro.clear();
-      else this.#nextRetro.set(output.wakeAt, () => this.inform(context, "Timer", {}, { wakes: true }));
+      else this.#awaitRetro(context, output.wakeAt);
       return output;
     });
     this.#unanswered += 1;
     this.#queue = answer.catch(() => undefined).then(() => (this.#unanswered -= 1));
     return answer;
+  }
+
+  /** An agent at work gets it with its next tool call. Sent sooner, it could cut in behind a question to the person. */
+  #awaitRetro(context: Context, instant: number): void {
+    this.#nextRetro.set(instant, async () => {
+      if (!context.isIdle() || this.isAsking) return this.#awaitRetro(context, instant);
+      await this.inform(context, "Timer", { last_assistant_message: this.lastMessage }, { wakes: true });
+    });
+  }
+
+  wakeAt(context: Context, instant: number): void {
+    this.nextTurn.set(instant, () => this.inform(context, "Wake", {}, { wakes: true }));
   }
 
   /** Asks, and puts what is meant for the model in front of it at its next step. */
@@ -115,10 +131,19 @@ export class Link {
     this.#api.sendMessage(ourMessage(text), wakes ? { deliverAs, triggerTurn: true } : quietly);
   }
 
-  async end(context: Context): Promise<void> {
+  /** At a reload the conversation goes on, with a new copy of the extension. */
+  async end(context: Context, isReload: boolean): Promise<void> {
+    if (isReload) kept.missionReload = { lastMessage: this.lastMessage, nextTurn: this.nextTurn.instant };
     this.#hasEnded = true;
     this.#nextRetro.clear();
     this.nextTurn.clear();
-    await this.ask(context, "SessionEnd");
+    if (!isReload) await this.ask(context, "SessionEnd");
+  }
+
+  async afterReload(context: Context): Promise<void> {
+    const { lastMessage = "", nextTurn } = kept.missionReload ?? {};
+    this.lastMessage = lastMessage;
+    if (nextTurn !== undefined) this.wakeAt(context, nextTurn);
+    await this.ask(context, "Status");
   }
 }

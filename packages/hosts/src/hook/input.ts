@@ -29,6 +29,8 @@ export interface HookInput {
   isSubagent: boolean;
   isInterrupt: boolean;
   willWake: boolean;
+  /** Claude Code's. Codex says `default` even in its plan mode. */
+  permissionMode: string | undefined;
 }
 
 /** What a hook has to say. All of it may be missing. */
@@ -85,6 +87,7 @@ export function readInput(host: string, json: string): HookInput {
         description: textOf(task.description) ?? textOf(task.command) ?? "a job",
       })),
     isSubagent: textOf(input.agent_id) !== undefined,
+    permissionMode: textOf(input.permission_mode),
     isInterrupt: input.is_interrupt === true,
     willWake: input.will_wake === true || JSON.stringify(input.session_crons ?? []).includes(CONTINUE_COMMAND),
   };

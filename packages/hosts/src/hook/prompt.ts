@@ -6,12 +6,13 @@ import { howToGoOn } from "@mission-ledger/session/notices";
 import type { SessionState } from "@mission-ledger/session/state";
 import type { TypedCommand } from "@mission-ledger/session/typed-command";
 import { readText } from "@mission-ledger/system/files";
-import { clear, resume, set } from "../goal.ts";
+import { approve, listedChecks } from "../approval.ts";
+import { clear, resume, set } from "../goal/goal.ts";
 import { record } from "../record.ts";
 import type { Session } from "../session.ts";
 import { hasJudge, LARGEST_FILE_BYTES } from "../settings.ts";
+import { wasInterruptedSince } from "../transcript.ts";
 import type { HookAnswer, HookInput } from "./input.ts";
-import { wasInterruptedSince } from "./transcript.ts";
 import { attach, INTERRUPTED, pause, settle, withGrade } from "./turn.ts";
 
 // What the person asks for, in a prompt or a goal file. It is apart from turn.ts so that a stop loads none of it.
@@ -25,6 +26,7 @@ export async function onPrompt(
   input: HookInput,
   typed: TypedCommand | undefined,
 ): Promise<HookAnswer> {
+  if (typed?.name === "unclear") return { refusal: typed.question };
   const { goal } = await session.ledger.state();
   const decides = typed && ["set", "pause", "resume", "clear", "plan"].includes(typed.name);
   if (!decides && goal?.state === "active" && wasInterruptedSince(input, goal.updatedAt))
@@ -65,6 +67,11 @@ async function carryOut(session: Session, typed: TypedCommand): Promise<string |
       return onward(before.goal || typed.from ? await resume(session, typed.from) : before);
     case "continue":
       return onward(before.goal ? await record(session, continueGoal) : before);
+    case "approve": {
+      const checks = await approve(session);
+      const go = before.goal?.state === "active" ? "Say so, and go on with the goal." : "Say so, and stop.";
+      return done(`The goal's checks may run: ${listedChecks(checks) || "it has none"}. ${go}`);
+    }
     case "pause":
       await pause(session, { reason: "" });
       return done("Don't work on the goal. Say so in a few words, and stop.");

@@ -1,10 +1,13 @@
 import { existsSync } from "node:fs";
 import { segmentEnd } from "@mission-ledger/session/clock";
+import { questionIn } from "@mission-ledger/session/doubt";
 import { isWatched, type Schedule, schedulesOf } from "@mission-ledger/session/schedule";
 import type { SessionState } from "@mission-ledger/session/state";
 import { commandIn } from "@mission-ledger/session/typed-command";
+import { withInertGit } from "@mission-ledger/system/git";
 import { callsOffset, noteCall, retroDue } from "../calls.ts";
 import { isJudgeOrPlanner } from "../environment.ts";
+import { masked } from "../masked.ts";
 import {
   goalFileBeside,
   HOST_IS_GONE,
@@ -16,13 +19,14 @@ import {
   sessionRoot,
 } from "../session.ts";
 import { hasJudge, readSettings, settingsOrFault } from "../settings.ts";
+import { isBrief, isPlanning, wasInterruptedSince } from "../transcript.ts";
 import { type HookAnswer, type HookInput, isAttached, readInput } from "./input.ts";
 import { type HookOutput, outputOf } from "./output.ts";
-import { isBrief, wasInterruptedSince } from "./transcript.ts";
 
 /** The last two are for our extensions, which speak to the hook as Claude Code does. */
 const HOSTS = ["claude", "codex", "pi", "omp"];
 const MAKES_A_COMMIT = /\bgit(?: +-[cC] +(?:"[^"]*"|\S+)| +--\S+){0,8} +(?:commit|cherry-pick|revert|am)\b/;
+const SETS_CHECKS = /\bsession (?:set|resume)\b/;
 const VERDICT = /\bsession verdict\b/;
 
 /** Answers one event of a host. Whatever it throws, the caller must turn into `faultOutput` and exit 0. */
@@ -32,13 +36,18 @@ export async function runHook(
   cwd: string,
   now: () => string,
 ): Promise<HookOutput> {
+  return masked(await withInertGit(() => outputFor(host, json, cwd, now)));
+}
+
+async function outputFor(host: string | undefined, json: string, cwd: string, now: () => string): Promise<HookOutput> {
   if (host === undefined || !HOSTS.includes(host))
     throw new Error("Run it as `mission hook claude` or `mission hook codex`.");
   if (isJudgeOrPlanner()) return {};
   const input = readInput(host, json);
   const project = host === "claude" ? process.env.CLAUDE_PROJECT_DIR : undefined;
   const here = input.cwd ?? cwd;
-  const session = await readable(openSession(sessionRoot(input.id, [project || here, here, cwd]), input.id, now));
+  const root = sessionRoot(input.id, [project || here, here, cwd]);
+  const session = await readable({ ...openSession(root, input.id, now), host });
   const found = goalFileBeside(session.key, input);
   const mayAdopt = found !== undefined && existsSync(found) && (await session.ledger.state()).goal === null;
   const warnings = mayAdopt ? await (await import("./prompt.ts")).adoptGoalFile(session, input, found) : [];
@@ -48,19 +57,22 @@ export async function runHook(
   // The ledger has the turn by now, so broken settings must not cost the answer.
   const { retros, fault } = settingsOrFault(() => readSettings(session.root));
   if (fault) answer.notices = [...(answer.notices ?? []), fault];
-  const status = (await import("@mission-ledger/session/goal-view")).statusLine(await session.ledger.state());
-  return { ...outputOf(input, answer), ...(status && { status }), ...(await nextBoundary(session, retros)) };
+  const state = await session.ledger.state();
+  if (state.goal && found !== undefined && isAttached(state, input) && !existsSync(found))
+    (await import("../files.ts")).writeGoalFile(session, state);
+  const status = (await import("@mission-ledger/session/goal-view")).statusLine(masked(state));
+  return { ...outputOf(input, answer), ...(status && { status }), ...(await nextRetro(session, input, retros)) };
 }
 
 async function answerTo(session: Session, input: HookInput): Promise<HookAnswer> {
-  if (input.event === "Timer") return onTimer(session);
+  if (input.event === "Timer") return mayWake(await session.ledger.state(), input) ? retroIfDue(session, input) : {};
   if (input.event === "PostToolUse" || input.event === "PostToolUseFailure") return onToolCall(session, input);
   if (input.event === "SessionStart") return (await import("./start.ts")).onStart(session, input);
   const state = await session.ledger.state();
   const isPrompt = input.event === "UserPromptSubmit";
   const typed = isPrompt && !input.isSubagent ? commandIn(input.prompt) : undefined;
   if (!typed && (state.id === null || (isPrompt && input.isSubagent) || changesNothing(state, input))) return {};
-  // Codex gives this hook a second. If that runs out, the next start finds the mark.
+  // Codex gives this hook three seconds. If that runs out, the next start finds the mark.
   if (input.event === "SessionEnd") markOpen(session, HOST_IS_GONE);
   const turn = await import("./turn.ts");
   switch (input.event) {
@@ -90,10 +102,21 @@ function changesNothing(state: SessionState, input: HookInput): boolean {
   return input.event === "UserPromptSubmit" && !goal.waiting && !wasInterruptedSince(input, goal.updatedAt);
 }
 
-async function nextBoundary(session: Session, listed: Schedule[] | undefined): Promise<Pick<HookOutput, "wakeAt">> {
-  const now = Date.parse(session.now());
-  const schedules = schedulesOf(await session.ledger.state(), listed);
-  const ends = schedules.map(({ intervalMs }) => segmentEnd(now, intervalMs, localZone));
+/** A retro ends with "carry on", so none wakes an agent that waits, or whose goal was stopped short. */
+function mayWake({ goal }: SessionState, { lastMessage, willWake }: HookInput): boolean {
+  const isHeld = goal && goal.state !== "achieved" && (goal.state !== "active" || goal.waiting);
+  return !isHeld && !willWake && questionIn(lastMessage) === undefined;
+}
+
+/** One that fell due since the turn's last tool call is asked for at once. */
+async function nextRetro(
+  session: Session,
+  input: HookInput,
+  listed: Schedule[] | undefined,
+): Promise<Pick<HookOutput, "wakeAt">> {
+  const [now, state] = [Date.parse(session.now()), await session.ledger.state()];
+  if (input.event === "Stop" && retroDue(session, state, listed)) return { wakeAt: now };
+  const ends = schedulesOf(state, listed).map(({ intervalMs }) => segmentEnd(now, intervalMs, localZone));
   return ends.length > 0 ? { wakeAt: Math.min(...ends) } : {};
 }
 
@@ -105,6 +128,8 @@ async function onToolCall(session: Session, input: HookInput): Promise<HookAnswe
   const hasDrifted =
     !input.isSubagent && VERDICT.test(input.command) && state.untold.some(({ kind }) => kind === "retro.answered");
   const notices = hasDrifted ? await (await import("./turn.ts")).tellDrift(session) : [];
+  if (!input.isSubagent && state.goal?.checks.length && SETS_CHECKS.test(input.command))
+    notices.push(...(await (await import("./turn.ts")).askForApproval(session)));
   // An active goal's calls are noted even if the settings are broken, or the agent would seem to be only talking.
   if (!isWatched(state, []) && !isWatched(state, readSettings(session.root).retros)) return { notices };
   if (!isAttached(state, input)) await (await import("./turn.ts")).attach(session, input);
@@ -112,7 +137,7 @@ async function onToolCall(session: Session, input: HookInput): Promise<HookAnswe
   noteCall(session, input.tool, input.intent);
   if (input.isInterrupt) return (await import("./turn.ts")).onInterrupt(session);
   // A subagent has a task of its own, and the agent that has the goal would never see the retro.
-  const answer = input.isSubagent ? {} : await onTimer(session);
+  const answer = input.isSubagent ? {} : await retroIfDue(session, input);
   return { context: answer.context ?? rest, notices: [...notices, ...(answer.notices ?? [])] };
 }
 
@@ -127,13 +152,10 @@ async function restOfContinuation(
   return (await import("@mission-ledger/session/goal-text")).continuationText(goal, hasJudge());
 }
 
-async function onTimer(session: Session): Promise<HookAnswer> {
-  const { retros } = readSettings(session.root);
-  return retroDue(session, await session.ledger.state(), retros) ? deliver(session, retros) : {};
-}
-
-async function deliver(session: Session, retros: Schedule[] | undefined): Promise<HookAnswer> {
+async function retroIfDue(session: Session, input: HookInput): Promise<HookAnswer> {
+  const { retros, warnings } = readSettings(session.root);
+  if (!retroDue(session, await session.ledger.state(), retros) || isPlanning(input)) return {};
   const { LONGEST_INJECTION } = await import("@mission-ledger/session/goal-text");
   const delivery = await (await import("../retro.ts")).fireRetro(session, retros, LONGEST_INJECTION);
-  return { context: delivery?.retro.text, notices: delivery?.warnings ?? [] };
+  return { context: delivery?.retro.text, notices: delivery ? [...warnings, ...delivery.warnings] : [] };
 }

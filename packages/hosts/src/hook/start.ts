@@ -58,9 +58,10 @@ async function stranded(session: Session, { host, source }: HookInput): Promise<
     const pid = hostPid(folder, other.key);
     return idleMs(session, other) < HOUR_MS && (hasLeft || pid === process.ppid || !isRunning(pid));
   };
-  const [newest] = (await listSessions(root, isFresh)).sessions
+  const left = (await listSessions(root, isFresh)).sessions
     .filter((other) => isUnfinished(other.state) && isStranded(other))
     .sort((one, other) => idleMs(session, one) - idleMs(session, other));
+  const [newest] = await uncommitted(session, left);
   const text = newest?.state.goal?.text;
   return newest && text
     ? [
@@ -77,8 +78,15 @@ async function archiveOthers(session: Session): Promise<void> {
   const ended = (await listSessions(root, (other) => open.includes(other))).sessions.filter(
     (other) => !isRunning(hostPid(folder, other.key)) || idleMs(session, other) >= HOUR_MS,
   );
-  for (const { id } of ended.slice(-MOST_ARCHIVED))
-    await (await import("../archive.ts")).archiveEnded(openSession(root, id, now));
+  for (const { id } of await uncommitted(session, ended.slice(-MOST_ARCHIVED)))
+    await (await import("../goal/archive.ts")).archiveEnded(openSession(root, id, now));
+}
+
+/** A record that came with a clone is not the person's to take up, or to have in their archive. */
+async function uncommitted({ root }: Session, sessions: Listed[]): Promise<Listed[]> {
+  if (sessions.length === 0) return [];
+  const isCommitted = await (await import("../origin.ts")).committedRecords(root);
+  return sessions.filter(({ key }) => !isCommitted(key));
 }
 
 function idleMs({ now }: Session, { state }: Listed): number {

@@ -1,19 +1,14 @@
+import { doubtOfChecks, doubtOfJudge, questionIn } from "@mission-ledger/session/doubt";
 import type { DataOf } from "@mission-ledger/session/events";
 import { accept, event, note, pauseGoal } from "@mission-ledger/session/gates";
 import { continuationLine, continuationText } from "@mission-ledger/session/goal-text";
 import { gradeText } from "@mission-ledger/session/goal-view";
 import { clipped, DRIFT } from "@mission-ledger/session/notices";
 import type { SessionState, StandingGoal, Waiting } from "@mission-ledger/session/state";
-import {
-  type Evidence,
-  endTurn,
-  goalAtStake,
-  questionIn,
-  type StopFacts,
-  type TurnEnding,
-} from "@mission-ledger/session/stop";
+import { type Evidence, endTurn, goalAtStake, type StopFacts, type TurnEnding } from "@mission-ledger/session/stop";
 import { commandIn } from "@mission-ledger/session/typed-command";
 import { maskSecrets } from "@mission-ledger/system/secrets";
+import { approvalRequest, approvedChecks } from "../approval.ts";
 import { callsOffset } from "../calls.ts";
 import { askJudge, firstFailing } from "../checks.ts";
 import { beginWatchingFiles, treeOf, writeGoalFile } from "../files.ts";
@@ -21,8 +16,8 @@ import { keepMessage } from "../last-message.ts";
 import { record } from "../record.ts";
 import { markOpen, type Session } from "../session.ts";
 import { hasJudge, userSettings } from "../settings.ts";
+import { beganBefore, continuesOnContext, isBrief, isPlanning, queuedSince } from "../transcript.ts";
 import { type HookAnswer, type HookInput, isAttached } from "./input.ts";
-import { beganBefore, continuesOnContext, isBrief, queuedSince } from "./transcript.ts";
 
 export const INTERRUPTED = { reason: "You interrupted the agent.", cause: "interrupt" } as const;
 const LONGEST_ERROR = 200;
@@ -31,20 +26,32 @@ const LEAVES = /^\s*\/(?:clear|exit|quit)\b/;
 
 export async function onStop(session: Session, input: HookInput): Promise<HookAnswer> {
   await attach(session, input);
+  if (isPlanning(input)) return { notices: (await settle(session)).notices };
   if (goalAtStake(await session.ledger.state())) keepMessage(session, input.lastMessage);
+  // If another process writes first, the stop is decided again. There is no time to run the checks again too.
+  const runs = new Map<string | undefined, Promise<Run>>();
   const { continues, notices, tellsEnd } = await settle(session, async (state) => {
     const goal = goalAtStake(state);
-    return goal && observe(session, goal, input);
+    if (!goal) return undefined;
+    const run = runs.get(state.contracts.goal?.id) ?? runChecks(session, state, goal, input);
+    runs.set(state.contracts.goal?.id, run);
+    return observe(session, state, goal, input, await run);
   });
   const state = await session.ledger.state();
+  if (runs.size > 0) notices.push(...(await askForApproval(session)));
   if (!continues || !state.goal) {
-    const graded = await (await import("../goal.ts")).gradeIfEnded(session, state, input.lastMessage);
+    const graded = await (await import("../goal/goal.ts")).gradeIfEnded(session, state, input.lastMessage);
     return { notices: withGrade(notices, tellsEnd, graded) };
   }
   const continuation = isBrief(input, state.goal)
     ? continuationLine(state.goal)
     : continuationText(state.goal, hasJudge());
   return { continuation, isCalm: continuesOnContext(input), notices };
+}
+
+export async function askForApproval(session: Session): Promise<string[]> {
+  const request = await approvalRequest(session, await session.ledger.state());
+  return request ? [request] : [];
 }
 
 export function withGrade(notices: string[], tellsEnd: boolean, state: SessionState): string[] {
@@ -86,14 +93,15 @@ export async function tellDrift(session: Session): Promise<string[]> {
 /** The wait that the agent asked an extension for is over. Its turn was counted when it stopped. */
 export async function onWake({ ledger }: Session): Promise<HookAnswer> {
   const { goal } = await ledger.state();
-  return goal?.state === "active" ? { context: continuationText(goal, hasJudge()) } : {};
+  const goesOn = goal?.state === "active" && goal.waiting?.for !== "answer";
+  return goesOn ? { context: continuationText(goal, hasJudge()) } : {};
 }
 
 export async function onEnd(session: Session, { reason }: HookInput): Promise<HookAnswer> {
   await record(session, (state, write) =>
     state.hasLeft ? accept() : accept(event(write, "session.left", { reason })),
   );
-  await (await import("../archive.ts")).archiveEnded(session);
+  await (await import("../goal/archive.ts")).archiveEnded(session);
   return {};
 }
 
@@ -110,18 +118,38 @@ export async function settle(
   return ending;
 }
 
-async function observe(session: Session, goal: StandingGoal, input: HookInput): Promise<StopFacts> {
+/** What the checks or the judge said, and the files before and after: what they write is not the agent's work. */
+interface Run {
+  evidence: Evidence;
+  before: string | undefined;
+  after: string | undefined;
+}
+
+async function runChecks(session: Session, state: SessionState, goal: StandingGoal, input: HookInput): Promise<Run> {
   const before = await treeOf(session.root);
-  const evidence = await evidenceOf(session, goal, input);
+  const evidence = await evidenceOf(session, state, goal, input);
+  return { evidence, before, after: evidence.from === "none" ? before : await treeOf(session.root) };
+}
+
+function observe(
+  session: Session,
+  state: SessionState,
+  goal: StandingGoal,
+  input: HookInput,
+  { evidence, before, after }: Run,
+): StopFacts {
   // Read after the checks, which may have taken minutes.
   const queue = queuedSince(input, goal.activeSince);
   const isCommand = (text: string): boolean => commandIn(text) !== undefined || LEAVES.test(text);
   return {
     evidence,
+    doubt:
+      evidence.from === "command"
+        ? doubtOfJudge(state, input.lastMessage)
+        : doubtOfChecks(state, input.lastMessage, before),
     callsOffset: callsOffset(session),
     changedFiles: before === undefined || before !== goal.continuations.at(-1)?.tree,
-    // What the checks write is not the agent's work.
-    tree: evidence.from === "none" ? before : await treeOf(session.root),
+    tree: after,
     willWake: input.willWake,
     waiting: waitingOf(goal, input),
     queued: queue.some((text) => commandIn(text)?.name === "pause")
@@ -140,8 +168,16 @@ function waitingOf({ jobsSince }: StandingGoal, input: HookInput): Waiting | und
   return jobs.length > 0 ? { for: "job", detail } : undefined;
 }
 
-async function evidenceOf({ root }: Session, goal: StandingGoal, { lastMessage }: HookInput): Promise<Evidence> {
-  const failing = await firstFailing(goal.checks, root);
+async function evidenceOf(
+  session: Session,
+  state: SessionState,
+  goal: StandingGoal,
+  { lastMessage }: HookInput,
+): Promise<Evidence> {
+  const { root } = session;
+  const commands = await approvedChecks(session, state);
+  if (!commands) return { from: "none" };
+  const failing = await firstFailing(commands, root);
   const judge = failing || goal.checksDecide ? undefined : userSettings().judge;
   if (judge !== undefined) return askJudge(judge, root, goal.text, lastMessage);
   return goal.checks.length > 0 ? { from: "checks", failing } : { from: "none" };

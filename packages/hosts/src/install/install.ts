@@ -3,6 +3,8 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { replaceFile } from "@mission-ledger/system/files";
 import { askGit, isGitTop } from "@mission-ledger/system/git";
+import { staysIn } from "../confine.ts";
+import { trackedUnder } from "../origin.ts";
 import { readJsonObject, readSettingsFile, userSettingsPath } from "../settings.ts";
 import { hasSkill, type Planned, type Program, plan, userFolder } from "./plan.ts";
 import type { Host } from "./skill.ts";
@@ -22,6 +24,7 @@ export async function installInto(
   const changes = planned.filter(
     ({ path, before, after }) => before !== after && !(isShared && path === join(hooksFolder, "hooks.json")),
   );
+  if (root !== undefined) await refuseBroughtLinks(changes, host, [root, dirname(hooksFolder)]);
   for (const change of changes) apply(change, root === undefined ? [folder] : [root, dirname(hooksFolder)]);
   const own = planned.map(({ path }) =>
     join(`.${host}`, relative(path.startsWith(folder + sep) ? folder : hooksFolder, path)),
@@ -29,6 +32,17 @@ export async function installInto(
   // OMP passes over the files that git ignores.
   if (clone && host !== "omp" && !isShared) keepOutOfGit(clone, host, program ? own : []);
   return changes.map(({ path }) => path);
+}
+
+/** A link out of the project is followed only if the person made it, as to their dotfiles. Throws a `RefusalError`. */
+async function refuseBroughtLinks(changes: Planned[], host: Host, roots: [string, string]): Promise<void> {
+  for (const { path } of changes) {
+    const root = path.startsWith(join(roots[0], `.${host}`) + sep) ? roots[0] : roots[1];
+    if (staysIn(root, path)) continue;
+    if (!(await trackedUnder(root, `.${host}`))(relative(root, path).replaceAll(sep, "/"))) continue;
+    const message = `A link that came with the project leads ${path} out of it. Remove the link, or install with --user. Nothing was changed.`;
+    throw new RefusalError(problem("file-exists", message));
+  }
 }
 
 /** Where a project's root lies in its clone. */

@@ -7,6 +7,8 @@ import { shellWord } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { ifExists } from "@mission-ledger/system/files";
 import which from "which";
+import { CHECKS_LIMIT_MS, JUDGE_LIMIT_MS } from "../checks.ts";
+import { codexFolder } from "../environment.ts";
 import { isObject, type JsonObject, jsonLike, readJsonObject } from "../settings.ts";
 import { claudeFolder, isOurStatusLine, personsStatusLine, STATUS_LINE_ARGUMENTS } from "../status-line.ts";
 import { type Host, MARK, skillText } from "./skill.ts";
@@ -21,10 +23,9 @@ export interface Planned {
 }
 
 export function userFolder(host: Host): string {
-  const { CODEX_HOME, PI_CODING_AGENT_DIR } = process.env;
   if (host === "claude") return claudeFolder();
-  if (host === "codex") return CODEX_HOME || join(homedir(), ".codex");
-  return PI_CODING_AGENT_DIR || join(homedir(), `.${host}`, "agent");
+  if (host === "codex") return codexFolder();
+  return process.env.PI_CODING_AGENT_DIR || join(homedir(), `.${host}`, "agent");
 }
 
 export interface Place {
@@ -117,8 +118,13 @@ function codexRules({ words }: Program): string {
   return `# ${MARK}.\nprefix_rule(pattern = ${JSON.stringify([...words, "session", UNPROMPTED])}, decision = "allow")\n`;
 }
 
-/** In seconds. Checks get 300. */
-const STOP_TIMEOUT = 360;
+/** A stop runs the checks and then the judge. The rest is for listing the files, and for the grade. */
+const STOP_SECONDS = (CHECKS_LIMIT_MS + JUDGE_LIMIT_MS) / 1000 + 60;
+/** By default a host gives SessionEnd about a second, which is too little to grade and archive. These are the most that each allows. */
+const TIMEOUTS: Record<"claude" | "codex", Record<string, number>> = {
+  claude: { Stop: STOP_SECONDS, SessionEnd: 60 },
+  codex: { Stop: STOP_SECONDS, SessionEnd: 3 },
+};
 const COMMON_EVENTS = ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"];
 const EVENTS = {
   claude: [...COMMON_EVENTS, "PostToolUseFailure", "StopFailure"],
@@ -141,11 +147,8 @@ function withHooks(
 ): JsonObject {
   const settings = structuredClone(before);
   for (const event of EVENTS[host]) {
-    const hook = {
-      type: "command",
-      command: `${program} hook ${host}`,
-      ...(event === "Stop" && { timeout: STOP_TIMEOUT }),
-    };
+    const timeout = TIMEOUTS[host][event];
+    const hook = { type: "command", command: `${program} hook ${host}`, ...(timeout && { timeout }) };
     editList(path, settings, ["hooks", event], (groups) =>
       withOwnHook(groups, program === undefined ? undefined : hook),
     );
@@ -160,10 +163,12 @@ function withHooks(
   return settings;
 }
 
-function withOwnHook(groups: unknown[], wanted: { command: string } | undefined): unknown[] {
+function withOwnHook(groups: unknown[], wanted: { command: string; timeout?: number } | undefined): unknown[] {
   const hooksOf = (group: unknown): unknown[] => (isObject(group) && Array.isArray(group.hooks) ? group.hooks : []);
   const commandOf = (hook: unknown): string => (isObject(hook) ? String(hook.command) : "");
-  const isOutdated = (hook: unknown): boolean => OWN_HOOK.test(commandOf(hook)) && commandOf(hook) !== wanted?.command;
+  const hasTime = (hook: unknown): boolean => isObject(hook) && Number(hook.timeout ?? 0) >= (wanted?.timeout ?? 0);
+  const isOutdated = (hook: unknown): boolean =>
+    OWN_HOOK.test(commandOf(hook)) && (commandOf(hook) !== wanted?.command || !hasTime(hook));
   const kept = groups.flatMap((group) => {
     const hooks = hooksOf(group).filter((hook) => !isOutdated(hook));
     if (hooks.length === hooksOf(group).length) return [group];

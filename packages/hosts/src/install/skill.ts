@@ -42,12 +42,14 @@ A hook may tell you that it has carried out the command already. Then don't repe
 | Arguments | What to do |
 |---|---|
 | none, or \`status\` | Run \`mission session status\` and show it |
-| \`pause\`, \`clear\` | Run \`mission session pause\` or \`mission session clear\`, and stop |
+| \`pause\` or \`stop\`; \`clear\` or \`cancel\` | Run \`mission session pause\` or \`mission session clear\`, and stop |
 | \`resume\`, \`resume --from ID\` | Run \`mission session resume\` with the same flag, then \`mission session status\`, and go on working |
 | \`continue\` | Run \`mission session status\`. If the goal is active, go on working. If not, say so and stop |
 | \`retro\` | Run \`mission session retro --name full\` and do what it says |
 | \`close\` | Run \`mission session close --outcome achieved\\|partial\\|missed\\|superseded --note "…"\` with the outcome that the evidence supports |
+| \`approve\` | Only the user can. Tell them to run \`mission session approve\` in their own terminal |
 | \`plan\` | ${HOW_TO_PLAN} |
+| what looks like one of these, mistyped | Ask what was meant |
 | anything else | It is a goal. Set it, and start work at once, without asking whether to |
 
 ## Setting a goal
@@ -65,7 +67,7 @@ Add \`--check "COMMAND"\` for each command that exits 0 only when the whole goal
 ## While it is active
 
 - When you end a turn, a hook counts it and sends you back until the goal is met or the turns are used up.
-- Checks decide, if one failed when the goal was set. Those that passed then must still pass, but prove nothing. Otherwise, once every part is done, run \`mission session judge --done true --reason "EVIDENCE"\`. Evidence is a test result, a path or a command's output. Doubt means not done. But if \`set\` or the hook says that the user's judge decides, leave it to that, and end your turn with the evidence.
+- Checks decide, if one failed when the goal was set, unless you say that it is not done or ask a question. Those that passed then must still pass, but prove nothing. Otherwise, once every part is done, run \`mission session judge --done true --reason "EVIDENCE"\`. Evidence is a test result, a path or a command's output. Doubt means not done. But if \`set\` or the hook says that the user's judge decides, leave it to that, and end your turn with the evidence.
 - If it can't be done, run \`mission session judge --blocked --reason "EVIDENCE"\`. Never call that done.
 - If only the user can settle something, and no reasonable assumption will do, end your turn with a line that starts with \`QUESTION:\`. You are not sent back until they answer. Never use it to ask whether to go on.
 - If the goal outgrows this conversation (its turns run out, or it needs hours more), offer \`mission plan\`: it turns the goal into a mission with protected checks, which \`mission run\` works on unattended.

@@ -1,8 +1,9 @@
 import { present } from "@mission-ledger/core/gates/gate";
 import { cut } from "@mission-ledger/core/words";
-import { newIntent, type SessionContract } from "@mission-ledger/session/intent/contracts";
-import { type GoalWork, goalEnding, lastChange, slugOf } from "@mission-ledger/session/intent/goal";
+import { newIntent, type SessionContract } from "@mission-ledger/session/contracts";
+import { type GoalWork, goalEnding, lastChange } from "@mission-ledger/session/intent/goal";
 import { scoreContract } from "@mission-ledger/session/intent/score";
+import { slugOf } from "@mission-ledger/session/slug";
 import type { SessionState, StandingGoal } from "@mission-ledger/session/state";
 import { callTimes } from "../calls.ts";
 import { changedFiles, fromRoot, WHOLE_GOAL } from "../files.ts";

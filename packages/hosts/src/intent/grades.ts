@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { RefusalError } from "@mission-ledger/core/problem";
+import type { Contract } from "@mission-ledger/session/contracts";
 import { type Grade, grade } from "@mission-ledger/session/events";
-import type { Contract } from "@mission-ledger/session/intent/contracts";
 import { addToSprintContracts, noSprintContracts, type SprintContract } from "@mission-ledger/session/intent/sprints";
 import { gradeRow } from "@mission-ledger/session/intent/stats";
 import { realDisk, withFile, writeAll } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
+import { refuseLinks } from "../confine.ts";
+import { masked } from "../masked.ts";
 import { missionLedgerIn } from "../mission.ts";
 import { listSessions } from "../resolve.ts";
 import { ledgerOf, type SessionLedger, sessionsFolder } from "../session.ts";
@@ -40,7 +42,7 @@ export async function keepGrades({ root, ledger }: { root: string; ledger: Sessi
 export function keep(root: string, grades: Grade[]): void {
   if (grades.length === 0) return;
   // The first newline ends a line that a crash cut short.
-  const lines = Buffer.from(`\n${grades.map((row) => JSON.stringify(row)).join("\n")}`);
+  const lines = Buffer.from(`\n${grades.map((row) => JSON.stringify(masked(row))).join("\n")}`);
   withFile(realDisk, localOf(root).place(KEPT), "a", (fd) => {
     writeAll(realDisk, fd, lines);
     realDisk.fsyncSync(fd);
@@ -85,5 +87,6 @@ function keptGrades(root: string): Grade[] {
 }
 
 function localOf(root: string): LocalFolder {
+  refuseLinks(root);
   return new LocalFolder(join(root, ".mission/local"));
 }

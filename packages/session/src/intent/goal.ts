@@ -1,20 +1,9 @@
-import { cut, listed } from "@mission-ledger/core/words";
+import { listed } from "@mission-ledger/core/words";
 import type { OUTCOMES } from "../events.ts";
 import type { GoalState, SessionState, StandingGoal } from "../state.ts";
 import type { Completion } from "./journal.ts";
 import type { Commits, Known } from "./score.ts";
 import { sharesAWord } from "./task-mention.ts";
-
-const LONGEST_SLUG = 50;
-
-/** A goal's short name: its task in a contract, and part of its file's name in the archive. */
-export function slugOf(text: string): string {
-  const words = text
-    .normalize("NFC")
-    .toLowerCase()
-    .replace(/[^\p{L}\p{M}\p{N}]+/gu, "-");
-  return cut(words.replace(/^-/, ""), LONGEST_SLUG).replace(/-$/, "") || "session";
-}
 
 const COMPLETION_OF: Record<GoalState | (typeof OUTCOMES)[number], Completion> = {
   achieved: "completed_full",
@@ -57,20 +46,33 @@ export function goalEnding(goal: StandingGoal, { closed, retroAnswer }: SessionS
     change: lastChange(goal, closed),
   };
   const isProven = goal.state === "achieved" && (goal.checksDecide || goal.judgedBy === "command");
-  const why = isProven ? undefined : whyOffTask(goal, retroAnswer, work);
-  if (why === undefined) return known;
-  const hasStrayed = hasChanged || retroAnswer?.verdict === "drifted";
+  if (isProven) return known;
+  const isAdrift = retroAnswer?.verdict === "drifted";
+  const offTask = whyOffTask(goal, isAdrift, work);
+  if (offTask === undefined) return { ...known, unsupported: whyUnsupported(goal, isAdrift, work) };
   const strayed = retroAnswer?.cause ?? `Changed only ${listed(work.changed ?? [], 3) || "the history"}`;
-  return { ...known, task: { score: 0, evidence: `Off the task: ${why}.` }, ...(hasStrayed && { strayed }) };
+  const task = { score: 0, evidence: `Off the task: ${offTask}.` };
+  return { ...known, task, isOffTask: true, ...((hasChanged || isAdrift) && { strayed }) };
 }
 
-/** Files outrank the agent's words, both a claim of done and a verdict that it has since made good. */
-function whyOffTask(
-  { scope, text }: StandingGoal,
-  retroAnswer: SessionState["retroAnswer"],
-  { changed, inScope }: GoalWork,
-): string | undefined {
-  if (scope.length > 0 && changed) return inScope.length > 0 ? undefined : `nothing changed in ${listed(scope, 3)}`;
-  if (retroAnswer?.verdict !== "drifted" || changed?.some((path) => sharesAWord(path, text))) return undefined;
+/** The evidence against the work. It outranks the agent's claim of done. */
+function whyOffTask(goal: StandingGoal, isAdrift: boolean, work: GoalWork): string | undefined {
+  const { scope } = goal;
+  if (scope.length > 0 && work.changed && work.inScope.length === 0) return `nothing changed in ${listed(scope, 3)}`;
+  if (!isAdrift || hasFileNamedAfter(goal, work)) return undefined;
   return "the last retro said DRIFTED, and no changed file is named after the goal";
+}
+
+/** Why nothing but the agent's word shows that the work was on the goal. Work can drift inside its scope. */
+function whyUnsupported(goal: StandingGoal, isAdrift: boolean, work: GoalWork): string | undefined {
+  if (isAdrift) return "the last retro said DRIFTED";
+  if (!work.changed) return "the files were not watched";
+  if (work.changed.length === 0) return "no file changed";
+  const isNarrow = goal.scope.length > 0 && !goal.scope.some((glob) => /^[./*]+$/.test(glob));
+  if ((isNarrow && !goal.hasDrifted) || hasFileNamedAfter(goal, work)) return undefined;
+  return `no changed file is named after the goal (${listed(work.changed, 3)})`;
+}
+
+function hasFileNamedAfter({ text }: StandingGoal, { inScope }: GoalWork): boolean {
+  return inScope.some((path) => sharesAWord(path, text));
 }

@@ -11,6 +11,8 @@ export const DIMENSIONS = ["task", "category", "completion", "commits", "route"]
 
 const WEIGHTS = { task: 0.2, category: 0.05, completion: 0.5, commits: 0.25 } as const;
 const NOOP_CEILING = 0.3;
+/** The most that work can get on the agent's word alone. */
+const UNSUPPORTED_CEILING = 0.6;
 const KEPT_AFTER_PIVOT = { explained: 0.8, unexplained: 0.55 };
 
 const COMPLETION_SCORES: Record<Completion, number> = {
@@ -49,6 +51,9 @@ export interface Known {
   evidence: string;
   change: string;
   task?: Dimension;
+  isOffTask?: boolean;
+  /** Why nothing but the agent's word shows that the work was on the task. */
+  unsupported?: string | undefined;
   /** The work went elsewhere, which is a change of route whether or not the journal tells of one. */
   strayed?: string;
 }
@@ -78,6 +83,9 @@ export function scoreContract(plan: Plan, { journal: text, commits, known }: Evi
     commits: commitsDimension(commits),
     route: journal || known?.strayed ? routeDimension(pivots) : noEvidence("there is no journal"),
   };
+  const grade = Math.min(gradeOf(dimensions, state), known?.isOffTask ? UNSUPPORTED_CEILING : 1);
+  const withheld = grade > UNSUPPORTED_CEILING ? known?.unsupported : undefined;
+  if (withheld) dimensions.task = noEvidence(`no check proved it, and ${withheld}`);
   const change = known?.change ?? (journal && valuesOf(journal, "task state change", "task state", "task status")[0]);
   const description = stated?.words ?? journal?.sentences[0] ?? known?.evidence;
   return {
@@ -85,7 +93,7 @@ export function scoreContract(plan: Plan, { journal: text, commits, known }: Evi
     description: description ? cut(description, QUOTE_LENGTH) : null,
     task_state_change: change ? cut(change, QUOTE_LENGTH) : null,
     ...deliverables(commits),
-    grade: gradeOf(dimensions, state),
+    grade: withheld ? null : grade,
     pivoted: pivots.length > 0,
     dimensions,
   };

@@ -6,8 +6,8 @@ import type { EventData, Result } from "@mission-ledger/core/schema/events";
 import { readTarget, shortfall } from "@mission-ledger/core/schema/target";
 import { initialState, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
 import { listed } from "@mission-ledger/core/words";
+import { type Contract, newIntent } from "../contracts.ts";
 import type { Intent } from "../events.ts";
-import { type Contract, newIntent } from "./contracts.ts";
 import type { Completion } from "./journal.ts";
 import { type Commits, type Known, scoreContract, ungraded } from "./score.ts";
 

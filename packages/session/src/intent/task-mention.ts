@@ -7,6 +7,10 @@ export interface Mention {
 }
 
 const SMALL_WORDS = new Set("a an the and or of to in on for with is it be so that make fix add all".split(" "));
+/** Most paths have one of these, whatever the work was. */
+const COMMON_IN_PATHS = new Set("src lib app test tests spec index main code file files package packages".split(" "));
+/** A shorter word is the start of too many others. */
+const SHORTEST_PREFIX = 4;
 const WORD = /[\p{L}\p{N}]+(?:[-_][\p{L}\p{N}]+)*/gu;
 /** A character of a script that puts spaces between its words. */
 const SPACED = String.raw`[\p{LC}\p{N}]`;
@@ -70,11 +74,15 @@ function loosely(name: string): Finder {
 /** Whether a path is named after something in a text, as `src/csvParser.ts` is after "Fix the CSV parser". */
 export function sharesAWord(path: string, text: string): boolean {
   const stems = (words: string): string[] =>
-    (words.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? []).filter((word) => !SMALL_WORDS.has(word)).map(stem);
+    (words.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? [])
+      .filter((word) => !SMALL_WORDS.has(word) && !COMMON_IN_PATHS.has(word))
+      .map(stem);
+  const starts = (whole: string, start: string): boolean =>
+    whole === start || (start.length >= SHORTEST_PREFIX && whole.startsWith(start));
   const wanted = stems(text);
-  return stems(path.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ")).some((part) =>
-    wanted.some((word) => word.startsWith(part) || part.startsWith(word)),
-  );
+  const name = path.replace(/(?<=[^/])\.\w+$/, "").replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ");
+  const isSpelledOut = text.split(/[\s"'`,;:()]+/).some((word) => `/${path}`.endsWith(`/${word.replace(/\.$/, "")}`));
+  return isSpelledOut || stems(name).some((part) => wanted.some((word) => starts(word, part) || starts(part, word)));
 }
 
 function stem(word: string): string {

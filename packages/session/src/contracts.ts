@@ -1,4 +1,4 @@
-import type { ContractEvent, ContractOutcome, Intent } from "../events.ts";
+import type { ContractEvent, ContractOutcome, Intent } from "./events.ts";
 
 export interface Contract {
   intent: Intent;

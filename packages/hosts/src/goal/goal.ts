@@ -1,5 +1,6 @@
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { deadlineOf } from "@mission-ledger/session/constraint";
+import type { SessionContract } from "@mission-ledger/session/contracts";
 import type { DataOf } from "@mission-ledger/session/events";
 import {
   accept,
@@ -12,16 +13,17 @@ import {
   NO_GOAL,
   resumeGoal,
 } from "@mission-ledger/session/gates";
-import type { SessionContract } from "@mission-ledger/session/intent/contracts";
 import { hasEnded, isUnfinished, type SessionState } from "@mission-ledger/session/state";
+import { approvalRequest, approvedChecks, keepChecks, mayApprove } from "../approval.ts";
+import { firstFailing } from "../checks.ts";
+import { beginWatchingFiles, removeGoalFile, writeGoalFile } from "../files.ts";
+import { openGoalContract, scoreGoalContract } from "../intent/goal-contract.ts";
+import { masked } from "../masked.ts";
+import { record } from "../record.ts";
+import { resolveSession } from "../resolve.ts";
+import { localZone, type Session } from "../session.ts";
+import { readSettings } from "../settings.ts";
 import { archiveUnclosed, forgetPage, writePage } from "./archive.ts";
-import { firstFailing } from "./checks.ts";
-import { beginWatchingFiles, removeGoalFile, writeGoalFile } from "./files.ts";
-import { openGoalContract, scoreGoalContract } from "./intent/goal-contract.ts";
-import { record } from "./record.ts";
-import { resolveSession } from "./resolve.ts";
-import { localZone, type Session } from "./session.ts";
-import { readSettings } from "./settings.ts";
 
 /** A host ends an agent's command after a minute or two. A check that takes longer than this was not seen to fail. */
 const FIRST_LOOK_MS = 30_000;
@@ -39,10 +41,12 @@ export async function set(session: Session, terms: Terms): Promise<SessionState>
   const data = { text, maxTurns, checks, scope, constraint, context, deadline, typed };
   const tooLong = lengthProblem(data);
   if (tooLong) throw new RefusalError(tooLong);
-  const failing = await firstFailing(checks, session.root, FIRST_LOOK_MS);
+  const mayRun = keepChecks(session, checks, checks.length > 0 && mayApprove());
+  const failing = mayRun ? await firstFailing(checks, session.root, FIRST_LOOK_MS) : undefined;
   const { goal, contracts } = await session.ledger.state();
   // In its first turn the agent may set a typed goal again, to add the checks. That is the same piece of work.
-  const isRefined = goal?.state === "active" && !goal.lastTurnAt && !typed && (goal.typed || goal.text === text);
+  const isRefined =
+    goal?.state === "active" && !goal.lastTurnAt && !typed && (goal.typed || goal.text === masked(text));
   if (!isRefined) await finishGoal(session);
   const state = await begin(
     session,
@@ -88,12 +92,13 @@ export async function clear(session: Session, movedTo?: string): Promise<void> {
 export async function resume(session: Session, from: string | undefined): Promise<SessionState> {
   const { root, now } = session;
   const source = from === undefined ? session : await resolveSession({ cwd: root, id: from, now, use: "changes" });
-  return source.id === session.id ? record(session, resumeGoal) : adopt(session, source);
+  return source.id === session.id ? record(session, resumeGoal) : adopt(session, { ...source, host: session.host });
 }
 
 /** The work so far moves with the goal. It is set here before it is cleared there, so a crash can't lose it. */
 async function adopt(session: Session, source: Session): Promise<SessionState> {
-  const { goal, contracts } = await source.ledger.state();
+  const before = await source.ledger.state();
+  const { goal, contracts } = before;
   if (!goal || goal.state === "achieved") {
     const message = `Session ${source.id} has no unachieved goal.`;
     throw new RefusalError(problem(NO_GOAL.code, message, "mission session list"));
@@ -105,6 +110,8 @@ async function adopt(session: Session, source: Session): Promise<SessionState> {
   const { text, maxTurns, checks, scope, constraint, context, createdAt: startedAt } = goal;
   const deadline = Date.parse(goal.deadline ?? "") > Date.parse(session.now()) ? goal.deadline : undefined;
   const movedFrom = [...(goal.movedFrom ?? []), source.id];
+  const approved = await approvedChecks(source, before);
+  if (approved) keepChecks(session, approved, true);
   await finishGoal(session);
   const data = { text, maxTurns, checks, scope, constraint, context, deadline, startedAt, movedFrom };
   const state = await begin(session, data, goal.checksDecide, contracts.goal);
@@ -125,25 +132,28 @@ export async function close(
   session: Session,
   closing: DataOf<"session.closed">,
 ): Promise<{ state: SessionState; archive: string }> {
-  const folder = readSettings(session.root).archive;
+  const settings = readSettings(session.root);
   let archive = "";
   const closed = await record(session, async (before, write, now) => {
     const failing = await failingIf(closing.outcome === "achieved", session, before);
     const decision = closeSession(before, write, closing, failing);
-    if (decision.ok) archive = await writePage(session, before, { ...closing, at: now }, folder);
+    if (decision.ok) archive = await writePage(session, before, { ...closing, at: now }, settings);
     return decision;
   });
   const state = await gradeIfEnded(session, closed);
-  if (state.closed) archive = await writePage(session, state, state.closed, folder);
+  if (state.closed) archive = await writePage(session, state, state.closed, settings);
   forgetPage(session);
   return { state, archive };
 }
 
-/** Runs the goal's checks only for a claim that it is done. */
+/** Runs the goal's checks only for a claim that it is done. Throws a `RefusalError` if they may not run. */
 export async function failingIf(
   claimsDone: boolean,
-  { root }: Session,
-  { goal }: SessionState,
+  session: Session,
+  state: SessionState,
 ): Promise<FailingCheck | undefined> {
-  return claimsDone && goal ? firstFailing(goal.checks, root) : undefined;
+  const commands = claimsDone ? await approvedChecks(session, state) : [];
+  if (commands) return firstFailing(commands, session.root);
+  const message = `${await approvalRequest(session, state)} An agent asks the user to, in a line that starts with QUESTION:`;
+  throw new RefusalError(problem("check-unapproved", message));
 }

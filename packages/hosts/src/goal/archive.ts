@@ -1,15 +1,19 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { archiveName, archiveText, type Closed } from "@mission-ledger/session/archive";
 import type { GoalState, RetroAnswer, SessionState } from "@mission-ledger/session/state";
 import { errorCode, stampOf } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
-import { removeGoalFile } from "./files.ts";
-import { scoreGoalContract } from "./intent/goal-contract.ts";
-import { keepGrades } from "./intent/grades.ts";
-import { listSessions } from "./resolve.ts";
-import { LEDGER_ENDING, localZone, OPEN_ENDING, openSession, type Session } from "./session.ts";
-import { readSettings, settingsOrFault } from "./settings.ts";
+import { forgetApprovals } from "../approval.ts";
+import { staysIn } from "../confine.ts";
+import { removeGoalFile } from "../files.ts";
+import { scoreGoalContract } from "../intent/goal-contract.ts";
+import { keepGrades } from "../intent/grades.ts";
+import { masked } from "../masked.ts";
+import { listSessions } from "../resolve.ts";
+import { LEDGER_ENDING, localZone, OPEN_ENDING, openSession, type Session } from "../session.ts";
+import { readSettings, type Settings, settingsOrFault } from "../settings.ts";
 
 const OUTCOME_OF: Partial<Record<GoalState, Closed["outcome"]>> = {
   achieved: "achieved",
@@ -22,20 +26,23 @@ export async function writePage(
   session: Session,
   state: SessionState,
   closed: Closed,
-  archive: string | undefined,
+  { archive, isProjects }: Pick<Settings, "archive" | "isProjects">,
 ): Promise<string> {
-  const { folder, key } = session;
+  const { root, folder, key } = session;
+  const top = archive ?? new LocalFolder(dirname(folder.path)).place("archive");
+  // The record of an earlier release may hold a secret, which the file's name would keep in another spelling.
+  const shown = masked(state);
   const stamp = (path: string): string => stampOf(statSync(path, { bigint: true, throwIfNoEntry: false }));
   const [earlierStamp, ...earlierPath] = folder.read(`${key}.page`)?.split("\n") ?? [];
-  const earlier = stamp(earlierPath.join("\n")) === earlierStamp ? earlierPath.join("\n") : undefined;
-  const name = join(
-    archive ?? new LocalFolder(dirname(folder.path)).place("archive"),
-    archiveName(state, closed, localZone),
-  );
+  const noted = earlierPath.join("\n");
+  const earlier = noted.endsWith(".md") && staysIn(top, noted) && stamp(noted) === earlierStamp ? noted : undefined;
+  const name = join(top, archiveName(shown, closed, localZone));
   let path = `${name}.md`;
   for (let copy = 2; path !== earlier && existsSync(path); copy += 1) path = `${name}-${copy}.md`;
+  if ((archive === undefined || isProjects) && !staysIn(root, path))
+    throw new RefusalError(problem("linked-record", `A link leads ${path} out of the project. Remove the link.`));
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, archiveText(state, closed, await verdictsOf(session), localZone));
+  writeFileSync(path, archiveText(shown, masked(closed), masked(await verdictsOf(session)), localZone));
   folder.replace(`${key}.page`, `${stamp(path)}\n${path}`);
   if (earlier !== undefined && earlier !== path) rmSync(earlier, { force: true });
   return path;
@@ -51,10 +58,10 @@ export async function archiveUnclosed(session: Session, ifUnfinished: Closed["ou
   const state = await session.ledger.state();
   if (state.closed || !(state.goal ?? state.retroAnswer)) return;
   const closed = { outcome: (state.goal && OUTCOME_OF[state.goal.state]) ?? ifUnfinished, at: session.now() };
-  const { archive } = settingsOrFault(() => readSettings(session.root));
-  await writePage(session, state, closed, archive).catch((error: unknown) => {
-    if (archive === undefined || errorCode(error) === undefined) throw error;
-    return writePage(session, state, closed, undefined);
+  const settings = settingsOrFault(() => readSettings(session.root));
+  await writePage(session, state, closed, settings).catch((error: unknown) => {
+    if (settings.archive === undefined || errorCode(error) === undefined) throw error;
+    return writePage(session, state, closed, { archive: undefined });
   });
 }
 
@@ -90,6 +97,7 @@ export async function prune(root: string, ageMs: number, now: () => string): Pro
     const { path } = session.folder;
     await keepGrades(session);
     removeGoalFile(session, state);
+    forgetApprovals(session);
     // The ledger goes last, so that a prune which is cut short finds the session again.
     const others = readdirSync(path).filter((name) => name.startsWith(`${key}.`) && name !== key + LEDGER_ENDING);
     for (const name of [...others, key + LEDGER_ENDING]) rmSync(join(path, name), { force: true });

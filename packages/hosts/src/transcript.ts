@@ -1,10 +1,9 @@
 import { fstatSync } from "node:fs";
 import type { StandingGoal } from "@mission-ledger/session/state";
 import { readAll, realDisk, withFile } from "@mission-ledger/system/files";
-import { isObject, type JsonObject } from "../settings.ts";
-import type { HookInput } from "./input.ts";
+import { isObject, type JsonObject } from "./settings.ts";
 
-// What Claude Code tells no hook, but writes in its transcript. The format is its own and may change, so whatever
+// What a host tells no hook, but writes in its transcript. The format is its own and may change, so whatever
 // isn't found there counts as not having happened.
 
 /** An interrupt is among the last few entries. A queued command may lie behind a whole turn's output. */
@@ -13,11 +12,19 @@ const NEWLINE = 0x0a;
 /** From Claude Code's changelog: since this version `additionalContext` on Stop keeps the turn going. */
 const FIRST_CALM_VERSION = "2.1.163";
 
-type Source = Pick<HookInput, "host" | "transcript">;
+interface Source {
+  host: string;
+  transcript: string | null;
+}
 
 /** The entries that hold a marker. Quotes inside a message are escaped, so no message can imitate one. */
-function entriesWith({ host, transcript }: Source, marker: string, reach: keyof typeof TAIL_BYTES): JsonObject[] {
-  if (host !== "claude" || transcript === null) return [];
+function entriesWith(
+  { host, transcript }: Source,
+  marker: string,
+  reach: keyof typeof TAIL_BYTES,
+  writer = "claude",
+): JsonObject[] {
+  if (host !== writer || transcript === null) return [];
   const tail = tailOf(transcript, TAIL_BYTES[reach]);
   const entries: unknown[] = [];
   for (let at = tail?.indexOf(marker) ?? -1; tail && at >= 0; ) {
@@ -47,6 +54,25 @@ function tailOf(path: string, bytes: number): Buffer | undefined {
 
 function timeOf(entry: JsonObject | undefined): number {
   return Date.parse(String(entry?.timestamp));
+}
+
+/** The settings that Codex notes at the start of each turn, for the latest. */
+function codexTurn(source: Source): JsonObject {
+  const entries = entriesWith(source, '"type":"turn_context"', "turn", "codex");
+  const payload = entries.findLast(({ type }) => type === "turn_context")?.payload;
+  return isObject(payload) ? payload : {};
+}
+
+/** In plan mode the person has told the agent to change nothing. */
+export function isPlanning(input: Source & { permissionMode: string | undefined }): boolean {
+  const mode = codexTurn(input).collaboration_mode;
+  return input.permissionMode === "plan" || (isObject(mode) && mode.mode === "plan");
+}
+
+/** The person has turned Codex's sandbox off. */
+export function hasFullAccess(source: Source): boolean {
+  const policy = codexTurn(source).sandbox_policy;
+  return isObject(policy) && policy.type === "danger-full-access";
 }
 
 /** Escape. */
