@@ -7,8 +7,9 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { NO_GOAL } from "@mission-ledger/session/gates";
 import type { SessionState } from "@mission-ledger/session/state";
 import { errorCode, ifExists, replaceFile } from "@mission-ledger/system/files";
-import { maskSecrets } from "@mission-ledger/system/secrets";
+import { learnSecretsInCommand } from "@mission-ledger/system/secrets";
 import { codexFolder, enclosingSessions, userFolderFor } from "./environment.ts";
+import { masked } from "./masked.ts";
 import { wasMadeHere } from "./origin.ts";
 import type { Session } from "./session.ts";
 import { hasFullAccess } from "./transcript.ts";
@@ -68,9 +69,10 @@ export function mayApprove(): boolean {
 }
 
 /** Call it before the goal is recorded. Returns whether its checks may run. Throws a `RefusalError`. */
-export function keepChecks(session: Session, commands: string[], isApproved: boolean): boolean {
+export function keepChecks(session: Session, checks: string[], { commands, isApproved }: Copy): boolean {
   if (commands.length === 0) return true;
-  const named = commands.map((command) => maskSecrets(command));
+  for (const command of commands) learnSecretsInCommand(command);
+  const named = masked(checks);
   const earlier = readCopy(session, named);
   if (earlier?.isApproved && isSame(earlier.commands, commands)) return true;
   if (writeCopy(session, named, { commands, isApproved })) return isApproved;
@@ -96,7 +98,7 @@ export async function approvedChecks(session: Session, state: SessionState): Pro
 
 /** What is shown is what will run, so nothing can hide in a masked part or behind a control character. */
 function shownCopy(session: Session, checks: string[]): Copy {
-  return readCopy(session, checks) ?? { commands: checks.map((check) => maskSecrets(check)), isApproved: false };
+  return readCopy(session, checks) ?? { commands: masked(checks), isApproved: false };
 }
 
 export function listedChecks(checks: string[]): string {

@@ -3,7 +3,7 @@ import type { FailingCheck } from "@mission-ledger/session/gates";
 import type { Evidence } from "@mission-ledger/session/stop";
 import { Tail } from "@mission-ledger/system/output";
 import { type Ending, endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
-import { maskSecrets } from "@mission-ledger/system/secrets";
+import { learnSecretsInCommand, maskSecrets } from "@mission-ledger/system/secrets";
 import { isObject, type JsonObject } from "./settings.ts";
 
 /** For all of a goal's checks together. */
@@ -23,6 +23,7 @@ export interface Ran {
 
 /** A signal ends the command too, which has a process group of its own and would outlive this process. */
 export async function runCommand(command: string, cwd: string, ms: number, input?: string): Promise<Ran> {
+  learnSecretsInCommand(command);
   const kept = { stdout: new Tail(KEPT_BYTES), both: new Tail(KEPT_BYTES) };
   const onOutput = (chunk: Buffer, stream: "stdout" | "stderr"): void => {
     kept.both.add(chunk);
@@ -35,7 +36,7 @@ export async function runCommand(command: string, cwd: string, ms: number, input
   const ending = await runProcess({ command, cwd, input, limit: { ms, clock: "wall" }, signal, onOutput });
   for (const name of SIGNALS) process.off(name, interrupt);
   if (signal.aborted) throw Object.assign(new Error(`Interrupted while running: ${command}`), { code: "EINTR" });
-  const lines = plain(maskSecrets(kept.both.bytes().toString())).trimEnd().split("\n");
+  const lines = plain(kept.both.text()).trimEnd().split("\n");
   return {
     ending,
     stdout: kept.stdout.bytes().toString(),

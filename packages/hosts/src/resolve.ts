@@ -2,6 +2,7 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
 import { isUnfinished, type SessionState, type StandingGoal } from "@mission-ledger/session/state";
 import { errorCode } from "@mission-ledger/system/files";
+import { withInertGit } from "@mission-ledger/system/git";
 import { refuseLinks } from "./confine.ts";
 import { enclosingIds, isUnattended } from "./environment.ts";
 import {
@@ -108,12 +109,14 @@ function likeliest(sessions: Listed[]): Listed[] {
   return kinds.map((isOfKind) => open.filter(({ state }) => isOfKind(state))).find((found) => found.length > 0) ?? [];
 }
 
-/** The unfinished goal of this conversation, or of the only active one. Undefined if there is none, or there are several. */
+/** The unfinished goal of this conversation, or of the only active one. Undefined if there is none, there are several, or it came with a clone. */
 export async function activeGoal(cwd: string): Promise<StandingGoal | undefined> {
   const request = { cwd, id: undefined, now: () => new Date().toISOString(), use: "reads" } as const;
   const session = await resolveSession(request).catch((error: unknown) => {
     if (!(error instanceof RefusalError)) throw error;
   });
   const state = await session?.ledger.state();
-  return state?.goal && isUnfinished(state) ? state.goal : undefined;
+  if (!session || !state?.goal || !isUnfinished(state)) return undefined;
+  const { committedRecords } = await import("./origin.ts");
+  return (await withInertGit(() => committedRecords(session.root)))(session.key) ? undefined : state.goal;
 }

@@ -83,7 +83,6 @@ const ownEventData = {
     /** The hook set it from the person's prompt. */
     typed: z.optional(z.boolean()),
   }),
-  // These two are types and not fields, since the first release must stop at them, and would pass over a field.
   "checks.inconclusive": nothing,
   "goal.continued": nothing,
   "goal.cleared": z.object({ movedTo: optionalText }),
@@ -100,7 +99,7 @@ const ownEventData = {
   "turn.counted": nothing,
   "turn.continued": z.object({ callsOffset: count, tree: optionalText, changedFiles: z.boolean() }),
   "turn.ended": z.object({ waiting: z.optional(z.object({ for: z.enum(["job", "answer"]), detail: z.string() })) }),
-  /** Of a drift, in the middle of a turn. It is written as ignorable. */
+  /** Of a drift, in the middle of a turn. */
   "person.told": nothing,
   "retro.fired": z.object({
     name: z.string(),

@@ -77,6 +77,12 @@ export function learnSecretsIn(path: string, text: string): void {
   for (const { value } of secretsInFile(basename(path), text)) learn(value, `a secret in ${basename(path)}`);
 }
 
+/** The same for what has a secret's shape in a command, which may print it bare. */
+export function learnSecretsInCommand(command: string): void {
+  for (const [start, end] of spansIn(command, [], SHAPES))
+    if (end - start >= SHORTEST_SECRET) learn(command.slice(start, end), "a secret in a command");
+}
+
 function learnFile(path: string): void {
   for (const secret of newSecretsIn(path))
     learn(secret.value, secret.name ? `\`${secret.name}\` in ${secret.file}` : secret.file).files.push(secret);

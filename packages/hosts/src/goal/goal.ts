@@ -41,7 +41,7 @@ export async function set(session: Session, terms: Terms): Promise<SessionState>
   const data = { text, maxTurns, checks, scope, constraint, context, deadline, typed };
   const tooLong = lengthProblem(data);
   if (tooLong) throw new RefusalError(tooLong);
-  const mayRun = keepChecks(session, checks, checks.length > 0 && mayApprove());
+  const mayRun = checks.length > 0 && keepChecks(session, checks, { commands: checks, isApproved: mayApprove() });
   const failing = mayRun ? await firstFailing(checks, session.root, FIRST_LOOK_MS) : undefined;
   const { goal, contracts } = await session.ledger.state();
   // In its first turn the agent may set a typed goal again, to add the checks. That is the same piece of work.
@@ -111,7 +111,7 @@ async function adopt(session: Session, source: Session): Promise<SessionState> {
   const deadline = Date.parse(goal.deadline ?? "") > Date.parse(session.now()) ? goal.deadline : undefined;
   const movedFrom = [...(goal.movedFrom ?? []), source.id];
   const approved = await approvedChecks(source, before);
-  if (approved) keepChecks(session, approved, true);
+  if (approved) keepChecks(session, checks, { commands: approved, isApproved: true });
   await finishGoal(session);
   const data = { text, maxTurns, checks, scope, constraint, context, deadline, startedAt, movedFrom };
   const state = await begin(session, data, goal.checksDecide, contracts.goal);

@@ -85,7 +85,7 @@ export async function tellDrift(session: Session): Promise<string[]> {
   let notices: string[] = [];
   await record(session, ({ untold }, write) => {
     notices = untold.filter(({ kind }) => kind === DRIFT).map(({ text }) => text);
-    return accept({ ...event(write, "person.told", {}), ignorable: true });
+    return accept(event(write, "person.told", {}));
   });
   return notices;
 }
