@@ -64,7 +64,9 @@ it("keeps and shows no secret that agents, judges, checks, hooks, setup or a per
   expect([run.status, p.kinds().flat()]).toEqual([0, expect.arrayContaining(["setup-failed", "commit-refused"])]);
 
   const later = (command) => p.sh(`unset DEPLOY_TOKEN; mission ${command}`).stdout;
-  const shown = ["report --out /dev/stdout", "log", "why done", "finish --json"].map(later);
+  const shown = ['report --out "$OUT/page.html" >&2; cat "$OUT/page.html"', "log", "why done", "finish --json"].map(
+    later,
+  );
   const briefs = [1, 2, 3, 4].map((count) => p.said(`brief-${count}`));
   expect(leaked(p, run.stdout, run.stderr, p.said("notified"), ...shown, ...briefs)).toEqual([]);
   for (const text of [p.git("log", "--format=%B"), briefs[0], run.stderr, shown[0], shown[3]])
@@ -79,7 +81,7 @@ it("lets no ref or object keep work that holds a secret, and says why without th
       3) touch stamp-it;;
       *) rm stamp-it; grep -v STRIPE .env | grep -v DATABASE >.env.example;; esac`,
   });
-  p.hook("pre-commit", `if test -e stamp-it; then echo ${NPM} >stamp-it; git add stamp-it; fi`);
+  p.hook("pre-commit", `if test -e stamp-it; then cut -d= -f2 .npmrc >stamp-it; git add stamp-it; fi`);
   const { child, ended } = p.start(["run"]);
   await p.reached("interrupted");
   child.kill("SIGINT");

@@ -10,9 +10,11 @@ import { listed } from "@mission-ledger/core/words";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
 import type { Watch } from "@mission-ledger/engine/workspace";
 import { type Lent, lendCheckout } from "@mission-ledger/git/checkouts/cache";
+import { copiesOfCarried, findCarried } from "@mission-ledger/git/checkouts/carry";
 import { readSettings } from "@mission-ledger/git/checkouts/git-folder";
+import { leaksIn } from "@mission-ledger/git/checkouts/leaks";
 import { commitOwn } from "@mission-ledger/git/land";
-import { isOwnFile } from "@mission-ledger/git/own-files";
+import { isOwnFile, MISSION_FILE } from "@mission-ledger/git/own-files";
 import { Repository } from "@mission-ledger/git/repository";
 import { hasCommand, measureCriteria } from "@mission-ledger/measure/criteria";
 import { filesBehind } from "@mission-ledger/measure/files-behind";
@@ -21,6 +23,7 @@ import { parseMissionFile } from "@mission-ledger/project/mission-file/parse";
 import { missionText } from "@mission-ledger/project/mission-file/write";
 import { ifExists } from "@mission-ledger/system/files";
 import { checkoutOf, git, nulSeparated } from "@mission-ledger/system/git";
+import { learnSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import { findingText } from "@mission-ledger/views/findings";
 import { joined, showUsage, titleOf } from "@mission-ledger/views/values";
 import picomatch from "picomatch";
@@ -102,14 +105,16 @@ export async function draftMission(planning: Planning): Promise<Drafted> {
 }
 
 /** The draft with the project's own checks, or its faults. */
-async function check(planning: Planning, { directory, env }: Lent, logs: string): Promise<Drafted | string[]> {
+async function check(planning: Planning, checkout: Lent, logs: string): Promise<Drafted | string[]> {
+  const { directory, env } = checkout;
   const { root, starter, signal, tell } = planning;
   const paths = async (...args: string[]): Promise<string[]> =>
     nulSeparated(await git(directory, [...args, "-z"], { env }));
   try {
     const draft = loadMissionFile(directory).written;
     // The agent may have staged or committed its work, so the files are compared with home's commit.
-    await git(directory, ["read-tree", await git(root, ["rev-parse", "HEAD"])], { env });
+    const base = await git(root, ["rev-parse", "HEAD"]);
+    await git(directory, ["read-tree", base], { env });
     const added = (await paths("ls-files", "--others", "--exclude-standard")).filter(
       (path) => !isOwnFile(path, "") && lstatSync(join(directory, path)).isFile(),
     );
@@ -120,6 +125,9 @@ async function check(planning: Planning, { directory, env }: Lent, logs: string)
     const mission = merged(starter, draft, tests);
     const parsed = parseMissionFile(missionText(mission));
     if ("errors" in parsed) return parsed.errors.map((error) => `With the project's own checks added: ${error}`);
+
+    const secrets = await secretsIn(root, checkout, base, { mission, tests });
+    if (secrets.length > 0) return secrets;
 
     // Measured with the tests alone, since nothing else of the agent's is kept.
     const own = parsed.mission.criteria.filter(({ id }) => draft.criteria.some((one) => one.id === id));
@@ -147,6 +155,33 @@ async function check(planning: Planning, { directory, env }: Lent, logs: string)
     if (!(error instanceof RefusalError)) throw error;
     return error.problems.map(({ message }) => message);
   }
+}
+
+/** As faults. The tests are committed at home, and so is the mission once it runs. */
+async function secretsIn(
+  root: string,
+  checkout: Lent,
+  base: string,
+  { mission, tests }: Omit<Drafted, "notes">,
+): Promise<string[]> {
+  const { top, directory, env } = checkout;
+  const repository = new Repository(root);
+  await learnSecrets(root, mission.carry);
+  await git(directory, ["update-index", "--add", "--", MISSION_FILE, ...tests], { env });
+  const leaks = await leaksIn(checkout, base, await git(directory, ["write-tree"], { env }));
+  const { carried } = findCarried(repository, mission.carry ?? []);
+  const copies = await copiesOfCarried(
+    top,
+    base,
+    tests.map((path) => repository.prefix + path),
+    carried,
+  );
+  return [
+    ...leaks.map(
+      ({ path, origin }) => `${path} holds the value of ${origin}, which must stay out of git. Read it at run time.`,
+    ),
+    ...copies.map((path) => `${path} is a copy of a \`carry\` file, which must stay out of git.`),
+  ].map(maskSecrets);
 }
 
 /** A test by its name, a file that a criterion runs, or one that the draft protects. */
