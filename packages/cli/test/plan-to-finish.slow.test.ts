@@ -125,6 +125,18 @@ describe("a planner", () => {
     expect(p.mission("approve").status).toBe(0);
   });
 
+  it("gets back a test that holds a secret", () => {
+    const p = repo(
+      `${count}; mkdir -p test; ${draft("sh test/greets.sh")}
+       if [ $N = 1 ]; then echo "false $(cut -d= -f2 .env)"; else echo false; fi >test/greets.sh`,
+      { ".gitignore": ".env\n" },
+    );
+    p.write(".env", "API_KEY=tell-nobody-4711\n");
+    expect(p.plan("Greet")).toMatchObject({ status: 0, tests: ["test/greets.sh"] });
+    expect(readFileSync(join(p.out, "brief-2"), "utf8")).toContain("test/greets.sh holds the value of `API_KEY`");
+    expect(p.git("cat-file", "--batch-all-objects", "--batch")).not.toContain("tell-nobody");
+  });
+
   it("is given up on after three returns, or at once if it can't work", () => {
     const p = repo(`${count}; ${draft('"true"')}`);
     expect(code(p.plan("Greet"))).toBe("invalid-plan");

@@ -1,3 +1,4 @@
+import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { parseXml, XmlElement } from "@rgrove/parse-xml";
 
 export interface TestCase {
@@ -70,7 +71,8 @@ function caseOf(element: XmlElement, parts: string[]): TestCase {
   const outcome = isSkipped ? "skipped" : problem ? "failed" : "passed";
   const [name = "", summary = ""] = [parts.at(-1), problem?.attributes.message];
   return {
-    id: parts.map((part) => part.replaceAll("\n", " ")).join("\n"),
+    // A test may be named after its input, and its id is kept from one measurement to the next.
+    id: maskKnownSecrets(parts.map((part) => part.replaceAll("\n", " ")).join("\n")),
     outcome,
     message: problem?.text.trim() || summary,
     isLoadFailure:

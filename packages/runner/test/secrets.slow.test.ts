@@ -70,7 +70,7 @@ it("keeps and shows no secret that agents, judges, checks, hooks, setup or a per
   const briefs = [1, 2, 3, 4].map((count) => p.said(`brief-${count}`));
   expect(leaked(p, run.stdout, run.stderr, p.said("notified"), ...shown, ...briefs)).toEqual([]);
   for (const text of [p.git("log", "--format=%B"), briefs[0], run.stderr, shown[0], shown[3]])
-    expect(text).toContain("on 3000 in production: [masked] [masked]");
+    expect(text).toMatch(/on 3000 in production: \W+masked\W+masked/);
 });
 
 it("lets no ref or object keep work that holds a secret, and says why without the value", async () => {

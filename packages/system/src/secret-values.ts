@@ -28,8 +28,8 @@ const PATH = /^(?:~|\.{1,2}|[A-Z]:)?[/\\][\w./\\ @-]*$/;
 const URL_START = /^[a-z][\w+.:-]*:\/\//i;
 /** Up to the last `@`, since people leave `@` and `/` in a password as they are. A port and a path are no password. */
 const URL_PASSWORD = /:\/\/[^/:@\s]{0,200}:(?!\d+\/)([^\s"'`]{1,200})@/g;
-/** Inside a connection string or a URL's query. */
-const INNER_PAIR = /[;?& ]([\w-]{1,60})=([^;&\s]+)/g;
+/** Inside a connection string, a URL's query, a line of `.npmrc` or YAML's braces. */
+const INNER_PAIR = /[;?&:{ ]([\w-]{1,60})(?:=|: )["']?([^;&\s]*[^;&\s,}"'])/g;
 
 export const TOKEN_SHAPE =
   /\b(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[oprsu]_|github_pat_|glpat-|xox[a-z]-|npm_(?![a-z]+_)|pypi-|hf_|AKIA|ASIA|AIza)(?=[\w-]{0,80}\d)[\w-]{16,400}|\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{0,2000}/g;

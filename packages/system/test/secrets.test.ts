@@ -34,6 +34,8 @@ const FILES = [
   [".env", (value) => `SIGNING_KEY="first-line-of-it\n${value}\n"\nPORT=3000\n`],
   [".env", (value) => `GOOGLE='{"type":"service_account","client_secret":"${value}"}'\n`],
   [".npmrc", (value) => `registry=https://registry.example.com/\n//registry.example.com/:_authToken=${value}\n`],
+  [".npmrc", (value) => `//localhost:4873/:_authToken="${value}"\n`],
+  ["local.yml", (value) => `db: {host: localhost, password: ${value}}\n`],
   [".npmrc", (value) => `_auth=${Buffer.from(`ada:${value}`).toString("base64")}\n`],
   ["local.json", (value) => JSON.stringify({ port: 3000, db: { host: "localhost", password: value } })],
   ["local.json", (value) => JSON.stringify({ debug: true, apiKeys: ["", value], env: "production" }, null, 2)],
