@@ -1,12 +1,12 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { oneLine, plain } from "@mission-ledger/core/plain";
+import { shortened } from "@mission-ledger/core/words";
 import type { Task } from "@mission-ledger/engine/agent";
 import { OutputLog, splitLines, Tail } from "@mission-ledger/system/output";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { type Ending, runProcess, watchTimeLimit } from "@mission-ledger/system/process";
 import { maskSecrets } from "@mission-ledger/system/secrets";
-import { shortened } from "@mission-ledger/views/values";
 import type { Launch, Watcher } from "./preset.ts";
 import { resultPath } from "./result-file.ts";
 

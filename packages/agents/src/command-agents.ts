@@ -2,12 +2,13 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import { oneLine, plain } from "@mission-ledger/core/plain";
+import { questionIn } from "@mission-ledger/core/question";
 import type { Finding } from "@mission-ledger/core/schema/finding";
+import { shortened } from "@mission-ledger/core/words";
 import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
 import { folderWith } from "@mission-ledger/system/files";
 import { hasSucceeded } from "@mission-ledger/system/process";
 import { maskSecrets } from "@mission-ledger/system/secrets";
-import { shortened } from "@mission-ledger/views/values";
 import { AgentProcess, type Ended, type Folders } from "./agent-process.ts";
 import { type Launcher, launcherFor } from "./choose.ts";
 import { outcomeOf } from "./outcome.ts";
@@ -20,7 +21,6 @@ const LONGEST_COMMAND = 300;
 const LONGEST_DETAIL = 2000;
 /** Models dress a line in Markdown. One that starts with `>` quotes an earlier note. */
 const UNFINISHED = /^[ \t*_`#-]*UNFINISHED(?![A-Za-z0-9])/m;
-const QUESTION = /^[ \t*_`#-]*QUESTION[*_`]*:(?:[*_`]+(?=\s))?\s*(\S.*)/m;
 
 /** Starts presets, ACP agents and shell commands. `override` is a command that works in place of the mission's agent. */
 export function commandAgents(override: string[] = []): AgentRunner {
@@ -67,12 +67,12 @@ function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange:
   const { finding, ...outcome } = outcomeOf({ ...ended, trouble: host?.trouble, written, now: task.now() });
   const findings = [
     finding?.kind === "agent-error" ? { ...finding, saved: place.logs && logName(place.logs) } : finding,
-    host?.denied && { kind: "denied", commands: host.denied.commands, detail: host.denied.remedy },
-    complaint && role === "work" ? { kind: "bad-result", detail: complaint } : undefined,
+    host?.denied && { kind: "denied" as const, commands: host.denied.commands, detail: host.denied.remedy },
+    complaint && role === "work" ? { kind: "bad-result" as const, detail: complaint } : undefined,
   ].flatMap((one) => (one ? [storable(one)] : []));
   // What a host said on its way is no last message.
   const lastMessage = hasSucceeded(ended.ending) && !host?.trouble ? (host?.note ?? "") : "";
-  const asked = written.question || QUESTION.exec(lastMessage)?.[1]?.trim() || "";
+  const asked = written.question || questionIn(lastMessage) || "";
   const note = written.note ?? host?.note;
   return {
     ...outcome,

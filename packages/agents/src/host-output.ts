@@ -1,8 +1,8 @@
 // What the readers of the hosts' output have in common.
 
+import { shortened } from "@mission-ledger/core/words";
 import { endOfLog } from "@mission-ledger/system/output";
 import { maskSecrets } from "@mission-ledger/system/secrets";
-import { shortened } from "@mission-ledger/views/values";
 import * as z from "zod/mini";
 import type { Trouble } from "./preset.ts";
 

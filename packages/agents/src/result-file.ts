@@ -33,6 +33,6 @@ export function readResultFile(exchange: string): ResultFile {
 /** The run of an agent whose runner died, with the note and the spending that it left in its exchange folder. */
 export function leftRun(exchange: string | undefined): AgentRun {
   const { note, usd, tokens } = exchange === undefined ? {} : readResultFile(exchange).result;
-  const findings = [{ kind: "cut-short", detail: "Its runner died, and the next one closed it." }];
+  const findings = [{ kind: "cut-short" as const, detail: "Its runner died, and the next one closed it." }];
   return { outcome: "aborted", interrupted: true, note, usd, tokens, findings };
 }

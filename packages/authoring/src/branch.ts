@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import type { ProblemCode } from "@mission-ledger/core/codes";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { BranchHome } from "@mission-ledger/git/branch-home";
 import { BRANCH_HOME } from "@mission-ledger/git/branch-home";
@@ -18,7 +19,7 @@ export async function onBranch<Value>(
   start: (root: string) => Promise<Value>,
 ): Promise<Value> {
   if (branch === undefined) return start(cwd);
-  const refusal = (code: string, message: string): RefusalError => new RefusalError(problem(code, message));
+  const refusal = (code: ProblemCode, message: string): RefusalError => new RefusalError(problem(code, message));
   if ((await checkoutOf(cwd)) === undefined) throw refusal("no-git", "--branch needs a git repository.");
   const repository = new Repository(cwd);
   const { top, main, prefix } = repository;

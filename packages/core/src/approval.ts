@@ -1,10 +1,12 @@
+import type { ProblemCode } from "./codes.ts";
 import { DEFAULT_POLICY, type FullPolicy } from "./defaults.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { AgentSpec, ApprovedMission } from "./schema/mission.ts";
 import type { Approval, Baseline, MissionState } from "./state.ts";
 
 /** What was found where the mission file should be. */
-export type MissionFileFinding = { digest: string } | { error: string; code?: string | undefined } | { missing: true };
+export type MissionFileFinding =
+  { digest: string } | { error: string; code?: ProblemCode | undefined } | { missing: true };
 
 export type ApprovedState = MissionState & { approval: Approval; baseline: Baseline };
 

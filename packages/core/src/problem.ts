@@ -1,7 +1,9 @@
+import type { ProblemCode } from "./codes.ts";
+
 /** Why a command was refused. */
 export interface Problem {
   /** A stable name to script against, such as `goal-in-flight`. */
-  code: string;
+  code: ProblemCode;
   /** What happened and why, for a person. */
   message: string;
   /** The command that gets past it, if there is one. */
@@ -14,7 +16,7 @@ export interface Refusal {
   problems: Problem[];
 }
 
-export function problem(code: string, message: string, hint?: string): Problem {
+export function problem(code: ProblemCode, message: string, hint?: string): Problem {
   return hint === undefined ? { code, message } : { code, message, hint };
 }
 

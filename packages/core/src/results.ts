@@ -1,4 +1,5 @@
 import { firstNames, MAX_NOTE_LENGTH } from "./limits.ts";
+import { kindOf } from "./method.ts";
 import { reviewOf, reviewPasses } from "./review.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Result } from "./schema/events.ts";
@@ -20,8 +21,9 @@ export function passes(
 
 /** A criterion's line in a report, or undefined if the reading doesn't settle it. */
 export function resultOf(state: MissionState, criterion: Criterion, reading: Reading | undefined): Result | undefined {
-  if (criterion.review !== undefined) return reviewResult(state, criterion.id);
-  const isJudged = criterion.judge !== undefined;
+  const kind = kindOf(criterion);
+  if (kind === "review") return reviewResult(state, criterion.id);
+  const isJudged = kind === "judge";
   if (isJudged && (!reading || reading.standing)) return standingResult(state, criterion.id);
   const passed = reading && passes(criterion, reading);
   if (!reading || passed === undefined) return undefined;

@@ -1,15 +1,16 @@
 import { resultFor } from "./gaps.ts";
+import { isOpinion } from "./method.ts";
 import { shortfallOf } from "./progress.ts";
 import { resultsOf } from "./results.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Outcome, Result } from "./schema/events.ts";
-import type { Finding } from "./schema/finding.ts";
+import type { Finding, FindingKind } from "./schema/finding.ts";
 import type { MissionState } from "./state.ts";
 
 /** These fail a sprint however it ended, so that harm never passes for an outage. */
-const SPOILING = ["tampered", "regressed", "worse"];
+const SPOILING: FindingKind[] = ["tampered", "regressed", "worse"];
 /** These mean that the work is not on the branch. */
-const NOT_LANDING = ["conflict", "setup-failed", "carried", "commit-refused"];
+const NOT_LANDING: FindingKind[] = ["conflict", "setup-failed", "carried", "commit-refused"];
 
 /**
  * Why a sprint's work must not be kept, by the newest report and the readings of that work. Undefined if it stands.
@@ -19,7 +20,7 @@ export function harmOf(state: MissionState, gap: string | null, readings: readon
   const rollback = state.approval?.mission.rollback;
   if (!rollback) return undefined;
   const criteria = state.baseline?.criteria ?? [];
-  const opinions = criteria.filter(({ judge, review }) => (judge ?? review) !== undefined).map(({ id }) => id);
+  const opinions = criteria.filter(isOpinion).map(({ id }) => id);
   const before = lastResults(state);
   const after = resultsOf(state, readings).filter(({ criterion }) => !opinions.includes(criterion));
 
@@ -53,7 +54,7 @@ function lastResults({ report, criteria }: MissionState): Result[] {
   return report?.results.filter(({ criterion }) => known.has(criterion)) ?? [];
 }
 
-export function isHarm(kind: string): boolean {
+export function isHarm(kind: FindingKind): boolean {
   return kind === "regressed" || kind === "worse";
 }
 

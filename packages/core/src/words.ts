@@ -19,3 +19,8 @@ export function listed(names: readonly string[], most = 8): string {
 export function cut(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "");
 }
+
+/** Cuts text to a length, and shows that it did. */
+export function shortened(text: string, length: number): string {
+  return text.length <= length ? text : `${cut(text, length - 1)}…`;
+}

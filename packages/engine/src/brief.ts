@@ -1,5 +1,6 @@
 import { isApproved, policyOf } from "@mission-ledger/core/approval";
 import { missionGaps, passingIn, resultFor } from "@mission-ledger/core/gaps";
+import { kindOf, methodOf, type Reader } from "@mission-ledger/core/method";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { idsMatching } from "@mission-ledger/core/references";
@@ -14,11 +15,11 @@ import {
 } from "@mission-ledger/core/state";
 import { hintsFor } from "@mission-ledger/core/steering";
 import { after, durationMs } from "@mission-ledger/core/time";
-import { counted, listed, shortId } from "@mission-ledger/core/words";
+import { counted, listed, shortened, shortId } from "@mission-ledger/core/words";
 import { nextWork, triesLeft } from "@mission-ledger/core/work";
 import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { findingText } from "@mission-ledger/views/findings";
-import { joined, shortened, showDuration, showObservation } from "@mission-ledger/views/values";
+import { joined, showDuration, showObservation } from "@mission-ledger/views/values";
 
 const MAX_BRIEF_LENGTH = 10_000;
 const ATTEMPTS_TOLD = 5;
@@ -126,10 +127,11 @@ function task(page: Page): string[] {
   const { measured: trend, review: rejection, judgment } = criterionState(state, gap.id) ?? {};
   const inGoal = state.goal?.gaps.find(({ id }) => id === gap.id);
   const intent = inGoal?.intents.find(({ id }) => id === sprint?.intent) ?? inGoal?.intents[0];
+  const isJudged = kindOf(gap) === "judge";
   const facts = [
     result?.value !== undefined && `Value now: ${showObservation(result.value)}`,
     gap.target && `Target: ${gap.target}`,
-    gap.judge === undefined && result?.cause && `It fails because: ${result.cause}`,
+    !isJudged && result?.cause && `It fails because: ${result.cause}`,
     result?.lost && `These tests passed earlier, and now fail, are skipped or are gone: ${listed(result.lost, 10)}`,
     gap.target &&
       trend &&
@@ -138,7 +140,7 @@ function task(page: Page): string[] {
     sprint?.plan && `Plan: ${sprint.plan}`,
     `${counted(Math.max(triesLeft(state, gap.id), 1), "try", "tries")} left, this one included, before the run turns to other gaps. Measured progress renews them.`,
   ].filter((fact) => typeof fact === "string");
-  const how = shortened(plain(howMeasured(gap)).trim().replaceAll("\n", "\n  "), room(gap.judge ? 2500 : 500));
+  const how = shortened(plain(howMeasured(gap)).trim().replaceAll("\n", "\n  "), room(isJudged ? 2500 : 500));
   return [
     `## Your gap: ${gap.id}${gap.title ? ` (${shortened(oneLine(gap.title), room(150))})` : ""}`,
     shortened(plain(gap.description ?? "").trim(), room(1500)),
@@ -149,20 +151,39 @@ function task(page: Page): string[] {
     ...(judgment?.reason && !judgment.passed
       ? ["When last asked, the judge said no:", quoted(judgment.reason, room(1000))]
       : []),
-    ...(gap.judge === undefined ? output(page, gap.id, room(1000)) : []),
+    ...(!isJudged ? output(page, gap.id, room(1000)) : []),
   ];
 }
 
-function howMeasured({ check, measure, count, extract, json, junit, review, judge }: Criterion): string {
-  if (review !== undefined) return `A person will judge: ${review}`;
-  if (judge !== undefined)
-    return `A second agent, which sees your change and never your note, must find this true: ${judge}`;
-  if (junit !== undefined) return `Its value is the number of tests that fail in: ${check}`;
-  if (check !== undefined) return `It passes when this exits 0: ${check}`;
-  if (measure === undefined) return "It is measured after your sprint.";
-  if (count !== undefined) return `Its value is the number of lines matching /${count}/ from: ${measure}`;
-  if (extract !== undefined) return `Its value is what /${extract}/ finds in the output of: ${measure}`;
-  return `Its value is ${json === undefined ? "the last line of" : `at ${json} in the JSON from`}: ${measure}`;
+function howMeasured(criterion: Criterion): string {
+  const method = methodOf(criterion);
+  switch (method.kind) {
+    case "review":
+      return `A person will judge: ${method.question}`;
+    case "judge":
+      return `A second agent, which sees your change and never your note, must find this true: ${method.statement}`;
+    case "junit":
+      return `Its value is the number of tests that fail in: ${method.command}`;
+    case "check":
+      return `It passes when this exits 0: ${method.command}`;
+    case "measure":
+      return `Its value is ${whereValueIs(method.reader)}: ${method.command}`;
+    case "supplied":
+      return "It is measured after your sprint.";
+  }
+}
+
+function whereValueIs(reader: Reader): string {
+  switch (reader.from) {
+    case "count":
+      return `the number of lines matching /${reader.pattern}/ from`;
+    case "extract":
+      return `what /${reader.pattern}/ finds in the output of`;
+    case "json":
+      return `at ${reader.path} in the JSON from`;
+    case "last-line":
+      return "the last line of";
+  }
 }
 
 /** A compiler's first error and a test runner's summary matter most, so it is the middle that goes. */
@@ -256,7 +277,7 @@ function scores({ state, mission }: Page): string[] {
 
 function rules({ state, mission, gap, room }: Page): string[] {
   const passing = new Set(passingIn(state.report?.results ?? []));
-  const keep = mission.criteria.filter(({ id, judge }) => passing.has(id) && id !== gap?.id && judge === undefined);
+  const keep = mission.criteria.filter((one) => passing.has(one.id) && one !== gap && kindOf(one) !== "judge");
   const lists: [heading: string, items: string[], length: number][] = [
     ["## Constraints", mission.constraints, 1500],
     ["## Read these first", mission.context, 400],

@@ -1,3 +1,4 @@
+import { kindOf } from "@mission-ledger/core/method";
 import type { Command, CommandOf, Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { hasReached } from "@mission-ledger/core/time";
@@ -80,7 +81,7 @@ export function noFiles(measure: Measure): WorkspaceFactory {
     recover: async () => [],
     prepare: async () => ({ isOutdated: false }),
     measure: async ({ baseline }) => {
-      const criteria = baseline.criteria.filter(({ review }) => review === undefined);
+      const criteria = baseline.criteria.filter((criterion) => kindOf(criterion) !== "review");
       const results = await measure(structuredClone(criteria), { signal });
       // Checks that were cut short say nothing about the code.
       return signal.aborted ? undefined : { type: "assess", results };

@@ -1,4 +1,5 @@
 import { type ApprovedState, agentsOf, isApproved, policyOf } from "@mission-ledger/core/approval";
+import type { ProblemCode } from "@mission-ledger/core/codes";
 import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { isConfirming } from "@mission-ledger/core/fresh";
 import { type Problem, RefusalError } from "@mission-ledger/core/problem";
@@ -22,7 +23,14 @@ import type { Finished, NextStep, Watch, Workspace, WorkspaceFactory } from "./w
 /** How often an agent at work is checked for a sprint that someone else has closed. */
 const CLOSE_POLL_MS = 1000;
 /** Blocks that leave no mission to run, or a person's word not to. */
-const NOT_RUNNABLE = ["ledger-damaged", "upgrade", "no-mission", "mission-invalid", "unapproved", "stopped"];
+const NOT_RUNNABLE: ProblemCode[] = [
+  "ledger-damaged",
+  "upgrade",
+  "no-mission",
+  "mission-invalid",
+  "unapproved",
+  "stopped",
+];
 
 /** The three things that a loop works over, and who watches it. */
 export interface LoopOptions extends Partial<Watch> {

@@ -46,7 +46,7 @@ async function makeCandidate(
   const logs = await run.logsOf(entry.sprint);
   const guard = { base, baseline: state.baseline, saveIn: join(logs, "agent-versions") };
   const saved = relative(run.home.root, guard.saveIn);
-  const noteFiles = (kind: string, paths: string[], more?: Partial<Finding>): void => {
+  const noteFiles = (kind: Finding["kind"], paths: string[], more?: Partial<Finding>): void => {
     if (paths.length > 0) note(run, entry, { kind, files: run.fromHome(paths), ...more });
   };
 

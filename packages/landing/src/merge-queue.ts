@@ -61,7 +61,7 @@ export class MergeQueue {
     const hasTried = !run.interrupted && !run.crashed && run.outcome !== "aborted" && run.retryAt === undefined;
     // One that only asked a question claims nothing, so no judge is paid.
     if (!work?.isEmpty || !hasTried || run.question || !isOpen(state, entry) || gap === null) return { report: known };
-    const findings = entry.findings?.length ? [] : [{ kind: "no-change" }];
+    const findings = entry.findings?.length ? [] : [{ kind: "no-change" as const }];
     const isJudged = state.baseline.criteria.some(({ id, judge }) => id === gap && judge !== undefined);
     // A regression may have been a flake, and what a judge looks for may have been there all along.
     if (!isJudged) return { findings, report: hasPassed(state, gap) ? undefined : known };

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { DEFAULT_CHECK_TIMEOUT } from "@mission-ledger/core/defaults";
+import { methodOf } from "@mission-ledger/core/method";
 import { passes } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
@@ -13,10 +14,11 @@ import type { Site } from "./site.ts";
 
 /** Runs a criterion's command once. */
 export async function runCommand(criterion: Criterion, meter: Meter, site: Site): Promise<Sample> {
-  const { id, check, measure, timeout = DEFAULT_CHECK_TIMEOUT } = criterion;
+  const { id, timeout = DEFAULT_CHECK_TIMEOUT } = criterion;
   const { directory, env, logs, signal, mark } = site;
-  const command = check ?? measure;
-  if (command === undefined) return failure("it has no command to measure it with");
+  const method = methodOf(criterion);
+  if (!("command" in method)) return failure("it has no command to measure it with");
+  const { command } = method;
   mkdirSync(logs, { recursive: true });
   const log = new OutputLog(logPath(logs, id));
   const limit = { ms: durationMs(timeout), clock: "awake" } as const;

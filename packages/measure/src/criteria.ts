@@ -1,3 +1,4 @@
+import { isOpinion, kindOf, methodOf } from "@mission-ledger/core/method";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { runCommand, sampled } from "./command.ts";
@@ -15,7 +16,7 @@ export async function measureCriteria(criteria: Criterion[], site: Site, history
     readings.push(reading);
     await site.afterEach?.(criterion, reading);
   }
-  const judged = criteria.filter((criterion): criterion is Judged => criterion.judge !== undefined);
+  const judged = criteria.filter((criterion): criterion is Judged => kindOf(criterion) === "judge");
   if (judged.length === 0 || site.signal.aborted) return { readings };
   const { readVerdicts } = await import("./judge.ts");
   const verdicts = await readVerdicts(judged, site, history, { othersPass: readings.every(({ passed }) => passed) });
@@ -24,12 +25,13 @@ export async function measureCriteria(criteria: Criterion[], site: Site, history
 }
 
 /** As against a person's or a model's opinion. */
-export function hasCommand({ review, judge }: Criterion): boolean {
-  return review === undefined && judge === undefined;
+export function hasCommand(criterion: Criterion): boolean {
+  return !isOpinion(criterion);
 }
 
 async function readCommand(criterion: Criterion, site: Site, history: MeasureContext | undefined): Promise<Reading> {
-  const { junit } = criterion;
-  if (junit !== undefined) return (await import("./junit.ts")).readTests({ ...criterion, junit }, site, history);
+  const method = methodOf(criterion);
+  if (method.kind === "junit")
+    return (await import("./junit.ts")).readTests({ ...criterion, junit: method.report }, site, history);
   return sampled(criterion, site.signal, () => runCommand(criterion, outputMeter(criterion), site));
 }

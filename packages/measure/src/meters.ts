@@ -1,3 +1,4 @@
+import { methodOf, type Reader } from "@mission-ledger/core/method";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { passes } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
@@ -39,18 +40,23 @@ export function crashOf(exit: number): Sample | undefined {
 
 /** For the criteria that are read from a command's output and exit status. */
 export function outputMeter(criterion: Criterion): Meter {
-  const { invalid } = criterion;
-  const meter = valueMeter(criterion);
-  return invalid === undefined ? meter : unlessInvalid(meter, invalid);
+  const method = methodOf(criterion);
+  if (method.kind !== "measure") return { sample: (exit) => (exit === 0 ? { passed: true } : failure(`exit ${exit}`)) };
+  const meter = valueMeter(method.reader, criterion);
+  return method.invalid === undefined ? meter : unlessInvalid(meter, method.invalid);
 }
 
-function valueMeter(criterion: Criterion): Meter {
-  const { check, count, extract, json } = criterion;
-  if (check !== undefined) return { sample: (exit) => (exit === 0 ? { passed: true } : failure(`exit ${exit}`)) };
-  if (count !== undefined) return countMeter(count);
-  if (extract !== undefined) return mindingExit(extractMeter(extract), criterion);
-  if (json !== undefined) return mindingExit(jsonMeter(json), criterion);
-  return lastLineMeter();
+function valueMeter(reader: Reader, criterion: Criterion): Meter {
+  switch (reader.from) {
+    case "count":
+      return countMeter(reader.pattern);
+    case "extract":
+      return mindingExit(extractMeter(reader.pattern), criterion);
+    case "json":
+      return mindingExit(jsonMeter(reader.path), criterion);
+    case "last-line":
+      return lastLineMeter();
+  }
 }
 
 function lastLineMeter(): Meter {

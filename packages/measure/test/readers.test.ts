@@ -137,7 +137,7 @@ it.each([
   [{ check: "./t || exit 1; echo ok" }],
   [{ check: "./t | jq -e .ok" }],
   [{ check: "./t; exit 0" }, /reads as a pass/],
-  [{ measure: "npx tsc --noEmit", count: "error TS" }, /syntax error.*`version: 2`.*`invalid: tsc`/],
+  [{ measure: "npx tsc --noEmit", count: "error TS" }, /syntax error.*`invalid: tsc`/],
   [{ measure: "cargo clippy", count: "^warning", invalid: "clippy" }, /--cap-lints warn/],
   [{ measure: "npx tsc --noEmit", count: "error TS", invalid: "tsc" }],
   [{ check: "npx tsc --noEmit" }],

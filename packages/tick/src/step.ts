@@ -1,3 +1,4 @@
+import type { ProblemCode } from "@mission-ledger/core/codes";
 import type { Problem } from "@mission-ledger/core/problem";
 import type { CommandOf, CommandType } from "@mission-ledger/core/schema/commands";
 import type { Grant } from "@mission-ledger/core/schema/events";
@@ -33,7 +34,8 @@ export interface Done {
 export interface Blocked {
   action: "BLOCKED";
   role: "human";
-  cause: string;
+  /** A `BlockCause`, or the code of a refusal that the run could not get past. */
+  cause: ProblemCode;
   reason: string;
   /** The command that gets past it. */
   hint?: string;

@@ -4,8 +4,9 @@ import { oneLine } from "@mission-ledger/core/plain";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
+import { shortened } from "../../core/src/words.ts";
 import { findingText } from "./findings.ts";
-import { deciderOf, given, joined, shortened, showReading, showTime, showUsage } from "./values.ts";
+import { deciderOf, given, joined, showReading, showTime, showUsage } from "./values.ts";
 
 /**
  * One event, in one line for people. With the `criteria` and the reviews that were `owed`, a claim or a model's opinion

@@ -1,6 +1,7 @@
-import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { Finding, FindingKind } from "@mission-ledger/core/schema/finding";
 import { listed } from "@mission-ledger/core/words";
-import { joined, shortened } from "./values.ts";
+import { shortened } from "../../core/src/words.ts";
+import { joined } from "./values.ts";
 
 const LONGEST_NAME = 200;
 const LONGEST_DETAIL = 600;
@@ -18,7 +19,7 @@ export function findingLabel({ kind, criteria = [] }: Finding): string {
   return LABELS.get(kind) ?? shortened(kind.replaceAll("-", " "), 40);
 }
 
-const LABELS = new Map([
+const LABELS = new Map<FindingKind, string>([
   ["tampered", "changed protected files"],
   ["regressed", "broke a check"],
   ["worse", "made it worse"],
@@ -79,13 +80,13 @@ function sentences(finding: Finding): (string | undefined)[] {
     case "cut-short":
       return [detail || "The sprint was cut short"];
     default: {
-      const kind = shortened(finding.kind.replaceAll("-", " "), 80);
+      const kind = shortened(String(finding.kind).replaceAll("-", " "), 80);
       return [about(`The run noted "${kind}"`, joined([criteria, tests, files, commands], "; ")), detail];
     }
   }
 }
 
-function savedAs(kind: string): string {
+function savedAs(kind: FindingKind): string {
   return ["agent-error", "setup-failed", "commit-refused"].includes(kind) ? "See" : "Saved in";
 }
 

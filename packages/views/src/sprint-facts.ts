@@ -1,5 +1,5 @@
 import type { EventData } from "@mission-ledger/core/schema/events";
-import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { Finding, FindingKind } from "@mission-ledger/core/schema/finding";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Observation } from "@mission-ledger/core/state";
 import { listed, shortId } from "@mission-ledger/core/words";
@@ -24,7 +24,7 @@ export interface SprintFacts {
 
 /** Something that a person should know before trusting the verdict. */
 export interface Warning {
-  kind: string;
+  kind: FindingKind;
   /** Newest first. */
   sprints: string[];
   text: string;
@@ -33,9 +33,17 @@ export interface Warning {
 }
 
 const MOST_READINGS = 3;
-const UNDONE = ["regressed", "worse"];
+const UNDONE: FindingKind[] = ["regressed", "worse"];
 /** These matter however the night went on. Any other kind matters only as the last word on a gap that is not settled. */
-const LASTING = ["tampered", "ledger-restored", "not-reverted", "carried", "left-out", "set-aside", ...UNDONE];
+const LASTING: FindingKind[] = [
+  "tampered",
+  "ledger-restored",
+  "not-reverted",
+  "carried",
+  "left-out",
+  "set-aside",
+  ...UNDONE,
+];
 
 export function withDecider(facts: SprintFacts, criteria: Criterion[] = []): SprintFacts {
   return { ...facts, decider: deciderOf(criteria.find(({ id }) => id === facts.gap)) };
@@ -54,7 +62,7 @@ export function findingsOf({ findings, results = [] }: EventData<"sprint.closed"
   });
 }
 
-export function hasFinding({ findings = [] }: Pick<SprintFacts, "findings">, ...kinds: string[]): boolean {
+export function hasFinding({ findings = [] }: Pick<SprintFacts, "findings">, ...kinds: FindingKind[]): boolean {
   return findings.some(({ kind }) => kinds.includes(kind));
 }
 

@@ -1,3 +1,4 @@
+import type { ProblemCode } from "@mission-ledger/core/codes";
 import type { Observation } from "@mission-ledger/core/state";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { hasFinding, sprintName } from "./sprint-facts.ts";
@@ -20,7 +21,7 @@ export interface Conclusion {
   next?: string | undefined;
 }
 
-const HEADLINES = new Map([
+const HEADLINES = new Map<ProblemCode, string>([
   ["stalled", "Stopped making progress"],
   ["gaps-held", "Gave up on what is left"],
   ["goals-failed", "Gave up after several failures in a row"],

@@ -1,7 +1,7 @@
+import { kindOf } from "@mission-ledger/core/method";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Observation } from "@mission-ledger/core/state";
-import { cut } from "@mission-ledger/core/words";
 
 export function showObservation(observation: Observation): string {
   if (typeof observation === "boolean") return observation ? "pass" : "fail";
@@ -14,7 +14,8 @@ export function showObservation(observation: Observation): string {
 export type Decider = "person" | "model";
 
 export function deciderOf(criterion: Criterion | undefined): Decider | undefined {
-  return criterion?.review !== undefined ? "person" : criterion?.judge !== undefined ? "model" : undefined;
+  const kind = kindOf(criterion);
+  return kind === "review" ? "person" : kind === "judge" ? "model" : undefined;
 }
 
 export const OPINION = "a model's opinion";
@@ -32,11 +33,6 @@ export function showDuration(ms: number): string {
   if (seconds < 60) return `${seconds}s`;
   const minutes = Math.floor(seconds / 60);
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
-}
-
-/** Cuts text to a length, and shows that it did. */
-export function shortened(text: string, length: number): string {
-  return text.length <= length ? text : `${cut(text, length - 1)}…`;
 }
 
 export function showUsd(usd: number): string {

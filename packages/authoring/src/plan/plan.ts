@@ -3,11 +3,10 @@ import { basename, relative, resolve } from "node:path";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
-import { counted } from "@mission-ledger/core/words";
+import { counted, shortened } from "@mission-ledger/core/words";
 import { slug, unusedName } from "@mission-ledger/project/home/find";
 import { readText } from "@mission-ledger/system/files";
 import { askGit, gitTop } from "@mission-ledger/system/git";
-import { shortened } from "@mission-ledger/views/values";
 import { type Checklist, readChecklist } from "./checklist.ts";
 
 const MAX_PLAN_BYTES = 256 * 1024;

@@ -2,9 +2,9 @@ import { relative } from "node:path";
 import { onBranch } from "@mission-ledger/authoring/branch";
 import { type Initialised, initMission } from "@mission-ledger/authoring/init/init";
 import { oneLine } from "@mission-ledger/core/plain";
-import { listed } from "@mission-ledger/core/words";
+import { listed, shortened } from "@mission-ledger/core/words";
 import { findMission, slug } from "@mission-ledger/project/home/find";
-import { shortened, titleOf } from "@mission-ledger/views/values";
+import { titleOf } from "@mission-ledger/views/values";
 import type { Call } from "../call.ts";
 import type { Answer } from "../spec.ts";
 

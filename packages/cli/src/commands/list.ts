@@ -1,10 +1,11 @@
 import { relative } from "node:path";
 import { oneLine } from "@mission-ledger/core/plain";
+import { shortened } from "@mission-ledger/core/words";
 import { listMissions } from "@mission-ledger/project/home/find";
 import { lookAtRun } from "@mission-ledger/runner/night/presence";
 import { status } from "@mission-ledger/views/status";
 import { verdictOf } from "@mission-ledger/views/status-words";
-import { shortened, titleOf } from "@mission-ledger/views/values";
+import { titleOf } from "@mission-ledger/views/values";
 import type { Call } from "../call.ts";
 import { homeAt } from "../home.ts";
 import { sourceOf } from "../read-source.ts";

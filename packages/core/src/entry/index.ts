@@ -1,4 +1,5 @@
 export type { MissionFileFinding } from "../approval.ts";
+export type { BlockCause, ProblemCode } from "../codes.ts";
 export type { LedgerEvent, MissionEvent, Role } from "../event.ts";
 export { type Circumstances, decide } from "../gates/decide.ts";
 export type { Decision } from "../gates/gate.ts";
@@ -9,6 +10,7 @@ export { retireProblems } from "../retire.ts";
 export type { Command, Reading } from "../schema/commands.ts";
 export type { Gap, Grant, Outcome, Result } from "../schema/events.ts";
 export type { Usage } from "../schema/fields.ts";
+export type { Finding, FindingKind } from "../schema/finding.ts";
 export type { ApprovedMission, Criterion } from "../schema/mission.ts";
 export type { WrittenMission } from "../schema/written-mission.ts";
 export type { MissionState } from "../state.ts";

@@ -5,7 +5,7 @@ import { resultsOf } from "../results.ts";
 import { harmOf, isDecisive, isHarm, outcomeOf } from "../rollback.ts";
 import { isSame } from "../same.ts";
 import type { CommandOf } from "../schema/commands.ts";
-import type { Finding } from "../schema/finding.ts";
+import type { Finding, FindingKind } from "../schema/finding.ts";
 import { readInstant } from "../schema/typed-time.ts";
 import type { MissionState } from "../state.ts";
 import { cut, listed, shortId } from "../words.ts";
@@ -101,7 +101,7 @@ function fitted(findings: Finding[]): Finding[] {
       },
     );
     return present({
-      kind: cut(kind, MAX_NAME_LENGTH),
+      kind: cut(kind, MAX_NAME_LENGTH) as FindingKind,
       files,
       criteria,
       tests,

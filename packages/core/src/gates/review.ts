@@ -1,5 +1,6 @@
 import type { ApprovedState } from "../approval.ts";
 import { MAX_NOTE_LENGTH } from "../limits.ts";
+import { kindOf } from "../method.ts";
 import { problem, refuse } from "../problem.ts";
 import { isAccepted, reviewPasses } from "../review.ts";
 import type { CommandOf } from "../schema/commands.ts";
@@ -12,7 +13,7 @@ export function review(
   { write }: GateContext,
 ): Decision {
   const { criterion } = command;
-  const reviews = state.baseline.criteria.filter((one) => one.review !== undefined).map(({ id }) => id);
+  const reviews = state.baseline.criteria.filter((one) => kindOf(one) === "review").map(({ id }) => id);
   if (!reviews.includes(criterion)) {
     const known = reviews.length > 0 ? `Those are: ${listed(reviews)}.` : "The mission has none.";
     return refuse(problem("unknown-review", `${criterion} is not a review criterion. ${known}`));

@@ -2,6 +2,7 @@ import type { EventOf } from "../event.ts";
 import { isVoid } from "../fresh.ts";
 import { resultFor } from "../gaps.ts";
 import { present } from "../gates/gate.ts";
+import { kindOf } from "../method.ts";
 import { isProgress, shortfallOf } from "../progress.ts";
 import type { EventData, Result } from "../schema/events.ts";
 import type { Criterion } from "../schema/mission.ts";
@@ -35,7 +36,7 @@ function recordResults(state: MissionState, criteria: Criterion[], report: Asses
     if (!result || !record) return;
     if (record.measured?.hasPassed && !result.passed) regressions.push(criterion.id);
     if (recordResult(record, criterion, result)) improved.push(criterion.id);
-    if (criterion.judge !== undefined && !result.standing) recordJudgment(record, result, report);
+    if (!result.standing && kindOf(criterion) === "judge") recordJudgment(record, result, report);
   });
   if (improved.length > 0) state.sprintsWithoutProgress = 0;
   const goal = goalInFlight(state);

@@ -1,4 +1,5 @@
 import type { EventOf } from "../event.ts";
+import { kindOf } from "../method.ts";
 import { reviewPasses } from "../review.ts";
 import { criterionState, type MissionState, type Review } from "../state.ts";
 
@@ -18,7 +19,7 @@ export function reviewRejected(state: MissionState, { data: { criterion, reason 
 }
 
 function setReview(state: MissionState, criterionId: string | null, review: Review): void {
-  if (state.baseline?.criteria.find(({ id }) => id === criterionId)?.review === undefined) return;
+  if (kindOf(state.baseline?.criteria.find(({ id }) => id === criterionId)) !== "review") return;
   const record = criterionState(state, criterionId);
   if (record) record.review = review;
 }

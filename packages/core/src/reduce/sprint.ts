@@ -1,6 +1,7 @@
 import type { EventOf } from "../event.ts";
 import { isLastRound } from "../hold.ts";
 import { MAX_UNFINISHED } from "../limits.ts";
+import { kindOf } from "../method.ts";
 import type { EventData } from "../schema/events.ts";
 import { criterionState, type GoalGap, type MissionState, type OpenSprint } from "../state.ts";
 import { after, hasReached } from "../time.ts";
@@ -85,6 +86,6 @@ function recordOnCriterion(state: MissionState, { id, gap, goal }: OpenSprint, c
   if (!record) return;
   if (question && !record.skipped) record.question = { gap: record.id, text: question, sprint: id, goal };
   if (outcome === "done" && !unfinished && !question) claimReview(state, gap);
-  const isJudged = state.baseline?.criteria.find((one) => one.id === gap)?.judge !== undefined;
+  const isJudged = kindOf(state.baseline?.criteria.find((one) => one.id === gap)) === "judge";
   if (isJudged && outcome !== "aborted" && landed !== false) record.awaitsJudge = true;
 }

@@ -1,8 +1,29 @@
 import * as z from "zod/mini";
 import { count, names, optionalText } from "./fields.ts";
 
+/** Later releases add kinds, and their lines still open, so give a switch a default. */
+export type FindingKind =
+  | "tampered"
+  | "regressed"
+  | "worse"
+  | "conflict"
+  | "setup-failed"
+  | "carried"
+  | "commit-refused"
+  | "left-out"
+  | "set-aside"
+  | "not-reverted"
+  | "branch-moved"
+  | "ledger-restored"
+  | "denied"
+  | "timeout"
+  | "agent-error"
+  | "bad-result"
+  | "no-change"
+  | "cut-short";
+
 export const finding = z.object({
-  kind: z.string(),
+  kind: z.string() as z.ZodMiniType<FindingKind>,
   files: z.optional(names),
   criteria: z.optional(names),
   tests: z.optional(names),
@@ -14,8 +35,7 @@ export const finding = z.object({
 
 /** Something that the guards saw of a sprint. It is never the agent's own word. */
 export type Finding = {
-  /** Such as `tampered` or `regressed`. Later releases add kinds. */
-  kind: string;
+  kind: FindingKind;
   files?: string[] | undefined;
   criteria?: string[] | undefined;
   tests?: string[] | undefined;

@@ -1,3 +1,4 @@
+import { questionIn } from "@mission-ledger/core/question";
 import { hintsFor } from "@mission-ledger/core/steering";
 import { describe, expect, it } from "vitest";
 import { story } from "../story.ts";
@@ -33,6 +34,22 @@ describe("a question", () => {
     expect(night.refusal("deriveGoal", { ...BY, pick: ["a"] })).toBe(
       "gap-held: a waits for the answer to a question. A hint for it frees it. → mission hint TEXT --gap a",
     );
+  });
+
+  it("is read from a line of a message, however Markdown dresses it, and not from a quote", () => {
+    const lines = [
+      "QUESTION: Is * `ok`",
+      "- **QUESTION:** Is * `ok`",
+      "* __QUESTION__: Is * `ok`",
+      "## **QUESTION: Is * `ok`**",
+      "QUESTION:\nIs * `ok`",
+    ];
+    for (const line of lines) expect(questionIn(`Stuck.\r\n${line}\r\nThanks.`)).toBe("Is * `ok`");
+    expect(["> QUESTION: Why?", "No QUESTION: done", "Go on?"].map(questionIn)).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
   });
 
   it("is none if it is blank, however long, and is cut to length", () => {

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename, relative, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import type { ProblemCode } from "@mission-ledger/core/codes";
 import { present } from "@mission-ledger/core/gates/gate";
 import { problem, RefusalError, refuse } from "@mission-ledger/core/problem";
 import { readInstant } from "@mission-ledger/core/schema/typed-time";
@@ -162,7 +163,7 @@ const fields = z.object({
 });
 
 /** The fields of a contract that some other program's JSON states. Throws a `RefusalError` with `code`. */
-export function statedIn(json: object, what: string, code: string): Partial<Intent> {
+export function statedIn(json: object, what: string, code: ProblemCode): Partial<Intent> {
   const { data, error } = fields.safeParse(json);
   if (!data)
     throw new RefusalError(
@@ -182,7 +183,7 @@ const MOST_BYTES = 1024 * 1024;
 const STDIN = 0;
 
 /** The text of a file or a pipe, or of stdin for `-`, without colour codes. Undefined if there is no such file. */
-function readGivenFile(path: string, code: string): string | undefined {
+function readGivenFile(path: string, code: ProblemCode): string | undefined {
   const fd = path === "-" ? STDIN : ifExists(() => openSync(path, "r"));
   if (fd === undefined) return undefined;
   const bytes = Buffer.allocUnsafe(MOST_BYTES + 1);
@@ -202,7 +203,7 @@ function readGivenFile(path: string, code: string): string | undefined {
 }
 
 /** Throws a `RefusalError` with `code` unless the text is one JSON object. */
-function jsonObjectIn(text: string, what: string, code: string): Record<string, unknown> {
+function jsonObjectIn(text: string, what: string, code: ProblemCode): Record<string, unknown> {
   let value: unknown;
   try {
     value = JSON.parse(text);

@@ -1,6 +1,6 @@
 import { isKnownFormat, type LedgerEvent } from "@mission-ledger/core/event";
 import { emptyPast, remember } from "@mission-ledger/core/past";
-import { problem } from "@mission-ledger/core/problem";
+import { type Problem, problem } from "@mission-ledger/core/problem";
 import { eventData } from "@mission-ledger/core/schema/events";
 import { earlierRelease } from "@mission-ledger/core/upcast";
 import { eventText } from "../event-text.ts";
@@ -26,7 +26,7 @@ export interface Audit {
   /** The release that can replay those, if there are any. */
   replayWith?: string;
   /** What a gate would not have written. */
-  refused: (Cited & { problems: { code: string; message: string }[] })[];
+  refused: (Cited & { problems: Problem[] })[];
   /** Reports whose results were handed in, not measured. */
   supplied: Cited[];
   /** Reports of a mission that protects files, made without comparing those with their pins. */

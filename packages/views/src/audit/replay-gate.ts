@@ -7,7 +7,7 @@ import type { Command } from "@mission-ledger/core/schema/commands";
 import { type EventType, eventData } from "@mission-ledger/core/schema/events";
 import type { MissionState } from "@mission-ledger/core/state";
 import stringify from "fast-json-stable-stringify";
-import { shortened } from "../values.ts";
+import { shortened } from "../../../core/src/words.ts";
 import { commandsBehind } from "./commands-behind.ts";
 
 export type GateEvent = EventOf<EventType>;

@@ -1,6 +1,6 @@
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { cut } from "@mission-ledger/core/words";
-import { shortened } from "../values.ts";
+import { shortened } from "../../../core/src/words.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 /** An underscore inside a word is already literal. */

@@ -1,8 +1,9 @@
 import { plain } from "@mission-ledger/core/plain";
 import { shortId } from "@mission-ledger/core/words";
+import { shortened } from "../../../core/src/words.ts";
 import { gapOf, type SprintRecord } from "../history/history.ts";
 import { sprintName } from "../sprint-facts.ts";
-import { shortened, showTime } from "../values.ts";
+import { showTime } from "../values.ts";
 
 /** Markup that this package wrote. Anything else that is put in a page is text. */
 export class Markup {

@@ -1,8 +1,9 @@
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import { counted } from "@mission-ledger/core/words";
+import { shortened } from "../../../core/src/words.ts";
 import { factsOf } from "../history/sprint-words.ts";
 import { spentText } from "../status-words.ts";
-import { shortened, showCount, showDuration, showUsd } from "../values.ts";
+import { showCount, showDuration, showUsd } from "../values.ts";
 import { type Content, html, type Markup, section } from "./markup.ts";
 import { toneOf } from "./page-sprints.ts";
 import type { Cost, Report } from "./report.ts";

@@ -1,9 +1,9 @@
 import { readTarget, writeTarget } from "@mission-ledger/core/schema/target";
 import { listed } from "@mission-ledger/core/words";
+import { shortened } from "../../../core/src/words.ts";
 import { factsOf } from "../history/sprint-words.ts";
 import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, measuredText, resultOf } from "../status-words.ts";
-import { shortened } from "../values.ts";
 import { chartSvg, type Mark, type Point, sampled, thinned } from "./chart.ts";
 import { badge, html, type Markup, type SprintLinks, section } from "./markup.ts";
 import { toneOf } from "./page-sprints.ts";

@@ -1,9 +1,9 @@
 import { shortId } from "@mission-ledger/core/words";
+import { shortened } from "../../../core/src/words.ts";
 import type { SprintRecord } from "../history/history.ts";
 import { factsOf, regressionText } from "../history/sprint-words.ts";
 import { effectText } from "../sprint-facts.ts";
 import { flagsOf, nowText } from "../status-words.ts";
-import { shortened } from "../values.ts";
 import { MOST_GAPS } from "./evidence.ts";
 import { badge, type Content, fact, html, type Markup, quote, type SprintLinks, section, time } from "./markup.ts";
 import { checkOutput, marksOf } from "./page-sprints.ts";

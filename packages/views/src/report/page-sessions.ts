@@ -1,6 +1,7 @@
 import { counted } from "@mission-ledger/core/words";
 import { FLAG, type Stats } from "@mission-ledger/session/intent/stats";
-import { shortened, showTime } from "../values.ts";
+import { shortened } from "../../../core/src/words.ts";
+import { showTime } from "../values.ts";
 import { averaged, chartSvg, type Point } from "./chart.ts";
 import { badge, html, type Markup, section } from "./markup.ts";
 import { type DriftVerdict, gradedTasks, gradesOf, type Sessions, verdictsByTask } from "./sessions.ts";

@@ -1,12 +1,14 @@
 import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { isHarm } from "@mission-ledger/core/rollback";
+import type { FindingKind } from "@mission-ledger/core/schema/finding";
 import { listed, shortId } from "@mission-ledger/core/words";
+import { shortened } from "../../../core/src/words.ts";
 import { eventText } from "../event-text.ts";
 import { findingLabel, findingText } from "../findings.ts";
 import { gapOf, type SprintRecord } from "../history/history.ts";
 import { commitsOf, factsOf, sprintCost } from "../history/sprint-words.ts";
 import { effectText, fateOf, hasFinding, type SprintFacts } from "../sprint-facts.ts";
-import { given, joined, shortened, showDuration, showTime } from "../values.ts";
+import { given, joined, showDuration, showTime } from "../values.ts";
 import { type Change, changeText, type Evidence, isCommitId, sprintsShown } from "./evidence.ts";
 import {
   badge,
@@ -28,7 +30,7 @@ const ACTIONS = { what: "actions of people and retired goals", kept: "the newest
 const IN_VIEW = 25;
 const MOST_LANES = 24;
 const MOST_COMMITS = 10;
-const GRAVE = ["tampered", "ledger-restored", "not-reverted", "carried", "regressed", "worse"];
+const GRAVE: FindingKind[] = ["tampered", "ledger-restored", "not-reverted", "carried", "regressed", "worse"];
 
 /** Each sprint that the page has room for, newest first. Only these can be linked to. */
 export function sprintRows(report: Report, size: SizeBudget): Map<SprintRecord, Markup> {

@@ -1,8 +1,9 @@
 import { counted, shortId } from "@mission-ledger/core/words";
+import { shortened } from "../../../core/src/words.ts";
 import { commitsOf } from "../history/sprint-words.ts";
 import { passingText } from "../status-words.ts";
 import { hintCommand } from "../step-text.ts";
-import { given, joined, shortened, showCount, showDuration, showTime, showUsd, titleOf } from "../values.ts";
+import { given, joined, showCount, showDuration, showTime, showUsd, titleOf } from "../values.ts";
 import { changeText } from "./evidence.ts";
 import { type Content, fact, html, type Markup, quote, SprintLinks, section } from "./markup.ts";
 import { costSection } from "./page-cost.ts";

@@ -6,11 +6,12 @@ import { fold } from "@mission-ledger/core/reduce/fold";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
 import type { MissionState, Observation, OpenSprint, Report } from "@mission-ledger/core/state";
+import { shortened } from "../../../core/src/words.ts";
 import { agentNames } from "../agent-name.ts";
 import { eventText } from "../event-text.ts";
 import { findingText } from "../findings.ts";
 import { effectText, fateOf, findingsOf, type SprintFacts, sprintName, withDecider } from "../sprint-facts.ts";
-import { given, joined, shortened, showDuration, showTime, showUsage } from "../values.ts";
+import { given, joined, showDuration, showTime, showUsage } from "../values.ts";
 import { changesText } from "./story.ts";
 
 interface Closed {

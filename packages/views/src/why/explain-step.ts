@@ -1,4 +1,5 @@
 import { firstFreeAt } from "@mission-ledger/core/agents";
+import type { ProblemCode } from "@mission-ledger/core/codes";
 import { stillHolds } from "@mission-ledger/core/hold";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import { goalInFlight } from "@mission-ledger/core/state";
@@ -62,7 +63,7 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
   };
 }
 
-function goalsBehind({ state, goals }: History, cause: string | undefined): GoalRecord[] {
+function goalsBehind({ state, goals }: History, cause: ProblemCode | undefined): GoalRecord[] {
   const holding = state.retirements.filter((one) => stillHolds(state, one));
   const ids =
     cause === "goals-failed"
@@ -73,7 +74,7 @@ function goalsBehind({ state, goals }: History, cause: string | undefined): Goal
   return given(ids.map((id) => goals.get(id)));
 }
 
-function causeLinks(history: History, cause: string | undefined): Link[] {
+function causeLinks(history: History, cause: ProblemCode | undefined): Link[] {
   const { state } = history;
   const ran = [...history.sprints.values()].filter(({ number }) => number !== undefined);
   const newest = (count: number, sprints = ran): Link[] => (count > 0 ? sprints.slice(-count).map(attemptLink) : []);
