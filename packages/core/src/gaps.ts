@@ -21,9 +21,12 @@ export function isFalselyMet(state: MissionState, made: Eval): boolean {
   return made.met && made.goal === null && missionGaps(state, state.report?.results ?? []).length > 0;
 }
 
-/** A goal answers for its own gaps and for anything that has broken, unless that waits for a person. */
-export function goalGaps(state: MissionState, goal: Goal, gaps: Gap[]): Gap[] {
-  return gaps.filter(({ id, kind }) => owns(goal, id) || (kind === "regression" && !waitsForPerson(state, id)));
+/** The mission's gaps, or a goal's: its own, and anything that has broken, unless that waits for a person. */
+export function gapsOf(state: MissionState, results: readonly Result[], goal: Goal | undefined): Gap[] {
+  const all = missionGaps(state, results);
+  if (!goal) return all;
+  const own = new Set(goal.gaps.map(({ id }) => id));
+  return all.filter(({ id, kind }) => own.has(id) || (kind === "regression" && !waitsForPerson(state, id)));
 }
 
 export function owns(goal: Goal, gapId: string): boolean {
@@ -37,7 +40,9 @@ export function passingIn(results: readonly Result[]): string[] {
 /** The criteria that pass in one set of results and fail in the next. */
 export function brokenBetween(before: readonly Result[], after: readonly Result[]): string[] {
   const passing = new Set(passingIn(before));
-  return after.filter(({ criterion, passed }) => !passed && passing.has(criterion)).map(({ criterion }) => criterion);
+  return after
+    .filter(({ criterion, passed, standing }) => !passed && !standing && passing.has(criterion))
+    .map(({ criterion }) => criterion);
 }
 
 export function resultFor(results: readonly Result[] | undefined, id: string | null): Result | undefined {

@@ -24,7 +24,7 @@ export function resultOf(state: MissionState, criterion: Criterion, reading: Rea
   const kind = kindOf(criterion);
   if (kind === "review") return reviewResult(state, criterion.id);
   const isJudged = kind === "judge";
-  if (isJudged && (!reading || reading.standing)) return standingResult(state, criterion.id);
+  if (isJudged && (!reading || reading.standing)) return standingResult(criterion.id, judgmentOf(state, criterion.id));
   const passed = reading && passes(criterion, reading);
   if (!reading || passed === undefined) return undefined;
   const { value, cause, flaky, lost } = reading;
@@ -33,7 +33,8 @@ export function resultOf(state: MissionState, criterion: Criterion, reading: Rea
     passed,
     // Adding zero turns -0, which JSON can't hold, into 0.
     ...(value !== undefined && { value: value + 0 }),
-    ...(cause !== undefined && { cause: cut(cause, isJudged ? MAX_NOTE_LENGTH : MAX_CAUSE_LENGTH) }),
+    // A judge's no goes into the next brief, so more of it is kept.
+    ...(cause !== undefined && { cause: cut(cause, isJudged && !passed ? MAX_NOTE_LENGTH : MAX_CAUSE_LENGTH) }),
     ...(flaky && { flaky }),
     ...(lost?.length && { lost: firstNames(lost) }),
   };
@@ -52,8 +53,8 @@ export function judgmentOf(state: MissionState, criterionId: string): Judgment |
 }
 
 /** A judged criterion starts as failing, and its verdict stands until the judge is asked again. */
-function standingResult(state: MissionState, criterion: string): Result {
-  const { passed = false, reason } = judgmentOf(state, criterion) ?? { reason: "no judge has been asked yet" };
+export function standingResult(criterion: string, judgment: Judgment | undefined): Result {
+  const { passed = false, reason } = judgment ?? { reason: "no judge has been asked yet" };
   return { criterion, passed, ...(reason !== undefined && { cause: cut(reason, MAX_CAUSE_LENGTH) }), standing: true };
 }
 

@@ -9,10 +9,11 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${count} ${count === 1 ? noun : plural}`;
 }
 
-/** Names the first few, so that a message stays readable with a thousand. */
-export function listed(names: readonly string[], most = 8): string {
+/** Names the first few, so that a message stays readable with a thousand. `unnamed` counts any beyond `names`. */
+export function listed(names: readonly string[], most = 8, unnamed = 0): string {
   const shown = names.slice(0, most).join(", ");
-  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+  const rest = Math.max(0, names.length - most) + unnamed;
+  return rest > 0 ? `${shown} and ${rest} more` : shown;
 }
 
 /** Cuts to at most `length` UTF-16 units, never through a surrogate pair. */

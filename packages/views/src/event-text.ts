@@ -34,8 +34,12 @@ function sentence(event: MissionEvent, known: Criterion[], owed: string[]): stri
     case "state.assessed":
       return reportSentence(event, known);
     case "eval.made": {
-      const { goal, met, gaps } = event.data;
-      const failing = listed(gaps.map((gap) => (gap.kind === "regression" ? `${gap.id} (regression)` : gap.id)));
+      const { goal, met, gaps, more = 0 } = event.data;
+      const failing = listed(
+        gaps.map((gap) => (gap.kind === "regression" ? `${gap.id} (regression)` : gap.id)),
+        8,
+        more,
+      );
       return `Eval ${id} finds ${goal ? `goal ${shortId(goal)}` : "the mission"} ${met ? done : `unmet: ${failing}`}.`;
     }
     case "goal.derived":
@@ -97,5 +101,5 @@ function reportSentence({ id, data }: EventOf<"state.assessed">, criteria: Crite
   const readings = results.map(
     (one) => `${one.criterion} ${showReading(observationOf(one), deciders.get(one.criterion))}`,
   );
-  return `${supplied ? "Supplied" : data.confirm ? "Measured again, to confirm" : "Measured"}: ${listed(readings)}.`;
+  return `${supplied ? "Supplied" : data.confirm ? "Measured again, to confirm" : "Measured"}: ${listed(readings) || "no judge was asked, and each verdict stands"}.`;
 }

@@ -1,3 +1,4 @@
+import { withoutStanding } from "../abridged.ts";
 import type { ApprovedState } from "../approval.ts";
 import { ASSESS, isConfirming } from "../fresh.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
@@ -23,7 +24,7 @@ export function assess(state: ApprovedState, command: CommandOf<"assess">, { wri
   const problems = readingProblems(state, readings, settled);
   if (problems.length > 0) return refuse(...problems);
 
-  const results = settled.filter((result) => result !== undefined);
+  const results = withoutStanding(settled.filter((result) => result !== undefined));
   const { tree, commit, unpinned, supplied, sandbox } = command;
   const pinsUnchecked = (command.changedPins === undefined && state.baseline.protect.length > 0) || undefined;
   const usage = command.usage && present(command.usage);

@@ -1,10 +1,13 @@
+import { withoutStanding } from "../abridged.ts";
 import { unknownProblem } from "../goal.ts";
 import { firstNames, MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "../limits.ts";
+import { kindOf } from "../method.ts";
 import { problem, refuse } from "../problem.ts";
 import { resultsOf } from "../results.ts";
 import { harmOf, isDecisive, isHarm, outcomeOf } from "../rollback.ts";
 import { isSame } from "../same.ts";
-import type { CommandOf } from "../schema/commands.ts";
+import type { CommandOf, Reading } from "../schema/commands.ts";
+import type { Result } from "../schema/events.ts";
 import type { Finding, FindingKind } from "../schema/finding.ts";
 import { readInstant } from "../schema/typed-time.ts";
 import type { MissionState } from "../state.ts";
@@ -61,7 +64,7 @@ export function closeSprint(
     commits,
     retryAt: outcome === "aborted" ? command.retryAt && readInstant(command.retryAt) : undefined,
     findings: findings.length > 0 ? findings : undefined,
-    results: command.results && resultsOf(state, command.results),
+    results: command.results && ownResults(state, command.results, landed),
     candidate: candidate && cut(candidate, MAX_NAME_LENGTH),
     landed,
     sandbox,
@@ -70,6 +73,14 @@ export function closeSprint(
     question: cut(command.question?.trim() ?? "", MAX_NOTE_LENGTH).trim() || undefined,
   });
   return accept(write(SUPERVISOR, "sprint.closed", data));
+}
+
+/** The report that follows work which landed has the judge's reason, so it isn't stored twice. */
+function ownResults(state: MissionState, readings: Reading[], landed: boolean | undefined): Result[] {
+  const results = withoutStanding(resultsOf(state, readings));
+  if (!landed) return results;
+  const judged = new Set(state.baseline?.criteria.filter((one) => kindOf(one) === "judge").map(({ id }) => id));
+  return results.map((result) => (judged.has(result.criterion) ? present({ ...result, cause: undefined }) : result));
 }
 
 /** Keeps a sprint open until a later run can land its work. */

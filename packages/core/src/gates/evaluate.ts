@@ -1,6 +1,7 @@
+import { firstGaps } from "../abridged.ts";
 import type { ApprovedState } from "../approval.ts";
 import { EVALUATE, voidProblem, whyStale } from "../fresh.ts";
-import { goalGaps, isFalselyMet, missionGaps } from "../gaps.ts";
+import { gapsOf, isFalselyMet } from "../gaps.ts";
 import { problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import { goalInFlight } from "../state.ts";
@@ -21,9 +22,14 @@ export function evaluate(state: ApprovedState, command: CommandOf<"evaluate">, {
   }
   if (state.eval?.state === report.id && state.eval.goal === goal && !isFalselyMet(state, state.eval)) return accept();
 
-  const all = missionGaps(state, report.results);
-  const gaps = inFlight ? goalGaps(state, inFlight, all) : all;
+  const gaps = gapsOf(state, report.results, inFlight);
   return accept(
-    write(EVALUATOR, "eval.made", { state: report.id, baseline: baseline.id, goal, met: gaps.length === 0, gaps }),
+    write(EVALUATOR, "eval.made", {
+      state: report.id,
+      baseline: baseline.id,
+      goal,
+      met: gaps.length === 0,
+      ...firstGaps(gaps),
+    }),
   );
 }

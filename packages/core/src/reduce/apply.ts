@@ -1,3 +1,4 @@
+import { inFull } from "../abridged.ts";
 import { isKnownFormat, type MissionEvent, type UsersOwnType } from "../event.ts";
 import type { MissionState } from "../state.ts";
 import { upcast } from "../upcast.ts";
@@ -17,7 +18,7 @@ import { gapSkipped, hintGiven } from "./steering.ts";
 export function apply(state: MissionState, stored: MissionEvent): MissionEvent {
   state.seq = stored.seq;
   if (!isKnownFormat(stored)) return stored;
-  const event = upcast(state, stored);
+  const event = inFull(state, upcast(state, stored));
   reduce(state, event);
   return event;
 }

@@ -57,7 +57,14 @@ export const eventData = {
     sandbox: flag,
     usage: z.optional(usage),
   }),
-  "eval.made": z.object({ state: id, baseline: id, goal: z.nullable(id), met: z.boolean(), gaps: z.array(gap) }),
+  "eval.made": z.object({
+    state: id,
+    baseline: id,
+    goal: z.nullable(id),
+    met: z.boolean(),
+    gaps: z.array(gap),
+    more: z.optional(count),
+  }),
   "goal.derived": z.object({
     eval: id,
     baseline: id,
@@ -153,6 +160,7 @@ type DataByType = {
   "state.assessed": {
     baseline: string;
     seen: number;
+    /** A line has none that is `standing`. The state has them all. */
     results: Result[];
     changedPins: string[];
     unpinned?: string[] | undefined;
@@ -168,7 +176,15 @@ type DataByType = {
     /** What judges cost. */
     usage?: Usage | undefined;
   };
-  "eval.made": { state: string; baseline: string; goal: string | null; met: boolean; gaps: Gap[] };
+  "eval.made": {
+    state: string;
+    baseline: string;
+    goal: string | null;
+    met: boolean;
+    gaps: Gap[];
+    /** How many gaps the line leaves out. The state has them all. */
+    more?: number | undefined;
+  };
   "goal.derived": {
     eval: string;
     baseline: string;

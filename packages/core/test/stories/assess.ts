@@ -109,6 +109,16 @@ describe("evaluating", () => {
     expect(night.do("evaluate").wrote).toEqual([]);
   });
 
+  it("lists ten gaps in its line, and all of them in the state, for the mission or a goal", () => {
+    const failing = Array.from({ length: 25 }, (_, index) => `c${index}`);
+    const night = story({ failing, gapsPerGoal: 12, attemptsPerGap: 1, patience: 99 });
+    const counts = () => [night.data.gaps.length, night.data.more, night.state.eval.gaps.length];
+    expect(counts()).toEqual([10, 15, 25]);
+    night.derive().exhaust();
+    expect(counts()).toEqual([10, 2, 12]);
+    expect(night.do("retireGoal").data.open).toEqual(failing.slice(0, 12));
+  });
+
   it("needs a report of this baseline", () => {
     expect(draft().approve().refusal("evaluate")).toBe("state-stale: Nothing has been measured yet. → mission assess");
     expect(story().newBaseline().refusal("evaluate")).toBe(

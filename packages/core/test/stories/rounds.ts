@@ -299,8 +299,27 @@ describe("a judged criterion", () => {
     expect(night.having("awaitsJudge")).toEqual([]);
     expect(verdict(night.turn({ landed: true }), true).having("awaitsJudge")).toEqual(["short"]);
     night.assess({ results: [...night.results, { criterion: "short", passed: false }] });
-    expect(night.assess().data.results.map(({ passed }) => passed)).toEqual([false, true, false]);
+    expect(night.assess().state.report.results.map(({ passed }) => passed)).toEqual([false, true, false]);
     expect(verdict(judged(), true).having("awaitsJudge")).toEqual([]);
+  });
+
+  it("is in no line while it stands, and a yes keeps less of its reason than a no", () => {
+    const lengthAfter = (passed) =>
+      judged().assess({
+        results: [
+          { criterion: "lint", passed },
+          { criterion: "clear", passed, cause: "x".repeat(9000) },
+        ],
+      }).data.results[1].cause.length;
+    expect([lengthAfter(true), lengthAfter(false)]).toEqual([300, 2000]);
+    expect(verdict(judged(), true).assess().data.results).toEqual([{ criterion: "lint", passed: false }]);
+  });
+
+  it("keeps the verdict of one branch through the reports of another that never asked", () => {
+    const night = judged();
+    const [asked, other] = [verdict(night.branch(), true), night.look().look().look()];
+    for (const merged of [asked.merge(other), other.merge(asked)])
+      expect([merged.next().action, result(merged.assess()).passed]).toEqual(["ASSESS", true]);
   });
 
   it("costs money from the budget, and no sprint", () => {

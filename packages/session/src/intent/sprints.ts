@@ -1,3 +1,4 @@
+import { wholeReport } from "@mission-ledger/core/abridged";
 import { type EventOf, isKnownFormat, type MissionEvent } from "@mission-ledger/core/event";
 import { isVoid } from "@mission-ledger/core/fresh";
 import { resultFor } from "@mission-ledger/core/gaps";
@@ -40,7 +41,7 @@ export function noSprintContracts(): SprintContracts {
 export function addToSprintContracts(fold: SprintContracts, event: MissionEvent): void {
   if (!isKnownFormat(event)) return;
   if (event.type === "sprint.closed") close(fold, event);
-  if (event.type === "state.assessed" && !isVoid(event.data)) measure(fold, event.data);
+  if (event.type === "state.assessed" && !isVoid(event.data)) measure(fold, wholeReport(fold.mission, event).data);
   apply(fold.mission, event);
   const opened = event.type === "plan.created" ? fold.mission.sprints.at(-1) : undefined;
   if (opened) {

@@ -1,3 +1,4 @@
+import { wholeReport } from "@mission-ledger/core/abridged";
 import { type EventOf, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { isVoid } from "@mission-ledger/core/fresh";
 import { brokenBetween, resultFor } from "@mission-ledger/core/gaps";
@@ -44,7 +45,8 @@ export class RunStory {
     return events.flatMap((event) => {
       if (this.#state && event.seq > this.#state.seq) this.catchUp(fold([event], this.#state));
       if (isOfType(event, "sprint.closed")) return this.#closed(event);
-      if (isOfType(event, "state.assessed")) return this.#measured(event);
+      if (isOfType(event, "state.assessed"))
+        return this.#measured(this.#state ? wholeReport(this.#state, event) : event);
       const isNews = event.actor.role === "human" || isOfType(event, "sprint.waiting");
       return isNews ? [timed(event.ts, eventText(event))] : [];
     });
