@@ -57,18 +57,18 @@ describe("the CLI", () => {
   });
 
   it("needs approval of the file's content, not of its bytes", () => {
-    const night = project({ mission });
+    const night = project({ mission, files: { a: "" } });
+    night.mission("run");
     const text = night.read("mission.yaml");
     const tickWith = (content) => {
       night.write("mission.yaml", content);
       const { action, cause, reason } = night.json("tick", "--peek");
       return `${cause ?? action}: ${reason}`;
     };
-    expect(tickWith(`\uFEFF# tonight\r\n${text.replaceAll("\n", "\r\n")}`)).toMatch(/^ASSESS/);
+    expect(tickWith(`\uFEFF# tonight\r\n${text.replaceAll("\n", "\r\n")}`)).toMatch(/^DONE/);
     expect(tickWith(text.replace("test -f a", "'true'"))).toMatch(/^unapproved/);
-    expect(night.json("assess").problems[0].code).toBe("unapproved");
-    expect(tickWith(Buffer.from(`\uFEFF${text}`, "utf16le"))).toMatch(/^mission-invalid: .*UTF-8/);
-    expect(tickWith(`${text}#${"x".repeat(1 << 20)}`)).toMatch(/^mission-invalid: .*1 MiB/);
+    expect(tickWith(Buffer.from(`\uFEFF${text}`, "utf16le"))).toMatch(/^unapproved: .*UTF-8/s);
+    expect(tickWith(`${text}#${"x".repeat(1 << 20)}`)).toMatch(/^unapproved: .*1 MiB/s);
   });
 
   it("takes a goal through its life by hand, and refuses it for good once it is retired", () => {

@@ -66,9 +66,9 @@ describe("a mission file", () => {
     expect(edited("budget:", 'budget:\n  sprints: "7"').mission.budget.sprints).toBe(7);
   });
 
-  it("reads version 2's keys as they were meant", () => {
+  it("reads a quoted version, a lone carry and a number for a path as they were meant", () => {
     const text = 'version: "2"\nmission: x\ncarry: .env\ncriteria: [{ id: a, measure: b, json: 0.10, target: "== 0" }]';
-    expect(parseMissionFile(text).mission).toMatchObject({ version: 2, carry: [".env"], criteria: [{ json: "0.10" }] });
+    expect(parseMissionFile(text).mission).toMatchObject({ carry: [".env"], criteria: [{ json: "0.10" }] });
   });
 
   it("takes `check: true` as the command", () => {

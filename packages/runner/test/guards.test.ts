@@ -36,7 +36,7 @@ describe("protected files", () => {
   ])("are left out when %s", (how, agent) => {
     const night = guarded(`${agent}; echo '{"outcome":"done"}' > "$MISSION_RESULT"`);
     expect(night.json("run").step.cause).toBe("gaps-held");
-    expect(night.outcomes()).toEqual(["failed"]);
+    expect(findings(night)).toMatchObject([[{ kind: how.includes("ignore") ? "left-out" : "tampered" }]]);
     expect(night.sh("ls -F test/; cat test/all.sh").stdout).toBe("all.sh\ntest -f done\n");
     if (how.includes("link")) expect(night.read("../out/fake/all.sh")).toBe("true\n");
   });

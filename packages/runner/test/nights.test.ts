@@ -124,7 +124,7 @@ describe("a night", () => {
     const files = {
       ".gitignore": "node_modules\n",
       "node_modules/tool": "",
-      "package.json": "{}",
+      "package.json": '{"dependencies":{"tool":"1"}}',
       "package-lock.json": "{}",
     };
     const mission = { criteria, agent: makesItsGap };
@@ -192,7 +192,7 @@ describe("a night", () => {
     const night = project({ mission: { criteria: [exists("a")], agent, budget: { usd: 0.8 } } });
     const spent = { status: 2, step: { cause: "budget" }, spent: { sprints: 2, usd: 0.8, tokens: 20 } };
     expect(night.json("run")).toMatchObject(spent);
-    expect(night.read("../out/brief")).toContain("fail → fail, no change.\n> Tried the parser");
+    expect(night.read("../out/brief")).toMatch(/fail → fail, no change\.\n.*\n> Tried the parser/s);
     expect(night.json("run")).toMatchObject(spent);
     night.mission("approve");
     expect(night.json("tick").cause).toBe("budget");
@@ -206,7 +206,10 @@ describe("a night", () => {
       mission: { criteria: [exists("a")], agent: "sleep 60", budget, policy: { attemptsPerGap: 1 } },
     });
     night.mission("run", "--now", "2027-01-31T08:00:00.700Z");
-    expect(night.events("sprint.closed")[0].data).toMatchObject({ outcome: "failed", findings: [{ kind: "timeout" }] });
+    expect(night.events("sprint.closed")[0].data).toMatchObject({
+      outcome: "failed",
+      findings: [{ kind: "no-change" }, { kind: "timeout" }],
+    });
     night.mission("lift");
     expect(night.json("tick", "--now", "2027-01-31T08:00:01Z").cause).toBe("budget");
   });
