@@ -47,25 +47,25 @@ export class OutputLog {
   readonly #fd: number;
   readonly #tail = new Tail(KEPT_AT_EACH_END);
   /** Each stream's unfinished line, which may end in the first half of a secret. */
-  readonly #streams = new Map<string, { decoder: StringDecoder; open: string }>();
+  readonly #open = new Map<string, Buffer>();
+  #received = 0;
   #total = 0;
 
   constructor(path: string) {
     this.#fd = openSync(path, "w");
   }
 
-  add(chunk: Buffer, name = "stdout"): void {
-    const stream = this.#streams.get(name) ?? { decoder: new StringDecoder(), open: "" };
-    this.#streams.set(name, stream);
-    const text = stream.open + stream.decoder.write(chunk);
-    const end = text.lastIndexOf("\n") + 1;
-    this.#keep(text.slice(0, end));
-    stream.open = text.slice(end);
-    if (stream.open.length > 4 * MARGIN) stream.open = this.#keepMostOf(stream.open);
+  add(chunk: Buffer, stream = "stdout"): void {
+    this.#received += chunk.length;
+    const bytes = Buffer.concat([this.#open.get(stream) ?? Buffer.alloc(0), chunk]);
+    const end = bytes.lastIndexOf("\n") + 1;
+    if (end > 0) this.#keep(bytes.subarray(0, end));
+    const open = bytes.subarray(end);
+    this.#open.set(stream, open.length > 4 * MARGIN ? this.#keepMostOf(open) : open);
   }
 
   close(): void {
-    for (const { decoder, open } of this.#streams.values()) this.#keep(open + decoder.end());
+    for (const open of this.#open.values()) this.#keep(open);
     const leftOut = this.#total - 2 * KEPT_AT_EACH_END;
     if (leftOut > 0) this.#write(Buffer.from(`\n[${leftOut} bytes left out]\n`));
     this.#write(Buffer.from(this.#tail.text()));
@@ -73,22 +73,25 @@ export class OutputLog {
   }
 
   /** Of a line too long to hold. Gives the rest. */
-  #keepMostOf(line: string): string {
-    if (this.#total >= KEPT_AT_EACH_END) {
+  #keepMostOf(line: Buffer): Buffer {
+    // Control characters are dropped below, so an endless line of them would never fill the start.
+    if (this.#total >= KEPT_AT_EACH_END || this.#received > 8 * KEPT_AT_EACH_END) {
       this.#keep(line);
-      return "";
+      return Buffer.alloc(0);
     }
-    const lastCode = line.indexOf("\u001b", line.length - LONGEST_COLOUR_CODE);
-    const text = lastCode < 0 ? plain(line) : plain(line.slice(0, lastCode)) + line.slice(lastCode);
+    // The last character or colour code may be unfinished.
+    const lastCode = line.indexOf("\u001b", -LONGEST_COLOUR_CODE);
+    const end = lastCode >= 0 ? lastCode : line.findLastIndex((byte) => byte < 0x80 || byte >= 0xc0);
+    const text = plain(line.subarray(0, end).toString());
     const cut = safeCut(text, Math.max(0, text.length - MARGIN));
-    this.#keep(text.slice(0, cut));
-    return text.slice(cut);
+    this.#keep(Buffer.from(text.slice(0, cut)));
+    return Buffer.concat([Buffer.from(text.slice(cut)), line.subarray(end)]);
   }
 
   /** Most of what follows the start is never written, so the tail masks what is left of it. */
-  #keep(text: string): void {
+  #keep(raw: Buffer): void {
     const room = Math.max(0, KEPT_AT_EACH_END - this.#total);
-    const bytes = Buffer.from(room > 0 ? maskSecrets(text) : text);
+    const bytes = room > 0 ? Buffer.from(maskSecrets(raw.toString())) : raw;
     this.#total += bytes.length;
     if (room > 0 && bytes.length > 0) this.#write(bytes.subarray(0, room));
     if (bytes.length > room) this.#tail.add(bytes.subarray(room));

@@ -40,7 +40,7 @@ const YAML_BLOCK = String.raw`[|>][+-]?(?=\n(?<indent>[ \t]+))(?:\n\k<indent>.*)
 /** To the end of its line, unless more pairs follow there, as they do in JSON. */
 const BARE = String.raw`(?![{[][\s"'{[]|//|[\w.-]+[}\]]*,\s*["{])\S.*`;
 const PAIR = new RegExp(
-  String.raw`(?<![\w.-])(?<name>[\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?<value>(?:${QUOTED})(?=[\s,;#}\])]|$)|${YAML_BLOCK}|\[\s*["'][^\]]*\]|${BARE})`,
+  String.raw`(?<![\w.-])(?<name>[\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?<value>(?:${QUOTED})(?=[\s,;#}\])]|$)|${YAML_BLOCK}|\[\s*["'][^[\]]*\]|${BARE})`,
   "g",
 );
 /** What is listed under a name such as `secrets`, in JSON, YAML or TOML. */
