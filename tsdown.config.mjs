@@ -37,13 +37,21 @@ export default defineConfig([
       temporal: "packages/temporal/src/index.ts",
       "temporal-workflow": "packages/temporal/src/workflow.ts",
       extension: "packages/hosts/src/extension/index.ts",
-      "pi-guard": "packages/agents/src/pi-guard.ts",
     },
     outDir: "dist/lib",
     format: "esm",
     fixedExtension: false,
     dts: process.env.MISSION_BUILD !== "quick" && { eager: true },
     deps: { onlyBundle: false },
+  },
+  // By itself, so that it is one file, which can be copied into a sandbox.
+  {
+    ...shared,
+    entry: { "pi-guard": "packages/agents/src/pi-guard.ts" },
+    outDir: "dist/lib",
+    format: "esm",
+    fixedExtension: false,
+    dts: false,
   },
   // CommonJS with its dependencies inside, since Node starts that fastest.
   {

@@ -18,8 +18,9 @@ const CANCEL_MS = 2000;
 const MOST_NUDGES = 5;
 const GO_ON = "That was refused, and nobody is there to approve it. Go on without it.";
 
-export function launchAcp(request: LaunchRequest, name: string, command: string, allow: string[]): Launch {
-  const talk = new Talk(request, name, allow);
+export function launchAcp(request: LaunchRequest, name: string, command: string): Launch {
+  const { allow } = request;
+  const talk = new Talk(request, name);
   return {
     command,
     conversation: talk,
@@ -36,7 +37,7 @@ export function launchAcp(request: LaunchRequest, name: string, command: string,
 
 function remedyFor(denials: Denial[], command: string, allow: string[]): string | undefined {
   const more = denials.flatMap(({ commands }) => commands);
-  return more.length > 0 ? agentEntry("acp", command, [...new Set([...allow, ...more])]) : undefined;
+  return more.length > 0 ? agentEntry("acp", command, { allow: [...new Set([...allow, ...more])] }) : undefined;
 }
 
 /** One session with one prompt. */
@@ -59,8 +60,8 @@ class Talk {
   #last: "message" | "refusal" | "other" | undefined;
   #messageId: string | null | undefined;
 
-  constructor(request: LaunchRequest, name: string, allow: string[]) {
-    const { role, root, top, commands } = request;
+  constructor(request: LaunchRequest, name: string) {
+    const { role, root, top, commands, allow } = request;
     this.#request = request;
     this.#name = name;
     this.#limits = { role, root, top, commands, allow, fileCommands: false };
@@ -73,7 +74,7 @@ class Talk {
       .client({ name: "mission-ledger" })
       .onNotification("session/update", ({ params }) => this.#onUpdate(params.update))
       .onRequest("session/request_permission", ({ params }) => this.#onAsked(params))
-      .connectWith(stream, (agent) => this.#prompt(agent, `${brief}${whatMayRun(this.#limits)}`))
+      .connectWith(stream, (agent) => this.#prompt(agent, `${brief}${afterBrief(this.#request)}`))
       .catch((error: unknown) => this.#onError(error))
       .finally(() => this.#hangUp());
     return this.#toAgent;
@@ -176,7 +177,8 @@ class Talk {
     const call = this.#merged(toolCall);
     // Never `allow_always`, after which the agent would no longer ask.
     const allowOnce = options.find(({ kind }) => kind === "allow_once");
-    const denial = denialOf(call, this.#limits) ?? (allowOnce ? undefined : { action: actionOf(call), commands: [] });
+    const objection = this.#request.prepared.start.isSandboxed ? undefined : denialOf(call, this.#limits);
+    const denial = objection ?? (allowOnce ? undefined : { action: actionOf(call), commands: [] });
     this.#last = denial ? "refusal" : "other";
     if (denial) {
       this.denials.push(denial);
@@ -226,7 +228,13 @@ class Talk {
 
 const errorData = maybe(z.union([z.string(), z.object({ details: text, message: text })]));
 
-function whatMayRun({ role, allow = [] }: Limits): string {
+function afterBrief(request: LaunchRequest): string {
+  const { memory, start } = request.prepared;
+  const remembered = memory && `\nYour memory of this project:\n\n${memory}\n`;
+  return start.isSandboxed || request.allow.includes("*") ? remembered : `${whatMayRun(request)}${remembered}`;
+}
+
+function whatMayRun({ role, allow }: LaunchRequest): string {
   const more = allow.length > 0 ? `, and these: ${allow.map((command) => `\`${command}\``).join(", ")}` : "";
   return `\nNobody can approve a command in this session. You may run the checks named above, exactly as they are written${more}. Others may be refused, so use your own tools to read${role === "judge" ? "" : " and edit"} files.\n`;
 }

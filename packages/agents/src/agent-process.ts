@@ -6,6 +6,7 @@ import type { Task } from "@mission-ledger/engine/agent";
 import { OutputLog, splitLines, Tail } from "@mission-ledger/system/output";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { type Ending, runProcess, watchTimeLimit } from "@mission-ledger/system/process";
+import type { Sandbox } from "@mission-ledger/system/sandbox";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import type { Launch, Watcher } from "./preset.ts";
 import { resultPath } from "./result-file.ts";
@@ -34,6 +35,8 @@ export interface Ended {
   stdout: string;
   /** The same with its stderr, masked. */
   printed: string;
+  /** The addresses that the sandbox kept it from. */
+  refused: string[];
 }
 
 /** The process of one run of an agent: its log, what it is doing, and each reason to end it. */
@@ -53,7 +56,7 @@ export class AgentProcess implements Watcher {
   }
 
   /** When this resolves, the agent and everything that it started are gone. */
-  async run(launch: Launch, brief: string): Promise<Ended> {
+  async run(launch: Launch, brief: string, sandbox: Sandbox | undefined): Promise<Ended> {
     this.#launch = launch;
     const { place, signal, ends, now } = this.#task;
     const { conversation, hear } = launch;
@@ -70,6 +73,7 @@ export class AgentProcess implements Watcher {
     const interrupt = (): void => this.#cut("interrupted");
     signal.addEventListener("abort", interrupt);
     const lifeline = place.lifeline?.();
+    const refused: string[] = [];
     try {
       const ending = await runProcess({
         command: launch.command,
@@ -80,6 +84,8 @@ export class AgentProcess implements Watcher {
         signal: signal.aborted ? signal : this.#kill.signal,
         mark: place.mark,
         endsStrays: true,
+        sandbox,
+        onRefused: (address) => refused.push(address),
         ...(lifeline && { lifeline }),
         onOutput: (chunk, stream) => {
           log.add(chunk, stream);
@@ -96,6 +102,7 @@ export class AgentProcess implements Watcher {
         isSpent: this.#cutOff === "spent",
         stdout: stdout.bytes().toString(),
         printed: plain(printed.text()),
+        refused,
       };
     } finally {
       cancelWarning?.();
@@ -161,7 +168,8 @@ export class AgentProcess implements Watcher {
     clearTimeout(this.#timers.activity);
     this.#timers.activity = undefined;
     if (this.#action === undefined) return;
-    const { root, logs } = this.#folders;
+    const { logs } = this.#folders;
+    const root = this.#task.place.sandbox?.pathInside(this.#folders.root) ?? this.#folders.root;
     const line = oneLine(maskSecrets(this.#action)).replaceAll(`${root}${sep}`, "");
     try {
       writeFileSync(join(logs, "activity.tmp"), `${shortened(line, LONGEST_ACTIVITY)}\n`);

@@ -8,6 +8,7 @@ import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { pi } from "./pi.ts";
 import type { Launch, LaunchRequest, Preset } from "./preset.ts";
+import type { Preparing } from "./settings/prepare.ts";
 
 const PRESETS = new Map<string, Preset>(Object.entries({ claude, codex, pi }));
 /** The ACP agents that are tested. Any other can be named by its command. */
@@ -18,7 +19,11 @@ const ACP_AGENTS = new Map([
 /** The program of a command that is plain enough to be looked for on the PATH. */
 const PROGRAM = /^\s*(?!(?:exec|command|eval)\s)(\w[\w.-]*)(?:\s[^;&|\n]*)?$/;
 
-export type Launcher = (request: LaunchRequest) => Promise<Launch>;
+/** How to start one agent. */
+export interface Launcher extends Pick<Preparing, "words" | "isHost" | "args"> {
+  allow: string[];
+  launch(request: LaunchRequest): Promise<Launch>;
+}
 
 export interface KnownAgent {
   name: string;
@@ -44,21 +49,39 @@ export function launcherFor(spec: AgentSpec | undefined): Launcher {
   if (typeof spec === "object" && "acp" in spec) {
     const program = PROGRAM.exec(spec.acp)?.[1];
     if (program) pathOf(program, ACP_AGENTS.get(program)?.install);
-    return async (request) => (await import("./acp.ts")).launchAcp(request, agentName(spec), spec.acp, spec.allow);
+    return {
+      ...commandLauncher(spec.acp),
+      isHost: true,
+      allow: spec.allow,
+      launch: async (request) => (await import("./acp.ts")).launchAcp(request, agentName(spec), spec.acp),
+    };
   }
   const [name, preset] = presetOf(spec);
   if (preset) {
     // Found here, since the PATH of a private checkout leaves out what is installed only in the person's own.
     const program = pathOf(name, preset.install);
-    return async (request) => {
-      const { args, ...launch } = preset.launch(request, typeof spec === "object" ? spec.args : []);
-      return { ...launch, command: [program, ...args] };
+    const { args = [], allow = [] } = typeof spec === "object" ? spec : {};
+    return {
+      words: [name],
+      isHost: true,
+      args,
+      allow,
+      async launch(request): Promise<Launch> {
+        const { args: all, ...launch } = preset.launch(request);
+        return { ...launch, command: [program, ...all] };
+      },
     };
   }
-  if (typeof spec === "string") return async () => ({ command: spec });
+  if (typeof spec === "string") return commandLauncher(spec);
   throw new RefusalError(
     problem("no-agent", "The mission names no agent. Add `agent: claude`, `codex`, `pi` or a shell command to it."),
   );
+}
+
+/** For a shell command, or a program and its arguments. */
+export function commandLauncher(command: string | string[]): Launcher {
+  const words = [command].flat().flatMap((part) => part.split(/[\s"';&|()`]+/));
+  return { words, isHost: false, args: words, allow: [], launch: async () => ({ command }) };
 }
 
 function presetOf(spec: Exclude<AgentSpec, { acp: string }> | undefined): [name: string, Preset | undefined] {

@@ -1,9 +1,20 @@
-import { homedir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { escapePath, globSync } from "tinyglobby";
+import { escapePath } from "tinyglobby";
 import * as z from "zod/mini";
-import { actionText, amount, lastRecord, maybe, readEvent, text, toolInput, total, troubleOf } from "./host-output.ts";
-import { isWithin, type Limits, refusedIn, WHAT_MAY_RUN } from "./permissions.ts";
+import {
+  actionText,
+  amount,
+  lastRecord,
+  maybe,
+  readEvent,
+  sessionFiles,
+  text,
+  toolInput,
+  total,
+  troubleOf,
+} from "./host-output.ts";
+import { isWithin, type Limits, refusedIn, whatMayRun } from "./permissions.ts";
 import {
   agentEntry,
   flagValue,
@@ -14,6 +25,8 @@ import {
   type Preset,
   type Trouble,
 } from "./preset.ts";
+import { claudeFlags, claudeFolder, flagSettings, forbidsBypass } from "./settings/claude.ts";
+import { merged, type Table } from "./settings/read.ts";
 
 const CAP_FLAG = "--max-budget-usd";
 const SMALLEST_CAP = 0.000001;
@@ -25,33 +38,51 @@ const NOTHING_OF_THE_PROJECTS = ["--setting-sources", "user", "--strict-mcp-conf
 export const claude: Preset = {
   install: "npm install --global @anthropic-ai/claude-code",
   reportsCost: true,
-  launch: (request, args) => ({
-    args: [
-      ...permissions(request, args),
-      ...["--print", "--output-format", "stream-json", "--verbose"],
-      ...args,
-      ...(request.role === "judge" ? NOTHING_OF_THE_PROJECTS : []),
-      ...spendingCap(args, request.usd),
-    ],
-    env: { CLAUDE_CODE_MAX_RETRIES: process.env.CLAUDE_CODE_MAX_RETRIES ?? RETRIES },
-    ...listenToClaude(request, args),
-  }),
+  launch(request): ReturnType<Preset["launch"]> {
+    const { args } = request.prepared.start;
+    return {
+      args: [
+        ...permissions(request),
+        ...["--print", "--output-format", "stream-json", "--verbose"],
+        ...args,
+        ...(request.role === "judge" ? NOTHING_OF_THE_PROJECTS : []),
+        ...spendingCap(args, request.usd),
+        ...settings(request),
+      ],
+      env: { CLAUDE_CODE_MAX_RETRIES: process.env.CLAUDE_CODE_MAX_RETRIES ?? RETRIES },
+      ...listenToClaude(request),
+    };
+  },
 };
 
-function permissions({ role, root, top, commands }: LaunchRequest, args: string[]): string[] {
-  const rules = commands.map(ruleFor);
-  // The flag ends a rule at its first closing parenthesis, escaped or not. Settings take a rule whole.
-  const nested = rules.filter((rule) => rule.includes("\\)"));
-  const flat = rules.filter((rule) => !nested.includes(rule));
-  const mode = [
-    ...["--permission-mode", role === "judge" ? "dontAsk" : "acceptEdits"],
-    ...(role === "judge" ? [] : ["--append-system-prompt", WHAT_MAY_RUN]),
-  ];
+function runsFreely({ prepared: { start } }: LaunchRequest): boolean {
+  return start.isSandboxed && !forbidsBypass(start);
+}
+
+function permissions(request: LaunchRequest): string[] {
+  const { role, root, top, allow, prepared } = request;
+  const narrow = role === "judge" ? ["dontAsk"] : ["acceptEdits", "--append-system-prompt", whatMayRun(allow)];
+  const hasOwnMode = hasFlag(prepared.start.args, "--permission-mode", "--dangerously-skip-permissions");
   return [
-    ...(hasFlag(args, "--permission-mode", "--dangerously-skip-permissions") ? [] : mode),
+    ...(hasOwnMode ? [] : ["--permission-mode", ...(runsFreely(request) ? ["bypassPermissions"] : narrow)]),
     ...(top === root ? [] : ["--add-dir", top]),
-    ...(flat.length > 0 ? ["--allowedTools", ...flat] : []),
-    ...(nested.length > 0 ? ["--settings", JSON.stringify({ permissions: { allow: nested } })] : []),
+  ];
+}
+
+/** In files, since the person's own may hold secrets, and any user of the machine can see a command line. */
+function settings({ commands, allow, exchange, prepared: { start } }: LaunchRequest): string[] {
+  const atHome = claudeFlags(start, exchange);
+  const rules = [...commands, ...allow].map((command) => (command === "*" ? "Bash" : ruleFor(command)));
+  // Its own sandbox can't start inside ours, or would cut the commands off from our proxy.
+  const own = { permissions: { allow: rules }, ...(start.isSandboxed && { sandbox: { enabled: false } }) };
+  const flag = (name: string, content: Table): string[] => {
+    const path = join(exchange, `claude-${name}.json`);
+    writeFileSync(path, JSON.stringify(content), { mode: 0o600 });
+    return [`--${name}`, path];
+  };
+  return [
+    ...flag("settings", merged(flagSettings(start), atHome.settings, own)),
+    ...(Object.keys(atHome.servers).length > 0 ? flag("mcp-config", { mcpServers: atHome.servers }) : []),
   ];
 }
 
@@ -136,7 +167,7 @@ const ERRORS = new Map<string | undefined, "throttled" | "broken" | "failed">([
 ]);
 
 /** Reads `--output-format stream-json`. */
-function listenToClaude(request: LaunchRequest, args: string[]): Listener {
+function listenToClaude(request: LaunchRequest): Listener {
   const { watcher } = request;
   let session: string | undefined;
   let lastWords: string | undefined;
@@ -201,9 +232,9 @@ function listenToClaude(request: LaunchRequest, args: string[]): Listener {
       }
     },
     report(): HostReport {
-      const denied = refused.length > 0 ? denialOf(refused, request, args) : undefined;
+      const denied = refused.length > 0 ? denialOf(refused, request) : undefined;
       if (!ended) {
-        const saved = savedCost(session);
+        const saved = savedCost(request, session);
         const tokens = tokensOf(saved?.modelUsage) ?? total([...tokensByMessage.values()]);
         return { note: lastWords, usd: saved?.totalCostUSD, tokens, trouble: retrying, denied };
       }
@@ -226,29 +257,27 @@ function troubleIn(ended: Result, error: string | undefined, resetsAt: number | 
   return troubleOf("claude", { message, status, kind: ERRORS.get(error), resetsAt });
 }
 
-function denialOf(
-  refused: ToolCall[],
-  { role, root, top, commands }: LaunchRequest,
-  args: string[],
-): HostReport["denied"] {
-  const limits: Limits = { role, root, top, commands, fileCommands: true };
-  const rules = new Set<string>();
-  const folders = new Set<string>();
+function denialOf(refused: ToolCall[], request: LaunchRequest): HostReport["denied"] {
+  const { role, root, top, commands, allow, prepared } = request;
+  const limits: Limits = { role, root, top, commands, allow, fileCommands: true };
+  const [more, tools, folders] = [new Set<string>(), new Set<string>(), new Set<string>()];
   for (const { name, input: { command, file_path: path } = {} } of refused) {
     if (command !== undefined) {
       const parts = refusedIn(command, limits);
-      // A rule in the flag can't hold a parenthesis, so a wildcard stands for the words from there on.
-      for (const part of parts.length > 0 ? parts : [command]) rules.add(ruleFor(part.replace(/\S*[()].*/s, "*")));
-    } else if (path === undefined) rules.add(name ?? "");
+      for (const part of parts.length > 0 ? parts : [command]) more.add(part);
+    } else if (path === undefined) tools.add(name ?? "");
     else if (!isWithin(path, limits)) folders.add(dirname(resolve(root, path)));
   }
-  const more = [
-    ...(rules.size > 0 ? ["--allowedTools", ...rules] : []),
+  const args = [
+    ...prepared.start.args,
+    ...(tools.size > 0 ? ["--allowedTools", ...tools] : []),
     ...(folders.size > 0 ? ["--add-dir", ...folders] : []),
   ];
+  // Where it may run anything, only a rule of the person's own refuses it.
+  const hasRemedy = !runsFreely(request) && more.size + tools.size + folders.size > 0;
   return {
     commands: refused.map(({ name, input }) => actionText(name, input)),
-    remedy: more.length > 0 ? agentEntry("use", "claude", [...args, ...more]) : undefined,
+    remedy: hasRemedy ? agentEntry("use", "claude", { args, allow: [...new Set([...allow, ...more])] }) : undefined,
   };
 }
 
@@ -257,8 +286,7 @@ function tokensOf(byModel: z.infer<typeof modelUsage>): number | undefined {
   return total(Object.values(byModel ?? {}).flatMap((usage) => Object.values(usage)));
 }
 
-function savedCost(session: string | undefined): z.infer<typeof costState> | undefined {
-  const cwd = process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
-  const [path] = session ? globSync(`projects/*/${escapePath(session)}.jsonl`, { cwd, absolute: true }) : [];
-  return lastRecord(path, costState);
+function savedCost({ prepared }: LaunchRequest, session: string | undefined): z.infer<typeof costState> | undefined {
+  const pattern = session && `projects/*/${escapePath(session)}.jsonl`;
+  return lastRecord(pattern && sessionFiles(prepared.home, ".claude", claudeFolder(), pattern)[0], costState);
 }

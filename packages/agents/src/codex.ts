@@ -1,13 +1,11 @@
-import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { ifExists, readAll, realDisk, withFile } from "@mission-ledger/system/files";
-import { globSync } from "tinyglobby";
 import * as z from "zod/mini";
-import { amount, lastRecord, maybe, readEvent, text, total, troubleOf } from "./host-output.ts";
-import { agentEntry, type HostReport, hasFlag, type Listener, type Preset, type Watcher } from "./preset.ts";
+import { codexPermissions } from "./codex-permissions.ts";
+import { amount, lastRecord, maybe, readEvent, sessionFiles, text, total, troubleOf } from "./host-output.ts";
+import { agentEntry, type HostReport, hasFlag, type LaunchRequest, type Listener, type Preset } from "./preset.ts";
+import { codexFolder } from "./settings/codex.ts";
 
-/** Codex refuses `--sandbox` twice, or beside these. */
-const SANDBOX_FLAGS = ["--sandbox", "-s", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"];
 /** Its `AGENTS.md` and its skills. Its settings and hooks are read only in a folder that the person has trusted. */
 const NOTHING_OF_THE_PROJECTS = ["-c", "project_doc_max_bytes=0", "-c", "skills.include_instructions=false"];
 /** These would trust the copy that is being judged. */
@@ -16,16 +14,22 @@ const TRUST_FLAGS = ["--trust", "--dangerously-bypass-hook-trust"];
 export const codex: Preset = {
   install: "npm install --global @openai/codex",
   reportsCost: false,
-  launch: ({ role, root, top, watcher }, args) => ({
-    args: [
-      "exec",
-      ...["--json", "--skip-git-repo-check"].filter((flag) => !hasFlag(args, flag)),
-      ...(hasFlag(args, ...SANDBOX_FLAGS) ? [] : ["--sandbox", role === "judge" ? "read-only" : "workspace-write"]),
-      ...(top === root ? [] : ["--add-dir", top]),
-      ...(role === "judge" ? [...args.filter((arg) => !TRUST_FLAGS.includes(arg)), ...NOTHING_OF_THE_PROJECTS] : args),
-    ],
-    ...listenToCodex(watcher, args),
-  }),
+  launch(request): ReturnType<Preset["launch"]> {
+    const { role, root, top } = request;
+    const { args, env } = codexPermissions(request);
+    return {
+      args: [
+        "exec",
+        ...["--json", "--skip-git-repo-check"].filter((flag) => !hasFlag(args, flag)),
+        ...(top === root ? [] : ["--add-dir", top]),
+        ...(role === "judge"
+          ? [...args.filter((arg) => !TRUST_FLAGS.includes(arg)), ...NOTHING_OF_THE_PROJECTS]
+          : args),
+      ],
+      env,
+      ...listenToCodex(request),
+    };
+  },
 };
 
 const MINUTE_MS = 60_000;
@@ -56,7 +60,8 @@ const event = z.discriminatedUnion("type", [
 ]);
 
 /** Reads `codex exec --json`. */
-function listenToCodex(watcher: Watcher, args: string[]): Listener {
+function listenToCodex(request: LaunchRequest): Listener {
+  const { watcher } = request;
   let thread: string | undefined;
   let note: string | undefined;
   /** The error that nothing has followed. Codex also reports those that it goes on to get over. */
@@ -81,13 +86,13 @@ function listenToCodex(watcher: Watcher, args: string[]): Listener {
       }
     },
     report(): HostReport {
-      const [own, ...spawned] = rolloutsOf(thread);
+      const [own, ...spawned] = rolloutsOf(request, thread);
       const usages = [used ?? savedUsage(own), ...spawned.map(savedUsage)];
       return {
         note,
         tokens: total(usages.flatMap((one) => Object.values(one ?? {}))),
         trouble: message === undefined ? undefined : troubleOf("codex", { message, resetsAt: resetIn(message) }),
-        denied: commands.length > 0 ? { commands, remedy: agentEntry("use", "codex", unconfined(args)) } : undefined,
+        denied: commands.length > 0 ? denialOf(commands, request) : undefined,
       };
     },
   };
@@ -105,10 +110,9 @@ function wasRefused({ type, status, exit_code: code, aggregated_output: output }
   );
 }
 
-function unconfined(args: string[]): string[] {
-  const isSandbox = (arg: string, at: number): boolean =>
-    hasFlag([arg], ...SANDBOX_FLAGS) || ["--sandbox", "-s"].includes(args[at - 1] ?? "");
-  return [...args.filter((arg, at) => !isSandbox(arg, at)), "--sandbox", "danger-full-access"];
+function denialOf(commands: string[], { allow, prepared: { start } }: LaunchRequest): HostReport["denied"] {
+  const entry = agentEntry("use", "codex", { args: start.args, allow: [...new Set([...allow, ...commands])] });
+  return { commands, remedy: start.isSandboxed ? undefined : entry };
 }
 
 function resetIn(message: string): number | undefined {
@@ -125,10 +129,9 @@ const tokenCount = z.object({
 });
 
 /** The files of a thread, and then of those that it spawned at any depth. Each counts only its own tokens. */
-function rolloutsOf(thread: string | undefined): string[] {
+function rolloutsOf({ prepared }: LaunchRequest, thread: string | undefined): string[] {
   if (!thread) return [];
-  const cwd = process.env.CODEX_HOME || join(homedir(), ".codex");
-  const all = globSync("sessions/*/*/*/rollout-*.jsonl", { cwd, absolute: true }).sort();
+  const all = sessionFiles(prepared.home, ".codex", codexFolder(), "sessions/*/*/*/rollout-*.jsonl");
   const own = all.find((path) => path.endsWith(`-${thread}.jsonl`));
   if (!own) return [];
   const family = new Map([[thread, own]]);

@@ -1,20 +1,25 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, sep } from "node:path";
 import { oneLine, plain } from "@mission-ledger/core/plain";
+import { RefusalError } from "@mission-ledger/core/problem";
 import { questionIn } from "@mission-ledger/core/question";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import { shortened } from "@mission-ledger/core/words";
 import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
 import { folderWith } from "@mission-ledger/system/files";
 import { hasSucceeded } from "@mission-ledger/system/process";
+import { networkAdvice } from "@mission-ledger/system/sandbox";
 import { maskSecrets } from "@mission-ledger/system/secrets";
+import { remove } from "@mission-ledger/system/untrusted";
 import { AgentProcess, type Ended, type Folders } from "./agent-process.ts";
-import { type Launcher, launcherFor } from "./choose.ts";
+import { commandLauncher, type Launcher, launcherFor } from "./choose.ts";
 import { outcomeOf } from "./outcome.ts";
 import { commandsOf } from "./permissions.ts";
 import type { HostReport } from "./preset.ts";
 import { readResultFile, resultPath } from "./result-file.ts";
+import type { Loan } from "./settings/login.ts";
+import { prepare } from "./settings/prepare.ts";
 
 const MOST_DENIALS = 20;
 const LONGEST_COMMAND = 300;
@@ -33,32 +38,55 @@ export function commandAgents(override: string[] = []): AgentRunner {
     async run(task): Promise<AgentRun> {
       const { role, spec, place } = task;
       const isOverridden = command !== undefined && (role === "work" || spec === undefined);
-      const launcher: Launcher = isOverridden ? async () => ({ command }) : launcherFor(spec);
+      const launcher = isOverridden ? commandLauncher(command) : launcherFor(spec);
       const exchange = place.exchange ?? mkdtempSync(join(tmpdir(), "mission-sprint-"));
       const folders = { root: place.directory ?? process.cwd(), exchange, logs: place.logs ?? exchange };
       try {
         return await runAgent(task, launcher, folders);
+      } catch (error) {
+        if (!(error instanceof RefusalError)) throw error;
+        return { outcome: "aborted", findings: [{ kind: "agent-error", detail: error.message }] };
       } finally {
-        if (place.exchange === undefined) rmSync(exchange, { recursive: true, force: true });
+        if (place.exchange === undefined) remove(exchange);
       }
     },
   };
 }
 
 async function runAgent(task: Task, launcher: Launcher, folders: Folders): Promise<AgentRun> {
-  const { role, mission, usd } = task;
-  const { root, exchange, logs } = folders;
+  const { role, mission, usd, place } = task;
+  const { exchange, logs } = folders;
+  // An earlier start may have left links in it.
+  if (place.sandbox) remove(exchange);
   for (const folder of [exchange, logs]) mkdirSync(folder, { recursive: true });
-  rmSync(resultPath(exchange), { recursive: true, force: true });
-  const hasWholeCheckout = role !== "judge";
-  const top = (hasWholeCheckout && folderWith(root, ".git")) || root;
+  remove(resultPath(exchange));
+  const inside = (path: string): string => place.sandbox?.pathInside(path) ?? path;
+  const root = inside(folders.root);
+  const top = inside((role !== "judge" && folderWith(folders.root, ".git")) || folders.root);
   const commands = commandsOf(mission ?? task.checks ?? { criteria: [] });
-  const watcher = new AgentProcess(task, folders);
-  const launch = await launcher({ role, root, top, exchange, commands, usd, watcher });
-  const brief = task.brief(launch.report ? "last-message" : "result-file");
-  for (const folder of [exchange, logs]) writeFileSync(join(folder, "brief.md"), brief);
-  const ended = await watcher.run(launch, brief);
-  return runOf(task, ended, launch.report?.(ended.ending), exchange);
+  const prepared = await prepare({ ...launcher, place, exchange });
+  try {
+    const watcher = new AgentProcess(task, folders);
+    const { allow } = launcher;
+    const launch = await launcher.launch({ role, root, top, exchange, commands, allow, prepared, usd, watcher });
+    const brief = task.brief(launch.report ? "last-message" : "result-file");
+    for (const folder of [exchange, logs]) writeFileSync(join(folder, "brief.md"), brief);
+    const env = { ...prepared.env, ...launch.env };
+    const ended = await watcher.run({ ...launch, env }, brief, prepared.sandbox);
+    const refused = ended.refused.filter((address) => !prepared.isCallHome(address));
+    const report = launch.report?.(ended.ending);
+    return runOf(task, { ...ended, refused }, report && (await afterRenewal(report, prepared.loans)), exchange);
+  } finally {
+    await prepared.end();
+  }
+}
+
+/** An agent that missed the renewal of its login was refused through no fault of the person's. */
+async function afterRenewal(report: HostReport, loans: Loan[]): Promise<HostReport> {
+  if (report.trouble?.kind !== "broken") return report;
+  const outdated = await Promise.all(loans.map((loan) => loan.wasOutdated()));
+  const cause = `Its login was renewed while it worked. ${report.trouble.cause}`;
+  return outdated.includes(true) ? { ...report, trouble: { kind: "throttled", cause } } : report;
 }
 
 function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange: string): AgentRun {
@@ -67,7 +95,7 @@ function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange:
   const { finding, ...outcome } = outcomeOf({ ...ended, trouble: host?.trouble, written, now: task.now() });
   const findings = [
     finding?.kind === "agent-error" ? { ...finding, saved: place.logs && logName(place.logs) } : finding,
-    host?.denied && { kind: "denied" as const, commands: host.denied.commands, detail: host.denied.remedy },
+    denialOf(host, ended.refused),
     complaint && role === "work" ? { kind: "bad-result" as const, detail: complaint } : undefined,
   ].flatMap((one) => (one ? [storable(one)] : []));
   // What a host said on its way is no last message.
@@ -87,6 +115,12 @@ function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange:
     ...(role === "judge" && { answer: text ?? (host ? lastMessage : ended.stdout.trim()) }),
     ...(findings.length > 0 && { findings }),
   };
+}
+
+function denialOf(host: HostReport | undefined, addresses: string[]): Finding | undefined {
+  const commands = [...addresses, ...(host?.denied?.commands ?? [])];
+  const remedies = [host?.denied?.remedy, addresses.length > 0 && networkAdvice(addresses)].filter(Boolean);
+  return commands.length > 0 ? { kind: "denied", commands, detail: remedies.join(", and ") || undefined } : undefined;
 }
 
 /** Masked before it is cut, since half a secret would no longer be found. */

@@ -1,8 +1,11 @@
 // What the readers of the hosts' output have in common.
 
+import { join } from "node:path";
 import { shortened } from "@mission-ledger/core/words";
 import { endOfLog } from "@mission-ledger/system/output";
+import type { PrivateHome } from "@mission-ledger/system/private-home";
 import { maskSecrets } from "@mission-ledger/system/secrets";
+import { globSync } from "tinyglobby";
 import * as z from "zod/mini";
 import type { Trouble } from "./preset.ts";
 
@@ -43,6 +46,13 @@ export const toolInput = maybe(z.object({ command: text, file_path: text, path: 
 export function actionText(tool: string | undefined, input: z.infer<typeof toolInput>): string {
   const subject = input?.file_path ?? input?.pattern ?? input?.path ?? input?.url;
   return input?.command ?? [tool, subject].filter(Boolean).join(" ");
+}
+
+/** The files that a host keeps of its sessions: in `name` under a private home, or else in the person's `folder`. */
+export function sessionFiles(home: PrivateHome | undefined, name: string, folder: string, pattern: string): string[] {
+  const cwd = home ? home.find(name) : folder;
+  const found = cwd === undefined ? [] : globSync(pattern, { cwd, followSymbolicLinks: !home }).sort();
+  return found.flatMap((path) => (home ? (home.find(join(name, path)) ?? []) : join(folder, path)));
 }
 
 const END_BYTES = 4 * 1024 * 1024;

@@ -12,15 +12,18 @@ export interface Limits {
   top: string;
   /** Allowed as they are written. */
   commands: string[];
-  /** Allowed too, and a last ` *` stands for any further words. */
+  /** Allowed too, and a last ` *` stands for any further words. `*` alone allows any command. */
   allow?: string[];
   /** Whether commands that only read or move files need no listing. */
   fileCommands: boolean;
 }
 
 /** Saves the turns that a model would spend finding out what it may run. */
-export const WHAT_MAY_RUN =
-  "Nobody can approve a command in this session. The checks named in your brief are allowed, exactly as they are written there. If one that joins several commands is refused, run them one at a time. Other commands that do more than read or move files may be refused.";
+export function whatMayRun(allow: string[] = []): string {
+  if (allow.includes("*")) return "Nobody can approve anything in this session, and you may run any command.";
+  const more = allow.length > 0 ? `, and so are these: ${allow.map((command) => `\`${command}\``).join(", ")}` : "";
+  return `Nobody can approve a command in this session. The checks named in your brief are allowed, exactly as they are written there${more}. If one that joins several commands is refused, run them one at a time. Other commands that do more than read or move files may be refused.`;
+}
 
 /** Everything up to the next `&&`, `||`, `|`, `;` or line end that is outside quotes. */
 const SIMPLE_COMMAND = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[<>]&|[^'"\\|;&\n])+/gs;
@@ -51,7 +54,7 @@ function partsOf(command: string): string[] {
 /** The parts of a command that are not allowed, or all of it if it can't be taken apart. */
 export function refusedIn(command: string, limits: Limits): string[] {
   const whole = command.trim();
-  if (limits.commands.includes(whole) || limits.allow?.includes(whole)) return [];
+  if (limits.commands.includes(whole) || limits.allow?.some((rule) => rule === whole || rule === "*")) return [];
   const parts = partsOf(whole);
   const between = whole.replace(SIMPLE_COMMAND, " ").replaceAll("&&", "");
   if (parts.length === 0 || /[^\s|;]/.test(between)) return [whole];

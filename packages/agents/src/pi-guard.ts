@@ -1,7 +1,7 @@
 // The extension that pi runs a sprint with. By itself pi runs any command and writes anywhere, and its events leave
 // out the status of a refused request and when to try again.
 import { readFileSync } from "node:fs";
-import { type Limits, mayChange, refusedIn, WHAT_MAY_RUN } from "./permissions.ts";
+import { type Limits, mayChange, refusedIn, whatMayRun } from "./permissions.ts";
 
 /** Names a file that holds the `Limits`, or null for none. */
 export const LIMITS_VARIABLE = "MISSION_PI_LIMITS";
@@ -41,7 +41,8 @@ export default function guard(pi: Pi): void {
 }
 
 function objectionTo({ toolName, input: { command = "", path = "" } }: ToolCall, limits: Limits): string | undefined {
-  if (["bash", "powershell"].includes(toolName) && refusedIn(command, limits).length > 0) return WHAT_MAY_RUN;
+  if (["bash", "powershell"].includes(toolName) && refusedIn(command, limits).length > 0)
+    return whatMayRun(limits.allow);
   if (!["write", "edit"].includes(toolName) || mayChange(path, limits)) return undefined;
   return limits.role === "judge" ? "A judge changes no file." : "Only the project's own files may be changed.";
 }

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
@@ -16,30 +16,40 @@ import {
 } from "./host-output.ts";
 import type { Limits } from "./permissions.ts";
 import { DENIAL_ENTRY, LIMITS_VARIABLE, REFUSAL_ENTRY } from "./pi-guard.ts";
-import { agentEntry, type HostReport, type Listener, type Preset, type Watcher } from "./preset.ts";
+import { agentEntry, type HostReport, hasFlag, type LaunchRequest, type Listener, type Preset } from "./preset.ts";
+import { personsInstructions, piTrust } from "./settings/pi.ts";
 
 /** The preset's own argument: pi has no permission modes to choose from. */
 const UNRESTRICTED = "--unrestricted";
 /** pi reads `AGENTS.md` even in a project that it doesn't trust. */
 const NOTHING_OF_THE_PROJECTS = ["--no-approve", "--no-context-files"];
 
+const TRUST_FLAGS = ["--approve", "-a", "--no-approve", "-na"];
+
 export const pi: Preset = {
   install: "npm install --global @earendil-works/pi-coding-agent",
   reportsCost: true,
-  launch({ role, root, top, exchange, commands, watcher }, args): ReturnType<Preset["launch"]> {
-    const limits: Limits = { role, root, top, commands, fileCommands: true };
+  launch(request): ReturnType<Preset["launch"]> {
+    const { role, root, top, exchange, commands, allow } = request;
+    const { project, isSandboxed, args } = request.prepared.start;
+    const limits: Limits = { role, root, top, commands, allow, fileCommands: true };
     const limitsPath = join(exchange, "pi-limits.json");
-    writeFileSync(limitsPath, JSON.stringify(args.includes(UNRESTRICTED) ? null : limits));
+    writeFileSync(limitsPath, JSON.stringify(isSandboxed || args.includes(UNRESTRICTED) ? null : limits));
+    const trust = hasFlag(args, ...TRUST_FLAGS) ? undefined : project && piTrust(project);
     // The same from the built CLI and the built library.
-    const guard = fileURLToPath(new URL("../lib/pi-guard.js", import.meta.url));
+    const built = new URL("../lib/pi-guard.js", import.meta.url);
+    // A sandbox may not show where we are installed.
+    const guard = isSandboxed ? join(exchange, "pi-guard.mjs") : fileURLToPath(built);
+    if (isSandboxed) copyFileSync(built, guard);
     return {
       args: [
         ...["--mode", "json", "--extension", guard],
+        ...(trust === undefined ? [] : [trust ? "--approve" : "--no-approve"]),
         ...args.filter((arg) => arg !== UNRESTRICTED),
-        ...(role === "judge" ? NOTHING_OF_THE_PROJECTS : []),
+        ...(role === "judge" ? [...NOTHING_OF_THE_PROJECTS, ...personsInstructions()] : []),
       ],
       env: { [LIMITS_VARIABLE]: limitsPath },
-      ...listenToPi(watcher, args),
+      ...listenToPi(request),
     };
   },
 };
@@ -68,9 +78,10 @@ const event = z.discriminatedUnion("type", [
 ]);
 
 /** Reads `pi --mode json`. It exits 0 after an error from the model, so only its last message tells. */
-function listenToPi(watcher: Watcher, args: string[]): Listener {
+function listenToPi({ watcher, allow, prepared }: LaunchRequest): Listener {
   const heardOf: HostReport = {};
   const commands: string[] = [];
+  let wasDeniedAFile = false;
   let refusal: Omit<ModelError, "message"> = {};
   const spend = (used: z.infer<typeof usage>): void => {
     heardOf.tokens = total([heardOf.tokens, used?.totalTokens]);
@@ -99,8 +110,10 @@ function listenToPi(watcher: Watcher, args: string[]): Listener {
           return;
         case "entry_appended": {
           const { customType, data } = heard.entry;
-          if (customType === DENIAL_ENTRY) commands.push(actionText(data.tool, data.input));
-          else refusal = { status: data.status, resetsAt: retryAfter(data.retryAfter) };
+          if (customType === DENIAL_ENTRY) {
+            commands.push(actionText(data.tool, data.input));
+            wasDeniedAFile ||= data.input?.command === undefined;
+          } else refusal = { status: data.status, resetsAt: retryAfter(data.retryAfter) };
           return;
         }
         case "message_end": {
@@ -115,10 +128,16 @@ function listenToPi(watcher: Watcher, args: string[]): Listener {
         }
       }
     },
-    report: (): HostReport => ({
-      ...heardOf,
-      denied: commands.length > 0 ? { commands, remedy: agentEntry("use", "pi", [...args, UNRESTRICTED]) } : undefined,
-    }),
+    report(): HostReport {
+      const { args } = prepared.start;
+      const lists = wasDeniedAFile
+        ? { args: [...args, UNRESTRICTED] }
+        : { args, allow: [...new Set([...allow, ...commands])] };
+      return {
+        ...heardOf,
+        denied: commands.length > 0 ? { commands, remedy: agentEntry("use", "pi", lists) } : undefined,
+      };
+    },
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import type { Task } from "@mission-ledger/engine/agent";
 import type { Ending } from "@mission-ledger/system/process";
+import type { Prepared } from "./settings/prepare.ts";
 
 /** What went wrong by the host's own structured account, as against by its exit status or the words in its log. */
 export type Trouble =
@@ -35,7 +36,7 @@ export interface Watcher {
 
 export interface LaunchRequest {
   role: Task["role"];
-  /** Where it starts: the mission's folder. */
+  /** Where it starts: the mission's folder, as the agent sees it. */
   root: string;
   /** The folder that it may change: `root`, or the top of the checkout that `root` is in. */
   top: string;
@@ -43,6 +44,9 @@ export interface LaunchRequest {
   exchange: string;
   /** The mission's commands, which it may run. */
   commands: string[];
+  /** More that it may run. A last ` *` stands for any further words, and `*` alone for any command. */
+  allow: string[];
+  prepared: Pick<Prepared, "start" | "home" | "memory">;
   /** What it may spend, if there is a budget in dollars. */
   usd: number | undefined;
   watcher: Watcher;
@@ -78,8 +82,7 @@ export interface Preset {
   /** The command that installs the program. */
   install: string;
   reportsCost: boolean;
-  /** `args` are the person's own, from `agent: { use, args }`. */
-  launch(request: LaunchRequest, args: string[]): Listener & { args: string[]; env?: NodeJS.ProcessEnv };
+  launch(request: LaunchRequest): Listener & { args: string[]; env?: NodeJS.ProcessEnv };
 }
 
 /** Whether the person's own arguments set one of these, as `--name`, `--name value` or `--name=value`. */
@@ -93,10 +96,12 @@ export function flagValue(args: string[], name: string): string | undefined {
 }
 
 /** An agent's entry in a mission file, to be pasted as it stands. */
-export function agentEntry(key: "use" | "acp", name: string, list: string[]): string {
+export function agentEntry(key: "use" | "acp", name: string, lists: { args?: string[]; allow?: string[] }): string {
   const yaml = (word: string): string =>
     /^(?:--)?[a-z][\w-]*[\w]$/i.test(word) && !YAML_WORD.test(word) ? word : JSON.stringify(word);
-  return `name the agent as \`{ ${key}: ${yaml(name)}, ${key === "use" ? "args" : "allow"}: [${list.map(yaml).join(", ")}] }\``;
+  const filled = Object.entries(lists).filter(([, list]) => list.length > 0);
+  const fields = filled.map(([field, list]) => `${field}: [${list.map(yaml).join(", ")}]`);
+  return `name the agent as \`{ ${[`${key}: ${yaml(name)}`, ...fields].join(", ")} }\``;
 }
 
 const YAML_WORD = /^(?:true|false|null)$/i;

@@ -1,7 +1,10 @@
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentResult, AgentRun } from "@mission-ledger/engine/agent";
 import { readAgentResult } from "@mission-ledger/engine/agent-result";
-import { readText } from "@mission-ledger/system/files";
+import { ifExists, readText } from "@mission-ledger/system/files";
+import { remove } from "@mission-ledger/system/untrusted";
+import { homesBeside } from "./settings/prepare.ts";
 
 const MAX_RESULT_BYTES = 1024 * 1024;
 
@@ -17,6 +20,9 @@ export function resultPath(exchange: string): string {
 }
 
 export function readResultFile(exchange: string): ResultFile {
+  // A link could lead to any of the person's files.
+  if (ifExists(() => lstatSync(resultPath(exchange)))?.isSymbolicLink())
+    return { result: {}, complaint: "MISSION_RESULT is a link." };
   const read = readText(resultPath(exchange), MAX_RESULT_BYTES);
   if (!read || ("text" in read && read.text.trim() === "")) return { result: {} };
   if ("error" in read) return { result: {}, complaint: `MISSION_RESULT ${read.error}.` };
@@ -33,6 +39,7 @@ export function readResultFile(exchange: string): ResultFile {
 /** The run of an agent whose runner died, with the note and the spending that it left in its exchange folder. */
 export function leftRun(exchange: string | undefined): AgentRun {
   const { note, usd, tokens } = exchange === undefined ? {} : readResultFile(exchange).result;
+  if (exchange !== undefined) remove(homesBeside(exchange));
   const findings = [{ kind: "cut-short" as const, detail: "Its runner died, and the next one closed it." }];
   return { outcome: "aborted", interrupted: true, note, usd, tokens, findings };
 }

@@ -19,7 +19,8 @@ async function prompted({ role = "work", allow = [], name = "agent" } = {}) {
   const root = scratch();
   const actions = [];
   const watcher = { doing: (action) => actions.push(action), finished() {}, goesOn() {} };
-  const launch = launchAcp({ role, root, top: root, commands: ["npm test"], watcher }, name, `${name} acp`, allow);
+  const request = { role, root, top: root, commands: ["npm test"], allow, watcher };
+  const launch = launchAcp({ ...request, prepared: { start: {}, memory: "" } }, name, `${name} acp`);
   const lines = createInterface({ input: launch.conversation.begin("The brief.") })[Symbol.asyncIterator]();
   const receive = async () => JSON.parse((await lines.next()).value);
   const send = (message) => launch.hear(JSON.stringify({ jsonrpc: "2.0", ...message }));

@@ -36,10 +36,8 @@ function reportOf(preset, events, args = []) {
     goesOn: (usd) => (told.usd = usd),
   };
   const commands = ["npm test"];
-  const listener = preset.launch(
-    { role: "work", root: "/repo", top: "/repo", exchange: home, commands, watcher },
-    args,
-  );
+  const request = { role: "work", root: "/repo", top: "/repo", exchange: home, commands, allow: [], watcher };
+  const listener = preset.launch({ ...request, prepared: { start: { args } } });
   for (const event of events) for (const line of [`${JSON.stringify(event)}\r`, ...NOISE]) listener.hear(line);
   return listener.report();
 }
@@ -151,7 +149,7 @@ describe("claude", () => {
         "Write /srv/data/x",
       ],
       remedy:
-        'name the agent as `{ use: claude, args: [--model, "4", --allowedTools, "Bash(npm install x)", "Bash(node -e *)", WebFetch, --add-dir, "/srv/data"] }`',
+        'name the agent as `{ use: claude, args: [--model, "4", --allowedTools, WebFetch, --add-dir, "/srv/data"], allow: ["npm install x", "node -e \\"f(1)\\""] }`',
     });
   });
 
@@ -249,9 +247,9 @@ describe("codex", () => {
   it("tells a refused command from one that failed, and replaces the person's sandbox in its advice", () => {
     const failure = (command, exit_code) => item({ type: "command_execution", status: "failed", command, exit_code });
     const events = [failure("/bin/bash -lc 'npm install x'", null), failure("/bin/bash -lc false", 1)];
-    expect(reportOf(codexPreset, events, ["-s", "read-only", "--oss"]).denied).toEqual({
+    expect(reportOf(codexPreset, events, ["--oss"]).denied).toEqual({
       commands: ["npm install x"],
-      remedy: "name the agent as `{ use: codex, args: [--oss, --sandbox, danger-full-access] }`",
+      remedy: 'name the agent as `{ use: codex, args: [--oss], allow: ["npm install x"] }`',
     });
   });
 

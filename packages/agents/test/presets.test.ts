@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { agentName } from "@mission-ledger/views/agent-name";
-import { describe, expect, it } from "vitest";
+import { afterEach, describe, expect, it, vi } from "vitest";
 import { project, scratch } from "../../../test/support/project.ts";
 import { costWarning } from "../src/choose.ts";
 import { claude } from "../src/claude.ts";
@@ -13,22 +14,28 @@ const mission = {
     { id: "readme", review: "Is it clear?" },
   ],
 };
-const commandOf = (name, { args = [], usd } = {}) =>
-  ({ claude, codex })[name].launch(
-    { role: "work", root: "/repo", top: "/repo", commands: commandsOf(mission), usd },
-    args,
-  ).args;
+const commandOf = (name, { args = [], allow = [], usd, isSandboxed } = {}) => {
+  const exchange = scratch();
+  for (const variable of ["CLAUDE_CONFIG_DIR", "CODEX_HOME"]) vi.stubEnv(variable, exchange);
+  const request = { role: "work", root: "/repo", top: "/repo", exchange, commands: commandsOf(mission), allow, usd };
+  return { claude, codex }[name].launch({ ...request, prepared: { start: { args, isSandboxed } } }).args;
+};
+afterEach(() => void vi.unstubAllEnvs());
 
 describe("claude", () => {
-  it("allows edits, the checks and their parts, and nothing else", () => {
-    const command = commandOf("claude");
+  it("allows edits, the checks and their parts, and `allow`, beside the person's own settings", () => {
+    const args = ["--settings", '{"model":"haiku","permissions":{"allow":["WebFetch"]}}'];
+    const command = commandOf("claude", { args, allow: ["pnpm *"] });
     expect(command.slice(0, 2)).toEqual(["--permission-mode", "acceptEdits"]);
-    expect(command.slice(command.indexOf("--allowedTools") + 1, command.indexOf("--print"))).toEqual([
+    const allow = [
+      "WebFetch",
       "Bash(npm test)",
       "Bash(node list.js 'a|b' 2>&1 | sort -u)",
       "Bash(node list.js 'a|b' 2>&1)",
       "Bash(sort -u)",
-    ]);
+      "Bash(pnpm *)",
+    ];
+    expect(JSON.parse(readFileSync(command.at(-1), "utf8"))).toEqual({ model: "haiku", permissions: { allow } });
   });
 
   it.each([
@@ -39,7 +46,7 @@ describe("claude", () => {
     [undefined, [], []],
   ])("with $%s left and the arguments %j, ends with %j", (usd, args, end) => {
     const command = commandOf("claude", { usd, args });
-    expect(command.slice(command.indexOf("--verbose") + 1)).toEqual(end);
+    expect(command.slice(command.indexOf("--verbose") + 1, -2)).toEqual(end);
   });
 });
 
@@ -52,7 +59,12 @@ it.each([
   expect(commandOf(name)).toContain(mode);
   expect(commandOf(name).join(" ")).not.toMatch(/danger|bypass/i);
   expect(commandOf(name, { args })).not.toContain(mode);
-  expect(commandOf(name, { args }).slice(-args.length)).toEqual(args);
+  expect(commandOf(name, { args })).toEqual(expect.arrayContaining(args));
+});
+
+it("turns codex's own sandbox off inside ours, whatever the person's arguments say", () => {
+  const command = commandOf("codex", { args: ["-s", "workspace-write", "--oss"], isSandboxed: true });
+  expect(command.slice(-2)).toEqual(["--dangerously-bypass-approvals-and-sandbox", "--oss"]);
 });
 
 it.each([

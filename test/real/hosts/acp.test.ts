@@ -2,12 +2,12 @@ import { describe, expect, it } from "vitest";
 import { ACP, allowedBy, FIX, findingOf, smallMission } from "./small-mission.ts";
 
 const OTHER = { "other.mjs": 'console.log("the other" + " ran");\n' };
-const missionOf = (host, more) => ({ version: 2, agent: ACP[host], ...more });
+const missionOf = (host, more) => ({ agent: ACP[host], ...more });
 
 describe.each(Object.keys(ACP))("%s", (host) => {
   it("finishes a mission within what is allowed, and names what was refused", async () => {
     const agent = { ...ACP[host], allow: ["node other.mjs allowed"] };
-    const repo = await smallMission(host, { files: OTHER, mission: { version: 2, agent, budget: { tokens: 1e6 } } });
+    const repo = await smallMission(host, { files: OTHER, mission: { agent, budget: { tokens: 1e6 } } });
     repo.model.play([
       { shell: "node other.mjs" },
       { write: { path: `${repo.root}/outside.txt`, content: "x\n" } },
@@ -54,7 +54,7 @@ it("opencode hands its sprint to the next agent at a rate limit", async () => {
   const agent = [ACP.opencode, `echo '${FIX.write.content}' > sum.mjs`];
   // It retries a few times first, as soon as Retry-After lets it.
   const script = () => ({ error: "rate-limit", resetsAt: new Date(Date.now() + 500) });
-  const repo = await smallMission("opencode", { script, mission: { version: 2, agent } });
+  const repo = await smallMission("opencode", { script, mission: { agent } });
 
   const { status, stdout, stderr } = await repo.run();
 

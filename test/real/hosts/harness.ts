@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,6 +9,7 @@ import { project } from "../../support/project.ts";
 import { startStandIn } from "./stand-in/server.ts";
 
 const INSTALLED = fileURLToPath(new URL("node_modules/.bin", import.meta.url));
+const NODE = dirname(process.execPath);
 const DUMMY_KEY = "dummy-key-for-the-stand-in";
 
 /** What pi is told that the stand-in's model costs, in dollars a million tokens. */
@@ -48,7 +49,7 @@ const HOSTS = {
             baseUrl: url,
             api: "anthropic-messages",
             apiKey: DUMMY_KEY,
-            models: [{ id: "stand-in", cost: PI_PRICES }],
+            models: ["stand-in", "cheap"].map((id) => ({ id, cost: PI_PRICES })),
           },
         },
       }),
@@ -85,25 +86,29 @@ const HOSTS = {
 };
 
 /**
- * A `project` with one real host on its PATH, talking to a stand-in model that plays `script`. It adds:
+ * A `project` with one real host on its PATH, talking to a stand-in model that plays `script`. Its
+ * missions run in the sandbox if `sandbox` is true. It adds:
  *
  * - `model`: the stand-in, with its `requests` and what it `billed`;
  * - `host(args, { input, env, cwd })`: runs the host itself, and resolves to `{ status, signal, stdout, stderr }`;
- * - `writeHome(path, content)`: writes a file in the temporary home.
+ * - `writeHome(path, content)` and `readHome(path)`, for files in the temporary home.
  *
  * The stand-in lives in this process, so whatever starts a host must be awaited: `host` or `start`, never `mission`.
  */
-export async function hostProject(name, { script, ...options } = {}) {
+export async function hostProject(name, { script, sandbox = false, ...options } = {}) {
   refuseUnlessIsolated();
   const model = await startStandIn(script);
   const { program, env, files } = HOSTS[name](model.url);
   const repo = project({ ...options, env: { ...env, ...options.env } });
+  // A sandbox shows what is on the PATH. These come last, so that the project's own `node` and host are found first.
+  if (sandbox) Object.assign(repo.env, { MISSION_SANDBOX: undefined, PATH: `${repo.env.PATH}:${NODE}:${INSTALLED}` });
   writeFileSync(join(repo.bin, name), `#!/bin/sh\nexec ${program} "$@"\n`, { mode: 0o755 });
 
   const writeHome = (path, content) => {
     mkdirSync(dirname(join(repo.home, path)), { recursive: true });
     writeFileSync(join(repo.home, path), content);
   };
+  const readHome = (path) => readFileSync(join(repo.home, path), "utf8");
   for (const [path, content] of Object.entries(files)) writeHome(path, content);
 
   const host = (args, { input = "", env: extraEnv, cwd = repo.root } = {}) => {
@@ -113,7 +118,7 @@ export async function hostProject(name, { script, ...options } = {}) {
     for (const stream of ["stdout", "stderr"]) child[stream].on("data", (chunk) => (output[stream] += chunk));
     return new Promise((resolve) => child.on("close", (status, signal) => resolve({ status, signal, ...output })));
   };
-  return Object.assign(repo, { model, host, writeHome });
+  return Object.assign(repo, { model, host, writeHome, readHome });
 }
 
 /** Ends with the test, and its whole group too: a hook can outlive its host, and write in a folder that is being removed. */

@@ -3,7 +3,8 @@
 # with an empty environment and a temporary home.
 set -euo pipefail
 
-home=$(mktemp -d)
+# Not in /tmp, which hosts' own sandboxes leave writable.
+home=$(mktemp -d -p /var/tmp)
 trap 'rm -rf "$home"' EXIT
-env -i HOST_TESTS_ISOLATED=1 HOME="$home" LANG=C.UTF-8 NO_COLOR=1 PATH="$(dirname "$(command -v node)"):/usr/sbin:/usr/bin:/sbin:/bin" \
+env -i HOST_TESTS_ISOLATED=1 HOME="$home" TMPDIR="$home" LANG=C.UTF-8 NO_COLOR=1 PATH="$(dirname "$(command -v node)"):/usr/sbin:/usr/bin:/sbin:/bin" \
   unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"

@@ -35,26 +35,31 @@ describe.each(HOSTS)("%s", (host) => {
   it("takes a failing repository to DONE, with a fresh context each sprint, and records the bill", async () => {
     const script = [
       { text: "A passing thought.", write: { path: "plan.txt", content: "Look at the operator.\n" } },
-      "The sign in sum.mjs looks wrong.",
+      "The sign in sum.mjs looks wrong.\nUNFINISHED",
+      "QUESTION: Should it add or multiply?",
       FIX,
       { shell: "node sum.test.mjs" },
       "Fixed the sign.",
     ];
     const repo = await smallMission(host, { script });
 
+    expect((await repo.run()).stdout).toContain("BLOCKED (question)");
+    expect(repo.mission("hint", "Add them.", "--gap", "tests").status).toBe(0);
     const { status, stdout, stderr } = await repo.run();
 
     expect(status, stdout + stderr).toBe(0);
     expect(repo.git("show", "HEAD:sum.mjs")).toContain("a + b");
     expect(repo.git("status", "--porcelain")).toBe("");
     expect(repo.closes()).toMatchObject([
-      { outcome: "done", note: "The sign in sum.mjs looks wrong." },
+      { outcome: "done", unfinished: true, note: expect.stringContaining("looks wrong") },
+      { question: "Should it add or multiply?" },
       { outcome: "done", note: "Fixed the sign." },
     ]);
-    const [first, , second, , afterCheck] = repo.model.requests;
+    const [first, , second, answered, , afterCheck] = repo.model.requests;
     expect(first.text).toContain("## Your gap: tests");
     expect(second.text).toContain("> The sign in sum.mjs looks wrong.");
     expect(second.text).not.toContain("A passing thought.");
+    expect(answered.text).toContain("Add them.");
     expect(afterCheck.latest).toContain("the sum is right");
 
     const usages = repo.closes().map(({ usage }) => usage);
@@ -122,35 +127,40 @@ describe.each(HOSTS)("%s", (host) => {
     expect(findingOf(closed, "agent-error").detail).toMatch(/reported: .*model/);
     expect(closed.retryAt).toBeUndefined();
   });
+});
 
-  it("fails at the time limit though its log quotes a file about quotas, and still records the bill", async () => {
+// Side by side, since each mostly waits.
+it("at the time limit, each fails and records its bill, unless it is sleeping through a 429", async () => {
+  const policy = { sprintTimeout: "25s" };
+  const hangs = async (host) => {
     const repo = await smallMission(host, {
       script: [{ shell: "cat quotas.md" }, { text: QUOTAS, shell: "ls" }, { hang: true }],
       files: { "quotas.md": `${QUOTAS}\n` },
-      mission: { policy: { sprintTimeout: "25s" } },
+      mission: { policy },
+      // The bill is then in a private home.
+      sandbox: true,
     });
 
     const closed = await repo.sprint();
 
     expect(repo.model.requests[1].latest).toContain("Too Many Requests");
     expect(repo.read(`.mission/local/sprints/${closed.sprint}/output.log`)).toContain("Too Many Requests");
-    expect(closed).toMatchObject({ outcome: "failed", findings: [{ kind: "timeout" }] });
+    expect(closed, host).toMatchObject({ outcome: "failed", findings: [{ kind: "timeout" }] });
     expect(closed.retryAt).toBeUndefined();
     expect(closed.usage).toEqual({ tokens: repo.model.billed.tokens, usd: await costOf(host, repo.model.billed) });
-  });
-});
+  };
+  const sleeps = async () => {
+    const script = [FIX, { error: "rate-limit", resetsAt: new Date(Date.now() + 3_600_000) }];
+    const repo = await smallMission("codex", { script, mission: { policy } });
 
-it("spends no try when codex is still sleeping through a 429 at the time limit", async () => {
-  const repo = await smallMission("codex", {
-    script: [FIX, { error: "rate-limit", resetsAt: new Date(Date.now() + 3_600_000) }],
-    mission: { policy: { sprintTimeout: "25s" } },
-  });
-
-  expect(await repo.sprint()).toMatchObject({
-    outcome: "aborted",
-    retryAt: expect.any(String),
-    findings: [{ kind: "agent-error", detail: expect.stringContaining("429") }],
-  });
+    expect(await repo.sprint()).toMatchObject({
+      outcome: "aborted",
+      retryAt: expect.any(String),
+      findings: [{ kind: "agent-error", detail: expect.stringContaining("429") }],
+      usage: { tokens: repo.model.billed.tokens },
+    });
+  };
+  await Promise.all([...HOSTS.map(hangs), sleeps()]);
 });
 
 it("stops claude within a sprint once the dollars that are left are spent", async () => {
@@ -185,7 +195,7 @@ it("counts the tokens of the agents that codex spawns", async () => {
   ];
   const script = (request) =>
     request.text.includes("## Your gap") ? parent.shift()?.(request) : { text: "Looked.", usage: { input: 50_000 } };
-  const repo = await smallMission("codex", { script });
+  const repo = await smallMission("codex", { script, sandbox: true });
 
   const { usage } = await repo.sprint();
 
@@ -196,7 +206,7 @@ it("counts the tokens of the agents that codex spawns", async () => {
 it("stops pi within a sprint at its share of the dollars", async () => {
   // The fourth reply passes the limit.
   const script = [...Array(4).fill({ shell: "ls", usage: { input: 20_000 } }), { hang: true }];
-  const repo = await smallMission("pi", { script, mission: { version: 2, budget: { usd: 0.2 } } });
+  const repo = await smallMission("pi", { script, mission: { budget: { usd: 0.2 } } });
 
   const closed = await repo.sprint();
 

@@ -3,6 +3,7 @@ import { hostProject } from "./harness.ts";
 
 export const HOSTS = ["claude", "codex", "pi"];
 export const ACP = { opencode: { acp: "opencode acp" }, gemini: { acp: "gemini --acp" } };
+export const agentOf = (host) => ACP[host] ?? host;
 export const FIX = { write: { path: "sum.mjs", content: "export const sum = (a, b) => a + b;\n" } };
 
 export const findingOf = (closed, kind) => closed.findings?.find((one) => one.kind === kind);
@@ -20,10 +21,9 @@ console.log("the sum is right");
 };
 
 /** A repository with one failing test, and an approved mission for `host` to make it pass. */
-export async function smallMission(host, { script, mission, files, env } = {}) {
+export async function smallMission(host, { mission, files, ...options } = {}) {
   const repo = await hostProject(host, {
-    script,
-    env,
+    ...options,
     files: { ...FILES, ...files },
     mission: {
       criteria: [{ id: "tests", check: "node sum.test.mjs" }],

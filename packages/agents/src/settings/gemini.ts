@@ -1,0 +1,131 @@
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { ifExists } from "@mission-ledger/system/files";
+import { isInside } from "@mission-ledger/system/paths";
+import type { PrivateHome } from "@mission-ledger/system/private-home";
+import { learnSecretsIn } from "@mission-ledger/system/secrets";
+import ignore from "ignore";
+import {
+  type AsAtHome,
+  copyEntries,
+  foldersOf,
+  type Host,
+  namesAtHome,
+  type Project,
+  type Seeded,
+  type Start,
+} from "./host.ts";
+import { GOOGLE, isNamed, joined, serversIn, vertex } from "./models.ts";
+import { runOutside } from "./outside.ts";
+import { filesIn, parentsOf, withImports } from "./parents.ts";
+import { at, filtered, readSettings, stringsAt, stringsNamed, type Table, textOf, upFrom, without } from "./read.ts";
+
+const SEEDED = [
+  ...["policies", "commands", "skills", "agents", "hooks", "system.md"],
+  ...["google_accounts.json", "mcp-server-enablement.json", "trusted_hooks.json"],
+];
+const VARIABLES = [...GOOGLE.env, "GOOGLE_CLOUD_PROJECT*", "GOOGLE_CLOUD_LOCATION", "CODE_ASSIST_*"];
+
+function geminiFolder(): string {
+  return join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini");
+}
+
+export const geminiHost: Host = {
+  asAtHome({ project }): AsAtHome {
+    const own = readSettings(join(geminiFolder(), "settings.json"));
+    const isTrusted = project !== undefined && trustOf(project, own);
+    const env = { GEMINI_CLI_TRUST_WORKSPACE: String(isTrusted) };
+    const ofProject = (name: string): string => join(project?.top ?? "", project?.prefix ?? "", name);
+    const layers = [own, ...(isTrusted ? [readSettings(ofProject(".gemini/settings.json"))] : [])];
+    const hooks = layers.flatMap((layer) => stringsNamed(layer.hooks, /^command$/));
+    if (!project) return { env, hooks };
+    const names = layers.flatMap((layer) => stringsAt(layer, "context", "fileName"));
+    const ignored = ignore().add(textOf(ofProject(".geminiignore")));
+    const prefix = project.prefix && `${project.prefix}/`;
+    const slugs = namesAtHome(project).flatMap((name) =>
+      stringsAt(readSettings(join(geminiFolder(), "projects.json")), "projects", name),
+    );
+    const memories = filesIn(
+      slugs.map((slug) => join(geminiFolder(), "tmp", slug, "memory")),
+      ["MEMORY.md", "GEMINI.md"],
+    );
+    return {
+      env,
+      hooks,
+      isDenied: (path) => path.startsWith(prefix) && ignored.ignores(path.slice(prefix.length)),
+      files: filesIn(
+        project.homes.flatMap((home) => foldersOf(home, project.prefix)),
+        names,
+      ),
+      memory: isTrusted ? textOf(memories[0] ?? "") : "",
+    };
+  },
+  seed,
+  login: {
+    path: () => join(geminiFolder(), "oauth_creds.json"),
+    name: ".gemini/oauth_creds.json",
+    lent: (stored) => without(stored, "refresh_token"),
+    expiries: ({ expiry_date: expires }) => [["gemini", Number(expires ?? Infinity)]],
+    marginMs: 4.5 * 60_000,
+    // It logs in first, and finds none in an empty folder.
+    renew: () =>
+      runOutside(["gemini", "--list-sessions"], { env: { GEMINI_CLI_TRUST_WORKSPACE: "true", NO_BROWSER: "true" } }),
+  },
+  callsHome: /^(?:play|www|monitoring|logging|cloudtrace)\.googleapis\.com$/,
+};
+
+/** The longest rule that covers a folder decides. */
+function trustOf({ homes, prefix }: Project, settings: Table): boolean {
+  const { GEMINI_CLI_TRUST_WORKSPACE: forced, GEMINI_CLI_TRUSTED_FOLDERS_PATH: path } = process.env;
+  if (forced === "true" || forced === "false") return forced === "true";
+  if (at(settings, "security", "folderTrust", "enabled") === false) return true;
+  const rules = Object.entries(readSettings(path || join(geminiFolder(), "trustedFolders.json")));
+  const covers = ([folder, level]: [string, unknown], home: string): boolean => {
+    const named = level === "TRUST_PARENT" ? dirname(folder) : folder;
+    return upFrom(join(home, prefix)).includes(ifExists(() => realpathSync(named)) ?? named);
+  };
+  rules.sort(([a], [b]) => b.length - a.length);
+  const [, level] = homes.flatMap((home) => rules.filter((rule) => covers(rule, home)))[0] ?? [];
+  return level === "TRUST_FOLDER" || level === "TRUST_PARENT";
+}
+
+/** It takes its key from the nearest `.env`. A project's may name no server, since an agent could have written it. */
+function variablesInFiles(project: Project | undefined): Record<string, string> {
+  const inProject = project?.homes.flatMap((home) => foldersOf(home, project.prefix).reverse()) ?? [];
+  const folders = [...inProject, ...(project ? parentsOf(project).reverse() : []), dirname(geminiFolder())];
+  const [file = ""] = filesIn(folders, [".gemini/.env", ".env"]);
+  const lines = textOf(file).matchAll(/^\s*(?:export\s+)?(\w+)\s*=\s*["']?([^\s"']*)/gm);
+  const names = inProject.some((folder) => isInside(folder, file)) ? ["*_API_KEY", "GOOGLE_CLOUD_*"] : ["*"];
+  const wanted = Array.from(lines, ([, name = "", value = ""]): [string, string] => [name, value]).filter(
+    ([name]) => isNamed(name, VARIABLES) && isNamed(name, names) && process.env[name] === undefined,
+  );
+  learnSecretsIn(file, textOf(file));
+  return Object.fromEntries(wanted);
+}
+
+async function seed(home: PrivateHome, { project }: Start): Promise<Seeded> {
+  const folder = geminiFolder();
+  const settings = readSettings(join(folder, "settings.json"));
+  const names = ["GEMINI.md", ...stringsAt(settings, "context", "fileName")];
+  copyEntries(home, folder, ".gemini", [...SEEDED, ...names]);
+  home.copy(join(homedir(), ".agents/skills"), ".agents/skills");
+  home.write(".gemini/settings.json", JSON.stringify(without(settings, "mcpServers", "telemetry")));
+  const inFiles = variablesInFiles(project);
+  const variables = { ...process.env, ...inFiles };
+  const [method = ""] = stringsAt(settings, "security", "auth", "selectedType");
+  const instructions = filesIn([folder], names);
+  return {
+    ...joined(
+      {
+        env: VARIABLES,
+        // It has Google check an access token before it uses one.
+        network: [...GOOGLE.network, ...(method.startsWith("oauth") ? ["oauth2.googleapis.com"] : [])],
+        read: [join(folder, "extensions"), ...withImports(instructions).slice(instructions.length)],
+      },
+      { network: serversIn(filtered(variables, (name) => isNamed(name, VARIABLES))) },
+      method === "vertex-ai" || variables.GOOGLE_GENAI_USE_VERTEXAI === "true" ? vertex(variables) : {},
+    ),
+    variables: { ...inFiles, GEMINI_CLI_HOME: undefined, GEMINI_SANDBOX: "false" },
+  };
+}

@@ -1,0 +1,137 @@
+// An agent's host must find in its checkout what it would find at home, and nothing that an earlier agent gave itself.
+// So two things are laid over the commit. Settings that sprints have changed go back to the person's last version. Then
+// come the hosts' files that the person has not committed, and the files that their instructions import. The overlay is
+// undone before the agent's work is collected, so none of it lands.
+
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, posix, relative } from "node:path";
+import { askGit, git, nulSeparated } from "@mission-ledger/system/git";
+import { importsIn, isFile } from "@mission-ledger/system/instructions";
+import type { Origin } from "@mission-ledger/system/origin";
+import { foldersAbove, isInside } from "@mission-ledger/system/paths";
+import { unlinkedPath } from "@mission-ledger/system/untrusted";
+import { globSync } from "tinyglobby";
+import { canWiden, HOSTS_FILES, INSTRUCTIONS, isHostsFile } from "../host-files.ts";
+import type { PrivateCheckout } from "./checkout.ts";
+import { Overlay } from "./overlay.ts";
+
+const PATHSPECS = HOSTS_FILES.flatMap((name) => [`:(top,glob)**/${name}`, `:(top,glob)**/${name}/**`]);
+/** These are one person's by their names, even if an agent is the first to write them. */
+const NEVER_COMMITTED = [".claude/settings.local.json", "CLAUDE.local.md"];
+const RAW_CHANGE = /:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)/g;
+
+type Lent = Pick<PrivateCheckout, "top" | "source" | "carried">;
+
+/** What sprints have added to the branch. */
+export interface SprintHistory {
+  /** The commit at which the mission began. */
+  since: string | undefined;
+  /** The commits that sprints made. */
+  commits: Set<string>;
+  /** What the checkout holds, which may be an earlier try that has not landed. */
+  head: string;
+}
+
+/** Call it when the checkout is ready for its agent, and `removeHostFiles` when that has ended. */
+export async function addHostFiles(checkout: Lent, history?: SprintHistory): Promise<Origin> {
+  const { top, source } = checkout;
+  const { repository } = source;
+  const homes = [...new Set([repository.main, repository.top])];
+  const overlay = new Overlay(top);
+  overlay.forget();
+  if (history) await revertSprintsSettings(checkout, overlay, history);
+
+  const folders = ["", ...foldersAbove(`${repository.prefix}.`)];
+  const inEachFolder = (names: string[]): string[] => folders.flatMap((one) => names.map((name) => join(one, name)));
+  for (const path of inEachFolder(NEVER_COMMITTED)) if (!existsSync(join(top, path))) overlay.put(path, undefined);
+  const own = new Set<string>();
+  const bring = (path: string, home: string): void => {
+    overlay.put(path, readFileSync(join(home, path)), { mode: statSync(join(home, path)).mode });
+    own.add(path);
+  };
+  for (const home of homes) {
+    const { edited, untracked } = await uncommittedIn(home);
+    // The person may be on a branch that doesn't track what this one does.
+    const isMissing = (path: string): boolean => own.has(path) || !existsSync(join(top, path));
+    for (const path of [...edited, ...untracked.filter(isMissing)]) bring(path, home);
+  }
+
+  const imported: string[] = [];
+  const instructions = new Set(inEachFolder([...INSTRUCTIONS, ".claude/CLAUDE.md"]));
+  for (const path of instructions) {
+    for (const home of homes) {
+      for (const file of await importsOf(checkout, home, path, own.has(path) ? undefined : history?.since)) {
+        const name = relative(home, file);
+        if (!isInside(home, file)) imported.push(file);
+        else if (instructions.add(name) && !existsSync(join(top, name))) bring(name, home);
+      }
+    }
+  }
+  const carried = Array.from(checkout.carried).flatMap(([path, { packages }]) => (packages === undefined ? path : []));
+  return { homes, top, carried, imported: [...new Set(imported)], put: overlay.put.bind(overlay) };
+}
+
+export function removeHostFiles(top: string): void {
+  new Overlay(top).undo();
+}
+
+/** A person's commit to a file accepts all that was done to it before. */
+async function revertSprintsSettings(
+  { top, source: { repository } }: Lent,
+  overlay: Overlay,
+  { since, commits, head }: SprintHistory,
+): Promise<void> {
+  if (commits.size === 0) return;
+  const range = since && (await repository.commitAt(since)) ? `${since}..${head}` : head;
+  // The trailer outlives a rebase.
+  const format = "--format=%x01%H %(trailers:key=Mission-Sprint,valueonly,separator=%x20)";
+  const options = ["--reverse", "--topo-order", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"];
+  const log = await git(repository.top, ["log", ...options, format, range, "--", ...PATHSPECS]);
+  const before = new Map<string, { mode: string; blob: string }>();
+  for (const entry of log.split("\x01").slice(1)) {
+    const [, commit = "", sprint] = /^(\w+) (\w*)/.exec(entry) ?? [];
+    for (const [, mode = "", blob = "", path = ""] of entry.matchAll(RAW_CHANGE)) {
+      if (!sprint && !commits.has(commit)) before.delete(path);
+      else if (!before.has(path)) before.set(path, { mode, blob });
+    }
+  }
+  for (const [path, { mode, blob }] of [...before].sort(([a], [b]) => a.length - b.length)) {
+    if (!canWiden(path, textIn(top, path))) continue;
+    const text = mode.startsWith("100") ? `${await git(repository.top, ["cat-file", "blob", blob])}\n` : undefined;
+    overlay.put(path, text, { mode: Number.parseInt(mode, 8), keepsEdits: true });
+  }
+}
+
+/** The hosts' files that differ from the commit in one of the person's checkouts, whether git ignores them or not. */
+async function uncommittedIn(home: string): Promise<Record<"edited" | "untracked", string[]>> {
+  const options = ["--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules"];
+  const listing = await askGit(home, ["--no-optional-locks", "status", "--branch", ...options, "--", ...PATHSPECS]);
+  const rows = nulSeparated(listing ?? "").slice(1);
+  const filesOf = (row: string): string[] => {
+    const path = row.slice(3).replace(/\/$/, "");
+    if (!isHostsFile(path) || !existsSync(join(home, path))) return [];
+    if (isFile(join(home, path))) return [path];
+    const ignore = ["**/node_modules", "**/.git", "worktrees"];
+    const names = globSync("**", { cwd: join(home, path), dot: true, ignore });
+    return names.map((name) => posix.join(path, name)).filter(isHostsFile);
+  };
+  const isUntracked = (row: string): boolean => /^[?!]/.test(row);
+  return {
+    edited: rows.filter((row) => !isUntracked(row)).flatMap(filesOf),
+    untracked: rows.filter(isUntracked).flatMap(filesOf),
+  };
+}
+
+/** Only those that it had at `since`, or a sprint could name any file of the person's for the next to read. */
+async function importsOf({ top }: Lent, home: string, path: string, since: string | undefined): Promise<string[]> {
+  const folder = dirname(join(home, path));
+  const imports = importsIn(textIn(top, path), folder);
+  if (imports.length === 0 || since === undefined) return imports;
+  const earlier = importsIn((await askGit(home, ["cat-file", "blob", `${since}:${path}`])) ?? "", folder);
+  return imports.filter((file) => earlier.includes(file));
+}
+
+function textIn(top: string, path: string): string {
+  const file = unlinkedPath(top, path);
+  return file && isFile(file) ? readFileSync(file, "utf8") : "";
+}

@@ -1,0 +1,27 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+/** Hosts take no import from a code block or a code span. */
+const CODE = /^```[\s\S]*?^```|`[^`\n]*`/gm;
+const IMPORT = /(?<=^|\s)@((?:\\ |[^\s#])+)/g;
+
+/** The files that an agent's instructions import with `@path`, where the instructions are in `folder`. */
+export function importsIn(text: string, folder: string): string[] {
+  const paths = Array.from(text.replace(CODE, "").matchAll(IMPORT), ([, path = ""]) => path.replaceAll("\\ ", " "));
+  return paths.map((path) => resolveFrom(folder, path)).filter(isFile);
+}
+
+/** A path as people write it in settings: from a folder, or from `~`. */
+export function resolveFrom(folder: string, path: string): string {
+  return /^~(?:\/|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(folder, path);
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    // Any word may be tried here, such as one that is too long for a name.
+    return false;
+  }
+}

@@ -1,0 +1,83 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
+import { join } from "node:path";
+import { text as readText } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+import { scratch } from "../../../support/project.ts";
+
+const HOUR_MS = 3_600_000;
+/** Claude Code and pi can't be given another address, so they reach the server as a proxy that answers for this name. */
+const NAME = "platform.claude.com";
+
+const base64 = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+
+/**
+ * A token server as strict as any: a refresh token works once, using it again ends the login, and a renewal revokes the
+ * access token before it. `env` points the hosts at it.
+ */
+export async function startTokenServer() {
+  const issue = (number, ms) => {
+    const expires = Date.now() + ms;
+    const claims = {
+      exp: Math.floor(expires / 1000),
+      number,
+      "https://api.openai.com/auth": { chatgpt_account_id: "a1" },
+    };
+    return {
+      access: `${base64({ alg: "none" })}.${base64(claims)}.dummy`,
+      refresh: `dummy-refresh-token-${number}`,
+      expires,
+    };
+  };
+  const tokens = {
+    current: issue(0, 8 * HOUR_MS),
+    renewals: 0,
+    /** Refresh tokens that were sent and were not the current one. */
+    misused: [],
+    /** Replaces the first token with one that has this long to live. */
+    shorten: (ms) => (tokens.current = issue(0, ms)),
+    accepts: ({ headers }) =>
+      tokens.misused.length === 0 && headers.authorization === `Bearer ${tokens.current.access}`,
+  };
+  const answer = async (request, response) => {
+    const body = await readText(request);
+    if (!request.url.endsWith("/token")) return void response.writeHead(404).end();
+    const sent = body.startsWith("{") ? JSON.parse(body).refresh_token : new URLSearchParams(body).get("refresh_token");
+    response.setHeader("content-type", "application/json");
+    if (sent !== tokens.current.refresh) {
+      tokens.misused.push(sent);
+      return void response.writeHead(400).end(JSON.stringify({ error: "invalid_grant" }));
+    }
+    tokens.current = issue(++tokens.renewals, 8 * HOUR_MS);
+    const { access, refresh } = tokens.current;
+    const scope = "user:inference user:profile";
+    response.end(
+      JSON.stringify({ access_token: access, id_token: access, refresh_token: refresh, expires_in: 28_800, scope }),
+    );
+  };
+
+  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratch(), name));
+  const options = ["-x509", "-nodes", "-days", "1", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"];
+  const subject = ["-subj", `/CN=${NAME}`, "-addext", `subjectAltName=DNS:${NAME}`];
+  execFileSync("openssl", ["req", ...options, ...subject, "-keyout", key, "-out", cert], { stdio: "ignore" });
+  const secure = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) }, answer);
+  const server = createServer(answer).on("connect", ({ url }, socket) => {
+    socket.on("error", () => undefined);
+    if (url !== `${NAME}:443`) return void socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    secure.emit("connection", socket);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const env = {
+    HTTPS_PROXY: url,
+    NO_PROXY: "127.0.0.1",
+    NODE_EXTRA_CA_CERTS: cert,
+    CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${url}/oauth/token`,
+  };
+  return Object.assign(tokens, { env });
+}
