@@ -86,6 +86,6 @@ export function madeUpAgent(seed) {
     if (step.command) return step.command;
     if (step.cause === "ledger-damaged") throw new Error(step.reason);
     world = untouched();
-    return { type: "newBaseline", by: "Ada", mission: MISSION, file: "mission.yaml", pins };
+    return { type: "newBaseline", by: "Ada", mission: MISSION, file: "mission.yaml", pins, resetBudget: true };
   };
 }

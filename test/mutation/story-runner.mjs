@@ -34,7 +34,7 @@ function bundleStories() {
     metafile: true,
     platform: "node",
     ignoreAnnotations: true,
-    external: ["vitest", "zod/mini", "immer"],
+    external: ["vitest", "zod/mini"],
     tsconfigRaw: { compilerOptions: { paths } },
   });
   const outside = Object.keys(metafile.inputs).find((file) => /^\.\..*packages\/(core|tick)\//.test(file));

@@ -3,7 +3,10 @@ import { type Problem, problem } from "./problem.ts";
 import { type Command, type CommandType, commandFields } from "./schema/commands.ts";
 import { faultText, parseOrExplain } from "./schema/explain.ts";
 
-const schemas = new Map<string, z.ZodMiniType>();
+/** Compiling a schema takes longer than checking this many commands without it. */
+const USES_BEFORE_COMPILING = 50;
+
+const schemas = new Map<CommandType, { schema: z.ZodMiniType; uses: number }>();
 
 /** Checks a command that came from outside. */
 export function readCommand(input: unknown): Command | Problem[] {
@@ -11,11 +14,16 @@ export function readCommand(input: unknown): Command | Problem[] {
   if (typeof type !== "string" || !Object.hasOwn(commandFields, type)) {
     return [problem("invalid-command", `A command's type is one of: ${Object.keys(commandFields).join(", ")}.`)];
   }
-  const schema = schemas.get(type) ?? z.strictObject({ type: z.string(), ...commandFields[type as CommandType] });
-  schemas.set(type, schema);
-  const parsed = parseOrExplain(schema, input);
+  const parsed = parseOrExplain(schemaOf(type as CommandType), input);
   if ("value" in parsed) return parsed.value as Command;
   return parsed.faults.map((fault) =>
     problem(fault.path[0] === "results" ? "invalid-results" : "invalid-command", faultText(fault)),
   );
+}
+
+function schemaOf(type: CommandType): z.ZodMiniType {
+  const known = schemas.get(type) ?? { schema: z.strictObject({ type: z.string(), ...commandFields[type] }), uses: 0 };
+  schemas.set(type, known);
+  if (++known.uses === USES_BEFORE_COMPILING) known.schema = z.compile(known.schema);
+  return known.schema;
 }

@@ -1,14 +1,20 @@
 import { type Chained, foldOrder, type Unchained } from "@mission-ledger/core/event";
 import { problem, type Refusal, RefusalError, refuse } from "@mission-ledger/core/problem";
-import { updated } from "@mission-ledger/core/updated";
+import { deepCopy } from "@mission-ledger/core/updated";
 import { BadLine, type DataSchemas, type LineReader, lineReader, writeLine } from "./line.ts";
 import { damageIn, type Store } from "./store.ts";
 import { comesAfter, copyTip, emptyTip, extend, seqFromParents, sortedHeads, type Tip } from "./tip.ts";
+
+// Events fold in order of `seq`, and a merge leaves their lines in another order. A replay streams all the same: a quick
+// first reading finds the few lines that come too late, and the second folds the rest as they come, with those slotted
+// in. Catching up is simpler: new lines that continue the chain are folded on, and anything else starts a replay.
 
 /** The events of one kind of ledger, and how they fold. */
 export interface Rules<State, Event> {
   schemas: DataSchemas;
   initial(): State;
+  /** A copy for `apply` to change. Left out, all of the state is copied. */
+  copy?(state: State): State;
   /** Changes the state in place. It must pass over a type or a `v` that it doesn't know. */
   apply(state: State, event: Event): void;
 }
@@ -194,7 +200,7 @@ export class Format<State, Event extends Unchained> {
       try {
         const line = writeLine(event, sortedHeads(tip));
         // A line is for good, so each is read back as any reader would before it is written.
-        const chained = this.readLine(line) as Chained<Event>;
+        const chained = this.readLine(line, { isHashed: true }) as Chained<Event>;
         lines.push(line);
         events.push(chained);
         extend(tip, chained);
@@ -209,8 +215,8 @@ export class Format<State, Event extends Unchained> {
 
   #after(state: State, events: Event[]): State {
     if (events.length === 0) return state;
-    return updated(state, (draft) => {
-      for (const event of events) this.#rules.apply(draft, event);
-    });
+    const next = (this.#rules.copy ?? deepCopy)(state);
+    for (const event of events) this.#rules.apply(next, event);
+    return next;
   }
 }

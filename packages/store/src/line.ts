@@ -34,8 +34,11 @@ export class BadLine extends Error {
 /** The `data` schema of each type that a kind of ledger knows. */
 export type DataSchemas = Record<string, z.ZodMiniType>;
 
-/** Gives a line's event, or undefined if it is blank. Throws `BadLine`. */
-export type LineReader<Event extends Unchained> = (line: string) => Chained<Event> | undefined;
+/** Gives a line's event, or undefined if it is blank. Throws `BadLine`. `isHashed` says that `writeLine` has just made it. */
+export type LineReader<Event extends Unchained> = (
+  line: string,
+  known?: { isHashed: boolean },
+) => Chained<Event> | undefined;
 
 const HASH_FIRST_LENGTH = '{"hash":"",'.length + 64;
 const MAX_BYTES_PER_UNIT = 3;
@@ -64,12 +67,12 @@ export function lineReader<Event extends Unchained>(dataSchemas: DataSchemas): L
     return checks.get(type);
   };
 
-  return (line) => {
+  return (line, known) => {
     // Before trimming, since a store may pass on only the start of a line that is over the limit.
     if (isTooLong(line)) throw new BadLine("it is longer than the limit of 1 MiB");
     const text = line.trim();
     if (text === "") return undefined;
-    const event = verifiedObject(text) as Chained<Event>;
+    const event = (known?.isHashed ? parsed(text) : verifiedObject(text)) as Chained<Event>;
     const isNewer = typeof event.v === "number" && event.v > 1 && !isKnownFormat(event);
     if (isNewer && event.ignorable !== true) throw new BadLine(`it is of format ${event.v}`, "upgrade");
     checkEnvelope(event);

@@ -126,7 +126,7 @@ describe("fuzzing", () => {
     await fc.assert(property, runs(100));
   });
 
-  it("gives one state by immer's fold, by bulk replay, and by catching up in parts", async () => {
+  it("gives one state by the public fold, by bulk replay, and by catching up in parts", async () => {
     const property = fc.asyncProperty(fc.nat(), fc.integer({ min: 1, max: 3 }), place, async (seed, branches, cut) => {
       const lines = await honestLedger(seed, { steps: 50, branches });
       const [early, late] = [lines.slice(0, cut % lines.length), lines.slice(cut % lines.length)];

@@ -11,7 +11,7 @@ import { intentCreated, planCreated, sprintClosed, sprintWaiting } from "./sprin
 import { gapSkipped, hintGiven } from "./steering.ts";
 
 /**
- * The reducer's recipe: it changes `state` in place, which is an immer draft or a bulk replay's private copy.
+ * The reducer. It changes `state` in place, so that must be the caller's own copy.
  * It never changes the event, and it accepts whatever a merge brings together. The approval, baseline, report and eval
  * are only ever replaced whole, so one state may share them with the next. Returns the event as it was understood.
  */

@@ -2,7 +2,7 @@ import { foldOrder, isKnownFormat, isUsersOwn, type MissionEvent } from "../even
 import { problem, RefusalError } from "../problem.ts";
 import { eventData } from "../schema/events.ts";
 import { initialState, type MissionState } from "../state.ts";
-import { updated } from "../updated.ts";
+import { copyOfState } from "../updated.ts";
 import { apply } from "./apply.ts";
 
 /**
@@ -16,13 +16,13 @@ export function fold(events: Iterable<MissionEvent>, from: MissionState = initia
   if (newer) {
     throw new RefusalError(problem("upgrade", `Event ${newer.id} is from a newer release. Upgrade mission-ledger.`));
   }
-  return updated(from, (draft) => {
-    let last: MissionEvent | undefined;
-    for (const event of ordered) {
-      if (!last || foldOrder(last, event) !== 0) apply(draft, event);
-      last = event;
-    }
-  });
+  const state = copyOfState(from);
+  let last: MissionEvent | undefined;
+  for (const event of ordered) {
+    if (!last || foldOrder(last, event) !== 0) apply(state, event);
+    last = event;
+  }
+  return state;
 }
 
 function needsUpgrade(event: MissionEvent): boolean {

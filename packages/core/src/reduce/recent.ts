@@ -1,4 +1,3 @@
-import { current, type Draft, isDraft } from "immer";
 import { resultFor } from "../gaps.ts";
 import { present } from "../gates/gate.ts";
 import type { EventData, Result } from "../schema/events.ts";
@@ -53,7 +52,6 @@ export function recordEffects(state: MissionState, results: Result[], regression
   }
 }
 
-/** A new list, since `shift` on a draft would make a draft of every item: a quarter of the time that a decision takes. */
 function keepLast<Item>(items: Item[], item: Item, most: number): Item[] {
-  return [...(isDraft(items) ? current<Item[]>(items as Draft<Item[]>) : items).slice(1 - most), item];
+  return [...items.slice(1 - most), item];
 }

@@ -2,6 +2,7 @@ import { isOfType, isUsersOwn, type LedgerEvent } from "@mission-ledger/core/eve
 import { apply } from "@mission-ledger/core/reduce/apply";
 import { readsTotals, shiftedTotals } from "@mission-ledger/core/reduce/totals";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
+import { copyOfState } from "@mission-ledger/core/updated";
 
 // Gives each event the state that its writer had seen. Along one branch that is a plain fold, and the state is handed
 // from parent to child. At a merge the parents' ancestors interleave in fold order, so the fold is repeated from the
@@ -89,9 +90,9 @@ function seenBy({ parents }: Node, chains: Node[][], decisions: Node[]): View {
     return { state: initialState(), clock: [], checkpoint: undefined, sinceCheckpoint: 0, last };
   }
   if (views.length > 1) return merged(views, chains, decisions);
-  // The last child takes the view over. Immer's drafts would spare these copies, and make each event twenty times dearer.
+  // The last child takes the view over.
   const isShared = parents.some(({ waiting }) => waiting > 1);
-  return isShared ? { ...only, state: copyOf(only.state), clock: [...only.clock], last: { ...only.last } } : only;
+  return isShared ? { ...only, state: copyOfState(only.state), clock: [...only.clock], last: { ...only.last } } : only;
 }
 
 /**
@@ -111,18 +112,18 @@ function merged(views: View[], chains: Node[][], decisions: Node[]): View {
     .reduce((one, other) => (other.first > one.first ? other : one));
   let { checkpoint } = base;
   while (checkpoint && checkpoint.place >= first) checkpoint = checkpoint.earlier;
-  const view = { state: copyOf(checkpoint?.state ?? initialState()), clock, checkpoint, sinceCheckpoint: 0, last };
+  const view = { state: copyOfState(checkpoint?.state ?? initialState()), clock, checkpoint, sinceCheckpoint: 0, last };
 
   let from: MissionState | undefined;
   for (let place = (checkpoint?.place ?? -1) + 1; place <= last.decision; place++) {
     const node = decisions[place];
     if (!node || !has(view, node)) continue;
-    if (!has(base, node)) from ??= copyOf(view.state);
+    if (!has(base, node)) from ??= copyOfState(view.state);
     else if (from) apply(from, node.event);
     foldInto(view, node);
     if (!from || view.sinceCheckpoint > 0 || place < Math.max(final, last.read)) continue;
     const totals = shiftedTotals({ from, end: base.state, isBudgetReset: last.reset > place }, view.state);
-    if (totals) return { ...view, state: { ...copyOf(base.state), ...totals } };
+    if (totals) return { ...view, state: { ...copyOfState(base.state), ...totals } };
   }
   return view;
 }
@@ -146,12 +147,7 @@ function foldInto(view: View, { event: stored, place }: Node): void {
   if (isOfType(event, "mission.approved") && event.data.resetBudget) last.reset = Math.max(last.reset, place);
   if (readsTotals(event)) last.read = Math.max(last.read, place);
   view.sinceCheckpoint = (view.sinceCheckpoint + 1) % EVENTS_PER_CHECKPOINT;
-  if (view.sinceCheckpoint === 0) view.checkpoint = { place, state: copyOf(state), earlier: view.checkpoint };
-}
-
-/** These four are most of a state, and are only ever replaced whole. */
-function copyOf({ approval, baseline, report, eval: made, ...rest }: MissionState): MissionState {
-  return { approval, baseline, report, eval: made, ...structuredClone(rest) };
+  if (view.sinceCheckpoint === 0) view.checkpoint = { place, state: copyOfState(state), earlier: view.checkpoint };
 }
 
 function has({ clock }: View, { chain, index }: Node): boolean {
