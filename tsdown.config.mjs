@@ -41,6 +41,8 @@ export default defineConfig([
     outDir: "dist/lib",
     format: "esm",
     fixedExtension: false,
+    // Otherwise shared code is merged into an entry, and chunks that import each other run in the wrong order.
+    inputOptions: { preserveEntrySignatures: "strict", experimental: { chunkOptimization: false } },
     dts: process.env.MISSION_BUILD !== "quick" && { eager: true },
     deps: { onlyBundle: false },
   },

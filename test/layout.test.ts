@@ -31,6 +31,7 @@ const MAY_IMPORT = {
     "landing",
     "project",
     "authoring",
+    "hosts",
   ],
   temporal: ["core", "tick", "views", "system", "store", "engine"],
   hosts: ["core", "tick", "session", "views", "system", "store", "git", "project"],
@@ -88,4 +89,31 @@ function inCycles(nameOf) {
 // The linter's rule passes over types.
 it("has no import cycle between files, of types either", () => {
   expect(inCycles((file) => file)).toEqual([]);
+});
+
+// Only for parsing, for printing, and for reaching the library. A type is no rule, and may come from anywhere.
+const COMMANDS_MAY_IMPORT = [
+  /^\.\.?\//,
+  /^node:(path|tty|timers\/promises)$/,
+  /^@mission-ledger\/core\/(plain|words)$/,
+  /^@mission-ledger\/views\/(terminal\/.*|status|status-words|step-text|sprint-facts|values|audit\/audit-text|why\/why)$/,
+  /^@mission-ledger\/engine\/read-(goal|history|report|status)$/,
+  /^@mission-ledger\/authoring\/(branch|init\/init|plan\/plan-mission)$/,
+  /^@mission-ledger\/project\/transfer\/transfer$/,
+];
+const OF_SESSIONS = /\/(session-.*|hook|install|intents)\.ts$/;
+
+it("keeps rules out of the CLI's commands: they can't reach a gate, a store, git or a file, nor refuse", () => {
+  const files = globSync("packages/cli/src/commands/*.ts").filter((file) => !OF_SESSIONS.test(file));
+  const wrong = files.flatMap((file) =>
+    [
+      ...readFileSync(file, "utf8")
+        .replace(/^import type [^;]*;/gm, "")
+        .matchAll(/(?:from |import\()"([^"]+)"/g),
+    ]
+      .filter(([, path]) => !COMMANDS_MAY_IMPORT.some((allowed) => allowed.test(path)))
+      .map(([, path]) => `${file}: ${path}`),
+  );
+  expect(files.length).toBeGreaterThan(15);
+  expect(wrong).toEqual([]);
 });

@@ -1,4 +1,10 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { ledgerSource } from "@mission-ledger/engine/source";
+import type { Home } from "@mission-ledger/project/home/home";
+import { type Reader, readerOf } from "@mission-ledger/runner/open-folder";
+import { missionLedger } from "@mission-ledger/store/mission-ledger";
 import { PostgresError } from "@mission-ledger/store/postgres/database";
 import { postgresStore } from "@mission-ledger/store/postgres/index";
 import type { Store } from "@mission-ledger/store/store";
@@ -30,7 +36,7 @@ export async function databaseStore(call: Call): Promise<Store> {
     // pg 8 reads ~/.pgpass itself only with a warning, and pg 9 not at all.
     if (!probe.password) {
       const { host, port, database, user } = probe;
-      probe.password = await new Promise((resolve) => pgpass({ host, port, database, user }, resolve));
+      probe.password = await new Promise((found) => pgpass({ host, port, database, user }, found));
       defaults.password = probe.password;
     }
     await probe.connect();
@@ -41,6 +47,27 @@ export async function databaseStore(call: Call): Promise<Store> {
   }
   const pool = new Pool({ ...config, allowExitOnIdle: true });
   return postgresStore({ pool, mission });
+}
+
+/** `checks` is where a recheck measures. */
+export async function databaseReader(call: Call, checks: Home): Promise<Reader> {
+  const store = await databaseStore(call);
+  // A reader saves no snapshot: it may have no right to, and one from another release is of no use to the workers.
+  const ledger = missionLedger(store, Number.POSITIVE_INFINITY);
+  const read = await ledger.read();
+  if (!("code" in read) && read.tip.events === 0) throw noSuchMission(call);
+  return readerOf(ledgerSource(store, ledger, call.now), undefined, checks);
+}
+
+/** The ledger file that `import` or `export` names. */
+export function ledgerPathOf({ args: [file], cwd }: Call): string | undefined {
+  if (file === undefined) return undefined;
+  if (file.includes("://")) throw new UsageError("FILE is a path. The database's URL goes after --store.");
+  const path = resolve(cwd, file);
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) {
+    throw new UsageError(`${file} is not a file. A repository keeps its ledger in .mission/ledger.jsonl.`);
+  }
+  return path;
 }
 
 export function noSuchMission(call: Call): RefusalError {

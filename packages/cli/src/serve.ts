@@ -5,15 +5,14 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { plainJson } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { followHistory } from "@mission-ledger/engine/read-history";
+import { renderReport } from "@mission-ledger/engine/read-report";
 import { errorCode } from "@mission-ledger/system/files";
 import { LIVE_SCRIPT } from "@mission-ledger/views/report/live-script";
-import { page } from "@mission-ledger/views/report/page";
 import type { Call } from "./call.ts";
 import { UsageError } from "./call.ts";
-import { Follower } from "./follow.ts";
+import { readerFor } from "./open.ts";
 import { print } from "./output.ts";
-import { readReport } from "./read-report.ts";
-import { readSource } from "./read-source.ts";
 import type { Answer } from "./spec.ts";
 
 const LOOPBACK = "127.0.0.1";
@@ -32,11 +31,11 @@ const HEADERS = {
 export async function serve(call: Call): Promise<Answer> {
   const wanted = call.count("port") ?? 0;
   if (wanted > 65_535) throw new UsageError(`--port takes a number up to 65535, not ${wanted}.`);
-  const source = await readSource(call);
-  const follower = new Follower(source);
+  const { source } = await readerFor(call);
+  const follower = followHistory(source);
   const newest = shared(async () => {
-    const report = await readReport(call, source, (await follower.poll()).history);
-    return page(report, { script: SCRIPT_PATH }).content;
+    const { value: history } = await follower.poll();
+    return (await renderReport(source, { history, script: SCRIPT_PATH, output: !call.flag("no-output") })).content;
   });
   await newest();
 

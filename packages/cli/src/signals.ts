@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { isatty } from "node:tty";
 import type { Watch } from "@mission-ledger/engine/workspace";
 import { warn } from "./output.ts";
+import type { Answer } from "./spec.ts";
 
 const LONGEST_STOP_MS = 9000;
 
@@ -20,7 +21,23 @@ export function watchSignals(tell: Watch["tell"] = (update) => update.type === "
   return { signal: controller.signal, tell };
 }
 
+/** The same, as the options of a `Folder`'s methods. */
+export function watching(): { signal: AbortSignal; onUpdate: Watch["tell"] } {
+  const { signal, tell } = watchSignals();
+  return { signal, onUpdate: tell };
+}
+
+/** Work that a signal cuts short has no answer, only an exit status. */
+export async function unlessInterrupted(watch: Pick<Watch, "signal">, work: () => Promise<Answer>): Promise<Answer> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!watch.signal.aborted) throw error;
+    return { exit: interruptedExit(watch) };
+  }
+}
+
 /** The shell's convention, 128 plus the signal's number, if there was one. */
-export function interruptedExit({ signal }: Watch): number | undefined {
+export function interruptedExit({ signal }: Pick<Watch, "signal">): number | undefined {
   return signal.aborted ? 128 + constants.signals[signal.reason as NodeJS.Signals] : undefined;
 }

@@ -20,6 +20,7 @@ export type BlockCause =
   | "stopped"
   | "tree-unstable"
   | "unapproved"
+  | "until"
   | "upgrade";
 
 /** Why a command was refused. */

@@ -1,4 +1,3 @@
-import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import { MovableLedger } from "@mission-ledger/store/file/live-ledger";
@@ -11,7 +10,9 @@ import { brief } from "./brief.ts";
 import { type Executed, execute } from "./execute.ts";
 import { type Agent, type Measure, type MissionFolder, partsOf } from "./functions.ts";
 import { withLoop } from "./loop.ts";
-import type { RunUpdate } from "./workspace.ts";
+import { ledgerSource } from "./source.ts";
+import { type MissionViews, viewsOf } from "./views.ts";
+import { type Watching, watchOf } from "./watching.ts";
 
 /** Few enough to replay in a few milliseconds, and enough that saving adds nothing noticeable to an append. */
 const EVENTS_PER_SNAPSHOT = 250;
@@ -25,23 +26,20 @@ export interface MissionOptions {
 }
 
 /** The two things that only the caller can do, and ways to watch and to stop. */
-export interface RunOptions {
+export interface RunOptions extends Watching {
   measure: Measure;
   agent: Agent;
-  signal?: AbortSignal | undefined;
-  /** Called with each step before it is taken, and with the last. */
-  onStep?: ((step: Step) => unknown) | undefined;
 }
 
 /** A run in a mission's folder, which measures, pins, commits and rolls back as `mission run` does. */
-export interface FolderRunOptions extends Pick<RunOptions, "signal" | "onStep"> {
+export interface FolderRunOptions extends Watching {
   workspace: MissionFolder;
   /** In place of the agents that the mission names. */
   agent?: Agent | undefined;
 }
 
 /** One mission. Each call sees whatever other writers have appended. */
-export interface Mission {
+export interface Mission extends MissionViews {
   /** The next step. It appends nothing. */
   tick(observed?: Partial<Observed>): Promise<Step>;
   /** Decides a command and appends its events. A refusal is a value; only an I/O failure throws. */
@@ -52,8 +50,6 @@ export interface Mission {
   run(options: RunOptions | FolderRunOptions): Promise<Step>;
   /** A copy of the state. Throws a `RefusalError` if the ledger is damaged. */
   state(): Promise<MissionState>;
-  /** Every event as it is stored, in fold order. Throws a `RefusalError` if the ledger is damaged. */
-  events(): Promise<LedgerEvent[]>;
 }
 
 /** Opens the mission in a store. An empty store is a mission that waits for its first `approve`. */
@@ -62,6 +58,7 @@ export async function openMission({ store, now: clock = (): Date => new Date() }
   const now = (): string => clock().toISOString();
   const root = store instanceof MovableLedger ? store.root : undefined;
   const mission: Mission = {
+    ...viewsOf(ledgerSource(store, ledger, now)),
     async tick(observed = {}): Promise<Step> {
       const read = await ledger.read();
       const seen = { ...observed, now: observed.now ?? now() };
@@ -73,21 +70,17 @@ export async function openMission({ store, now: clock = (): Date => new Date() }
     brief: async (sprint) =>
       brief(await ledger.state(), { now: now(), sprint: typeof sprint === "string" ? sprint : undefined }),
     async run(options: RunOptions | FolderRunOptions): Promise<Step> {
-      const { signal, onStep } = options;
-      const tell = (update: RunUpdate): unknown => update.type === "step" && onStep?.(update.step);
-      const { step } = await withLoop({ store, ledger, now, signal, tell, ...partsOf(options) }, async (loop) => {
-        await loop.prepare();
-        return loop.follow();
-      });
-      await onStep?.(step);
+      const { step } = await withLoop(
+        { store, ledger, now, ...watchOf(options), ...partsOf(options) },
+        async (loop) => {
+          await loop.prepare();
+          return loop.follow();
+        },
+      );
+      await options.onStep?.(step);
       return structuredClone(step);
     },
     state: async () => structuredClone(await ledger.state()),
-    events: () =>
-      ledger.history({
-        start: (): LedgerEvent[] => [],
-        add: (events, event) => void events.push(event),
-      }),
   };
   await ledger.read();
   return mission;

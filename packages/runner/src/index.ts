@@ -2,21 +2,23 @@ import { resolve } from "node:path";
 import { commandAgents } from "@mission-ledger/agents/command-agents";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { Command } from "@mission-ledger/core/schema/commands";
-import {
-  type Agent,
-  type FolderParts,
-  functionAgent,
-  type MissionFolder,
-  type SprintContext,
-} from "@mission-ledger/engine/functions";
-import type { RunUpdate } from "@mission-ledger/engine/workspace";
-import { approveFile, readApproval } from "@mission-ledger/project/approve/approve";
+import type { FolderParts, MissionFolder } from "@mission-ledger/engine/functions";
+import { type ApproveOptions, readApproval } from "@mission-ledger/project/approve/approve";
+import { findMission } from "@mission-ledger/project/home/find";
 import { Home } from "@mission-ledger/project/home/home";
 import type { Store } from "@mission-ledger/store/store";
 import { checkedLines, transfer } from "@mission-ledger/store/transfer";
 import type { Step } from "@mission-ledger/tick/step";
+import type { Folder } from "./folder.ts";
 import { openWorkspace } from "./night/open.ts";
-import { run } from "./night/run.ts";
+import { folderAt } from "./open-folder.ts";
+import type { RunFolderOptions } from "./run-folder.ts";
+
+export type { Approved, ApproveOptions } from "@mission-ledger/project/approve/approve";
+export type { FinishedMission, FinishOptions } from "./finish/finish.ts";
+export type { Reopened } from "./finish/reopen.ts";
+export type { Folder, Steer } from "./folder.ts";
+export type { RunFolderOptions } from "./run-folder.ts";
 
 /** Which mission: a folder with a `mission.yaml`, and where its ledger is. */
 export interface MissionLocation {
@@ -25,35 +27,22 @@ export interface MissionLocation {
   store?: Store | undefined;
 }
 
-/** What `mission run` has, for a program. */
-export interface RunMissionOptions extends MissionLocation {
-  /** In place of the agents that the mission names. It must work in `context.directory`. */
-  agent?: ((brief: string, context: SprintContext & { directory: string }) => ReturnType<Agent>) | undefined;
-  signal?: AbortSignal | undefined;
-  /** Called with each step before it is taken, and with the last. */
-  onStep?: ((step: Step) => unknown) | undefined;
+/** The options of `runMission`. */
+export interface RunMissionOptions extends MissionLocation, RunFolderOptions {}
+
+/** Opens the mission that the CLI would find from `directory`, or the one that `mission list` calls `name`. */
+export async function openFolder(options: MissionLocation & { name?: string | undefined }): Promise<Folder> {
+  return folderAt(await homeAt(options, options.name), resolve(options.directory));
 }
 
-/**
- * Runs a folder's mission as `mission run` does, with its pins, commits and rollback, and resolves to the step at which
- * it ended. Rejects with a `RefusalError` where `mission run` refuses to start.
- */
+/** Short for `openFolder`, and then `run`. */
 export async function runMission(options: RunMissionOptions): Promise<Step> {
-  const { agent, onStep, signal = new AbortController().signal } = options;
-  const tell = (update: RunUpdate): unknown => update.type === "step" && onStep?.(update.step);
-  const agents = agent ? functionAgent(agent as Agent, commandAgents()) : commandAgents();
-  const { step } = await run(await homeAt(options), { signal, tell }, agents);
-  await onStep?.(step);
-  return structuredClone(step);
+  return folderAt(await homeAt(options), resolve(options.directory)).run(options);
 }
 
-/** Approves the folder's `mission.yaml` and pins its protected files, as `mission approve` does. Rejects with a `RefusalError`. */
-export async function approveMission(
-  options: MissionLocation & { by: string; reason?: string | undefined; resetBudget?: boolean | undefined },
-): Promise<LedgerEvent[]> {
-  const { by, reason, resetBudget } = options;
-  return (await approveFile(await homeAt(options), { type: "approve", by, reason, resetBudget }))
-    .events as LedgerEvent[];
+/** Short for `openFolder`, and then `approve`. It resolves to the events that were appended. */
+export async function approveMission(options: MissionLocation & ApproveOptions): Promise<LedgerEvent[]> {
+  return (await folderAt(await homeAt(options), resolve(options.directory)).approve(options)).events;
 }
 
 /** A folder's workspace and the agents that its mission names, to hand to `mission.run` or `missionActivities`. */
@@ -71,11 +60,14 @@ export function missionFolder(directory: string): MissionFolder {
   return parts;
 }
 
-async function homeAt({ directory, store }: MissionLocation): Promise<Home> {
+async function homeAt({ directory, store }: MissionLocation, name?: string): Promise<Home> {
   const now = (): string => new Date().toISOString();
   const isAgent = process.env.MISSION_AGENT !== undefined;
-  const home = new Home({ cwd: resolve(directory), now, isAgent, elsewhere: store && { store } });
-  const read = home.hasOwnLedger ? undefined : await home.ledger.read();
+  const { root, archive } = await findMission(resolve(directory), name);
+  // An archive has a ledger of its own.
+  const elsewhere = store && archive === undefined ? { store } : undefined;
+  const home = new Home({ cwd: root, archive, now, isAgent, elsewhere });
+  const read = elsewhere && !home.hasOwnLedger ? await home.ledger.read() : undefined;
   if (read && "value" in read && read.value.seq === 0)
     await transfer((await checkedLines(home.file, "the folder's ledger")).lines, home.store, "the store");
   return home;

@@ -19,11 +19,16 @@ type Decide<State, Event extends Unchained> = (state: State) => Decision<Event> 
 /** Ends a read at its first line, when all that was asked is whether there is one. */
 const HAS_NEW_LINES = Symbol("the store has new lines");
 
+/** A reader that polls is seldom more appends behind than this. */
+const MOST_MARKS = 500;
+
 /** One ledger in one store: its state, kept up to date, and the only way to add to it. */
 export class Ledger<State, Event extends Unchained> {
   readonly #store: Store;
   readonly #kind: LedgerKind<State, Event>;
   readonly #snapshotEvery: number;
+  /** The latest places at which the ledger has stood, oldest first. */
+  readonly #marks: Replayed<undefined>[] = [];
   #format: Format<State, Event> | undefined;
   #known: Replayed<State> | undefined;
   #saved: Replayed<State> | undefined;
@@ -50,6 +55,12 @@ export class Ledger<State, Event extends Unchained> {
   /** Folds the whole history, checking every line. Throws a `RefusalError` if the ledger is damaged. */
   async history<Value>(folding: Folding<Value, Chained<Event>>): Promise<Value> {
     return (await (await this.#loadFormat()).replay(this.#store, folding)).value;
+  }
+
+  /** A place from which reading on gives every event after `seq`, if one is known. Throws as `state` does. */
+  async markBefore(seq: number): Promise<Replayed<undefined> | undefined> {
+    await this.state();
+    return this.#marks.findLast(({ tip }) => (tip.last?.seq ?? 0) <= seq);
   }
 
   /**
@@ -95,6 +106,7 @@ export class Ledger<State, Event extends Unchained> {
     if (!this.#known) {
       this.#saved = readSnapshot(this.#kind.name, await this.#store.snapshots?.load().catch(() => undefined));
       this.#known = this.#saved;
+      if (this.#saved) this.#mark(this.#saved);
     }
     const current =
       (!this.#format && (await this.#ifNothingIsNew())) ||
@@ -119,11 +131,17 @@ export class Ledger<State, Event extends Unchained> {
 
   async #advance(current: Replayed<State>): Promise<void> {
     this.#known = current;
+    this.#mark(current);
     const unsaved = Math.abs(current.tip.events - (this.#saved?.tip.events ?? 0));
     if (current.tip.events === 0 || current.cursor === this.#saved?.cursor || unsaved < this.#snapshotEvery) return;
     this.#saved = current;
     // It is only a cache: a full disk or a read-only checkout must not fail a read, or an append that is durable.
     await this.#store.snapshots?.save(writeSnapshot(this.#kind.name, current)).catch(() => undefined);
+  }
+
+  #mark({ tip, cursor }: Replayed<State>): void {
+    if (cursor === this.#marks.at(-1)?.cursor) return;
+    if (this.#marks.push({ value: undefined, tip, cursor }) > MOST_MARKS) this.#marks.shift();
   }
 
   async #loadFormat(): Promise<Format<State, Event>> {

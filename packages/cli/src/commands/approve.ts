@@ -1,16 +1,15 @@
 import { oneLine } from "@mission-ledger/core/plain";
-import { approveFile } from "@mission-ledger/project/approve/approve";
 import { appended } from "../appended.ts";
 import type { Call } from "../call.ts";
-import { homeOf } from "../home.ts";
+import { folderOf } from "../open.ts";
 import { warn } from "../output.ts";
 import { personOf } from "../person.ts";
 import type { Answer } from "../spec.ts";
 
 export async function approve(call: Call, type: "approve" | "newBaseline"): Promise<Answer> {
   const by = await personOf(call);
-  const { events, changes, warnings } = await approveFile(homeOf(call), {
-    type,
+  const { events, changes, warnings } = await folderOf(call).approve({
+    newBaseline: type === "newBaseline",
     by,
     reason: call.text("reason"),
     resetBudget: call.flag("reset-budget") || undefined,

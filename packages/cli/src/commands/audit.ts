@@ -1,33 +1,19 @@
-import type { LedgerEvent } from "@mission-ledger/core/event";
-import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { audit as replay } from "@mission-ledger/views/audit/audit";
+import type { Audited } from "@mission-ledger/engine/read-audit";
 import { auditText } from "@mission-ledger/views/audit/audit-text";
 import type { Call } from "../call.ts";
-import { readNewestSource } from "../read-source.ts";
+import { newestReaderFor } from "../open.ts";
 import { stdoutScreen } from "../screen.ts";
+import { unlessInterrupted, watching } from "../signals.ts";
 import { type Answer, EXIT } from "../spec.ts";
 
 export async function audit(call: Call): Promise<Answer> {
-  const source = await readNewestSource(call);
-  const events = await source.ledger.history({
-    start: (): LedgerEvent[] => [],
-    add: (all, event) => void all.push(event),
-  });
-  // Or deleting the ledger would be the way to pass.
-  if (events.length === 0) throw new RefusalError(problem("no-mission", "There is no ledger here to audit."));
-  const found = replay(events);
-  const recheck = call.flag("recheck")
-    ? await (await import("../recheck.ts")).recheck(call, source, events)
-    : undefined;
-  if (typeof recheck === "number") return { exit: recheck };
-  const problems = [
-    ...found.refused.flatMap(({ id, problems }) => problems.map((one) => ({ ...one, event: id }))),
-    ...(recheck?.problems ?? []),
-  ];
-  const ok = problems.length === 0;
-  return {
-    json: { ok, ...found, recheck: recheck ?? null, problems },
-    text: auditText(found, recheck, await stdoutScreen()),
-    exit: ok ? EXIT.ok : EXIT.refused,
-  };
+  const reader = await newestReaderFor(call);
+  if (!call.flag("recheck")) return answer(await reader.audit());
+  const watch = watching();
+  return unlessInterrupted(watch, async () => answer(await reader.audit({ recheck: true, ...watch })));
+}
+
+async function answer(found: Audited): Promise<Answer> {
+  const text = auditText(found, found.recheck ?? undefined, await stdoutScreen());
+  return { json: found, text, exit: found.ok ? EXIT.ok : EXIT.refused };
 }

@@ -1,22 +1,14 @@
-import { reviewsOwed } from "@mission-ledger/core/review";
-import { goalInFlight } from "@mission-ledger/core/state";
-import { missionRoot } from "@mission-ledger/git/own-files";
-import type { Home } from "@mission-ledger/project/home/home";
-import { appended, executed } from "../appended.ts";
+import { appended, evaluated, executed } from "../appended.ts";
 import type { Call } from "../call.ts";
 import { UsageError } from "../call.ts";
-import { homeOf } from "../home.ts";
+import { folderOf } from "../open.ts";
 import { personOf } from "../person.ts";
 import type { Answer } from "../spec.ts";
 
 // The commands that are one gate each.
 
 export async function evaluate(call: Call): Promise<Answer> {
-  const home = homeOf(call);
-  const events = await home.execute({ type: "evaluate" });
-  const state = await home.ledger.state();
-  const gaps = goalInFlight(state)?.gaps.map(({ id }) => id);
-  return appended(events, [], reviewsOwed(state, gaps));
+  return evaluated(call, await folderOf(call).append({ type: "evaluate" }));
 }
 
 export async function deriveGoal(call: Call): Promise<Answer> {
@@ -85,40 +77,40 @@ export async function hint(call: Call): Promise<Answer> {
   const [by, text, gap] = [await personOf(call), call.args[0]?.trim(), call.text("gap")];
   if (!call.flag("clear")) {
     if (!text) throw new UsageError("TEXT is missing.");
-    return executed(call, { type: "hint", by, text: ownWords(text), gap });
+    return appended(await folderOf(call).hint({ by, text: ownWords(text), gap }));
   }
   if (text !== undefined || gap !== undefined)
     throw new UsageError("--clear takes back every hint, so it stands alone.");
-  return executed(call, { type: "clearHints", by });
+  return appended(await folderOf(call).clearHints({ by }));
 }
 
 export async function skip(call: Call): Promise<Answer> {
-  return executed(call, { type: "skipGap", by: await personOf(call), gap: call.args[0] ?? "" });
+  return appended(await folderOf(call).skip({ by: await personOf(call), gap: call.args[0] ?? "" }));
 }
 
 export async function lift(call: Call): Promise<Answer> {
-  return executed(call, { type: "lift", goal: call.args[0], by: await personOf(call) });
+  return appended(await folderOf(call).lift({ goal: call.args[0], by: await personOf(call) }));
 }
 
 export async function stop(call: Call): Promise<Answer> {
-  const home = await existingWorkspace(call);
-  const by = home.isAgent ? undefined : await personOf(call);
-  return appended(await home.execute({ type: "stop", by, reason: call.text("reason") }));
+  const folder = folderOf(call);
+  const by = folder.home.isAgent ? undefined : await personOf(call);
+  return appended(await folder.stop({ by, reason: call.text("reason") }));
 }
 
 export async function resume(call: Call): Promise<Answer> {
-  return executed(call, { type: "resume", by: await personOf(call), reason: call.text("reason") });
+  return appended(await folderOf(call).resume({ by: await personOf(call), reason: call.text("reason") }));
 }
 
 export async function review(call: Call, type: "accept" | "reject"): Promise<Answer> {
   const by = await personOf(call);
   const reason = type === "reject" ? ownWords(call.required("reason")) : call.text("reason");
-  return executed(call, { type, criterion: call.args[0] ?? "", by, reason });
+  return appended(await folderOf(call)[type]({ criterion: call.args[0] ?? "", by, reason }));
 }
 
 export async function emit(call: Call): Promise<Answer> {
   const data = readData(call.text("data") ?? "{}");
-  return appended(await (await existingWorkspace(call)).execute({ type: "emit", event: call.args[0] ?? "", data }));
+  return executed(call, { type: "emit", event: call.args[0] ?? "", data });
 }
 
 function readData(text: string): unknown {
@@ -127,11 +119,4 @@ function readData(text: string): unknown {
   } catch (error) {
     throw new UsageError(`--data is not JSON: ${(error as SyntaxError).message}`);
   }
-}
-
-/** These gates need no approval, and must not start a ledger in whatever folder they are typed in. */
-async function existingWorkspace(call: Call): Promise<Home> {
-  const home = homeOf(call);
-  if (missionRoot(home.root) === undefined) await home.approvedState();
-  return home;
 }

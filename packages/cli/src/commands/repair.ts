@@ -1,8 +1,8 @@
 import { oneLine } from "@mission-ledger/core/plain";
 import { counted } from "@mission-ledger/core/words";
-import { type Repaired, repair as repairLedger } from "@mission-ledger/project/repair/repair";
+import type { Repaired } from "@mission-ledger/project/repair/repair";
 import type { Call } from "../call.ts";
-import { homeOf } from "../home.ts";
+import { folderOf } from "../open.ts";
 import { warn } from "../output.ts";
 import { personOf } from "../person.ts";
 import type { Answer } from "../spec.ts";
@@ -11,7 +11,7 @@ const LINES_SHOWN = 20;
 
 export async function repair(call: Call): Promise<Answer> {
   const by = call.flag("drop") ? await personOf(call) : undefined;
-  const done = await repairLedger(homeOf(call), by);
+  const done = await folderOf(call).repair(by);
   done.warnings.forEach(warn);
   return { json: { ...done, by }, text: told(done) };
 }

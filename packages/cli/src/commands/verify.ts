@@ -1,13 +1,11 @@
 import { counted } from "@mission-ledger/core/words";
-import { verify as verifyLedger } from "@mission-ledger/project/repair/verify";
 import type { Call } from "../call.ts";
+import { readerFor } from "../open.ts";
 import { warn } from "../output.ts";
-import { readSource } from "../read-source.ts";
 import type { Answer } from "../spec.ts";
 
 export async function verify(call: Call): Promise<Answer> {
-  const { store, home } = await readSource(call);
-  const found = await verifyLedger(store, home?.archive ? undefined : home);
+  const found = await (await readerFor(call)).verify();
   const { events, heads, tornBytes, warnings } = found;
   warnings.forEach(warn);
   const lines = [

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import { oneLine, plainJson } from "@mission-ledger/core/plain";
+import { followHistory } from "@mission-ledger/engine/read-history";
 import { sprintName } from "@mission-ledger/views/sprint-facts";
 import { type Status, status } from "@mission-ledger/views/status";
 import { verdictOf } from "@mission-ledger/views/status-words";
@@ -8,9 +9,8 @@ import { RunStory } from "@mission-ledger/views/terminal/run-story";
 import { liveText, statusText } from "@mission-ledger/views/terminal/status-text";
 import type { Call } from "../call.ts";
 import { UsageError } from "../call.ts";
-import { Follower } from "../follow.ts";
+import { readerFor } from "../open.ts";
 import { print } from "../output.ts";
-import { readLocal, readSource } from "../read-source.ts";
 import { stdoutScreen } from "../screen.ts";
 import type { Answer } from "../spec.ts";
 
@@ -27,8 +27,8 @@ interface Display {
 export async function watch(call: Call): Promise<Answer> {
   if (call.flag("web")) return (await import("../serve.ts")).serve(call);
   if (call.flag("port")) throw new UsageError("--port goes with --web.");
-  const source = await readSource(call);
-  const [follower, story] = [new Follower(source), new RunStory()];
+  const { source } = await readerFor(call);
+  const [follower, story] = [followHistory(source), new RunStory()];
   story.catchUp((await source.next()).state);
   await follower.poll();
   const display = call.json
@@ -40,7 +40,7 @@ export async function watch(call: Call): Promise<Answer> {
   try {
     for (; ; await sleep(POLL_MS)) {
       // The run is looked at first, so that what is read next holds the last lines of one that has ended.
-      const local = await readLocal(source, story.state ?? { sprints: [] });
+      const local = await source.local(story.state ?? { sprints: [] });
       const lines = story.tell((await follower.poll()).events);
       const { state, step } = await source.next();
       story.catchUp(state);

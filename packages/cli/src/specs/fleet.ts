@@ -1,6 +1,6 @@
 import type { CommandSpec, OptionSpec } from "../spec.ts";
 
-/** For a command that reads through `readSource`. */
+/** For a command that reads through `readerFor`. */
 export const STORE_OPTIONS: Record<string, OptionSpec> = {
   store: { value: "URL", help: "use the ledger in this PostgreSQL database, with --mission" },
   mission: { value: "NAME", help: "which mission: a name from `mission list`, or with --store its name there" },

@@ -24,9 +24,10 @@ export const MISSION_COMMANDS: CommandSpec[] = [
     summary: "Follow tick until the mission is met or blocked. It exits 0 if it is met, and 2 if it is blocked.",
     options: {
       notify: { value: "CMD", help: "run this at the end, with the last step as JSON on stdin" },
+      until: { value: "WHEN", help: "end by then, keeping the agent's work: 7am, 18:30, 8h or 2027-01-31 08:00" },
       verbose: { help: "print each of tick's steps too" },
     },
-    example: "nohup mission run &",
+    example: "nohup mission run --until 7am &",
     load: async () => (await import("../commands/run.ts")).run,
   },
   {
@@ -41,9 +42,17 @@ export const MISSION_COMMANDS: CommandSpec[] = [
     load: async () => (await import("../commands/finish.ts")).finish,
   },
   {
+    name: "reopen",
+    args: ["[NAME]"],
+    summary: "Take a finished mission out of the archive, with its hints and history. By default, the newest.",
+    example: "mission reopen importer",
+    load: async () => (await import("../commands/finish.ts")).reopen,
+  },
+  {
     name: "tick",
     summary: "Say what comes next. It exits 0 with a step to take, 2 if BLOCKED, 3 if DONE and 4 to WAIT.",
     options: {
+      wait: { help: "sleep through a WAIT, and commit the ledger at DONE or BLOCKED" },
       peek: { help: "don't count this as a hand-out" },
       force: { help: "lift the block if a lift helps, clear the hand-out counts, and tick again" },
       by,

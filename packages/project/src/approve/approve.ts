@@ -16,6 +16,17 @@ import { loadMissionFile } from "../mission-file/load.ts";
 import { pinTip } from "./pin-tip.ts";
 import { missionWarnings, nothingToDo } from "./warnings.ts";
 
+/** What a person says in an approval. The rest is read from the folder. */
+export interface ApproveOptions {
+  by: string;
+  reason?: string | undefined;
+  /** Counts sprints, dollars and tokens from zero again. */
+  resetBudget?: boolean | undefined;
+  /** Accepts the protected files as they are now, as `mission baseline new` does. */
+  newBaseline?: boolean | undefined;
+}
+
+/** An approval, as `mission approve --json` gives it. */
 export interface Approved {
   events: LedgerEvent[];
   /** What differs from the last approval. */
@@ -49,8 +60,10 @@ export async function readApproval(
   return { command, mission, ...pinned };
 }
 
-export async function approveFile(home: Home, request: ApprovalRequest): Promise<Approved> {
-  const { root } = home;
+export async function approveFile(home: Home, options: ApproveOptions): Promise<Approved> {
+  const { root } = home.requirePerson();
+  const { by, reason, resetBudget, newBaseline } = options;
+  const request = { type: newBaseline ? "newBaseline" : "approve", by, reason, resetBudget } as const;
   const { command, mission, pinning, changedPins } = await readApproval(home, request);
   const before = await home.ledger.state();
   const { approval } = before;

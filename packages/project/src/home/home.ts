@@ -6,7 +6,8 @@ import {
   unapprovedProblem,
 } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
-import { RefusalError } from "@mission-ledger/core/problem";
+import { HUMAN_ONLY } from "@mission-ledger/core/human-only";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { ARCHIVE, LEDGER_FILE, LEDGER_PATH, LOCAL } from "@mission-ledger/git/own-files";
@@ -17,7 +18,7 @@ import type { Store } from "@mission-ledger/store/store";
 import { checkoutOf } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { findMissionFile } from "../mission-file/find.ts";
-import { ownRoot } from "./find.ts";
+import { type MissionPlace, ownRoot } from "./find.ts";
 
 export interface HomeOptions {
   /** Where the search for the root begins. */
@@ -67,6 +68,24 @@ export class Home {
     this.isAgent = isAgent;
     this.idSeed = idSeed;
     this.#via = via;
+  }
+
+  /** Another mission, with its own ledger, for the same caller. */
+  at({ root, archive }: MissionPlace): Home {
+    return new Home({ cwd: root, archive, now: this.now, isAgent: this.isAgent, idSeed: this.idSeed, via: this.#via });
+  }
+
+  /** Throws a `RefusalError` for an archive, which is only read. */
+  requireLive(): this {
+    if (this.archive === undefined) return this;
+    const message = `The mission ${this.archive} is finished, so it can only be read.`;
+    throw new RefusalError(problem("archived", message, `mission reopen ${this.archive}`));
+  }
+
+  /** Refuses an agent before any other problem can hand it a hint. */
+  requirePerson(): this {
+    if (this.isAgent) throw new RefusalError(HUMAN_ONLY);
+    return this;
   }
 
   /** The file that is the ledger at this moment. */

@@ -15,10 +15,12 @@ import { checkOutFrom } from "./check-out.ts";
 
 type Measurement = CommandOf<"assess"> & { results: Reading[] };
 
-/** Measures the folder as it is, and records that. It is for a mission that makes no commits. */
+/** Measures the tip in a private checkout, or where there are none the folder as it is, and records that. */
 export async function assess(home: Home, watch: Watch): Promise<LedgerEvent[]> {
   const { root, local, ledger, now } = home;
   const state = await home.approvedState();
+  if (await home.usesCheckouts(state.approval.mission))
+    return (await import("../night/run.ts")).assessOnce(home, watch);
   const isJudged = state.baseline.criteria.some(({ judge }) => judge !== undefined);
   const agents = isJudged ? (await import("@mission-ledger/agents/command-agents")).commandAgents() : undefined;
   const site = { ...watch, directory: root, logs: local.place(CHECK_LOGS) };
@@ -36,6 +38,7 @@ export async function assess(home: Home, watch: Watch): Promise<LedgerEvent[]> {
 
 /** Records results from elsewhere. The pins and the fingerprint are still taken here. */
 export async function assessSupplied(home: Home, results: Reading[]): Promise<LedgerEvent[]> {
+  home.requirePerson();
   const state = await home.approvedState();
   const measurement = (await home.usesCheckouts(state.approval.mission))
     ? { ...(await (await import("@mission-ledger/project/approve/pin-tip")).evidenceOfTip(home.root, state)), results }

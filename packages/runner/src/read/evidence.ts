@@ -1,28 +1,26 @@
 import { join } from "node:path";
 import { plain } from "@mission-ledger/core/plain";
-import type { Finding } from "@mission-ledger/core/schema/finding";
-import { cut } from "@mission-ledger/core/words";
+import { cut, shortened } from "@mission-ledger/core/words";
 import type { CheckOutput } from "@mission-ledger/engine/brief";
+import type { Gathered } from "@mission-ledger/engine/source";
 import { isMissionRecord } from "@mission-ledger/git/own-files";
 import { sprintFile } from "@mission-ledger/landing/sprint-files";
 import { outputIn } from "@mission-ledger/measure/check-log";
 import type { Home } from "@mission-ledger/project/home/home";
 import { askGit, gitTop } from "@mission-ledger/system/git";
 import { endOfLog } from "@mission-ledger/system/output";
-import { maskForSharing } from "@mission-ledger/system/secrets";
-import type { History, SprintRecord } from "@mission-ledger/views/history/history";
+import { maskSecrets } from "@mission-ledger/system/secrets";
+import type { History } from "@mission-ledger/views/history/history";
 import { commitsOf } from "@mission-ledger/views/history/sprint-words";
 import {
   type Change,
   type Commit,
   commitsFor,
-  type Evidence,
   type FileChange,
   isCommitId,
   MOST_GAPS,
   spanOf,
   sprintsShown,
-  withoutQuote,
 } from "@mission-ledger/views/report/evidence";
 import { unsettled } from "@mission-ledger/views/report/report";
 import { hasFinding } from "@mission-ledger/views/sprint-facts";
@@ -44,13 +42,10 @@ const GIT = [
 ];
 const DIFF = ["--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--no-relative"];
 const LOG = ["log", "--no-walk=unsorted", "--ignore-missing", "--root", "--encoding=UTF-8", ...DIFF];
-/** The `detail` of any other finding is the runner's own words. */
-const QUOTING_OUTPUT = ["agent-error", "commit-refused", "setup-failed"];
 
 /** What git and the local logs can add to a report: masked, since a report is sent to others, and bounded. */
-export async function gatherEvidence(home: Home | undefined, history: History, withOutput: boolean): Promise<Evidence> {
-  for (const sprint of history.sprints.values()) readyForSharing(sprint, withOutput);
-  const top = home && gitTop(home.root);
+export async function gatherEvidence(home: Home, history: History, withOutput: boolean): Promise<Gathered> {
+  const top = gitTop(home.root);
   const sprints = sprintsShown(history);
   const gaps = unsettled(criteriaStatus(history.state)).slice(0, MOST_GAPS);
   const claims = gaps.flatMap(({ id, awaitingReview }): [string, string[]][] =>
@@ -61,21 +56,19 @@ export async function gatherEvidence(home: Home | undefined, history: History, w
     ...claims.flatMap(([, own]) => own),
   ];
   const span = spanOf(history);
-  const evidence: Evidence = {
+  const evidence: Gathered = {
     commits: top ? await readCommits(top, ids.filter(isCommitId)) : new Map(),
     change: top && span ? await readChange(top, span) : undefined,
     patches: new Map(),
     outputs: new Map(),
     brokenOutputs: new Map(),
     lastWords: new Map(),
-    isOutputLeftOut: !withOutput,
-    mask: maskForSharing,
   };
   for (const [id, own] of claims) {
     const patch = top && (await readPatch(top, own, evidence.commits));
     if (patch) evidence.patches.set(id, patch);
   }
-  if (!home || !withOutput) return evidence;
+  if (!withOutput) return evidence;
   for (const { id } of gaps) {
     const output = shownOutput(home, id);
     if (output !== undefined) evidence.outputs.set(id, output);
@@ -97,24 +90,6 @@ export async function gatherEvidence(home: Home | undefined, history: History, w
 export function shownOutput(home: Home, criterion: string): string | undefined {
   const output = checkOutput(home, criterion);
   return output && bothEnds(output);
-}
-
-/** The record gets a copy of its close, since the audit must replay the event as it was written. */
-function readyForSharing(sprint: SprintRecord, withOutput: boolean): void {
-  if (!sprint.closed) return;
-  const { note, question, findings } = sprint.closed.data;
-  const cleaned = ({ detail, commands, ...rest }: Finding): Finding => ({
-    ...rest,
-    commands: commands?.map(maskForSharing),
-    detail: detail && (withOutput || !QUOTING_OUTPUT.includes(rest.kind)) ? maskForSharing(detail) : undefined,
-  });
-  const words = { note: note && maskForSharing(note), question: question && maskForSharing(question) };
-  const results = sprint.closed.data.results?.map(({ cause, ...rest }) => ({
-    ...rest,
-    cause: cause && maskForSharing(withOutput ? cause : withoutQuote(cause)),
-  }));
-  const data = { ...sprint.closed.data, ...words, results, findings: findings?.map(cleaned) };
-  sprint.closed = { ...sprint.closed, data };
 }
 
 async function readCommits(top: string, ids: string[]): Promise<Map<string, Commit>> {
@@ -183,10 +158,10 @@ function bothEnds(output: CheckOutput): string {
 }
 
 function shortLines(text: string): string[] {
-  return text.split("\n").map((line) => (line.length > LONGEST.line ? `${cut(line, LONGEST.line)}…` : line));
+  return text.split("\n").map((line) => shortened(line, LONGEST.line));
 }
 
 /** Masked before it is cut, and after colour codes are gone, since part of a secret would not be found. */
 function shareable(text: string): string {
-  return maskForSharing(plain(text)).trimEnd();
+  return maskSecrets(plain(text)).trimEnd();
 }

@@ -4,27 +4,22 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { apply } from "@mission-ledger/core/reduce/apply";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
+import type { Watch } from "@mission-ledger/engine/workspace";
+import type { Home } from "@mission-ledger/project/home/home";
 import { loadMissionFile } from "@mission-ledger/project/mission-file/load";
-import { measureAgain } from "@mission-ledger/runner/assess/again";
 import { compareWithReport, type Recheck } from "@mission-ledger/views/audit/recheck";
 import stringify from "fast-json-stable-stringify";
-import type { Call } from "./call.ts";
-import { homeOf } from "./home.ts";
-import type { ReadSource } from "./read-source.ts";
-import { interruptedExit, watchSignals } from "./signals.ts";
+import { measureAgain } from "./again.ts";
 
-/** Measures the mission again, and appends nothing. Gives an exit status if it was interrupted. */
-export async function recheck(call: Call, source: ReadSource, events: LedgerEvent[]): Promise<Recheck | number> {
-  const home = source.home ?? homeOf(call);
+/** Measures the mission again, and appends nothing. Throws the signal's reason if it was interrupted. */
+export async function recheck(home: Home, events: LedgerEvent[], watch: Watch): Promise<Recheck> {
   // Not the snapshot, which a pull request could bring with it.
   const state = initialState();
   for (const event of events) apply(state, event);
   const { mission } = loadMissionFile(home.missionFolder);
   requireReviewed(mission, state);
-  const watch = watchSignals();
   const { readings, changedPins } = await measureAgain(home, state, mission, watch);
-  const exit = interruptedExit(watch);
-  if (exit) return exit;
+  watch.signal.throwIfAborted();
   return compareWithReport(state.report?.results ?? [], readings, changedPins);
 }
 

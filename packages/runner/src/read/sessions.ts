@@ -2,27 +2,11 @@ import { RefusalError } from "@mission-ledger/core/problem";
 import { allGrades, statsOf } from "@mission-ledger/hosts/intent/grades";
 import { listSessions } from "@mission-ledger/hosts/resolve";
 import { ledgerOf, type SessionLedger, sessionsFolder } from "@mission-ledger/hosts/session";
-import { gatherEvidence } from "@mission-ledger/runner/read/evidence";
 import type { History } from "@mission-ledger/views/history/history";
-import { type Report, reportOf } from "@mission-ledger/views/report/report";
 import type { DriftVerdict, Sessions } from "@mission-ledger/views/report/sessions";
-import type { Call } from "./call.ts";
-import { type ReadSource, readLocal } from "./read-source.ts";
-
-/** The ledger's report, with all that this checkout can add to it. */
-export async function readReport(call: Call, source: ReadSource, history: History, archive?: string): Promise<Report> {
-  const { home } = source;
-  const { step } = await source.next(history.state);
-  return reportOf(history, step, {
-    now: call.now(),
-    evidence: await gatherEvidence(home, history, !call.flag("no-output")),
-    sessions: home && (await readSessions(home.root, history)),
-    ...(archive === undefined ? await readLocal(source, history.state) : { archive }),
-  });
-}
 
 /** The grades and drift verdicts of sessions. A damaged session is named, and takes no other with it. */
-async function readSessions(root: string, { sprints }: History): Promise<Sessions> {
+export async function readSessions(root: string, { sprints }: History): Promise<Sessions> {
   const { grades, unread } = await allGrades(root);
   const verdicts: DriftVerdict[][] = [];
   for (const { id, key } of (await listSessions(root)).sessions) {
