@@ -1,3 +1,4 @@
+import { maskKey } from "./read.ts";
 // Claude Code keeps trust, MCP choices and memory by the project's path. In a sandbox the checkout has that path, and
 // they are seeded. Without one it has another, so they are passed as flags.
 
@@ -8,7 +9,6 @@ import { ifExists } from "@mission-ledger/system/files";
 import { resolveFrom } from "@mission-ledger/system/instructions";
 import { isInside } from "@mission-ledger/system/paths";
 import type { PrivateHome } from "@mission-ledger/system/private-home";
-import { learnSecretsIn } from "@mission-ledger/system/secrets";
 import ignore from "ignore";
 import { globSync } from "tinyglobby";
 import { type AsAtHome, copyEntries, type Host, namesAtHome, type Project, type Seeded, type Start } from "./host.ts";
@@ -264,7 +264,7 @@ async function seed(home: PrivateHome, start: Start): Promise<Seeded> {
   const kept = filtered(choices ?? {}, (key) => CHOICES.test(key));
   const projects = project ? { [project.seenAt]: kept, [join(project.seenAt, project.prefix)]: kept } : {};
   const account = filtered(readState(), (key) => ACCOUNT.test(key));
-  learnSecretsIn(".claude.json", JSON.stringify({ apiKey: account.primaryApiKey }));
+  for (const key of stringsAt(account, "primaryApiKey")) maskKey(key, ".claude.json");
   home.write(".claude.json", JSON.stringify({ ...account, projects }));
   if (project) {
     const name = project.seenAt.replace(/[^a-zA-Z0-9]/g, "-");

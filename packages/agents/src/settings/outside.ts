@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hasSucceeded, type ProcessRequest, runProcess } from "@mission-ledger/system/process";
-import { learnSecretsIn } from "@mission-ledger/system/secrets";
+import { maskKey, parseSettings, stringsNamed } from "./read.ts";
 
 const LIMIT_MS = 60_000;
 
@@ -37,6 +37,6 @@ export async function runOutside(
 /** Runs a command that prints a model's key, such as a password manager's, which could not work in a sandbox. */
 export async function keyFrom(command: string): Promise<string> {
   const key = await runOutside(command);
-  learnSecretsIn("key.json", key.startsWith("{") ? key : JSON.stringify({ apiKey: key }));
+  for (const one of [key, ...stringsNamed(parseSettings(key), /key|token/i)]) maskKey(one, "settings.json");
   return key;
 }

@@ -9,18 +9,25 @@ import stripJsonComments from "strip-json-comments";
 
 export type Table = Record<string, unknown>;
 
-const learned = new Map<string, string>();
+const NAMES_A_KEY = /(?:key|token|secret|password|^access|^refresh)$/i;
+const masked = new Set<string>();
 
 export function textOf(path: string): string {
   return isFile(path) ? new TextDecoder().decode(readFileSync(path)) : "";
 }
 
 export function readSettings(path: string): Table {
-  const text = textOf(path);
+  const settings = parseSettings(textOf(path), path.endsWith(".toml") ? "toml" : "json");
   // An agent can read its host's settings, and repeat them.
-  if (text !== "" && learned.get(path) !== text) learnSecretsIn(path, text);
-  learned.set(path, text);
-  return parseSettings(text, path.endsWith(".toml") ? "toml" : "json");
+  for (const key of stringsNamed(settings, NAMES_A_KEY)) maskKey(key, path);
+  return settings;
+}
+
+/** Has a key masked from now on, unless it only stands for one, as `ollama`, `$MY_KEY` and `MY_KEY` do. */
+export function maskKey(key: string, path: string): void {
+  if (!/^[\w.~+/=-]{16,}$/.test(key) || /^[A-Z_]+$|^[~./]/.test(key) || masked.has(key)) return;
+  masked.add(key);
+  learnSecretsIn(path, path.endsWith(".toml") ? `api_key = "${key}"` : JSON.stringify({ apiKey: key }));
 }
 
 export function parseSettings(text: string, format: "json" | "toml" = "json"): Table {
