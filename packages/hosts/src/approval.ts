@@ -60,6 +60,7 @@ export function forgetApprovals(session: Session): void {
 
 /** Codex asks nobody before it runs a command in its sandbox. The other hosts' permissions cover `set` like any command. */
 export function mayApprove(): boolean {
+  if (process.env.CODEX_SANDBOX || process.env.CODEX_SANDBOX_NETWORK_DISABLED) return false;
   const thread = enclosingSessions().find(({ host }) => host === "codex")?.session;
   if (thread === undefined) return true;
   const folder = join(codexFolder(), "sessions");

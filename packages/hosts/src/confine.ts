@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
-import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import { ifExists, nearest } from "@mission-ledger/system/files";
 
 // The hooks run in every repository that the person opens, with the person's permissions. A repository can hold any
@@ -22,16 +22,22 @@ export function staysIn(folder: string, path: string): boolean {
 const RECORD_FOLDERS = [".mission/local", ".mission/local/sessions"];
 const RECORD_PATHS = [".mission", ".mission/ledger.jsonl", ...RECORD_FOLDERS];
 
-/** We make no link among the records. Call it before any is read or written. Throws a `RefusalError`. */
+/** We make no link among the records. Ask before any is read or written. */
+export function linkProblem(root: string): Problem | undefined {
+  const isLink = (path: string): boolean | undefined =>
+    ifExists(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink();
+  const linksIn = (folder: string): string[] =>
+    (ifExists(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+      .filter((entry) => entry.isSymbolicLink())
+      .map(({ name }) => join(folder, name));
+  const link =
+    RECORD_PATHS.map((name) => join(root, name)).find(isLink) ??
+    RECORD_FOLDERS.flatMap((name) => linksIn(join(root, name)))[0];
+  const message = `${link} is a symbolic link, which could lead out of the project, so no session is read or written here. Put the real file or folder in its place, or remove it.`;
+  return link === undefined ? undefined : problem("linked-record", message);
+}
+
 export function refuseLinks(root: string): void {
-  const refuse = (path: string): never => {
-    const message = `${path} is a symbolic link, which could lead out of the project, so no session is read or written here. Put the real file or folder in its place, or remove it.`;
-    throw new RefusalError(problem("linked-record", message));
-  };
-  for (const path of RECORD_PATHS.map((name) => join(root, name)))
-    if (ifExists(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink()) refuse(path);
-  for (const folder of RECORD_FOLDERS.map((name) => join(root, name))) {
-    const link = ifExists(() => readdirSync(folder, { withFileTypes: true }))?.find((entry) => entry.isSymbolicLink());
-    if (link) refuse(join(folder, link.name));
-  }
+  const linked = linkProblem(root);
+  if (linked) throw new RefusalError(linked);
 }

@@ -3,7 +3,7 @@ import { listed } from "@mission-ledger/core/words";
 import { isUnfinished, type SessionState, type StandingGoal } from "@mission-ledger/session/state";
 import { errorCode } from "@mission-ledger/system/files";
 import { withInertGit } from "@mission-ledger/system/git";
-import { refuseLinks } from "./confine.ts";
+import { linkProblem, refuseLinks } from "./confine.ts";
 import { enclosingIds, isUnattended } from "./environment.ts";
 import {
   keysWith,
@@ -34,7 +34,8 @@ export interface Listing {
 }
 
 export async function listSessions(root: string, isWanted = (_key: string): boolean => true): Promise<Listing> {
-  refuseLinks(root);
+  const linked = linkProblem(root);
+  if (linked) return { sessions: [], damaged: [{ key: "*", message: linked.message }] };
   const folder = sessionsFolder(root);
   const listing: Listing = { sessions: [], damaged: [] };
   for (const key of keysWith(folder, LEDGER_ENDING).filter(isWanted)) {
@@ -74,6 +75,7 @@ export async function resolveSession({ cwd, id, now, use }: SessionRequest): Pro
       throw noSession(`Several sessions start with ${id}: ${listed([first ?? "", ...others], 20)}.`);
     return first === undefined ? session : openSession(root, first, now);
   }
+  refuseLinks(root);
   const { sessions, damaged } = await listSessions(root);
   const isPerson = inside.length === 0 && !isUnattended();
   const mayTakeOne = id === undefined && damaged.length === 0 && (use === "reads" || (use === "changes" && isPerson));

@@ -7,6 +7,7 @@ import { describe, expect, it, vi } from "vitest";
 import { golden } from "../../../test/golden/folder.ts";
 import { approve } from "../src/approval.ts";
 import { clear, close, failingIf, resume } from "../src/goal/goal.ts";
+import { allGrades } from "../src/intent/grades.ts";
 import { record } from "../src/record.ts";
 import { retroNow } from "../src/retro.ts";
 import { statusLineFor } from "../src/status-line.ts";
@@ -83,6 +84,7 @@ describe("a stranger's repository", () => {
     const said = [];
     for (const name of ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"])
       said.push(await day.hook(name, { source: "startup", prompt: "/mission Fix it all up" }).catch(String));
+    said.push(await allGrades(day.root));
     expect(JSON.stringify(said)).toContain("link");
     expect(JSON.stringify(said)).not.toContain("The priv");
     day.isUntouched();

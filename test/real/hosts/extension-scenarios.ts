@@ -71,7 +71,7 @@ export function extensionScenarios(installed, flags) {
     repo.model.play([DONE]);
     send({ type: "prompt", message: "/mission continue" });
     await says("The goal goes on");
-    expect(await says("achieved · grade")).toContain("setStatus");
+    expect(await says("achieved · no grade")).toContain("setStatus");
   });
 
   it("restates the goal after a compaction", async () => {

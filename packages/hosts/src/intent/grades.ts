@@ -6,7 +6,7 @@ import { addToSprintContracts, noSprintContracts, type SprintContract } from "@m
 import { gradeRow } from "@mission-ledger/session/intent/stats";
 import { realDisk, withFile, writeAll } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
-import { refuseLinks } from "../confine.ts";
+import { linkProblem, refuseLinks } from "../confine.ts";
 import { masked } from "../masked.ts";
 import { missionLedgerIn } from "../mission.ts";
 import { listSessions } from "../resolve.ts";
@@ -19,6 +19,8 @@ const KEPT = "grades.jsonl";
 
 /** Every grade in a project: its sprints', its sessions' and those kept. A ledger that can't be read is named and passed over. */
 export async function allGrades(root: string): Promise<{ grades: Grade[]; unread: string[] }> {
+  const linked = linkProblem(root);
+  if (linked) return { grades: [], unread: [linked.message] };
   const { sessions, damaged } = await listSessions(root);
   const unread = damaged.map(({ key, message }) => `Session ${key}: ${message}`);
   const orNone = (error: unknown): Grade[] => {
