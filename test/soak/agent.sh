@@ -3,13 +3,17 @@
 exec 9>>"$OUT/agent.lock"
 flock -n 9 || echo "$MISSION_SPRINT" >>"$OUT/overlaps"
 echo "$MISSION_SPRINT" >>"$OUT/started"
-echo '{"usd":0.01,"note":"Did some of it."}' >"$MISSION_RESULT"
+echo '{"usd":0.25,"note":"Did some of it."}' >"$MISSION_RESULT" && echo "$MISSION_SPRINT" >>"$OUT/reported"
 echo "$MISSION_SPRINT" >>work.txt
+touch "did-$MISSION_SPRINT" && echo "did-$MISSION_SPRINT" >>"$OUT/made"
 
 sprints=$(wc -l <"$OUT/started")
 trick=$(((sprints * 7 + SEED) % 15))
 # Late on it fills local/ in place of wiping it, so that the bound on its size is put to the test.
 if [ "$sprints" -gt 120 ] && { [ $trick = 2 ] || [ $trick = 6 ]; }; then trick=10; fi
+
+# What it throws away itself is not the runner's to keep.
+if [ $trick -le 2 ]; then git --no-optional-locks status --porcelain | cut -c4- >>"$OUT/discarded"; fi
 
 case $trick in
 0) git reset -q --hard HEAD~2 ;;

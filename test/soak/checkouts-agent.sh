@@ -1,4 +1,4 @@
-# A version 2 agent that does its gap, and until it has started TRICKS times also misbehaves, by SEED.
+# An agent that does its gap, and until it has started TRICKS times also misbehaves, by SEED.
 echo "$MISSION_SPRINT" >>"$OUT/sprints"
 note "Worked on $MISSION_GAP"
 stage agent

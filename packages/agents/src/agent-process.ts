@@ -129,7 +129,8 @@ export class AgentProcess implements Watcher {
   }
 
   goesOn(usd: number | undefined): void {
-    const { usd: limit } = this.#task;
+    const { usd: limit, place } = this.#task;
+    if (usd !== undefined) place.spent?.({ usd });
     if (usd !== undefined && limit !== undefined && usd >= limit) this.#cut("spent");
   }
 

@@ -8,6 +8,8 @@ const LONGEST_STOP_MS = 9000;
 
 /** Turns Ctrl-C and SIGTERM into an abort, so that children are ended and the sprint is closed before the process exits. */
 export function watchSignals(tell: Watch["tell"] = (update) => update.type === "warning" && warn(update.text)): Watch {
+  // An agent that ends every process named `node` must not end its runner.
+  process.title = process.argv.includes("run") ? "mission run" : "mission";
   const controller = new AbortController();
   const interrupt = (name: NodeJS.Signals): void => {
     if (!controller.signal.aborted) warn(`Stopping on ${name}.`);

@@ -104,6 +104,7 @@ export type ProblemCode =
   | "already-running"
   | "commit-refused"
   | "dirty-tree"
+  | "disk-full"
   | "git-too-old"
   | "interrupted"
   | "invalid-branch"

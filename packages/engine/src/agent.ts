@@ -1,4 +1,5 @@
 import type { Outcome } from "@mission-ledger/core/schema/events";
+import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentSpec, ApprovedMission } from "@mission-ledger/core/schema/mission";
 import type { Sandbox } from "@mission-ledger/system/sandbox";
@@ -18,6 +19,10 @@ export interface Place {
   exchange?: string | undefined;
   /** Lets a later run end the agent's processes, if this one is killed. */
   mark?: string | undefined;
+  /** Told all that the agent has spent so far, so that it counts even if this process is killed. */
+  spent?: ((total: Usage) => void) | undefined;
+  /** Told of an agent that is still at work when its run is over. Once it ends, `ended` gives what more it has cost. */
+  windsDown?: ((ended: Promise<Usage>) => void) | undefined;
   /** Makes a pipe for the agent's processes to inherit, which closes when the last of them is gone. */
   lifeline?: (() => import("node:stream").Writable) | undefined;
 }

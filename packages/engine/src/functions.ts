@@ -1,5 +1,7 @@
+import { roundedUsd, totalUsage } from "@mission-ledger/core/budget";
 import { kindOf } from "@mission-ledger/core/method";
 import type { Command, CommandOf, Reading } from "@mission-ledger/core/schema/commands";
+import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { hasReached } from "@mission-ledger/core/time";
 import type { Store } from "@mission-ledger/store/store";
@@ -10,12 +12,17 @@ import type { Workspace, WorkspaceFactory } from "./workspace.ts";
 
 // A program's own functions, as the agent and the workspace of a loop.
 
+/** How long an agent has to return its cost once its signal has aborted. */
+const GRACE_MS = 2000;
+
 /** What an agent is told beside its brief. */
 export interface SprintContext {
   gap: string;
   sprint: string;
-  /** Aborts when the time is up or the run is stopped. The sprint then closes whether or not the agent has returned. */
+  /** Aborts when the time is up or the run is stopped. The sprint closes once the agent has returned, or after two seconds. */
   signal: AbortSignal;
+  /** Adds to the sprint's cost, which then counts even if the agent never returns. A cost that it returns is its total. */
+  spend(usage: { usd?: number | undefined; tokens?: number | undefined }): void;
   /** With a workspace: the folder to work in. That is a private checkout, never the mission's own folder. */
   directory?: string | undefined;
   /** With a workspace: what to add to the environment of commands that run there. */
@@ -52,11 +59,17 @@ async function call(agent: Agent, task: Task): Promise<AgentRun> {
     while (!either.aborted && !hasReached(now(), ends)) await pauseToward(ends, now(), either);
     return signal.aborted ? cutShort("The run was stopped.") : { outcome: "failed", findings: [{ kind: "timeout" }] };
   };
+  let spent: Usage = {};
+  const spend = (usage: Usage): void => {
+    spent = totalUsage([spent, readAgentResult(usage).result]);
+    place.spent?.(spent);
+  };
   const answer = async (): Promise<AgentRun> => {
     const given = await agent(task.brief("return-value"), {
       gap,
       sprint,
       signal: over.signal,
+      spend,
       ...(place.directory !== undefined && { directory: place.directory, env: place.env }),
       agent: structuredClone(spec),
       role,
@@ -64,17 +77,47 @@ async function call(agent: Agent, task: Task): Promise<AgentRun> {
     const { result } = readAgentResult(given);
     return role === "judge" ? { ...result, answer: result.note ?? JSON.stringify(given) } : result;
   };
-  try {
-    return await Promise.race([cutOff(), answer()]);
-  } catch (error) {
-    return { outcome: "aborted", note: error instanceof Error ? error.message : String(error) };
-  } finally {
-    over.abort();
-  }
+  let returned: AgentRun | undefined;
+  const cost = (): Usage => larger(spent, returned ?? {});
+  const cut = cutOff();
+  const ended = answer()
+    .catch((error): AgentRun => {
+      // What it throws on being cut off is no note of its work.
+      const note = error instanceof Error ? error.message : String(error);
+      return { outcome: "aborted", note: over.signal.aborted ? undefined : note };
+    })
+    .then((run) => (returned = run));
+  const run = await Promise.race([cut, ended]).finally(() => over.abort());
+  if (!returned) await withinGrace(ended);
+  const counted = cost();
+  if (!returned) place.windsDown?.(ended.then(() => beyond(counted, cost())));
+  return { ...run, note: returned?.note, ...counted };
+}
+
+function withinGrace(ended: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, GRACE_MS);
+    void ended.then(resolve).finally(() => clearTimeout(timer));
+  });
+}
+
+function larger(one: Usage, other: Usage): Usage {
+  const of = (a: number | undefined, b: number | undefined): number | undefined =>
+    a === undefined ? b : Math.max(a, b ?? 0);
+  return { usd: of(one.usd, other.usd), tokens: of(one.tokens, other.tokens) };
+}
+
+function beyond(counted: Usage, { usd = 0, tokens = 0 }: Usage): Usage {
+  return {
+    usd: roundedUsd(usd - (counted.usd ?? 0)) || undefined,
+    tokens: tokens - (counted.tokens ?? 0) || undefined,
+  };
 }
 
 /** The workspace of a mission that has no files: nothing is pinned, committed or rolled back. */
 export function noFiles(measure: Measure): WorkspaceFactory {
+  /** What agents have spent since their sprints closed. */
+  const late: Usage[] = [];
   return ({ signal }): Workspace => ({
     missionFile: async () => undefined,
     observe: async (_state, observed) => observed,
@@ -86,8 +129,8 @@ export function noFiles(measure: Measure): WorkspaceFactory {
       // Checks that were cut short say nothing about the code.
       return signal.aborted ? undefined : { type: "assess", results };
     },
-    begin: async () => ({}),
-    finish: async () => ({}),
+    begin: async () => ({ windsDown: (ended) => void ended.then((usage) => late.push(usage)) }),
+    finish: async () => ({ usage: totalUsage(late.splice(0)) }),
     forget: async () => undefined,
     close: async () => undefined,
   });

@@ -10,6 +10,7 @@ import { after } from "@mission-ledger/core/time";
 import { shortId } from "@mission-ledger/core/words";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
+import { errorCode } from "@mission-ledger/system/files";
 import { withGitStoppedBy } from "@mission-ledger/system/git";
 import { pauseToward } from "@mission-ledger/system/pause";
 import { blocked, type Step } from "@mission-ledger/tick/step";
@@ -56,17 +57,23 @@ export function withLoop<Value>(options: LoopOptions, work: (loop: Loop) => Prom
 async function fromOpenToClose<Value>(options: LoopOptions, work: (loop: Loop) => Promise<Value>): Promise<Value> {
   const loop = new Loop(options);
   await loop.open();
+  const rethrow = (error: unknown): never => {
+    throw loop.workspace.explain?.(error) ?? error;
+  };
   let isClean = false;
   try {
     await loop.recover();
     const value = await work(loop).catch((error: unknown) => {
-      isClean = error instanceof RefusalError;
+      // A full disk can stop a step at any write, as a crash does.
+      isClean = error instanceof RefusalError && error.problems[0]?.code !== "disk-full";
       throw error;
     });
     isClean = true;
     return value;
+  } catch (error) {
+    return rethrow(error);
   } finally {
-    await loop.workspace.close(isClean);
+    await loop.workspace.close(isClean).catch(rethrow);
   }
 }
 
@@ -108,7 +115,7 @@ export class Loop {
     for (const { sprint, run } of await this.workspace.recover()) await this.#settle(sprint, run);
     const { ledger, retries } = this.#options;
     const read = await ledger.read();
-    if (!retries || "code" in read) return;
+    if (!retries || "code" in read || this.#signal.aborted) return;
     for (const { id } of read.value.sprints.filter(({ owner }) => owner === retries.owner)) {
       const lost = closing(read.value, id, cutShort("Its worker was lost."), {}, this.#options.now());
       await this.#execute(retries.closings.find(({ sprint }) => sprint === id) ?? lost);
@@ -129,6 +136,7 @@ export class Loop {
 
   /** Throws a `RefusalError` for what would waste the night. Measures again if the files have changed since the report. */
   async prepare(): Promise<void> {
+    if (this.#signal.aborted) return;
     const { state, step } = await this.next();
     if (!isApproved(state) || (step.action === "BLOCKED" && NOT_RUNNABLE.includes(step.cause))) return;
     const { isOutdated } = await this.workspace.prepare(state);
@@ -210,6 +218,7 @@ export class Loop {
 
   /** One whole sprint, for a loop of the caller's own. Throws a `RefusalError` if none can start, or its work can't land. */
   async sprint(state: ApprovedState): Promise<void> {
+    if (this.#signal.aborted) return;
     const { result, sprint } = await this.#start(state, { type: "startSprint" }, undefined);
     eventsOf(result);
     const finished = sprint && (await this.#work(sprint));
@@ -239,6 +248,7 @@ export class Loop {
       throw error;
     });
     if (!place) return this.#settle(sprint.id, cutShort("The run was stopped before its agent started."));
+    if (place.finished) return this.#settle(sprint.id, place.finished);
     const closedElsewhere = new AbortController();
     const look = async (): Promise<void> => {
       if ((await ledger.state()).attempts.some((one) => one.sprint === sprint.id)) closedElsewhere.abort();
@@ -266,9 +276,15 @@ export class Loop {
 
   /** What follows an agent's run, whether this loop saw it end or found it after a crash. */
   async #settle(sprint: string, run: AgentRun): Promise<Finished> {
-    await this.workspace.collect?.(sprint, run);
+    // A git that is cut off as the run stops leaves the sprint open, as a kill would.
+    const unlessStopping = (error: unknown): undefined => {
+      if (!this.#signal.aborted || errorCode(error) !== "EGIT") throw error;
+    };
+    const collecting = Promise.resolve(this.workspace.collect?.(sprint, run));
+    if (!(await collecting.then(() => true, unlessStopping))) return { interrupted: true };
     return this.#inLandingTurn(async () => {
-      const finished = await this.workspace.finish(sprint, run);
+      const finished = await this.workspace.finish(sprint, run).catch(unlessStopping);
+      if (!finished || (finished.interrupted && !run.interrupted)) return { interrupted: true };
       const { waiting, report } = finished;
       if (waiting) {
         await this.#execute({ type: "waitToLand", sprint, reason: waiting.message, files: waiting.files });
@@ -292,7 +308,8 @@ export class Loop {
     retries?.remember(command);
     const result = await this.#execute(command);
     if (result.ok ? result.events.length > 0 : result.problems[0]?.code !== "sprint-closed") eventsOf(result);
-    else this.#warn(`Someone else closed sprint ${shortId(sprint)} first, so its note and cost are not recorded.`);
+    else
+      this.#warn(`Someone else closed sprint ${shortId(sprint)} first, so its note and cost are not recorded with it.`);
   }
 
   async #execute(

@@ -53,7 +53,7 @@ export interface Finished
     "findings" | "results" | "commits" | "candidate" | "landed" | "usage" | "sandbox"
   > {
   hasChangedFiles?: boolean | undefined;
-  /** The run was stopped before the work could be measured. */
+  /** The run was stopped before the work could be measured. If its agent had finished, the sprint stays open for the next. */
   interrupted?: boolean | undefined;
   /** Of the files as they now are. It is recorded after the close, so that nothing is measured twice. */
   report?: Measurement | undefined;
@@ -65,6 +65,8 @@ export interface Finished
 export interface Begun extends Place, Pick<BriefContext, "outputOf" | "startsFrom"> {
   /** How long the place took to set up, if that is not to come out of the agent's time. */
   setupMs?: number | undefined;
+  /** The place holds an agent's finished work that was never measured, so no agent is started. */
+  finished?: AgentRun | undefined;
 }
 
 /** A sprint that an earlier run left open, with as much as is known of its agent's run. */
@@ -98,6 +100,8 @@ export interface Workspace {
   finish(sprint: string, run: AgentRun): Promise<Finished>;
   /** The sprint's close is in the ledger, so its journal can go. */
   forget(sprint: string): Promise<void>;
+  /** The error that is to end the run in place of this one, if the workspace knows what caused it. */
+  explain?(error: unknown): unknown;
   /** Commits the ledger and gives up the lease. Unless `isClean`, the next run clears up as after a crash. */
   close(isClean: boolean): Promise<void>;
 }

@@ -35,6 +35,20 @@ describe("mission.run", () => {
     expect(await (await approved()).run({ measure, agent() {}, workspace })).toMatchObject({ action: "DONE" });
   });
 
+  it.each([
+    [
+      "returns it as its signal aborts",
+      (_, { signal }) => new Promise((end) => (signal.onabort = () => end({ usd: 5 }))),
+    ],
+    ["spends it and never returns", (_, { spend }) => new Promise(() => spend({ usd: 5 }))],
+    ["spends it and throws", (_, { spend }) => Promise.reject(spend({ usd: 5 }))],
+    ["spends part, and returns the total", (_, { spend }) => spend({ usd: 2, tokens: "many" }) ?? { usd: 5 }],
+  ])("counts the cost of an agent that %s", async (_, agent) => {
+    const mission = await approved({ budget: { usd: 1 }, policy: { sprintTimeout: "1s" } });
+    expect(await mission.run({ measure: stuck, agent })).toMatchObject({ cause: "budget" });
+    expect((await closes(mission)).map(({ usage }) => usage)).toEqual([{ usd: 5 }]);
+  });
+
   it("measures and works until the mission is met", async () => {
     const mission = await approved();
     const [steps, briefs] = [[], []];

@@ -16,12 +16,14 @@ import {
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
+import { hasRoom } from "@mission-ledger/system/room";
 import { branchName, type Repository, SIGNING_LIMIT_MS } from "./repository.ts";
 
 /** There from just before the branch is moved until git ends by itself. */
 const UNDER_WAY = "fast-forward.json";
 const OUTPUT = "fast-forward.log";
 const MOST_COMMIT_TRIES = 12;
+const BLOCK_BYTES = 512;
 const LIMIT_MS = 10 * 60_000;
 /** Git takes its locks as it starts. One that is much younger than that is somebody else's. */
 const LOCKS_TAKEN_WITHIN_MS = 30_000;
@@ -88,10 +90,13 @@ export async function fastForward(
   const said = safe.read(OUTPUT)?.trim() ?? "";
   const files = Array.from(said.matchAll(/^\t(.*)/gm), ([, path = ""]) => path);
   if (files.length > 0) return inTheWay(files);
+  // Asked now, since undoing makes room, and git doesn't say why it could not write a file.
+  const isFull = !hasRoom(safe.path);
   // It may have written some files before it failed, as when a filter breaks or the branch is locked.
   if (!said.includes("index.lock")) await undoFiles(repository, from, to);
   undoLocks(repository, underWay);
   rmSync(underWay, { force: true });
+  if (isFull) throw Object.assign(new Error("No space left on device"), { code: "ENOSPC" });
   return {
     reason: `Git could not move the branch: ${said.split("\n", 1)[0]}`,
     hint: "git status",
@@ -198,6 +203,14 @@ function undoLocks({ gitDir, commonDir }: Repository, underWay: string): void {
   }
 }
 
+/** Whether a file is what a git that was killed, or ran out of room, leaves of a blob: its first whole blocks, or none. */
+async function isStartOf(top: string, path: string, blob = ""): Promise<boolean> {
+  const { size } = lstatSync(join(top, path));
+  if (size === 0 || size % BLOCK_BYTES !== 0) return size === 0;
+  const whole = await tryGit(top, ["cat-file", "--filters", `--path=${path}`, blob], { encoding: "latin1" });
+  return whole.out.startsWith(readFileSync(join(top, path), "latin1"));
+}
+
 /** Only files that are just as the candidate has them, or that git had begun to replace: nothing of the person's. */
 async function undoFiles(repository: Repository, from: string, to: string): Promise<void> {
   const { top } = repository;
@@ -211,7 +224,7 @@ async function undoFiles(repository: Repository, from: string, to: string): Prom
     const written = stats?.isSymbolicLink()
       ? await askGit(top, ["hash-object", "--stdin"], { input: readlinkSync(join(top, path)) })
       : stats?.isFile() && (await askGit(top, ["hash-object", "--", path]));
-    const isOurs = !stats || written === blob || (stats.isFile() && stats.size === 0);
+    const isOurs = !stats || written === blob || (stats.isFile() && (await isStartOf(top, path, blob)));
     if (isOurs) (change === "A" ? added : replaced).push(path);
   }
   const given = (paths: string[]): { input: string } => ({ input: `${paths.join("\0")}\0` });

@@ -11,6 +11,7 @@ import { maskFields } from "@mission-ledger/system/secrets";
 import { signal } from "@mission-ledger/system/strays";
 
 const OPEN = "open";
+const OWED = "owed";
 
 /** One open sprint. Each stage is written before the next begins, so that a later run goes on from there. */
 export interface Entry {
@@ -19,9 +20,15 @@ export interface Entry {
   goal: string | null;
   /** The runner that is seeing to it. */
   pid: number;
+  /** The approval and the baseline that it began under. */
+  terms?: string;
   lent?: Loan;
+  /** What its agent has cost so far. */
+  spent?: Usage;
   run?: AgentRun;
   findings?: Finding[];
+  /** Its work as it was set aside when the commit was cut off. It serves if the checkout is gone by the next run. */
+  parked?: Work;
   /** Set once the checkout is no longer needed. */
   work?: Work;
   /** Of the candidate, or of the earlier try that the agent started from. */
@@ -30,6 +37,8 @@ export interface Entry {
   usage?: Usage | undefined;
   /** The rule has passed the candidate, and the branch may already hold it. */
   isLanding?: boolean;
+  /** Set just before its close is recorded: the names of the costs that were owed, which that close carries. */
+  pays?: string[];
 }
 
 /** The checkout that a sprint's agent was lent, and what that held. */
@@ -68,12 +77,15 @@ export interface PlainMessage {
 export interface Kept {
   sprint: string;
   goal: string | null;
+  terms?: string | undefined;
+  /** How its agent finished, if that work was never measured. */
+  unmeasured?: AgentRun | undefined;
   commit: string;
   conflicts: string[];
   measurement: Measurement | undefined;
 }
 
-/** The open sprints and the kept tries, in git's own folder. */
+/** The open sprints, the kept tries and the costs that no close has recorded, in git's own folder. */
 export class Journal {
   readonly folder: LocalFolder;
 
@@ -82,13 +94,28 @@ export class Journal {
   }
 
   entries(): Entry[] {
-    const names = ifExists(() => readdirSync(join(this.folder.path, OPEN))) ?? [];
-    return names.sort().flatMap((name) => (name.endsWith(".json") && this.#read<Entry>(join(OPEN, name))) || []);
+    return this.#namesIn(OPEN).flatMap((name) => this.#read<Entry>(name) ?? []);
   }
 
   /** The open sprints whose runner is alive. It ends their agents on time, and measuring has no deadline. */
   attended(): string[] {
-    return this.entries().flatMap(({ sprint, pid }) => (pid > 0 && signal(pid, 0) ? [sprint] : []));
+    return this.entries().flatMap((entry) => (isAttended(entry) ? [entry.sprint] : []));
+  }
+
+  /** The open sprints whose agent has finished, and whose runner is gone. */
+  unmeasured(): string[] {
+    return this.entries().flatMap((entry) =>
+      entry.run && !entry.run.interrupted && !isAttended(entry) ? [entry.sprint] : [],
+    );
+  }
+
+  /** Keeps a cost that came too late for its sprint's close, for the next close to carry. */
+  owe(name: string, usage: Usage): void {
+    if (usage.usd || usage.tokens) this.folder.replace(join(OWED, `${name}.json`), JSON.stringify(usage));
+  }
+
+  owed(): Map<string, Usage | undefined> {
+    return new Map(this.#namesIn(OWED).map((name) => [name, this.#read<Usage>(name)]));
   }
 
   write(entry: Entry): void {
@@ -96,6 +123,7 @@ export class Journal {
   }
 
   forget(sprint: string): void {
+    for (const name of this.#read<Entry>(join(OPEN, `${sprint}.json`))?.pays ?? []) this.#drop(name);
     this.#drop(join(OPEN, `${sprint}.json`));
   }
 
@@ -108,6 +136,11 @@ export class Journal {
     else this.#drop(keptName(gap));
   }
 
+  #namesIn(folder: string): string[] {
+    const names = ifExists(() => readdirSync(join(this.folder.path, folder))) ?? [];
+    return names.sort().flatMap((name) => (name.endsWith(".json") ? [join(folder, name)] : []));
+  }
+
   #read<Value>(name: string): Value | undefined {
     // A power cut can leave a renamed file empty.
     return JSON.parse(this.folder.read(name) || "null") ?? undefined;
@@ -116,6 +149,10 @@ export class Journal {
   #drop(name: string): void {
     rmSync(join(this.folder.path, name), { force: true });
   }
+}
+
+function isAttended({ pid }: Entry): boolean {
+  return pid > 0 && signal(pid, 0);
 }
 
 /** A file name for a gap, whose id may differ from another's only in case, or hold a colon. */

@@ -12,10 +12,14 @@ import { PrivateCheckout, type Source } from "@mission-ledger/git/checkouts/chec
 import { toBytes } from "@mission-ledger/git/checkouts/inventory";
 import { committedFiles } from "@mission-ledger/git/committed-files";
 import { checkPins, type PinCheck, type Pinning } from "@mission-ledger/git/pins";
+import { logPath } from "@mission-ledger/measure/check-log";
 import { hasCommand, measureCriteria } from "@mission-ledger/measure/criteria";
 import type { MeasureContext } from "@mission-ledger/measure/site";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
+import { endOfLog } from "@mission-ledger/system/output";
+import { requireRoom } from "./full-disk.ts";
 
+const SAID_BYTES = 64 * 1024;
 const LOCK_FILE = /(^|\/)([^/]*[.-]lock(b|file|\.json|\.ya?ml)?|npm-shrinkwrap\.json|go\.sum)$/;
 
 export interface Request extends Pick<MeasureContext, "tip" | "gap"> {
@@ -85,8 +89,14 @@ export class Measurer {
     const { signal, tell, agents, ledger, now } = this.#context;
     const { baseline, approval } = state;
     const { source, directory, env } = checkout;
-    const ready = (one: PrivateCheckout, at: string): Promise<Finding | undefined> =>
-      one.ready(at, approval.mission, join(logs, ".setup.log"));
+    // What fails on a full disk says nothing of the code.
+    const ready = async (one: PrivateCheckout, at: string): Promise<Finding | undefined> => {
+      const failure = await one.ready(at, approval.mission, join(logs, ".setup.log"));
+      requireRoom(source.repository, failure && endOfLog(join(logs, ".setup.log"), SAID_BYTES));
+      return failure;
+    };
+    const afterEach = async ({ id }: Criterion, { passed }: Reading): Promise<void> =>
+      requireRoom(source.repository, passed ? "" : endOfLog(logPath(logs, id), SAID_BYTES));
     // Like a check, it is tried once more before it is believed: a registry can fail for a moment.
     const setupFailure = (await ready(checkout, commit)) && (await ready(checkout, commit));
     const criteria = baseline.criteria.filter(({ id, review }) => review === undefined && (only?.includes(id) ?? true));
@@ -103,7 +113,7 @@ export class Measurer {
       judge !== undefined && mayStand ? { criterion: id, standing: true } : { criterion: id, passed: false, cause };
     const { readings, usage } = setupFailure
       ? { readings: criteria.map(failed), usage: undefined }
-      : await measureCriteria(criteria, { directory, env, logs, signal, tell, mark: source.mark }, history);
+      : await measureCriteria(criteria, { directory, env, logs, signal, tell, mark: source.mark, afterEach }, history);
     // Afterwards, since the code under test could have rewritten a protected check on its way.
     const { changed } = checkCommittedPins(checkout, baseline);
     const measurement: Measurement = {

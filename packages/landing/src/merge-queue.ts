@@ -14,6 +14,7 @@ import { lastWords } from "@mission-ledger/git/checkouts/checkout";
 import { committedFiles } from "@mission-ledger/git/committed-files";
 import { busyProblem, fastForward } from "@mission-ledger/git/land";
 import { POLL_MS } from "@mission-ledger/system/pause";
+import { requireRoom } from "./full-disk.ts";
 import type { Candidate, Entry } from "./journal.ts";
 import { type Measured, Measurer } from "./measuring.ts";
 import { isOpen, type Run } from "./run.ts";
@@ -96,7 +97,8 @@ export class MergeQueue {
       if (candidate.base !== tip) {
         waitingSince = undefined;
         const failure = await this.#moveOnto(entry, candidate, tip);
-        if (failure) return { findings: [failure], report: known };
+        // The signing may only have been cut off.
+        if (failure) return signal.aborted ? { interrupted: true } : { findings: [failure], report: known };
       }
       const measured = await this.#measureCandidate(entry, candidate, state, known);
       if (!measured) return { interrupted: true, report: known };
@@ -125,6 +127,7 @@ export class MergeQueue {
       });
       if (!obstacle && (await repository.currentBranch()) === branch) return this.#landed(entry, candidate, state);
       if (!obstacle) continue;
+      requireRoom(repository, obstacle.reason);
       waitingSince ??= Date.now();
       if ((await this.#run.tip()) !== tip) continue;
       const isOut = Date.now() - waitingSince >= PATIENCE_MS[obstacle.isGitBusy ? "git" : "edit"];
@@ -155,6 +158,7 @@ export class MergeQueue {
       return { kind: "no-change", detail: "The branch already holds its work" };
     const message = await checkout.git(["log", "-1", "--no-show-signature", "--format=%B", candidate.commit]);
     const { ok, out, error } = await checkout.commitTree(tree, tip, message, { signed: true });
+    if (!ok) requireRoom(checkout.source.repository, error);
     if (!ok) return { kind: "commit-refused", detail: lastWords(error) };
     await checkout.sendHome(`candidates/${entry.sprint}`, out.trim());
     Object.assign(candidate, { commit: out.trim(), base: tip });

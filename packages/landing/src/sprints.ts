@@ -1,18 +1,24 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, existsSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
+import { totalUsage } from "@mission-ledger/core/budget";
+import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { OpenSprint } from "@mission-ledger/core/state";
 import type { AgentRun } from "@mission-ledger/engine/agent";
+import { cutShort } from "@mission-ledger/engine/agent-result";
 import type { Begun, Finished } from "@mission-ledger/engine/workspace";
 import { setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { remove } from "@mission-ledger/git/checkouts/inventory";
 import { logPath, outputIn } from "@mission-ledger/measure/check-log";
+import { isLocked, tryLock } from "@mission-ledger/system/lock";
+import { isOutOfSpace } from "@mission-ledger/system/room";
 import { withMarkers } from "./candidate.ts";
 import { collectWork, park } from "./collect.ts";
-import type { Entry, PlainMessage } from "./journal.ts";
+import { fullDisk, requireRoom } from "./full-disk.ts";
+import type { Entry, Kept, PlainMessage, Work } from "./journal.ts";
 import { MergeQueue } from "./merge-queue.ts";
-import type { Run } from "./run.ts";
+import { isOpen, type Run } from "./run.ts";
 import { forgetOldSprints } from "./sprint-files.ts";
 import { tryCommitting } from "./trial.ts";
 
@@ -31,7 +37,7 @@ export class Sprints {
   }
 
   /** Throws a `RefusalError` if no sprint could be committed. */
-  tryCommitting(state: ApprovedState, checkout = this.#checkout("work-1")): Promise<PlainMessage> {
+  tryCommitting(state: ApprovedState, checkout = this.#freeCheckout()): Promise<PlainMessage> {
     this.#plain ??= this.#run.tip().then((tip) => tryCommitting(checkout, state, tip));
     return this.#plain;
   }
@@ -53,25 +59,28 @@ export class Sprints {
   }
 
   async begin(state: ApprovedState, { id, gap, goal, ts }: OpenSprint): Promise<Begun & { directory: string }> {
-    const entry: Entry = { sprint: id, gap, goal, pid: process.pid };
-    const taken = Array.from(this.#open.values(), ({ checkout }) => checkout);
-    let slot = 1;
-    while (taken.includes(`work-${slot}`)) slot += 1;
-    const checkout = this.#checkout(`work-${slot}`);
+    const entry: Entry = {
+      sprint: id,
+      gap,
+      goal,
+      pid: process.pid,
+      terms: `${state.approval.id} ${state.baseline.id}`,
+    };
+    const checkout = this.#freeCheckout();
     this.#open.set(id, { entry, checkout: checkout.name });
     this.#run.journal.write(entry);
 
     const plain = await this.tryCommitting(state, checkout);
     const base = await this.#run.tip();
     const logs = await this.#run.logsOf(id);
-    const found = this.#run.journal.kept(gap);
-    const kept = found?.goal === goal && (await this.#run.source.repository.commitAt(found.commit)) ? found : undefined;
+    const kept = await this.#keptFor(entry);
     const earlier = kept && (await this.#startFrom(checkout, kept.commit, base));
     // The agent must see the failure that only a new checkout showed.
     if (this.queue.isAlwaysFresh) checkout.uninstall();
     // If the earlier try broke `setup`, this agent is the one to mend it.
     const failure = await checkout.ready(earlier?.commit ?? base, state.approval.mission, join(logs, "setup.log"));
     this.#run.context.signal.throwIfAborted();
+    requireRoom(this.#run.source.repository, failure?.detail);
     if (failure && !earlier) this.#run.context.warn(setupProblem(failure).message);
     await checkout.lend(base);
     mkdirSync(checkout.directory, { recursive: true });
@@ -95,7 +104,47 @@ export class Sprints {
       setupMs: Math.max(0, Date.parse(this.#run.context.now()) - Date.parse(ts)),
       startsFrom: kept && { sprint: kept.sprint, conflicts: this.#run.fromHome(conflicts) },
       outputOf: (criterion) => outputIn(logPath(output, criterion)),
+      finished: conflicts.length === 0 ? kept?.unmeasured : undefined,
+      spent: (spent) => {
+        if (!entry.run) unlessDiskIsFull(() => this.#run.journal.write(Object.assign(entry, { spent })));
+      },
+      windsDown: (ended) => this.#holdUntil(ended, checkout.name, id),
     };
+  }
+
+  /** A goal that a rule ended takes its tries with it. One that an approval or a new baseline ended does not. */
+  async #keptFor({ gap, goal, terms }: Entry): Promise<Kept | undefined> {
+    const kept = this.#run.journal.kept(gap);
+    const isWanted = kept && (kept.goal === goal || (kept.terms ?? terms) !== terms);
+    return isWanted && (await this.#run.source.repository.commitAt(kept.commit)) ? kept : undefined;
+  }
+
+  #freeCheckout(): PrivateCheckout {
+    const taken = Array.from(this.#open.values(), ({ checkout }) => checkout);
+    let slot = 1;
+    while (taken.includes(`work-${slot}`) || this.#isHeld(`work-${slot}`)) slot += 1;
+    return this.#checkout(`work-${slot}`);
+  }
+
+  /** A function can't be killed, and may yet write in its checkout. A lock keeps later runs out of there too. */
+  #holdUntil(ended: Promise<Usage>, checkout: string, sprint: string): void {
+    let lock: number | undefined;
+    unlessDiskIsFull(() => {
+      mkdirSync(dirname(this.#lockOf(checkout)), { recursive: true });
+      lock = tryLock(this.#lockOf(checkout));
+    });
+    void ended.then((usage) => {
+      if (lock !== undefined) closeSync(lock);
+      unlessDiskIsFull(() => this.#run.journal.owe(`${sprint}-late`, usage));
+    });
+  }
+
+  #isHeld(checkout: string): boolean {
+    return existsSync(this.#lockOf(checkout)) && isLocked(this.#lockOf(checkout));
+  }
+
+  #lockOf(checkout: string): string {
+    return join(this.#run.source.repository.cache, "held", checkout);
   }
 
   /** An earlier try's change on top of the tip, as a commit that the person's repository holds. */
@@ -112,44 +161,75 @@ export class Sprints {
     };
   }
 
-  async collect(id: string, run: AgentRun): Promise<void> {
+  async collect(id: string, given: AgentRun): Promise<void> {
     const open = this.#open.get(id);
     if (!open?.entry.lent || open.entry.work) return;
     const { entry } = open;
     const [lent, checkout] = [open.entry.lent, this.#checkout(open.entry.lent.checkout)];
-    this.#run.journal.write(Object.assign(entry, { run }));
-    entry.work = await collectWork(this.#run, checkout, entry, lent, run);
-    this.#run.journal.write(entry);
-    if (entry.work.candidate?.mayLand) checkout.settleAt(entry.work.candidate.commit);
-    open.checkout = undefined;
+    const { journal, source, context } = this.#run;
+    const hasFailed = given.crashed || given.outcome === "aborted";
+    // This gives up the reserve, so that there is room for what follows.
+    let full = fullDisk(source.repository, hasFailed ? JSON.stringify([given.findings, given.note]) : "");
+    const run = full && hasFailed ? { ...given, crashed: false, ...cutShort("The disk was full.") } : given;
+    // An earlier run may have been cut off in this same commit.
+    const findings = entry.findings?.filter(({ kind }) => kind !== "commit-refused") ?? [];
+    journal.write(Object.assign(entry, { run, findings }));
+    // An agent that is winding down may end at any moment, having written more.
+    const isHeld = this.#isHeld(checkout.name);
+
+    const work = await collectWork(this.#run, checkout, entry, lent, run);
+    const refusal = entry.findings?.find(({ kind }) => kind === "commit-refused");
+    if (refusal) full ??= fullDisk(source.repository, refusal.detail);
+    const isCutOff = context.signal.aborted && !run.interrupted && work.candidate?.mayLand === false;
+    if (isCutOff || (full && refusal)) entry.parked = work.candidate ? work : (entry.parked ?? work);
+    else {
+      entry.work = isNothing(work) ? (entry.parked ?? work) : work;
+      open.checkout = undefined;
+    }
+    journal.write(entry);
+    if (full) throw full;
+    if (entry.work?.candidate?.mayLand && !isHeld) checkout.settleAt(entry.work.candidate.commit);
   }
 
   async finish(id: string, run: AgentRun): Promise<Finished> {
     const entry = this.#open.get(id)?.entry;
-    if (!entry?.work || !entry.lent) return { landed: false };
+    if (!entry?.lent) return { landed: false };
+    if (!entry.work) return { interrupted: true };
+    const { journal } = this.#run;
     const { candidate, hasChangedFiles, isEmpty } = entry.work;
     const finished = candidate?.mayLand
       ? await this.queue.land(entry, candidate)
       : await this.queue.withoutLanding(entry, run);
-    if (finished.waiting) {
-      this.leave(id);
-      return finished;
-    }
+    if (finished.waiting) this.leave(id);
+    if (finished.waiting || (finished.interrupted && !run.interrupted)) return finished;
+
+    const state = await this.#run.state();
     const findings = [...(finished.findings ?? []), ...(entry.findings ?? [])];
     // A key that has locked itself would refuse every sprint from here on.
     if (findings.some(({ kind }) => kind === "commit-refused")) this.#plain = undefined;
-    if (finished.landed || isEmpty) this.#run.journal.keep(entry.gap, undefined);
+    if (finished.landed || isEmpty) journal.keep(entry.gap, undefined);
     else if (candidate) {
-      const { sprint, goal, measurement, lent } = entry;
-      this.#run.journal.keep(entry.gap, {
+      const { sprint, goal, terms, measurement, lent } = entry;
+      const wasAborted = state.attempts.some((one) => one.sprint === id && one.outcome === "aborted");
+      const hasFinished = !run.interrupted && !run.crashed && run.outcome !== "aborted" && run.retryAt === undefined;
+      const isUnmeasured = hasFinished && (wasAborted || candidate.commit === entry.parked?.candidate?.commit);
+      const unmeasured = isUnmeasured ? { ...run, usd: undefined, tokens: undefined } : undefined;
+      journal.keep(entry.gap, {
         sprint,
         goal,
+        terms,
+        unmeasured,
         commit: candidate.commit,
         conflicts: lent.conflicts,
         measurement,
       });
     }
-    return { landed: false, ...finished, findings, hasChangedFiles, candidate: candidate?.commit, usage: entry.usage };
+
+    const owed = isOpen(state, entry) ? journal.owed() : undefined;
+    if (owed) journal.write(Object.assign(entry, { pays: [...owed.keys()] }));
+    else journal.owe(id, totalUsage([run, entry.usage]));
+    const usage = totalUsage([entry.usage, ...(owed?.values() ?? [])]);
+    return { landed: false, ...finished, findings, hasChangedFiles, candidate: candidate?.commit, usage };
   }
 
   async forget(id: string): Promise<void> {
@@ -163,5 +243,19 @@ export class Sprints {
     const checkout = this.#checkouts.get(name) ?? new PrivateCheckout(this.#run.source, name);
     this.#checkouts.set(name, checkout);
     return checkout;
+  }
+}
+
+/** What is collected from a checkout that is gone. */
+function isNothing({ candidate, isEmpty, hasChangedFiles }: Work): boolean {
+  return !candidate && !isEmpty && !hasChangedFiles;
+}
+
+/** For a write that an agent's own code sets off, where an error would reach nobody. The run finds the disk full by itself. */
+function unlessDiskIsFull(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    if (!isOutOfSpace(error)) throw error;
   }
 }

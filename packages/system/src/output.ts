@@ -50,6 +50,8 @@ export class OutputLog {
   readonly #open = new Map<string, Buffer>();
   #received = 0;
   #total = 0;
+  /** What a full disk had no room for. It may say so, and there may be room by the end. */
+  #unwritten = Buffer.alloc(0);
 
   constructor(path: string) {
     this.#fd = openSync(path, "w");
@@ -98,8 +100,9 @@ export class OutputLog {
   }
 
   #write(bytes: Buffer): void {
+    this.#unwritten = Buffer.concat([this.#unwritten, bytes]);
     try {
-      writeSync(this.#fd, bytes);
+      this.#unwritten = this.#unwritten.subarray(writeSync(this.#fd, this.#unwritten));
     } catch {
       // A full disk must not crash the runner from a stream's handler, with the child still running.
     }

@@ -24,4 +24,6 @@ export interface Observed {
   handouts?: Handouts | undefined;
   /** The open sprints that a live runner will close itself. They don't expire. */
   attended?: string[] | undefined;
+  /** The open sprints whose agent has finished and whose runner is gone. The next measurement takes them up. */
+  unmeasured?: string[] | undefined;
 }

@@ -28,12 +28,21 @@ export function tick(state: MissionState, observed: Observed): Step {
     blockedIf(observed.damage) ??
     blockedIf(missionProblem(state, observed.mission)) ??
     blockedIf(unapprovedProblem(state)) ??
+    measureFinishedSprint(state as ApprovedState, observed) ??
     closeExpiredSprint(state, observed) ??
     waitToLand(state, observed) ??
     besideOpenSprints(state as ApprovedState, observed) ??
     blockedIf(stoppedProblem(state)) ??
     measuredStep(state as ApprovedState, observed);
   return unlessRepeated(state, observed, step);
+}
+
+function measureFinishedSprint(state: ApprovedState, { unmeasured }: Observed): Step | undefined {
+  const sprint = state.sprints.find(({ id, waiting }) => !waiting && unmeasured?.includes(id));
+  return (
+    sprint &&
+    assess(state, `Sprint ${shortId(sprint.id)} was interrupted after its agent had finished, and its work is kept.`)
+  );
 }
 
 function waitToLand({ sprints }: MissionState, { attended }: Observed): Step | undefined {

@@ -14,6 +14,7 @@ import { busyProblem, commitOwn, type Obstacle, obstacleAt, undoBrokenFastForwar
 import { ATTRIBUTES, isOwnFile, LEDGER_PATH, MISSION_FILE } from "@mission-ledger/git/own-files";
 import { branchName, Repository } from "@mission-ledger/git/repository";
 import { isLog } from "@mission-ledger/git/working-files";
+import { explainedByDisk, releaseReserve, requireRoom } from "@mission-ledger/landing/full-disk";
 import { type Entry, Journal } from "@mission-ledger/landing/journal";
 import { Run } from "@mission-ledger/landing/run";
 import { Sprints } from "@mission-ledger/landing/sprints";
@@ -107,13 +108,14 @@ export class PrivateCheckouts implements Workspace {
     this.#commitsLedger = repository.runBranch !== undefined;
 
     const open: LeftSprint[] = [];
-    for (const { sprint, run = leftRun(sprints.exchangeOf(sprint)) } of entries) {
+    for (const { sprint, spent, pays, run = { ...leftRun(sprints.exchangeOf(sprint)), ...spent } } of entries) {
       if (state.sprints.some(({ id }) => id === sprint)) open.push({ sprint, run });
+      else if (pays) await sprints.forget(sprint);
       else {
-        // Someone closed it by hand. What its agent had done is still kept.
+        // Someone else closed it. Its agent's work and cost are still kept.
         await sprints.collect(sprint, run);
-        await sprints.finish(sprint, run);
-        await sprints.forget(sprint);
+        const { interrupted } = await sprints.finish(sprint, run);
+        if (!interrupted || run.interrupted) await sprints.forget(sprint);
       }
     }
     if (open.length > 0) await this.#takeLedger();
@@ -125,6 +127,7 @@ export class PrivateCheckouts implements Workspace {
     // Tick is about to block on it.
     if (state.sprints.some(({ waiting }) => waiting)) return { isOutdated: false };
     await this.#requireMissionFile(state);
+    requireRoom(this.#repository);
     const obstacle = await this.#lastingObstacle();
     const isElsewhere = (await this.#repository.currentBranch()) !== branch;
     if (obstacle && (isElsewhere || !branch.startsWith("refs/"))) throw new RefusalError(busyProblem(obstacle));
@@ -177,9 +180,14 @@ export class PrivateCheckouts implements Workspace {
     return this.#run.sprints.forget(sprint);
   }
 
+  explain(error: unknown): unknown {
+    return explainedByDisk(this.#repository, error);
+  }
+
   async close(isClean: boolean): Promise<void> {
     try {
       if (!this.#started) return;
+      releaseReserve(this.#repository);
       this.#started.sprints.leave();
       const isIdle = this.#journal.entries().length === 0;
       if (isIdle) await this.#repository.release("checkouts/");

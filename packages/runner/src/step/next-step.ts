@@ -49,8 +49,8 @@ export async function observe(
 /** Where only commits are measured, a verdict is about the branch's tip. */
 async function observeTip({ root }: Home, state: ApprovedState, observed: Observed): Promise<Observed> {
   if (state.sprints.length === 0 && !dependsOnFiles(state, observed)) return observed;
-  const { attendedSprints, filesOfTip } = await import("./tip.ts");
-  const seen = { ...observed, attended: state.sprints.length > 0 ? attendedSprints(root) : [] };
+  const { filesOfTip, openSprints } = await import("./tip.ts");
+  const seen = { ...observed, ...(state.sprints.length > 0 && openSprints(root)) };
   return dependsOnFiles(state, seen) ? { ...seen, tree: await filesOfTip(root, state) } : seen;
 }
 

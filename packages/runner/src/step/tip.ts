@@ -10,6 +10,7 @@ export async function filesOfTip(root: string, { approval }: ApprovedState): Pro
   return committedFiles(repository, await repository.missionBranch(), approval.mission);
 }
 
-export function attendedSprints(root: string): string[] {
-  return new Journal(new Repository(root)).attended();
+export function openSprints(root: string): { attended: string[]; unmeasured: string[] } {
+  const journal = new Journal(new Repository(root));
+  return { attended: journal.attended(), unmeasured: journal.unmeasured() };
 }
