@@ -27,12 +27,12 @@ export function plainLoop({ picks, reverts = false }) {
   };
 }
 
-/** `mission.run`, with every default but the keys given. */
-export function missionLoop({ agent, ...keys } = {}) {
+/** `mission.run`, with every default but the list of agents. */
+export function missionLoop({ agent } = {}) {
   return async (project) => {
     const mission = await openMission({ store: memoryStore(), now: () => new Date(EVENING + project.ms) });
     const criteria = project.tasks.map(({ shows }, index) => ({ id: `${index}`, ...(shows && { target: "<= 0" }) }));
-    const written = { ...keys, mission: "Finish", criteria, agent, budget: { sprints: BUDGET } };
+    const written = { mission: "Finish", criteria, agent, budget: { sprints: BUDGET } };
     const approved = await mission.execute({ type: "approve", by: "Benchmark", mission: written });
     if (!approved.ok) throw new Error(approved.problems[0].message);
     const { action } = await mission.run({

@@ -37,8 +37,7 @@ const columns = await table(
     "In order": plainLoop({ picks: "first" }),
     Random: plainLoop({ picks: "random" }),
     Reverting: plainLoop({ picks: "random", reverts: true }),
-    "One round": missionLoop({ policy: { rounds: 1, maxRetired: 3, attemptsPerGap: 3 } }),
-    Default: missionLoop(),
+    "`mission run`": missionLoop(),
   },
   finishedIn,
 );

@@ -34,7 +34,6 @@ const approved = await mission.execute({
   type: "approve",
   by: "dispatcher",
   mission: {
-    version: 2,
     mission: "Shorten the delivery round",
     criteria: [{ id: "every-stop" }, { id: "length", target: "<= 600" }],
   },

@@ -23,6 +23,19 @@ it("the shell loop ends DONE", () => {
   expect(copy.read("todo.txt")).not.toContain("TODO");
 });
 
+it("one round holds the gap that can't be done, and ends DONE after a lift", () => {
+  const copy = project();
+  cpSync(example("one-round"), copy.root, { recursive: true });
+  copy.commit();
+  copy.sh("mission approve && mission run");
+  expect(copy.json("tick")).toMatchObject({ cause: "gaps-held", grant: "GOALS", gaps: ["pricing"] });
+  expect([copy.events("plan.created").length, copy.events("goal.met").length]).toEqual([4, 2]);
+  copy.sh(
+    "echo 'It is free.' > notes/pricing.txt && git add notes && git commit -m Notes && mission lift && mission run",
+  );
+  expect(copy.json("tick").action).toBe("DONE");
+});
+
 it("the orchestrator ends DONE, and leaves a ledger that the CLI reads", () => {
   const folder = project({ git: false });
   expect(folder.exec(process.execPath, [example("orchestrator/orchestrate.mjs"), ".mission/ledger.jsonl"]).status).toBe(
