@@ -1,7 +1,7 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { until } from "../../support/project.ts";
 import { emit, faultyLink, open, poolOn, startWriters, usePostgres } from "./harness.ts";
-import { query } from "./server.mjs";
+import { query, startPooler } from "./server.mjs";
 
 const server = usePostgres();
 
@@ -30,6 +30,18 @@ it("makes one schema and one chain when 16 processes race on an empty database",
   expect(await query(url, "SELECT version FROM mission_ledger_schema")).toEqual([{ version: 1 }]);
 });
 
+it.each([1, 3])("makes one chain through PgBouncer in transaction mode, over %i connections", async (size) => {
+  const url = await server.database();
+  const pooler = await startPooler(url, size);
+  onTestFinished(pooler.stop);
+  const { acknowledged, exits } = await startWriters(pooler.url, 4, 20);
+  expect(await exits).toEqual([0, 0, 0, 0]);
+  expect(await expectExactly(url, acknowledged)).toHaveLength(4 * 20);
+  const mission = await open(poolOn(pooler.url), "several lines", { retryMs: 0 });
+  await mission.execute({ type: "approve", by: "Ada", mission: { mission: "Pass", criteria: [{ id: "a" }] } });
+  expect((await mission.run({ measure: () => [{ criterion: "a", passed: true }], agent() {} })).action).toBe("DONE");
+});
+
 it("loses and doubles nothing when the server is killed mid-write, three times", async () => {
   const url = await server.database();
   const { acknowledged, exits, stop } = await startWriters(url, 4);
@@ -50,12 +62,13 @@ it("loses and doubles nothing when the server is killed mid-write, three times",
 });
 
 describe("a connection that is lost", () => {
-  async function linked({ retryMs = 30_000, ...pool } = {}) {
+  async function linked({ retryMs = 30_000, ...options } = {}) {
     const url = await server.database();
     const link = await faultyLink(url);
-    const [mission, other] = [await open(poolOn(link.url, pool), "m", { retryMs }), await open(poolOn(url), "m")];
+    const pool = poolOn(link.url, options);
+    const [mission, other] = [await open(pool, "m", { retryMs }), await open(poolOn(url), "m")];
     await emit(mission, "first");
-    return { link, mission, other, held: async () => (await other.events()).map(({ data }) => data) };
+    return { link, mission, other, pool, held: async () => (await other.events()).map(({ data }) => data) };
   }
 
   it("after the commit and before the reply acknowledges the event, once", async () => {
@@ -102,6 +115,41 @@ describe("a connection that is lost", () => {
     link.cut("silence");
     await emit(mission, "in doubt");
     expect([link.cuts, await held()]).toEqual([1, ["first", "in doubt"]]);
+  });
+
+  it("in a silence that also swallows new connections fails every caller in time, and the pool recovers", async () => {
+    const url = await server.database();
+    const link = await faultyLink(url);
+    const pool = poolOn(link.url, { query_timeout: 1000, max: 2 });
+    const missions = [];
+    for (let index = 0; index < 40; index++) missions.push(await open(pool, `m${index}`, { retryMs: 500 }));
+    await emit(missions[0], "first");
+    link.isSilent = true;
+    const unopened = poolOn(link.url, { query_timeout: 1000, max: 2 });
+    const calls = missions.flatMap((mission, index) => [emit(mission, "lost"), open(unopened, `m${index}`)]);
+    const codes = [];
+    for (const call of calls) call.catch((error) => codes.push(error.code));
+    // Were they to wait in turn, the last would take 20 s or more.
+    await vi.waitUntil(() => codes.length === calls.length, { timeout: 15_000 });
+    expect(new Set(codes)).toEqual(new Set(["EPOSTGRES"]));
+    link.isSilent = false;
+    await vi.waitFor(() => emit(missions[0], "last"), { timeout: 60_000 });
+    expect((await missions[0].events()).map(({ data }) => data)).toEqual(["first", "last"]);
+  });
+
+  it("in silence is given up on a pool that has no timeout at all", async () => {
+    const { link, mission, pool, held } = await linked();
+    let [socket, limit] = [];
+    pool.on("acquire", (client) => {
+      socket = client.connection.stream;
+    });
+    // Spares the test the wait. A socket's timeout ends nothing by itself.
+    link.cut("silence", () => {
+      limit = socket.timeout;
+      socket.setTimeout(50);
+    });
+    await emit(mission, "in doubt");
+    expect([limit, await held()]).toEqual([30_000, ["first", "in doubt"]]);
   });
 
   it("for longer than retryMs says that the event may be in, and the mission goes on from what is", async () => {

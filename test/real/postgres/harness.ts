@@ -55,6 +55,8 @@ export async function faultyLink(url) {
     url: "",
     cuts: 0,
     isDown: false,
+    /** Connections are accepted and kept, and nothing passes either way. */
+    isSilent: false,
     cut(how, meanwhile?) {
       armed = { how, meanwhile };
     },
@@ -65,8 +67,9 @@ export async function faultyLink(url) {
     for (const socket of [client, server]) socket.setNoDelay().on("error", () => undefined);
     let isCut = false;
     client.on("close", () => isCut || server.destroy());
-    server.on("data", (bytes) => isCut || client.write(bytes));
+    server.on("data", (bytes) => isCut || link.isSilent || client.write(bytes));
     client.on("data", async (bytes) => {
+      if (link.isSilent) return;
       const fault = bytes.includes('"x.n"') && armed;
       if (!fault) return void server.write(bytes);
       [armed, isCut] = [undefined, true];

@@ -29,13 +29,52 @@ export async function query(url, text, values) {
   }
 }
 
+/** Neither server will run as root. */
+function serverFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "mission-postgres-"));
+  const user = process.getuid() === 0 && { uid: +output("id", "-u", "nobody"), gid: +output("id", "-g", "nobody") };
+  if (user) chownSync(folder, user.uid, user.gid);
+  return { folder, user };
+}
+
+/** PgBouncer in transaction mode, on loopback, which takes turns among `size` connections to the database at `url`. */
+export async function startPooler(url, size) {
+  const { folder, user } = serverFolder();
+  const [target, port] = [new URL(url), await freePort()];
+  writeFileSync(join(folder, "users"), `"fleet" "${PASSWORD}"\n`);
+  const settings = `[databases]
+* = host=127.0.0.1 port=${target.port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = ${port}
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = users
+pool_mode = transaction
+default_pool_size = ${size}
+server_round_robin = 1
+`;
+  writeFileSync(join(folder, "settings.ini"), settings);
+  const env = { PATH: `${process.env.PATH}:/usr/sbin` };
+  const pooler = spawn("pgbouncer", ["settings.ini"], { ...user, cwd: folder, env, stdio: "ignore" });
+  const ended = once(pooler, "exit");
+  const pooled = url.replace(`:${target.port}/`, `:${port}/`);
+  while (!(await query(pooled, "SELECT 1").catch(() => false))) {
+    if (pooler.exitCode !== null) throw new Error("PgBouncer did not start.");
+    await sleep(50);
+  }
+  const stop = async () => {
+    pooler.kill("SIGKILL");
+    await ended;
+    rmSync(folder, { recursive: true });
+  };
+  return { url: pooled, stop };
+}
+
 /** A new PostgreSQL server with its default settings, on loopback, in a folder that `stop` removes. */
 export async function startPostgres() {
   const bin = output("pg_config", "--bindir");
-  const folder = mkdtempSync(join(tmpdir(), "mission-postgres-"));
-  // It refuses to run as root.
-  const user = process.getuid() === 0 && { uid: +output("id", "-u", "nobody"), gid: +output("id", "-g", "nobody") };
-  if (user) chownSync(folder, user.uid, user.gid);
+  const { folder, user } = serverFolder();
   const [data, password, log] = ["data", "password", "log"].map((name) => join(folder, name));
   const options = { ...user, cwd: folder, env: {} };
   writeFileSync(password, PASSWORD);
