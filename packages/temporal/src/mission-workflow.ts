@@ -1,5 +1,7 @@
 import { type Problem, problem } from "@mission-ledger/core/problem";
+import type { Command } from "@mission-ledger/core/schema/commands";
 import { blocked, type Step } from "@mission-ledger/tick/step";
+import type { Status } from "@mission-ledger/views/status";
 import {
   ActivityCancellationType,
   ActivityFailure,
@@ -9,7 +11,9 @@ import {
   condition,
   continueAsNew,
   isCancellation,
+  patched,
   proxyActivities,
+  proxyLocalActivities,
   setDefaultSignalHandler,
   setHandler,
   workflowInfo,
@@ -24,7 +28,12 @@ const DEFAULTS = {
   recheckMs: 10 * MINUTE_MS,
   historyLength: 500,
 };
-const MEASURE_ATTEMPTS = 5;
+/** Marks the histories in which signals and the query go through local activities. Those of 0.1 and 0.2 lack it. */
+const LOCAL_ACTIVITIES = "local-activities";
+const LOCAL_ATTEMPTS = 10;
+/** The pauses between reads of the status during a sprint. Each read adds to the history, so they grow. */
+const PEEKS_MS = [1000, 4000, 15_000, MINUTE_MS];
+const PEEK_EVERY_MS = 5 * MINUTE_MS;
 /** A run's first turn only finds the next step, so it needs a second to get anywhere. */
 const FEWEST_TURNS = 2;
 
@@ -58,13 +67,28 @@ export async function missionWorkflow(
   const settings = settingsOf(options);
   const { mission, recheckMs, historyLength } = settings;
   const { advanceMission, assessMission, runMissionSprint, recordMissionCommand } = activitiesFor(settings);
-  const inbox = new Inbox(
-    (command) => CancellationScope.nonCancellable(() => recordMissionCommand(mission, command)),
-    carried,
-  );
+  const local = localActivities();
   let progress: Progress | undefined;
+  let peeked: Status | null = null;
+
+  // Nothing is decided on it, so a failure only leaves the query behind.
+  const peek = async (): Promise<void> => {
+    peeked = (await local.peekAtMission(mission).catch(() => null)) ?? peeked;
+  };
+  const record = async (command: Command, index: number): Promise<Problem[]> => {
+    const key = `temporal:${workflowInfo().runId}:signal-${index}`;
+    if (!patched(LOCAL_ACTIVITIES)) return recordMissionCommand(mission, command);
+    // A worker that has only workflows can't record it, and a long outage is waited out without adding to the history.
+    const problems = await local
+      .recordMissionCommand(mission, command, key)
+      .catch(() => recordMissionCommand(mission, command, key));
+    await peek();
+    return problems;
+  };
+  const inbox = new Inbox((...signal) => CancellationScope.nonCancellable(() => record(...signal)), carried);
   const status = (): MissionWorkflowStatus | null => {
-    const known = progress?.status ?? carried;
+    const finished = progress?.status ?? carried;
+    const known = peeked && peeked.seq > (finished?.seq ?? 0) ? peeked : finished;
     return known && { ...known, refused: inbox.refused };
   };
   setHandler(missionStatus, status);
@@ -72,7 +96,7 @@ export async function missionWorkflow(
   setDefaultSignalHandler((name, fields) => inbox.receive(name, fields));
 
   const next = (last: Progress | undefined): Promise<Progress> => {
-    if (last?.status.step.action === "SPRINT") return runMissionSprint(mission);
+    if (last?.status.step.action === "SPRINT") return peekingDuring(runMissionSprint(mission), peek);
     if (last?.status.step.action !== "ASSESS") return advanceMission(mission);
     return assessMission(mission).catch((error: unknown) => measureFailed(last, error));
   };
@@ -96,6 +120,24 @@ export async function missionWorkflow(
   }
 }
 
+/** Keeps the query up to date while a sprint's activity lasts, which may be hours. */
+async function peekingDuring(activity: Promise<Progress>, peek: () => Promise<void>): Promise<Progress> {
+  if (!patched(LOCAL_ACTIVITIES)) return activity;
+  let isOver = false;
+  const end = (): void => {
+    isOver = true;
+  };
+  activity.then(end, end);
+  // A cancellation reaches the activity, which closes its sprint and then ends this.
+  await CancellationScope.nonCancellable(async () => {
+    for (let peeks = 0; !workflowInfo().continueAsNewSuggested; peeks++) {
+      if (await condition(() => isOver, PEEKS_MS[peeks] ?? PEEK_EVERY_MS)) return;
+      await peek();
+    }
+  });
+  return activity;
+}
+
 function settingsOf(options: MissionWorkflowOptions): Settings {
   const invalid = (message: string): Error => ApplicationFailure.nonRetryable(message, "invalid-options");
   if (typeof (options ?? {}) !== "object") throw invalid('The input is an object, such as {"mission":"NAME"}.');
@@ -108,7 +150,7 @@ function settingsOf(options: MissionWorkflowOptions): Settings {
   return { ...DEFAULTS, ...numbers, mission } as Settings;
 }
 
-function activitiesFor({ heartbeatTimeoutMs, measureTimeoutMs }: Settings): MissionActivities {
+function activitiesFor({ heartbeatTimeoutMs, measureTimeoutMs }: Settings): Omit<MissionActivities, "peekAtMission"> {
   const retry = { maximumInterval: MINUTE_MS };
   const shared: ActivityOptions = {
     heartbeatTimeout: heartbeatTimeoutMs,
@@ -122,13 +164,26 @@ function activitiesFor({ heartbeatTimeoutMs, measureTimeoutMs }: Settings): Miss
   const { recordMissionCommand } = proxy({});
   // In a folder it may find work that an earlier run left, and measure that.
   const { advanceMission } = proxy({ startToCloseTimeout: 10 * MINUTE_MS + measureTimeoutMs });
-  const { assessMission } = proxy({
-    startToCloseTimeout: measureTimeoutMs,
-    retry: { ...retry, maximumAttempts: MEASURE_ATTEMPTS },
-  });
+  // It limits its own tries, since only it can tell a broken `measure` from a store that is away.
+  const { assessMission } = proxy({ startToCloseTimeout: measureTimeoutMs });
   // The mission's own `sprintTimeout` ends a sprint.
   const { runMissionSprint } = proxy({ startToCloseTimeout: "365 days" });
   return { advanceMission, assessMission, runMissionSprint, recordMissionCommand };
+}
+
+/** Local activities have slots of their own, so these don't wait behind sprints that hold every ordinary one. */
+function localActivities(): Pick<MissionActivities, "recordMissionCommand" | "peekAtMission"> {
+  const { recordMissionCommand } = proxyLocalActivities<MissionActivities>({
+    startToCloseTimeout: MINUTE_MS,
+    // A longer pause becomes a timer, which leaves the workflow free to answer the query.
+    localRetryThreshold: 1000,
+    retry: { maximumInterval: MINUTE_MS, maximumAttempts: LOCAL_ATTEMPTS, nonRetryableErrorTypes: ["NotFoundError"] },
+  });
+  const { peekAtMission } = proxyLocalActivities<MissionActivities>({
+    startToCloseTimeout: 5000,
+    retry: { maximumAttempts: 1 },
+  });
+  return { recordMissionCommand, peekAtMission };
 }
 
 /** Whoever sent a mission and awaits the result would take the earlier mission's DONE for that of theirs. */
@@ -136,7 +191,6 @@ function notApproved({ code, message }: Problem): Step {
   return blocked(problem(code, `Only the earlier mission is met, since the newest approval was refused: ${message}`));
 }
 
-/** Retried for ever, a broken `measure` would look like a slow one. */
 function measureFailed(before: Progress, error: unknown): Progress {
   if (isCancellation(error) || !(error instanceof ActivityFailure)) throw error;
   const step = blocked(problem("measure-failed", `Measuring failed: ${error.cause?.message ?? error.message}`));

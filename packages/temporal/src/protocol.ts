@@ -18,6 +18,8 @@ export interface MissionActivities {
   assessMission(mission: string): Promise<Progress>;
   /** Runs a sprint, if that is the next step, and advances. */
   runMissionSprint(mission: string): Promise<Progress>;
-  /** Appends a person's command once, and gives the problems if it is refused. */
-  recordMissionCommand(mission: string, command: Command): Promise<Problem[]>;
+  /** Appends a person's command once for each `key`, and gives the problems if it is refused. */
+  recordMissionCommand(mission: string, command: Command, key?: string): Promise<Problem[]>;
+  /** The status while a sprint is open or the mission is stopped, which the ledger alone settles. Otherwise null. */
+  peekAtMission(mission: string): Promise<Status | null>;
 }

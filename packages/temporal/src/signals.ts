@@ -36,6 +36,9 @@ export interface Refusals {
   refusedApproval?: Problem | undefined;
 }
 
+/** Appends the command of this run's `index`th signal, and gives the problems if it is refused. */
+type Recorder = (command: Command, index: number) => Promise<Problem[]>;
+
 /** Records signals one at a time, in the order in which they came, even while a sprint runs. */
 export class Inbox {
   received = 0;
@@ -44,10 +47,10 @@ export class Inbox {
   /** Why the newest approval was refused, if it was. Other signals leave it standing. */
   refusedApproval: Problem | undefined;
   #handled = 0;
-  readonly #record: (command: Command) => Promise<Problem[]>;
+  readonly #record: Recorder;
   #turn: Promise<void> = Promise.resolve();
 
-  constructor(record: (command: Command) => Promise<Problem[]>, earlier: Refusals | null) {
+  constructor(record: Recorder, earlier: Refusals | null) {
     this.#record = record;
     this.refused = earlier?.refused ?? [];
     this.refusedApproval = earlier?.refusedApproval;
@@ -75,7 +78,7 @@ export class Inbox {
       return [problem("invalid-command", `The signal ${name} takes an object, such as {"by":"NAME"}.`)];
     }
     try {
-      return await this.#record({ ...(fields ?? {}), type: name } as Command);
+      return await this.#record({ ...(fields ?? {}), type: name } as Command, this.#handled);
     } catch (error) {
       return [problem("signal-failed", `The signal ${name} may not have been recorded: ${error}`)];
     }

@@ -28,6 +28,7 @@ it("ends 50 missions rightly on two workers, one of them killed mid-sprint", { t
     name: `mission-${index}`,
     gaps: index % 5 === 0 ? ["tests", "impossible"] : ["tests", "lint", "types"],
   }));
+  const policy = { rounds: 1, attemptsPerGap: 3 };
   const starting = Promise.all(
     missions.map(({ name, gaps }) =>
       servers.client.workflow.signalWithStart("missionWorkflow", {
@@ -35,7 +36,7 @@ it("ends 50 missions rightly on two workers, one of them killed mid-sprint", { t
         taskQueue: "fleet",
         args: [{ heartbeatTimeoutMs: 15_000 }],
         signal: missionSignals.approve,
-        signalArgs: [{ by: "Ada", mission: { mission: name, criteria: gaps.map((id) => ({ id })) } }],
+        signalArgs: [{ by: "Ada", mission: { mission: name, criteria: gaps.map((id) => ({ id })), policy } }],
       }),
     ),
   );
@@ -63,7 +64,9 @@ it("ends 50 missions rightly on two workers, one of them killed mid-sprint", { t
     const of = (type) => events.filter((event) => event.type === type);
     const closed = of("sprint.closed").map(({ data }) => data);
     expect(closed.map(({ sprint }) => sprint)).toEqual(of("plan.created").map(({ id }) => id));
-    expect(of("state.assessed")).toHaveLength(closed.filter(({ outcome }) => outcome !== "skipped").length + 1);
+    // One at the start, one after each sprint, and one to confirm.
+    const worked = closed.filter(({ outcome }) => outcome !== "skipped").length;
+    expect(of("state.assessed")).toHaveLength(1 + worked + Number(isPossible));
     expect([of("mission.approved").length, of("goal.retired").length]).toEqual([1, isPossible ? 0 : 1]);
     const isLost = ({ outcome, findings }) => outcome === "aborted" && findings[0].detail === "Its worker was lost.";
     lost.push(...closed.filter(isLost).map(({ sprint }) => sprint));

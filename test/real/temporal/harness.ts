@@ -25,10 +25,10 @@ export function useServers() {
   });
   const store = (mission) => postgresStore({ pool: servers.pool, mission });
   /** A worker in this process, until the test ends. */
-  async function work(taskQueue, activities) {
+  async function work(taskQueue, activities, options = {}) {
     const connection = await NativeConnection.connect({ address: servers.address });
     const workflowBundle = { codePath: servers.bundle };
-    const worker = await Worker.create({ connection, taskQueue, workflowBundle, activities });
+    const worker = await Worker.create({ connection, taskQueue, workflowBundle, activities, ...options });
     const running = worker.run();
     onTestFinished(async () => {
       worker.shutdown();

@@ -26,7 +26,8 @@ describe.each(EARLIER)("a workflow of release %s", (release) => {
     const { finish } = await untilHeld(servers, await releaseHere(release), name);
     const last = await finish({ missionActivities, postgresStore, workflowBundle: { codePath: servers.bundle } });
     expect(last.action).toBe("DONE");
-    expect((await (await servers.open(name)).state()).spent.sprints).toBe(4);
+    const events = await (await servers.open(name)).events();
+    expect(events.filter(({ type }) => type === "plan.created")).toHaveLength(4);
   });
 });
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tests against a real Temporal dev server and PostgreSQL, which they start on loopback and end, and then
-# examples/fleet. Arguments go to vitest, and leave the example out.
+# examples/fleet, as it is and as release 0.2 had it. Arguments go to vitest, and leave the examples out.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/temporal
@@ -20,4 +20,9 @@ node node_modules/vitest/vitest.mjs run --config "$here/vitest.config.mjs" "$@"
 if [ $# = 0 ]; then
   rm -rf examples/fleet/node_modules/mission-ledger
   bash examples/fleet/start.sh
+  released=$(mktemp -d)
+  trap 'rm -rf "$released"' EXIT
+  git archive d6cc8d3:examples/fleet | tar -x -C "$released"
+  ln -s "$PWD/$here/node_modules" "$released/node_modules"
+  bash "$released/start.sh"
 fi

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
+import { ensureApplicationFailure } from "@temporalio/common";
 import { Worker } from "@temporalio/worker";
 import { missionActivities } from "mission-ledger/temporal";
 import { missionSignals, missionStatus } from "mission-ledger/temporal/workflow";
@@ -21,7 +22,8 @@ async function night({ mission = {}, options = {}, wrap = (activities) => activi
     measure: own.measure ?? ((criteria) => criteria.map(({ id }) => ({ criterion: id, passed: fixed.has(id) }))),
     agent: (brief, context) => sprints.push(context.sprint) && agent(brief, context, fixed),
   });
-  await servers.work(name, wrap(activities));
+  await servers.work(name, wrap(activities), own.worker);
+  if (own.apart) await servers.work(name, undefined);
 
   const approval = { by: "Ada", mission: { mission: "Get it right", criteria: [{ id: "tests" }], ...mission } };
   const start = { workflowId: name, taskQueue: name, args: [options] };
@@ -45,8 +47,15 @@ const blockedBy =
   ({ step }) =>
     step.cause === cause;
 const untilAborted = (_brief, { signal }) => once(signal, "abort");
+const eachActivity = (change) => (activities) =>
+  Object.fromEntries(Object.entries(activities).map(([name, run]) => [name, (...args) => change(() => run(...args))]));
+/** Spares a test the growing pauses between tries. */
+const soon = eachActivity((run) =>
+  run().catch((error) => Promise.reject(Object.assign(ensureApplicationFailure(error), { nextRetryDelay: 10 }))),
+);
+const ONE_TRY = { attemptsPerGap: 1, rounds: 1 };
 const STRAIGHT =
-  "baseline.set mission.approved state.assessed eval.made goal.derived intent.created plan.created sprint.closed state.assessed eval.made goal.met eval.made";
+  "baseline.set mission.approved state.assessed eval.made goal.derived intent.created plan.created sprint.closed state.assessed eval.made goal.met eval.made state.assessed eval.made";
 
 describe("a person's signals", () => {
   it("approve starts a mission, and a refusal shows in the status", async () => {
@@ -97,10 +106,10 @@ describe("a person's signals", () => {
     expect((await handle.describe()).runId).not.toBe(runId);
   });
 
-  it("lift frees a held gap, and approve renews a spent budget", async () => {
+  it("lift frees a held gap, and approve can reset a spent budget", async () => {
     let calls = 0;
     const { handle, status, approval, closes } = await night({
-      mission: { budget: { sprints: 2 }, policy: { attemptsPerGap: 1 } },
+      mission: { budget: { sprints: 2 }, policy: ONE_TRY },
       agent: (_brief, { gap }, fixed) => void (++calls === 3 && fixed.add(gap)),
     });
     await status(blockedBy("gaps-held"));
@@ -108,21 +117,29 @@ describe("a person's signals", () => {
     await status(({ step, spent }) => step.action === "BLOCKED" && spent.sprints === 2);
     await handle.signal(missionSignals.lift, { by: "Ada" });
     await status(blockedBy("budget"));
-    await handle.signal(missionSignals.approve, approval);
+    await handle.signal(missionSignals.approve, { ...approval, resetBudget: true });
     expect([(await handle.result()).action, (await closes()).length]).toEqual(["DONE", 3]);
   });
 
-  it("stop is recorded at once, lets the sprint finish and ends the workflow, and resume starts another", async () => {
+  it("stop is recorded with every activity slot busy, lets the sprint finish and ends the workflow, and resume starts another", async () => {
     const gate = new EventTarget();
-    const { handle, send, inSprint, events, closes } = await night({
+    const { handle, send, status, sprints, events, closes } = await night({
+      worker: { maxConcurrentActivityTaskExecutions: 1 },
       agent: (_brief, { gap }, fixed) => once(gate, "open").then(() => void fixed.add(gap)),
     });
-    await inSprint();
+    const { seq, sprint } = await status(({ sprint }) => sprint && sprints.length > 0);
+    expect(sprint.id).toBe(sprints[0]);
     await handle.signal(missionSignals.stop, { by: "Ada" });
-    await eventually(async () => (await events("mission.stopped")).length, "the stop");
+    expect(await status((now) => now.seq > seq)).toMatchObject({ sprints: [{ id: sprint.id }], refused: [] });
+    expect(await events("mission.stopped")).toHaveLength(1);
     gate.dispatchEvent(new Event("open"));
     expect([(await handle.result()).cause, await closes()]).toMatchObject(["stopped", [{ outcome: "done" }]]);
     expect((await (await send(missionSignals.resume, { by: "Ada" })).result()).action).toBe("DONE");
+  });
+
+  it("are recorded where workflows and activities have separate workers", async () => {
+    const { handle } = await night({ worker: { workflowBundle: undefined }, apart: true });
+    expect((await handle.result()).action).toBe("DONE");
   });
 
   it("are not needed for what is written straight to the ledger", async () => {
@@ -145,7 +162,10 @@ it("waits out a rate limit on one durable timer, with a history that replays", a
   expect((await handle.result()).action).toBe("DONE");
   expect((await events("plan.created"))[1].ts >= retryAt).toBe(true);
   const history = await handle.fetchHistory();
-  expect(history.events.filter((event) => event.timerFiredEventAttributes)).toHaveLength(1);
+  const looks = history.events.filter(
+    (event) => event.activityTaskScheduledEventAttributes?.activityType.name === "advanceMission",
+  );
+  expect(looks).toHaveLength(2);
   await Worker.runReplayHistory({ workflowBundle: { code: readFileSync(servers.bundle, "utf8") } }, history);
 });
 
@@ -184,18 +204,18 @@ describe("a long sprint", () => {
     await handle.cancel();
     await expect(handle.result()).rejects.toMatchObject({ cause: { name: "CancelledFailure" } });
     const findings = [{ kind: "cut-short", detail: "The run was stopped." }];
-    expect(await closes()).toEqual([{ sprint: sprints[0], outcome: "aborted", findings }]);
+    expect(await closes()).toEqual([{ sprint: sprints[0], outcome: "aborted", interrupted: true, findings }]);
   });
 
   it("is cut off by the mission's sprintTimeout", async () => {
-    const policy = { sprintTimeout: "2s", attemptsPerGap: 1 };
+    const policy = { ...ONE_TRY, sprintTimeout: "2s" };
     const { status, closes } = await night({ mission: { policy }, agent: untilAborted });
     await status(blockedBy("gaps-held"));
     expect(await closes()).toMatchObject([{ outcome: "failed", findings: [{ kind: "timeout" }] }]);
   });
 
   it("has its agent stopped when someone else closes it", async () => {
-    const policy = { attemptsPerGap: 1 };
+    const policy = ONE_TRY;
     const { ledger, inSprint, status, closes } = await night({ options, mission: { policy }, agent: untilAborted });
     await inSprint();
     await ledger.execute({ type: "closeSprint", outcome: "failed" });
@@ -205,10 +225,6 @@ describe("a long sprint", () => {
 });
 
 describe("a retried activity", () => {
-  const eachActivity = (change) => (activities) =>
-    Object.fromEntries(
-      Object.entries(activities).map(([name, run]) => [name, (...args) => change(() => run(...args))]),
-    );
   const typesOf = async (events) => (await events()).map(({ type }) => type).join(" ");
 
   it("appends nothing twice when every first result is lost", async () => {
@@ -253,6 +269,20 @@ describe("a retried activity", () => {
     expect([(await handle.result()).action, await typesOf(events), sprints.length]).toEqual(["DONE", STRAIGHT, 1]);
   });
 
+  it("measures once the store is back, however many tries found it away", async () => {
+    let outages = 0;
+    const store = (real) => {
+      const { activityType, attempt } = Context.current().info;
+      if (activityType !== "assessMission" || outages === 5) return real;
+      outages += 1;
+      const away = () => Promise.reject(new Error("The store is away."));
+      return attempt === 1 ? away() : { ...real, [attempt % 2 ? "read" : "append"]: away };
+    };
+    const { handle, status } = await night({ store, wrap: soon });
+    const { step } = await status(({ step }) => step.role === "human" && step.cause !== "no-mission");
+    expect([step.action, outages, (await handle.result()).action]).toEqual(["DONE", 5, "DONE"]);
+  });
+
   it("closes its sprint with the agent's result and cost, after the store has been away", async () => {
     let failures = 0;
     const store = (real) => ({
@@ -269,10 +299,10 @@ describe("a retried activity", () => {
   });
 });
 
-describe("version 2, with no folder", () => {
-  const mission = { version: 2, criteria: [{ id: "tests" }, { id: "docs" }], policy: { parallel: 2 } };
+describe("parallel sprints", () => {
+  const mission = { criteria: [{ id: "tests" }, { id: "docs" }], policy: { parallel: 2 } };
 
-  it("closes each parallel sprint with its own result and cost, after the store has been away", async () => {
+  it("each close with their own result and cost, after the store has been away", async () => {
     let failures = 0;
     const store = (real) => ({
       ...real,
@@ -294,18 +324,37 @@ describe("version 2, with no folder", () => {
     expect([sprints.length, closed.sort()]).toEqual([2, ["docs done 1.5", "tests done 1.5"]]);
   });
 
-  it("takes hints back, and refuses them to a mission without a version", async () => {
+  it("keep their cost through an outage, however long their notes", async () => {
+    const criteria = Array.from({ length: 12 }, (_, index) => ({ id: `c${index}` }));
+    const store = (real) => ({
+      ...real,
+      append: (request) =>
+        request.lines[0].includes('"sprint.closed"') && Context.current().info.attempt === 1
+          ? Promise.reject(new Error("The store is away."))
+          : real.append(request),
+    });
+    const allAtWork = new EventTarget();
+    const started = once(allAtWork, "now");
+    const agent = async (_brief, { gap }, fixed) => {
+      if (fixed.add(gap).size === criteria.length) allAtWork.dispatchEvent(new Event("now"));
+      await started;
+      return { note: "漢 ".repeat(60_000), usd: 1.5 };
+    };
+    const { handle, closes } = await night({ mission: { criteria, policy: { parallel: 12 } }, store, agent });
+    expect((await handle.result()).action).toBe("DONE");
+    const closed = (await closes()).map(({ outcome, note, usage }) => [outcome, note, usage]);
+    expect(closed).toEqual(criteria.map(() => ["done", "漢 ".repeat(1000), { usd: 1.5 }]));
+  });
+
+  it("ask, and take hints that can be taken back", async () => {
     const asks = () => ({ question: "Which separator?" });
-    const { handle, status, ledger } = await night({ mission, agent: asks });
+    const { handle, status, events } = await night({ mission, agent: asks });
     await status(blockedBy("question"));
     await handle.signal(missionSignals.hint, { by: "Ada", text: "Keep it short" });
-    await eventually(async () => (await ledger.state()).hints?.length === 1, "the hint");
+    await eventually(async () => (await events("hint.given")).length, "the hint");
+    await status(({ hints }) => hints.length === 1);
     await handle.signal(missionSignals.clearHints, { by: "Ada" });
-    await eventually(async () => (await ledger.state()).hints.length === 0, "no hint");
-
-    const old = await night({ mission: { policy: { attemptsPerGap: 1 } }, agent: () => undefined });
-    await old.handle.signal(missionSignals.skipGap, { by: "Ada", gap: "tests" });
-    await old.status(({ refused }) => refused[0]?.code === "needs-version-2");
+    await status(({ hints }) => hints.length === 0);
   });
 });
 
@@ -316,21 +365,37 @@ describe("a mistake is told, not retried for ever", () => {
   });
 
   it("in a measure that throws", async () => {
-    const { status } = await night({ measure: () => Promise.reject(new Error("No such checkout")) });
+    const measure = vi.fn(() => Promise.reject(new Error("No such checkout")));
+    const { status } = await night({ measure, wrap: soon });
     expect((await status(blockedBy("measure-failed"))).step.reason).toContain("No such checkout");
+    expect(measure).toHaveBeenCalledTimes(5);
+  });
+
+  it("in a measure that never ends", async () => {
+    const options = { measureTimeoutMs: 300, heartbeatTimeoutMs: 300 };
+    // As if three tries had gone before.
+    const wrap = eachActivity((run) => {
+      Context.current().info.attempt += 3;
+      return run();
+    });
+    const { status } = await night({ options, wrap, measure: (_criteria, { signal }) => once(signal, "abort") });
+    expect((await status(blockedBy("measure-failed"))).step.reason).toContain("measureTimeoutMs");
   });
 
   it("in a measure that throws, without the password that its error quotes", async () => {
     vi.stubEnv("DATABASE_URL", servers.url);
     onTestFinished(() => void vi.unstubAllEnvs());
     const measure = () => Promise.reject(new Error(`Command failed: psql ${servers.url}`));
-    const { handle, status } = await night({ measure });
+    const { handle, status } = await night({ measure, wrap: soon });
     expect((await status(blockedBy("measure-failed"))).step.reason).toContain("psql postgres://fleet:[masked]@");
     expect(JSON.stringify(await handle.fetchHistory())).not.toContain(new URL(servers.url).password);
   });
 
   it("in an agent that throws", async () => {
-    const { status } = await night({ agent: () => Promise.reject(new Error("Not logged in")) });
+    const { status } = await night({
+      mission: { policy: { maxAborted: 2 } },
+      agent: () => Promise.reject(new Error("Not logged in")),
+    });
     expect((await status(blockedBy("agent-failing"))).step.reason).toContain("Not logged in");
   });
 
