@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { breaks, folderFor, golden, goldenProjects, goldenText, lasting, words } from "./golden/folder.ts";
+import { breaks, folderFor, golden, goldenProjects, goldenText, lasting, ledgerIn, words } from "./golden/folder.ts";
 import { extended, LEDGER, lineAfter, textOf } from "./support/ledger-lines.ts";
 import { CLI } from "./support/project.ts";
 import { EARLIER, RELEASES } from "./support/releases.ts";
@@ -14,13 +14,17 @@ function restored(stored, cli = CLI) {
   return folder;
 }
 
-/** The cells of a Markdown report that hold data: each criterion's values, and each sprint's name, effect and cost. */
+const auditIn = (answers) => answers.find(({ command }) => command.startsWith("audit"));
+
+/** The data in a Markdown report: each criterion's values, each sprint's effect on a number and its cost, and the totals. */
 function dataOf(report) {
-  const rows = report.match(/^\| .* \|$/gm)?.map((row) => row.slice(2, -2).split(" | ")) ?? [];
+  const rows = report.match(/^\| .* \|$/gm) ?? [];
+  const worked = rows.filter((row) => /^\| \w{6} on \S+ \| (?!skipped)/.test(row));
   return {
-    criteria: rows.filter(([result]) => /^\W*(pass|fail)\W*$/.test(result)).map((cells) => cells.slice(0, 5)),
-    sprints: rows.filter(([name]) => /^\w{6} on /.test(name)).map(([name, , effect, , cost]) => [name, effect, cost]),
-    spent: report.match(/\d+ sprints? · .*/g),
+    // Less the first value, which release 0.1 took from the newest baseline and later ones from the whole ledger.
+    criteria: rows.filter((row) => /^\| \W*(pass|fail)\b/.test(row)).map((row) => row.split(" | ", 5).toSpliced(2, 1)),
+    sprints: worked.map((row) => row.match(/\w{6} on \S+|\d+ → \d+|still \d+|\$[\d.]+|[\d.]+k? tokens/g)),
+    totals: report.match(/(?<!of )\b\d+ sprints? · .*/)?.[0].match(/[\d.]+\w*/g),
   };
 }
 
@@ -29,8 +33,66 @@ it.each(PROJECTS)("answers each read of $name as release $release did", ({ now, 
   const ask = (command) => folder.ask(["--now", now, ...words(command)]);
   expect(answers.flatMap((then) => breaks(lasting(then), ask(then.command), `${then.command} `))).toEqual([]);
   if (!events) return;
+  const audit = auditIn(answers);
+  expect(ask(audit.command).json[0]).toMatchObject({ ok: true, replayed: 0, notReplayed: audit.json[0].replayed });
   expect(dataOf(folder.read("../report.md"))).toEqual(dataOf(report));
   expect(ask(answers[0].command.replace("status", "log")).json.map(({ id }) => id)).toEqual(events);
+});
+
+const COMMIT = "git init -qb main; git add -A; git commit -qm Mine";
+const dropNever = `sed -i.old 's/, { id: never[^}]*}//' mission.yaml; rm mission.yaml.old; ${COMMIT}`;
+
+/** How many more sprints each night takes, and what a person does first. */
+const NIGHTS = [
+  ["0.1", "met", 0],
+  ["0.1", "interrupted", 1],
+  ["0.1", "killed", 1],
+  ["0.1", "held", 0, { sh: dropNever, commands: ["approve"] }],
+  ["0.1", "in-a-sprint", 1, { sh: COMMIT, commands: ["sprint close --outcome failed"] }],
+  ["0.2", "met", 0],
+  ["0.2", "interrupted", 1],
+  ["0.2", "killed", 1],
+  ["0.2", "killed-measuring", 0],
+  ["0.2", "parallel", 3],
+  ["0.2", "judged", 1],
+  ["0.2", "steered", 2, { commands: ["hint UTC --gap dates", "hint Now --gap docs"], last: "accept readme" }],
+  ["0.2", "breaker", 3, { commands: ["lift"] }],
+  ["0.2", "unversioned-killed", 1],
+  ["0.2", "unversioned-held", 0, { sh: `touch never; ${COMMIT}` }],
+].map(([release, name, sprints, person]) => ({ release, name, sprints, ...person }));
+
+it.each(NIGHTS)("the night $name of release $release goes on to DONE", ({ release, name, sprints, ...person }) => {
+  const { stored, events, answers } = PROJECTS.find((one) => one.release === release && one.name === name);
+  const folder = restored(stored);
+  const succeeds = (command) => expect(folder.ask(words(command)), command).toMatchObject({ status: 0 });
+  if (person.sh) folder.sh(person.sh);
+  for (const command of person.commands ?? []) succeeds(command);
+  if (person.last) {
+    expect(folder.ask(["run"]).json[0].step.cause).toBe("needs-review");
+    succeeds(person.last);
+  }
+  const [{ step }] = folder.ask(["run"]).json;
+  expect(step).toMatchObject({ action: "DONE" });
+
+  // What a clone holds: every old line as it was, and then today's.
+  const lines = folder.sh(`git show HEAD:${LEDGER}`);
+  expect(lines.startsWith(ledgerIn(stored))).toBe(true);
+  const added = lines
+    .trimEnd()
+    .split("\n")
+    .slice(events.length)
+    .map((line) => JSON.parse(line));
+  expect(added.filter(({ v }) => v !== 3)).toEqual([]);
+  const skipped = new Set(added.filter(({ data }) => data.outcome === "skipped").map(({ data }) => data.sprint));
+  expect(added.filter(({ type, id }) => type === "plan.created" && !skipped.has(id))).toHaveLength(sprints);
+  expect(folder.ask(["audit", "--recheck"])).toMatchObject({
+    status: 0,
+    json: [{ replayed: added.length, notReplayed: auditIn(answers).json[0].replayed }],
+  });
+  // Work that the old run had not landed, which was paid for.
+  if (name === "interrupted" && release === "0.2") folder.sh("git cat-file -e HEAD:half");
+  if (name.endsWith("killed") && stored.files.half) expect(folder.read("half")).toBe("half\n");
+  if (name === "killed-measuring") expect(folder.ask(["status"]).json[0].spent.usd).toBe(0.5);
 });
 
 describe.each(EARLIER)("a mission file that release %s approved", (release) => {

@@ -105,9 +105,19 @@ export function breaks(then, now, path = "") {
 
 const without = (record, ...keys) => Object.fromEntries(Object.entries(record).filter(([key]) => !keys.includes(key)));
 
+/** A recorded state, less what only told release 0.2 which rules to use. Its `breaker: false` meant no `maxRetired`. */
+export function lastingState({ approval, ...state }) {
+  const { policy, ...mission } = without(approval.mission, "version");
+  const unused = policy.breaker === false ? ["breaker", "maxRetired"] : ["breaker"];
+  return { ...state, approval: { ...approval, mission: { ...mission, policy: without(policy, ...unused) } } };
+}
+
 /** An answer, less what today's rules decide afresh: the next step, and whether a line can be replayed. */
 export function lasting({ command, status, json }) {
   const [first] = json;
+  // An archive takes no more steps, so its verdict stands.
+  if (command.endsWith("--mission main") && !command.startsWith("audit")) return { status, json };
+  if (command.startsWith("report")) return { status, json: [without(first, "verdict", "headline")] };
   if (command.startsWith("status") && first.criteria) return { status, json: [without(first, "step", "next")] };
   if (command.startsWith("audit") && first.ok) return { status, json: [without(first, "replayed", "notReplayed")] };
   return { status, json };

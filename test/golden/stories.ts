@@ -122,7 +122,7 @@ touch "$MISSION_GAP"; echo "$MISSION_GAP" > shared`;
     night(folder, play, {
       "mission.yaml": version2(criteria, "agent: sh agent.sh\njudge: sh judge.sh\nsetup: touch installed"),
       ".gitignore": "installed\njunit.xml\n",
-      "agent.sh": agent(["touch commas", "touch semicolons", `${signal("TERM")}; sleep 60`], 'touch "$MISSION_GAP"'),
+      "agent.sh": agent(["touch commas", "touch lexer", "touch semicolons", `${signal("TERM")}; sleep 60`], 'touch "$MISSION_GAP"'),
       "judge.sh": JUDGE,
       "test.sh": JUNIT,
     });
