@@ -50,7 +50,14 @@ export function verdictOf(status: Status): Conclusion {
     const isDenied = grant !== undefined && status.warnings?.some(({ kind }) => kind === "denied");
     const headline = isDenied ? "The agent was denied a command" : (HEADLINES.get(code) ?? "Needs a person");
     const way = isDenied ? { advice: ALLOW_IT, next: "mission approve" } : { next };
-    return { word: `Blocked: ${code}`, headline, code, tone: "warn", reason, ...way };
+    return {
+      word: `Blocked: ${code}`,
+      headline,
+      code,
+      tone: "warn",
+      reason: joined([gapsLeft(status, code), reason], " "),
+      ...way,
+    };
   }
   const going = { word: "In progress", tone: "strong", reason, next } as const;
   if (run?.state === "alive")
@@ -64,6 +71,13 @@ export function verdictOf(status: Status): Conclusion {
   }
   if (run === undefined || status.sprint) return { ...going, headline: "In progress" };
   return { ...going, headline: "Unfinished", reason: `No run is at work in this checkout. ${reason}` };
+}
+
+/** The reason for these blocks says why the work stopped, and not on what. */
+function gapsLeft({ criteria }: Status, cause: string): string | undefined {
+  const failing = criteria.filter((one) => resultOf(one) === "fail").map(({ id }) => id);
+  if (failing.length === 0 || !["stalled", "budget", "goals-failed"].includes(cause)) return undefined;
+  return `Still failing: ${listed(failing)}.`;
 }
 
 /** Tick's reason names one open sprint, and when it would expire. */

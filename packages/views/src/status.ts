@@ -54,6 +54,8 @@ export interface OpenSprintStatus {
   agent?: string | undefined;
   /** The agent's latest action. */
   activity?: string | undefined;
+  /** Its last few, oldest first. */
+  recentActivity?: string[] | undefined;
   /** Why its work can't land yet. */
   waiting?: string | undefined;
 }
@@ -64,7 +66,7 @@ export type RunStatus = { state: "alive" | "died"; ts: string } | { state: "none
 /** What only the checkout knows. */
 export interface Local {
   run?: RunStatus | undefined;
-  /** By sprint. */
+  /** By sprint: its agent's last few actions, one a line. */
   activity?: Map<string, string | undefined>;
   missionFile?: MissionFileFinding | undefined;
   /** Its name in the archive, if it is finished. */
@@ -113,6 +115,8 @@ export interface Status {
 export function status(state: MissionState, step: Step, local: Local = {}): Status {
   const { activity } = local;
   const run = isForgotten(state, local.run) ? ({ state: "none" } as const) : local.run;
+  const actionsOf = (id: string): string[] | undefined =>
+    run?.state === "alive" && activity?.get(id) ? activity.get(id)?.split("\n") : undefined;
   const report = state.report?.baseline === state.baseline?.id ? state.report : null;
   const sprint = state.sprints.at(-1);
   const criteria = criteriaStatus(state);
@@ -142,7 +146,8 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
     sprints: state.sprints.map(({ id, gap, ts, expires, owner, agent = 0, waiting }) => ({
       ...{ id, gap, ts, expires, byRun: owner !== undefined },
       agent: owner === undefined ? undefined : agents[agent],
-      activity: run?.state === "alive" ? activity?.get(id) : undefined,
+      activity: actionsOf(id)?.at(-1),
+      recentActivity: actionsOf(id),
       waiting: waiting?.reason,
     })),
     questions: openQuestions(state).map(({ gap, text, sprint }) => ({ gap, text, sprint })),

@@ -1,5 +1,5 @@
 import { agentsOf } from "@mission-ledger/core/approval";
-import { oneLine } from "@mission-ledger/core/plain";
+import { oneLine, shellWord } from "@mission-ledger/core/plain";
 import type { MissionState } from "@mission-ledger/core/state";
 import { shortId } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
@@ -7,16 +7,18 @@ import type { Tone } from "./values.ts";
 
 /** Scripts fill in the NAME of a hint in JSON. A person who leaves it out is recorded under their own. */
 export function pasteable(hint: string): string {
-  return oneLine(hint).replace(/ --by NAME$/, "");
+  return oneLine(hint)
+    .replace(/ --by NAME$/, "")
+    .replace(/^mission hint (?:ANSWER|TEXT) --gap (.+)$/, (_, gap: string) => hintCommand(gap));
 }
 
 /** It wants the person's own words, and is refused without them. */
 export function hintCommand(gap: string): string {
-  return `mission hint --gap ${gap} "…"`;
+  return `mission hint --gap ${shellWord(gap)} "…"`;
 }
 
 export function rejectCommand(criterion: string): string {
-  return `mission reject ${criterion} --reason "…"`;
+  return `mission reject ${shellWord(criterion)} --reason "…"`;
 }
 
 export function stepLine(step: Step): string {

@@ -57,7 +57,7 @@ export function lookAtRun(home: Home, sprints: { id: string }[]): Local {
   const activityOf = (id: string): string | undefined =>
     home.local
       .read(join("sprints", id, "activity"))
-      ?.slice(0, 400)
+      ?.slice(0, 4000)
       .trim();
   return { run, activity: new Map(sprints.map(({ id }) => [id, activityOf(id)])) };
 }

@@ -18,7 +18,7 @@ import { sparkline } from "../terminal/criteria-table.ts";
 import { given, joined, OPINION, showDuration, showUsage, titleOf } from "../values.ts";
 import { changeText, isCommitId, sprintsShown } from "./evidence.ts";
 import { bullets, code, fenced, folded, table, text } from "./markdown-text.ts";
-import { definitionOf, type OpenGap, type Rendered, type Report, trustText } from "./report.ts";
+import { atLeast, definitionOf, type OpenGap, type Rendered, type Report, trustText } from "./report.ts";
 import { gradedTasks, gradesOf, type Sessions, verdictsByTask } from "./sessions.ts";
 import { type Limit, SizeBudget } from "./size-budget.ts";
 
@@ -61,7 +61,7 @@ export function markdown(report: Report): Rendered {
   );
   const all = total.sprints + history.state.sprints.length;
   const sprints = size.fit(sprintsShown(history), newest("sprints", 30, 9000), (one) => sprintRow(report, one), all);
-  const cost = showUsage(total.usage) || "cost not reported";
+  const cost = (total.usage.usd === undefined ? "" : atLeast(total)) + showUsage(total.usage) || "cost not reported";
   const facts = [
     status.report && `**Criteria:** ${passingText(status.criteria)} pass, measured ${measuredText(status.report)}`,
     evidence.change && `**Changed:** ${changeText(evidence.change)}`,
@@ -73,8 +73,8 @@ export function markdown(report: Report): Rendered {
   ];
   const blocks = [
     `## ${text(titleOf(status.mission ?? "No approved mission"), 200)}`,
-    ...asked,
     `**${verdict.headline}.** ${verdict.code ? `(${code(verdict.code)}) ` : ""}${text(verdict.reason)}`,
+    ...asked,
     bullets(cautions),
     verdict.tone !== "good" && joined([verdict.advice, verdict.next && `Next: ${code(verdict.next)}`], " "),
     table(["Result", "Criterion", "First", "Now", "Target", "Trend"], criteria),

@@ -49,6 +49,11 @@ export function quote(text: string | undefined): Content {
   return text && html`<q>${shortened(text, 2000)}</q>`;
 }
 
+/** One that a person can paste. The live page puts a button beside it. */
+export function command(text: string): Markup {
+  return html`<span class="pasted"><code class="command">${text}</code></span>`;
+}
+
 export function output(text: string | undefined): Content {
   return text && html`<pre>${text}</pre>`;
 }

@@ -71,7 +71,8 @@ function criterionChart(report: Report, criterion: CriterionStatus, links: Sprin
     const value = measured ? after : before;
     if (typeof value !== "number" || number <= (course[0]?.[0] ?? 0)) continue;
     const link = links.target(sprint);
-    const isBad = toneOf(factsOf(sprint)) === "bad" || sprint.closed?.data.outcome !== "done";
+    const facts = factsOf(sprint);
+    const isBad = !facts.landed && (toneOf(facts) === "bad" || facts.outcome !== "done");
     marks.push({
       at: [number, value],
       isBad,

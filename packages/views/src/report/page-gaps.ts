@@ -5,7 +5,18 @@ import { factsOf, regressionText } from "../history/sprint-words.ts";
 import { effectText } from "../sprint-facts.ts";
 import { flagsOf, nowText } from "../status-words.ts";
 import { MOST_GAPS } from "./evidence.ts";
-import { badge, type Content, fact, html, type Markup, quote, type SprintLinks, section, time } from "./markup.ts";
+import {
+  badge,
+  type Content,
+  command,
+  fact,
+  html,
+  type Markup,
+  quote,
+  type SprintLinks,
+  section,
+  time,
+} from "./markup.ts";
 import { checkOutput, marksOf } from "./page-sprints.ts";
 import { definitionOf, type OpenGap, type Report } from "./report.ts";
 import type { SizeBudget } from "./size-budget.ts";
@@ -50,13 +61,13 @@ function gapCard(report: Report, gap: OpenGap, links: SprintLinks, size: SizeBud
         html`${earlier.length > 0 && html`<details class="more" id="tries-${id}"><summary>${earlier.length} earlier</summary><ol class="tries">${earlier}</ol></details>`}
         <ol class="tries">${rows.slice(-TRIES_IN_VIEW)}</ol>`,
     )}
-    ${fact("next", commands.length > 0 && commands.map((command) => html`<code>${command}</code> `))}</dl></article>`;
+    ${fact("next", commands.length > 0 && commands.map((one) => [command(one), " "]))}</dl></article>`;
 }
 
 function tryRow(sprint: SprintRecord, links: SprintLinks): Markup {
   const facts = factsOf(sprint);
   const note = sprint.closed?.data.note;
-  return html`<li>${links.within(shortId(facts.sprint))} ${facts.after !== undefined && effectText(facts)} ${marksOf(facts)}
+  return html`<li id="try-${facts.sprint}">${links.within(shortId(facts.sprint))} ${facts.after !== undefined && effectText(facts)} ${marksOf(facts)}
     ${note && html`<small>“${shortened(note, 300)}”</small>`}</li>`;
 }
 

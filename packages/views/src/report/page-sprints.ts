@@ -30,6 +30,7 @@ const ACTIONS = { what: "actions of people and retired goals", kept: "the newest
 const IN_VIEW = 25;
 const MOST_LANES = 24;
 const MOST_COMMITS = 10;
+const KEPT = "kept, with a warning";
 const GRAVE: FindingKind[] = ["tampered", "ledger-restored", "not-reverted", "carried", "regressed", "worse"];
 
 /** Each sprint that the page has room for, newest first. Only these can be linked to. */
@@ -66,13 +67,15 @@ function actionRow({ evidence }: Report, event: LedgerEvent): Markup {
   const text = isOfType(event, "goal.retired")
     ? `Moved on from ${listed(event.data.open) || "a regression"}, still failing (goal ${shortId(event.data.goal)} retired).`
     : eventText(event);
-  return html`<li class="action"><span>${shortened(evidence.mask(text), 600)}</span> ${time(event.ts)}</li>`;
+  return html`<li class="action" id="action-${event.id}"><span>${shortened(evidence.mask(text), 600)}</span> ${time(event.ts)}</li>`;
 }
 
 /** A sprint that says "done" is drawn as well only if it kept its work and the guards saw nothing grave. */
-export function toneOf(facts: SprintFacts): "good" | "bad" | "warn" | "strong" | "faint" {
+export function toneOf(facts: SprintFacts): "good" | "bad" | "kept" | "warn" | "interrupted" | "strong" | "faint" {
   const fate = fateOf(facts);
-  if (hasFinding(facts, ...GRAVE) || facts.broke?.length || ["failed", "not landed"].includes(fate)) return "bad";
+  if (hasFinding(facts, ...GRAVE) || facts.broke?.length) return facts.landed ? "kept" : "bad";
+  if (["failed", "not landed"].includes(fate)) return "bad";
+  if (fate === "interrupted") return fate;
   if (fate === "open") return "strong";
   if (!["landed", "done"].includes(fate)) return fate === "no change" ? "faint" : "warn";
   return facts.decider === "person" ? "warn" : facts.before === facts.after ? "faint" : "good";
@@ -84,26 +87,39 @@ export function marksOf(facts: SprintFacts, fate: string = fateOf(facts)): Marku
   return given([
     badge(fate, toneOf(facts)),
     facts.unfinished && badge("unfinished", "warn"),
-    ...findings.slice(0, 6).map((one) => badge(findingLabel(one), GRAVE.includes(one.kind) ? "bad" : "warn")),
+    ...findings
+      .slice(0, 6)
+      .map((one) => badge(findingLabel(one), GRAVE.includes(one.kind) && !facts.landed ? "bad" : "warn")),
   ]);
 }
 
-function sprintRow({ evidence, status, verdict, now, costs }: Report, sprint: SprintRecord): Markup {
-  const { opened, closed, number, agent } = sprint;
+/** The ledger has a sprint as open though its run is gone, or its work only waits to land. */
+function shownFacts({ status, verdict }: Report, sprint: SprintRecord): { facts: SprintFacts; fate: string } {
+  const open = status.sprints?.find(({ id }) => id === sprint.opened.id);
   const facts = factsOf(sprint);
+  if (open?.waiting) return { facts: { ...facts, outcome: "aborted" }, fate: "waiting to land" };
+  if (open && verdict.word === "Interrupted") facts.interrupted = true;
+  return { facts, fate: fateOf(facts) };
+}
+
+function sprintRow(report: Report, sprint: SprintRecord): Markup {
+  const { evidence, status, now, costs } = report;
+  const { opened, closed, number, agent } = sprint;
+  const { facts, fate } = shownFacts(report, sprint);
   const open = status.sprints?.find(({ id }) => id === opened.id);
-  const fate = open?.waiting ? "waiting to land" : open && verdict.word === "Interrupted" ? "interrupted" : undefined;
   const ids = commitsOf(sprint);
   const commits = given(ids.map((id) => evidence.commits.get(id)));
   const newest = commits.findLast(({ fileCount }) => fileCount > 0);
   const gist =
     open?.waiting ?? open?.activity ?? facts.question ?? (closed?.data.note?.trim().split("\n")[0] || newest?.subject);
-  const cost = open ? !fate && `for ${showDuration(Date.parse(now) - Date.parse(opened.ts))}` : sprintCost(sprint);
+  const cost = open
+    ? fate === "open" && `for ${showDuration(Date.parse(now) - Date.parse(opened.ts))}`
+    : sprintCost(sprint);
   const harmed = facts.findings?.find(({ kind }) => isHarm(kind))?.criteria?.[0];
   const lastWords = evidence.lastWords.get(opened.id);
   return html`<li><details class="sprint" id="row-${opened.id}"><summary>
     <span class="what"><b>${shortened(facts.gap ?? "unknown", 64)}</b> ${facts.after !== undefined && effectText(facts)}
-    ${marksOf(fate ? { ...facts, outcome: "aborted" } : facts, fate)}</span>
+    ${marksOf(facts, fate)}</span>
     <span class="faint">${joined([number !== undefined && `#${number}`, shortId(opened.id), costs.byAgent.length > 1 && agent, cost])}</span>
     ${gist && html`<small>${shortened(gist, 160)}${commits.length === 1 && newest && ` · ${changeText(newest)}`}</small>`}</summary>
     <dl id="sprint-${opened.id}">${fact("Started", joined([`${showTime(opened.ts)} UTC`, agent && `by ${agent}`], ", "))}
@@ -152,8 +168,13 @@ export function lanesSection(report: Report, shown: SprintRecord[], links: Sprin
   const laneOf = (sprint: SprintRecord): string => (gaps.includes(gapOf(sprint)) ? (gapOf(sprint) ?? "?") : "(others)");
   const percent = (ms: number): string => ((100 * ms) / (end - start)).toFixed(2);
   const bar = (sprint: SprintRecord): Markup => {
-    const [[from, to], facts] = [spanOf(sprint), factsOf(sprint)];
-    const label = joined([links.name(sprint), fateOf(facts), sprintCost(sprint), sprint.agent]);
+    const [[from, to], { facts, fate }] = [spanOf(sprint), shownFacts(report, sprint)];
+    const label = joined([
+      links.name(sprint),
+      toneOf(facts) === "kept" ? KEPT : fate,
+      sprintCost(sprint),
+      sprint.agent,
+    ]);
     return html`<a href="${links.target(sprint)}" data-is="${toneOf(facts)}" title="${label}" aria-label="${label}" style="left:${percent(from - start)}%;width:${percent(to - from)}%"></a>`;
   };
   const lanes = [...new Set(sprints.map(laneOf))].map(
@@ -161,7 +182,7 @@ export function lanesSection(report: Report, shown: SprintRecord[], links: Sprin
       html`<span>${shortened(lane, 64)}</span><div class="lane">${sprints.filter((one) => laneOf(one) === lane).map(bar)}</div>`,
   );
   const at = (ms: number): string => showTime(new Date(ms).toISOString()).slice(-"00:00".length);
-  const tones = new Set<string>(sprints.map((one) => toneOf(factsOf(one))));
+  const tones = new Set<string>(sprints.map((one) => toneOf(shownFacts(report, one).facts)));
   const legend = LEGEND.filter(([tone]) => tones.has(tone));
   return section(
     "lanes",
@@ -175,6 +196,8 @@ const LEGEND: [tone: string, meaning: string][] = [
   ["good", "moved its number or check"],
   ["faint", "no effect"],
   ["bad", "failed, or was not kept"],
+  ["kept", KEPT],
   ["warn", "needs a look"],
+  ["interrupted", "interrupted"],
   ["strong", "open"],
 ];

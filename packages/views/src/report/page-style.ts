@@ -10,6 +10,7 @@ body { margin: 0; background: var(--page); color: var(--text); font: 15px/1.5 sy
   overflow-wrap: anywhere }
 main { max-width: 960px; margin: auto; padding: 32px 20px 48px }
 h1 { font-size: 28px; line-height: 1.2; letter-spacing: -.02em; margin: 4px 0 20px }
+h1.long { font-size: 17px; letter-spacing: 0 }
 h2 { font-size: 18px; margin: 32px 0 10px }
 h3 { font-size: 16px; margin: 6px 0 }
 p, ul { margin: 8px 0 }
@@ -20,6 +21,12 @@ code, pre { border-radius: 5px; background: color-mix(in srgb, var(--text) 7%, t
 code { display: inline-block; margin: 1px 0; padding: 2px 6px }
 pre { margin: 0; padding: 8px 10px; font-size: 12px }
 q { display: block; quotes: none; white-space: pre-wrap; border-left: 3px solid var(--line); padding-left: 10px }
+.pasted { display: inline-flex; gap: 6px; align-items: center; max-width: 100% }
+.command { user-select: all; -webkit-user-select: all }
+.copy { flex: none; min-width: 58px; min-height: 26px; padding: 0 8px; border: 1px solid var(--line); border-radius: 5px;
+  font: 12px system-ui, sans-serif; color: var(--accent); background: var(--card); cursor: pointer; user-select: none }
+.doing { color: var(--faint) }
+.stale .live { display: none }
 small { display: block; color: var(--faint); font-size: 13px; font-weight: 400 }
 time { white-space: nowrap }
 ins, del { text-decoration: none }
@@ -36,7 +43,7 @@ header > p { margin: 0 }
 [data-is] { --tone: var(--faint) }
 [data-is=good], [data-is=pass], [data-is=on-track] { --tone: var(--good) }
 [data-is=bad], [data-is=fail], [data-is=regression], [data-is=drifted] { --tone: var(--bad) }
-[data-is=warn], [data-is=held], [data-is=flaky], [data-is=skipped], [data-is=question], [data-is=flagged], [data-is$=review] { --tone: var(--warn) }
+[data-is=warn], [data-is=kept], [data-is=interrupted], [data-is=held], [data-is=flaky], [data-is=skipped], [data-is=question], [data-is=flagged], [data-is$=review] { --tone: var(--warn) }
 [data-is=strong], [data-is=done], [data-is$=opinion] { --tone: var(--accent) }
 .badge { display: inline-block; min-width: 42px; margin-right: 4px; padding: 1px 8px; border-radius: 11px; font-size: 12px;
   font-weight: 600; text-align: center; vertical-align: 1px; color: var(--tone);
@@ -50,7 +57,7 @@ header > p { margin: 0 }
 .verdict h2 { display: inline; margin: 0 6px 0 0; font-size: 22px; line-height: 1.3; color: var(--tone) }
 .verdict ul { padding-left: 20px }
 .verdict li { margin: 4px 0 }
-.question { margin-bottom: 10px }
+.question { margin-top: 10px }
 .question q { margin-top: 6px; border-color: var(--tone) }
 .tiles { grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 10px; margin-top: 10px }
 .tiles div { padding: 10px 16px }
@@ -80,6 +87,8 @@ figure svg { display: block; width: 100%; height: auto }
   background: color-mix(in srgb, var(--text) 4%, transparent) }
 .lane a { position: absolute; height: 100%; min-width: 4px; border-radius: 3px; background: var(--tone);
   border-right: 1px solid var(--card) }
+.lane [data-is=kept], .legend [data-is=kept] { background: repeating-linear-gradient(135deg, var(--good) 0 3px, var(--warn) 0 6px) }
+.lane [data-is=interrupted], .legend [data-is=interrupted] { background: none; border: 2px solid var(--tone) }
 .lane a:hover { opacity: .7 }
 .ends { display: flex; gap: 8px; justify-content: space-between }
 
@@ -131,7 +140,7 @@ footer h2 { font-size: 13px; margin: 10px 0 0 }
 @media print {
   body { background: none; print-color-adjust: exact }
   details::details-content { content-visibility: visible; display: block }
-  .more > summary, .sprint > summary::before { display: none }
+  .copy, .more > summary, .sprint > summary::before { display: none }
   figure, tr, .tiles, .lanes { break-inside: avoid }
   h2 { break-after: avoid }
 }

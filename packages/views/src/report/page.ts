@@ -1,21 +1,23 @@
-import { counted, shortId } from "@mission-ledger/core/words";
+import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { shortened } from "../../../core/src/words.ts";
 import { commitsOf } from "../history/sprint-words.ts";
 import { passingText } from "../status-words.ts";
 import { hintCommand } from "../step-text.ts";
 import { given, joined, showCount, showDuration, showTime, showUsd, titleOf } from "../values.ts";
 import { changeText } from "./evidence.ts";
-import { type Content, fact, html, type Markup, quote, SprintLinks, section } from "./markup.ts";
+import { type Content, command, fact, html, type Markup, quote, SprintLinks, section } from "./markup.ts";
 import { costSection } from "./page-cost.ts";
 import { criteriaSection } from "./page-criteria.ts";
 import { gapsSection, hintsSection, refusedSection, regressionsSection } from "./page-gaps.ts";
 import { driftSection, gradesSection } from "./page-sessions.ts";
 import { fileList, lanesSection, sprintRows, timelineSection } from "./page-sprints.ts";
 import { STYLE } from "./page-style.ts";
-import { type Rendered, type Report, trustText } from "./report.ts";
+import { atLeast, type Rendered, type Report, trustText } from "./report.ts";
 import { SizeBudget } from "./size-budget.ts";
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+/** A longer one is set smaller, to leave the verdict room on a phone's first screen. */
+const LONG_TITLE = 100;
 const MOST_QUESTIONS = 10;
 
 /**
@@ -23,7 +25,7 @@ const MOST_QUESTIONS = 10;
  * it may run the server's own script, and ask the server for itself again.
  */
 export function page(report: Report, { script }: { script?: string } = {}): Rendered {
-  const { status, verdict, sessions, now, audit } = report;
+  const { status, sessions, now, audit } = report;
   const size = new SizeBudget();
   const rows = sprintRows(report, size);
   const links = new SprintLinks(rows.keys());
@@ -47,9 +49,9 @@ export function page(report: Report, { script }: { script?: string } = {}): Rend
     <meta http-equiv="Content-Security-Policy" content="${POLICY}${script && "; script-src 'self'; connect-src 'self'"}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <link rel="icon" href="data:,">
-    <title>${verdict.headline} · ${shortened(mission, 80)}</title><style>${STYLE}</style></head>
-    <body><main><header id="top"><p class="faint">Mission report · ${showTime(now)} UTC${script && " · live"}</p><h1>${mission}</h1>
-    ${questions(report, links)}${verdictBox(report, links)}${rows.size > 0 && tiles(report)}</header>
+    <title>${tabWords(report)} · ${shortened(mission, 80)}</title><style>${STYLE}</style></head>
+    <body><main><header id="top"><p class="faint">Mission report · ${showTime(now)} UTC${script && html`<span class="live"> · live</span>`}</p><h1${mission.length > LONG_TITLE && html` class="long"`}>${mission}</h1>
+    ${verdictBox(report, links)}${questions(report, links)}${rows.size > 0 && tiles(report)}</header>
     ${sections}
     <footer id="end"><p>From ${counted(audit.events, "event")}. Times are UTC. Audit: ${trustText(audit)}.</p>
     ${report.evidence.isOutputLeftOut && html`<p>The output of commands was left out.</p>`}
@@ -62,27 +64,55 @@ export function page(report: Report, { script }: { script?: string } = {}): Rend
   return { content: source, summarised };
 }
 
-function questions({ status }: Report, links: SprintLinks): Content {
-  return (status.questions ?? []).slice(0, MOST_QUESTIONS).map(
-    ({ gap, text, sprint }) => html`<div class="question" data-is="warn"><b>The agent asks about ${gap}</b>
+/** A tab shows only its first few words, and a question needs its reader more than a run does. */
+function tabWords({ verdict, status: { questions = [] }, isArchived }: Report): string {
+  if (questions.length === 0 || isArchived || verdict.code === "question") return verdict.headline;
+  const waiting = questions.length === 1 ? "A question waits" : `${questions.length} questions wait`;
+  return verdict.word === "In progress" ? waiting : `${verdict.headline} · ${waiting}`;
+}
+
+function questions({ status, verdict, isArchived }: Report, links: SprintLinks): Content {
+  const { questions = [], run } = status;
+  const then =
+    run?.state === "alive"
+      ? html`The run takes your answer up. If it has ended by then: ${command("mission run")}`
+      : html`Then${verdict.code === "budget" && ", once there is budget again"}: ${command("mission run")}`;
+  const rest = questions.slice(MOST_QUESTIONS).map(({ gap }) => gap);
+  return [
+    questions.slice(0, MOST_QUESTIONS).map(
+      ({
+        gap,
+        text,
+        sprint,
+      }) => html`<div class="question" id="question-${gap}" data-is="warn"><b>The agent asks about ${gap}</b>
       <span class="faint">in sprint ${links.within(shortId(sprint))}</span>${quote(text)}
-      <p>Answer with <code>${hintCommand(gap)}</code></p></div>`,
-  );
+      ${!isArchived && html`<p>Put your answer in the quotes: ${command(hintCommand(gap))}</p><p>${then}</p>`}</div>`,
+    ),
+    rest.length > 0 &&
+      html`<p id="more-questions">More questions, on ${listed(rest)}: <code>mission why GAP</code> shows one.</p>`,
+  ];
 }
 
-function verdictBox({ verdict, cautions, status }: Report, links: SprintLinks): Markup {
-  const { headline, code, tone, reason, advice, next } = verdict;
+function verdictBox({ verdict, cautions, status, isArchived }: Report, links: SprintLinks): Markup {
+  const { headline, code, tone, advice } = verdict;
   const isClean = status.warnings?.every(({ prevented }) => prevented) && !status.report?.pinsUnchecked;
-  const doing = (status.sprints ?? []).flatMap(({ gap, activity }) => (activity ? [fact(gap ?? "?", activity)] : []));
-  return html`<div class="verdict" data-is="${tone === "good" && !isClean ? "warn" : tone}">
+  const doing = (status.sprints ?? []).map(({ gap, recentActivity = [] }) =>
+    fact(gap ?? "?", recentActivity.length > 0 && html`<pre class="doing">${recentActivity.join("\n")}</pre>`),
+  );
+  // Each question follows, with its own command.
+  const isAsked = code === "question";
+  const asked = listed((status.questions ?? []).map(({ gap }) => gap));
+  const reason = isAsked ? `Work waits for an answer on ${asked}.` : verdict.reason;
+  const next = isAsked || isArchived ? undefined : verdict.next;
+  return html`<div class="verdict" id="verdict" data-is="${tone === "good" && !isClean ? "warn" : tone}">
     <h2>${headline}${tone === "good" && !isClean && ", with warnings"}</h2>${code && html` <code class="faint">${code}</code>`}
-    <p>${links.within(shortened(reason, 2000))}</p>
-    ${doing.length > 0 && html`<dl>${doing}</dl>`}
-    ${cautions.length > 0 && html`<ul>${cautions.slice(0, 30).map((text) => html`<li>${links.within(text)}</li>`)}</ul>`}
-    ${advice && html`<p>${advice}</p>`}${next && tone !== "good" && html`<p>Next: <code>${next}</code></p>`}</div>`;
+    <p id="reason">${links.within(shortened(reason, 2000))}</p>
+    ${advice && html`<p>${advice}</p>`}${next && html`<p id="next">Next: ${command(next)}</p>`}
+    ${doing.some(Boolean) && html`<dl>${doing}</dl>`}
+    ${cautions.length > 0 && html`<ul>${cautions.slice(0, 30).map((text) => html`<li>${links.within(text)}</li>`)}</ul>`}</div>`;
 }
 
-function tiles({ status, total, history, evidence: { change }, gaps }: Report): Markup {
+function tiles({ status, verdict, total, history, evidence: { change }, gaps }: Report): Markup {
   const { usd, tokens } = total.usage;
   const landings = [...history.sprints.values()].flatMap(({ closed }) => closed?.data.landed ?? []);
   const owed = status.criteria.filter(({ awaitingReview }) => awaitingReview).length;
@@ -96,11 +126,11 @@ function tiles({ status, total, history, evidence: { change }, gaps }: Report): 
     judged > 0 && `${judged} on a model's opinion`,
   ];
   const landed = landings.includes(true) && `${landings.filter(Boolean).length} landed`;
-  return html`<dl class="tiles">
+  return html`<dl class="tiles" id="tiles">
     ${tile("Criteria passing", passingText(status.criteria), ...passing)}
-    ${tile("Sprints", total.sprints, landed, open > 0 && `${open} open`, total.ms > 0 && `${showDuration(total.ms)} of work`)}
+    ${tile("Sprints", total.sprints, landed, open > 0 && `${open} ${verdict.word === "Interrupted" ? "interrupted" : "open"}`, total.ms > 0 && `${showDuration(total.ms)} of work`)}
     ${change && tile("Changed", counted(change.fileCount, "file"), `+${change.added} −${change.removed} lines`)}
-    ${total.sprints > 0 && tile("Cost, whole ledger", usd === undefined ? "not reported" : showUsd(usd), tokens !== undefined && `${showCount(tokens)} tokens`)}</dl>`;
+    ${total.sprints > 0 && tile("Cost, whole ledger", usd === undefined ? "not reported" : `${atLeast(total)}${showUsd(usd)}`, tokens !== undefined && `${showCount(tokens)} tokens`)}</dl>`;
 }
 
 function changeSection({ evidence: { change, commits }, history }: Report): Content {

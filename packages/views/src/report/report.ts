@@ -39,9 +39,12 @@ export interface Report {
   status: Status;
   audit: Audit;
   verdict: Conclusion;
+  /** It is finished, so no command applies to it. */
+  isArchived: boolean;
   cautions: string[];
   /** Over the whole ledger, the costliest first. */
   costs: { byGap: Cost[]; byAgent: Cost[]; judges: Usage };
+  /** `unpriced` counts the sprints that reported no cost, or have yet to. */
   total: { sprints: number; ms: number; usage: Usage; unpriced: number };
   /** How many there are, and the most urgent. */
   gaps: { count: number; shown: OpenGap[] };
@@ -74,6 +77,7 @@ export function reportOf(history: History, step: Step, around: Surroundings): Re
   return {
     ...{ now, history, status, evidence, sessions, audit: audited },
     verdict: auditVerdict(audited) ?? verdictOf(status),
+    isArchived: around.archive !== undefined,
     cautions: cautionsOf(status),
     costs: {
       byGap: costsBy(ran, (sprint) => gapOf(sprint) ?? "unknown"),
@@ -84,7 +88,7 @@ export function reportOf(history: History, step: Step, around: Surroundings): Re
       sprints: ran.length,
       ms: ran.reduce((sum, sprint) => sum + sprintMs(sprint), 0),
       usage: totalUsage([usageIn("sprint.closed"), judges]),
-      unpriced: ran.filter(({ closed }) => closed?.data.usage?.usd === undefined).length,
+      unpriced: unpricedAmong(ran) + history.state.sprints.length,
     },
     gaps: {
       count: open.length,
@@ -107,7 +111,7 @@ function shareable(status: Status, evidence: Evidence): Status {
   const copy = masked(status, evidence);
   if (!evidence.isOutputLeftOut) return copy;
   for (const criterion of copy.criteria) criterion.cause &&= withoutQuote(criterion.cause);
-  for (const sprint of copy.sprints ?? []) sprint.activity = undefined;
+  for (const sprint of copy.sprints ?? []) Object.assign(sprint, { activity: undefined, recentActivity: undefined });
   if (copy.step.action === "BLOCKED" && copy.step.cause === "agent-failing") copy.step.reason = AGENT_FAILING;
   return copy;
 }
@@ -146,6 +150,15 @@ function openGap(
       commands: [...new Set(commands)],
     }
   );
+}
+
+export function unpricedAmong(sprints: SprintRecord[]): number {
+  return sprints.filter(({ closed }) => closed?.data.usage?.usd === undefined).length;
+}
+
+/** What goes before a sum of money that leaves some sprints out. */
+export function atLeast({ unpriced }: { unpriced: number }): string {
+  return unpriced > 0 ? "at least " : "";
 }
 
 function costsBy(sprints: SprintRecord[], nameOf: (sprint: SprintRecord) => string): Cost[] {

@@ -61,11 +61,13 @@ export function statusText(status: Status, screen: Screen = PLAIN_SCREEN, asOf?:
 export function liveText(status: Status, now: string, screen: Screen, doing?: string): string {
   const { mission, criteria, step, sprints = [], questions = [], run } = status;
   const since = (ts: string): string => showDuration(Math.max(1000, Date.parse(now) - Date.parse(ts)));
+  // The agents share a third of the screen.
+  const actions = Math.max(1, Math.floor(screen.height / 3 / sprints.length));
   const waiting = step.action === "WAIT" ? `waiting until ${showTime(step.until)} UTC` : step.reason;
   const facts = factLines(
     [
       ...questions.slice(-MOST_QUESTIONS).map(({ gap, text }): Fact => ["Question", `${gap}: ${text}`]),
-      ...sprints.flatMap((sprint) => openSprintFacts(sprint, since(sprint.ts))),
+      ...sprints.flatMap((sprint) => openSprintFacts(sprint, since(sprint.ts), actions)),
       ["Now", doing ?? (sprints.length === 0 && waiting)],
       ["Patience", patienceText(status.patience)],
       ["Spent", spentText(status), 2],
@@ -105,10 +107,12 @@ function questionLines({ questions = [] }: Status, { width, paint }: Screen): st
   ];
 }
 
-function openSprintFacts({ id, gap, agent, activity, waiting }: OpenSprintStatus, time: string): Fact[] {
+function openSprintFacts(sprint: OpenSprintStatus, time: string, mostActions = 1): Fact[] {
+  const { id, gap, agent, recentActivity = [], waiting } = sprint;
+  const doing = recentActivity.slice(-mostActions).map((action): Fact => ["", action]);
   return [
     ["Sprint", joined([sprintName({ sprint: id, gap }), time, agent])],
-    ["", waiting ? `waiting to land: ${waiting}` : activity, waiting ? 3 : 1],
+    ...(waiting ? [["", `waiting to land: ${waiting}`, 3] satisfies Fact] : doing),
   ];
 }
 
