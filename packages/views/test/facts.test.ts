@@ -100,7 +100,7 @@ it("heads the status and the page with a question, and then shows its answer", (
   const night = new Night({ criteria: TESTS }, { tests: false }).run(() => ({ question: "Which zone?" }));
   const views = night.views();
   expect(views.status).toMatch(/^QUESTION on tests: Which zone\?\n.*mission hint --gap tests/);
-  expect(top(views.page)).toMatch(/Which zone\?.*Waiting for an answer/s);
+  expect(top(views.page)).toMatch(/Waiting for an answer.*Which zone\?.*mission hint --gap tests.*mission run/s);
   expect(views.why).toMatch(/BLOCKED \(question\).*It asks: Which zone\?/s);
   expect(why(historyOf(night.events), "tests").next).toBe('mission hint --gap tests "…"');
   night.do({ type: "hint", by: "Ada", gap: "tests", text: "UTC." });
@@ -187,4 +187,29 @@ it.each([0.0001, 1e-9, 1_000_000, 1e15])("gives values near %d distinct ticks", 
   const ticks = Array.from(source.matchAll(/text-anchor="end"[^>]*>([^<]+)/g), ([, tick]) => tick);
   expect(ticks.length).toBeGreaterThan(2);
   expect(new Set(ticks).size).toBe(ticks.length);
+});
+
+it("names the gap of a stalled night, and gives a met one its last command, unless it is finished", () => {
+  const mission = { criteria: [{ id: "tests" }], policy: { patience: 2 } };
+  expect(top(new Night(mission, { tests: false }).run().views().page)).toContain("Still failing: tests.");
+  const met = new Night(mission, { tests: true }).run();
+  expect(top(met.views().page)).toContain("mission finish");
+  expect(top(met.views({ archive: "night" }).page)).not.toContain("Next:");
+});
+
+it("gives a question's command in one form, in every view", () => {
+  const night = new Night({ criteria: [{ id: "tests" }] }, { tests: false }).run(() => ({ question: "Which zone?" }));
+  for (const text of Object.values(night.views())) expect(text).not.toMatch(/hint (ANSWER|TEXT)/);
+});
+
+it("draws a sprint that landed less a protected file as kept, and a cost that leaves a sprint out as a lower bound", () => {
+  const closes = [{ usage: { usd: 2 } }, { findings: [{ kind: "tampered", files: ["test.sh"] }] }];
+  const night = new Night({ criteria: [{ id: "size", target: "<= 1" }] }, { size: 3 }).run((_, world) => {
+    world.size -= 1;
+    return { landed: true, ...closes.shift() };
+  });
+  const { page, markdown } = night.views();
+  expect(page).toMatch(/<i data-is="kept"><\/i> kept, with a warning/);
+  expect(page.slice(page.indexOf("<body"))).not.toContain('data-is="bad"');
+  for (const text of [top(page), markdown]) expect(text).toMatch(/at least \\?\$2/);
 });

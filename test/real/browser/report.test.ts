@@ -1,7 +1,7 @@
 import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { afterAll, expect, it, onTestFinished } from "vitest";
 import { HOSTILE, hostileNight, longNight, Night } from "../../../packages/views/test/night.ts";
 import { night } from "../../support/checkouts.ts";
@@ -71,6 +71,8 @@ it("shows a night that was killed", async () => {
   const page = await opened("killed", await killed());
   expect(await verdictOn(page)).toMatch(/^Interrupted\s+The run died at about/);
   expect(await page.locator(".sprint").first().innerText()).toContain("interrupted");
+  expect(await page.locator(".lane a").last().getAttribute("title")).toContain("interrupted");
+  expect(await page.locator("main").innerText()).not.toMatch(/1 open|^open$/m);
 });
 
 it("shows a night that stalled, with its question and what it failed on", async () => {
@@ -141,6 +143,115 @@ it("keeps the reader's place, and the folds that they opened, while sprints are 
   await expect.poll(() => page.locator(".sprint").count(), { timeout: 30_000 }).toBe(60);
   expect(await row.locator("dl").isVisible()).toBe(true);
   expect(Math.abs((await row.boundingBox()).y - before.y)).toBeLessThan(2);
+});
+
+/** A night with many sprints behind it, whose next one will ask a question. `ask` appends that to the ledger. */
+function aboutToAsk() {
+  const criteria = [{ id: "dates" }, { id: "size", target: "<= 1" }, { id: "docs" }];
+  const story = new Night({ criteria, budget: { sprints: 99 } }, { dates: true, size: 90, docs: true });
+  const work = (close) => {
+    story.run(undefined, "SPRINT").do(story.step.command);
+    story.do({ type: "closeSprint", note: "Dropped a locale", ...close });
+    story.world.size -= 1;
+  };
+  for (let count = 0; count < 24; count++) work();
+  const made = withLedger(story.text);
+  const ask = () => {
+    const before = story.text.length;
+    work();
+    story.world.dates = false;
+    work();
+    work({ question: "Are the dates in the export UTC, or local time? ".repeat(12) });
+    appendFileSync(join(made.root, ".mission/ledger.jsonl"), story.text.slice(before));
+  };
+  return { made, ask };
+}
+
+const selection = (page) => page.evaluate(() => String(getSelection()));
+
+it("goes on while a command is selected, copies it, and says in the tab that a question waits", async () => {
+  const { made, ask } = aboutToAsk();
+  const { page, child } = await served(made);
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  const command = page.locator("#gap-size .command").last();
+  await command.click();
+  expect(await selection(page)).toBe('mission hint --gap size "…"');
+  const before = await command.boundingBox();
+  ask();
+  await page.locator(".question").waitFor();
+  expect(await selection(page)).toBe('mission hint --gap size "…"');
+  expect(Math.abs((await command.boundingBox()).y - before.y)).toBeLessThan(2);
+  expect(await page.title()).toMatch(/^A question waits/);
+
+  await page.locator(".question .copy").first().click();
+  await page.getByText("Copied").waitFor();
+  const copied = await page.evaluate(() => navigator.clipboard.readText());
+  expect(made.sh(copied.replace("…", "UTC")).status).toBe(0);
+  await page.locator(".question").waitFor({ state: "detached" });
+  child.kill("SIGTERM");
+  await expect.poll(() => page.title(), { timeout: 30_000 }).toMatch(/^Not live/);
+  expect(await page.locator("header").innerText()).not.toContain("· live");
+});
+
+it.each([
+  ["a link", "#gap-size .tries a >> nth=-1"],
+  ["a bar of the lanes", ".lane a >> nth=3"],
+  ["a sprint that is pushed into the fold", ".sprint > summary >> nth=-1"],
+  ["nothing", undefined],
+])("keeps the reader's place on a phone when a question arrives, with the focus on %s", async (_, selector) => {
+  const { made, ask } = aboutToAsk();
+  const { page } = await served(made);
+  await page.setViewportSize(SCREENS.phone);
+  const watched = await page.locator(selector ?? ".tiles").elementHandle();
+  await watched.evaluate((one, isFocused) => {
+    one.scrollIntoView({ block: isFocused ? "center" : "start" });
+    if (isFocused) one.focus();
+  }, selector !== undefined);
+  const before = await watched.boundingBox();
+  ask();
+  await page.locator(".question").waitFor();
+  expect(await watched.evaluate((one) => one === document.activeElement)).toBe(selector !== undefined);
+  expect(Math.abs((await watched.boundingBox()).y - before.y)).toBeLessThan(2);
+
+  // Edited in place, it must say what a new page does.
+  const text = () => page.locator("main > section").allTextContents();
+  const edited = await text();
+  await page.reload();
+  expect(edited).toEqual(await text());
+});
+
+it("has what blocks on a phone's first screen, though questions wait too", async () => {
+  const criteria = ["dates", "names", "size"].map((id) => ({ id }));
+  const story = new Night({ criteria, budget: { sprints: 2 } }, { dates: false, names: false, size: false });
+  story.run((gap) => ({ question: `Which of the two rules holds for ${gap}? `.repeat(10), usage: { usd: 0.4 } }));
+  const page = await opened("out-of-budget", withLedger(story.text));
+  expect(await verdictOn(page)).toMatch(/^Out of budget.*Still failing: dates, names/s);
+  expect(await page.title()).toMatch(/^Out of budget · 2 questions wait/);
+  const { y, height } = await page.locator(".verdict").boundingBox();
+  expect(y + height).toBeLessThan(SCREENS.phone.height);
+});
+
+it("follows a link into two closed folds in Firefox", async () => {
+  const made = withLedger(longNight(60).text);
+  const file = join(made.out, "report.html");
+  made.mission("report", "--out", file);
+  const other = await firefox.launch({
+    channel: "moz-firefox",
+    executablePath: process.env.FIREFOX,
+    env: { ...process.env, HOME: made.home },
+    // It would otherwise look for updates.
+    firefoxUserPrefs: { "network.dns.disabled": true },
+  });
+  onTestFinished(() => other.close());
+  // Firefox as Debian builds it lacks the command that emulates these.
+  const page = await other.newPage({ colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null });
+  await page.goto(pathToFileURL(file).href);
+  const link = page.locator(".lane a").first();
+  const target = page.locator(`#earlier ${await link.getAttribute("href")}`);
+  const isInView = (one) => one.checkVisibility() && Math.abs(one.getBoundingClientRect().top) < innerHeight;
+  expect(await target.evaluate(isInView)).toBe(false);
+  await link.click();
+  await expect.poll(() => target.evaluate(isInView), { timeout: 30_000 }).toBe(true);
 });
 
 it("cuts and drops nothing on a phone", async () => {
