@@ -1,10 +1,10 @@
+import { questionIn } from "@mission-ledger/core/question";
 import type { SessionState } from "./state.ts";
 
 // A check can pass for a reason that has nothing to do with the goal: it may have failed at first only for a missing
 // package. So what the agent itself says against "done" outranks it. A false alarm costs one turn, in which the agent
 // can say that it is done.
 
-const QUESTION = /^[ \t>*_#-]*QUESTION[*_]*:[*_]*\s*(\S.*)/m;
 const CODE = /```[\s\S]*?```|`[^`\n]*`/g;
 const ASKS = /[?？][*_)]*(?:\s|$)/;
 const NOT_DONE = new RegExp(
@@ -17,11 +17,6 @@ const NOT_DONE = new RegExp(
   ].join("|"),
   "i",
 );
-
-/** A question mark won't do: "Shall I go on?" is the very stop that a goal is there to prevent. */
-export function questionIn(message: string): string | undefined {
-  return QUESTION.exec(message)?.[1]?.replace(/\*+$/, "");
-}
 
 /** What the agent did that keeps a passing check, or the judge command, from achieving the goal. */
 export type Doubt = "said that it isn't done" | "asked a question";

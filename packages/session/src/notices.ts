@@ -1,4 +1,5 @@
-import { cut } from "@mission-ledger/core/words";
+import { oneLine } from "@mission-ledger/core/plain";
+import { shortened } from "@mission-ledger/core/words";
 import type { DataOf, OwnEvent } from "./events.ts";
 import type { SessionState, StandingGoal, Waiting } from "./state.ts";
 
@@ -105,6 +106,5 @@ export function quoted(text: string): string {
 }
 
 export function clipped(text: string, length: number): string {
-  const line = text.replace(/\s+/g, " ").trim();
-  return line.length > length ? `${cut(line, length)}…` : line;
+  return shortened(oneLine(text), length);
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
+import { questionIn } from "@mission-ledger/core/question";
 import { segmentEnd } from "@mission-ledger/session/clock";
-import { questionIn } from "@mission-ledger/session/doubt";
 import { isWatched, type Schedule, schedulesOf } from "@mission-ledger/session/schedule";
 import type { SessionState } from "@mission-ledger/session/state";
 import { commandIn } from "@mission-ledger/session/typed-command";

@@ -1,4 +1,5 @@
-import { doubtOfChecks, doubtOfJudge, questionIn } from "@mission-ledger/session/doubt";
+import { questionIn } from "@mission-ledger/core/question";
+import { doubtOfChecks, doubtOfJudge } from "@mission-ledger/session/doubt";
 import type { DataOf } from "@mission-ledger/session/events";
 import { accept, event, note, pauseGoal } from "@mission-ledger/session/gates";
 import { continuationLine, continuationText } from "@mission-ledger/session/goal-text";
