@@ -8,6 +8,7 @@ import type { Baseline } from "@mission-ledger/core/state";
 import { readText } from "@mission-ledger/system/files";
 import { askGit, gitTop, nulSeparated } from "@mission-ledger/system/git";
 import { foldersAbove } from "@mission-ledger/system/paths";
+import { sandboxAt, staysInCheckout } from "@mission-ledger/system/sandbox";
 import { TOOL_FILES } from "@mission-ledger/system/tool-files";
 import ignore from "ignore";
 import { escapePath, globSync } from "tinyglobby";
@@ -81,9 +82,9 @@ function tooMany(chosen: { entry: Protection; paths: string[] }[], files: number
 export function checkPins(root: string, { protect, pins, ignoreRules = {} }: Pinning): PinCheck {
   const isIgnored = ignoredBy(root, ignoreRules);
   const added = (entry: Protection): string[] =>
-    matches(root, entry, protect).filter(
-      (path) => !Object.hasOwn(pins, path) && (path === entry.path || !isIgnored(path)),
-    );
+    matches(root, entry, protect)
+      .filter((path) => !Object.hasOwn(pins, path) && (path === entry.path || !isIgnored(path)))
+      .map((path) => (sandboxAt(root) ? upToLinkOut(root, path) : path));
   const entries = patternsOf(protect);
   const changed = new Set([
     ...Object.keys(pins).filter((path) => pinOfFile(join(root, path)) !== pins[path]),
@@ -91,6 +92,11 @@ export function checkPins(root: string, { protect, pins, ignoreRules = {} }: Pin
   ]);
   const allowed = new Set(entries.filter(({ allowNew }) => allowNew).flatMap(added));
   return { changed: [...changed].sort(), unpinned: [...allowed].filter((path) => !changed.has(path)).sort() };
+}
+
+/** A link that was made inside the sandbox must not list the person's files, so it stands for all that is behind it. */
+function upToLinkOut(root: string, path: string): string {
+  return foldersAbove(path).find((folder) => !staysInCheckout(join(root, folder))) ?? path;
 }
 
 function patternsOf(protect: Protection[]): Protection[] {

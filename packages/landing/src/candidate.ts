@@ -12,15 +12,17 @@ import { dirname, join, posix, relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import type { Baseline } from "@mission-ledger/core/state";
-import { cut, shortId } from "@mission-ledger/core/words";
+import { cut, listed, shortId } from "@mission-ledger/core/words";
 import { type PrivateCheckout, pathsIn } from "@mission-ledger/git/checkouts/checkout";
-import { onDisk, remove, toBytes, toText } from "@mission-ledger/git/checkouts/inventory";
+import { isWithin, onDisk, toBytes, toText } from "@mission-ledger/git/checkouts/inventory";
 import { isMissionRecord, MISSION_FILE } from "@mission-ledger/git/own-files";
 import { checkPins } from "@mission-ledger/git/pins";
 import { ifExists } from "@mission-ledger/system/files";
 import { foldersAbove } from "@mission-ledger/system/paths";
+import { refusedText } from "@mission-ledger/system/sandbox";
 import { maskKnownSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import { isToolFile } from "@mission-ledger/system/tool-files";
+import { placeIn, remove, unlinkedFile, unlinkedPath } from "@mission-ledger/system/untrusted";
 
 const LINE_LENGTH = 72;
 /** Tried in turn at the start of a run, when the mission has no `commitMessage`. */
@@ -74,9 +76,15 @@ export async function stage(
   if (unstaged.length > 0)
     await checkout.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], pathsIn(unstaged));
   const outside = changes.filter(({ kind, path }) => !isNobodysWork(path) && kind !== "tracked" && kind !== "new");
+  const tree = await checkout.git(["write-tree"]);
+  const changed = await checkout.outgoing.receive(tree, guard.base);
+  // A hook or a filter can make git lie about the files, but not about the tree that came out.
+  const hidden = changed.filter(isProtected);
+  if (hidden.length > 0)
+    throw Object.assign(new Error(`A hook or a filter staged protected files: ${listed(hidden)}`), { code: "EGIT" });
   return {
-    tree: await checkout.git(["write-tree"]),
-    changed: allowed.map(({ path }) => toText(path)),
+    tree,
+    changed,
     tampered: tampered.map(({ path }) => toText(path)),
     leftOut: outside.flatMap((change) => named(checkout, change)),
   };
@@ -121,7 +129,8 @@ async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise
 }
 
 async function protectedIn(checkout: PrivateCheckout, baseline: Baseline): Promise<(path: string) => boolean> {
-  const { prefix } = checkout.source.repository;
+  const { repository, settings } = checkout.source;
+  const { prefix } = repository;
   // Lets git start, so that it looks at the files while this does.
   await setImmediate();
   const { changed } = checkPins(checkout.directory, baseline);
@@ -132,17 +141,22 @@ async function protectedIn(checkout: PrivateCheckout, baseline: Baseline): Promi
     const isLinked = real !== undefined && Object.hasOwn(baseline.pins, path);
     return [...foldersAbove(fromTop(path)), ...(isLinked ? [relative(checkout.top, real).replaceAll(sep, "/")] : [])];
   });
-  const paths = new Set([...[MISSION_FILE, ...Object.keys(baseline.pins), ...changed].map(fromTop), ...targets]);
+  const paths = new Set([
+    ...[MISSION_FILE, ...Object.keys(baseline.pins), ...changed].map(fromTop),
+    ...targets,
+    ...settings.runAtHome,
+  ]);
   return (path) => paths.has(path) || isMissionRecord(path);
 }
 
 /** In the files too, so that hooks run on what will be committed. */
 async function putBack(checkout: PrivateCheckout, { base, saveIn }: Guard, changes: Change[]): Promise<void> {
   for (const { path } of changes) {
-    const file = join(checkout.top, toText(path));
-    if (ifExists(() => lstatSync(file))?.isFile()) saveMasked(file, join(saveIn, maskKnownSecrets(toText(path))));
+    const file = isWithin(checkout.top, path) && unlinkedFile(checkout.top, toText(path));
+    if (file) saveMasked(file, join(saveIn, maskKnownSecrets(toText(path))));
   }
-  for (const { path, kind } of changes) if (kind === "new") remove(onDisk(checkout.top, path));
+  for (const { path, kind } of changes)
+    if (kind === "new" && isWithin(checkout.top, path)) remove(onDisk(checkout.top, path));
   const tracked = changes.filter(({ kind }) => kind === "tracked").map(({ path }) => path);
   if (tracked.length === 0) return;
   const restore = [
@@ -174,6 +188,7 @@ function isNobodysWork(path: string): boolean {
 function named(checkout: PrivateCheckout, { path, kind }: Change): string[] {
   const text = toText(path);
   if (kind === "repository" || !text.endsWith("/")) return [text.replace(/\/$/, "")];
+  if (!unlinkedPath(checkout.top, text)) return [];
   const files: string[] = [];
   for (const folders = [text]; folders.length > 0; ) {
     const folder = folders.pop() ?? "";
@@ -188,9 +203,8 @@ function named(checkout: PrivateCheckout, { path, kind }: Change): string[] {
 
 /** Those of the files that still have conflict markers. */
 export function withMarkers(top: string, files: string[]): string[] {
-  const textOf = (file: string): string =>
-    ifExists(() => lstatSync(file).isFile() && readFileSync(file, "latin1")) || "";
-  return files.filter((file) => /^(<{7}|>{7}) /m.test(textOf(join(top, file))));
+  const textOf = (file: string | undefined): string => (file ? readFileSync(file, "latin1") : "");
+  return files.filter((file) => /^(<{7}|>{7}) /m.test(textOf(unlinkedFile(top, file))));
 }
 
 /** A commit, or why git or a hook refused it. */
@@ -209,32 +223,35 @@ export async function commitStaged(
   const { base } = guard;
   const so = { tree: staged, tampered: [] as string[] };
   const plumb = async (message: string, text = message): Promise<Committed> => {
-    const { ok, out, error } = await checkout.commitTree(so.tree, base, text, { signed: true });
+    const { ok, out, error } = await checkout.outgoing.commit(so.tree, base, text, { signed: true });
     return ok ? { ...so, commit: out.trim(), message } : { ...so, refusal: error, isMessageRefused: false };
   };
   if (!checkout.installHooks()) return plumb(messages[0] ?? "");
 
-  const draft = join(checkout.top, ".git/COMMIT_EDITMSG");
+  // The commit that the hooks see stays in the checkout. Its tree and its message make the one that lands.
+  const refused: string[] = [];
+  const onRefused = (host: string): unknown => refused.includes(host) || refused.push(host);
   for (let index = 0, mayRetry = true; ; ) {
     const message = messages[index] ?? "";
-    remove(draft);
+    const draft = placeIn(checkout.top, ".git/COMMIT_EDITMSG");
     const commit = ["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"];
-    const { ok, out, error, wasCutOff } = await checkout.tryGit(commit, { input: message });
+    const { ok, out, error, wasCutOff } = await checkout.tryGit(commit, { input: message, onRefused });
     if (wasCutOff) return { ...so, refusal: error, isMessageRefused: false };
-    const made = ok ? await checkout.git(["log", "-1", "--no-show-signature", "--format=%H%n%T %P%n%B"]) : "";
-    const [id = "", shape, ...lines] = made.split("\n");
+    const made = ok ? await checkout.git(["log", "-1", "--no-show-signature", "--format=%T %P%n%B"]) : "";
+    const [shape, ...lines] = made.split("\n");
     // A hook may have added to the message.
     const text = maskKnownSecrets(lines.join("\n"));
     checkout.pointAt(base);
     const { tree, tampered } = await stage(checkout, guard, { takesNewFiles: false });
     const wasRewritten = tree !== so.tree;
     Object.assign(so, { tree, tampered: [...so.tampered, ...tampered] });
-    if (shape === `${tree} ${base}` && text === lines.join("\n")) return { ...so, commit: id, message };
-    if (wasRewritten && mayRetry) mayRetry = false;
+    if (wasRewritten && mayRetry && shape !== `${tree} ${base}`) mayRetry = false;
     else if (ok) return plumb(message, text);
     // Git writes the draft only once `pre-commit` has passed, so without it no other message would do better.
-    else if (!existsSync(draft) || ++index === messages.length)
-      return { ...so, refusal: `${out}\n${error}`.trim() || "A hook failed.", isMessageRefused: existsSync(draft) };
+    else if (!existsSync(draft) || ++index === messages.length) {
+      const said = `${out}\n${error}`.trim() || "A hook failed.";
+      return { ...so, refusal: said + refusedText(refused), isMessageRefused: existsSync(draft) };
+    }
   }
 }
 

@@ -7,7 +7,7 @@ import { copiesOfCarried } from "@mission-ledger/git/checkouts/carry";
 import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { leaksIn } from "@mission-ledger/git/checkouts/leaks";
 import { errorCode } from "@mission-ledger/system/files";
-import { nulSeparated } from "@mission-ledger/system/git";
+import { gitError } from "@mission-ledger/system/git";
 import { maskFields, maskSecrets } from "@mission-ledger/system/secrets";
 import { commitStaged, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
 import type { Entry, Loan, Work } from "./journal.ts";
@@ -55,7 +55,7 @@ async function makeCandidate(
   noteFiles("left-out", staged.leftOut);
   const hasChangedFiles = staged.tree !== lent.tree || staged.tampered.length > 0;
   if (staged.tree === lent.baseTree) return { hasChangedFiles, isEmpty: true };
-  const privateParts = await privateIn(checkout, base, staged.tree, staged.changed);
+  const privateParts = await privateIn(checkout, base, staged.tree);
   noteFiles("carried", privateParts.files, privateParts.more);
   if (privateParts.files.length > 0) return { hasChangedFiles };
 
@@ -81,8 +81,7 @@ async function makeCandidate(
   noteFiles("tampered", made.tampered, { saved });
   if (made.tree === lent.baseTree) return { hasChangedFiles, isEmpty: true };
   if (made.tree !== staged.tree) {
-    const changed = await checkout.git(["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, made.tree]);
-    const { files, more } = await privateIn(checkout, base, made.tree, nulSeparated(changed));
+    const { files, more } = await privateIn(checkout, base, made.tree);
     noteFiles("carried", files, { detail: `A commit hook put it there. ${more.detail ?? ""}`.trim() });
     // The agent's own work holds none, so the next try may start from it.
     if (files.length > 0) return setAside(staged.tree);
@@ -95,7 +94,7 @@ async function makeCandidate(
     if (!run.context.signal.aborted) noteFiles("commit-refused", staged.changed, said);
     return setAside(made.tree);
   }
-  await checkout.sendHome(ref, made.commit);
+  await checkout.outgoing.sendHome(ref, made.commit);
   return { hasChangedFiles, candidate: { commit: made.commit, base, mayLand: true } };
 }
 
@@ -104,9 +103,9 @@ async function privateIn(
   checkout: PrivateCheckout,
   base: string,
   tree: string,
-  changed: string[],
 ): Promise<{ files: string[]; more: Partial<Finding> }> {
-  const leaks = await leaksIn(checkout, base, tree);
+  const changed = await checkout.outgoing.receive(tree, base);
+  const leaks = await leaksIn(checkout.outgoing, base, tree);
   const copies = await copiesOfCarried(checkout.top, base, changed, checkout.carried);
   const origins = listed([...new Set(leaks.map(({ origin }) => origin))]);
   return {
@@ -126,9 +125,10 @@ export async function park(
   ref: string,
   message: string,
 ): Promise<string> {
-  const commit = await checkout.git(["commit-tree", "--no-gpg-sign", "-p", parent, tree], { input: message });
-  await checkout.sendHome(ref, commit);
-  return commit;
+  const { ok, out, error } = await checkout.outgoing.commit(tree, parent, message, { signed: false });
+  if (!ok) throw gitError(["commit-tree"], error);
+  await checkout.outgoing.sendHome(ref, out.trim());
+  return out.trim();
 }
 
 /** Journalled at once, since putting a file back also removes the evidence. */

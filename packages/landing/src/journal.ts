@@ -50,6 +50,7 @@ export interface Loan {
   tree: string;
   conflicts: string[];
   plain: PlainMessage;
+  sandbox?: boolean;
 }
 
 /** A commit on `base`, which the person's repository holds. */

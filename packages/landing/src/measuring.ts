@@ -8,8 +8,9 @@ import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Measurement, RunContext } from "@mission-ledger/engine/workspace";
 import { withThrowaway } from "@mission-ledger/git/checkouts/cache";
-import { PrivateCheckout, type Source } from "@mission-ledger/git/checkouts/checkout";
+import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { toBytes } from "@mission-ledger/git/checkouts/inventory";
+import type { Source } from "@mission-ledger/git/checkouts/source";
 import { committedFiles } from "@mission-ledger/git/committed-files";
 import { checkPins, type PinCheck, type Pinning } from "@mission-ledger/git/pins";
 import { logPath } from "@mission-ledger/measure/check-log";
@@ -54,12 +55,12 @@ export class Measurer {
   /** The newest report, if it is of this commit's files. */
   async known({ report, baseline, approval }: ApprovedState, commit: string): Promise<Measurement | undefined> {
     if (report?.baseline !== baseline.id || report.supplied) return undefined;
-    const { tree, changedPins, unpinned } = report;
+    const { tree, changedPins, unpinned, sandbox } = report;
     // No judge is asked again.
     const isJudged = (id: string): boolean => baseline.criteria.some((one) => one.id === id && one.judge !== undefined);
     const results = report.results.map((one) => (isJudged(one.criterion) ? { ...one, standing: true } : one));
     if (tree !== (await committedFiles(this.checkout.source.repository, commit, approval.mission))) return undefined;
-    return { type: "assess", baseline: baseline.id, results, changedPins, unpinned, tree, commit };
+    return { type: "assess", baseline: baseline.id, results, changedPins, unpinned, tree, commit, sandbox };
   }
 
   /** For a report. The gate takes any that follows a fresh, passing one as its confirmation, so it is made as one. */
@@ -99,13 +100,30 @@ export class Measurer {
       requireRoom(source.repository, passed ? "" : endOfLog(logPath(logs, id), SAID_BYTES));
     // Like a check, it is tried once more before it is believed: a registry can fail for a moment.
     const setupFailure = (await ready(checkout, commit)) && (await ready(checkout, commit));
+    const { sandbox } = checkout;
     const criteria = baseline.criteria.filter(({ id, review }) => review === undefined && (only?.includes(id) ?? true));
     const allowsNew = baseline.protect.some(({ allowNew }) => allowNew);
     const unpinned = allowsNew ? checkCommittedPins(checkout, baseline).unpinned : [];
     const checkOut: MeasureContext["checkOut"] = (earlier, use) =>
-      withThrowaway(source, async (other) => ((await ready(other, earlier)) ? undefined : use(other)));
+      withThrowaway(source, async (other) =>
+        (await ready(other, earlier))
+          ? undefined
+          : use({ directory: other.directory, env: other.env, sandbox: other.sandbox }),
+      );
     const memory = new LocalFolder(join(source.repository.cache, "memory"));
-    const history = { ledger, now, memory, state, commit, tip, gap, agents, checkOut };
+    const history = {
+      ledger,
+      now,
+      memory,
+      state,
+      commit,
+      tip,
+      gap,
+      agents,
+      checkOut,
+      repository: source.repository,
+      judgeSandbox: await source.sandbox.current(),
+    };
     const cause = `setup failed: ${oneLine(setupFailure?.detail ?? "")}`;
     // A verdict owes nothing to `setup`, and stands if a command can carry the failure.
     const mayStand = criteria.some(hasCommand);
@@ -113,7 +131,7 @@ export class Measurer {
       judge !== undefined && mayStand ? { criterion: id, standing: true } : { criterion: id, passed: false, cause };
     const { readings, usage } = setupFailure
       ? { readings: criteria.map(failed), usage: undefined }
-      : await measureCriteria(criteria, { directory, env, logs, signal, tell, mark: source.mark, afterEach }, history);
+      : await measureCriteria(criteria, { directory, env, sandbox, logs, signal, tell, mark: source.mark, afterEach }, history);
     // Afterwards, since the code under test could have rewritten a protected check on its way.
     const { changed } = checkCommittedPins(checkout, baseline);
     const measurement: Measurement = {
@@ -125,6 +143,7 @@ export class Measurer {
       tree: await committedFiles(source.repository, commit, approval.mission),
       commit,
       usage,
+      sandbox: sandbox !== undefined,
     };
     return { measurement, setupFailure };
   }

@@ -152,15 +152,16 @@ export class MergeQueue {
   /** Puts the candidate's own change on the tip, and signs it again. */
   async #moveOnto(entry: Entry, candidate: Candidate, tip: string): Promise<Finding | undefined> {
     const { checkout } = this.#measurer;
+    const { repository } = this.#run.source;
     const { tree, conflicts } = await checkout.replay(candidate.commit, tip);
     if (conflicts.length > 0) return { kind: "conflict", files: this.#run.fromHome(conflicts) };
-    if (tree === (await checkout.git(["rev-parse", `${tip}^{tree}`])))
+    if (tree === (await repository.git(["rev-parse", `${tip}^{tree}`])))
       return { kind: "no-change", detail: "The branch already holds its work" };
-    const message = await checkout.git(["log", "-1", "--no-show-signature", "--format=%B", candidate.commit]);
-    const { ok, out, error } = await checkout.commitTree(tree, tip, message, { signed: true });
-    if (!ok) requireRoom(checkout.source.repository, error);
+    const message = await repository.git(["log", "-1", "--no-show-signature", "--format=%B", candidate.commit]);
+    const { ok, out, error } = await checkout.outgoing.commit(tree, tip, message, { signed: true });
+    if (!ok) requireRoom(repository, error);
     if (!ok) return { kind: "commit-refused", detail: lastWords(error) };
-    await checkout.sendHome(`candidates/${entry.sprint}`, out.trim());
+    await checkout.outgoing.sendHome(`candidates/${entry.sprint}`, out.trim());
     Object.assign(candidate, { commit: out.trim(), base: tip });
     this.#run.journal.write(Object.assign(entry, { isLanding: false }));
     return undefined;

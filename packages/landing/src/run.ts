@@ -3,7 +3,7 @@ import { dirname, join, posix } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { RunContext } from "@mission-ledger/engine/workspace";
 import { requireCommit } from "@mission-ledger/git/checkouts/cache";
-import type { Source } from "@mission-ledger/git/checkouts/checkout";
+import type { Source } from "@mission-ledger/git/checkouts/source";
 import { CHECK_LOGS } from "@mission-ledger/measure/check-log";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { type Entry, type Journal, nameOfGap } from "./journal.ts";

@@ -9,10 +9,11 @@ import { cutShort } from "@mission-ledger/engine/agent-result";
 import type { Begun, Finished } from "@mission-ledger/engine/workspace";
 import { setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
-import { remove } from "@mission-ledger/git/checkouts/inventory";
+import { isSandboxed } from "@mission-ledger/git/checkouts/mission-sandbox";
 import { logPath, outputIn } from "@mission-ledger/measure/check-log";
 import { isLocked, tryLock } from "@mission-ledger/system/lock";
 import { isOutOfSpace } from "@mission-ledger/system/room";
+import { folderIn, remove } from "@mission-ledger/system/untrusted";
 import { withMarkers } from "./candidate.ts";
 import { collectWork, park } from "./collect.ts";
 import { fullDisk, requireRoom } from "./full-disk.ts";
@@ -83,21 +84,34 @@ export class Sprints {
     requireRoom(this.#run.source.repository, failure?.detail);
     if (failure && !earlier) this.#run.context.warn(setupProblem(failure).message);
     await checkout.lend(base);
-    mkdirSync(checkout.directory, { recursive: true });
+    folderIn(checkout.top, this.#run.source.repository.prefix);
 
     const [baseTree = "", tree = ""] = (
-      await checkout.git(["rev-parse", ...[base, earlier?.commit ?? base].map((one) => `${one}^{tree}`)])
+      await this.#run.source.repository.git([
+        "rev-parse",
+        ...[base, earlier?.commit ?? base].map((one) => `${one}^{tree}`),
+      ])
     ).split("\n");
     const conflicts = [
       ...new Set([...(earlier?.conflicts ?? []), ...withMarkers(checkout.top, kept?.conflicts ?? [])]),
     ];
-    entry.lent = { checkout: checkout.name, base, baseTree, tree, conflicts, plain };
+    entry.lent = {
+      checkout: checkout.name,
+      base,
+      baseTree,
+      tree,
+      conflicts,
+      plain,
+      sandbox: checkout.sandbox !== undefined,
+    };
     entry.measurement = kept?.measurement;
     this.#run.journal.write(entry);
     const output = kept?.measurement ? this.#run.checkLogs(entry) : this.#run.checkLogs();
     return {
       directory: checkout.directory,
       env: checkout.env,
+      // The brief names the logs of the checks.
+      sandbox: checkout.sandbox?.with({ read: [output] }),
       logs,
       exchange: this.exchangeOf(id),
       mark: `${this.#run.source.mark}/${id}`,
@@ -193,8 +207,9 @@ export class Sprints {
 
   async finish(id: string, run: AgentRun): Promise<Finished> {
     const entry = this.#open.get(id)?.entry;
-    if (!entry?.lent) return { landed: false };
-    if (!entry.work) return { interrupted: true };
+    const sandbox = entry?.lent?.sandbox ?? isSandboxed((await this.#run.state()).approval.mission);
+    if (!entry?.lent) return { landed: false, sandbox };
+    if (!entry.work) return { interrupted: true, sandbox };
     const { journal } = this.#run;
     const { candidate, hasChangedFiles, isEmpty } = entry.work;
     const finished = candidate?.mayLand
@@ -229,7 +244,7 @@ export class Sprints {
     if (owed) journal.write(Object.assign(entry, { pays: [...owed.keys()] }));
     else journal.owe(id, totalUsage([run, entry.usage]));
     const usage = totalUsage([entry.usage, ...(owed?.values() ?? [])]);
-    return { landed: false, ...finished, findings, hasChangedFiles, candidate: candidate?.commit, usage };
+    return { landed: false, ...finished, findings, hasChangedFiles, candidate: candidate?.commit, usage, sandbox };
   }
 
   async forget(id: string): Promise<void> {
@@ -240,7 +255,7 @@ export class Sprints {
   }
 
   #checkout(name: string): PrivateCheckout {
-    const checkout = this.#checkouts.get(name) ?? new PrivateCheckout(this.#run.source, name);
+    const checkout = this.#checkouts.get(name) ?? new PrivateCheckout(this.#run.source, name, { isForAgent: true });
     this.#checkouts.set(name, checkout);
     return checkout;
   }

@@ -26,7 +26,9 @@ export async function tryCommitting(
   await checkout.lend(tip);
   const tree = await checkout.git(["write-tree"]);
 
-  const signed = settings.signs ? await checkout.commitTree(tree, tip, "Try signing", { signed: true }) : undefined;
+  const signed = settings.signs
+    ? await checkout.outgoing.commit(tree, tip, "Try signing", { signed: true })
+    : undefined;
   if (signed?.ok === false)
     throw refused(
       "Git can't sign a commit with nobody at the keyboard. Unlock the key, or turn off commit.gpgsign.",

@@ -7,7 +7,8 @@ import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { readTarget, shortfall, type Target } from "@mission-ledger/core/schema/target";
 import { durationMs } from "@mission-ledger/core/time";
 import { OutputLog } from "@mission-ledger/system/output";
-import { endingText, runProcess, watchTimeLimit } from "@mission-ledger/system/process";
+import { endingText, hasSucceeded, runProcess, watchTimeLimit } from "@mission-ledger/system/process";
+import { refusedText } from "@mission-ledger/system/sandbox";
 import { logPath } from "./check-log.ts";
 import { failure, type Meter, type Sample } from "./meters.ts";
 import type { Site } from "./site.ts";
@@ -15,7 +16,7 @@ import type { Site } from "./site.ts";
 /** Runs a criterion's command once. */
 export async function runCommand(criterion: Criterion, meter: Meter, site: Site): Promise<Sample> {
   const { id, timeout = DEFAULT_CHECK_TIMEOUT } = criterion;
-  const { directory, env, logs, signal, mark } = site;
+  const { directory, env, sandbox, logs, signal, mark } = site;
   const method = methodOf(criterion);
   if (!("command" in method)) return failure("it has no command to measure it with");
   const { command } = method;
@@ -32,7 +33,23 @@ export async function runCommand(criterion: Criterion, meter: Meter, site: Site)
       log.add(chunk, stream);
       meter.add?.(chunk, stream);
     };
-    const ending = await runProcess({ command, cwd: directory, env, limit, signal, mark, onOutput });
+    const refused: string[] = [];
+    const onRefused = (host: string): unknown => refused.push(host);
+    const ending = await runProcess({
+      command,
+      cwd: directory,
+      env,
+      sandbox,
+      limit,
+      signal,
+      mark,
+      onOutput,
+      onRefused,
+    });
+    if (refused.length > 0 && !hasSucceeded(ending)) {
+      log.add(Buffer.from(refusedText(refused)), "stderr");
+      site.onRefused?.(id, refused);
+    }
     if (ending.how === "exited") return await meter.sample(ending.code, over.signal);
     return failure(ending.how === "timeout" ? `timeout after ${timeout}` : endingText(ending));
   } finally {

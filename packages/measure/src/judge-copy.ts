@@ -37,8 +37,12 @@ export interface Snapshot extends GitAccess {
   began: string | undefined;
 }
 
-export async function takeSnapshot({ directory }: Site, { ledger, memory, commit }: MeasureContext): Promise<Snapshot> {
-  const access = accessFrom(directory);
+export async function takeSnapshot(
+  { directory }: Site,
+  { ledger, memory, commit, repository }: MeasureContext,
+): Promise<Snapshot> {
+  const { top, prefix } = repository ?? accessFrom(directory);
+  const access = { top, prefix };
   const cwd = access.top;
   const { mission, firstBaseline } = await startsOf(ledger);
   if (commit !== undefined) {

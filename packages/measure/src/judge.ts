@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pauseEnds } from "@mission-ledger/core/agents";
@@ -18,6 +18,7 @@ import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
 import { committedFiles } from "@mission-ledger/git/committed-files";
 import { pauseToward } from "@mission-ledger/system/pause";
 import { maskSecrets } from "@mission-ledger/system/secrets";
+import { remove } from "@mission-ledger/system/untrusted";
 import { logPath } from "./check-log.ts";
 import { changeSince, copyForJudge, namedIn, QUOTED, type Snapshot, takeSnapshot } from "./judge-copy.ts";
 import { Memory } from "./memory.ts";
@@ -170,7 +171,7 @@ class Judge {
     const { mission } = state.approval;
     const snapshot = await this.snapshot();
     const change = await changeSince(snapshot);
-    const scratch = mkdtempSync(join(tmpdir(), "mission-judge-"));
+    const scratch = realpathSync(mkdtempSync(join(tmpdir(), "mission-judge-")));
     try {
       const directory = await copyForJudge(snapshot, criterion.judge, join(scratch, "files"));
       const run = await this.#agents.run({
@@ -182,6 +183,7 @@ class Judge {
         brief: (answerIn) => judgeBrief(criterion, change, answerIn),
         place: {
           directory,
+          sandbox: this.#history.judgeSandbox?.with({ write: [join(scratch, "files")] }),
           env: { GIT_CEILING_DIRECTORIES: scratch },
           logs: logPath(logs, criterion.id).replace(/\.log$/, ".judge"),
           exchange: join(scratch, "exchange"),
@@ -198,7 +200,7 @@ class Judge {
         this.#unrecorded.set(UNRECORDED, totalUsage([this.#unrecorded.get(UNRECORDED), run]));
       return run;
     } finally {
-      rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+      remove(scratch);
     }
   }
 

@@ -7,6 +7,7 @@ import { counted, cut } from "@mission-ledger/core/words";
 import { accessFrom, committedFiles } from "@mission-ledger/git/committed-files";
 import { ifExists, readAll, realDisk, withFile } from "@mission-ledger/system/files";
 import { gitTop } from "@mission-ledger/system/git";
+import { staysInCheckout } from "@mission-ledger/system/sandbox";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { globSync } from "tinyglobby";
 import { logPath } from "./check-log.ts";
@@ -118,12 +119,12 @@ async function runTests(criterion: JunitCriterion, site: Site): Promise<TestRun>
   const { junit } = criterion;
   const { directory } = site;
   const clear = (): void => {
-    for (const path of reportsAt(directory, junit)) removeReport(resolve(directory, path), site);
+    for (const path of reportsAt(site, junit)) removeReport(resolve(directory, path), site);
   };
   clear();
   let tests: TestCase[] = [];
   const sample = (exit: number): Sample => {
-    const read = readReports(directory, junit);
+    const read = readReports(site, junit);
     if ("error" in read) return crashOf(exit) ?? failure(`no number: ${read.error}${exit ? ` (exit ${exit})` : ""}`);
     tests = read;
     const isUnexplained = exit !== 0 && !read.some(({ outcome }) => outcome === "failed");
@@ -133,11 +134,14 @@ async function runTests(criterion: JunitCriterion, site: Site): Promise<TestRun>
   return ran.passed === false ? { failure: ran } : { tests };
 }
 
-function readReports(directory: string, junit: string): TestCase[] | { error: string } {
-  const paths = reportsAt(directory, junit);
+function readReports(site: Site, junit: string): TestCase[] | { error: string } {
+  const { directory, sandbox } = site;
+  const paths = reportsAt(site, junit);
   if (paths.length === 0) return { error: `the command did not write ${junit}` };
   const top = gitTop(directory) ?? directory;
-  const folders = [realpathSync(top), top].flatMap((folder) => [`file://${folder}`, folder]);
+  const folders = [...new Set([realpathSync(top), top].map((one) => sandbox?.pathInside(one) ?? one))].flatMap(
+    (folder) => [`file://${folder}`, folder],
+  );
   const all: TestCase[][] = [];
   for (const path of paths) {
     const file = resolve(directory, path);
@@ -157,11 +161,14 @@ function isPattern(junit: string): boolean {
 }
 
 /** The reports that are there now. A wildcard passes over other XML, such as a pom.xml. */
-function reportsAt(directory: string, junit: string): string[] {
+function reportsAt({ directory, sandbox }: Site, junit: string): string[] {
   const path = junit.replaceAll("\\", "/");
-  if (!isPattern(path)) return ifExists(() => statSync(resolve(directory, path)))?.isFile() ? [path] : [];
+  // A link that was made inside the sandbox would be followed outside it, to read a file and then to delete it.
+  const isOwn = (one: string): boolean => !sandbox || staysInCheckout(resolve(directory, one));
+  if (!isPattern(path))
+    return isOwn(path) && ifExists(() => statSync(resolve(directory, path)))?.isFile() ? [path] : [];
   const paths = globSync(path, { cwd: directory, ignore: ["**/node_modules/**"], followSymbolicLinks: false });
-  return paths.filter((one) => isReport(resolve(directory, one))).sort();
+  return paths.filter((one) => isOwn(one) && isReport(resolve(directory, one))).sort();
 }
 
 function isReport(file: string): boolean {
@@ -262,6 +269,6 @@ class TestLists {
   }
 
   #codeOf(commit: string): Promise<string | undefined> {
-    return committedFiles(accessFrom(this.#site.directory), commit);
+    return committedFiles(this.#history.repository ?? accessFrom(this.#site.directory), commit);
   }
 }

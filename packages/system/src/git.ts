@@ -4,6 +4,7 @@ import { join, relative, resolve } from "node:path";
 import { ifExists, nearest } from "./files.ts";
 import { inertEnvironment } from "./inert-git.ts";
 import { withGrace } from "./pause.ts";
+import type { Sandbox } from "./sandbox.ts";
 
 const TIME_LIMIT_MS = 10 * 60_000;
 /** Once a run is told to stop, its git calls share the first of these. Each later one has the second. */
@@ -24,7 +25,7 @@ export const NO_HOOKS = [
 export interface GitOptions {
   /** Leaves the person's hooks, and their settings for hooks, in force. Otherwise none runs. */
   hooks?: boolean | undefined;
-  input?: string | undefined;
+  input?: string | import("node:stream").Readable | undefined;
   env?: NodeJS.ProcessEnv | undefined;
   /** Of the input and the output. */
   encoding?: BufferEncoding | undefined;
@@ -33,6 +34,9 @@ export interface GitOptions {
   onOutput?: ((chunk: Buffer) => void) | undefined;
   /** Lets a later run end this git and its hooks, if this process is killed. */
   mark?: string | undefined;
+  /** In a private checkout, git otherwise gets a sandbox with no network. */
+  sandbox?: Sandbox | undefined;
+  onRefused?: ((host: string) => void) | undefined;
 }
 
 export interface GitResult {
@@ -79,11 +83,13 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
     command: ["git", ...(options.hooks ? [] : NO_HOOKS), ...args],
     cwd,
     env: { GIT_TERMINAL_PROMPT: "0", ...(await inertVariables(cwd)), ...env },
-    input: input === undefined ? undefined : Buffer.from(input, encoding),
+    input: typeof input === "string" ? Buffer.from(input, encoding) : input,
     limit: { ms: late?.aborted ? STOPPING_MS.each : limitMs, clock: "awake" },
     graceMs: GRACE_MS,
     signal: late?.aborted ? undefined : late,
     mark,
+    sandbox: options.sandbox,
+    onRefused: options.onRefused,
     onOutput: (chunk, stream) =>
       stream === "stdout" && options.onOutput ? options.onOutput(chunk) : output[stream].push(chunk),
   });
@@ -109,7 +115,7 @@ export async function askGit(cwd: string, args: string[], options?: GitOptions):
   return ok ? out.replace(/\n$/, "") : undefined;
 }
 
-function gitError(args: string[], error: string): Error {
+export function gitError(args: string[], error: string): Error {
   const command = args.find((arg) => /^[a-z-]+$/.test(arg) && !arg.startsWith("-"));
   return Object.assign(new Error(`git ${command} failed: ${error}`), { code: "EGIT" });
 }

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { isInside } from "./paths.ts";
 
 // What a sandbox is to those who start processes in one. `bubblewrap/` makes them.
@@ -65,6 +66,12 @@ export function sandboxAt(path: string): Sandbox | undefined {
   return [...confined].find(([folder]) => isInside(folder, path))?.[1];
 }
 
+/** Whether a path in a confined folder, with its links followed as they are outside, leads to something in that folder. */
+export function staysInCheckout(path: string): boolean {
+  const top = [...confined.keys()].find((folder) => isInside(folder, path));
+  return top !== undefined && existsSync(path) && isInside(top, realpathSync(path));
+}
+
 /** What to add to the mission file, to let more in. */
 export function sandboxLine(key: "network" | "read" | "env", values: string[]): string {
   const items = values.map((value) => (/^[\w/.~][\w/.:~-]*\w$/.test(value) ? value : JSON.stringify(value)));
@@ -74,4 +81,10 @@ export function sandboxLine(key: "network" | "read" | "env", values: string[]): 
 /** What to add to the mission file, given the hosts that were refused. */
 export function networkAdvice(hosts: string[]): string {
   return `add ${sandboxLine("network", hosts)}`;
+}
+
+/** For the end of a command's output. Empty if nothing was refused. */
+export function refusedText(hosts: string[]): string {
+  if (hosts.length === 0) return "";
+  return `\nThe sandbox refused it ${hosts.join(", ")}. To allow that, ${networkAdvice(hosts)} to the mission.\n`;
 }

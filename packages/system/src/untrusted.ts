@@ -16,6 +16,11 @@ export function unlinkedPath(top: string, name: string): string | undefined {
   return path;
 }
 
+export function unlinkedFile(top: string, name: string): string | undefined {
+  const path = unlinkedPath(top, name);
+  return path !== undefined && lstatSync(path).isFile() ? path : undefined;
+}
+
 /** Makes a real folder in `top`, in place of whatever else is there or on the way. Gives its path. */
 export function folderIn(top: string, name: string): string {
   let path = top;

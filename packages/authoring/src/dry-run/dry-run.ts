@@ -52,15 +52,11 @@ export async function dryRun(home: Home, watch: Watch): Promise<DryRun> {
 
 /** As a run would measure. What fails there is tried at home too, to tell a gap from a missing `setup` or `carry`. */
 async function tryPrivately(home: Home, mission: ApprovedMission, atHome: Site): Promise<Findings> {
-  const [{ setup, carry }, { signal, tell }] = [mission, atHome];
+  const { signal, tell } = atHome;
   const [{ results, warnings }, lacking] = await lendCheckout(
     home.root,
-    { setup, carry, signal, tell },
-    async (lent) =>
-      [
-        await tryEach(mission, { ...atHome, directory: lent.directory, env: lent.env }),
-        await onlyAtHome(home.root, lent.top),
-      ] as const,
+    { mission, signal, tell },
+    async (lent) => [await tryEach(mission, { ...atHome, ...lent }), await onlyAtHome(home.root, lent.top)] as const,
   );
   const failing = mission.criteria.filter(({ id }) => results.some((one) => one.criterion === id && !one.passed));
   const { readings } = await measureCriteria(failing, { ...atHome, logs: `${atHome.logs}/at-home` });

@@ -1,6 +1,6 @@
-import { constants, copyFileSync, lstatSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { AgentSpec } from "@mission-ledger/core/schema/mission";
@@ -23,7 +23,9 @@ import { parseMissionFile } from "@mission-ledger/project/mission-file/parse";
 import { missionText } from "@mission-ledger/project/mission-file/write";
 import { ifExists } from "@mission-ledger/system/files";
 import { checkoutOf, git, nulSeparated } from "@mission-ledger/system/git";
+import { sandboxAt, staysInCheckout } from "@mission-ledger/system/sandbox";
 import { learnSecrets, maskSecrets } from "@mission-ledger/system/secrets";
+import { placeIn, unlinkedFile } from "@mission-ledger/system/untrusted";
 import { findingText } from "@mission-ledger/views/findings";
 import { joined, showUsage, titleOf } from "@mission-ledger/views/values";
 import picomatch from "picomatch";
@@ -63,9 +65,9 @@ export async function draftMission(planning: Planning): Promise<Drafted> {
   const spent = { usd: 0, tokens: 0 };
   const drafted = await lendCheckout(
     root,
-    { setup: starter.setup, carry: starter.carry, signal, tell },
+    { mission: { ...starter, agent: spec }, isForAgent: true, signal, tell },
     async (checkout) => {
-      const { directory, env } = checkout;
+      const { directory, env, sandbox } = checkout;
       let faults: string[] = [];
       for (let returns = 0; returns <= MOST_RETURNS; returns++) {
         if (returns > 0) tell({ type: "warning", text: `The draft goes back to the agent: ${faults.join(" ")}` });
@@ -77,7 +79,7 @@ export async function draftMission(planning: Planning): Promise<Drafted> {
           gap: "",
           sprint: "",
           brief: () => brief(planning, faults),
-          place: { directory, env, logs },
+          place: { directory, env, sandbox, logs },
           ends: after(now(), LIMIT_MS),
           now,
           usd: undefined,
@@ -111,12 +113,13 @@ async function check(planning: Planning, checkout: Lent, logs: string): Promise<
   const paths = async (...args: string[]): Promise<string[]> =>
     nulSeparated(await git(directory, [...args, "-z"], { env }));
   try {
+    if (existsSync(join(directory, MISSION_FILE))) plainFile(directory, MISSION_FILE);
     const draft = loadMissionFile(directory).written;
     // The agent may have staged or committed its work, so the files are compared with home's commit.
     const base = await git(root, ["rev-parse", "HEAD"]);
     await git(directory, ["read-tree", base], { env });
     const added = (await paths("ls-files", "--others", "--exclude-standard")).filter(
-      (path) => !isOwnFile(path, "") && lstatSync(join(directory, path)).isFile(),
+      (path) => !isOwnFile(path, "") && unlinkedFile(directory, path) !== undefined,
     );
     const tests = added.filter(isPartOfChecks(directory, draft));
     const inTheWay = tests.filter((path) => ifExists(() => lstatSync(join(root, path))));
@@ -133,9 +136,14 @@ async function check(planning: Planning, checkout: Lent, logs: string): Promise<
     const own = parsed.mission.criteria.filter(({ id }) => draft.criteria.some((one) => one.id === id));
     const { readings } = await lendCheckout(
       root,
-      { setup: mission.setup, carry: mission.carry, signal, tell },
+      // Nobody has approved the draft, so it opens no wall and carries nothing.
+      { mission: { ...starter, setup: mission.setup }, signal, tell },
       (clean) => {
-        copy(tests, directory, clean.directory);
+        for (const path of tests)
+          copyFileSync(
+            plainFile(directory, path),
+            placeIn(clean.top, relative(clean.top, join(clean.directory, path))),
+          );
         return measureCriteria(own.filter(hasCommand), { ...clean, logs, signal, tell });
       },
     );
@@ -168,7 +176,9 @@ async function secretsIn(
   const repository = new Repository(root);
   await learnSecrets(root, mission.carry);
   await git(directory, ["update-index", "--add", "--", MISSION_FILE, ...tests], { env });
-  const leaks = await leaksIn(checkout, base, await git(directory, ["write-tree"], { env }));
+  const tree = await git(directory, ["write-tree"], { env });
+  await checkout.outgoing.receive(tree, base);
+  const leaks = await leaksIn(checkout.outgoing, base, tree);
   const { carried } = findCarried(repository, mission.carry ?? []);
   const copies = await copiesOfCarried(
     top,
@@ -224,10 +234,17 @@ async function bringHome(root: string, directory: string, drafted: Drafted): Pro
   return { ...drafted, notes: [...drafted.notes, `Commit the new tests yourself, since that failed here: ${failure}`] };
 }
 
+/** A link would be followed outside the sandbox. */
+function plainFile(directory: string, path: string): string {
+  const file = unlinkedFile(directory, path);
+  if (file && (!sandboxAt(file) || staysInCheckout(file))) return file;
+  throw new RefusalError(problem("invalid-plan", `${path} must be a plain file.`));
+}
+
 function copy(paths: string[], from: string, to: string): void {
   for (const path of paths) {
     mkdirSync(dirname(join(to, path)), { recursive: true });
-    copyFileSync(join(from, path), join(to, path), constants.COPYFILE_EXCL);
+    copyFileSync(plainFile(from, path), join(to, path), constants.COPYFILE_EXCL);
   }
 }
 

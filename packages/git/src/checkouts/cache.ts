@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Finding } from "@mission-ledger/core/schema/finding";
@@ -7,11 +7,14 @@ import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { ifExists } from "@mission-ledger/system/files";
 import { gitTop, tryGit } from "@mission-ledger/system/git";
 import { signal as send } from "@mission-ledger/system/strays";
+import { remove } from "@mission-ledger/system/untrusted";
 import { MISSION_FILE } from "../own-files.ts";
 import { branchName, cacheFolder, deleteRefs, Repository } from "../repository.ts";
-import { PrivateCheckout, type Source } from "./checkout.ts";
+import { PrivateCheckout } from "./checkout.ts";
 import { readSettings } from "./git-folder.ts";
-import { remove } from "./inventory.ts";
+import { History } from "./history.ts";
+import { MissionSandbox, type Sandboxed } from "./mission-sandbox.ts";
+import type { Source } from "./source.ts";
 
 // How private checkouts come and go.
 
@@ -24,7 +27,7 @@ type Owner = Pick<Repository, "root" | "commonDir" | "refs"> & { branch: string 
 /** Readies the mission's folder in the cache, and clears away what nobody will use again. */
 export async function openSource(
   repository: Repository,
-  how: Omit<Source, "repository" | "settings">,
+  { mission, ...how }: Pick<Source, "branch" | "signal" | "mark" | "warn"> & { mission(): Promise<Sandboxed> },
 ): Promise<Source> {
   const { cache, root, commonDir, refs } = repository;
   // It holds what is carried, which is often secret.
@@ -36,7 +39,9 @@ export async function openSource(
     await repository.release(`checkouts/${name}`);
   }
   for (const name of readdirSync(cacheFolder())) if (join(cacheFolder(), name) !== cache) await removeIfGone(name);
-  return { ...how, repository, settings: await readSettings(repository) };
+  const settings = await readSettings(repository, how.branch);
+  const history = new History(repository, realpathSync(cache), how.branch);
+  return { ...how, repository, settings, history, sandbox: new MissionSandbox(repository, settings, mission) };
 }
 
 function isLentOut(name: string): boolean {
@@ -70,12 +75,13 @@ export async function removeCheckouts(root: string): Promise<void> {
   for (const name of ["kept", "open", "logs"]) remove(join(repository.runFolder.path, name));
 }
 
-/** A checkout at a path that nothing has used, since some tools keep what they install elsewhere, by path. */
+/** A checkout that nothing has used, with a path and a home of its own, since some tools keep what they install there. */
 export async function withThrowaway<Value>(
   source: Source,
   use: (checkout: PrivateCheckout) => Promise<Value>,
+  isForAgent = false,
 ): Promise<Value> {
-  const checkout = new PrivateCheckout(source, `fresh-${process.pid}-${randomUUID().slice(0, 8)}`);
+  const checkout = new PrivateCheckout(source, `fresh-${process.pid}-${randomUUID().slice(0, 8)}`, { isForAgent });
   try {
     return await use(checkout);
   } finally {
@@ -93,6 +99,8 @@ export async function withFilesAt<Value>(
     branch: await repository.missionBranch(),
     signal: new AbortController().signal,
     warn: (): void => undefined,
+    // Nothing runs but the person's own filters, as it does when they switch branches.
+    mission: async (): Promise<Sandboxed> => ({ sandbox: false }),
   };
   return withThrowaway(await openSource(repository, how), async (checkout) => {
     await checkout.checkOut(commit);
@@ -101,14 +109,16 @@ export async function withFilesAt<Value>(
 }
 
 /** What a lent checkout holds, and who hears of it. */
-export interface Wanted extends Pick<ApprovedMission, "setup" | "carry"> {
+export interface Wanted {
+  mission: Sandboxed & Pick<ApprovedMission, "carry">;
+  isForAgent?: boolean;
   commit?: string | undefined;
   signal: AbortSignal;
   tell(update: { type: "warning"; text: string }): unknown;
 }
 
 /** Where a lent checkout is. */
-export type Lent = Pick<PrivateCheckout, "top" | "directory" | "env">;
+export type Lent = Pick<PrivateCheckout, "top" | "directory" | "env" | "sandbox" | "outgoing">;
 
 /**
  * Lends a new checkout of a commit, by default the tip, with `setup` run and `carry` copied. It needs no lease, and is
@@ -116,19 +126,24 @@ export type Lent = Pick<PrivateCheckout, "top" | "directory" | "env">;
  */
 export async function lendCheckout<Value>(
   root: string,
-  { commit, signal, tell, ...mission }: Wanted,
+  { commit, signal, tell, isForAgent, mission }: Wanted,
   use: (checkout: Lent) => Promise<Value>,
 ): Promise<Value> {
   const repository = new Repository(root);
   const branch = await repository.missionBranch();
   const warn = (text: string): void => void tell({ type: "warning", text });
-  const source = await openSource(repository, { branch, signal, warn });
+  const source = await openSource(repository, { branch, signal, warn, mission: async () => mission });
   const id = await requireCommit(repository, commit ?? branch);
-  return withThrowaway(source, async (checkout) => {
-    const failure = await checkout.ready(id, { ...mission, criteria: [] }, join(repository.cache, "setup.log"));
-    if (failure) throw new RefusalError(setupProblem(failure));
-    return use(checkout);
-  });
+  return withThrowaway(
+    source,
+    async (checkout) => {
+      const failure = await checkout.ready(id, { ...mission, criteria: [] }, join(repository.cache, "setup.log"));
+      if (failure) throw new RefusalError(setupProblem(failure));
+      const { top, directory, env, sandbox, outgoing } = checkout;
+      return use({ top, directory, env, sandbox, outgoing });
+    },
+    isForAgent,
+  );
 }
 
 export async function requireCommit(repository: Repository, name: string): Promise<string> {

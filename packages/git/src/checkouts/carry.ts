@@ -18,6 +18,7 @@ import { ifExists } from "@mission-ledger/system/files";
 import { askGit } from "@mission-ledger/system/git";
 import { foldersAbove, isInside } from "@mission-ledger/system/paths";
 import { isSettings } from "@mission-ledger/system/secret-values";
+import { unlinkedPath } from "@mission-ledger/system/untrusted";
 import { globSync } from "tinyglobby";
 import { isMissionRecord } from "../own-files.ts";
 import { pinOfFile } from "../pin-hash.ts";
@@ -94,8 +95,8 @@ export function inventoryOf(carried: Carried): Inventory {
   return inventory;
 }
 
-/** Copies the files that a checkout lacks. What led into the person's checkout is made to lead into this one. */
-export function copyCarried(top: string, carried: Carried): void {
+/** Copies the files that a checkout lacks. What led into the person's checkout is made to lead to `appearsAt`. */
+export function copyCarried(top: string, carried: Carried, appearsAt: string): void {
   const lookAt = (path: string): Stats | undefined => ifExists(() => lstatSync(join(top, path)));
   for (const [path, { from, stats, packages }] of carried) {
     // A commit could hold a link where a folder should be, and lead the copy anywhere.
@@ -108,7 +109,7 @@ export function copyCarried(top: string, carried: Carried): void {
         return symlinkSync(isInside(from, target) ? relative(dirname(source), target) || "." : target, place);
       }
       const text = packages !== undefined && NAMES_ITS_CHECKOUT.test(path) ? textOf(source) : "";
-      const moved = text.includes("\0") ? text : relocated(text, from, top);
+      const moved = text.includes("\0") ? text : relocated(text, from, appearsAt);
       if (moved !== text) return writeFileSync(place, moved, { mode: stats.mode });
       copyFileSync(source, place, constants.COPYFILE_FICLONE);
       utimesSync(place, stats.atimeMs / 1000, Math.round(stats.mtimeMs) / 1000);
@@ -136,7 +137,7 @@ export async function copiesOfCarried(
   const copies = new Set(changed.filter((path) => carried.has(path)));
   if (carried.size === 0) return [];
   const files = changed.flatMap((path) => {
-    const stats = ifExists(() => lstatSync(join(top, path)));
+    const stats = unlinkedPath(top, path) === undefined ? undefined : lstatSync(join(top, path));
     return stats?.isFile() ? [{ path, size: stats.size, text: textOf(join(top, path)) }] : [];
   });
   for (const [place, { from, stats, packages, isBulk }] of carried) {

@@ -1,7 +1,5 @@
-import { randomUUID } from "node:crypto";
 import {
   appendFileSync,
-  constants,
   copyFileSync,
   cpSync,
   existsSync,
@@ -23,38 +21,24 @@ import { fromCheckedJson, toCheckedJson } from "@mission-ledger/system/local-fol
 import { OutputLog, Tail } from "@mission-ledger/system/output";
 import { foldersAbove } from "@mission-ledger/system/paths";
 import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
+import { confine, refusedText, type Sandbox } from "@mission-ledger/system/sandbox";
 import { learnSecrets, maskSecrets } from "@mission-ledger/system/secrets";
+import { folderIn, placeIn, remove, unlinkedFile } from "@mission-ledger/system/untrusted";
 import ignore from "ignore";
-import { DETACHED, type Repository, SIGNING_LIMIT_MS } from "../repository.ts";
+import { DETACHED } from "../repository.ts";
 import { type Carried, copyCarried, findCarried, inventoryOf } from "./carry.ts";
-import {
-  copyHooks,
-  pointHead,
-  readSettings,
-  redirectedEnvironment,
-  type Settings,
-  writeGitFolder,
-} from "./git-folder.ts";
-import { FOLDER, type Inventory, prune, remove, takeInventory, toBytes, toText } from "./inventory.ts";
+import { copyHooks, pointHead, readSettings, redirectedEnvironment, writeGitFolder } from "./git-folder.ts";
+import { History } from "./history.ts";
+import { FOLDER, type Inventory, isWithin, prune, takeInventory, toBytes, toText } from "./inventory.ts";
+import { Outgoing } from "./outgoing.ts";
 import { layerVariables, makeLayer, outsideEnvironment } from "./python-layer.ts";
+import type { Source } from "./source.ts";
 
 const SETUP_LIMIT_MS = 60 * 60_000;
 const SAID_BYTES = 500;
-const OBJECT_FILE = /[0-9a-f]{38}(\.pack|\.idx)?$/;
 /** Files that say what to install. */
 const MANIFEST =
   /(^|\/)(package\.json|npm-shrinkwrap\.json|[^/]*[.-]lock(b|file|\.json|\.ya?ml)?|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|(requirements|constraints)[^/]*(\/[^/]*)?\.(txt|in)|[^/]*-requirements\.txt|Pipfile|environment\.ya?ml|pixi\.toml|Cargo\.toml|go\.(mod|sum|work)|Gemfile|[^/]*\.(gemspec|csproj|fsproj)|composer\.json|pom\.xml|[^/]*\.gradle(\.kts)?|mix\.exs|pubspec\.yaml|Package\.(swift|resolved)|\.tool-versions|\.gitmodules|patches\/[^/]*\.patch)$/;
-
-/** What a mission's checkouts share. */
-export interface Source {
-  repository: Repository;
-  settings: Settings;
-  branch: string;
-  signal: AbortSignal;
-  /** Lets a later run end what this one starts. */
-  mark?: string | undefined;
-  warn(text: string): void;
-}
 
 /** The record of a `setup` that succeeded. */
 interface Installed {
@@ -68,6 +52,14 @@ interface Installed {
   rewritten: string[];
   /** The person's Python environment that it installed on top of. */
   outside?: string | undefined;
+  /** The checkout's path as `setup` saw it, and wrote it into what it installed. */
+  appearsAt?: string;
+}
+
+interface Purpose {
+  /** Agents and measuring never share a cache of packages. */
+  isForAgent?: boolean | undefined;
+  submodule?: { folder: string; top: string };
 }
 
 /** A checkout in the cache folder, which can be made to hold any commit and nothing else but what `setup` and `carry` add. */
@@ -78,7 +70,12 @@ export class PrivateCheckout {
   readonly directory: string;
   readonly env: NodeJS.ProcessEnv;
   readonly source: Source;
+  /** The way out for its work. */
+  readonly outgoing: Outgoing;
+  /** For `setup`, checks, hooks and its agent, once it holds a commit. Undefined if the sandbox is off. */
+  sandbox: Sandbox | undefined;
   carried: Carried = new Map();
+  readonly #isForAgent: boolean;
   /** Holds the checkout, and what is known of it out of the way of its agent. */
   readonly #folder: string;
   /** The active Python environment, if it is outside the repository. */
@@ -88,7 +85,7 @@ export class PrivateCheckout {
   #lentRoots = new Set<string>();
   #settledAt: string | undefined;
 
-  constructor(source: Source, name: string, submodule?: { folder: string; top: string }) {
+  constructor(source: Source, name: string, { isForAgent = false, submodule }: Purpose = {}) {
     const { repository } = source;
     const folder = submodule?.folder ?? join(repository.cache, name);
     mkdirSync(folder, { recursive: true });
@@ -98,6 +95,8 @@ export class PrivateCheckout {
     // Under the repository's own name, which tools take for the project's.
     this.top = submodule?.top ?? join(this.#folder, "files", basename(repository.main) || "repository");
     this.directory = resolve(this.top, repository.prefix);
+    this.#isForAgent = isForAgent;
+    this.outgoing = new Outgoing(source, this, this.#own("outgoing"));
     this.#outside = outsideEnvironment(repository);
     const redirected = redirectedEnvironment(repository, this.top);
     const layered = this.#outside && layerVariables(this.#outside, this.#own("python"), redirected.PATH);
@@ -111,9 +110,15 @@ export class PrivateCheckout {
     return git(this.top, args, { env: this.env, mark: this.source.mark, ...options });
   }
 
-  /** With hooks. */
+  /** With hooks, which may use the network as `setup` does. */
   tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
-    return tryGit(this.top, args, { hooks: true, env: this.env, mark: this.source.mark, ...options });
+    return tryGit(this.top, args, {
+      hooks: true,
+      sandbox: this.sandbox,
+      env: this.env,
+      mark: this.source.mark,
+      ...options,
+    });
   }
 
   /** Lists paths, as git's bytes. */
@@ -129,6 +134,7 @@ export class PrivateCheckout {
   ): Promise<Finding | undefined> {
     const { setup = "", carry = [], criteria } = mission;
     const { repository, warn } = this.source;
+    await this.#enclose();
     if (!(await this.#isInstalledFor(commit, setup))) this.uninstall();
     await learnSecrets(repository.root, carry);
     const { carried, unmatched } = findCarried(repository, carry);
@@ -136,20 +142,27 @@ export class PrivateCheckout {
     await this.checkOut(commit);
     for (const entry of unmatched) warn(`\`carry\` names ${entry}, and there is no such file.`);
     await this.#keepUntracked(carried);
-    copyCarried(this.top, carried);
-    if (this.#outside && !this.#installed) makeLayer(this.#outside, this.#own("python"), repository, this.top);
+    copyCarried(this.top, carried, this.#appearsAt);
+    if (this.#outside && !this.#installed) {
+      remove(this.#own("python"));
+      makeLayer(this.#outside, this.#own("python"), repository, this.#appearsAt);
+    }
     const failure = this.#installed || setup === "" ? undefined : await this.#install(commit, setup, log);
-    if (this.#installed?.rewritten.length) cpSync(this.#own("rewritten"), this.top, { recursive: true });
+    for (const path of this.#installed?.rewritten.map(toText) ?? [])
+      copyFileSync(this.#own(join("rewritten", path)), placeIn(this.top, path));
     this.#hideWhatIsLent(criteria.flatMap(({ junit }) => junit ?? []));
     return failure;
   }
 
   /** Makes it hold a commit's files, and what `setup` made if that is untouched. */
   async checkOut(commit: string): Promise<void> {
-    const { repository, settings } = this.source;
-    // An amend and a `git gc` at home would otherwise take the objects from under it.
+    const { repository, settings, history } = this.source;
+    await this.#enclose();
+    // An amend and a `git gc` at home would otherwise take away what its work is built on.
     if (this.name) await repository.hold(`checkouts/${this.name}`, commit);
-    if (settings.promisor !== undefined) await repository.fetchBlobs(commit, settings.promisor);
+    await history.add(commit, settings.promisor);
+    await history.addTags(settings.tags.match(/^\w+/gm) ?? []);
+    this.outgoing.clear();
     const isSettled = this.#settledAt === commit && this.#isIntact();
     this.#settledAt = undefined;
     if (!this.#isIntact()) for (const path of [this.top, this.#own("index")]) remove(path);
@@ -157,6 +170,8 @@ export class PrivateCheckout {
     if (!isSettled) {
       await this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
       this.#saveIndex();
+      // Again, since filters have run, and hooks may be links to the files that have only now arrived.
+      this.#renewGitFolder(commit);
     }
     const untracked = await this.#untracked();
     const carried = inventoryOf(this.carried);
@@ -165,9 +180,6 @@ export class PrivateCheckout {
       prune(this.top, untracked, new Map(), carried);
     }
     for (const [inner, itsCommit] of await this.#submodules()) await inner.checkOut(itsCommit);
-    // Again, since hooks may be links to the files that have only now arrived.
-    if (!isSettled) this.#renewGitFolder(commit);
-    if (settings.tags) writeFileSync(join(this.top, ".git/packed-refs"), `${settings.tags}\n`);
   }
 
   /** Readies it for an agent, who sees what it holds beyond `base` as uncommitted work. */
@@ -185,15 +197,22 @@ export class PrivateCheckout {
   async reclaim(base: string, mission: ApprovedMission): Promise<{ agentIndex: string | undefined } | false> {
     await learnSecrets(this.source.repository.root, mission.carry);
     if (!this.#isIntact()) return false;
-    const [index, agentIndex] = [join(this.top, ".git/index"), this.#own("agent-index")];
-    if (ifExists(() => lstatSync(index).isFile() && !readFileSync(index).equals(readFileSync(this.#own("index")))))
-      if (!existsSync(agentIndex)) renameSync(index, agentIndex);
+    await this.#enclose();
+    await this.source.history.add(base, this.source.settings.promisor);
+    this.outgoing.clear();
+    const [index, agentIndex] = [this.#index(), this.#own("agent-index")];
+    if (index && !existsSync(agentIndex) && !readFileSync(index).equals(readFileSync(this.#own("index"))))
+      renameSync(index, agentIndex);
     this.#renewGitFolder(base);
     for (const [inner, commit] of await this.#submodules()) await inner.reclaim(commit, { ...mission, carry: [] });
     if (this.carried.size === 0)
       await this.#keepUntracked(findCarried(this.source.repository, mission.carry ?? []).carried);
     this.#hideWhatIsLent(mission.criteria.flatMap(({ junit }) => junit ?? []));
-    return { agentIndex: existsSync(agentIndex) ? agentIndex : undefined };
+    if (!existsSync(agentIndex)) return { agentIndex: undefined };
+    // Git can read it only in the checkout.
+    const copy = placeIn(this.top, ".git/agent-index");
+    copyFileSync(agentIndex, copy);
+    return { agentIndex: copy };
   }
 
   pointAt(commit: string): void {
@@ -214,12 +233,13 @@ export class PrivateCheckout {
   /** Has `setup` run from nothing the next time. */
   uninstall(): void {
     this.#installed = undefined;
-    for (const name of ["installed", "rewritten", "python"]) remove(this.#own(name));
+    for (const name of ["installed", "rewritten", "python", "home"]) remove(this.#own(name));
   }
 
   async delete(): Promise<void> {
     this.uninstall();
     remove(this.#folder);
+    confine(this.top, undefined);
     await this.source.repository.release(`checkouts/${this.name}`);
   }
 
@@ -231,22 +251,13 @@ export class PrivateCheckout {
     return settings.hasConfiguredHooks || (ifExists(() => readdirSync(folder)) ?? []).length > 0;
   }
 
-  /** Makes a commit without hooks. */
-  commitTree(
-    tree: string,
-    parent: string | undefined,
-    message: string,
-    { signed }: { signed: boolean },
-  ): Promise<GitResult> {
-    const signs = signed && this.source.settings.signs;
-    const args = ["commit-tree", signs ? "--gpg-sign" : "--no-gpg-sign", ...(parent ? ["-p", parent] : []), tree];
-    return this.tryGit(args, { input: message, limitMs: signs ? SIGNING_LIMIT_MS : undefined });
-  }
-
   /** A commit's own change on top of another commit. The files that conflict have markers. */
   async replay(commit: string, onto: string): Promise<{ tree: string; conflicts: string[] }> {
+    const { repository, history, settings } = this.source;
     await this.checkOut(onto);
-    const picked = await this.tryGit(["cherry-pick", "--no-commit", commit], { hooks: false });
+    for (const one of [await repository.commitAt(`${commit}^`), commit])
+      if (one) await history.add(one, settings.promisor);
+    const picked = await this.tryGit(["cherry-pick", "--no-commit", commit], { hooks: false, sandbox: undefined });
     const conflicts = picked.ok ? [] : await this.paths(["diff", "--name-only", "--diff-filter=U", "-z"]);
     if (!picked.ok && conflicts.length === 0)
       throw Object.assign(new Error(`git cherry-pick failed: ${picked.error}`), { code: "EGIT" });
@@ -255,37 +266,32 @@ export class PrivateCheckout {
     return { tree: await this.git(["write-tree"]), conflicts: conflicts.map(toText) };
   }
 
-  /** Copies a commit made here to the person's repository, under one of the mission's refs. */
-  async sendHome(ref: string, commit: string): Promise<void> {
-    const { repository } = this.source;
-    // A hook may have stored what the commit lacks, such as a stash or an earlier try at it, and that stays here.
-    const listing = await this.git(["rev-list", "--objects", "--no-object-names", commit, "--not", `${commit}^@`]);
-    const wanted = new Set(listing.split("\n"));
-    const isWanted = (store: string, name: string): boolean =>
-      store !== "objects" || name.startsWith("pack") || wanted.has(name.replace(/\W/g, ""));
-    // A pack goes before its index.
-    for (const store of ["lfs/objects", "objects"]) {
-      const here = join(this.top, ".git", store);
-      const names = ifExists(() => readdirSync(here, { recursive: true, encoding: "utf8" })) ?? [];
-      for (const name of names
-        .filter((one) => OBJECT_FILE.test(one) && isWanted(store, one))
-        .sort()
-        .reverse()) {
-        const there = join(repository.commonDir, store, name);
-        if (existsSync(there)) continue;
-        const draft = join(dirname(there), `tmp_obj_${randomUUID()}`);
-        mkdirSync(dirname(there), { recursive: true });
-        copyFileSync(join(here, name), draft, constants.COPYFILE_FICLONE);
-        renameSync(draft, there);
-      }
-    }
-    await repository.hold(ref, commit);
-  }
-
   /** Its tracked files are known to be this commit's, so a sprint that starts from there need not look at each again. */
   settleAt(commit: string): void {
+    if (!this.#index()) return;
     this.#saveIndex();
     this.#settledAt = commit;
+  }
+
+  /** Puts it in the mission's sandbox, as that is now. A submodule is in its parent's. */
+  async #enclose(): Promise<void> {
+    if (!this.name) return;
+    const { repository, history, sandbox } = this.source;
+    const write = this.#outside ? [this.#own("python")] : [];
+    const walls = (await sandbox.current())?.with({ read: [history.folder], write });
+    const checkout = { top: this.top, at: [...new Set([repository.top, repository.main])] };
+    const downloads = join(repository.cache, "downloads", this.#isForAgent ? "agents" : "measuring");
+    this.sandbox = walls?.around({ ...checkout, keeps: { home: this.#own("home"), downloads } });
+    confine(this.top, walls?.around(checkout));
+  }
+
+  get #appearsAt(): string {
+    return this.sandbox?.pathInside(this.top) ?? this.top;
+  }
+
+  /** Undefined unless it is a plain file. */
+  #index(): string | undefined {
+    return unlinkedFile(this.top, ".git/index");
   }
 
   #own(name: string): string {
@@ -297,20 +303,23 @@ export class PrivateCheckout {
   }
 
   #renewGitFolder(head: string): void {
-    writeGitFolder(this.top, this.source.repository, this.source.settings);
+    writeGitFolder(this.top, this.source.repository, this.source.settings, this.source.history.objects);
     this.pointAt(head);
     // Git compares the index's own time with its entries', to know which of them it can trust.
     ifExists(() => cpSync(this.#own("index"), join(this.top, ".git/index"), { preserveTimestamps: true }));
   }
 
   #saveIndex(): void {
-    cpSync(join(this.top, ".git/index"), this.#own("index.tmp"), { preserveTimestamps: true });
+    const index = this.#index();
+    if (!index) throw Object.assign(new Error("git left no index in a private checkout"), { code: "EGIT" });
+    cpSync(index, this.#own("index.tmp"), { preserveTimestamps: true });
     renameSync(this.#own("index.tmp"), this.#own("index"));
     remove(this.#own("agent-index"));
   }
 
   async #untracked(): Promise<string[]> {
-    return (await this.paths(["ls-files", "-z", "--others", "--directory"])).map((path) => path.replace(/\/$/, ""));
+    const paths = await this.paths(["ls-files", "-z", "--others", "--directory"]);
+    return paths.map((path) => path.replace(/\/$/, "")).filter((path) => isWithin(this.top, path));
   }
 
   /** Each is a private checkout of the person's own copy. One that they haven't checked out stays empty. */
@@ -319,17 +328,22 @@ export class PrivateCheckout {
     const found: [PrivateCheckout, string][] = [];
     for (const row of await this.paths(["ls-files", "-z", "--stage"], { encoding: "utf8" })) {
       const [, commit, path] = /^160000 (\w+) \d\t(.*)/s.exec(row) ?? [];
-      const repository = path === undefined ? undefined : this.source.repository.submodule(path);
+      const repository =
+        path === undefined || !isWithin(this.top, toBytes(path)) ? undefined : this.source.repository.submodule(path);
       if (!repository || commit === undefined || path === undefined) continue;
       if (!(await repository.commitAt(commit))) {
         this.source.warn(`The submodule ${path} lacks the commit that the branch names. Run \`git submodule update\`.`);
         remove(join(this.top, path));
-        mkdirSync(join(this.top, path));
+        folderIn(this.top, path);
         continue;
       }
-      const source = { ...this.source, repository, settings: await readSettings(repository), branch: DETACHED };
+      const [settings, history] = [
+        await readSettings(repository, commit),
+        new History(repository, this.source.history.folder, path),
+      ];
+      const source = { ...this.source, repository, settings, history, branch: DETACHED };
       const place = { folder: this.#own(join("submodules", encodeURIComponent(path))), top: join(this.top, path) };
-      found.push([new PrivateCheckout(source, "", place), commit]);
+      found.push([new PrivateCheckout(source, "", { submodule: place }), commit]);
     }
     return found;
   }
@@ -343,6 +357,7 @@ export class PrivateCheckout {
   async #isInstalledFor(commit: string, command: string): Promise<boolean> {
     const installed = this.#installed;
     if (installed?.command !== command || installed.outside !== this.#outside) return false;
+    if (installed.appearsAt !== this.#appearsAt) return false;
     if (installed.commit === commit) return true;
     const diff = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", installed.commit, commit];
     const changed = await askGit(this.source.repository.top, diff);
@@ -356,18 +371,19 @@ export class PrivateCheckout {
     const { signal, mark } = this.source;
     mkdirSync(dirname(log), { recursive: true });
     const [output, said] = [new OutputLog(log), new Tail(SAID_BYTES * 8)];
+    const refused: string[] = [];
     const ending = await runProcess({
       command,
       cwd: this.top,
       env: this.env,
+      sandbox: this.sandbox,
+      onRefused: (host) => refused.push(host),
       limit: { ms: SETUP_LIMIT_MS, clock: "awake" },
       signal,
       mark,
       onOutput: (chunk, stream) => [output, said].map((one) => one.add(chunk, stream)),
     }).finally(() => output.close());
-    const tags = ifExists(() => readFileSync(join(this.top, ".git/packed-refs")));
     this.#renewGitFolder(commit);
-    if (tags) writeFileSync(join(this.top, ".git/packed-refs"), tags);
     const isCarried = (path: string): boolean => this.carried.has(toText(path));
     const untracked = await this.#untracked();
     const inventory = takeInventory(this.top, untracked);
@@ -376,7 +392,9 @@ export class PrivateCheckout {
       [...inventory].flatMap(([path, stamp]) => (stamp === FOLDER ? [] : [path, ...foldersAbove(path)])),
     );
     const roots = untracked.filter((path) => holdsFiles.has(path));
-    const changed = await this.paths(["diff", "--name-only", "-z", "--diff-filter=M", "--ignore-submodules"]);
+    const modified = await this.paths(["diff", "--name-only", "-z", "--diff-filter=M", "--ignore-submodules"]);
+    const changed = modified.filter((path) => isWithin(this.top, path) && unlinkedFile(this.top, toText(path)));
+    this.#renewGitFolder(commit);
     for (const path of changed.map(toText)) cpSync(join(this.top, path), this.#own(join("rewritten", path)));
     // Even what a failed `setup` made is kept out of commits. Having no command, this record serves no later use.
     const installed = {
@@ -386,12 +404,13 @@ export class PrivateCheckout {
       inventory,
       rewritten: changed,
       outside: this.#outside,
+      appearsAt: this.#appearsAt,
     };
     this.#installed = installed;
     writeFileSync(this.#own("installed"), toCheckedJson({ ...installed, inventory: [...inventory] }));
     if (hasSucceeded(ending)) return undefined;
     const last = lastWords(said.text());
-    return { kind: "setup-failed", detail: `${endingText(ending)}. ${last}`.trim(), saved: log };
+    return { kind: "setup-failed", detail: `${endingText(ending)}. ${last}${refusedText(refused)}`.trim(), saved: log };
   }
 
   /** So that neither the agent's `git add` nor a hook's picks them up. */

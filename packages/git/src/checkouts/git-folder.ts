@@ -8,12 +8,14 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { errorCode, hasModes, ifExists } from "@mission-ledger/system/files";
 import { askGit, git, nulSeparated, tryGit } from "@mission-ledger/system/git";
 import { isInside } from "@mission-ledger/system/paths";
+import { placeIn, remove } from "@mission-ledger/system/untrusted";
 import { DETACHED, type Repository } from "../repository.ts";
-import { remove } from "./inventory.ts";
+import { programsIn } from "./programs.ts";
 
 // A private checkout's `.git` is written from nothing each time that it is used. So whatever an agent did in there
 // (a merge left open, a lock, its own hooks or filters, `rm -rf`) needs no undoing.
@@ -24,6 +26,12 @@ const HOME_NOTE = "mission-home";
 /** Settings that lead to a remote, or that describe the person's own `.git` and working tree. */
 const NOT_COPIED =
   /^(remote|remotes|branch|url|credential|http|submodule|extensions|include|includeif|safe|index|maintenance)\.|^core\.(worktree|bare|repositoryformatversion|hookspath)$/;
+const HOLDS_A_LOGIN = /(token|pass(word)?|secret|key)\n|\n.*:\/\/[^/\s]*:[^/\s]*@/is;
+/** Commands that git runs without being asked, at home too. */
+const RUN_BY_GIT = /^(filter\..+\.(clean|smudge|process)|core\.fsmonitor|gpg\.(.+\.)?program)$/;
+/** Commands that it runs only in a private checkout. */
+const RUN_IN_A_CHECKOUT = /^(hook\..+\.command|merge\..+\.driver)$/;
+const NAMES_A_FILE = /^(core\.(excludesfile|attributesfile)|commit\.template)$/i;
 const FIXED: Setting[] = [
   ...["sparseCheckout", "fsmonitor", "splitIndex", "untrackedCache", "ignoreStat"].map(
     (name): Setting => [`core.${name}`, "false"],
@@ -31,6 +39,9 @@ const FIXED: Setting[] = [
   // With less, an edit that keeps a file's size and time would go unseen.
   ["core.trustCtime", "true"],
   ["core.checkStat", "default"],
+  // The key stays outside, where the commit that lands is signed.
+  ["commit.gpgSign", "false"],
+  ["tag.gpgSign", "false"],
   ["gc.auto", "0"],
   ["maintenance.auto", "false"],
   ["rerere.enabled", "false"],
@@ -61,17 +72,25 @@ export interface Settings {
   hooks: { from: string | undefined; to: string };
   /** Whether the config names any. Git itself then says which of them run. */
   hasConfiguredHooks: boolean;
-  /** In the format of `packed-refs`. Builds read a version from them. */
+  /** The programs that git or a hook runs, by their paths. */
+  programs: string[];
+  /** The project's own files among them that git runs at home too, from the top. An agent may not change them. */
+  runAtHome: string[];
+  /** The other files that git reads, such as the person's ignore rules and a folder of hooks outside the repository. */
+  files: string[];
+  /** A global config that says who the person is, for tests that make repositories. */
+  personal: string;
+  /** Those that the branch reaches, in the format of `packed-refs`. Builds read a version from them. */
   tags: string;
   /** The remote that a partial clone fetches from. */
   promisor: string | undefined;
 }
 
-export async function readSettings(repository: Repository): Promise<Settings> {
+export async function readSettings(repository: Repository, branch = "HEAD"): Promise<Settings> {
   const { top } = repository;
-  const [listing, tags, format, identity, signs, hooksPath] = await Promise.all([
+  const [listing, tags = "", format, identity, signs, hooksPath] = await Promise.all([
     git(top, ["config", "--list", "-z"], { hooks: true }),
-    repository.git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]),
+    askGit(top, ["for-each-ref", "--format=%(objectname) %(refname)", `--merged=${branch}`, "refs/tags"]),
     repository.git(["rev-parse", "--show-object-format"]),
     tryGit(top, ["var", "GIT_COMMITTER_IDENT"]),
     askGit(top, ["config", "--type=bool", "commit.gpgsign"]),
@@ -85,12 +104,33 @@ export async function readSettings(repository: Repository): Promise<Settings> {
   const settings: Setting[] = [
     ["core.repositoryformatversion", format === "sha1" ? "0" : "1"],
     ...(format === "sha1" ? [] : [["extensions.objectformat", format] satisfies Setting]),
-    ...theirs.filter(([key]) => !NOT_COPIED.test(key)),
+    // Git looks for these under XDG_CONFIG_HOME, which a sandbox doesn't have.
+    ["core.excludesFile", join(personalFolder(), "ignore")],
+    ["core.attributesFile", join(personalFolder(), "attributes")],
+    ...theirs.filter((one) => !NOT_COPIED.test(one[0]) && !HOLDS_A_LOGIN.test(one.join("\n"))),
     ...(hooksPath === undefined ? [] : [["core.hooksPath", hooks.to] satisfies Setting]),
     ...FIXED,
   ];
   const promisor = theirs.map(([key]) => /^remote\.(.+)\.promisor$/.exec(key)?.[1]).find(Boolean);
+  const valuesOf = (keys: RegExp): string[] => theirs.flatMap(([key, value]) => (keys.test(key) ? value : []));
+  // A command often finds the top for itself, and goes on from there.
+  const programsOf = (keys: RegExp): string[] =>
+    valuesOf(keys).flatMap((command) => programsIn(command.replace(/\$\(git rev-parse --show-toplevel\)/g, "."), top));
+  const sharedHooks = isAbsolute(hooks.to) ? (ifExists(() => readdirSync(hooks.to)) ?? []) : [];
   return {
+    programs: [
+      ...[RUN_BY_GIT, RUN_IN_A_CHECKOUT].flatMap(programsOf),
+      ...sharedHooks.map((name) => join(hooks.to, name)),
+    ],
+    runAtHome: programsOf(RUN_BY_GIT).flatMap((path) => (isInside(top, path) ? relative(top, path) : [])),
+    files: [
+      ...settings.flatMap(([key, value]) => (NAMES_A_FILE.test(key) ? value : [])),
+      ...(isAbsolute(hooks.to) ? [hooks.to] : []),
+    ].map((path) => resolve(top, path.replace(/^~(?=\/)/, homedir()))),
+    personal: theirs
+      .filter(([key]) => /^(user\.(name|email)|init\.defaultbranch)$/.test(key))
+      .map(configEntry)
+      .join(""),
     config: settings.map(configEntry).join(""),
     identity: identity.ok ? {} : STAND_IN,
     signs: signs === "true",
@@ -99,6 +139,10 @@ export async function readSettings(repository: Repository): Promise<Settings> {
     tags,
     promisor,
   };
+}
+
+function personalFolder(): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
 }
 
 /** Hooks are copied, not pointed to: many find the files to check from their own path, and tools reinstall them. */
@@ -118,14 +162,16 @@ function configEntry([key, value]: Setting): string {
   return `[${key.slice(0, first)}${subsection}]\n\t${key.slice(last + 1)} = ${quoted(value)}\n`;
 }
 
-/** A repository that borrows the person's objects, and has its own refs and no remote. */
-export function writeGitFolder(top: string, repository: Repository, { config, hooks }: Settings): void {
+/** A repository that borrows the objects in that folder, and has its own refs and no remote. */
+export function writeGitFolder(top: string, repository: Repository, settings: Settings, objects: string): void {
+  const { config, hooks, tags } = settings;
   const gitDir = join(top, ".git");
   const isFolder = ifExists(() => realpathSync(gitDir) === gitDir && readdirSync(gitDir));
   // `modules` is there only if `setup` cloned a submodule.
   for (const name of isFolder || ["."]) if (name !== "modules") remove(join(gitDir, name));
   for (const folder of ["objects/info", "refs/heads", "info"]) mkdirSync(join(gitDir, folder), { recursive: true });
-  writeFileSync(join(gitDir, "objects/info/alternates"), `${join(repository.commonDir, "objects")}\n`);
+  writeFileSync(join(gitDir, "objects/info/alternates"), `${objects}\n`);
+  if (tags) writeFileSync(join(gitDir, "packed-refs"), `${tags}\n`);
   writeFileSync(join(gitDir, HOME_NOTE), repository.root);
   writeFileSync(join(gitDir, "config"), config + fileSystemSettings(gitDir).map(configEntry).join(""));
   for (const name of COPIED_FILES) {
@@ -163,17 +209,15 @@ export function copyHooks(top: string, repository: Repository, { from, to }: Set
     // A hook that is a link to one of the project's scripts runs the checkout's own.
     const own = redirected(source, repository, top);
     const script = isInside(realpathSync(from), source) || !existsSync(own) ? undefined : own;
-    mkdirSync(join(top, to), { recursive: true });
-    if (script) symlinkSync(script, join(top, to, name));
-    else cpSync(source, join(top, to, name), { recursive: true, dereference: true });
+    const place = placeIn(top, join(to, name));
+    if (script) symlinkSync(relative(dirname(place), script), place);
+    else cpSync(source, place, { recursive: true, dereference: true });
   }
 }
 
 export function pointHead(top: string, branch: string, commit: string): void {
-  const ref = join(top, ".git", branch);
-  mkdirSync(dirname(ref), { recursive: true });
-  writeFileSync(ref, `${commit}\n`);
-  if (branch !== DETACHED) writeFileSync(join(top, ".git/HEAD"), `ref: ${branch}\n`);
+  writeFileSync(placeIn(top, join(".git", branch)), `${commit}\n`);
+  if (branch !== DETACHED) writeFileSync(placeIn(top, ".git/HEAD"), `ref: ${branch}\n`);
 }
 
 /** The mission's home, if this is the top of one of its private checkouts. */

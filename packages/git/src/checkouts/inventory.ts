@@ -1,6 +1,7 @@
-import { chmodSync, lstatSync, readdirSync, rmSync, type Stats } from "node:fs";
-import { errorCode, ifExists } from "@mission-ledger/system/files";
+import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { ifExists } from "@mission-ledger/system/files";
 import { foldersAbove } from "@mission-ledger/system/paths";
+import { remove } from "@mission-ledger/system/untrusted";
 
 // Paths here are git's bytes, one to a character, since a file's name need not be UTF-8.
 
@@ -19,6 +20,14 @@ export function toBytes(text: string): string {
 
 export function onDisk(top: string, path: string): Buffer {
   return Buffer.from(`${toBytes(top)}/${path}`, "latin1");
+}
+
+/** Whether a path that git gave leads to a place in the checkout, with no link on the way. The last part may be one. */
+export function isWithin(top: string, path: string): boolean {
+  const isFolder = (folder: string): boolean => stampAt(top, folder) === FOLDER;
+  return (
+    path.split("/").every((name) => name !== ".." && name !== ".") && path !== "" && foldersAbove(path).every(isFolder)
+  );
 }
 
 export function takeInventory(top: string, roots: string[]): Inventory {
@@ -58,21 +67,4 @@ function stampAt(top: string, path: string): string | undefined {
 
 function entriesOf(top: string, folder: string): string[] {
   return readdirSync(onDisk(top, folder), "latin1").map((name) => `${folder}/${name}`);
-}
-
-/** Even from folders that were made read-only, as Go's modules are. */
-export function remove(path: string | Buffer): void {
-  try {
-    rmSync(path, { recursive: true, force: true });
-  } catch (error) {
-    if (errorCode(error) === "ENOTDIR") return;
-    unlock(Buffer.from(path));
-    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-function unlock(path: Buffer): void {
-  if (!ifExists(() => lstatSync(path))?.isDirectory()) return;
-  chmodSync(path, 0o700);
-  for (const name of readdirSync(path, "buffer")) unlock(Buffer.concat([path, Buffer.from("/"), name]));
 }

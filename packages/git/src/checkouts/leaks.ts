@@ -6,6 +6,8 @@ import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { askGit, git } from "@mission-ledger/system/git";
 import { isPrivate, type KnownSecret, knownSecrets } from "@mission-ledger/system/secrets";
+import { largeFilePath } from "./history.ts";
+import type { Outgoing } from "./outgoing.ts";
 
 /** A secret that a file holds, in its content or its name. */
 export interface Leak {
@@ -14,16 +16,12 @@ export interface Leak {
   origin: string;
 }
 
-/** A repository, and what git needs in its environment there. */
-interface Place {
-  top: string;
-  env: NodeJS.ProcessEnv;
-}
+type Place = Pick<Outgoing, "top" | "env" | "folder">;
 
 /** Each secret, with the bytes that give it away. */
 type Needles = [secret: KnownSecret, bytes: Buffer][];
 
-const LFS_POINTER = /^oid sha256:((\w\w)(\w\w)\w{60})$/m;
+const LFS_POINTER = /^oid sha256:(\w{64})$/m;
 const LONGEST_POINTER = 1024;
 const NO_BLOB = /^(?:000000|160000)$/;
 
@@ -54,8 +52,8 @@ export async function leaksIn(place: Place, base: string, tree: string): Promise
     const scan = blobs.get(after[0] ?? "");
     const others = new Scan(needles);
     if (isNew) others.add(Buffer.from(`${path}\0`));
-    const [, id = "", first = "", second = ""] = LFS_POINTER.exec(scan?.start ?? "") ?? [];
-    const content = join(place.top, ".git/lfs/objects", first, second, id);
+    const [, id = ""] = LFS_POINTER.exec(scan?.start ?? "") ?? [];
+    const content = join(place.folder, largeFilePath(id));
     if (id !== "" && existsSync(content))
       for await (const chunk of createReadStream(content)) others.add(chunk as Buffer);
     for (const secret of new Set([...(scan?.found ?? []), ...others.found]))

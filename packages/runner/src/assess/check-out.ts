@@ -7,13 +7,13 @@ import { gitTop } from "@mission-ledger/system/git";
 /** For a measurement in the mission's own folder, which has no checkouts of its own to lend. */
 export function checkOutFrom(
   { root }: Home,
-  { setup, carry }: ApprovedMission,
+  mission: ApprovedMission,
   { signal, tell }: Watch,
 ): MeasureContext["checkOut"] {
   return async (commit, use) => {
     if (gitTop(root) === undefined) return;
     const { lendCheckout } = await import("@mission-ledger/git/checkouts/cache");
-    await lendCheckout(root, { setup, carry, commit, signal, tell }, use).catch((error: unknown) => {
+    await lendCheckout(root, { mission, commit, signal, tell }, use).catch((error: unknown) => {
       if (!(error instanceof RefusalError)) throw error;
     });
   };

@@ -35,7 +35,7 @@ export async function requireSetup(
 
   const { likelyCause, onlyAtHome } = await import("@mission-ledger/authoring/dry-run/only-at-home");
   const logs = home.local.place(DRY_RUN_LOGS);
-  await lendCheckout(home.root, { carry: mission.carry, commit: report.commit, signal, tell }, async (lent) => {
+  await lendCheckout(home.root, { mission, commit: report.commit, signal, tell }, async (lent) => {
     const { readings } = await measureCriteria(lost, { ...lent, logs, signal, tell });
     const criterion = lost.find((one) => isLost(one, readings));
     if (!criterion || signal.aborted) return;

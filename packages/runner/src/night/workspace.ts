@@ -9,7 +9,8 @@ import { counted, listed } from "@mission-ledger/core/words";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { Begun, Finished, LeftSprint, Measurement, RunContext, Workspace } from "@mission-ledger/engine/workspace";
 import { openSource, setupProblem } from "@mission-ledger/git/checkouts/cache";
-import type { Source } from "@mission-ledger/git/checkouts/checkout";
+import type { Sandboxed } from "@mission-ledger/git/checkouts/mission-sandbox";
+import type { Source } from "@mission-ledger/git/checkouts/source";
 import { busyProblem, commitOwn, type Obstacle, obstacleAt, undoBrokenFastForward } from "@mission-ledger/git/land";
 import { ATTRIBUTES, isOwnFile, LEDGER_PATH, MISSION_FILE } from "@mission-ledger/git/own-files";
 import { branchName, Repository } from "@mission-ledger/git/repository";
@@ -91,7 +92,11 @@ export class PrivateCheckouts implements Workspace {
     if (lease.deadMark !== undefined) repository.unlockRefs();
 
     const branch = await repository.missionBranch();
-    const source = await openSource(repository, { branch, signal, warn, mark: lease.mark });
+    const mission = async (): Promise<Sandboxed> => {
+      const { approval, baseline } = await ledger.state();
+      return { ...approval?.mission, approvedAt: baseline?.commit };
+    };
+    const source = await openSource(repository, { branch, signal, warn, mission, mark: lease.mark });
     const sprints = new Sprints(new Run(this.#home, this.#context, source, journal));
     this.#started = { source, branch, sprints };
 
@@ -123,11 +128,12 @@ export class PrivateCheckouts implements Workspace {
   }
 
   async prepare(state: ApprovedState): Promise<{ isOutdated: boolean }> {
-    const { branch, sprints } = this.#run;
+    const { branch, sprints, source } = this.#run;
     // Tick is about to block on it.
     if (state.sprints.some(({ waiting }) => waiting)) return { isOutdated: false };
     await this.#requireMissionFile(state);
     requireRoom(this.#repository);
+    await source.sandbox.current();
     const obstacle = await this.#lastingObstacle();
     const isElsewhere = (await this.#repository.currentBranch()) !== branch;
     if (obstacle && (isElsewhere || !branch.startsWith("refs/"))) throw new RefusalError(busyProblem(obstacle));

@@ -1,8 +1,7 @@
 import { existsSync, lstatSync, realpathSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
-import { ifExists } from "../files.ts";
+import { relative } from "node:path";
 import { isInside } from "../paths.ts";
-import { folderIn, placeIn, unlinkedPath } from "../untrusted.ts";
+import { folderIn, placeIn, unlinkedFile } from "../untrusted.ts";
 
 // A sandbox starts from an empty root, and mounts go on it from the shallowest to the deepest. Of two at one path, the
 // later wins. Bubblewrap makes each mount point as the person, and may follow a link on the way, so a mount point in a
@@ -68,6 +67,5 @@ export function mountArguments(mounts: Placed[]): string[] {
 function makeMountPoint(top: string, name: string, mount: Mount): void {
   const isFile = mount.kind === "replaced" || (mount.kind === "shown" && !mount.isFolder);
   if (!isFile) folderIn(top, name);
-  else if (!unlinkedPath(top, name) || !ifExists(() => lstatSync(join(top, name)))?.isFile())
-    writeFileSync(placeIn(top, name), "");
+  else if (!unlinkedFile(top, name)) writeFileSync(placeIn(top, name), "");
 }

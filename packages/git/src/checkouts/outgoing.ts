@@ -1,0 +1,122 @@
+import { createHash } from "node:crypto";
+import { createReadStream, existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { PassThrough } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { type GitOptions, type GitResult, git, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { remove, unlinkedPath } from "@mission-ledger/system/untrusted";
+import { SIGNING_LIMIT_MS } from "../repository.ts";
+import { asAlternate, copyObject, largeFilePath } from "./history.ts";
+import type { Source } from "./source.ts";
+
+// How work leaves a private checkout. Filters and hooks have run in there, so nothing in its `.git` is believed. Git
+// packs a tree inside, and the runner unpacks it, strictly, into a folder of its own. The guards read that copy, the
+// commit is made and signed there, and only what that commit reaches goes on to the person's repository.
+
+/** The checkout that the work comes from. */
+interface Sender {
+  top: string;
+  git(args: string[], options?: GitOptions): Promise<string>;
+}
+
+export class Outgoing {
+  /** With `env`, git run here reads the copy and the branch's history. */
+  readonly top: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** Laid out as a git folder is. */
+  readonly folder: string;
+  readonly #source: Source;
+  readonly #sender: Sender;
+  readonly #changes = new Map<string, string[]>();
+  readonly #largeFiles = new Set<string>();
+
+  constructor(source: Source, sender: Sender, folder: string) {
+    this.top = source.repository.top;
+    this.folder = folder;
+    this.#source = source;
+    this.#sender = sender;
+    this.env = {
+      ...source.settings.identity,
+      GIT_OBJECT_DIRECTORY: join(folder, "objects"),
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: asAlternate(source.history.objects),
+    };
+  }
+
+  clear(): void {
+    remove(this.folder);
+    this.#changes.clear();
+    this.#largeFiles.clear();
+  }
+
+  /** Takes a tree out of the checkout. Gives the paths in which it differs from a commit. */
+  async receive(tree: string, base: string): Promise<string[]> {
+    const known = this.#changes.get(`${tree} ${base}`);
+    if (known) return known;
+    if (!/^[0-9a-f]+$/.test(tree)) throw Object.assign(new Error("git write-tree named no tree"), { code: "EGIT" });
+    mkdirSync(join(this.folder, "objects"), { recursive: true });
+    const pack = new PassThrough();
+    const packing = { input: `${tree}\n^${base}^{tree}\n`, onOutput: (chunk: Buffer): unknown => pack.write(chunk) };
+    const ends = await Promise.allSettled([
+      this.#sender
+        .git(["pack-objects", "--quiet", "--revs", "--window=0", "--stdout"], packing)
+        .finally(() => pack.end()),
+      this.#git(["unpack-objects", "-q", "--strict"], { input: pack }),
+    ]);
+    for (const end of ends) if (end.status === "rejected") throw end.reason;
+    await this.#receiveLargeFiles();
+    const changed = nulSeparated(await this.#git(["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, tree]));
+    this.#changes.set(`${tree} ${base}`, changed);
+    return changed;
+  }
+
+  /** Makes a commit of one of the checkout's trees, without hooks. */
+  async commit(tree: string, parent: string, message: string, { signed }: { signed: boolean }): Promise<GitResult> {
+    await this.receive(tree, parent);
+    const { settings, mark } = this.#source;
+    const signs = signed && settings.signs;
+    const args = ["commit-tree", signs ? "--gpg-sign" : "--no-gpg-sign", "-p", parent, tree];
+    return tryGit(this.top, args, {
+      env: this.env,
+      mark,
+      input: message,
+      limitMs: signs ? SIGNING_LIMIT_MS : undefined,
+    });
+  }
+
+  /** Copies a commit made here to the person's repository, under one of the mission's refs. */
+  async sendHome(ref: string, commit: string): Promise<void> {
+    const { repository, history } = this.#source;
+    const listing = await this.#git(["rev-list", "--objects", "--no-object-names", commit, "--not", `${commit}^@`]);
+    const objects = listing.split("\n").map((id) => join("objects", id.slice(0, 2), id.slice(2)));
+    // Each object goes before those that name it.
+    for (const name of [...this.#largeFiles, ...objects.reverse()]) {
+      // An older commit of the branch had it.
+      if (!existsSync(join(this.folder, name))) continue;
+      for (const to of [repository.commonDir, history.folder]) copyObject(name, this.folder, to);
+    }
+    await repository.hold(ref, commit);
+    history.markHeld(commit);
+  }
+
+  #git(args: string[], options?: GitOptions): Promise<string> {
+    return git(this.top, args, { env: this.env, mark: this.#source.mark, ...options });
+  }
+
+  /** What LFS put aside. Each is named by its hash, and one that isn't would spoil the person's copy of a real one. */
+  async #receiveLargeFiles(): Promise<void> {
+    const gitDir = join(this.#sender.top, ".git");
+    const namesIn = (folder: string, depth: number): string[] => {
+      const path = unlinkedPath(this.#sender.top, join(".git", folder));
+      if (!path || lstatSync(path).isFile() !== (depth === 0)) return [];
+      return depth === 0 ? [folder] : readdirSync(path).flatMap((name) => namesIn(join(folder, name), depth - 1));
+    };
+    for (const name of namesIn("lfs/objects", 3)) {
+      if (this.#largeFiles.has(name)) continue;
+      const sha = createHash("sha256");
+      await pipeline(createReadStream(join(gitDir, name)), sha);
+      if (largeFilePath(sha.digest("hex")) !== name) continue;
+      copyObject(name, gitDir, this.folder);
+      this.#largeFiles.add(name);
+    }
+  }
+}
