@@ -10,5 +10,7 @@ export default defineConfig(({ mode }) => ({
     exclude: [...configDefaults.exclude, ...(mode === "slow" ? [] : slow)],
     testTimeout: mode === "slow" ? 300_000 : 60_000,
     maxWorkers: 3,
+    // The sandbox needs bubblewrap, and has a suite of its own.
+    env: { MISSION_SANDBOX: "off" },
   },
 }));

@@ -14,7 +14,12 @@ writeFileSync(
 );
 
 /** Nothing else is passed on. NODE_EXTRA_CA_CERTS, for one, slows every start of Node and so flatters every ratio. */
-export const ENV = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: home, GIT_CONFIG_NOSYSTEM: "1" };
+export const ENV = {
+  PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
+  HOME: home,
+  GIT_CONFIG_NOSYSTEM: "1",
+  MISSION_SANDBOX: "off",
+};
 
 /** A new folder, which is removed when the benchmark ends. */
 export function scratch() {

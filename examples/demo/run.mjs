@@ -9,7 +9,10 @@ const cli = inCheckout("dist/cli/mission.cjs");
 const scratch = mkdtempSync(join(tmpdir(), "mission-demo-"));
 const folder = join(scratch, "minimist");
 const PATH = inCheckout("node_modules/.bin") + delimiter + process.env.PATH;
-const env = { ...process.env, PATH, XDG_CACHE_HOME: join(scratch, "cache") };
+// A real run refuses to go without its sandbox. The demo's agent is a script of ours, so it may.
+const trial = ["--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true"];
+const isOff = process.env.MISSION_SANDBOX === "off" || spawnSync("bwrap", trial).status !== 0;
+const env = { ...process.env, PATH, XDG_CACHE_HOME: join(scratch, "cache"), MISSION_SANDBOX: isOff ? "off" : "" };
 const git = (...args) => execFileSync("git", args, { cwd: folder });
 const mission = (...args) => {
   console.log(`\n$ mission ${args.join(" ")}`);
@@ -29,6 +32,11 @@ git("config", "commit.gpgsign", "false");
 git("add", "--all");
 git("commit", "--quiet", "--no-verify", "--message", "Copy minimist");
 console.log(`A copy of the minimist package, with a mission, is in ${folder}`);
+console.log(
+  isOff
+    ? "The sandbox is off for this demo. It needs Linux, with bubblewrap."
+    : "The agent and the checks run in the sandbox.",
+);
 
 mission("approve");
 if (mission("run") !== 0) throw new Error("The demo's mission should have been met.");

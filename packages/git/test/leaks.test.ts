@@ -28,7 +28,7 @@ it("finds a secret wherever a tree can hold one, unless the base has it", async 
   for (const [path, content] of Object.entries({ ...leaking, ...honest })) p.write(path, content);
   p.sh(`ln -s ${secret} link; mv old-link moved-link; git add --all`);
 
-  const leaks = await leaksIn({ top: p.root, env: p.env }, "HEAD", p.git("write-tree"));
+  const leaks = await leaksIn({ top: p.root, env: p.env, folder: `${p.root}/.git` }, "HEAD", p.git("write-tree"));
   const expected = [...Object.keys(leaking), "link"].sort();
   expect(leaks).toEqual(expected.map((path) => ({ path, origin: "`TOKEN_0` in the environment" })));
 });

@@ -2,6 +2,7 @@
 # Installs the package in each way that people do, outside the checkout, and runs a mission with it.
 # The git installs take the last commit, not the working tree.
 set -euo pipefail
+export MISSION_SANDBOX=off
 checkout=$(cd "$(dirname "$0")/../../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Tests against real PostgreSQL servers, which they start on loopback and end. Arguments go to vitest.
 set -euo pipefail
+export MISSION_SANDBOX=off
 cd "$(dirname "$0")/../../.."
 
 bash test/real/postgres/install.sh
