@@ -131,7 +131,11 @@ export class Measurer {
       judge !== undefined && mayStand ? { criterion: id, standing: true } : { criterion: id, passed: false, cause };
     const { readings, usage } = setupFailure
       ? { readings: criteria.map(failed), usage: undefined }
-      : await measureCriteria(criteria, { directory, env, sandbox, logs, signal, tell, mark: source.mark, afterEach }, history);
+      : await measureCriteria(
+          criteria,
+          { directory, env, sandbox, logs, signal, tell, mark: source.mark, afterEach },
+          history,
+        );
     // Afterwards, since the code under test could have rewritten a protected check on its way.
     const { changed } = checkCommittedPins(checkout, baseline);
     const measurement: Measurement = {
