@@ -15,6 +15,7 @@ import { withGitStoppedBy } from "@mission-ledger/system/git";
 import { pauseToward } from "@mission-ledger/system/pause";
 import { blocked, type Step } from "@mission-ledger/tick/step";
 import { tick } from "@mission-ledger/tick/tick";
+import pLimit from "p-limit";
 import type { AgentRun, AgentRunner } from "./agent.ts";
 import { type Closing, closing, cutShort } from "./agent-result.ts";
 import { brief } from "./brief.ts";
@@ -86,9 +87,9 @@ export class Loop {
   readonly #signal: AbortSignal;
   readonly #running = new Map<string, Promise<unknown>>();
   /** Work is measured and landed one sprint at a time. */
-  readonly #inLandingTurn = turns();
+  readonly #inLandingTurn = pLimit(1);
   /** A close and its report are recorded together, or tick would ask for a measurement between them. */
-  readonly #inLedgerTurn = turns();
+  readonly #inLedgerTurn = pLimit(1);
   readonly #warned = new Set<string>();
 
   constructor(options: LoopOptions) {
@@ -331,14 +332,4 @@ export class Loop {
 function eventsOf(result: Executed): LedgerEvent[] {
   if (!result.ok) throw new RefusalError(...result.problems);
   return result.events;
-}
-
-/** Gives a function that runs its jobs one at a time, in the order given. */
-function turns(): <Value>(job: () => Promise<Value>) => Promise<Value> {
-  let last: Promise<unknown> = Promise.resolve();
-  return (job) => {
-    const result = last.then(job);
-    last = result.catch(() => undefined);
-    return result;
-  };
 }

@@ -2,6 +2,7 @@ import type { Chained, Position, Unchained } from "@mission-ledger/core/event";
 import type { Decision } from "@mission-ledger/core/gates/gate";
 import { refuse } from "@mission-ledger/core/problem";
 import { fromCheckedJson, toCheckedJson } from "@mission-ledger/system/local-folder";
+import pLimit from "p-limit";
 import type { Folding, Format, Replayed } from "./format.ts";
 import { type Damage, damageIn, refusalCounter, type Store } from "./store.ts";
 import { emptyTip, sortedHeads } from "./tip.ts";
@@ -33,7 +34,7 @@ export class Ledger<State, Event extends Unchained> {
   #known: Replayed<State> | undefined;
   #saved: Replayed<State> | undefined;
   #wroteUpTo: string | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   /** With a `snapshotEvery` of 0 the snapshot is always current, which suits a process that does one thing. */
   constructor(store: Store, kind: LedgerKind<State, Event>, snapshotEvery: number) {
@@ -147,12 +148,6 @@ export class Ledger<State, Event extends Unchained> {
   async #loadFormat(): Promise<Format<State, Event>> {
     this.#format ??= await this.#kind.format();
     return this.#format;
-  }
-
-  #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => undefined);
-    return result;
   }
 }
 

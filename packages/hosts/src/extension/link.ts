@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
+import pLimit from "p-limit";
 import { faultOutput, type HookOutput } from "../hook/output.ts";
 import { type Context, type HostApi, ourMessage, tell } from "./host-api.ts";
 
@@ -47,7 +48,7 @@ export interface Installation {
 export class Link {
   readonly #api: HostApi;
   readonly #installation: Installation;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
   readonly #nextRetro = new Alarm();
   /** The turn that the agent has asked to have later. */
   readonly nextTurn = new Alarm();
@@ -56,7 +57,6 @@ export class Link {
   /** The message that ended the agent's last turn. */
   lastMessage = "";
   #hasEnded = false;
-  #unanswered = 0;
 
   constructor(api: HostApi, installation: Installation) {
     this.#api = api;
@@ -64,7 +64,7 @@ export class Link {
   }
 
   get isAsking(): boolean {
-    return this.#unanswered > 0;
+    return this.#inTurn.activeCount + this.#inTurn.pendingCount > 0;
   }
 
   /** Never rejects. */
@@ -93,7 +93,7 @@ export class Link {
       will_wake: this.nextTurn.instant !== undefined,
       ...fields,
     });
-    const answer = this.#queue.then(async (): Promise<HookOutput> => {
+    return this.#inTurn(async (): Promise<HookOutput> => {
       const { ok, out, error } = await this.run(context, ["hook", this.#installation.host], input);
       const output: HookOutput = ok ? JSON.parse(out || "{}") : faultOutput(error);
       if (this.#hasEnded) return {};
@@ -104,9 +104,6 @@ export class Link {
       else this.#awaitRetro(context, output.wakeAt);
       return output;
     });
-    this.#unanswered += 1;
-    this.#queue = answer.catch(() => undefined).then(() => (this.#unanswered -= 1));
-    return answer;
   }
 
   /** An agent at work gets it with its next tool call. Sent sooner, it could cut in behind a question to the person. */
