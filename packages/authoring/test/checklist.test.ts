@@ -2,10 +2,14 @@ import { parseMissionFile } from "@mission-ledger/project/mission-file/parse";
 import { missionText } from "@mission-ledger/project/mission-file/write";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { readChecklist } from "../src/plan/checklist.ts";
+import { criteriaOf } from "../src/plan/plan.ts";
+import { readChecklist } from "../src/plan/read-checklist.ts";
 
-const items = (text, name = "PRD.md") => readChecklist(text, name)?.items.filter(({ isOpen }) => isOpen);
-const texts = (text) => items(text)?.map((item) => item.text);
+const items = (text, name = "PRD.md", how = undefined) => readChecklist(text, name, how)?.items;
+const texts = (text) => items(text)?.map((item) => item.statement);
+const criteria = (...plan) => criteriaOf(items(...plan), []);
+/** Each id, with those that it waits for. */
+const shape = (...plan) => criteria(...plan).map(({ id, after }) => (after ? `${id} < ${after.join(" ")}` : id));
 
 describe("a checklist", () => {
   it.each([
@@ -97,44 +101,30 @@ Files are small.
     });
     expect(items(plan)).toMatchObject([
       {
-        text: "Accept semicolons, and say so",
-        acceptance: ["- in the log", "```", "a;b", "- [ ] no item", "```"],
-        under: ["Reading"],
+        statement: "Accept semicolons, and say so\n- in the log\n```\na;b\n- [ ] no item\n```",
+        description: "In the plan, this is under: Reading",
       },
-      { text: "Quoted commas", acceptance: [], under: ["Reading", "Commas"] },
-      { text: "Quoted commas", under: ["Writing"] },
+      { statement: "Commas\n- Quoted commas" },
+      { statement: "Quoted commas", description: "In the plan, this is under: Writing" },
     ]);
   });
 
   it("tells repeated items apart by the plain bullet or label that each stands under", () => {
     const plan =
       "- Backend\n  - [ ] Test\n- Frontend\n  - [ ] Test\n**Phase 2**\n- [ ] Test\nLater:\n\n- [ ] Test\n\nSo.\n\n- [ ] Test";
-    expect(items(plan).map(({ text, under }) => [...under, text].join("/"))).toEqual([
-      "Backend/Test",
-      "Frontend/Test",
-      "Phase 2/Test",
-      "Later/Test",
-      "Test",
-    ]);
+    expect(
+      items(plan, "PRD.md", { each: true }).map(({ statement, description = "" }) =>
+        [...description.split(": ").slice(1), statement].join("/"),
+      ),
+    ).toEqual(["Backend/Test", "Frontend/Test", "Phase 2/Test", "Later/Test", "Test"]);
   });
 
   it("loses no sign and no example", () => {
     const plan = "```\na;b\n```\n- [ ][api] Coverage is\n  >= 90\n- [ ] It prints\n```\n> go\n  ok\n```\n";
     expect(readChecklist(plan, "PRD.md")).toMatchObject({
       prose: "```\na;b\n```",
-      items: [{ text: "[api] Coverage is >= 90" }, { text: "It prints", acceptance: ["```", "> go", "  ok", "```"] }],
+      items: [{ statement: "[api] Coverage is >= 90" }, { statement: "It prints\n```\n> go\n  ok\n```" }],
     });
-  });
-
-  it("is read from a prd.json's stories that don't pass", () => {
-    const userStories = [
-      { id: "US-1", title: "Old", passes: true },
-      { id: "US-2", title: "Filter", description: "By date.", acceptanceCriteria: ["Has a picker"], passes: false },
-    ];
-    expect(items(JSON.stringify({ userStories }), "prd.json")).toMatchObject([
-      { id: "US-2", text: "Filter", acceptance: ["By date.", "- Has a picker"] },
-    ]);
-    expect(() => readChecklist('{"userStories": [', "prd.json")).toThrow("prd.json is not valid JSON");
   });
 
   it("stays text in the mission file, whatever it holds", () => {
@@ -162,5 +152,168 @@ Files are small.
       expect(read).toMatchObject({ written: { mission: judge, criteria: [{ judge }] } });
     });
     fc.assert(readsBack, { seed: 1, numRuns: 150 });
+  });
+});
+
+describe("a plan keeps its shape", () => {
+  it("with one criterion for each numbered heading, less the steps that only run the checks", () => {
+    const plan = `# Exports
+Document each feature in the README.
+### Task 1: Write CSV
+**Files:** src/csv.js
+- [x] pick a separator
+- [ ] quote commas
+- [ ] run \`make test\` - must pass before task 2
+### Task 2: Write JSON
+- [ ] escape quotes
+- [ ] run \`./export --all\` and compare
+- [ ] manual test: open it in a spreadsheet
+- [ ] Commit changes
+### Task 3: Verify
+- [ ] Run full test suite (\`npm test\`)
+## Post-Completion
+- [ ] Announce it
+`;
+    expect(criteria(plan)).toEqual([
+      { id: "write-csv", judge: "Task 1: Write CSV\n- quote commas", description: "**Files:** src/csv.js" },
+      { id: "write-json", judge: "Task 2: Write JSON\n- escape quotes\n- run `./export --all` and compare" },
+      expect.objectContaining({ review: "manual test: open it in a spreadsheet", manual: true }),
+      expect.objectContaining({ review: "Announce it", manual: true }),
+    ]);
+    expect(readChecklist(plan, "plan.md")).toMatchObject({ prose: "Document each feature in the README." });
+    expect(shape(plan, "plan.md", { each: true }).slice(0, 2)).toEqual(["quote-commas", "escape-quotes"]);
+  });
+
+  it.each(["  ", ""])("with one for a box and those under it, indented by %j, and names what is optional", (indent) => {
+    const plan = `- [ ] 1. Store albums
+${indent}- [ ] 1.1 Add the table
+${indent}  - _Requirements: 2.1_
+${indent}- [ ]* 1.2 Write a property test
+- [ ] 2. Checkpoint - Ensure all tests pass
+  - Ensure all tests pass, ask the user if questions arise.
+- [x] 3. Share albums
+${indent}- [ ] 3.1 Make a link
+${indent}  - _Depends: 1.1_
+`;
+    expect(shape(plan)).toEqual(["store-albums", "share-albums < store-albums"]);
+    expect(texts(plan)[0]).toBe("1. Store albums\n- 1.1 Add the table\n  - _Requirements: 2.1_");
+    expect(readChecklist(plan, "tasks.md").notes).toContain("Left out as optional: 1.2 Write a property test.");
+  });
+
+  it("with the dependencies that it states, and none from its order", () => {
+    const plan = `## Phase 1: Setup
+- [ ] T001 Make the folders
+## Phase 2: Storage (Blocking)
+- [ ] T002 [P] Add the table
+- [ ] T003 Add the index (depends on T002)
+## Phase 3: User Story 1 - Search (Priority: P1)
+- [ ] T004 [US1] Find by name
+## Phase 4: Export
+- [ ] T005 Write results (depends on T003-T004)
+## Phase 5: Themes
+Dependencies: none, and no dependencies on Phase 1.
+- [ ] T006 Dark mode
+## Dependencies
+- **Storage (Phase 2)**: Depends on Setup completion - BLOCKS all user stories
+- **User Story 1 (P1)**: Can start after Storage (Phase 2) - May integrate with Phase 5
+`;
+    expect(shape(plan)).toEqual([
+      "setup",
+      "storage-blocking < setup",
+      "search < storage-blocking",
+      "export < storage-blocking search",
+      "themes",
+    ]);
+    expect(shape("- [ ] Logout (depends on Login form)\n- [ ] Login form")).toEqual([
+      "login-form",
+      "logout-depends-login < login-form",
+    ]);
+  });
+
+  it.each([
+    "User must be able to log in",
+    "Replace the manual check with a test",
+    "Run tests in parallel",
+    "Fix failing tests",
+    "Verify that passwords are hashed",
+    "Optional fields are left empty",
+    "404 page",
+  ])("and takes `%s` for work", (text) => {
+    expect(criteria(`- [ ] ${text}`)).toMatchObject([{ judge: text }]);
+  });
+});
+
+describe("a tracker's file", () => {
+  it("gives a prd.json's stories that don't pass, by priority, and behind what they depend on", () => {
+    const userStories = [
+      { id: "US-1", title: "Old", passes: true },
+      { id: "US-2", title: "Sort", priority: 3, passes: false },
+      {
+        id: "US-3",
+        title: "Filter",
+        description: "By date.",
+        acceptanceCriteria: ["Has a picker", "Typecheck passes"],
+        priority: 2,
+      },
+      { id: "US-4", title: "Save filters", priority: 1, dependsOn: ["US-1", "us-3", "US-9"] },
+    ];
+    const plan = [JSON.stringify({ userStories }), "prd.json"];
+    expect(shape(...plan)).toEqual(["filter", "save-filters < filter", "sort"]);
+    expect(criteria(...plan)[0].judge).toBe("Filter\nBy date.\n- Has a picker");
+    expect(readChecklist(...plan).notes).toContain("Items depend on these, which the plan doesn't have: US-9.");
+    expect(() => readChecklist('{"userStories": [', "prd.json")).toThrow("prd.json is not valid JSON");
+  });
+
+  it("gives task-master's open tasks with their open subtasks, from the current tag", () => {
+    const subtasks = [
+      { id: 1, title: "Hash", status: "done" },
+      { id: 2, title: "Salt", description: "Per user", status: "pending", dependencies: [1, "3.1"] },
+    ];
+    const tasks = [
+      { id: 1, title: "Schema", status: "done" },
+      { id: 2, title: "Login", status: "in-progress", priority: "high", dependencies: [1], subtasks },
+      { id: 3, title: "Keys", status: "pending", priority: "low" },
+      { id: 4, title: "Themes", status: "deferred" },
+      { id: 5, title: "Fax", status: "cancelled" },
+    ];
+    const text = JSON.stringify({ master: { tasks: [{ id: 1, title: "Other", status: "pending" }] }, auth: { tasks } });
+    expect(criteria(text, "tasks.json", { tag: "auth" })).toEqual([
+      { id: "keys", judge: "Keys" },
+      { id: "login", judge: "Login\n- Salt: Per user", after: ["keys"] },
+    ]);
+    expect(readChecklist(text, "tasks.json").notes.join()).toContain("Those of auth are left out");
+  });
+
+  it("gives beads' open issues, with an epic behind its children, and cuts a cycle", () => {
+    const link = (depends_on_id, type = "blocks") => ({ depends_on_id, type });
+    const issues = [
+      { id: "b-1", title: "Epic", status: "open", dependencies: [link("b-3")] },
+      {
+        id: "b-2",
+        title: "Child",
+        status: "open",
+        dependencies: [link("b-1", "parent-child"), link("b-4", "related")],
+      },
+      { id: "b-3", title: "Base", status: "blocked", dependencies: [link("b-4")] },
+      { id: "b-4", title: "Loop", status: "open", dependencies: [link("b-3")] },
+      { id: "b-5", title: "Gone", status: "tombstone" },
+    ];
+    const plan = [`${issues.map((one) => JSON.stringify(one)).join("\r\n")}\r\n\r\n`, "issues.jsonl"];
+    expect(shape(...plan)).toEqual(["loop", "base < loop", "child < base", "epic < child base"]);
+    expect(readChecklist(...plan).notes.join()).toContain("wait for each other");
+    expect(() => readChecklist("{}\n{", "issues.jsonl")).toThrow("not valid JSON on line 2");
+  });
+
+  it("gives a feature list's features, and leaves any other JSON to the planner", () => {
+    const features = [
+      { description: "Chats open", steps: ["Click"], passes: false },
+      { description: "Old", passes: true },
+    ];
+    for (const list of [features, { features }])
+      expect(criteria(JSON.stringify(list), "feature_list.json")).toEqual([
+        { id: "chats-open", judge: "Chats open\n- Click" },
+      ]);
+    for (const other of ['[{"label":"Build"}]', '{"tasks":[{"label":"Build"}]}', "3"])
+      expect(readChecklist(other, "tasks.json")).toBeUndefined();
   });
 });

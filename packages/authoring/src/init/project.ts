@@ -181,6 +181,8 @@ export function testPatterns(files: string[]): string[] {
   const patterns = files.flatMap((path) => {
     const [name = "", ...above] = path.split("/").reverse();
     const top = above.at(-1);
+    // A `specs/` that holds only prose is where plans are kept.
+    if (/(?:^|\/)specs?\/.*\.md$/i.test(path)) return [];
     const folder = above.reverse().find((one) => TEST_FOLDER.test(one));
     if (folder !== undefined && folder === top) return `${folder}/**`;
     const pattern = folder === undefined ? TEST_NAMES.find(([named]) => named.test(name))?.[1] : `${folder}/**`;

@@ -3,20 +3,28 @@ import { basename, relative, resolve } from "node:path";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
-import { counted, shortened } from "@mission-ledger/core/words";
+import { shortened } from "@mission-ledger/core/words";
 import { slug, unusedName } from "@mission-ledger/project/home/find";
 import { readText } from "@mission-ledger/system/files";
 import { askGit, gitTop } from "@mission-ledger/system/git";
-import { type Checklist, readChecklist } from "./checklist.ts";
+import picomatch from "picomatch";
+import { escapePath } from "tinyglobby";
+import type { Checklist, Item } from "./checklist.ts";
+import { invalidPlan, type Reading, readChecklist } from "./read-checklist.ts";
 
 const MAX_PLAN_BYTES = 256 * 1024;
+/** A tracker's file also holds all that was ever closed. */
+const MAX_TRACKER_BYTES = 16 * 1024 * 1024;
 const MAX_ITEMS = 500;
-const LONGEST_PROSE = 4000;
+/** Agents can read the rest of a plan that is committed. */
+const LONGEST_PROSE = { committed: 4000, uncommitted: 16_000 };
+const LONGEST_DESCRIPTION = 4000;
+const REQUIRES = /\b(?:must|should|shall|always|never|each|every|only|do not|don't|ensure|keep)\b/i;
 const LONGEST_ID = 32;
 const WORDS_IN_AN_ID = 3;
 const FILLER = "a an the and or of to in on for with by is are be can should must it its that when as".split(" ");
 const SPRINTS_PER_ITEM = 3;
-const LOOKS_LIKE_A_FILE = /^(?:\S+\.(?:md|markdown|txt|json|rst)|[\w.~-]*\/\S*)$/i;
+const LOOKS_LIKE_A_FILE = /^(?:\S+\.(?:md|markdown|txt|jsonl?|rst)|[\w.~-]*\/\S*)$/i;
 
 /** What a person asked for. */
 export interface Plan {
@@ -28,20 +36,31 @@ export interface Plan {
 }
 
 /** Reads a file if `given` names one, and otherwise takes it for the plan itself. Throws a `RefusalError`. */
-export function readPlan(cwd: string, given: string): Plan {
+export function readPlan(cwd: string, given: string, { each }: Pick<Reading, "each"> = {}): Plan {
   const isFile = LOOKS_LIKE_A_FILE.test(given) || (given !== "" && exists(resolve(cwd, given)));
   const name = isFile ? given : "The plan";
-  const invalid = (why: string): RefusalError => new RefusalError(problem("invalid-plan", `${name} ${why}.`));
-  const read = isFile ? readText(resolve(cwd, given), MAX_PLAN_BYTES) : { text: given };
+  const invalid = (why: string): RefusalError => invalidPlan(name, why);
+  const path = resolve(cwd, given);
+  const read = isFile ? readText(path, /\.jsonl?$/i.test(given) ? MAX_TRACKER_BYTES : MAX_PLAN_BYTES) : { text: given };
   if (!read) throw invalid("does not exist");
   if ("error" in read) throw invalid(read.error);
   if (read.text.trim() === "") throw invalid("is empty");
-  const checklist = readChecklist(read.text, name);
-  const open = checklist?.items.filter(({ isOpen }) => isOpen).length;
-  if (open === 0) throw new RefusalError(problem("nothing-to-do", `${name} has no open item: every one is ticked.`));
+  const checklist = readChecklist(read.text, name, { each, tag: isFile ? currentTag(path) : undefined });
+  if (!checklist && Buffer.byteLength(read.text) > MAX_PLAN_BYTES) throw invalid("is larger than the limit of 256 KiB");
+  const open = checklist?.items.length;
+  if (open === 0)
+    throw new RefusalError(
+      problem("nothing-to-do", [`${name} has no open item.`, ...(checklist?.notes ?? [])].join(" ")),
+    );
   if (open !== undefined && open > MAX_ITEMS)
     throw invalid(`has ${open} open items, which is past the limit of ${MAX_ITEMS}. Split it into several missions`);
   return { text: read.text, file: isFile ? given : undefined, checklist };
+}
+
+/** task-master keeps it in the folder above its tasks. */
+function currentTag(tasksFile: string): string | undefined {
+  const state = readText(resolve(tasksFile, "../../state.json"), MAX_PLAN_BYTES);
+  return state && "text" in state ? /"currentTag"\s*:\s*"([^"]*)"/.exec(state.text)?.[1] : undefined;
 }
 
 /** People type a criterion's id, to hint or to skip. */
@@ -62,25 +81,28 @@ function exists(path: string): boolean {
   }
 }
 
-/** The project's own mission, with a judged criterion for each open item. `root` is where it will be written. */
+/** A criterion for each item, with ids that `taken` doesn't have. */
+export function criteriaOf(items: Item[], taken: string[]): WrittenCriterion[] {
+  const ids = new Map<Item, string>();
+  for (const item of items) {
+    const name = slug(keywordsOf(item.name), LONGEST_ID);
+    ids.set(item, unusedName(/\p{L}/u.test(name) ? name : `item-${name || ids.size + 1}`, [...taken, ...ids.values()]));
+  }
+  return Array.from(ids, ([{ statement, description, after, isManual }, id]) => ({
+    id,
+    description: description && shortened(description, LONGEST_DESCRIPTION),
+    ...(isManual ? { review: statement, manual: true } : { judge: statement }),
+    after: after.length > 0 ? after.flatMap((other) => ids.get(other) ?? []) : undefined,
+  }));
+}
+
+/** The project's own mission, with a criterion for each open item. `root` is where it will be written. */
 export async function withItems(
   starter: WrittenMission,
   { file, checklist }: Plan & { checklist: Checklist },
   { cwd, root }: Record<"cwd" | "root", string>,
 ): Promise<{ mission: WrittenMission; notes: string[] }> {
-  const { title, prose, items } = checklist;
-  const open = items.filter(({ isOpen }) => isOpen);
-  const ids = starter.criteria.map(({ id }) => id);
-  const judged = open.map(({ id, text, acceptance, under }, index): WrittenCriterion => {
-    const name = slug(id ?? keywordsOf(text), LONGEST_ID);
-    ids.push(unusedName(/\p{L}/u.test(name) ? name : `item-${name || index + 1}`, ids));
-    return {
-      id: ids.at(-1) ?? "",
-      description: under.length > 0 ? `In the plan, this is under: ${under.join(" > ")}` : undefined,
-      judge: [text, ...acceptance].join("\n"),
-    };
-  });
-  // Agents see only commits, so the rest of a plan that none holds goes into the mission's own text.
+  const { title, prose, items, notes } = checklist;
   const path = file && relative(cwd, resolve(cwd, file));
   const isCommitted =
     path !== undefined &&
@@ -88,19 +110,51 @@ export async function withItems(
     (await askGit(root, ["cat-file", "-e", `HEAD:./${path}`])) !== undefined;
   const name = oneLine(title ?? "") || (file ? `The open items of ${basename(file)}` : "The open items of the plan");
   const { sprints = 0, usd } = starter.budget ?? {};
-  const scale = Math.max(1, (SPRINTS_PER_ITEM * open.length) / sprints);
-  const ticked = items.length - open.length;
+  const scale = Math.max(1, (SPRINTS_PER_ITEM * items.length) / sprints);
+  // The mission's text is in every brief, and in the final review's.
+  const rest = requirementsIn(prose, LONGEST_PROSE[isCommitted ? "committed" : "uncommitted"]);
   return {
     mission: {
       ...starter,
-      mission: isCommitted || prose === "" ? name : `${name}\n\n${shortened(prose, LONGEST_PROSE)}`,
-      criteria: [...starter.criteria, ...judged],
+      mission: `${name}\n\n${rest}`.trim(),
+      criteria: [
+        ...starter.criteria,
+        ...criteriaOf(
+          items,
+          starter.criteria.map(({ id }) => id),
+        ),
+      ],
+      protect: unprotected(starter.protect, path),
       context: isCommitted ? [path] : undefined,
       budget: { sprints: Math.round(sprints * scale), usd: usd && Math.round(usd * scale) },
     },
     notes: [
-      ...(ticked > 0 ? [`${counted(ticked, "ticked item")} left out.`] : []),
+      ...notes,
       "A second agent judges each item. From here on, ticking or deleting one in the plan decides nothing.",
     ],
   };
+}
+
+/** A plan in `specs/` is no test, and agents tick its boxes. */
+function unprotected(protect: WrittenMission["protect"] = [], plan: string | undefined): WrittenMission["protect"] {
+  const patterns = protect.map((entry) => (typeof entry === "string" ? entry : entry.path));
+  return plan && picomatch.isMatch(plan, patterns, { dot: true }) ? [...protect, `!${escapePath(plan)}`] : protect;
+}
+
+/** All of the prose if it fits. If not, the lines that ask for something get the room first. */
+function requirementsIn(prose: string, room: number): string {
+  if (prose.length <= room) return prose;
+  const lines = prose
+    .replace(/^\s*```.*?^\s*```.*?$/gms, "")
+    .split("\n")
+    .filter((line) => line.trim() !== "");
+  const kept = new Set<string>();
+  let left = room;
+  for (const line of [...lines.filter((one) => REQUIRES.test(one)), ...lines]) {
+    if (kept.has(line)) continue;
+    left -= line.length + 1;
+    if (left < 0) break;
+    kept.add(line);
+  }
+  return `${[...new Set(lines)].filter((line) => kept.has(line)).join("\n")}\n…`;
 }

@@ -1,0 +1,144 @@
+// Finds the boxes of a Markdown plan, and what each stands under. It reads line by line,
+// since people's lists are often not quite Markdown: `•`, `a)`, `- []`, or indented like code.
+
+const BOX =
+  /^((?:[-*+•◦‣▪–—·○●■◆➤→]|o(?=\s)|#{1,6}|\(?(?:[a-z]|[ivxlc]{1,6})[.)]|\(?\d+(?:\.\d+)*(?!\.?\d)[.):]?)\s*){0,3}(?:\\?\[\s?([x✓✔~/?!>o-]?)\s?\\?\](?!(?<!\[\s\])[([:])|([☐☑☒✅⬜])\uFE0F?)\s*(.*)$/iu;
+const BULLET = /^(?:[-*+•◦‣▪–—·○●■◆➤→]|\d+[.)])\s+/;
+/** A line such as `**Phase 2**` or `Phase 2:`, which people use for a heading. */
+const LABEL = /^\*\*[^*]+\*\*$|:$/;
+/** A label holds the items at its own depth. */
+const LABEL_OUTDENT = 0.5;
+const QUOTE = /^(?:\s*>(?!=))+ ?/;
+const HEADING = /^(#{1,6})\s+(.*)$/;
+const FENCE = /^(?:[-*+]\s+)?(`{3,}(?!.*`)|~{3,})/;
+const UNDERLINE = /^(?:=+|-{2,})$/;
+const RULE = /^([-*_])(?:\s*\1){2,}$/;
+/** Any other mark, such as `~` for begun or `?` for in doubt, leaves its item open. */
+const CLOSED_MARK = /[x✓✔☑☒✅-]/i;
+
+/** A heading, a label or a plain bullet that boxes stand under. */
+export interface Section {
+  text: string;
+}
+
+export interface Box {
+  text: string;
+  /** The lines under it that are no boxes. */
+  details: string[];
+  /** Outermost first. */
+  under: (Section | Box)[];
+  isOpen: boolean;
+  /** Kiro writes an optional step as `[ ]*`. */
+  isStarred: boolean;
+}
+
+/** A line that belongs to no box. */
+export interface ProseLine {
+  text: string;
+  /** The headings above it, outermost first. */
+  under: Section[];
+  isCode: boolean;
+}
+
+export interface Outline {
+  title: string | undefined;
+  boxes: Box[];
+  prose: ProseLine[];
+}
+
+export function isBox(part: Section | Box): part is Box {
+  return "details" in part;
+}
+
+function indentOf(line: string): number {
+  return line.length - line.trimStart().length;
+}
+
+export function readMarkdown(source: string): Outline {
+  const text = source.replace(/\r\n?/g, "\n").replace(/^---\n(?:\w+:.*\n)(?:.*\n)*?---\n/, "");
+  const [boxes, prose]: [Box[], ProseLine[]] = [[], []];
+  let headings: { level: number; text: string }[] = [];
+  let title: string | undefined;
+  /** The items that the present line may belong to. One written as a heading holds all up to the next heading. */
+  let open: { item: Box; indent: number }[] = [];
+  /** The items, plain bullets and labels that an item here would stand under. */
+  let above: { of: Section | Box; indent: number }[] = [];
+  let fence: { mark: string; indent: number; isQuoted: boolean } | undefined;
+  let isInComment = false;
+  let isAfterBlank = true;
+  const written = text.replaceAll("\t", "    ").split("\n");
+  // A list may stand in a quotation. Under an item, a `>` is its text.
+  const lines = written.map((line) => {
+    const bare = line.replace(QUOTE, "");
+    return line.startsWith(">") || BOX.test(bare.trim()) ? bare : line;
+  });
+  for (const at of lines.keys()) {
+    const raw = (fence?.isQuoted === false ? written : lines)[at] ?? "";
+    const [line, indent] = [raw.trim(), indentOf(raw)];
+    const keep = (): unknown => {
+      const holder = open.at(-1);
+      if (!holder) return prose.push({ text: raw.trimEnd(), under: headings, isCode: fence !== undefined });
+      return holder.item.details.push(raw.slice(Math.min(indent, fence?.indent ?? holder.indent + 2)).trimEnd());
+    };
+    const isContinuation = !isAfterBlank;
+    isAfterBlank = line === "";
+    if (fence !== undefined) {
+      keep();
+      if (line.startsWith(fence.mark) && /^(.)\1*$/.test(line)) fence = undefined;
+      continue;
+    }
+    if (isInComment || line.startsWith("<!--")) {
+      isInComment = !line.includes("-->");
+      continue;
+    }
+    if (line === "" || UNDERLINE.test(line) || RULE.test(line)) {
+      if (open.length === 0) prose.push({ text: "", under: headings, isCode: false });
+      continue;
+    }
+
+    const box = BOX.exec(line);
+    const isUnderlined = !box && !BULLET.test(line) && !isContinuation && UNDERLINE.test(lines[at + 1]?.trim() ?? "");
+    const heading = HEADING.exec(line);
+    const fenceMark = FENCE.exec(line)?.[1];
+    fence = fenceMark === undefined ? undefined : { mark: fenceMark, indent, isQuoted: raw !== written[at] };
+    const isListed = box !== null || BULLET.test(line);
+    const next = (lines[at + 1]?.trim() ? lines[at + 1] : lines[at + 2]) ?? "";
+    const isLabel = !isListed && LABEL.test(line) && BOX.test(next.trim()) && indentOf(next) <= indent;
+    // A wrapped line, or an item's example, is often left at the margin.
+    const isWrapped = isContinuation && !isListed && !isLabel && !/^<\/?(?:details|summary|div)\b/.test(line);
+    if (heading || isUnderlined) [open, above] = [[], []];
+    else if (!isWrapped) {
+      open = open.filter((one) => one.indent < indent);
+      above = above.filter((one) => one.indent < (isListed ? indent : indent - LABEL_OUTDENT));
+    }
+
+    if (box) {
+      const [, , mark, symbol, words = ""] = box;
+      const isStarred = /^[^\]]*\]\\?\*\s/.test(line);
+      const isOpen = !CLOSED_MARK.test(mark ?? symbol ?? "");
+      const under = [...headings, ...above.map(({ of }) => of)].filter((one) => one.text !== "");
+      const item: Box = {
+        text: isStarred ? words.replace(/^\\?\*\s+/, "") : words,
+        details: [],
+        under,
+        isOpen,
+        isStarred,
+      };
+      boxes.push(item);
+      open.push({ item, indent: heading ? -1 : indent });
+      above.push({ of: item, indent: heading ? -1 : indent });
+    } else if (heading || isUnderlined) {
+      const level = heading?.[1]?.length ?? (lines[at + 1]?.includes("=") ? 1 : 2);
+      const words = (heading?.[2] ?? line).replace(/ #+$/, "");
+      if (title === undefined && level === 1 && boxes.length === 0) title = words;
+      else headings = [...headings.filter((one) => one.level < level), { level, text: words }];
+    } else {
+      const name = line.replace(BULLET, "").replaceAll("**", "").replace(/:$/, "");
+      if (isListed || isLabel) above.push({ of: { text: name }, indent: isLabel ? indent - LABEL_OUTDENT : indent });
+      const item = open.at(-1)?.item;
+      if (item && isWrapped && !fence && item.details.length === 0) item.text = `${item.text} ${line}`.trim();
+      else keep();
+    }
+  }
+  return { title, prose, boxes: boxes.filter((box) => box.text !== "") };
+}

@@ -1,0 +1,55 @@
+import { oneLine } from "@mission-ledger/core/plain";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { type Checklist, inOrder } from "./checklist.ts";
+import { readMarkdown } from "./markdown.ts";
+import { tasksOf } from "./tasks.ts";
+import { trackerItems, trackerList } from "./trackers.ts";
+
+export interface Reading {
+  /** Gives each box of a Markdown plan an item of its own. */
+  each?: boolean | undefined;
+  /** The tag that task-master is on. */
+  tag?: string | undefined;
+}
+
+/** Undefined if the text has no boxes and is no tracker's file. Throws a `RefusalError` if it is a broken one. */
+export function readChecklist(text: string, name: string, { each = false, tag }: Reading = {}): Checklist | undefined {
+  const json = parsed(text, name);
+  const list = json === undefined ? fromMarkdown(text, each) : fromTracker(json, name, tag);
+  if (!list) return undefined;
+  const { items, notes } = inOrder(list.items);
+  return { ...list, items, notes: [...list.notes, ...notes] };
+}
+
+function fromMarkdown(text: string, each: boolean): Checklist | undefined {
+  const outline = readMarkdown(text);
+  return outline.boxes.length > 0 ? tasksOf(outline, { each }) : undefined;
+}
+
+function fromTracker(json: unknown, name: string, tag: string | undefined): Checklist | undefined {
+  const list = trackerList(json, tag);
+  if (!list) return undefined;
+  const read = trackerItems(list.entries);
+  if (typeof read === "string") throw invalidPlan(name, read);
+  return { title: list.title, prose: "", items: read.items, notes: [...list.notes, ...read.notes] };
+}
+
+/** Undefined if it is not JSON, and isn't meant to be. */
+function parsed(text: string, name: string): unknown {
+  const parse = (part: string, where: string): unknown => {
+    try {
+      return JSON.parse(part);
+    } catch (error) {
+      if (!/\.jsonl?$/i.test(name) && !/^\s*\{.*"userStories"/s.test(text)) return undefined;
+      throw invalidPlan(name, `is not valid JSON${where}: ${oneLine((error as SyntaxError).message)}`);
+    }
+  };
+  if (!/\.jsonl$/i.test(name)) return parse(text, "");
+  return text
+    .split(/\r\n?|\n/)
+    .flatMap((line, index) => (line.trim() === "" ? [] : [parse(line, ` on line ${index + 1}`)]));
+}
+
+export function invalidPlan(name: string, why: string): RefusalError {
+  return new RefusalError(problem("invalid-plan", `${name} ${why}.`));
+}
