@@ -9,7 +9,7 @@ import { type Call, UsageError } from "./call.ts";
 /** What is to be planned, and by whom. */
 export async function planInput(call: Call): Promise<{ plan: Plan; agent: WrittenMission["agent"] }> {
   const { cwd, args } = call;
-  const plan = args[0] === undefined ? await sessionPlan(cwd) : readPlan(cwd, args[0]);
+  const plan = args[0] === undefined ? await sessionPlan(cwd) : readPlan(cwd, args[0], { each: call.flag("each") });
   return { plan, agent: call.flag("agent") ? agentNamed(call.required("agent").trim()) : undefined };
 }
 

@@ -2,7 +2,7 @@ import { holderOf, isHeld, isLastRound } from "./hold.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { Gap } from "./schema/events.ts";
 import type { MissionState } from "./state.ts";
-import { waitsForPerson } from "./steering.ts";
+import { isWaiting } from "./steering.ts";
 import { listed } from "./words.ts";
 
 // Which gaps the next goal takes. A retired goal holds its gaps, so the night turns to others. Once goals have failed on
@@ -11,13 +11,13 @@ import { listed } from "./words.ts";
 
 /** Whether a goal of this round has failed on every gap that could be worked on, so that the next frees them all. */
 export function startsNewRound(state: MissionState, gaps: Gap[]): boolean {
-  return !isLastRound(state) && gaps.every(({ id }) => waitsForPerson(state, id) || holderOf(state, id) !== undefined);
+  return !isLastRound(state) && gaps.every(({ id }) => isWaiting(state, id) || holderOf(state, id) !== undefined);
 }
 
 /** The gaps that a new goal may take, in the eval's order. */
 export function pickable(state: MissionState, gaps: Gap[]): string[] {
   const freesAll = startsNewRound(state, gaps);
-  return gaps.filter((gap) => !waitsForPerson(state, gap.id) && (freesAll || !isHeld(state, gap))).map(({ id }) => id);
+  return gaps.filter((gap) => !isWaiting(state, gap.id) && (freesAll || !isHeld(state, gap))).map(({ id }) => id);
 }
 
 /** The first few. If those would be only regressions that already failed in this round, it takes untried gaps instead. */

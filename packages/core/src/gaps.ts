@@ -1,6 +1,6 @@
 import type { Gap, Result } from "./schema/events.ts";
 import type { Eval, Goal, MissionState } from "./state.ts";
-import { waitsForPerson } from "./steering.ts";
+import { isWaiting } from "./steering.ts";
 
 /**
  * Every failing criterion: regressions first, then in the mission's order. A regression is judged against all earlier
@@ -21,12 +21,12 @@ export function isFalselyMet(state: MissionState, made: Eval): boolean {
   return made.met && made.goal === null && missionGaps(state, state.report?.results ?? []).length > 0;
 }
 
-/** The mission's gaps, or a goal's: its own, and anything that has broken, unless that waits for a person. */
+/** The mission's gaps, or a goal's: its own, and anything that has broken, unless that is waiting. */
 export function gapsOf(state: MissionState, results: readonly Result[], goal: Goal | undefined): Gap[] {
   const all = missionGaps(state, results);
   if (!goal) return all;
   const own = new Set(goal.gaps.map(({ id }) => id));
-  return all.filter(({ id, kind }) => own.has(id) || (kind === "regression" && !waitsForPerson(state, id)));
+  return all.filter(({ id, kind }) => own.has(id) || (kind === "regression" && !isWaiting(state, id)));
 }
 
 export function owns(goal: Goal, gapId: string): boolean {

@@ -1,9 +1,10 @@
 import { policyOf } from "./approval.ts";
 import { liftHint } from "./lift-hint.ts";
+import { whatWaits } from "./order.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { Gap } from "./schema/events.ts";
 import { hasPassed, type MissionState, type Retirement } from "./state.ts";
-import { waitsForPerson } from "./steering.ts";
+import { isWaiting } from "./steering.ts";
 import { listed } from "./words.ts";
 
 /** A regression is never held: holding it would let the loop finish with something it broke. */
@@ -31,15 +32,18 @@ export function isLastRound(state: MissionState): boolean {
   return rounds !== undefined && state.round >= rounds;
 }
 
-/** For an eval that has a gap which doesn't wait for a person. */
+/** For an eval that has a gap which isn't waiting. */
 export function allHeldProblem(state: MissionState, gaps: Gap[]): Problem | undefined {
   if (!isLastRound(state)) return undefined;
-  const left = gaps.filter(({ id }) => !waitsForPerson(state, id));
+  const left = gaps.filter(({ id }) => !isWaiting(state, id));
   if (left.some((gap) => !isHeld(state, gap))) return undefined;
   const names = listed(left.map(({ id }) => id));
   return problem(
     "gaps-held",
-    `Every gap left is held after a goal failed on it: ${names}.`,
+    `Every gap left is held after a goal failed on it: ${names}.${whatWaits(
+      state,
+      gaps.map(({ id }) => id),
+    )}`,
     liftHint(lastRetired(state)),
   );
 }

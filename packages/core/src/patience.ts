@@ -1,6 +1,7 @@
 import { policyOf } from "./approval.ts";
 import { DEFAULT_PATIENCE, PATIENCE_PER_GAP } from "./defaults.ts";
 import { liftHint } from "./lift-hint.ts";
+import { whatWaits } from "./order.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { MissionState } from "./state.ts";
 import { counted } from "./words.ts";
@@ -18,6 +19,7 @@ export function patienceLeft(state: MissionState): number {
 /** There is only so much progress to be made, so this ends every night that the budget doesn't. */
 export function stalledProblem(state: MissionState): Problem | undefined {
   if (patienceLeft(state) !== 0) return undefined;
-  const message = `In ${counted(state.sprintsWithoutProgress, "sprint")} in a row, no check started passing and no measurement improved. Give a gap a hint, or lift to try as many again.`;
+  const failing = state.report?.results.flatMap(({ criterion, passed }) => (passed ? [] : criterion)) ?? [];
+  const message = `In ${counted(state.sprintsWithoutProgress, "sprint")} in a row, no check started passing and no measurement improved.${whatWaits(state, failing)} Give a gap a hint, or lift to try as many again.`;
   return problem("stalled", message, liftHint(undefined));
 }

@@ -2,6 +2,7 @@ import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import stringify from "fast-json-stable-stringify";
 import { DEFAULT_CHECK_TIMEOUT, DEFAULT_POLICY, DEFAULT_SPRINTS } from "./defaults.ts";
+import { orderFaults } from "./order.ts";
 import { type Fault, parseOrExplain } from "./schema/explain.ts";
 import type { AgentSpec, ApprovedMission, Criterion } from "./schema/mission.ts";
 import { MAX_CRITERIA } from "./schema/mission-limits.ts";
@@ -33,7 +34,11 @@ export function readMission(input: unknown): ReadMission | { faults: Fault[] } {
   }
   const parsed = parseOrExplain(writtenMission, input);
   if ("faults" in parsed) return parsed;
-  const faults = [...parsed.value.criteria.flatMap(criterionFaults), ...rollbackFaults(parsed.value)];
+  const faults = [
+    ...parsed.value.criteria.flatMap(criterionFaults),
+    ...orderFaults(parsed.value.criteria),
+    ...rollbackFaults(parsed.value),
+  ];
   if (faults.length > 0) return { faults };
   // Through JSON, so that a key set to undefined can't hide a default.
   const canonical = stringify(parsed.value);
@@ -69,6 +74,7 @@ function criterionFaults(criterion: Criterion, index: number, all: Criterion[]):
       "needs a group in ( ) around the number, such as 'Lines: ([\\d.]+)'",
     ],
     ["junit", has("junit") && !has("check"), "goes with check"],
+    ["manual", has("manual") && !has("review"), "goes with review"],
     ["step", has("step") && !has("target") && !has("junit"), "goes with a target"],
   ];
   return findings

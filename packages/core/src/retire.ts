@@ -4,7 +4,7 @@ import type { Past } from "./past.ts";
 import { type Problem, problem } from "./problem.ts";
 import { closeHint } from "./sprint.ts";
 import type { Goal, MissionState } from "./state.ts";
-import { waitsForPerson } from "./steering.ts";
+import { isWaiting } from "./steering.ts";
 import { listed, shortId } from "./words.ts";
 import { lacksIntent, waitingIntents } from "./work.ts";
 
@@ -30,7 +30,7 @@ export function retireProblems(
 
 function workProblems(state: MissionState, goal: Goal): Problem[] {
   const name = `Goal ${shortId(goal.id)}`;
-  const gaps = goal.gaps.filter(({ id }) => !waitsForPerson(state, id));
+  const gaps = goal.gaps.filter(({ id }) => !isWaiting(state, id));
   const untried = gaps.filter(lacksIntent).map(({ id }) => id);
   const waiting = gaps.filter((gap) => waitingIntents(state, gap).length > 0).map(({ id }) => id);
   const open = state.sprints.find((sprint) => sprint.goal === goal.id);

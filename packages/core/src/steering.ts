@@ -1,6 +1,8 @@
 import { liftHint } from "./lift-hint.ts";
+import { waitsFor, whatWaits } from "./order.ts";
 import { oneLine } from "./plain.ts";
 import { type Problem, problem } from "./problem.ts";
+import { reviewsOwed } from "./review.ts";
 import type { Gap } from "./schema/events.ts";
 import { criterionState, type Hint, type MissionState, type Question } from "./state.ts";
 import { listed } from "./words.ts";
@@ -22,30 +24,44 @@ export function isSkipped(state: MissionState, gapId: string): boolean {
   return criterionState(state, gapId)?.skipped ?? false;
 }
 
-/** A skipped or questioned gap gets no sprint, even as a regression, and no round frees it. */
-export function waitsForPerson(state: MissionState, gapId: string): boolean {
+/** A gap that is skipped, questioned or `after` one that fails gets no sprint, even as a regression. No round frees it. */
+export function isWaiting(state: MissionState, gapId: string): boolean {
   const { skipped, question } = criterionState(state, gapId) ?? {};
-  return skipped === true || question !== undefined;
+  return skipped === true || question !== undefined || waitsFor(state, gapId).length > 0;
 }
 
 /** Why a gap that someone asks for by name can't be worked on. */
 export function waitingProblem(state: MissionState, gapId: string): Problem | undefined {
-  if (!waitsForPerson(state, gapId)) return undefined;
+  if (!isWaiting(state, gapId)) return undefined;
+  const earlier = waitsFor(state, gapId);
+  if (earlier.length > 0) return problem("gap-held", `${gapId} comes after ${listed(earlier)}, which must pass first.`);
   const why = isSkipped(state, gapId) ? "was skipped" : "waits for the answer to a question";
   return problem("gap-held", `${gapId} ${why}. A hint for it frees it.`, `mission hint TEXT --gap ${gapId}`);
 }
 
-/** For gaps that all wait for a person. Questions come first, so that the lift which frees them undoes no skip. */
+/** For gaps that are all waiting, which in the end is for a person. Questions come first, so that the lift which frees them undoes no skip. */
 export function personProblem(state: MissionState, gaps: Gap[]): Problem | undefined {
   const ids = gaps.map(({ id }) => id);
-  if (ids.length === 0 || !ids.every((id) => waitsForPerson(state, id))) return undefined;
+  if (ids.length === 0 || !ids.every((id) => isWaiting(state, id))) return undefined;
   const questions = ids.flatMap((id) => questionOf(state, id) ?? []);
   const [first] = questions;
+  const waits = whatWaits(state, ids);
+  const [manual] = reviewsOwed(
+    state,
+    ids.flatMap((id) => waitsFor(state, id)),
+  );
+  if (!first && manual !== undefined)
+    return problem(
+      "needs-review",
+      `A person must do ${manual}, and then accept it.${waits}`,
+      `mission accept ${manual}`,
+    );
   if (!first) {
-    const message = `Work is left only on what was skipped: ${listed(ids)}. Take that out of the mission, or undo the skip.`;
+    const skipped = listed(ids.filter((id) => isSkipped(state, id)));
+    const message = `Work is left only on what was skipped: ${skipped}.${waits} Take that out of the mission, or undo the skip.`;
     return problem("skipped", message, liftHint(undefined));
   }
   const asked = questions.map(({ gap }) => gap);
-  const message = `Work waits for an answer on ${listed(asked)}. The agent asked of ${first.gap}: ${oneLine(first.text)}`;
+  const message = `Work waits for an answer on ${listed(asked)}.${waits} The agent asked of ${first.gap}: ${oneLine(first.text)}`;
   return problem("question", message, `mission hint ANSWER --gap ${first.gap}`);
 }

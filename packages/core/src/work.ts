@@ -1,6 +1,6 @@
 import { policyOf } from "./approval.ts";
 import { type Goal, type GoalGap, goalInFlight, type Intent, type MissionState } from "./state.ts";
-import { waitsForPerson } from "./steering.ts";
+import { isWaiting } from "./steering.ts";
 
 /** The next thing to do for a goal. With no `intent` waiting, one is created. */
 export interface Work {
@@ -30,7 +30,7 @@ export function isTaken(state: MissionState, gapId: string): boolean {
 /** Unfinished work goes on. Then every failing gap gets one try before any gets a second, so none starves the rest. */
 export function nextWork(state: MissionState, goal: Goal): Work | undefined {
   const isOwedTry = (gap: GoalGap): boolean => gap.tries === 0 || waitingIntents(state, gap).length > 0;
-  const gaps = goal.gaps.filter(({ id }) => !waitsForPerson(state, id) && !isTaken(state, id));
+  const gaps = goal.gaps.filter(({ id }) => !isWaiting(state, id) && !isTaken(state, id));
   const { attemptsPerGap } = policyOf(state);
   const gap =
     gaps.find((one) => one.failing && one.goesOn) ??

@@ -3,6 +3,7 @@ import { breakerProblem } from "@mission-ledger/core/breaker";
 import { budgetProblem } from "@mission-ledger/core/budget";
 import { pickable, pickGoalProblem } from "@mission-ledger/core/derive";
 import { allHeldProblem, lastRetired } from "@mission-ledger/core/hold";
+import { waitsFor } from "@mission-ledger/core/order";
 import { stalledProblem } from "@mission-ledger/core/patience";
 import { problem } from "@mission-ledger/core/problem";
 import { reviewsOwed } from "@mission-ledger/core/review";
@@ -34,7 +35,15 @@ export function missionStep(state: ApprovedState, report: Report, made: Eval, ob
 
 function waitForPerson(state: ApprovedState, { gaps }: Eval, lift: BlockDetails): Step | undefined {
   const asked = gaps.map(({ id }) => id).filter((id) => questionOf(state, id));
-  return blockedIf(personProblem(state, gaps), asked.length > 0 ? { ...lift, gaps: asked } : lift);
+  const waiting = personProblem(state, gaps);
+  if (waiting?.code === "needs-review")
+    return blocked(waiting, {
+      gaps: reviewsOwed(
+        state,
+        gaps.flatMap(({ id }) => waitsFor(state, id)),
+      ),
+    });
+  return blockedIf(waiting, asked.length > 0 ? { ...lift, gaps: asked } : lift);
 }
 
 function met(state: ApprovedState, report: Report, { now, mission }: Observed): Step {

@@ -18,12 +18,13 @@ export const SETUP_COMMANDS: CommandSpec[] = [
     name: "plan",
     args: ["[FILE|TEXT]"],
     summary:
-      "Propose a mission.yaml from a checklist, a PRD or a sentence. A checklist or prd.json starts no agent. With no argument it takes the session's goal.",
+      "Propose a mission.yaml from a checklist, a PRD or a sentence. A checklist, or the file of a tracker such as prd.json, starts no agent. With no argument it takes the session's goal.",
     options: {
       agent: {
         value: "A",
         help: "who plans and works: claude, codex, pi, opencode, gemini, '{ acp: COMMAND }' or a shell command",
       },
+      each: { help: "make a criterion of every box, and not one of each task" },
       branch,
     },
     example: "mission plan PRD.md --branch importer",

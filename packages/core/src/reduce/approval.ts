@@ -2,7 +2,7 @@ import type { EventOf } from "../event.ts";
 import { supersede } from "../past.ts";
 import { isSame } from "../same.ts";
 import type { EventData } from "../schema/events.ts";
-import type { CriterionState, MissionState } from "../state.ts";
+import type { CriterionState, MissionState, Review } from "../state.ts";
 import { forgetAborts } from "./aborts.ts";
 import { freeGoals, resetBreaker } from "./goal.ts";
 import { freeGap } from "./steering.ts";
@@ -19,7 +19,9 @@ export function baselineSet(state: MissionState, { id, ts, data }: EventOf<"base
       return record;
     }
     // A person's answer stands for as long as the question does.
-    const review = criterion.review === before.get(criterion.id)?.review && record?.review;
+    const answered = criterion.review === before.get(criterion.id)?.review && record?.review;
+    // A manual step is the person's from the start, so no sprint has to claim it.
+    const review: Review | undefined = answered || (criterion.manual ? { state: "claimed" } : undefined);
     return { id: criterion.id, ...(review && { review }) };
   });
   state.hints = state.hints.filter(({ gap }) => gap === undefined || unchanged.has(gap));

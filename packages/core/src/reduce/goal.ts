@@ -6,7 +6,7 @@ import { holderOf, isLastRound, stillHolds } from "../hold.ts";
 import { end } from "../past.ts";
 import { shortfallOf } from "../progress.ts";
 import { criterionState, type Goal, type GoalGap, type MissionState } from "../state.ts";
-import { waitsForPerson } from "../steering.ts";
+import { isWaiting } from "../steering.ts";
 
 export function goalDerived(state: MissionState, { id, ts, data }: EventOf<"goal.derived">): void {
   state.goal = {
@@ -73,7 +73,7 @@ function countsTowardBreaker(state: MissionState, goal: Goal | undefined): boole
 function escalate(state: MissionState, goal: Goal, open: string[]): void {
   for (const { id, worked, news } of goal.gaps) {
     const criterion = criterionState(state, id);
-    if (criterion && worked && !news && open.includes(id) && !waitsForPerson(state, id))
+    if (criterion && worked && !news && open.includes(id) && !isWaiting(state, id))
       criterion.escalations = agentLevel(state, id) + 1;
   }
 }

@@ -21,6 +21,8 @@ export const criterion = z.object({
   invalid: optionalText,
   junit: optionalText,
   judge: optionalText,
+  manual: z.optional(z.boolean()),
+  after: z.optional(z.union([z.literal("all"), names])),
 });
 
 const preset = z.object({ use: z.string(), args: names, allow: z.optional(names) });
@@ -89,6 +91,10 @@ export type Criterion = {
   invalid?: string | undefined;
   junit?: string | undefined;
   judge?: string | undefined;
+  /** With `review`: a step for a person, which starts no sprint. */
+  manual?: boolean | undefined;
+  /** The criteria that must pass before it is worked on. */
+  after?: "all" | string[] | undefined;
 };
 
 /** A glob of files that the agent must leave as they are. */

@@ -61,6 +61,8 @@ const criterion = z.strictObject({
   invalid: z.optional(pattern),
   junit: z.optional(path),
   judge: z.optional(filledText),
+  manual: z.optional(z.boolean()),
+  after: z.optional(z.union([z.literal("all"), z.array(z.string())], "must be a list of criteria, or all")),
 });
 
 /** A mission as a person or a program writes it: only `mission` and `criteria` are required. */

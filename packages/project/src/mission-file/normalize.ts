@@ -18,8 +18,8 @@ const TEXT_KEYS = [
   ...["mission", "id", "title", "description", "check", "measure", "count", "review", "agent", "path"],
   ...["setup", "commitMessage", "extract", "json", "invalid", "junit", "judge", "acp"],
 ];
-const LIST_KEYS = ["protect", "constraints", "context", "args", "carry", "allow", "network", "read", "env"];
-const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew", "sandbox"];
+const LIST_KEYS = ["protect", "constraints", "context", "args", "carry", "allow", "network", "read", "env", "after"];
+const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew", "sandbox", "manual"];
 const NUMBER_KEYS = [
   "version",
   "parallel",
@@ -67,7 +67,8 @@ export function normalize(document: Document): { offset: number; message: string
       // A key with nothing after it is a key left out.
       if (isScalar(value) && value.value === null && value.source === "" && key !== "mission" && key !== "criteria")
         return visit.REMOVE;
-      if (LIST_KEYS.includes(key)) asList(pair);
+      if (key === "after" && isScalar(value) && /^all$/i.test(String(value.value))) value.value = "all";
+      else if (LIST_KEYS.includes(key)) asList(pair);
       else if (isScalar(value) && TEXT_KEYS.includes(key)) asText(value);
       if (isScalar(value) && NUMBER_KEYS.includes(key)) value.value = readNumber(String(value.value)) ?? value.value;
       if (isScalar(value) && WORD_KEYS.includes(key) && typeof value.value === "string") {

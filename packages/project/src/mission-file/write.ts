@@ -78,7 +78,7 @@ function entryLines(key: keyof WrittenMission, mission: Partial<WrittenMission>)
   const { criteria = [], protect = [] } = mission;
   if (key === "criteria") {
     const items = criteria.flatMap((one) => [
-      ...(one.review === undefined ? [] : [ABOUT_REVIEW]),
+      ...(one.review === undefined || one.manual ? [] : [ABOUT_REVIEW]),
       item(inReadingOrder(one)),
     ]);
     return ["criteria:", ...items, MORE_CRITERIA];
