@@ -21,6 +21,9 @@ import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { findingText } from "@mission-ledger/views/findings";
 import { joined, showDuration, showObservation } from "@mission-ledger/views/values";
 
+// A brief is a fixed list of parts, each a function of the state. Every part is written with generous room, and if the
+// whole is too long, written again with less, until it fits. So a long note or log shortens itself and drops no part.
+
 const MAX_BRIEF_LENGTH = 10_000;
 const ATTEMPTS_TOLD = 5;
 

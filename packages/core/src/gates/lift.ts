@@ -14,6 +14,9 @@ import { openQuestions, personProblem } from "../steering.ts";
 import { shortId } from "../words.ts";
 import { accept, type Decision, type GateContext, person } from "./gate.ts";
 
+// A lift grants one of two things. GOALS frees holds and questions, and renews the patience, the rounds and the breaker.
+// SPRINTS forgets the aborts. The event lists what it frees, so that it can't clear what a merge brings in later.
+
 type Lift = EventData<"block.lifted">;
 
 export function lift(state: MissionState, { goal, by }: CommandOf<"lift">, { write, past }: GateContext): Decision {

@@ -11,6 +11,9 @@ import { recorded } from "./recorded.ts";
 import { claimReview } from "./review.ts";
 import { spend } from "./totals.ts";
 
+// A close is counted three ways, each by its own rule: as one of its gap's tries, against the budget, and against the
+// patience. Work counts for all three. An abort or an interruption counts for less, so that an outage costs no night.
+
 /** An abort that took this long may have cost money that it never reported. */
 const FREE_ABORT_MS = 5 * 60 * 1000;
 

@@ -10,6 +10,9 @@ import stringify from "fast-json-stable-stringify";
 import { shortened } from "../../../core/src/words.ts";
 import { commandsBehind } from "./commands-behind.ts";
 
+// Replays one event: works out the command that would have written it, puts that to the real gate on the state that the
+// writer had seen, and compares the gate's event with the stored one, field by field.
+
 export type GateEvent = EventOf<EventType>;
 
 /** Why the gate would not have written this event on this state. Empty if it would have. */

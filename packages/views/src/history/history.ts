@@ -12,6 +12,10 @@ import { agentNames } from "../agent-name.ts";
 import { eventText } from "../event-text.ts";
 import { type Decider, deciderOf } from "../values.ts";
 
+// Folds a ledger into its goals, sprints and regressions. A sprint's effect is the difference between the reports before
+// and after it. In fold order those may be another branch's, so each event carries a trail of what its own ancestors
+// measured, and effects are read from that.
+
 /** One attempt, from its intent to its measured effect. */
 export interface SprintRecord {
   opened: EventOf<"plan.created">;
