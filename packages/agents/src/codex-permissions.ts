@@ -13,7 +13,7 @@ const UNCONFINED = "--dangerously-bypass-approvals-and-sandbox";
 const OWN_LOOPBACK = [
   "sandbox_workspace_write.network_access=true",
   "features.network_proxy.enabled=true",
-  ...(process.platform === "darwin" ? ["features.network_proxy.allow_local_binding=true"] : []),
+  "features.network_proxy.allow_local_binding=true",
 ];
 /** These tools can't run unless they can write their caches. */
 const CACHES = ["GOCACHE", "UV_CACHE_DIR", "npm_config_cache", "DENO_DIR", "ZIG_GLOBAL_CACHE_DIR"];

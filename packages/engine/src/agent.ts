@@ -2,6 +2,7 @@ import type { Outcome } from "@mission-ledger/core/schema/events";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentSpec, ApprovedMission } from "@mission-ledger/core/schema/mission";
+import type { Origin } from "@mission-ledger/system/origin";
 import type { Sandbox } from "@mission-ledger/system/sandbox";
 
 // Nothing here is imported from Node at the top, or users of `AgentResult` would need Node's types.
@@ -13,6 +14,8 @@ export interface Place {
   env?: NodeJS.ProcessEnv | undefined;
   /** Where an agent's process runs. Undefined if the sandbox is off. The other paths here are as they are outside it. */
   sandbox?: Sandbox | undefined;
+  /** The project that the checkout was made from. A judge has none. */
+  origin?: Origin | undefined;
   /** A folder for `brief.md` and `output.log`. */
   logs?: string | undefined;
   /** A folder for `MISSION_BRIEF` and `MISSION_RESULT`, out of reach of `git clean`. */

@@ -5,7 +5,7 @@ export const INSTRUCTIONS = [
   ...["CONTEXT.md", "copilot-instructions.md", ".cursorrules", ".windsurfrules", ".clinerules", ".goosehints"],
 ];
 /** These can hold permissions, hooks and tools. */
-const SETTINGS = [
+export const SETTINGS = [
   ...[".agents", ".claude", ".codex", ".pi", ".omp", ".gemini", ".qwen", ".opencode", ".cursor", ".windsurf"],
   ...[".mcp.json", "opencode.json", "opencode.jsonc", ".geminiignore", ".aider.conf.yml"],
 ];

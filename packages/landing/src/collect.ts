@@ -6,6 +6,7 @@ import type { AgentRun } from "@mission-ledger/engine/agent";
 import { copiesOfCarried } from "@mission-ledger/git/checkouts/carry";
 import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { leaksIn } from "@mission-ledger/git/checkouts/leaks";
+import { removeHostFiles } from "@mission-ledger/git/checkouts/origin";
 import { errorCode } from "@mission-ledger/system/files";
 import { gitError } from "@mission-ledger/system/git";
 import { maskFields, maskSecrets } from "@mission-ledger/system/secrets";
@@ -41,6 +42,7 @@ async function makeCandidate(
   const { base, plain } = lent;
   const state = await run.state();
   const { mission } = state.approval;
+  const dropped = removeHostFiles(checkout.top);
   const reclaimed = await checkout.reclaim(base, mission);
   if (!reclaimed) return { hasChangedFiles: false };
   const logs = await run.logsOf(entry.sprint);
@@ -52,7 +54,7 @@ async function makeCandidate(
 
   const staged = await stage(checkout, guard, { takesNewFiles: true, ...reclaimed });
   noteFiles("tampered", staged.tampered, { saved });
-  noteFiles("left-out", staged.leftOut);
+  noteFiles("left-out", [...staged.leftOut, ...dropped]);
   const hasChangedFiles = staged.tree !== lent.tree || staged.tampered.length > 0;
   if (staged.tree === lent.baseTree) return { hasChangedFiles, isEmpty: true };
   const privateParts = await privateIn(checkout, base, staged.tree);

@@ -10,6 +10,7 @@ import type { Begun, Finished } from "@mission-ledger/engine/workspace";
 import { setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { isSandboxed } from "@mission-ledger/git/checkouts/mission-sandbox";
+import { addHostFiles } from "@mission-ledger/git/checkouts/origin";
 import { logPath, outputIn } from "@mission-ledger/measure/check-log";
 import { isLocked, tryLock } from "@mission-ledger/system/lock";
 import { isOutOfSpace } from "@mission-ledger/system/room";
@@ -20,6 +21,7 @@ import { fullDisk, requireRoom } from "./full-disk.ts";
 import type { Entry, Kept, PlainMessage, Work } from "./journal.ts";
 import { MergeQueue } from "./merge-queue.ts";
 import { isOpen, type Run } from "./run.ts";
+import { SprintCommits } from "./sprint-commits.ts";
 import { forgetOldSprints } from "./sprint-files.ts";
 import { tryCommitting } from "./trial.ts";
 
@@ -30,11 +32,13 @@ export class Sprints {
   readonly #checkouts = new Map<string, PrivateCheckout>();
   /** By sprint, with the name of the checkout that each has to itself. */
   readonly #open = new Map<string, { entry: Entry; checkout: string | undefined }>();
+  readonly #commits: SprintCommits;
   #plain: Promise<PlainMessage> | undefined;
 
   constructor(run: Run) {
     this.#run = run;
     this.queue = new MergeQueue(run);
+    this.#commits = new SprintCommits(run);
   }
 
   /** Throws a `RefusalError` if no sprint could be committed. */
@@ -95,6 +99,7 @@ export class Sprints {
     const conflicts = [
       ...new Set([...(earlier?.conflicts ?? []), ...withMarkers(checkout.top, kept?.conflicts ?? [])]),
     ];
+    const origin = await addHostFiles(checkout, await this.#commits.upTo(base, earlier?.commit));
     entry.lent = {
       checkout: checkout.name,
       base,
@@ -110,6 +115,7 @@ export class Sprints {
     return {
       directory: checkout.directory,
       env: checkout.env,
+      origin,
       // The brief names the logs of the checks.
       sandbox: checkout.sandbox?.with({ read: [output] }),
       logs,
@@ -215,6 +221,7 @@ export class Sprints {
     const finished = candidate?.mayLand
       ? await this.queue.land(entry, candidate)
       : await this.queue.withoutLanding(entry, run);
+    this.#commits.add(finished.commits);
     if (finished.waiting) this.leave(id);
     if (finished.waiting || (finished.interrupted && !run.interrupted)) return finished;
 

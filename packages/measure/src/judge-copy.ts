@@ -3,28 +3,15 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, w
 import { join, resolve, sep } from "node:path";
 import type { GitAccess } from "@mission-ledger/git/committed-files";
 import { accessFrom, committedFiles } from "@mission-ledger/git/committed-files";
+import { HOSTS_FILES } from "@mission-ledger/git/host-files";
 import { MISSION_FILE, RECORDS } from "@mission-ledger/git/own-files";
 import { askGit, git } from "@mission-ledger/system/git";
 import { TOOL_FILES } from "@mission-ledger/system/tool-files";
 import type { MeasureContext, Site } from "./site.ts";
 import { startsOf } from "./starts.ts";
 
-/** What agent hosts load from the folder that they start in, as instructions, hooks, tools or settings. */
-const HOSTS_FILES = [
-  ...[
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "AGENT.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "GEMINI.md",
-    "QWEN.md",
-    "CONTEXT.md",
-  ],
-  ...[".agents", ".claude", ".codex", ".pi", ".omp", ".gemini", ".qwen", ".opencode", ".cursor", ".windsurf"],
-  ...[".mcp.json", "opencode.json", "opencode.jsonc", ".cursorrules", ".windsurfrules", ".clinerules", ".goosehints"],
-  ...["copilot-instructions.md", ".aider.conf.yml", ".env"],
-];
+/** Some hosts load a `.env` too. */
+const LOADED = [...HOSTS_FILES, ".env"];
 /** A statement may be about one of those. It is then shown under a name that no host loads. */
 export const QUOTED = ".quoted";
 const NEVER_SHOWN = [RECORDS, ".git"];
@@ -82,7 +69,7 @@ export async function copyForJudge(
   await git(cwd, ["checkout-index", "--all", `--prefix=${to}/`], options);
   rmSync(options.env.GIT_INDEX_FILE);
   const top = realpathSync(to);
-  const hidden = new Set([...NEVER_SHOWN, ...HOSTS_FILES].map((name) => name.toLowerCase()));
+  const hidden = new Set([...NEVER_SHOWN, ...LOADED].map((name) => name.toLowerCase()));
   const named = namedIn(statement).map((name) => name.toLowerCase());
   const clean = (parent: string): void => {
     for (const entry of readdirSync(parent, { withFileTypes: true })) {
@@ -107,7 +94,7 @@ export async function copyForJudge(
 /** The hosts' files that a statement speaks of. */
 export function namedIn(statement: string): string[] {
   const words = new Set(statement.split(/[^\w.-]+/).map((word) => word.replace(/\.+$/, "")));
-  return HOSTS_FILES.filter((name) => words.has(name));
+  return LOADED.filter((name) => words.has(name));
 }
 
 /** What has changed since the mission began, with the same files left out. Undefined if its start is unknown. */
@@ -118,7 +105,7 @@ export async function changeSince({
   began,
 }: Snapshot): Promise<Record<"files" | "patch", string> | undefined> {
   if (began === undefined) return undefined;
-  const leftOut = [...NEVER_SHOWN, ...HOSTS_FILES, MISSION_FILE].flatMap((name) =>
+  const leftOut = [...NEVER_SHOWN, ...LOADED, MISSION_FILE].flatMap((name) =>
     [name, `${name}/**`].map((pattern) => `:(top,exclude,icase,glob)**/${pattern}`),
   );
   const diff = (form: string): Promise<string> =>

@@ -96,7 +96,7 @@ it("codex names a command that asks to leave its sandbox, and the `allow` that i
   expect(left(refused)).toEqual([]);
   expect(allowedBy(closed)).toEqual({ use: "codex", allow: ["node leave.mjs one"] });
   const allowed = await smallMission("codex", { script, files, mission: { agent: allowedBy(closed) } });
-  expect((await allowed.sprint()).findings).toBeUndefined();
+  expect(findingOf(await allowed.sprint(), "denied")).toBeUndefined();
   expect(left(allowed)).toEqual(["one"]);
   expect(allowed.model.requests[0].text).not.toContain("Nobody has trusted");
   expect(allowed.git("ls-files", ".codex")).toBe(".codex/config.toml");
@@ -120,7 +120,7 @@ server.listen(0, "127.0.0.1", async () => {
   const [, listened, cached, fetched] = repo.model.requests;
   expect(listened.latest).toContain("It answered");
   expect(cached.latest).toContain("cached 42");
-  expect(fetched.latest).toMatch(/status (000|403)/);
+  expect(fetched.latest).toContain("status 000");
 });
 
 it("pi keeps out of git's folder and the ledger's, however they are spelled", async () => {

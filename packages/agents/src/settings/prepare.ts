@@ -9,7 +9,6 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Place } from "@mission-ledger/engine/agent";
 import { isExecutable } from "@mission-ledger/system/files";
 import { isFile, resolveFrom } from "@mission-ledger/system/instructions";
-import type { Origin } from "@mission-ledger/system/origin";
 import { PrivateHome } from "@mission-ledger/system/private-home";
 import type { Sandbox } from "@mission-ledger/system/sandbox";
 import { remove } from "@mission-ledger/system/untrusted";
@@ -106,7 +105,7 @@ export async function prepare({ words, isHost, args, place, exchange }: Preparin
   }
 }
 
-function projectOf({ origin, directory, sandbox }: Place & Partial<{ origin: Origin }>): Project | undefined {
+function projectOf({ origin, directory, sandbox }: Place): Project | undefined {
   if (!origin || directory === undefined) return undefined;
   return { ...origin, prefix: relative(origin.top, directory), seenAt: sandbox?.pathInside(origin.top) ?? origin.top };
 }

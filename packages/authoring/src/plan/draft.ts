@@ -13,6 +13,7 @@ import { type Lent, lendCheckout } from "@mission-ledger/git/checkouts/cache";
 import { copiesOfCarried, findCarried } from "@mission-ledger/git/checkouts/carry";
 import { readSettings } from "@mission-ledger/git/checkouts/git-folder";
 import { leaksIn } from "@mission-ledger/git/checkouts/leaks";
+import { removeHostFiles } from "@mission-ledger/git/checkouts/origin";
 import { commitOwn } from "@mission-ledger/git/land";
 import { isOwnFile, MISSION_FILE } from "@mission-ledger/git/own-files";
 import { Repository } from "@mission-ledger/git/repository";
@@ -79,12 +80,13 @@ export async function draftMission(planning: Planning): Promise<Drafted> {
           gap: "",
           sprint: "",
           brief: () => brief(planning, faults),
-          place: { directory, env, sandbox, logs },
+          place: { directory, env, sandbox, logs, origin: await checkout.addHostFiles() },
           ends: after(now(), LIMIT_MS),
           now,
           usd: undefined,
           signal,
         });
+        removeHostFiles(checkout.top);
         spent.usd += run.usd ?? 0;
         spent.tokens += run.tokens ?? 0;
         const checked = signal.aborted ? [] : await check(planning, checkout, logs);

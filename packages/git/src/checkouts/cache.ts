@@ -6,6 +6,7 @@ import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { ifExists } from "@mission-ledger/system/files";
 import { gitTop, tryGit } from "@mission-ledger/system/git";
+import type { Origin } from "@mission-ledger/system/origin";
 import { signal as send } from "@mission-ledger/system/strays";
 import { remove } from "@mission-ledger/system/untrusted";
 import { MISSION_FILE } from "../own-files.ts";
@@ -14,6 +15,7 @@ import { PrivateCheckout } from "./checkout.ts";
 import { readSettings } from "./git-folder.ts";
 import { History } from "./history.ts";
 import { MissionSandbox, type Sandboxed } from "./mission-sandbox.ts";
+import { addHostFiles } from "./origin.ts";
 import type { Source } from "./source.ts";
 
 // How private checkouts come and go.
@@ -118,7 +120,9 @@ export interface Wanted {
 }
 
 /** Where a lent checkout is. */
-export type Lent = Pick<PrivateCheckout, "top" | "directory" | "env" | "sandbox" | "outgoing">;
+export type Lent = Pick<PrivateCheckout, "top" | "directory" | "env" | "sandbox" | "outgoing"> & {
+  addHostFiles(): Promise<Origin>;
+};
 
 /**
  * Lends a new checkout of a commit, by default the tip, with `setup` run and `carry` copied. It needs no lease, and is
@@ -140,7 +144,7 @@ export async function lendCheckout<Value>(
       const failure = await checkout.ready(id, { ...mission, criteria: [] }, join(repository.cache, "setup.log"));
       if (failure) throw new RefusalError(setupProblem(failure));
       const { top, directory, env, sandbox, outgoing } = checkout;
-      return use({ top, directory, env, sandbox, outgoing });
+      return use({ top, directory, env, sandbox, outgoing, addHostFiles: () => addHostFiles(checkout) });
     },
     isForAgent,
   );

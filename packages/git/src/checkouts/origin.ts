@@ -3,7 +3,7 @@
 // come the hosts' files that the person has not committed, and the files that their instructions import. The overlay is
 // undone before the agent's work is collected, so none of it lands.
 
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, posix, relative } from "node:path";
 import { askGit, git, nulSeparated } from "@mission-ledger/system/git";
 import { importsIn, isFile } from "@mission-ledger/system/instructions";
@@ -11,16 +11,15 @@ import type { Origin } from "@mission-ledger/system/origin";
 import { foldersAbove, isInside } from "@mission-ledger/system/paths";
 import { unlinkedPath } from "@mission-ledger/system/untrusted";
 import { globSync } from "tinyglobby";
-import { canWiden, HOSTS_FILES, INSTRUCTIONS, isHostsFile } from "../host-files.ts";
+import { canWiden, HOSTS_FILES, INSTRUCTIONS, isHostsFile, SETTINGS } from "../host-files.ts";
 import type { PrivateCheckout } from "./checkout.ts";
+import { toBytes } from "./inventory.ts";
 import { Overlay } from "./overlay.ts";
 
 const PATHSPECS = HOSTS_FILES.flatMap((name) => [`:(top,glob)**/${name}`, `:(top,glob)**/${name}/**`]);
 /** These are one person's by their names, even if an agent is the first to write them. */
 const NEVER_COMMITTED = [".claude/settings.local.json", "CLAUDE.local.md"];
 const RAW_CHANGE = /:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)/g;
-
-type Lent = Pick<PrivateCheckout, "top" | "source" | "carried">;
 
 /** What sprints have added to the branch. */
 export interface SprintHistory {
@@ -33,7 +32,7 @@ export interface SprintHistory {
 }
 
 /** Call it when the checkout is ready for its agent, and `removeHostFiles` when that has ended. */
-export async function addHostFiles(checkout: Lent, history?: SprintHistory): Promise<Origin> {
+export async function addHostFiles(checkout: PrivateCheckout, history?: SprintHistory): Promise<Origin> {
   const { top, source } = checkout;
   const { repository } = source;
   const homes = [...new Set([repository.main, repository.top])];
@@ -44,6 +43,7 @@ export async function addHostFiles(checkout: Lent, history?: SprintHistory): Pro
   const folders = ["", ...foldersAbove(`${repository.prefix}.`)];
   const inEachFolder = (names: string[]): string[] => folders.flatMap((one) => names.map((name) => join(one, name)));
   for (const path of inEachFolder(NEVER_COMMITTED)) if (!existsSync(join(top, path))) overlay.put(path, undefined);
+  for (const path of inEachFolder(SETTINGS).flatMap((one) => madeBySetup(checkout, one))) overlay.put(path, undefined);
   const own = new Set<string>();
   const bring = (path: string, home: string): void => {
     overlay.put(path, readFileSync(join(home, path)), { mode: statSync(join(home, path)).mode });
@@ -71,13 +71,14 @@ export async function addHostFiles(checkout: Lent, history?: SprintHistory): Pro
   return { homes, top, carried, imported: [...new Set(imported)], put: overlay.put.bind(overlay) };
 }
 
-export function removeHostFiles(top: string): void {
-  new Overlay(top).undo();
+/** Gives the paths at which that drops an edit of the agent's. */
+export function removeHostFiles(top: string): string[] {
+  return new Overlay(top).undo();
 }
 
 /** A person's commit to a file accepts all that was done to it before. */
 async function revertSprintsSettings(
-  { top, source: { repository } }: Lent,
+  { top, source: { repository } }: PrivateCheckout,
   overlay: Overlay,
   { since, commits, head }: SprintHistory,
 ): Promise<void> {
@@ -102,6 +103,15 @@ async function revertSprintsSettings(
   }
 }
 
+/** `setup` runs what agents wrote. If it makes these at home too, the person's copies take their place. */
+function madeBySetup(checkout: PrivateCheckout, path: string): string[] {
+  if (checkout.carried.has(path) || !isHostsFile(path)) return [];
+  if (checkout.isLent(toBytes(path))) return [path];
+  const folder = unlinkedPath(checkout.top, path);
+  if (folder === undefined || isFile(folder)) return [];
+  return readdirSync(folder).flatMap((name) => madeBySetup(checkout, join(path, name)));
+}
+
 /** The hosts' files that differ from the commit in one of the person's checkouts, whether git ignores them or not. */
 async function uncommittedIn(home: string): Promise<Record<"edited" | "untracked", string[]>> {
   const options = ["--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules"];
@@ -123,7 +133,12 @@ async function uncommittedIn(home: string): Promise<Record<"edited" | "untracked
 }
 
 /** Only those that it had at `since`, or a sprint could name any file of the person's for the next to read. */
-async function importsOf({ top }: Lent, home: string, path: string, since: string | undefined): Promise<string[]> {
+async function importsOf(
+  { top }: PrivateCheckout,
+  home: string,
+  path: string,
+  since: string | undefined,
+): Promise<string[]> {
   const folder = dirname(join(home, path));
   const imports = importsIn(textIn(top, path), folder);
   if (imports.length === 0 || since === undefined) return imports;

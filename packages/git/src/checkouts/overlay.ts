@@ -53,22 +53,27 @@ export class Overlay {
     if (isNew) appendFileSync(join(this.#top, ".git/info/exclude"), `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`);
   }
 
-  /** Puts back what was there. The agent must have ended. */
-  undo(): void {
+  /** Puts back what was there. The agent must have ended. Gives the files at which that drops an edit. */
+  undo(): string[] {
+    const dropped = new Map<string, boolean>();
     const lines = ifExists(() => readFileSync(join(this.#folder, RECORD), "utf8").split("\n")) ?? [];
     const changes: Change[] = lines.slice(0, -1).map((line) => JSON.parse(line));
     for (const [number, change] of [...changes.entries()].reverse()) {
       if (!this.#isReachable(change.path) || (change.keepsEdits && this.#wasEdited(change))) continue;
       const [saved, place] = [join(this.#folder, String(number)), join(this.#top, change.path)];
+      if (!dropped.has(change.path))
+        dropped.set(change.path, this.#look(change.path)?.isFile() === true && this.#wasEdited(change));
       remove(place);
       if (ifExists(() => lstatSync(saved))) copy(saved, place);
     }
     this.forget();
+    return [...dropped.keys()].filter((path) => dropped.get(path));
   }
 
   #wasEdited({ path, content }: Change): boolean {
     const stats = this.#look(path);
     if (!stats?.isFile()) return stats !== undefined || content !== undefined;
+    if (stats.size !== Buffer.byteLength(content ?? "", "base64")) return true;
     return readFileSync(join(this.#top, path), "base64") !== content;
   }
 
