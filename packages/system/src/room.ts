@@ -5,6 +5,9 @@ import { join } from "node:path";
 
 const PROBE_BYTES = 64 * 1024;
 
+/** Made once, since a run probes several times a sprint. */
+let noise = Buffer.alloc(0);
+
 /** By number, since Node has no name for a quota's error. */
 export function isOutOfSpace(error: unknown): boolean {
   const { errno = 0, code, cause } = (error ?? {}) as NodeJS.ErrnoException;
@@ -16,8 +19,9 @@ export function isOutOfSpace(error: unknown): boolean {
 
 /** Makes a file that no file system can compress. Returns false, and leaves none, if there is no room for it. */
 export function takeRoom(path: string, bytes: number): boolean {
+  if (noise.length < bytes) noise = randomBytes(bytes);
   try {
-    writeFileSync(path, randomBytes(bytes), { flag: "wx" });
+    writeFileSync(path, noise.subarray(0, bytes), { flag: "wx" });
     return true;
   } catch (error) {
     // Any other trouble with the folder is for whoever needs it to report.

@@ -48,6 +48,7 @@ export class Inbox {
   refusedApproval: Problem | undefined;
   #handled = 0;
   readonly #record: Recorder;
+  /** A bare chain. A queue with more steps could order the activities otherwise than a running workflow's history does. */
   #turn: Promise<void> = Promise.resolve();
 
   constructor(record: Recorder, earlier: Refusals | null) {
