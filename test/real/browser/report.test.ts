@@ -1,12 +1,13 @@
 import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
 import { afterAll, expect, it, onTestFinished } from "vitest";
 import { HOSTILE, hostileNight, longNight, Night } from "../../../packages/views/test/night.ts";
 import { night } from "../../support/checkouts.ts";
 import { project, until } from "../../support/project.ts";
 import { killed, met, neverRun, parallel, stalled } from "../../support/shown-nights.ts";
+import { startFirefox } from "./firefox.ts";
 
 const SCREENS = { desktop: { width: 1040, height: 800 }, phone: { width: 360, height: 740 } };
 
@@ -235,23 +236,15 @@ it("follows a link into two closed folds in Firefox", async () => {
   const made = withLedger(longNight(60).text);
   const file = join(made.out, "report.html");
   made.mission("report", "--out", file);
-  const other = await firefox.launch({
-    channel: "moz-firefox",
-    executablePath: process.env.FIREFOX,
-    env: { ...process.env, HOME: made.home },
-    // It would otherwise look for updates.
-    firefoxUserPrefs: { "network.dns.disabled": true },
-  });
-  onTestFinished(() => other.close());
-  // Firefox as Debian builds it lacks the command that emulates these.
-  const page = await other.newPage({ colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null });
-  await page.goto(pathToFileURL(file).href);
-  const link = page.locator(".lane a").first();
-  const target = page.locator(`#earlier ${await link.getAttribute("href")}`);
-  const isInView = (one) => one.checkVisibility() && Math.abs(one.getBoundingClientRect().top) < innerHeight;
-  expect(await target.evaluate(isInView)).toBe(false);
-  await link.click();
-  await expect.poll(() => target.evaluate(isInView), { timeout: 30_000 }).toBe(true);
+  const send = await startFirefox();
+  await send("Navigate", { url: pathToFileURL(file).href });
+  const link = await send("FindElement", { using: "css selector", value: ".lane a" });
+  const script = `const target = document.querySelector("#earlier " + arguments[0].getAttribute("href"));
+    return target.checkVisibility() && Math.abs(target.getBoundingClientRect().top) < innerHeight;`;
+  const isInView = () => send("ExecuteScript", { script, args: [link] });
+  expect(await isInView()).toBe(false);
+  await send("ElementClick", { id: Object.values(link)[0] });
+  await expect.poll(isInView, { timeout: 30_000 }).toBe(true);
 });
 
 it("cuts and drops nothing on a phone", async () => {
