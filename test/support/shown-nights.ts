@@ -34,7 +34,7 @@ const WORK = `
 TRY=$(grep -c "^$MISSION_GAP$" "$OUT/starts")
 say() { printf '{"usd":%s,"tokens":%s000,"note":"%s"%s}' "0.$2" "$2" "$1" "$3" >"$MISSION_RESULT"; }
 edit() { sed "$1" "$2" >"$2.new" && mv "$2.new" "$2"; }
-echo "Working on $MISSION_GAP"; sleep $(( \${PACE:-0} * (2 + (N * 7) % 5) ))
+echo "Reading the brief"; echo "Working on $MISSION_GAP"; sleep $(( \${PACE:-0} * (2 + (N * 7) % 5) ))
 fix() { case $MISSION_GAP in
   tests) edit s/local/UTC/ src/dates.ts; say "Parse dates in UTC" 34 ;;
   type-errors) edit "1,$((TRY * 4))s/any/string/" src/types.ts; say "Give four more fields a type" 21 ;;

@@ -14,6 +14,7 @@ import { resultPath } from "./result-file.ts";
 /** A host's line can hold a whole file that a tool read. */
 const LONGEST_HOST_LINE = 16 * 1024 * 1024;
 const TAIL_BYTES = 64 * 1024;
+const MOST_ACTIONS = 5;
 const LONGEST_ACTIVITY = 200;
 /** How long a host has to exit after its final result. Its own hooks may run meanwhile. */
 const LINGER_MS = 15_000;
@@ -47,7 +48,8 @@ export class AgentProcess implements Watcher {
   #launch: Launch | undefined;
   #isFinished = false;
   #cutOff: "timeout" | "slept" | "interrupted" | "spent" | undefined;
-  #action: string | undefined;
+  /** The last few, oldest first. */
+  #actions: string[] = [];
   readonly #timers: Partial<Record<"linger" | "parting" | "activity", NodeJS.Timeout | undefined>> = {};
 
   constructor(task: Task, folders: Folders) {
@@ -116,7 +118,7 @@ export class AgentProcess implements Watcher {
 
   doing(action: string): void {
     if (!/\S/.test(action)) return;
-    this.#action = action;
+    if (action !== this.#actions.at(-1)) this.#actions = [...this.#actions, action].slice(-MOST_ACTIONS);
     this.#timers.activity ??= setTimeout(() => this.#writeActivity(), POLL_MS);
   }
 
@@ -168,12 +170,12 @@ export class AgentProcess implements Watcher {
   #writeActivity(): void {
     clearTimeout(this.#timers.activity);
     this.#timers.activity = undefined;
-    if (this.#action === undefined) return;
+    if (this.#actions.length === 0) return;
     const { logs } = this.#folders;
     const root = this.#task.place.sandbox?.pathInside(this.#folders.root) ?? this.#folders.root;
-    const line = oneLine(maskSecrets(this.#action)).replaceAll(`${root}${sep}`, "");
+    const lines = this.#actions.map((action) => oneLine(maskSecrets(action)).replaceAll(`${root}${sep}`, ""));
     try {
-      writeFileSync(join(logs, "activity.tmp"), `${shortened(line, LONGEST_ACTIVITY)}\n`);
+      writeFileSync(join(logs, "activity.tmp"), lines.map((line) => `${shortened(line, LONGEST_ACTIVITY)}\n`).join(""));
       renameSync(join(logs, "activity.tmp"), join(logs, "activity"));
     } catch {
       // An agent may remove the folder, or fill the disk. Only a view is the worse for it.

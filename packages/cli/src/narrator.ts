@@ -1,5 +1,6 @@
 import type { MissionState } from "@mission-ledger/core/state";
 import type { RunUpdate } from "@mission-ledger/engine/workspace";
+import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { stepLine } from "@mission-ledger/views/step-text";
 import { RunStory } from "@mission-ledger/views/terminal/run-story";
 import { say } from "./output.ts";
@@ -35,7 +36,7 @@ export class Narrator {
       case "appended":
         return this.story.tell(update.events);
       case "warning":
-        return [`warning: ${update.text}`];
+        return [`warning: ${maskKnownSecrets(update.text)}`];
       case "measuring":
         return [];
     }

@@ -1,7 +1,6 @@
 import { writeSync } from "node:fs";
 import { plain } from "@mission-ledger/core/plain";
 import { errorCode } from "@mission-ledger/system/files";
-import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 
 const FULL_PIPE_PAUSE_MS = 5;
 /** The reader has closed the pipe, or the terminal has hung up. */
@@ -30,7 +29,7 @@ export function print(text: string): boolean {
 
 /** A line of progress on stderr. */
 export function say(text: string): void {
-  write(2, `${plain(maskKnownSecrets(text))}\n`);
+  write(2, `${plain(text)}\n`);
 }
 
 export function warn(text: string): void {

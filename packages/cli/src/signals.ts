@@ -1,13 +1,16 @@
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 import type { Watch } from "@mission-ledger/engine/workspace";
+import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { warn } from "./output.ts";
 import type { Answer } from "./spec.ts";
 
 const LONGEST_STOP_MS = 9000;
 
 /** Turns Ctrl-C and SIGTERM into an abort, so that children are ended and the sprint is closed before the process exits. */
-export function watchSignals(tell: Watch["tell"] = (update) => update.type === "warning" && warn(update.text)): Watch {
+export function watchSignals(
+  tell: Watch["tell"] = (update) => update.type === "warning" && warn(maskKnownSecrets(update.text)),
+): Watch {
   // An agent that ends every process named `node` must not end its runner.
   process.title = process.argv.includes("run") ? "mission run" : "mission";
   const controller = new AbortController();

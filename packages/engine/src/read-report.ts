@@ -1,5 +1,4 @@
-import type { Finding } from "@mission-ledger/core/schema/finding";
-import { maskSecrets } from "@mission-ledger/system/secrets";
+import { maskFields, maskSecrets } from "@mission-ledger/system/secrets";
 import type { History, SprintRecord } from "@mission-ledger/views/history/history";
 import { NO_EVIDENCE, withoutQuote } from "@mission-ledger/views/report/evidence";
 import { type Rendered, type Report, reportOf } from "@mission-ledger/views/report/report";
@@ -33,8 +32,9 @@ export async function renderReport(source: Source, options: RenderOptions = {}):
   const { format, output = true, script, archive } = options;
   const history = options.history ?? (await readHistory(source));
   const { step } = await source.next(history.state);
-  for (const sprint of history.sprints.values()) readyForSharing(sprint, output);
   const { evidence, sessions } = (await source.forReport?.(history, output)) ?? {};
+  // After the folder has made its secrets known. An earlier release may have recorded them.
+  for (const sprint of history.sprints.values()) readyForSharing(sprint, output);
   const report = reportOf(history, step, {
     now: source.now(),
     evidence: { ...NO_EVIDENCE, ...evidence, isOutputLeftOut: !output, mask: maskSecrets },
@@ -51,17 +51,10 @@ export async function renderReport(source: Source, options: RenderOptions = {}):
 /** The record gets a copy of its close, since the audit must replay the event as it was written. */
 function readyForSharing(sprint: SprintRecord, withOutput: boolean): void {
   if (!sprint.closed) return;
-  const { note, question, findings } = sprint.closed.data;
-  const cleaned = ({ detail, commands, ...rest }: Finding): Finding => ({
-    ...rest,
-    commands: commands?.map(maskSecrets),
-    detail: detail && (withOutput || !QUOTING_OUTPUT.includes(rest.kind)) ? maskSecrets(detail) : undefined,
-  });
-  const words = { note: note && maskSecrets(note), question: question && maskSecrets(question) };
-  const results = sprint.closed.data.results?.map(({ cause, ...rest }) => ({
-    ...rest,
-    cause: cause && maskSecrets(withOutput ? cause : withoutQuote(cause)),
-  }));
-  const data = { ...sprint.closed.data, ...words, results, findings: findings?.map(cleaned) };
+  const data = maskFields(sprint.closed.data);
+  if (!withOutput) {
+    for (const finding of data.findings ?? []) if (QUOTING_OUTPUT.includes(finding.kind)) finding.detail = undefined;
+    for (const result of data.results ?? []) result.cause &&= withoutQuote(result.cause);
+  }
   sprint.closed = { ...sprint.closed, data };
 }

@@ -10,7 +10,7 @@ import { Ledger, type LedgerKind } from "@mission-ledger/store/ledger";
 import { folderWith, ifExists } from "@mission-ledger/system/files";
 import { gitTop } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
-import { watchSecrets } from "@mission-ledger/system/secrets";
+import { watchSecrets } from "@mission-ledger/system/secret-projects";
 import { refuseLinks } from "./confine.ts";
 
 export const SESSIONS_FOLDER = ".mission/local/sessions";

@@ -7,6 +7,7 @@
 import { basename } from "node:path";
 import { plain } from "@mission-ledger/core/plain";
 import { carriedFiles, type FileSecret, newSecretsIn, usualFiles } from "./secret-files.ts";
+import { unreadProjects, watchSecrets } from "./secret-projects.ts";
 import {
   isNamedSecret,
   isRandom,
@@ -59,14 +60,8 @@ const EXACT_FIELDS = new Set(
 
 const known = new Map<string, KnownSecret>();
 const variables = new Map<string, string | undefined>();
-const unreadProjects = new Set<string>();
 
-/** Makes known the secrets in a project's `.env` and the like. They are read when text is next masked. */
-export function watchSecrets(root: string): void {
-  unreadProjects.add(root);
-}
-
-/** The same, with those in the files that its mission carries. */
+/** Makes known the secrets in a project's `.env` and the like, and in the files that its mission carries. */
 export async function learnSecrets(root: string, carry: readonly string[] = []): Promise<void> {
   watchSecrets(root);
   if (carry.length > 0) for (const path of await carriedFiles(root, carry)) learnFile(path);
@@ -198,5 +193,3 @@ function spansIn(text: string, secrets: KnownSecret[], shapes: typeof SHAPES): S
   }
   return merged;
 }
-
-export const maskForSharing: (text: string) => string = maskSecrets;

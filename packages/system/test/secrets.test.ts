@@ -5,8 +5,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { OutputLog, Tail } from "../src/output.ts";
+import { watchSecrets } from "../src/secret-projects.ts";
 import { secretsInFile, secretsInVariable } from "../src/secret-values.ts";
-import { learnSecrets, maskFields, maskSecrets, watchSecrets } from "../src/secrets.ts";
+import { learnSecrets, maskFields, maskSecrets } from "../src/secrets.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -1,6 +1,8 @@
 import { expect, it } from "vitest";
 import { chartSvg } from "../src/report/chart.ts";
 import { status } from "../src/status.ts";
+import { PLAIN_SCREEN } from "../src/terminal/layout.ts";
+import { liveText } from "../src/terminal/status-text.ts";
 import { why } from "../src/why/why.ts";
 import { historyOf, Night } from "./night.ts";
 
@@ -212,4 +214,14 @@ it("draws a sprint that landed less a protected file as kept, and a cost that le
   expect(page).toMatch(/<i data-is="kept"><\/i> kept, with a warning/);
   expect(page.slice(page.indexOf("<body"))).not.toContain('data-is="bad"');
   for (const text of [top(page), markdown]) expect(text).toMatch(/at least \\?\$2/);
+});
+
+it("shows an agent's last few actions in the panel, or as many as a short terminal has room for", () => {
+  const night = new Night({ criteria: [{ id: "tests" }] }, { tests: false }).run(undefined, "SPRINT");
+  night.do(night.step.command);
+  const activity = new Map([[night.state.sprints[0].id, "first\nsecond\nthird\nfourth\nfifth"]]);
+  const { status } = night.report({ run: { state: "alive", ts: night.now }, activity });
+  const panel = (height) => liveText(status, night.now, { ...PLAIN_SCREEN, height });
+  expect(panel(24)).toMatch(/first\n +second\n +third\n +fourth\n +fifth\n/);
+  expect(panel(10)).toMatch(/Sprint .*\n +third\n +fourth\n +fifth\n/);
 });

@@ -48,6 +48,8 @@ it("shows every open sprint and what its agent is doing, and follows the run to 
   const { run, sprints } = p.json("status");
   expect(run.state).toBe("alive");
   expect(sprints.map(({ activity }) => activity)).toEqual(p.gaps.map((gap) => `Working on ${gap}`));
+  expect(sprints[0].recentActivity).toEqual(["Reading the brief", "Working on tests"]);
+  expect(watching.output.stdout.match(/: Reading the brief/g)).toHaveLength(3);
   expect(textOf(p, "why")).toContain("3 sprints are at work");
   p.release();
   const { status, stdout } = await watching.ended;

@@ -116,10 +116,14 @@ async function served(made) {
 
 it("shows sprints side by side, and follows them live to the end", async () => {
   const made = await parallel();
-  await until(() => made.json("status").sprints.every(({ activity }) => activity));
+  await until(() => made.json("status").sprints.every(({ activity }) => activity?.startsWith("Working")));
   const { page, child } = await served(made);
   await opened("running", made);
-  for (const gap of made.gaps) expect(await verdictOn(page)).toContain(`Working on ${gap}`);
+  for (const gap of made.gaps) expect(await verdictOn(page)).toContain(`Reading the brief\nWorking on ${gap}`);
+  for (const [screen, size] of Object.entries(process.env.SCREENSHOTS ? SCREENS : {})) {
+    await page.setViewportSize(size);
+    await page.screenshot({ path: join(process.env.SCREENSHOTS, `live-${screen}.png`) });
+  }
   made.release();
   await expect.poll(() => verdictOn(page), { timeout: 60_000 }).toMatch(/^Done/);
   await made.running.ended;

@@ -85,14 +85,14 @@ async function panel(call: Call): Promise<Display> {
   };
 }
 
-/** The status once, then the story, and each agent's action when it changes. */
+/** The status once, then the story, and each agent's actions as they come. */
 async function plainLines(): Promise<Display> {
   const screen = await stdoutScreen();
   let told: Set<string> | undefined;
   return {
     show(lines, current): boolean {
-      const doing = (current.sprints ?? []).map(({ id, gap, activity }) =>
-        oneLine(`Sprint ${sprintName({ sprint: id, gap })}: ${activity ?? "open"}`),
+      const doing = (current.sprints ?? []).flatMap(({ id, gap, recentActivity = ["open"] }) =>
+        recentActivity.map((action) => oneLine(`Sprint ${sprintName({ sprint: id, gap })}: ${action}`)),
       );
       const facts = [
         ...(current.run
@@ -100,7 +100,7 @@ async function plainLines(): Promise<Display> {
           : []),
         ...doing,
       ];
-      const news = told ? facts.filter((fact) => !told?.has(fact)) : [`${statusText(current, screen)}\n`];
+      const news = told ? facts.filter((fact) => !told?.has(fact)) : [`${statusText(current, screen)}\n`, ...doing];
       told = new Set(facts);
       return [...lines, ...news].every(print);
     },

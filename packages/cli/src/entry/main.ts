@@ -3,7 +3,6 @@ import { print } from "../output.ts";
 import { type Answer, type CommandSpec, EXIT } from "../spec.ts";
 import { COMMANDS } from "../specs/all.ts";
 import { findCommand, leadingWords, parseCall } from "./arguments.ts";
-import { reportFailure } from "./failure.ts";
 
 declare const VERSION: string;
 
@@ -22,6 +21,7 @@ async function main(argv: string[]): Promise<number> {
       print((await import("../commands/hook.ts")).hookFault(error).text ?? "");
       return EXIT.ok;
     }
+    const { reportFailure } = await import("./failure.ts");
     return reportFailure(error, `mission ${command ? `${command.name} ` : ""}--help`, argv);
   }
 }

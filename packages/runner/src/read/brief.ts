@@ -2,6 +2,7 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { brief, briefed } from "@mission-ledger/engine/brief";
 import type { Source } from "@mission-ledger/engine/source";
 import type { Home } from "@mission-ledger/project/home/home";
+import { learnSecrets } from "@mission-ledger/system/secrets";
 import { checkOutput } from "./check-output.ts";
 
 export interface Briefing {
@@ -16,6 +17,7 @@ export async function readBrief(source: Source, home: Home | undefined, id: stri
   const { sprint, gap } = briefed(state, id);
   if (gap === undefined)
     throw new RefusalError(problem("no-work", "No sprint is open, and none is next.", "mission tick"));
+  if (home) await learnSecrets(home.root, state.approval?.mission.carry);
   const text = brief(state, {
     now: source.now(),
     sprint: sprint?.id,

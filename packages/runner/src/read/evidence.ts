@@ -9,7 +9,7 @@ import { outputIn } from "@mission-ledger/measure/check-log";
 import type { Home } from "@mission-ledger/project/home/home";
 import { askGit, gitTop } from "@mission-ledger/system/git";
 import { endOfLog } from "@mission-ledger/system/output";
-import { maskSecrets } from "@mission-ledger/system/secrets";
+import { learnSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import type { History } from "@mission-ledger/views/history/history";
 import { commitsOf } from "@mission-ledger/views/history/sprint-words";
 import {
@@ -45,6 +45,7 @@ const LOG = ["log", "--no-walk=unsorted", "--ignore-missing", "--root", "--encod
 
 /** What git and the local logs can add to a report: masked, since a report is sent to others, and bounded. */
 export async function gatherEvidence(home: Home, history: History, withOutput: boolean): Promise<Gathered> {
+  await learnSecrets(home.root, history.state.approval?.mission.carry);
   const top = gitTop(home.root);
   const sprints = sprintsShown(history);
   const gaps = unsettled(criteriaStatus(history.state)).slice(0, MOST_GAPS);

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { errorCode } from "@mission-ledger/system/files";
 import { runFolderOf } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
-import { watchSecrets } from "@mission-ledger/system/secrets";
+import { watchSecrets } from "@mission-ledger/system/secret-projects";
 import type { Append, SnapshotCache, Store } from "../store.ts";
 import { LedgerFile, MISSION_FOLDER } from "./ledger-file.ts";
 
