@@ -2,7 +2,7 @@ import { agentsOf } from "@mission-ledger/core/approval";
 import { oneLine } from "@mission-ledger/core/plain";
 import type { AgentSpec } from "@mission-ledger/core/schema/mission";
 import type { MissionState } from "@mission-ledger/core/state";
-import { shortened } from "../../core/src/words.ts";
+import { shortened } from "@mission-ledger/core/words";
 
 const LONGEST_NAME = 40;
 /** Words that come before the program that matters: variables, options, and programs that start another. */

@@ -3,8 +3,7 @@ import { isVoid } from "@mission-ledger/core/fresh";
 import { oneLine } from "@mission-ledger/core/plain";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { counted, listed, shortId } from "@mission-ledger/core/words";
-import { shortened } from "../../core/src/words.ts";
+import { counted, listed, shortened, shortId } from "@mission-ledger/core/words";
 import { findingText } from "./findings.ts";
 import { deciderOf, given, joined, showReading, showTime, showUsage } from "./values.ts";
 

@@ -1,6 +1,5 @@
 import type { Finding, FindingKind } from "@mission-ledger/core/schema/finding";
-import { listed } from "@mission-ledger/core/words";
-import { shortened } from "../../core/src/words.ts";
+import { listed, shortened } from "@mission-ledger/core/words";
 import { joined } from "./values.ts";
 
 const LONGEST_NAME = 200;

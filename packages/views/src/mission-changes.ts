@@ -1,6 +1,6 @@
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { MAX_CRITERIA } from "@mission-ledger/core/schema/mission-limits";
-import { shortened } from "../../core/src/words.ts";
+import { shortened } from "@mission-ledger/core/words";
 
 const LONGEST_VALUE = 200;
 

@@ -253,7 +253,7 @@ it("follows a link into two closed folds in Firefox", async () => {
 
 it("cuts and drops nothing on a phone", async () => {
   const criteria = [{ id: `a-${"very-long-".repeat(5)}name`, target: "<= 1000000" }];
-  const wide = new Night({ criteria }, { [criteria[0].id]: 123_456_789.25 });
+  const wide = new Night({ criteria, budget: { sprints: 3 } }, { [criteria[0].id]: 123_456_789.25 });
   wide.run(() => ({ usage: { usd: 1234.5, tokens: 987_654_321 } }));
   const page = await opened("wide", withLedger(wide.text));
   expect(await page.locator(".criteria").innerText()).toContain("<= 1000000");

@@ -6,8 +6,8 @@ import { type Problem, problem } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import { type EventType, eventData } from "@mission-ledger/core/schema/events";
 import type { MissionState } from "@mission-ledger/core/state";
+import { shortened } from "@mission-ledger/core/words";
 import stringify from "fast-json-stable-stringify";
-import { shortened } from "../../../core/src/words.ts";
 import { commandsBehind } from "./commands-behind.ts";
 
 // Replays one event: works out the command that would have written it, puts that to the real gate on the state that the

@@ -1,6 +1,5 @@
 import { oneLine, plain } from "@mission-ledger/core/plain";
-import { cut } from "@mission-ledger/core/words";
-import { shortened } from "../../../core/src/words.ts";
+import { cut, shortened } from "@mission-ledger/core/words";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 /** An underscore inside a word is already literal. */

@@ -1,6 +1,5 @@
 import { plain } from "@mission-ledger/core/plain";
-import { shortId } from "@mission-ledger/core/words";
-import { shortened } from "../../../core/src/words.ts";
+import { shortened, shortId } from "@mission-ledger/core/words";
 import { gapOf, type SprintRecord } from "../history/history.ts";
 import { sprintName } from "../sprint-facts.ts";
 import { showTime } from "../values.ts";

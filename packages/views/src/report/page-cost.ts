@@ -1,6 +1,5 @@
 import type { Usage } from "@mission-ledger/core/schema/fields";
-import { counted } from "@mission-ledger/core/words";
-import { shortened } from "../../../core/src/words.ts";
+import { counted, shortened } from "@mission-ledger/core/words";
 import { factsOf } from "../history/sprint-words.ts";
 import { spentText } from "../status-words.ts";
 import { showCount, showDuration, showUsd } from "../values.ts";

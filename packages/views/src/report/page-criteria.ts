@@ -1,6 +1,5 @@
 import { readTarget, writeTarget } from "@mission-ledger/core/schema/target";
-import { listed } from "@mission-ledger/core/words";
-import { shortened } from "../../../core/src/words.ts";
+import { listed, shortened } from "@mission-ledger/core/words";
 import { factsOf } from "../history/sprint-words.ts";
 import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, measuredText, resultOf } from "../status-words.ts";

@@ -1,5 +1,4 @@
-import { shortId } from "@mission-ledger/core/words";
-import { shortened } from "../../../core/src/words.ts";
+import { shortened, shortId } from "@mission-ledger/core/words";
 import type { SprintRecord } from "../history/history.ts";
 import { factsOf, regressionText } from "../history/sprint-words.ts";
 import { effectText } from "../sprint-facts.ts";

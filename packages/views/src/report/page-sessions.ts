@@ -1,6 +1,5 @@
-import { counted } from "@mission-ledger/core/words";
+import { counted, shortened } from "@mission-ledger/core/words";
 import { FLAG, type Stats } from "@mission-ledger/session/intent/stats";
-import { shortened } from "../../../core/src/words.ts";
 import { showTime } from "../values.ts";
 import { averaged, chartSvg, type Point } from "./chart.ts";
 import { badge, html, type Markup, section } from "./markup.ts";

@@ -1,8 +1,7 @@
 import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { isHarm } from "@mission-ledger/core/rollback";
 import type { FindingKind } from "@mission-ledger/core/schema/finding";
-import { listed, shortId } from "@mission-ledger/core/words";
-import { shortened } from "../../../core/src/words.ts";
+import { listed, shortened, shortId } from "@mission-ledger/core/words";
 import { eventText } from "../event-text.ts";
 import { findingLabel, findingText } from "../findings.ts";
 import { gapOf, type SprintRecord } from "../history/history.ts";

@@ -1,5 +1,4 @@
-import { counted, listed, shortId } from "@mission-ledger/core/words";
-import { shortened } from "../../../core/src/words.ts";
+import { counted, listed, shortened, shortId } from "@mission-ledger/core/words";
 import { commitsOf } from "../history/sprint-words.ts";
 import { passingText } from "../status-words.ts";
 import { hintCommand } from "../step-text.ts";

@@ -7,7 +7,7 @@ import { fold } from "@mission-ledger/core/reduce/fold";
 import { observationOf } from "@mission-ledger/core/reduce/recent";
 import type { Result } from "@mission-ledger/core/schema/events";
 import type { MissionState, Observation, OpenSprint, Report } from "@mission-ledger/core/state";
-import { shortened } from "../../../core/src/words.ts";
+import { shortened } from "@mission-ledger/core/words";
 import { agentNames } from "../agent-name.ts";
 import { eventText } from "../event-text.ts";
 import { findingText } from "../findings.ts";
