@@ -10,17 +10,21 @@ import type { Measurement, RunContext } from "@mission-ledger/engine/workspace";
 import { withThrowaway } from "@mission-ledger/git/checkouts/cache";
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { toBytes } from "@mission-ledger/git/checkouts/inventory";
+import { lackingFor } from "@mission-ledger/git/checkouts/lacking";
 import type { Source } from "@mission-ledger/git/checkouts/source";
 import { committedFiles } from "@mission-ledger/git/committed-files";
 import { checkPins, type PinCheck, type Pinning } from "@mission-ledger/git/pins";
 import { logPath } from "@mission-ledger/measure/check-log";
 import { hasCommand, measureCriteria } from "@mission-ledger/measure/criteria";
+import { textBehind } from "@mission-ledger/measure/files-behind";
 import type { MeasureContext } from "@mission-ledger/measure/site";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { endOfLog } from "@mission-ledger/system/output";
+import { refusedText } from "@mission-ledger/system/sandbox";
 import { requireRoom } from "./full-disk.ts";
 
 const SAID_BYTES = 64 * 1024;
+const EVIDENCE_BYTES = 64 * 1024;
 const LOCK_FILE = /(^|\/)([^/]*[.-]lock(b|file|\.json|\.ya?ml)?|npm-shrinkwrap\.json|go\.sum)$/;
 
 export interface Request extends Pick<MeasureContext, "tip" | "gap"> {
@@ -38,6 +42,8 @@ export interface Request extends Pick<MeasureContext, "tip" | "gap"> {
 export interface Measured {
   measurement: Measurement;
   setupFailure: Finding | undefined;
+  /** The hosts that the sandbox refused to commands that then failed. */
+  refused?: string[];
 }
 
 /** Measures commits, in checkouts that no agent works in. */
@@ -46,6 +52,7 @@ export class Measurer {
   readonly #context: RunContext;
   /** A new checkout has failed where the reused one passed, so that one is trusted no more. */
   isAlwaysFresh = false;
+  #hasExplained = false;
 
   constructor(context: RunContext, source: Source) {
     this.#context = context;
@@ -129,13 +136,22 @@ export class Measurer {
     const mayStand = criteria.some(hasCommand);
     const failed = ({ id, judge }: Criterion): Reading =>
       judge !== undefined && mayStand ? { criterion: id, standing: true } : { criterion: id, passed: false, cause };
+    const refused = new Map<string, string[]>();
+    const onRefused = (id: string, hosts: string[]): unknown => refused.set(id, hosts);
     const { readings, usage } = setupFailure
       ? { readings: criteria.map(failed), usage: undefined }
       : await measureCriteria(
           criteria,
-          { directory, env, sandbox, logs, signal, tell, mark: source.mark, afterEach },
+          { directory, env, sandbox, logs, signal, tell, mark: source.mark, afterEach, onRefused },
           history,
         );
+    if (!setupFailure && tip === undefined && !signal.aborted)
+      this.#explain(
+        checkout,
+        criteria.filter((one) => readings.some(({ criterion, passed }) => criterion === one.id && !passed)),
+        logs,
+        refused,
+      );
     // Afterwards, since the code under test could have rewritten a protected check on its way.
     const { changed } = checkCommittedPins(checkout, baseline);
     const measurement: Measurement = {
@@ -149,7 +165,24 @@ export class Measurer {
       usage,
       sandbox: sandbox !== undefined,
     };
-    return { measurement, setupFailure };
+    return { measurement, setupFailure, refused: [...new Set([...refused.values()].flat())] };
+  }
+
+  /** Once in a run, before its first sprint: no agent can mend what a checkout or its sandbox lacks. */
+  #explain(
+    { source, top, sandbox }: PrivateCheckout,
+    failed: Criterion[],
+    logs: string,
+    refused: Map<string, string[]>,
+  ): void {
+    if (this.#hasExplained) return;
+    this.#hasExplained = true;
+    const { repository } = source;
+    for (const { id, check, measure } of failed.filter(hasCommand)) {
+      const evidence = `${endOfLog(logPath(logs, id), EVIDENCE_BYTES)}\n${textBehind(repository.root, check ?? measure ?? "")}`;
+      const causes = [refusedText(refused.get(id) ?? []), ...lackingFor({ repository, top, sandbox }, evidence)];
+      if (causes.some(Boolean)) this.#context.warn(oneLine(`${id} fails. ${causes.join(" ")}`));
+    }
   }
 }
 

@@ -14,6 +14,8 @@ import { lastWords } from "@mission-ledger/git/checkouts/checkout";
 import { committedFiles } from "@mission-ledger/git/committed-files";
 import { busyProblem, fastForward } from "@mission-ledger/git/land";
 import { POLL_MS } from "@mission-ledger/system/pause";
+import { networkAdvice } from "@mission-ledger/system/sandbox";
+import { maskFields } from "@mission-ledger/system/secrets";
 import { requireRoom } from "./full-disk.ts";
 import type { Candidate, Entry } from "./journal.ts";
 import { type Measured, Measurer } from "./measuring.ts";
@@ -184,6 +186,13 @@ export class MergeQueue {
     const first = await this.#measurer.measure(state, request);
     if (!first || first.setupFailure) return first;
     const { usage, ...measurement } = first.measurement;
+    if (first.refused?.length) {
+      const others = entry.findings?.filter(({ kind }) => kind !== "denied") ?? [];
+      entry.findings = [
+        ...others,
+        maskFields({ kind: "denied", commands: first.refused, detail: networkAdvice(first.refused) }),
+      ];
+    }
     if (usage) entry.usage = totalUsage([entry.usage, usage]);
     const doubted = harmOf(state, entry.gap, measurement.results)?.criteria;
     if (doubted) {

@@ -7,7 +7,7 @@ import type { OpenSprint } from "@mission-ledger/core/state";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import { cutShort } from "@mission-ledger/engine/agent-result";
 import type { Begun, Finished } from "@mission-ledger/engine/workspace";
-import { setupProblem } from "@mission-ledger/git/checkouts/cache";
+import { measuringTops, setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { isSandboxed } from "@mission-ledger/git/checkouts/mission-sandbox";
 import { addHostFiles } from "@mission-ledger/git/checkouts/origin";
@@ -112,6 +112,7 @@ export class Sprints {
     entry.measurement = kept?.measurement;
     this.#run.journal.write(entry);
     const output = kept?.measurement ? this.#run.checkLogs(entry) : this.#run.checkLogs();
+    const measured = measuringTops(this.#run.source.repository);
     return {
       directory: checkout.directory,
       env: checkout.env,
@@ -123,7 +124,10 @@ export class Sprints {
       mark: `${this.#run.source.mark}/${id}`,
       setupMs: Math.max(0, Date.parse(this.#run.context.now()) - Date.parse(ts)),
       startsFrom: kept && { sprint: kept.sprint, conflicts: this.#run.fromHome(conflicts) },
-      outputOf: (criterion) => outputIn(logPath(output, criterion)),
+      outputOf: (criterion) =>
+        outputIn(logPath(output, criterion), (text) =>
+          text.replace(measured, () => checkout.sandbox?.pathInside(checkout.top) ?? checkout.top),
+        ),
       finished: conflicts.length === 0 ? kept?.unmeasured : undefined,
       spent: (spent) => {
         if (!entry.run) unlessDiskIsFull(() => this.#run.journal.write(Object.assign(entry, { spent })));

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { setupProblem } from "@mission-ledger/git/checkouts/cache";
+import { setupLacks, setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { commitStaged, PLAIN_SUBJECTS, plainMessage } from "./candidate.ts";
 import type { PlainMessage } from "./journal.ts";
@@ -22,7 +22,7 @@ export async function tryCommitting(
   const { baseline, approval } = state;
   const { repository, settings } = checkout.source;
   const failure = await checkout.ready(tip, approval.mission, join(repository.cache, "setup.log"));
-  if (failure) throw new RefusalError(setupProblem(failure));
+  if (failure) throw new RefusalError(setupProblem(failure, setupLacks(checkout, approval.mission.setup, failure)));
   await checkout.lend(tip);
   const tree = await checkout.git(["write-tree"]);
 

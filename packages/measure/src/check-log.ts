@@ -37,9 +37,9 @@ function withoutRepeatedFrames(text: string): string {
 }
 
 /** The start and the end of what a command printed, in whole lines. A short output is all in `end`. */
-export function outputIn(path: string): CheckOutput | undefined {
+export function outputIn(path: string, reworded = (text: string): string => text): CheckOutput | undefined {
   // Masked before it is cut, since half a secret would no longer be found. A log is half a megabyte or so.
-  const text = ifExists(() => withoutRepeatedFrames(maskSecrets(readFileSync(path, "utf8"))));
+  const text = ifExists(() => withoutRepeatedFrames(maskSecrets(reworded(readFileSync(path, "utf8")))));
   if (text === undefined) return undefined;
   if (text.length <= 2 * AT_EACH_END) return { start: "", end: text, path };
   const [start, end] = [cut(text, AT_EACH_END), text.trimEnd().slice(-AT_EACH_END)];

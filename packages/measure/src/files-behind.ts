@@ -44,6 +44,15 @@ export function filesBehind(root: string, command: string): string[] {
   return [...new Set(named)].filter((path) => !isToolFile(path) && pinOfFile(join(root, path)) !== undefined);
 }
 
+/** A command, with the text of the scripts and the settings that it rests on. */
+export function textBehind(root: string, command: string): string {
+  const scripts = filesBehind(root, command)
+    .filter((path) => path !== "package.json")
+    .map((path) => readText(join(root, path), MAX_MANIFEST_BYTES))
+    .flatMap((read) => (read && "text" in read ? read.text : []));
+  return [...withPackageScripts(root, command), ...scripts].join("\n");
+}
+
 export function withPackageScripts(root: string, command: string): string[] {
   const scripts = packageScripts(root);
   const commands = new Set([command]);

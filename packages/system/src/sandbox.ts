@@ -45,8 +45,8 @@ export interface Sandbox {
   pathInside(path: string): string;
   /** The same sandbox, with more let in. */
   with(more: Access): Sandbox;
-  /** Whether a path or a variable of the person's is there inside. */
-  has(what: { path: string } | { variable: string }): boolean;
+  /** Whether a path, a variable or a host can be reached inside. */
+  has(what: { path: string } | { variable: string } | { host: string }): boolean;
   /** Only `runProcess` calls it. */
   start(program: Program): Started;
 }

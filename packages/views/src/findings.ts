@@ -57,6 +57,7 @@ function sentences(finding: Finding): (string | undefined)[] {
         detail,
       ];
     case "denied":
+      if (detail?.startsWith("add `sandbox:")) return [`The sandbox refused ${commands}`, about("To allow it", detail)];
       return [`The agent was not allowed to run ${commands || "a command"}`, detail && about("To allow it", detail)];
     case "left-out":
       return [about("Left out of the commit, being ignored by git or inside another repository", files), detail];

@@ -179,5 +179,6 @@ export function measuredText(report: NonNullable<Status["report"]>): string {
     !report.fresh && "work was recorded since",
     report.supplied && "results supplied",
     report.pinsUnchecked && "pins not checked",
+    report.sandbox === false && "sandbox off",
   ]);
 }

@@ -87,7 +87,15 @@ export interface Status {
   step: Step;
   criteria: CriterionStatus[];
   /** The report that the criteria are read from. A void one counts toward nothing, so none of them passes by it. */
-  report: { id: string; ts: string; fresh: boolean; void: boolean; supplied: boolean; pinsUnchecked?: boolean } | null;
+  report: {
+    id: string;
+    ts: string;
+    fresh: boolean;
+    void: boolean;
+    supplied: boolean;
+    pinsUnchecked?: boolean;
+    sandbox?: boolean;
+  } | null;
   goal: GoalStatus | null;
   sprint: { id: string; gap: string | null; ts: string; expires: string } | null;
   lastSprint: Attempt | null;
@@ -134,6 +142,7 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
       fresh: freshReport(state) !== undefined,
       void: isVoid(report),
       supplied: report.supplied === true,
+      ...(report.sandbox !== undefined && { sandbox: report.sandbox }),
       ...(report.pinsUnchecked && { pinsUnchecked: true }),
     },
     goal: goalStatus(state),

@@ -6,16 +6,21 @@ import { listed } from "@mission-ledger/core/words";
 import type { Watch } from "@mission-ledger/engine/workspace";
 import { lendCheckout } from "@mission-ledger/git/checkouts/cache";
 import { homeOfCheckout } from "@mission-ledger/git/checkouts/git-folder";
+import { hiddenVariables, lackingFor } from "@mission-ledger/git/checkouts/lacking";
+import { sharedMachine } from "@mission-ledger/git/checkouts/mission-sandbox";
 import { checkPins, pinFiles } from "@mission-ledger/git/pins";
 import { Repository } from "@mission-ledger/git/repository";
 import { changedBetween, fingerprint } from "@mission-ledger/git/working-files";
 import { DRY_RUN_LOGS, logPath } from "@mission-ledger/measure/check-log";
 import { hasCommand, measureCriteria } from "@mission-ledger/measure/criteria";
+import { textBehind } from "@mission-ledger/measure/files-behind";
 import type { Site } from "@mission-ledger/measure/site";
 import { afterDryRun, missionWarnings } from "@mission-ledger/project/approve/warnings";
 import type { Home } from "@mission-ledger/project/home/home";
 import { loadMissionFile } from "@mission-ledger/project/mission-file/load";
 import { ifExists } from "@mission-ledger/system/files";
+import { askGit } from "@mission-ledger/system/git";
+import { refusedText, type Sandbox, sandboxLine } from "@mission-ledger/system/sandbox";
 import { likelyCause, onlyAtHome } from "./only-at-home.ts";
 
 type Tried = Reading & { target?: string | undefined; ms: number; log: string };
@@ -46,31 +51,66 @@ export async function dryRun(home: Home, watch: Watch): Promise<DryRun> {
   return {
     results: results.map((result) => ({ ...result, log: relative(root, result.log) })),
     unmeasured: mission.criteria.filter((criterion) => !hasCommand(criterion)).map(({ id }) => id),
-    warnings: [...seen, ...warnings, ...afterDryRun(home.local, mission.criteria, allPass)],
+    warnings: [...seen, ...sharedMachine(mission), ...warnings, ...afterDryRun(home.local, mission.criteria, allPass)],
   };
 }
 
-/** As a run would measure. What fails there is tried at home too, to tell a gap from a missing `setup` or `carry`. */
+/** As a run would measure. What fails there is tried at home too, to tell a gap from something that the checkout lacks. */
 async function tryPrivately(home: Home, mission: ApprovedMission, atHome: Site): Promise<Findings> {
-  const { signal, tell } = atHome;
-  const [{ results, warnings }, lacking] = await lendCheckout(
+  const { signal, tell, logs } = atHome;
+  const repository = new Repository(home.root);
+  const causes = new Map<string, string[]>();
+  const refusedHosts = new Map<string, string[]>();
+  const outputOf = (id: string): string => ifExists(() => readFileSync(logPath(logs, id), "utf8")) ?? "";
+  const { results, warnings, failing, lacking, sandbox } = await lendCheckout(
     home.root,
     { mission, signal, tell },
-    async (lent) => [await tryEach(mission, { ...atHome, ...lent }), await onlyAtHome(home.root, lent.top)] as const,
+    async (lent) => {
+      const tried = await tryEach(mission, {
+        ...atHome,
+        ...lent,
+        onRefused: (id, hosts) => refusedHosts.set(id, hosts),
+      });
+      const failing = mission.criteria.filter(({ id }) =>
+        tried.results.some((one) => one.criterion === id && !one.passed),
+      );
+      for (const { id, check, measure } of failing) {
+        const evidence = `${outputOf(id)}\n${textBehind(home.root, check ?? measure ?? "")}`;
+        const refused = refusedText(refusedHosts.get(id) ?? []).trim();
+        causes.set(id, [...(refused ? [refused] : []), ...lackingFor({ ...lent, repository }, evidence)]);
+      }
+      return { ...tried, failing, lacking: await onlyAtHome(home.root, lent.top), sandbox: lent.sandbox };
+    },
   );
-  const failing = mission.criteria.filter(({ id }) => results.some((one) => one.criterion === id && !one.passed));
-  const { readings } = await measureCriteria(failing, { ...atHome, logs: `${atHome.logs}/at-home` });
+  // Once agents have worked in the sandbox, the checks would run their code outside it.
+  const read = await home.ledger.read();
+  const isTheirs = sandbox !== undefined && "value" in read && read.value.spent.sprints > 0;
+  const { readings } = await measureCriteria(isTheirs ? [] : failing, { ...atHome, logs: `${logs}/at-home` });
   for (const criterion of signal.aborted ? [] : failing) {
-    const [here, there] = [readings, results].map((all) => all.find((one) => one.criterion === criterion.id));
+    const { id } = criterion;
+    const [here, there] = [readings, results].map((all) => all.find((one) => one.criterion === id));
     const gives = here?.passed ? "passes" : here?.value !== undefined && there?.value === undefined && "gives a number";
+    const named = causes.get(id)?.join(" ");
+    if (!gives && named) warnings.push(`${id} fails. ${named}`);
     if (!gives) continue;
-    const output = ifExists(() => readFileSync(logPath(atHome.logs, criterion.id), "utf8")) ?? "";
-    const cause = await likelyCause(home.root, mission, { criterion, output }, lacking);
-    warnings.push(`${criterion.id} ${gives} here but fails in a private checkout, where a run measures it. ${cause}`);
+    const hasFiles = lacking.ignored.length + lacking.uncommitted.length > 0;
+    const files =
+      !named || hasFiles ? await likelyCause(home.root, mission, { criterion, output: outputOf(id) }, lacking) : "";
+    const cause = [named || (sandbox && (await variablesInCode(repository, sandbox))), files].filter(Boolean).join(" ");
+    warnings.push(`${id} ${gives} here but fails in a private checkout, where a run measures it. ${cause}`);
   }
   if (lacking.uncommitted.length > 0)
     warnings.push(`Uncommitted work is not measured: ${listed(lacking.uncommitted)}.`);
   return { results, warnings };
+}
+
+/** Where a failure names nothing, the variables that the project's files name are the next guess. */
+async function variablesInCode({ top }: Repository, sandbox: Sandbox): Promise<string | undefined> {
+  const input = `${hiddenVariables(sandbox).join("\n")}\n`;
+  const search = ["grep", "--no-color", "--no-line-number", "-howI", "--fixed-strings", "-f", "-", "--", ":!.mission"];
+  const names = [...new Set((await askGit(top, search, { input }))?.match(/^\w+$/gm))];
+  if (names.length === 0) return undefined;
+  return `The sandbox has no ${listed(names)}: if it is needed, add ${sandboxLine("env", names)}.`;
 }
 
 async function tryEach(mission: ApprovedMission, site: Site): Promise<Findings> {

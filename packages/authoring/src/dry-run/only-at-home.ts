@@ -4,13 +4,11 @@ import type { ApprovedMission, Criterion } from "@mission-ledger/core/schema/mis
 import { listed } from "@mission-ledger/core/words";
 import { isOwnFile } from "@mission-ledger/git/own-files";
 import { Repository } from "@mission-ledger/git/repository";
-import { filesBehind, withPackageScripts } from "@mission-ledger/measure/files-behind";
-import { readText } from "@mission-ledger/system/files";
+import { textBehind } from "@mission-ledger/measure/files-behind";
 import { nulSeparated } from "@mission-ledger/system/git";
 import { INSTALLED, TOOL_CACHES } from "@mission-ledger/system/tool-files";
 import { surveyProject } from "../init/project.ts";
 
-const MAX_SCRIPT_BYTES = 1024 * 1024;
 const MOST_NAMED = 5;
 const isInstalled = (path: string): boolean => [...INSTALLED, "vendor"].includes(posix.basename(path));
 const BUILT = /^(?:dist|build|out|target)$/;
@@ -55,13 +53,7 @@ export async function likelyCause(
   lacking: OnlyAtHome,
 ): Promise<string> {
   const command = criterion.check ?? criterion.measure ?? "";
-  const scripts = filesBehind(root, command)
-    .filter((path) => path !== "package.json")
-    .map((path) => readText(join(root, path), MAX_SCRIPT_BYTES))
-    .flatMap((read) => (read && "text" in read ? read.text : []));
-  const words = new Set(
-    [output, ...withPackageScripts(root, command), ...scripts].join("\n").split(/[^\p{L}\p{N}_.@-]+/u),
-  );
+  const words = new Set(`${output}\n${textBehind(root, command)}`.split(/[^\p{L}\p{N}_.@-]+/u));
   const isNamed = (path: string): boolean => words.has(posix.basename(path));
   const isA =
     (kind: RegExp) =>

@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { ifExists } from "@mission-ledger/system/files";
 import { gitTop, tryGit } from "@mission-ledger/system/git";
 import type { Origin } from "@mission-ledger/system/origin";
+import { endOfLog } from "@mission-ledger/system/output";
+import { isInside } from "@mission-ledger/system/paths";
 import { signal as send } from "@mission-ledger/system/strays";
 import { remove } from "@mission-ledger/system/untrusted";
 import { MISSION_FILE } from "../own-files.ts";
@@ -14,13 +16,16 @@ import { branchName, cacheFolder, deleteRefs, Repository } from "../repository.t
 import { PrivateCheckout } from "./checkout.ts";
 import { readSettings } from "./git-folder.ts";
 import { History } from "./history.ts";
+import { lackingFor } from "./lacking.ts";
 import { MissionSandbox, type Sandboxed } from "./mission-sandbox.ts";
 import { addHostFiles } from "./origin.ts";
+import { programsIn } from "./programs.ts";
 import type { Source } from "./source.ts";
 
 // How private checkouts come and go.
 
 const OWNER = "mission.json";
+const EVIDENCE_BYTES = 64 * 1024;
 const THROWAWAY = /^fresh-(\d+)-/;
 
 /** Says whose a folder in the cache is. */
@@ -44,6 +49,12 @@ export async function openSource(
   const settings = await readSettings(repository, how.branch);
   const history = new History(repository, realpathSync(cache), how.branch);
   return { ...how, repository, settings, history, sandbox: new MissionSandbox(repository, settings, mission) };
+}
+
+/** Finds the top of a checkout that measures, in the output of a command that ran there with no sandbox. */
+export function measuringTops({ cache, main }: Repository): RegExp {
+  const exact = (text: string): string => text.replace(/[^\w]/g, "\\$&");
+  return new RegExp(`${exact(realpathSync(cache))}/(measure|fresh-[\\w-]+)/files/${exact(basename(main))}`, "g");
 }
 
 function isLentOut(name: string): boolean {
@@ -142,7 +153,7 @@ export async function lendCheckout<Value>(
     source,
     async (checkout) => {
       const failure = await checkout.ready(id, { ...mission, criteria: [] }, join(repository.cache, "setup.log"));
-      if (failure) throw new RefusalError(setupProblem(failure));
+      if (failure) throw new RefusalError(setupProblem(failure, setupLacks(checkout, mission.setup, failure)));
       const { top, directory, env, sandbox, outgoing } = checkout;
       return use({ top, directory, env, sandbox, outgoing, addHostFiles: () => addHostFiles(checkout) });
     },
@@ -161,7 +172,20 @@ export async function requireCommit(repository: Repository, name: string): Promi
   throw new RefusalError(problem("dirty-tree", message, "git status"));
 }
 
-export function setupProblem({ detail, saved }: Finding): Problem {
-  const advice = "It runs in a new checkout, which has only what is committed and what `carry` lists.";
+/** For the person only. It names their folders and variables, which neither the ledger nor an agent is to hear of. */
+export function setupLacks(
+  { source: { repository }, top, sandbox }: PrivateCheckout,
+  setup = "",
+  { saved = "" }: Finding,
+): string[] {
+  const scripts = programsIn(setup, repository.top).filter((path) => isInside(repository.top, path));
+  const texts = [saved, ...scripts].map((path) => endOfLog(path, EVIDENCE_BYTES));
+  return lackingFor({ repository, top, sandbox }, [setup, ...texts].join("\n"));
+}
+
+export function setupProblem({ detail, saved }: Finding, lacks: string[] = []): Problem {
+  const advice = ["It runs in a new checkout, which has only what is committed and what `carry` lists.", ...lacks].join(
+    " ",
+  );
   return problem("setup-failed", `\`setup\` failed: ${detail}\n${advice} Its output is in ${saved}.`);
 }

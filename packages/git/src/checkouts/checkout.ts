@@ -27,11 +27,11 @@ import { folderIn, placeIn, remove, unlinkedFile } from "@mission-ledger/system/
 import ignore from "ignore";
 import { DETACHED } from "../repository.ts";
 import { type Carried, copyCarried, findCarried, inventoryOf } from "./carry.ts";
-import { copyHooks, pointHead, readSettings, redirectedEnvironment, writeGitFolder } from "./git-folder.ts";
+import { copyHooks, pointHead, readSettings, writeGitFolder } from "./git-folder.ts";
 import { History } from "./history.ts";
 import { FOLDER, type Inventory, isWithin, prune, takeInventory, toBytes, toText } from "./inventory.ts";
 import { Outgoing } from "./outgoing.ts";
-import { layerVariables, makeLayer, outsideEnvironment } from "./python-layer.ts";
+import { OwnTools } from "./own-tools.ts";
 import type { Source } from "./source.ts";
 
 const SETUP_LIMIT_MS = 60 * 60_000;
@@ -78,8 +78,7 @@ export class PrivateCheckout {
   readonly #isForAgent: boolean;
   /** Holds the checkout, and what is known of it out of the way of its agent. */
   readonly #folder: string;
-  /** The active Python environment, if it is outside the repository. */
-  readonly #outside: string | undefined;
+  readonly #tools: OwnTools;
   #installed: Installed | undefined;
   #reports = ignore();
   #lentRoots = new Set<string>();
@@ -97,10 +96,8 @@ export class PrivateCheckout {
     this.directory = resolve(this.top, repository.prefix);
     this.#isForAgent = isForAgent;
     this.outgoing = new Outgoing(source, this, this.#own("outgoing"));
-    this.#outside = outsideEnvironment(repository);
-    const redirected = redirectedEnvironment(repository, this.top);
-    const layered = this.#outside && layerVariables(this.#outside, this.#own("python"), redirected.PATH);
-    this.env = { ...redirected, ...layered, ...source.settings.identity };
+    this.#tools = new OwnTools(repository, this.#own("tools"), this.top);
+    this.env = { ...this.#tools.env, ...source.settings.identity };
     const saved = fromCheckedJson<Installed>(ifExists(() => readFileSync(this.#own("installed"), "utf8")));
     this.#installed = saved && { ...saved, inventory: new Map(saved.inventory) };
   }
@@ -143,10 +140,7 @@ export class PrivateCheckout {
     for (const entry of unmatched) warn(`\`carry\` names ${entry}, and there is no such file.`);
     await this.#keepUntracked(carried);
     copyCarried(this.top, carried, this.#appearsAt);
-    if (this.#outside && !this.#installed) {
-      remove(this.#own("python"));
-      makeLayer(this.#outside, this.#own("python"), repository, this.#appearsAt);
-    }
+    if (!this.#installed) await this.#tools.renew(this.#appearsAt);
     const failure = this.#installed || setup === "" ? undefined : await this.#install(commit, setup, log);
     for (const path of this.#installed?.rewritten.map(toText) ?? [])
       copyFileSync(this.#own(join("rewritten", path)), placeIn(this.top, path));
@@ -233,7 +227,7 @@ export class PrivateCheckout {
   /** Has `setup` run from nothing the next time. */
   uninstall(): void {
     this.#installed = undefined;
-    for (const name of ["installed", "rewritten", "python", "home"]) remove(this.#own(name));
+    for (const name of ["installed", "rewritten", "home"]) remove(this.#own(name));
   }
 
   async delete(): Promise<void> {
@@ -277,8 +271,7 @@ export class PrivateCheckout {
   async #enclose(): Promise<void> {
     if (!this.name) return;
     const { repository, history, sandbox } = this.source;
-    const write = this.#outside ? [this.#own("python")] : [];
-    const walls = (await sandbox.current())?.with({ read: [history.folder], write });
+    const walls = (await sandbox.current())?.with({ read: [history.folder], write: [this.#tools.folder] });
     const checkout = { top: this.top, at: [...new Set([repository.top, repository.main])] };
     const downloads = join(repository.cache, "downloads", this.#isForAgent ? "agents" : "measuring");
     this.sandbox = walls?.around({ ...checkout, keeps: { home: this.#own("home"), downloads } });
@@ -356,7 +349,7 @@ export class PrivateCheckout {
 
   async #isInstalledFor(commit: string, command: string): Promise<boolean> {
     const installed = this.#installed;
-    if (installed?.command !== command || installed.outside !== this.#outside) return false;
+    if (installed?.command !== command || installed.outside !== this.#tools.outside) return false;
     if (installed.appearsAt !== this.#appearsAt) return false;
     if (installed.commit === commit) return true;
     const diff = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", installed.commit, commit];
@@ -403,7 +396,7 @@ export class PrivateCheckout {
       roots,
       inventory,
       rewritten: changed,
-      outside: this.#outside,
+      outside: this.#tools.outside,
       appearsAt: this.#appearsAt,
     };
     this.#installed = installed;

@@ -29,6 +29,13 @@ export function isSandboxed({ sandbox }: Pick<Sandboxed, "sandbox">): boolean {
   return sandbox !== false && process.env.MISSION_SANDBOX?.trim().toLowerCase() !== "off";
 }
 
+/** A warning, if sprints would run side by side with nothing between them. */
+export function sharedMachine(mission: ApprovedMission): string[] {
+  const text =
+    "The sandbox is off, so parallel sprints and their checks share ports and /tmp. If the tests use a fixed port or temporary path, a broken commit can pass and a good one fail: set `policy: { parallel: 1 }`.";
+  return !isSandboxed(mission) && (mission.policy.parallel ?? 1) > 1 ? [text] : [];
+}
+
 /** The sandbox of a mission, before a checkout is put in it. An approval during a run changes it. */
 export class MissionSandbox {
   readonly #repository: Repository;

@@ -15,7 +15,9 @@ export function programsIn(command: string, cwd: string): string[] {
     if (/^[|;&()\n]$/.test(word)) isProgram = true;
     else if (isProgram && !/^(-|\w+=|\d+[smh]?$)/.test(word)) {
       const text = expanded(word);
-      programs.push(resolve(cwd, text));
+      // As in `sh -c "…"`.
+      const inner = /^(["'])(.*\s.*)\1$/s.exec(word)?.[2];
+      programs.push(resolve(cwd, text), ...(inner === undefined ? [] : programsIn(inner, cwd)));
       isProgram = RUNS_ANOTHER.test(basename(text));
     }
   }

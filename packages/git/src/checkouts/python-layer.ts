@@ -11,9 +11,12 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { ifExists } from "@mission-ledger/system/files";
+import { gitTop } from "@mission-ledger/system/git";
 import { isInside } from "@mission-ledger/system/paths";
+import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { globSync } from "tinyglobby";
 import type { Repository } from "../repository.ts";
 import { relocated } from "./carry.ts";
@@ -27,6 +30,9 @@ const INTERPRETER = /^(python|pypy)[\d.]*t?$/;
 const EDITABLE_INSTALL = /\.(pth|egg-link)$|^__editable__.*\.py$/;
 /** Python reads `.pth` files in order, and the others may import from the folder that this one adds. */
 const FIRST_PATH_FILE = "00-mission-ledger.pth";
+const WHERE_PACKAGES_ARE =
+  "import site; print(site.getuserbase(), site.getusersitepackages(), *site.getsitepackages(), sep=chr(10))";
+const ASKING_LIMIT_MS = 30_000;
 const LARGEST_SCRIPT_BYTES = 64 * 1024;
 
 /** The folder of the virtual or conda environment that is active, unless the repository holds it. */
@@ -73,13 +79,78 @@ export function makeLayer(outside: string, layer: string, repository: Repository
 
   const sites = globSync("lib/*/site-packages", { cwd: outside, onlyDirectories: true, expandDirectories: false });
   for (const site of sites) {
-    mkdirSync(join(layer, site), { recursive: true });
-    for (const name of readdirSync(join(outside, site)).filter((one) => EDITABLE_INSTALL.test(one))) {
-      const text = readFileSync(join(outside, site, name), "utf8");
-      const home = text.includes(repository.top) ? repository.top : repository.main;
-      writeFileSync(join(layer, site, name), relocated(text, home, top));
-    }
+    copyEditableInstalls(join(outside, site), join(layer, site), repository, top);
     appendFileSync(join(layer, site, FIRST_PATH_FILE), `${resolve(outside, site)}\n`);
+  }
+}
+
+/**
+ * With no environment active, `pip install --user` writes to the person's home, and an editable install leads to their
+ * checkout. So a checkout gets a user folder of its own at `base`, which Python reads before the system's packages.
+ */
+export async function makeUserBase(base: string, repository: Repository, top: string): Promise<void> {
+  const { user, sites } = await (asked.get(repository.root) ?? askPython(repository.root));
+  const others = globSync("lib/python*/site-packages", {
+    cwd: user.base,
+    onlyDirectories: true,
+    expandDirectories: false,
+  });
+  for (const site of new Set([...others, ...(user.site ? [user.site] : [])].map((one) => resolve(user.base, one)))) {
+    const own = join(base, relative(user.base, site));
+    const system = site === user.site ? sites : [];
+    for (const from of system) copyEditableInstalls(from, own, repository, top, { onlyOfProject: true });
+    if (!existsSync(site)) continue;
+    copyEditableInstalls(site, own, repository, top);
+    appendFileSync(join(own, FIRST_PATH_FILE), `${site}\n`);
+  }
+}
+
+interface Installation {
+  user: { base: string; site?: string };
+  sites: string[];
+}
+
+const asked = new Map<string, Promise<Installation>>();
+
+/** In the mission's folder, where a version manager would choose. Python loads nothing of the project's. */
+function askPython(root: string): Promise<Installation> {
+  const said: Buffer[] = [];
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const answer = runProcess({
+    command: ["python3", "-ISc", WHERE_PACKAGES_ARE],
+    cwd: root,
+    env: {
+      PATH: folders.filter((folder) => isAbsolute(folder) && !isInside(gitTop(root) ?? root, folder)).join(delimiter),
+    },
+    limit: { ms: ASKING_LIMIT_MS, clock: "awake" },
+    onOutput: (chunk, stream) => stream === "stdout" && said.push(chunk),
+  }).then((ending): Installation => {
+    const [base, site, ...sites] = hasSucceeded(ending) ? Buffer.concat(said).toString().trim().split("\n") : [];
+    return { user: base && site ? { base, site } : { base: join(homedir(), ".local") }, sites };
+  });
+  asked.set(root, answer);
+  return answer;
+}
+
+function copyEditableInstalls(
+  from: string,
+  to: string,
+  repository: Repository,
+  top: string,
+  { onlyOfProject = false } = {},
+): void {
+  if (!onlyOfProject) mkdirSync(to, { recursive: true });
+  const names = (ifExists(() => readdirSync(from)) ?? []).filter((one) => EDITABLE_INSTALL.test(one));
+  const files = names.map((name) => ({ name, text: readFileSync(join(from, name), "utf8") }));
+  const holderOf = (text: string): string | undefined =>
+    [repository.top, repository.main].find((one) => text.includes(one));
+  // A `.pth` file may only import the module that names the project.
+  const isWanted = (text: string): boolean =>
+    holderOf(text) !== undefined ||
+    files.some((one) => holderOf(one.text) && text.includes(one.name.replace(/\.py$/, "")));
+  for (const { name, text } of files.filter((one) => !onlyOfProject || isWanted(one.text))) {
+    mkdirSync(to, { recursive: true });
+    writeFileSync(join(to, name), relocated(text, holderOf(text) ?? repository.main, top));
   }
 }
 

@@ -21,6 +21,7 @@ const KEYS: { key: keyof WrittenMission; about?: string; absent?: string }[] = [
     about: "Sprints and checks run in private checkouts. This installs what they need, at the repository's top.",
   },
   { key: "carry", about: "Files that git ignores, copied from here into each checkout." },
+  { key: "sandbox", about: "More hosts (`network`), folders (`read`) and variables (`env`) for agents and checks." },
   {
     key: "criteria",
     about:

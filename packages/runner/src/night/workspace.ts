@@ -9,7 +9,7 @@ import { counted, listed } from "@mission-ledger/core/words";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { Begun, Finished, LeftSprint, Measurement, RunContext, Workspace } from "@mission-ledger/engine/workspace";
 import { openSource, setupProblem } from "@mission-ledger/git/checkouts/cache";
-import type { Sandboxed } from "@mission-ledger/git/checkouts/mission-sandbox";
+import { type Sandboxed, sharedMachine } from "@mission-ledger/git/checkouts/mission-sandbox";
 import type { Source } from "@mission-ledger/git/checkouts/source";
 import { busyProblem, commitOwn, type Obstacle, obstacleAt, undoBrokenFastForward } from "@mission-ledger/git/land";
 import { ATTRIBUTES, isOwnFile, LEDGER_PATH, MISSION_FILE } from "@mission-ledger/git/own-files";
@@ -134,6 +134,7 @@ export class PrivateCheckouts implements Workspace {
     await this.#requireMissionFile(state);
     requireRoom(this.#repository);
     await source.sandbox.current();
+    sharedMachine(state.approval.mission).forEach(this.#context.warn);
     const obstacle = await this.#lastingObstacle();
     const isElsewhere = (await this.#repository.currentBranch()) !== branch;
     if (obstacle && (isElsewhere || !branch.startsWith("refs/"))) throw new RefusalError(busyProblem(obstacle));

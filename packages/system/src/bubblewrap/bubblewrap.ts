@@ -4,7 +4,7 @@ import { delimiter, join, relative, resolve } from "node:path";
 import { isInside } from "../paths.ts";
 import type { Access, Program, Sandbox, Started } from "../sandbox.ts";
 import { downloadMounts, homeMounts } from "./homes.ts";
-import { forwardsOf, type Host, hostOf } from "./hosts.ts";
+import { allowance, forwardsOf, type Host, hostOf } from "./hosts.ts";
 import { arranged, type Mount, mountArguments, type Placed, shown } from "./mounts.ts";
 import { PROXY_PORT, startBubblewrap } from "./start.ts";
 import { hostsFile, uidInside } from "./system.ts";
@@ -72,10 +72,14 @@ export class Bubblewrap implements Sandbox {
     return top && inside && isInside(top, path) ? join(inside, relative(top, path)) : path;
   }
 
-  has(what: { path: string } | { variable: string }): boolean {
+  has(what: { path: string } | { variable: string } | { host: string }): boolean {
+    if ("host" in what) {
+      const { name = "", port = 443 } = hostOf(what.host) ?? {};
+      return allowance(this.#contents.hosts ?? [], { name, port }) === "named";
+    }
     if ("variable" in what) return what.variable in this.#variables({});
     const mount = this.#mounts().findLast(({ at }) => isInside(at, what.path));
-    return mount !== undefined && ["shown", "replaced", "link", "checkout"].includes(mount.kind);
+    return mount !== undefined && mount.kind !== "empty" && mount.kind !== "hidden" && mount.at !== homedir();
   }
 
   start(program: Program): Started {

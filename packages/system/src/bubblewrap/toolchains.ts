@@ -9,7 +9,14 @@ import { foldersAbove, isInside } from "../paths.ts";
 /** In the home folder. Version managers, and what they need to choose a version. */
 const USUAL = [
   ...[".nvm", ".volta", ".fnm", ".nodenv", ".pyenv", ".rbenv", ".rvm", ".rustup", ".goenv", ".jenv", ".asdf", ".ghcup"],
-  ...[".sdkman/candidates", ".opam", ".tool-versions", ".config/mise", ".local/state/mise/trusted-configs"],
+  ...[
+    ".sdkman/candidates",
+    ".local/lib",
+    ".opam",
+    ".tool-versions",
+    ".config/mise",
+    ".local/state/mise/trusted-configs",
+  ],
   ...["mise", "fnm", "pipx", "uv/python", "uv/tools"].map((name) => `.local/share/${name}`),
 ];
 /** Each holds browsers. The folder itself stays writable, so that `setup` can add one. */

@@ -2,7 +2,7 @@ import { counted, shortId } from "@mission-ledger/core/words";
 import { citedLines } from "../terminal/cited-lines.ts";
 import { clipped, columns, padEnd, paragraphs, type Screen, wrapped } from "../terminal/layout.ts";
 import { given, showObservation } from "../values.ts";
-import type { Audit, Cited } from "./audit.ts";
+import { type Audit, type Cited, sandboxOffText } from "./audit.ts";
 import type { Recheck } from "./recheck.ts";
 
 const MOST_LISTED = 50;
@@ -37,6 +37,7 @@ export function auditText(audit: Audit, recheck: Recheck | undefined, screen: Sc
       `${counted(audit.notReplayed, "decision")} of an earlier release ${audit.notReplayed === 1 ? "was" : "were"} not replayed, though the chain of hashes is whole. mission-ledger ${audit.replayWith} can replay them, on a commit from before the upgrade.`,
     audit.pinsUnchecked.length > 0 &&
       `${counted(audit.pinsUnchecked.length, "report")} did not check pins, so a protected file may have been changed.`,
+    sandboxOffText(audit) && `It ran with the ${sandboxOffText(audit)}.`,
     !recheck && "Nothing was measured: add --recheck for that.",
     recheck?.problems.length === 0 && "What the newest report passed still passes.",
   ]);

@@ -3,6 +3,7 @@ import { emptyPast, remember } from "@mission-ledger/core/past";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { eventData } from "@mission-ledger/core/schema/events";
 import { earlierRelease } from "@mission-ledger/core/upcast";
+import { counted } from "@mission-ledger/core/words";
 import { eventText } from "../event-text.ts";
 import { type GateEvent, gateProblems } from "./replay-gate.ts";
 import { withSeenStates } from "./seen-states.ts";
@@ -31,6 +32,8 @@ export interface Audit {
   supplied: Cited[];
   /** Reports of a mission that protects files, made without comparing those with their pins. */
   pinsUnchecked: Cited[];
+  /** How many sprints and reports ran with the sandbox off. */
+  sandboxOff: { sprints: number; reports: number };
   /** What was done in a person's name, which no replay can confirm. */
   human: Cited[];
 }
@@ -57,6 +60,7 @@ export function audit(events: readonly LedgerEvent[]): Audit {
     refused: [],
     supplied: [],
     pinsUnchecked: [],
+    sandboxOff: { sprints: 0, reports: 0 },
     human: [],
   };
   // It spans all branches. The gates read it only to recognise an older goal, eval or sprint.
@@ -84,12 +88,18 @@ export function audit(events: readonly LedgerEvent[]): Audit {
       }
       if (event.type === "state.assessed" && event.data.supplied) found.supplied.push(cite(event));
       if (event.type === "state.assessed" && event.data.pinsUnchecked) found.pinsUnchecked.push(cite(event));
+      if (event.type === "state.assessed" && event.data.sandbox === false) found.sandboxOff.reports += 1;
+      if (event.type === "sprint.closed" && event.data.sandbox === false) found.sandboxOff.sprints += 1;
     }
     if (problems.length > 0) found.refused.push({ ...cite(event), problems });
     if (event.actor.role === "human") found.human.push(cite(event));
     remember(past, event);
   }
   return found;
+}
+
+export function sandboxOffText({ sandboxOff: { sprints, reports } }: Audit): string | false {
+  return sprints + reports > 0 && `sandbox off for ${counted(sprints, "sprint")} and ${counted(reports, "report")}`;
 }
 
 function isGateOwned(event: LedgerEvent): event is LedgerEvent & GateEvent {

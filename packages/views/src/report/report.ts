@@ -4,7 +4,7 @@ import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
-import { type Audit, audit } from "../audit/audit.ts";
+import { type Audit, audit, sandboxOffText } from "../audit/audit.ts";
 import { gapOf, type History, type SprintRecord } from "../history/history.ts";
 import { sprintMs, triesAt, usageOf, wholeStatus } from "../history/sprint-words.ts";
 import type { CriterionStatus, Local, Status } from "../status.ts";
@@ -180,12 +180,14 @@ export function definitionOf(criterion: Criterion): [key: string, value: string]
   return keys.flatMap((key): [string, string][] => (criterion[key] === undefined ? [] : [[key, criterion[key]]]));
 }
 
-export function trustText({ refused, replayed, notReplayed, supplied, pinsUnchecked, human }: Audit): string {
+export function trustText(audit: Audit): string {
+  const { refused, replayed, notReplayed, supplied, pinsUnchecked, human } = audit;
   return joined([
     `${counted(replayed, "decision")} replayed, ${refused.length === 0 ? "none" : refused.length} refused`,
     notReplayed > 0 && `${notReplayed} of an earlier release not replayed`,
     counted(supplied.length, "supplied report"),
     pinsUnchecked.length > 0 && `${counted(pinsUnchecked.length, "report")} without a check of the pins`,
+    sandboxOffText(audit),
     `${counted(human.length, "action")} in a person's name`,
   ]);
 }
