@@ -8,9 +8,9 @@ import type { Finding, FindingKind } from "./schema/finding.ts";
 import type { MissionState } from "./state.ts";
 
 /** These fail a sprint however it ended, so that harm never passes for an outage. */
-const SPOILING: FindingKind[] = ["tampered", "regressed", "worse"];
+const SPOILING: FindingKind[] = ["tampered", "weakened", "judge-refused", "regressed", "worse"];
 /** These mean that the work is not on the branch. */
-const NOT_LANDING: FindingKind[] = ["conflict", "setup-failed", "carried", "commit-refused"];
+const NOT_LANDING: FindingKind[] = ["conflict", "setup-failed", "carried", "commit-refused", "too-large"];
 
 /**
  * Why a sprint's work must not be kept, by the newest report and the readings of that work. Undefined if it stands.

@@ -11,6 +11,7 @@ import { foldersAbove } from "@mission-ledger/system/paths";
 import { sandboxAt, staysInCheckout } from "@mission-ledger/system/sandbox";
 import { TOOL_FILES } from "@mission-ledger/system/tool-files";
 import ignore from "ignore";
+import picomatch from "picomatch";
 import { escapePath, globSync } from "tinyglobby";
 import { RECORDS } from "./own-files.ts";
 import { pinOfFile } from "./pin-hash.ts";
@@ -94,6 +95,27 @@ export function checkPins(root: string, { protect, pins, ignoreRules = {} }: Pin
   return { changed: [...changed].sort(), unpinned: [...allowed].filter((path) => !changed.has(path)).sort() };
 }
 
+/** The `protect` entries that cover a path, as `checkPins` would find them. The file need not exist. */
+export function entriesCovering(
+  root: string,
+  { protect, pins, ignoreRules = {} }: Pinning,
+): (path: string) => Protection[] {
+  const isIgnored = ignoredBy(root, ignoreRules);
+  const covers = (pattern: string, path: string): boolean => {
+    const own = path.split("/");
+    const parts = pattern.replace(/\/$/, "").split("/");
+    const glob = parts.map((part, index) => (part === own[index] ? escapePath(part) : part)).join("/");
+    return picomatch.isMatch(path, [glob, `${glob}/**`], { dot: true });
+  };
+  return (path) =>
+    patternsOf(protect).filter((entry) => {
+      const pattern = posix.normalize(withSlashes(entry.path));
+      if (pattern === path) return true;
+      if (!covers(pattern, path) || passedOver(pattern, protect).some((other) => covers(other, path))) return false;
+      return Object.hasOwn(pins, path) || !isIgnored(path);
+    });
+}
+
 /** A link that was made inside the sandbox must not list the person's files, so it stands for all that is behind it. */
 function upToLinkOut(root: string, path: string): string {
   return foldersAbove(path).find((folder) => !staysInCheckout(join(root, folder))) ?? path;
@@ -104,15 +126,23 @@ function patternsOf(protect: Protection[]): Protection[] {
 }
 
 function matches(root: string, { path }: Protection, all: Protection[]): string[] {
-  // People on Windows write test\**.
-  const pattern = path.replace(/\\(?![()[\]{}!])/g, "/");
+  const pattern = withSlashes(path);
   if (pinOfFile(join(root, pattern)) !== undefined) return [posix.normalize(pattern)];
+  return globSync(withRealFolders(root, pattern), { cwd: root, dot: true, ignore: passedOver(pattern, all) });
+}
+
+/** People on Windows write test\**. */
+function withSlashes(pattern: string): string {
+  return pattern.replace(/\\(?![()[\]{}!])/g, "/");
+}
+
+function passedOver(pattern: string, all: Protection[]): string[] {
   // A pattern reaches into what tools write only by naming it.
   const skipped = [".git", RECORDS, ...TOOL_FILES.filter((name) => !pattern.includes(name))].map(
     (name) => `**/${name}/**`,
   );
   const excluded = all.filter((entry) => entry.path.startsWith("!")).map((entry) => entry.path.slice(1));
-  return globSync(withRealFolders(root, pattern), { cwd: root, dot: true, ignore: [...skipped, ...excluded] });
+  return [...skipped, ...excluded];
 }
 
 /** Folders such as `app/(shop)/[id]` would read as patterns, so a start that exists is taken as it is. */

@@ -19,7 +19,10 @@ function settings({ criteria, budget, policy, protect, agent, ...rest }: Approve
     ...under("", {
       ...rest,
       agent: typeof agent === "object" ? [agent.use, ...agent.args] : agent,
-      protect: protect.map(({ path, allowNew }) => (allowNew ? `${path} (allowNew)` : path)),
+      protect: protect.map(
+        ({ path, allowNew, allowEdits }) =>
+          `${path}${allowNew ? " (allowNew)" : ""}${allowEdits ? " (allowEdits)" : ""}`,
+      ),
       criteria: criteria.map(({ id }) => id),
     }),
     ...criteria.flatMap(({ id, ...criterion }) => under(`criteria.${id}.`, criterion)),

@@ -4,6 +4,9 @@ import { count, names, optionalText } from "./fields.ts";
 /** Later releases add kinds, and their lines still open, so give a switch a default. */
 export type FindingKind =
   | "tampered"
+  | "weakened"
+  | "judge-refused"
+  | "too-large"
   | "regressed"
   | "worse"
   | "conflict"

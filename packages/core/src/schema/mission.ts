@@ -28,7 +28,7 @@ export const criterion = z.object({
 const preset = z.object({ use: z.string(), args: names, allow: z.optional(names) });
 const agentSpec = z.union([z.string(), preset, z.object({ acp: z.string(), allow: names })]);
 
-export const protection = z.object({ path: z.string(), allowNew: z.boolean() });
+export const protection = z.object({ path: z.string(), allowNew: z.boolean(), allowEdits: z.optional(z.boolean()) });
 
 export const mission = z.object({
   mission: z.string(),
@@ -69,6 +69,7 @@ export const mission = z.object({
     parallel: z.optional(positiveCount),
     patience: z.optional(positiveCount),
     outage: optionalText,
+    proposals: z.optional(z.enum(["person", "judge", "never"])),
   }),
 });
 
@@ -97,8 +98,8 @@ export type Criterion = {
   after?: "all" | string[] | undefined;
 };
 
-/** A glob of files that the agent must leave as they are. */
-export type Protection = { path: string; allowNew: boolean };
+/** A glob of files that the agent must leave as they are. With `allowEdits`, it may edit them if the judge agrees. */
+export type Protection = { path: string; allowNew: boolean; allowEdits?: boolean | undefined };
 
 type Preset = { use: string; args: string[]; allow?: string[] | undefined };
 
@@ -133,6 +134,8 @@ export type Policy = {
   parallel?: number | undefined;
   patience?: number | undefined;
   outage?: string | undefined;
+  /** Who has the last word on a change that weakens a check. Left out, the person. */
+  proposals?: "person" | "judge" | "never" | undefined;
 };
 
 /** An approved mission, with its defaults filled in. */

@@ -81,8 +81,8 @@ export const writtenMission = z.strictObject({
   protect: z.optional(
     z.array(
       z.union(
-        [path, z.strictObject({ path, allowNew: z.optional(z.boolean()) })],
-        "must be a path or { path, allowNew }",
+        [path, z.strictObject({ path, allowNew: z.optional(z.boolean()), allowEdits: z.optional(z.boolean()) })],
+        "must be a path or { path, allowNew, allowEdits }",
       ),
     ),
   ),
@@ -116,6 +116,7 @@ export const writtenMission = z.strictObject({
       parallel: z.optional(positiveCount.check(z.lte(MAX_PARALLEL))),
       patience: z.optional(positiveCount),
       outage: z.optional(duration),
+      proposals: z.optional(z.enum(["person", "judge", "never"])),
     }),
   ),
 });
@@ -124,7 +125,7 @@ export const writtenMission = z.strictObject({
 type Optional<Keys> = { [Key in keyof Keys]?: Keys[Key] | undefined };
 
 type WrittenPreset = { use: "claude" | "codex" | "pi"; args?: string[] | undefined; allow?: string[] | undefined };
-type WrittenProtection = { path: string; allowNew?: boolean | undefined };
+type WrittenProtection = { path: string; allowNew?: boolean | undefined; allowEdits?: boolean | undefined };
 
 export type WrittenCriterion = Criterion;
 export type WrittenAgent = string | WrittenPreset | { acp: string; allow?: string[] | undefined };

@@ -19,7 +19,7 @@ const TEXT_KEYS = [
   ...["setup", "commitMessage", "extract", "json", "invalid", "junit", "judge", "acp"],
 ];
 const LIST_KEYS = ["protect", "constraints", "context", "args", "carry", "allow", "network", "read", "env", "after"];
-const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew", "sandbox", "manual"];
+const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew", "allowEdits", "proposals", "sandbox", "manual"];
 const NUMBER_KEYS = [
   "version",
   "parallel",

@@ -1,0 +1,51 @@
+import { posix } from "node:path";
+import type { Protection } from "@mission-ledger/core/schema/mission";
+import { entriesCovering, type Pinning } from "@mission-ledger/git/pins";
+import type { Repository } from "@mission-ledger/git/repository";
+import { nulSeparated } from "@mission-ledger/system/git";
+
+/**
+ * How `protect` bears on a change to a file: it forbids it, lets the judge agree to it (`allowEdits`), allows it
+ * (`allowNew`), or doesn't cover the file.
+ */
+export type Protected = "fixed" | "editable" | "allowed" | undefined;
+
+/** A rename is a deletion and an addition. */
+export interface ChangedFile {
+  /** From the mission's folder. */
+  path: string;
+  status: "added" | "changed" | "deleted";
+  protection: Protected;
+}
+
+export async function changedFiles(
+  repository: Repository,
+  pinning: Pinning,
+  from: string,
+  to: string,
+): Promise<ChangedFile[]> {
+  const fields = nulSeparated(
+    await repository.git(["diff-tree", "-r", "-z", "--no-renames", "--name-status", from, to]),
+  );
+  const protectionOf = protections(repository.root, pinning);
+  return fields.flatMap((letter, index): ChangedFile[] => {
+    if (index % 2 === 1) return [];
+    const path = posix.relative(`/${repository.prefix}`, `/${fields[index + 1]}`);
+    const status = letter === "A" ? "added" : letter === "D" ? "deleted" : "changed";
+    return [{ path, status, protection: protectionOf(path, status === "added") }];
+  });
+}
+
+/** Where entries overlap, the strictest decides. */
+export function protections(root: string, pinning: Pinning): (path: string, isNew: boolean) => Protected {
+  const covering = entriesCovering(root, pinning);
+  const allowsEdits = ({ allowEdits }: Protection): boolean => allowEdits === true;
+  return (path, isNew) => {
+    const entries = covering(path);
+    if (Object.hasOwn(pinning.pins, path))
+      return entries.length > 0 && entries.every(allowsEdits) ? "editable" : "fixed";
+    if (entries.length === 0) return undefined;
+    if (!entries.every(({ allowNew }) => allowNew)) return "fixed";
+    return !isNew && entries.some(allowsEdits) ? "editable" : "allowed";
+  };
+}
