@@ -2,14 +2,14 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { breaks, folderFor, golden, goldenProjects, goldenText, lasting, ledgerIn, words } from "./golden/folder.ts";
 import { extended, LEDGER, lineAfter, textOf } from "./support/ledger-lines.ts";
 import { CLI } from "./support/project.ts";
-import { EARLIER, RELEASES } from "./support/releases.ts";
+import { EARLIER, RELEASES, releaseCli } from "./support/releases.ts";
 
 // What each earlier release stored and answered, as test/golden/make.ts recorded it, put to today's CLI.
 
 const PROJECTS = goldenProjects();
 
-function restored(stored, cli = CLI) {
-  const folder = folderFor(cli, stored);
+function restored(stored) {
+  const folder = folderFor(CLI, stored);
   onTestFinished(folder.remove);
   return folder;
 }
@@ -120,6 +120,17 @@ it.each(PROJECTS.filter(({ name }) => name === "sessions"))(
     expect(session("judge --done true --reason Works").goal.state).toBe("achieved");
   },
 );
+
+it.each(EARLIER)("release %s stops with `upgrade` at a line of today's, and mends nothing", (release) => {
+  const folder = restored(golden(`${RELEASES[release].goldens}/projects/interrupted.json`).stored);
+  expect(folder.ask(["assess"]).status).toBe(0);
+  const ledger = folder.read(LEDGER);
+  for (const command of ["run", "repair"])
+    expect(folder.sh(`'${process.execPath}' '${releaseCli(release)}' ${command} --json || true`)).toContain(
+      '"upgrade"',
+    );
+  expect(folder.read(LEDGER)).toBe(ledger);
+});
 
 describe("a ledger from a later release", () => {
   const night = goldenText("format-1/ledgers/night.jsonl").trimEnd().split("\n");

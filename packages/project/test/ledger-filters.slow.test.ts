@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import which from "which";
-import { firstReleaseCli } from "../../../test/support/first-release.ts";
 import { LEDGER } from "../../../test/support/ledger-lines.ts";
 import { CLI, project } from "../../../test/support/project.ts";
+import { releaseCli } from "../../../test/support/releases.ts";
 
 const MISSION = { criteria: [{ id: "made", check: "test -f made" }], agent: "touch made" };
 
@@ -65,7 +65,7 @@ describe("a ledger that the first release committed through a filter", () => {
     ["Git LFS", "git merge --no-commit side", "app"],
     ["Git LFS", "git rebase side", "."],
     // That release's repair emptied the file.
-    ["Git LFS", `git merge --no-edit side; node ${firstReleaseCli()} repair`, "."],
+    ["Git LFS", `git merge --no-edit side; node ${releaseCli("0.1")} repair`, "."],
     // The joined pointers go into LFS, and no commit names the other side any more.
     [
       "Git LFS",
@@ -76,7 +76,7 @@ describe("a ledger that the first release committed through a filter", () => {
     ["Git LFS", "mission repair; git commit -qam Exempt; git merge --no-edit side", "."],
     ["a filter", "mission -C app repair; git commit -qam Exempt; git merge --no-edit side", "app"],
   ])("is recovered from %s after: %s", (setting, operation, folder) => {
-    const repo = branched(setting, firstReleaseCli(), folder);
+    const repo = branched(setting, releaseCli("0.1"), folder);
     repo.sh(operation);
     expect(repo.ask("verify").status).toBe(2);
     expect(repo.ask("repair")).toMatchObject({ status: 0, repaired: true, events: 4 });
@@ -86,13 +86,13 @@ describe("a ledger that the first release committed through a filter", () => {
   });
 
   it("leaves LFS with the next run", () => {
-    const repo = branched("Git LFS", firstReleaseCli());
+    const repo = branched("Git LFS", releaseCli("0.1"));
     expect(repo.mission("run").status).toBe(0);
     expect([repo.committed(), repo.git("status", "--porcelain")]).toEqual([1, ""]);
   });
 
   it("is left alone while LFS lacks one side", () => {
-    const repo = branched("Git LFS", firstReleaseCli());
+    const repo = branched("Git LFS", releaseCli("0.1"));
     const id = /sha256:(\w+)/.exec(repo.git("cat-file", "blob", `side:${LEDGER}`))[1];
     repo.git("merge", "--no-edit", "side");
     rmSync(join(repo.root, ".git/lfs/objects", id.slice(0, 2), id.slice(2, 4), id));

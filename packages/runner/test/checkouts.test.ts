@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { has, night } from "../../../test/support/checkouts.ts";
-import { firstReleaseCli } from "../../../test/support/first-release.ts";
 import { until } from "../../../test/support/project.ts";
 
 const GOOD = { id: "good", check: "grep -q good state || { echo state is spoiled; false; }" };
@@ -36,11 +35,6 @@ describe("a sprint", () => {
     expect(p.json("tick", "--peek").action).toBe("DONE");
     p.commit();
     expect(p.json("tick", "--peek").action).toBe("ASSESS");
-
-    const before = p.read(".mission/ledger.jsonl");
-    for (const command of ["run", "repair"])
-      expect(p.exec(process.execPath, [firstReleaseCli(), command, "--json"]).stdout).toContain('"upgrade"');
-    expect(p.read(".mission/ledger.jsonl")).toBe(before);
   });
 
   it("may move a folder and leave a link in its place", () => {

@@ -41,7 +41,7 @@ export async function startServers() {
     endings.push(() => connection.close());
     const namespace = () => connection.workflowService.describeNamespace({ namespace: "default" }).catch(() => false);
     await eventually(namespace, "its namespace");
-    return { folder, url, pool, address, client: new Client({ connection, identity: "client" }), stop };
+    return { folder, postgres, url, pool, address, client: new Client({ connection, identity: "client" }), stop };
   } catch (error) {
     await stop();
     throw error;

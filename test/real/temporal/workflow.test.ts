@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Context } from "@temporalio/activity";
 import { ensureApplicationFailure } from "@temporalio/common";
 import { Worker } from "@temporalio/worker";
+import { postgresStore } from "mission-ledger/postgres";
 import { missionActivities } from "mission-ledger/temporal";
 import { missionSignals, missionStatus } from "mission-ledger/temporal/workflow";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -18,7 +19,7 @@ async function night({ mission = {}, options = {}, wrap = (activities) => activi
   const [fixed, sprints] = [new Set(), []];
   const { agent = (_brief, { gap }) => void fixed.add(gap), store = (real) => real } = own;
   const activities = missionActivities({
-    store: (mission) => store(servers.store(mission)),
+    store: (mission) => store(servers.store(mission), mission),
     measure: own.measure ?? ((criteria) => criteria.map(({ id }) => ({ criterion: id, passed: fixed.has(id) }))),
     agent: (brief, context) => sprints.push(context.sprint) && agent(brief, context, fixed),
   });
@@ -269,18 +270,28 @@ describe("a retried activity", () => {
     expect([(await handle.result()).action, await typesOf(events), sprints.length]).toEqual(["DONE", STRAIGHT, 1]);
   });
 
-  it("measures once the store is back, however many tries found it away", async () => {
-    let outages = 0;
-    const store = (real) => {
-      const { activityType, attempt } = Context.current().info;
-      if (activityType !== "assessMission" || outages === 5) return real;
-      outages += 1;
-      const away = () => Promise.reject(new Error("The store is away."));
-      return attempt === 1 ? away() : { ...real, [attempt % 2 ? "read" : "append"]: away };
+  it("measures once PostgreSQL is back, however many tries found it away", async () => {
+    let outage: Promise<unknown> | undefined;
+    const measure = async (criteria) => {
+      outage ??= servers.postgres.kill();
+      await outage;
+      return criteria.map(({ id }) => ({ criterion: id, passed: true }));
     };
-    const { handle, status } = await night({ store, wrap: soon });
-    const { step } = await status(({ step }) => step.role === "human" && step.cause !== "no-mission");
-    expect([step.action, outages, (await handle.result()).action]).toEqual(["DONE", 5, "DONE"]);
+    const tries = [];
+    const wrap = (activities) => ({
+      ...activities,
+      async assessMission(mission) {
+        if (tries.push(Context.current().info.attempt) === 7) await servers.postgres.start();
+        return soon(activities).assessMission(mission);
+      },
+    });
+    // A store that gives up at once, so that each try fails.
+    const store = (_real, mission) => postgresStore({ pool: servers.pool, mission, retryMs: 0 });
+    onTestFinished(servers.postgres.start);
+    const { handle, status } = await night({ measure, store, wrap });
+    await status(({ step }) => step.action === "DONE" || step.cause === "measure-failed");
+    expect(tries.slice(0, 7)).toEqual([1, 2, 3, 4, 5, 6, 7]);
+    expect((await handle.result()).action).toBe("DONE");
   });
 
   it("closes its sprint with the agent's result and cost, after the store has been away", async () => {

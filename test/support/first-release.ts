@@ -1,3 +1,0 @@
-import { releaseCli } from "./releases.ts";
-
-export const firstReleaseCli = () => releaseCli("0.1");
