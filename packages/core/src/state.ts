@@ -191,6 +191,12 @@ export interface Attempt {
   goal: string | null;
 }
 
+/** The newest commit that a sprint landed, or that a baseline has been set at since. */
+export interface Landed {
+  commit: string;
+  sprint?: string;
+}
+
 /** Everything that decisions read. It is plain JSON, and it does not grow with the ledger. */
 export interface MissionState {
   /** The highest `seq` folded. */
@@ -208,6 +214,8 @@ export interface MissionState {
   /** One for each of the mission's agents, in its order. A mission that names none has one: its caller's. */
   agents: AgentState[];
   outage: Outage | null;
+  /** What a folder must have had on its branch to take part. Absent until a sprint lands. */
+  landed?: Landed;
   /** Whether any sprint has ever closed without aborting. */
   hasWorked: boolean;
   /** The events that outdate a report: reports, rejected reviews, and closed sprints other than skips. */

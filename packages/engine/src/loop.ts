@@ -32,6 +32,8 @@ const NOT_RUNNABLE: ProblemCode[] = [
   "mission-invalid",
   "unapproved",
   "stopped",
+  "diverged",
+  "remote-failed",
 ];
 
 /** The three things that a loop works over, and who watches it. */
@@ -116,11 +118,24 @@ export class Loop {
     for (const { sprint, run } of await this.workspace.recover()) await this.#settle(sprint, run);
     const { ledger, retries } = this.#options;
     const read = await ledger.read();
-    if (!retries || "code" in read || this.#signal.aborted) return;
-    for (const { id } of read.value.sprints.filter(({ owner }) => owner === retries.owner)) {
-      const lost = closing(read.value, id, cutShort("Its worker was lost."), {}, this.#options.now());
-      await this.#execute(retries.closings.find(({ sprint }) => sprint === id) ?? lost);
+    if ("code" in read || this.#signal.aborted) return;
+    for (const sprint of read.value.sprints) {
+      const isLost = retries !== undefined && sprint.owner === retries.owner;
+      const meant = isLost ? retries.closings.find((one) => one.sprint === sprint.id) : undefined;
+      // Nobody attends to a sprint that waits to land.
+      const isTaken = !meant && (isLost || sprint.waiting) && (await this.#takeOver(sprint));
+      if (isTaken || !isLost) continue;
+      await this.#execute(
+        meant ?? closing(read.value, sprint.id, cutShort("Its worker was lost."), {}, this.#options.now()),
+      );
     }
+  }
+
+  /** Returns whether another worker had left the sprint's work within reach. */
+  async #takeOver(sprint: OpenSprint): Promise<boolean> {
+    const run = await this.workspace.takeOver?.(sprint);
+    if (run) await this.#settle(sprint.id, run);
+    return run !== undefined;
   }
 
   async next(): Promise<NextStep> {
@@ -189,6 +204,8 @@ export class Loop {
 
   async #take(step: Takeable, state: ApprovedState): Promise<Executed | undefined> {
     if (step.action === "ASSESS") return this.#assess(state);
+    const expired = step.action === "CLOSE_SPRINT" && state.sprints.find(({ id }) => id === step.sprint);
+    if (expired && (await this.#takeOver(expired))) return undefined;
     if (step.action !== "SPRINT") return this.#execute(step.command, { unlessMovedFrom: state.seq });
     // The gate takes a sprint on a stale report, so a caller that stalled must not start one late.
     const { result, sprint } = await this.#start(state, step.command, state.seq);

@@ -88,6 +88,8 @@ export interface Workspace {
   observe(state: MissionState, observed: Observed): Promise<Observed>;
   /** Takes the lease, and clears up after a run that died. The loop hands each sprint to `finish`. */
   recover(): Promise<LeftSprint[]>;
+  /** For a sprint whose worker is lost: how its agent ended, if its work can be had here. The loop hands it to `finish`. */
+  takeOver?(sprint: OpenSprint): Promise<AgentRun | undefined>;
   /** Before a run's first step. Refuses what would waste the night, and says whether the newest report is of other files. */
   prepare(state: ApprovedState): Promise<{ isOutdated: boolean }>;
   /** Undefined if it was interrupted. With `confirm`, it reuses nothing. */

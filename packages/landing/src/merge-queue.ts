@@ -120,6 +120,8 @@ export class MergeQueue {
       }
 
       this.#run.journal.write(Object.assign(entry, { isLanding: true }));
+      const waiting = (await this.#run.tip()) === tip ? await this.#run.beforeLanding(entry, candidate) : undefined;
+      if (waiting) return { waiting };
       if ((await this.#run.tip()) !== tip) continue;
       const obstacle = await fastForward(repository, this.#run.journal.folder, {
         branch,

@@ -1,12 +1,13 @@
 import { cpSync, mkdirSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
+import type { Problem } from "@mission-ledger/core/problem";
 import type { RunContext } from "@mission-ledger/engine/workspace";
 import { requireCommit } from "@mission-ledger/git/checkouts/cache";
 import type { Source } from "@mission-ledger/git/checkouts/source";
 import { CHECK_LOGS } from "@mission-ledger/measure/check-log";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
-import { type Entry, type Journal, nameOfGap } from "./journal.ts";
+import { type Candidate, type Entry, type Journal, nameOfGap } from "./journal.ts";
 import { sprintFile } from "./sprint-files.ts";
 
 /** The mission's own folder, and the one in it for what is not committed. */
@@ -15,18 +16,23 @@ interface RunHome {
   local: LocalFolder;
 }
 
+/** The last word before the branch moves. It may move the branch itself, as a remote's does, or say why the work must wait. */
+type BeforeLanding = (entry: Entry, candidate: Candidate) => Promise<Problem | undefined>;
+
 /** What the steps of a run's sprints share, and where they keep their output. */
 export class Run {
   readonly home: RunHome;
   readonly context: RunContext;
   readonly source: Source;
   readonly journal: Journal;
+  readonly beforeLanding: BeforeLanding;
 
-  constructor(home: RunHome, context: RunContext, source: Source, journal: Journal) {
+  constructor(home: RunHome, context: RunContext, source: Source, journal: Journal, beforeLanding: BeforeLanding) {
     this.home = home;
     this.context = context;
     this.source = source;
     this.journal = journal;
+    this.beforeLanding = beforeLanding;
   }
 
   tip(): Promise<string> {

@@ -53,6 +53,10 @@ export class Sprints {
     this.#run.journal.write(Object.assign(entry, { pid: process.pid }));
   }
 
+  has(sprint: string): boolean {
+    return this.#open.has(sprint);
+  }
+
   /** Leaves the open sprints, or one of them, to a later run. */
   leave(sprint?: string): void {
     for (const [id, { entry }] of this.#open)
@@ -253,7 +257,9 @@ export class Sprints {
 
     const owed = isOpen(state, entry) ? journal.owed() : undefined;
     if (owed) journal.write(Object.assign(entry, { pays: [...owed.keys()] }));
-    else journal.owe(id, totalUsage([run, entry.usage]));
+    // A worker that took the sprint over has recorded its cost.
+    else if (!state.attempts.some((one) => one.sprint === id && one.candidate))
+      journal.owe(id, totalUsage([run, entry.usage]));
     const usage = totalUsage([entry.usage, ...(owed?.values() ?? [])]);
     return { landed: false, ...finished, findings, hasChangedFiles, candidate: candidate?.commit, usage, sandbox };
   }

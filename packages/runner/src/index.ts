@@ -25,6 +25,8 @@ export interface MissionLocation {
   directory: string;
   /** Defaults to the folder's own `.mission/ledger.jsonl`. An empty store starts as a copy of that, if there is one. */
   store?: Store | undefined;
+  /** The name of a git remote that is to hold the mission's branch and kept work. Without it, nothing is ever pushed. */
+  remote?: string | undefined;
 }
 
 /** The options of `runMission`. */
@@ -46,27 +48,34 @@ export async function approveMission(options: MissionLocation & ApproveOptions):
 }
 
 /** A folder's workspace and the agents that its mission names, to hand to `mission.run` or `missionActivities`. */
-export function missionFolder(directory: string): MissionFolder {
+export function missionFolder(directory: string, options?: Pick<MissionLocation, "remote">): MissionFolder;
+/** The same, with the folder among the options. */
+export function missionFolder(options: Omit<MissionLocation, "store">): MissionFolder;
+export function missionFolder(
+  place: string | Omit<MissionLocation, "store">,
+  options?: Pick<MissionLocation, "remote">,
+): MissionFolder {
+  const { directory, remote } = typeof place === "string" ? { ...options, directory: place } : place;
   const cwd = resolve(directory);
   const parts: FolderParts = {
     directory: cwd,
     agents: commandAgents(),
     workspace: (context) =>
-      openWorkspace(new Home({ cwd, now: context.now, isAgent: false, elsewhere: context }), context),
+      openWorkspace(new Home({ cwd, now: context.now, isAgent: false, elsewhere: context, remote }), context),
     async approval(store, request): Promise<Command> {
-      return (await readApproval(await homeAt({ directory: cwd, store }), request)).command;
+      return (await readApproval(await homeAt({ directory: cwd, store, remote }), request)).command;
     },
   };
   return parts;
 }
 
-async function homeAt({ directory, store }: MissionLocation, name?: string): Promise<Home> {
+async function homeAt({ directory, store, remote }: MissionLocation, name?: string): Promise<Home> {
   const now = (): string => new Date().toISOString();
   const isAgent = process.env.MISSION_AGENT !== undefined;
   const { root, archive } = await findMission(resolve(directory), name);
   // An archive has a ledger of its own.
   const elsewhere = store && archive === undefined ? { store } : undefined;
-  const home = new Home({ cwd: root, archive, now, isAgent, elsewhere });
+  const home = new Home({ cwd: root, archive, now, isAgent, elsewhere, remote });
   const read = elsewhere && !home.hasOwnLedger ? await home.ledger.read() : undefined;
   if (read && "value" in read && read.value.seq === 0)
     await transfer((await checkedLines(home.file, "the folder's ledger")).lines, home.store, "the store");

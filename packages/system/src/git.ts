@@ -54,6 +54,11 @@ export function withGitStoppedBy<Value>(signal: AbortSignal, work: () => Promise
   return withGrace(signal, STOPPING_MS.shared, (late) => timeIsUp.run(late, work));
 }
 
+/** Whether the run has been told to stop, and its git calls have had their few seconds. */
+export function isGitStopping(): boolean {
+  return timeIsUp.getStore()?.aborted === true;
+}
+
 /** By folder, since a nested repository has settings of its own. */
 const inert = new AsyncLocalStorage<Map<string, Promise<NodeJS.ProcessEnv>> | undefined>();
 

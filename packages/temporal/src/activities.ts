@@ -27,6 +27,8 @@ import { ActivityTry, now, recordOnce } from "./retries.ts";
 /** Each activity opens the ledger afresh, on whichever worker is free, and replays what follows the snapshot. */
 const EVENTS_PER_SNAPSHOT = 25;
 const FOLDER_RECHECK_MS = 30_000;
+/** These pass by themselves: a try that was taken for lost keeps the folder until it hears of that, and a link comes back. */
+const PASSING_BLOCKS = ["already-running", "remote-failed"];
 
 /** Where each mission's ledger is, and the two things that only you can do. */
 export interface MissionActivityOptions {
@@ -40,7 +42,7 @@ export interface MissionActivityOptions {
 
 /** The same for missions that have folders, which are measured, pinned, committed and rolled back as by `mission run`. */
 export interface FolderActivityOptions extends Pick<MissionActivityOptions, "store"> {
-  /** Every worker that takes the mission's activities must reach the same folder. */
+  /** Every worker that takes the mission's activities must reach the same folder, or have a clone and a `remote`. */
   workspace(mission: string): MissionFolder | Promise<MissionFolder>;
   /** In place of the agents that the mission names. */
   agent?: MissionActivityOptions["agent"] | undefined;
@@ -133,8 +135,7 @@ function watched(store: Store, current: ActivityTry): Store {
 
 function waitAfter(step: Step): number | null {
   if (step.action === "WAIT") return Date.parse(step.until) - Date.now();
-  // A try that was taken for lost keeps the folder until it hears of that.
-  return step.action === "BLOCKED" && step.cause === "already-running" ? FOLDER_RECHECK_MS : null;
+  return step.action === "BLOCKED" && PASSING_BLOCKS.includes(step.cause) ? FOLDER_RECHECK_MS : null;
 }
 
 async function partsFor(options: Options, mission: string, signal: AbortSignal): Promise<ReturnType<typeof partsOf>> {

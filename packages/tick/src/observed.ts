@@ -19,6 +19,8 @@ export interface Observed {
   damage?: Problem | undefined;
   /** The mission file as it is now. */
   mission?: MissionFileFinding | undefined;
+  /** Why the folder's branch is not the one that the ledger tells of, such as `diverged`. */
+  branch?: Problem | undefined;
   /** The fingerprint of the files, or a function that is called only if the step depends on it. */
   tree?: string | (() => string | undefined) | undefined;
   handouts?: Handouts | undefined;

@@ -28,6 +28,7 @@ export function tick(state: MissionState, observed: Observed): Step {
     blockedIf(observed.damage) ??
     blockedIf(missionProblem(state, observed.mission)) ??
     blockedIf(unapprovedProblem(state)) ??
+    blockedIf(observed.branch) ??
     measureFinishedSprint(state as ApprovedState, observed) ??
     closeExpiredSprint(state, observed) ??
     waitToLand(state, observed) ??

@@ -34,6 +34,8 @@ const HEADLINES = new Map<ProblemCode, string>([
   ["unapproved", "Waiting for approval"],
   ["pins-changed", "Protected files have changed"],
   ["checkout-busy", "Work is waiting to land"],
+  ["diverged", "This clone lacks work that has landed"],
+  ["remote-failed", "The remote can't be reached"],
   ["mission-invalid", "The mission file has a mistake"],
   ["pick-goal", "Waiting for a person to pick the work"],
 ]);

@@ -4,6 +4,7 @@ import type { MissionState } from "../state.ts";
 import { upcast } from "../upcast.ts";
 import { baselineSet, blockLifted, missionApproved } from "./approval.ts";
 import { goalDerived, goalMet, goalRetired } from "./goal.ts";
+import { goOnFromBaseline, recordLanding } from "./landed.ts";
 import { recorded } from "./recorded.ts";
 import { stateAssessed } from "./report.ts";
 import { reviewAccepted, reviewRejected } from "./review.ts";
@@ -27,6 +28,7 @@ function reduce(state: MissionState, event: MissionEvent): void {
   switch (event.type) {
     case "baseline.set":
       baselineSet(state, event);
+      goOnFromBaseline(state, event);
       break;
     case "mission.approved":
       missionApproved(state, event);
@@ -48,6 +50,7 @@ function reduce(state: MissionState, event: MissionEvent): void {
       break;
     case "sprint.closed":
       sprintClosed(state, event);
+      recordLanding(state, event);
       break;
     case "goal.met":
       goalMet(state, event);

@@ -1,5 +1,7 @@
+import { isApproved } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { holderOf } from "@mission-ledger/core/hold";
+import { RefusalError } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import type { MissionState } from "@mission-ledger/core/state";
@@ -45,8 +47,12 @@ export async function readApproval(
   changedPins: string[];
 }> {
   const { root } = home;
+  await home.catchUp();
   const { written, mission } = loadMissionFile(root);
   const state = await home.ledger.state();
+  // New criteria set a baseline too, which would make a clone that is behind the one to go on from.
+  const diverged = request.type === "approve" && isApproved(state) && (await home.branchProblem(state));
+  if (diverged) throw new RefusalError(diverged);
   const pinned = (await home.usesCheckouts(mission))
     ? await pinTip(root, mission, state.baseline)
     : {

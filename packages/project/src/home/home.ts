@@ -7,18 +7,22 @@ import {
 } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { HUMAN_ONLY } from "@mission-ledger/core/human-only";
-import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { ARCHIVE, LEDGER_FILE, LEDGER_PATH, LOCAL } from "@mission-ledger/git/own-files";
+import type { Remote } from "@mission-ledger/git/remote";
 import type { LedgerFile } from "@mission-ledger/store/file/ledger-file";
 import { MovableLedger } from "@mission-ledger/store/file/live-ledger";
 import { type MissionLedger, missionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
-import { checkoutOf } from "@mission-ledger/system/git";
+import { checkoutOf, runFolderOf } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { findMissionFile } from "../mission-file/find.ts";
 import { type MissionPlace, ownRoot } from "./find.ts";
+
+/** In git's own folder: the ledger's last landed commit, once it is known to have been on this folder's branch. */
+const HAD_LANDED = "had-landed";
 
 export interface HomeOptions {
   /** Where the search for the root begins. */
@@ -28,6 +32,8 @@ export interface HomeOptions {
   idSeed?: string | undefined;
   /** Where the ledger is, if a program chose its store. */
   elsewhere?: { store: Store; ledger?: MissionLedger } | undefined;
+  /** The git remote that holds the mission's branch. Without one, nothing is fetched or pushed. */
+  remote?: string | undefined;
   /** The name of a finished mission in `cwd`'s archive, to read in place of its present one. */
   archive?: string | undefined;
   /** The agent's conversation that the command was run from. */
@@ -51,9 +57,10 @@ export class Home {
   readonly store: Store;
   /** Whether `store` is `files`. If not, nothing of the ledger is written in the folder. */
   readonly hasOwnLedger: boolean;
+  readonly remote: string | undefined;
   readonly #via: HomeOptions["via"];
 
-  constructor({ cwd, now, isAgent, idSeed, via, elsewhere, archive }: HomeOptions) {
+  constructor({ cwd, now, isAgent, idSeed, via, elsewhere, archive, remote }: HomeOptions) {
     this.root = archive === undefined ? (ownRoot(cwd) ?? cwd) : cwd;
     this.archive = archive;
     this.missionFolder = archive === undefined ? this.root : join(this.root, ARCHIVE, archive);
@@ -67,6 +74,7 @@ export class Home {
     this.now = now;
     this.isAgent = isAgent;
     this.idSeed = idSeed;
+    this.remote = remote;
     this.#via = via;
   }
 
@@ -110,6 +118,39 @@ export class Home {
   async #isOffBranch(): Promise<boolean> {
     const { Repository } = await import("@mission-ledger/git/repository");
     return new Repository(this.root).isOffBranch();
+  }
+
+  /** Throws a `RefusalError` if the repository has no such remote. */
+  async openRemote(): Promise<Remote | undefined> {
+    if (this.remote === undefined || (await checkoutOf(this.root)) === undefined) return undefined;
+    const { Repository } = await import("@mission-ledger/git/repository");
+    return (await import("@mission-ledger/git/remote")).openRemote(new Repository(this.root), this.remote);
+  }
+
+  /** Makes the branch the same as the remote's, if there is one. Throws a `RefusalError` if it can't. */
+  async catchUp(): Promise<void> {
+    const obstacle = await (await this.openRemote())?.catchUp({ pushes: true });
+    if (obstacle) throw new RefusalError(obstacle);
+  }
+
+  /** Why this folder can't go on with the ledger's work, if it can't. Git is asked once for each landed commit. */
+  async branchProblem(state: ApprovedState): Promise<Problem | undefined> {
+    const { landed } = state;
+    const path = landed && runFolderOf(this.root);
+    const folder = path && new LocalFolder(path);
+    if (!landed || !folder || folder.read(HAD_LANDED) === landed.commit) return undefined;
+    const found = await (await import("./diverged.ts")).divergedProblem(
+      this.root,
+      state,
+      landed,
+      await this.openRemote(),
+    );
+    try {
+      if (!found) folder.replace(HAD_LANDED, landed.commit);
+    } catch {
+      // A checkout that can't be written is asked about again.
+    }
+    return found;
   }
 
   /** Throws a `RefusalError` unless the mission is approved as its file now stands. */

@@ -1,6 +1,7 @@
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { firstNames } from "@mission-ledger/core/limits";
+import { RefusalError } from "@mission-ledger/core/problem";
 import type { CommandOf, Reading } from "@mission-ledger/core/schema/commands";
 import type { Watch } from "@mission-ledger/engine/workspace";
 import { checkPins } from "@mission-ledger/git/pins";
@@ -38,8 +39,10 @@ export async function assess(home: Home, watch: Watch): Promise<LedgerEvent[]> {
 
 /** Records results from elsewhere. The pins and the fingerprint are still taken here. */
 export async function assessSupplied(home: Home, results: Reading[]): Promise<LedgerEvent[]> {
-  home.requirePerson();
+  await home.requirePerson().catchUp();
   const state = await home.approvedState();
+  const diverged = await home.branchProblem(state);
+  if (diverged) throw new RefusalError(diverged);
   const measurement = (await home.usesCheckouts(state.approval.mission))
     ? { ...(await (await import("@mission-ledger/project/approve/pin-tip")).evidenceOfTip(home.root, state)), results }
     : await withEvidence(home, state, async () => ({ readings: results }));

@@ -59,6 +59,7 @@ export async function finish(home: Home, cwd: string, options: FinishOptions = {
   const codeBranch = options.codeOnly ? `${slug(branch ?? "") === name ? branch : name}-code` : null;
 
   const body = await whileIdle(home, watchOf(options), async () => {
+    await home.catchUp();
     await requireOver(home, state, options);
     await requireSettled(home);
     if (codeBranch && (await repository?.commitAt(`refs/heads/${codeBranch}`)))
@@ -70,6 +71,8 @@ export async function finish(home: Home, cwd: string, options: FinishOptions = {
       await transfer((await checkedLines(home.store, "the store")).lines, home.file, "the folder");
     await archive(home, name);
     if (code) await repository.git(["update-ref", `refs/heads/${codeBranch}`, code, ""]);
+    const failure = await (await home.openRemote())?.catchUp({ pushes: true });
+    if (failure) options.onUpdate?.({ type: "warning", text: failure.message });
     return content;
   });
 
@@ -82,7 +85,14 @@ export async function finish(home: Home, cwd: string, options: FinishOptions = {
   const pushed = codeBranch ?? branch ?? "HEAD";
   // A pull request can't come from the branch that it goes into.
   const head = pushed === base || pushed === "HEAD" ? slug(title, 40) || name : pushed;
-  const request = { branch: pushed, head, base, title, bodyFile: relative(cwd, bodyFile), remote: "origin" };
+  const request = {
+    branch: pushed,
+    head,
+    base,
+    title,
+    bodyFile: relative(cwd, bodyFile),
+    remote: home.remote ?? "origin",
+  };
   return {
     ...{ name, archive: join(root, ARCHIVE, name), branch, codeBranch },
     worktree: repository && readBranchHome(repository.gitDir) ? repository.top : null,

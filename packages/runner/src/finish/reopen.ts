@@ -18,7 +18,7 @@ export interface Reopened {
 
 /** Takes the mission of that name out of the archive, or else `near` if it is finished, or else the newest. */
 export async function reopen(near: Home, name: string | undefined): Promise<Reopened> {
-  near.requirePerson();
+  await near.requirePerson().catchUp();
   const named = name === undefined ? undefined : near.at(await findMission(near.root, name));
   const finished = named ?? (near.archive === undefined ? await newestArchive(near) : near);
   if (finished?.archive === undefined) {
@@ -34,6 +34,7 @@ export async function reopen(near: Home, name: string | undefined): Promise<Reop
   const home = finished.at({ root });
   await requireSettled(home);
   await unarchive(home, archive);
+  if (root === near.root) await near.catchUp();
   const reopened = { name: archive, directory: root, changedPins: [] };
   if (!isApproved(state)) return reopened;
   const changedPins = (await home.usesCheckouts(state.approval.mission))

@@ -12,9 +12,12 @@ import { PrivateCheckouts } from "./workspace.ts";
 /** The workspace of a mission's folder. Without a repository to commit to, it can only say what the next step is. */
 export async function openWorkspace(home: Home, context: RunContext): Promise<Workspace> {
   await requireRecentGit(home.root);
+  // The branch may bring the ledger. Once there is a mission, the run fetches under its lease.
+  const before = await context.ledger.read();
+  if ("value" in before && !before.value.approval) await home.catchUp();
   const read = await context.ledger.read();
   const mission = "value" in read ? read.value.approval?.mission : undefined;
-  if (await home.usesCheckouts(mission)) return new PrivateCheckouts(home, context);
+  if (await home.usesCheckouts(mission)) return new PrivateCheckouts(home, context, await home.openRemote());
   if (mission) await bringLedgerHome(home);
   const refuse = async (): Promise<never> => {
     throw new RefusalError(await needsGit(home));

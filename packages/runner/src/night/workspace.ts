@@ -13,11 +13,13 @@ import { type Sandboxed, sharedMachine } from "@mission-ledger/git/checkouts/mis
 import type { Source } from "@mission-ledger/git/checkouts/source";
 import { busyProblem, commitOwn, type Obstacle, obstacleAt, undoBrokenFastForward } from "@mission-ledger/git/land";
 import { ATTRIBUTES, isOwnFile, LEDGER_PATH, MISSION_FILE } from "@mission-ledger/git/own-files";
+import type { Remote } from "@mission-ledger/git/remote";
 import { branchName, Repository } from "@mission-ledger/git/repository";
 import { isLog } from "@mission-ledger/git/working-files";
 import { explainedByDisk, releaseReserve, requireRoom } from "@mission-ledger/landing/full-disk";
 import { type Entry, Journal } from "@mission-ledger/landing/journal";
 import { Run } from "@mission-ledger/landing/run";
+import { SharedWork } from "@mission-ledger/landing/shared-work";
 import { Sprints } from "@mission-ledger/landing/sprints";
 import type { Home } from "@mission-ledger/project/home/home";
 import { writeGitAttributes } from "@mission-ledger/store/file/ledger-file";
@@ -28,6 +30,7 @@ import { learnSecrets } from "@mission-ledger/system/secrets";
 import { endProcesses } from "@mission-ledger/system/strays";
 import type { Observed } from "@mission-ledger/tick/observed";
 import { observe } from "../step/next-step.ts";
+import { Fleet } from "./fleet.ts";
 import { RunLease } from "./lease.ts";
 import { goLive, lendLedger, takeInHome, writeHome } from "./ledger.ts";
 import { requireSetup } from "./missing-setup.ts";
@@ -50,18 +53,20 @@ export class PrivateCheckouts implements Workspace {
   readonly #journal: Journal;
   /** Undefined if the ledger is in another store. */
   readonly #ledger: MovableLedger | undefined;
+  readonly #fleet: Fleet;
   #lease: RunLease | undefined;
   #started: Started | undefined;
   /** Whether this run leaves the ledger committed. One that only measures, or is refused, doesn't. */
   #commitsLedger = false;
   #hasWarned = false;
 
-  constructor(home: Home, context: RunContext) {
+  constructor(home: Home, context: RunContext, remote: Remote | undefined) {
     this.#home = home;
     this.#context = context;
     this.#repository = new Repository(home.root);
     this.#journal = new Journal(this.#repository);
     this.#ledger = home.hasOwnLedger ? home.files : undefined;
+    this.#fleet = new Fleet(home, context, remote && new SharedWork(remote, this.#journal));
   }
 
   get owner(): string | undefined {
@@ -77,8 +82,9 @@ export class PrivateCheckouts implements Workspace {
     return this.#home.missionFile();
   }
 
-  observe(state: MissionState, observed: Observed): Promise<Observed> {
-    return observe(this.#home, state, observed, { peek: true });
+  async observe(state: MissionState, observed: Observed): Promise<Observed> {
+    const branch = await this.#fleet.beforeStep(state, observed);
+    return observe(this.#home, state, { ...observed, branch }, { peek: true });
   }
 
   async recover(): Promise<LeftSprint[]> {
@@ -90,6 +96,7 @@ export class PrivateCheckouts implements Workspace {
     if (ended > 0) warn(`Ended ${counted(ended, "process", "processes")} that a killed run had left behind.`);
     await undoBrokenFastForward(repository, journal.folder);
     if (lease.deadMark !== undefined) repository.unlockRefs();
+    await this.#fleet.catchUp();
 
     const branch = await repository.missionBranch();
     const mission = async (): Promise<Sandboxed> => {
@@ -97,7 +104,7 @@ export class PrivateCheckouts implements Workspace {
       return { ...approval?.mission, approvedAt: baseline?.commit };
     };
     const source = await openSource(repository, { branch, signal, warn, mission, mark: lease.mark });
-    const sprints = new Sprints(new Run(this.#home, this.#context, source, journal));
+    const sprints = new Sprints(new Run(this.#home, this.#context, source, journal, this.#fleet.beforeLanding));
     this.#started = { source, branch, sprints };
 
     const entries = journal.entries();
@@ -125,6 +132,15 @@ export class PrivateCheckouts implements Workspace {
     }
     if (open.length > 0) await this.#takeLedger();
     return open;
+  }
+
+  async takeOver(sprint: OpenSprint): Promise<AgentRun | undefined> {
+    const { sprints } = this.#run;
+    const entry = sprints.has(sprint.id) ? undefined : await this.#fleet.leftBy(sprint);
+    if (!entry) return undefined;
+    sprints.resume(entry);
+    await this.#takeLedger();
+    return entry.run;
   }
 
   async prepare(state: ApprovedState): Promise<{ isOutdated: boolean }> {
@@ -156,6 +172,7 @@ export class PrivateCheckouts implements Workspace {
   }
 
   async measure(state: ApprovedState, { confirm }: { confirm: boolean }): Promise<Measurement | undefined> {
+    await this.#fleet.requireInStep();
     await this.#warnOfUncommitted();
     const measured = await this.#run.sprints.queue.measureTip(state, { confirm });
     // In a night it is recorded, for an agent to mend. A person who asked for a measurement is told instead.
@@ -167,6 +184,7 @@ export class PrivateCheckouts implements Workspace {
 
   async begin(state: ApprovedState, sprint: OpenSprint): Promise<Begun> {
     const { sprints } = this.#run;
+    await this.#fleet.beforeSprint(sprint);
     const begun = await sprints.begin(state, sprint).catch(async (error: unknown) => {
       if (error instanceof RefusalError) await sprints.forget(sprint.id);
       throw error;
@@ -175,12 +193,16 @@ export class PrivateCheckouts implements Workspace {
     return begun;
   }
 
-  collect(sprint: string, run: AgentRun): Promise<void> {
-    return this.#run.sprints.collect(sprint, run);
+  async collect(sprint: string, run: AgentRun): Promise<void> {
+    await this.#run.sprints.collect(sprint, run);
+    await this.#fleet.share(sprint);
   }
 
-  finish(sprint: string, run: AgentRun): Promise<Finished> {
-    return this.#run.sprints.finish(sprint, run);
+  async finish(sprint: string, run: AgentRun): Promise<Finished> {
+    await this.#fleet.catchUp();
+    const finished = await this.#run.sprints.finish(sprint, run);
+    if (finished.landed === false) await this.#fleet.share(sprint);
+    return finished;
   }
 
   forget(sprint: string): Promise<void> {
@@ -238,6 +260,8 @@ export class PrivateCheckouts implements Workspace {
   /** An edit to the mission file that nobody has approved is the person's own. */
   async #commitOwnFiles(upTo: string): Promise<void> {
     const { hasOwnLedger, root } = this.#home;
+    // A commit on a tip that the remote has left behind could never be pushed.
+    if (hasOwnLedger) await this.#fleet.catchUp();
     const [file, read] = [await this.#home.missionFile(), await this.#context.ledger.read()];
     const approved = "value" in read ? read.value.approval?.digest : undefined;
     const isApproved = "digest" in file && file.digest === approved && (await this.#committedDigest()) !== approved;
@@ -251,6 +275,7 @@ export class PrivateCheckouts implements Workspace {
       const failure = wanted ? await commitOwn(this.#run.source, paths, message) : undefined;
       if (failure !== undefined) this.#context.warn(`${paths[0]} could not be committed: ${failure}`);
     }
+    if (isApproved || hasLedger) await this.#fleet.catchUp({ warns: true });
   }
 
   /** A ledger that is not yet committed goes along with `git switch`, and the work would land wherever it was taken. */

@@ -47,7 +47,9 @@ export async function observe(
 }
 
 /** Where only commits are measured, a verdict is about the branch's tip. */
-async function observeTip({ root }: Home, state: ApprovedState, observed: Observed): Promise<Observed> {
+async function observeTip(home: Home, state: ApprovedState, known: Observed): Promise<Observed> {
+  const { root } = home;
+  const observed = { ...known, branch: known.branch ?? (await home.branchProblem(state)) };
   if (state.sprints.length === 0 && !dependsOnFiles(state, observed)) return observed;
   const { filesOfTip, openSprints } = await import("./tip.ts");
   const seen = { ...observed, ...(state.sprints.length > 0 && openSprints(root)) };
