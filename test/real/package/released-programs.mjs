@@ -76,7 +76,7 @@ const upgraded = (text) =>
 /** What went wrong, if anything did. */
 function tryWith(release, spoil) {
   const work = mkdtempSync(join(tmpdir(), "mission-program-"));
-  const env = { PATH: process.env.PATH, HOME: work };
+  const env = { PATH: process.env.PATH, HOME: work, MISSION_SANDBOX: "off" };
   const failureOf = (...args) => {
     const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: work, env, encoding: "utf8" });
     return status === 0 ? "" : `${stdout}${stderr}${args.at(-1)} failed.\n`;

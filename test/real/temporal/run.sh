@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/temporal
-export MISSION_BUILD=quick
+export MISSION_BUILD=quick MISSION_SANDBOX=off
 
 bash test/real/postgres/install.sh
 if ! command -v temporal >/dev/null; then
