@@ -1,3 +1,4 @@
+import { disputedPins } from "./moved-pins.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { MissionState, Report } from "./state.ts";
 import { listed } from "./words.ts";
@@ -42,5 +43,10 @@ export function pinsProblem(changedPins: readonly string[]): Problem | undefined
 }
 
 export function voidProblem(state: MissionState): Problem | undefined {
-  return pinsProblem(state.report?.changedPins ?? []);
+  return pinsProblem(changedPinsOf(state));
+}
+
+/** Those that the newest report found changed, and those that a merge has moved in two ways. */
+export function changedPinsOf({ report, baseline }: MissionState): string[] {
+  return [...new Set([...(report?.changedPins ?? []), ...disputedPins(baseline)])];
 }

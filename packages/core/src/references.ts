@@ -28,7 +28,10 @@ function currentIds(state: MissionState, kind: Kind): string[] {
     case "eval":
       return state.eval ? [state.eval.id] : [];
     case "sprint":
-      return [...state.sprints.map(({ id }) => id), ...state.attempts.map(({ sprint }) => sprint)];
+      return [
+        ...state.sprints.map(({ id }) => id),
+        ...[...state.attempts, ...(state.proposals ?? [])].map(({ sprint }) => sprint),
+      ];
     case "intent":
       return state.goal?.gaps.flatMap(({ intents }) => intents.map(({ id }) => id)) ?? [];
     case "state":

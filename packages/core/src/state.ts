@@ -114,6 +114,24 @@ export interface Review {
   sprints?: number;
 }
 
+/** A change to the checks that has landed, and that a person may accept or reject. */
+export interface Proposal {
+  sprint: string;
+  gap: string | null;
+  /**
+   * `agreed`: the policy makes the judge's yes enough. `rejected`: a commit has yet to take it back. `conflict`: no
+   * commit could, so a sprint must.
+   */
+  standing: "waiting" | "agreed" | "accepted" | "rejected" | "conflict" | "taken-back";
+  /** The agent's. An edit that no judge could be got to read has none. */
+  reason?: string | undefined;
+  commit?: string | undefined;
+  /** What a rejection takes back. Left out, the whole commit. */
+  files?: string[] | undefined;
+  /** The person's reason. */
+  rejection?: string | undefined;
+}
+
 /** What has been spent since the budget was last reset. */
 export interface Spent {
   sprints: number;
@@ -234,6 +252,8 @@ export interface MissionState {
   hints: Hint[];
   /** The newest few, oldest first. */
   attempts: Attempt[];
+  /** All that need something more, and the newest few others, oldest first. Absent until the first. */
+  proposals?: Proposal[];
 }
 
 /** The state of a ledger with no events. */

@@ -6,6 +6,7 @@ import { allHeldProblem, lastRetired } from "@mission-ledger/core/hold";
 import { waitsFor } from "@mission-ledger/core/order";
 import { stalledProblem } from "@mission-ledger/core/patience";
 import { problem } from "@mission-ledger/core/problem";
+import { proposalsProblem, proposalsThatAre } from "@mission-ledger/core/proposals";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import type { Eval, Report } from "@mission-ledger/core/state";
 import { personProblem, questionOf } from "@mission-ledger/core/steering";
@@ -53,6 +54,9 @@ function met(state: ApprovedState, report: Report, { now, mission }: Observed): 
     return assess(state, `The mission is measured again every ${cadence}.`);
   }
   const gaps = reviewsOwed(state);
+  const proposals = proposalsThatAre(state, "waiting").map(({ sprint }) => sprint);
+  const unaccepted = proposalsProblem(state, gaps);
+  if (unaccepted) return blocked(unaccepted, { proposals, ...(gaps.length > 0 && { gaps }) });
   if (gaps.length === 0)
     return (
       blockedIf(editProblem(state, mission)) ?? { action: "DONE", role: "human", reason: "Every criterion passes." }

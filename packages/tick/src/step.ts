@@ -44,6 +44,8 @@ export interface Blocked {
   goal?: string;
   /** The gaps that are held, wait for a review, or can be picked. */
   gaps?: string[];
+  /** The sprints whose proposals wait for a review. */
+  proposals?: string[];
   /** The files that are changed, or keep changing. */
   files?: string[];
 }
@@ -62,7 +64,7 @@ export type Step =
   | Done
   | Blocked;
 
-export type BlockDetails = Pick<Blocked, "grant" | "goal" | "gaps" | "files">;
+export type BlockDetails = Pick<Blocked, "grant" | "goal" | "gaps" | "proposals" | "files">;
 
 export function blocked({ code, message, hint }: Problem, details?: BlockDetails): Blocked {
   return {

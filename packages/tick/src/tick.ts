@@ -5,9 +5,10 @@ import {
   stoppedProblem,
   unapprovedProblem,
 } from "@mission-ledger/core/approval";
-import { freshReport, voidProblem, whyStale } from "@mission-ledger/core/fresh";
+import { changedPinsOf, freshReport, voidProblem, whyStale } from "@mission-ledger/core/fresh";
 import { isFalselyMet } from "@mission-ledger/core/gaps";
 import { problem } from "@mission-ledger/core/problem";
+import { proposalsThatAre } from "@mission-ledger/core/proposals";
 import { expiredSprint, freeSlots } from "@mission-ledger/core/sprint";
 import { goalInFlight, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
 import { after, earlier, hasReached } from "@mission-ledger/core/time";
@@ -87,13 +88,15 @@ function waitForSprint(state: MissionState, oldest: OpenSprint, now: string): Wa
 
 /** Measures and evaluates, and goes on to the goal's rows or the mission's. */
 function measuredStep(state: ApprovedState, observed: Observed): Step {
+  const [rejected] = proposalsThatAre(state, "rejected");
+  if (rejected) return assess(state, `The proposal of sprint ${shortId(rejected.sprint)} is first taken back.`);
   const report = freshReport(state);
   if (!report) return assess(state, whyStale(state).message);
   const voided = unlessFilesChanged(
     state,
     report,
     observed,
-    blockedIf(voidProblem(state), { files: report.changedPins }),
+    blockedIf(voidProblem(state), { files: changedPinsOf(state) }),
   );
   if (voided) return voided;
   const goal = goalInFlight(state);

@@ -52,6 +52,7 @@ function sentence(event: MissionEvent, known: Criterion[], owed: string[]): stri
       const how = joined(
         [
           landed !== undefined && (landed ? "landed" : "not landed"),
+          event.data.checks?.standing && "as a proposal",
           interrupted && "interrupted",
           unfinished && "unfinished",
           showUsage(usage),
@@ -80,6 +81,19 @@ function sentence(event: MissionEvent, known: Criterion[], owed: string[]): stri
       return `${by} accepted ${event.data.criterion}${because(event.data.reason)}`;
     case "review.rejected":
       return `${by} rejected ${event.data.criterion}${because(event.data.reason)}`;
+    case "proposal.accepted":
+      return `${by} accepted the proposal of sprint ${shortId(event.data.sprint)}${because(event.data.reason)}`;
+    case "proposal.rejected":
+      return `${by} rejected the proposal of sprint ${shortId(event.data.sprint)}${because(event.data.reason)}`;
+    case "proposal.reverted": {
+      const { sprint, commit, conflicts } = event.data;
+      const proposal = `The proposal of sprint ${shortId(sprint)}`;
+      if (conflicts)
+        return `${proposal} conflicts with later work, so a sprint will take it back: ${listed(conflicts)}.`;
+      return commit
+        ? `${proposal} was taken back, in commit ${commit.slice(0, 7)}.`
+        : `${proposal} is no longer on the branch.`;
+    }
     case "hint.given":
       return `${by} gave a hint${event.data.gap ? ` on ${event.data.gap}` : ""}${because(event.data.text)}`;
     case "hints.cleared":

@@ -20,6 +20,9 @@ export function findingLabel({ kind, criteria = [] }: Finding): string {
 
 const LABELS = new Map<FindingKind, string>([
   ["tampered", "changed protected files"],
+  ["weakened", "weakened a check"],
+  ["judge-refused", "refused by the judge"],
+  ["too-large", "file too large"],
   ["regressed", "broke a check"],
   ["worse", "made it worse"],
   ["conflict", "merge conflict"],
@@ -41,6 +44,19 @@ function sentences(finding: Finding): (string | undefined)[] {
   switch (finding.kind) {
     case "tampered":
       return [about("Protected files were changed, and those changes were not kept", files), detail];
+    case "weakened":
+      return [
+        about("The change weakens a check, so it was not kept", detail),
+        files && about("In", files),
+        tests && about("Tests", tests),
+      ];
+    case "judge-refused":
+      return [
+        about("The judge did not agree to the change to the checks, so it was not kept", files),
+        detail && about("Its reason", detail),
+      ];
+    case "too-large":
+      return [about("The change is too large to land", files), detail];
     case "regressed":
       return [`The change broke ${criteria || "a check that passed"}`, tests && about("Tests lost", tests), detail];
     case "worse":

@@ -2,6 +2,7 @@ import { withoutStanding } from "../abridged.ts";
 import type { ApprovedState } from "../approval.ts";
 import { ASSESS, isConfirming } from "../fresh.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
+import { unlessRejected } from "../proposals.ts";
 import { resultOf } from "../results.ts";
 import type { CommandOf, Reading } from "../schema/commands.ts";
 import type { Result } from "../schema/events.ts";
@@ -24,7 +25,7 @@ export function assess(state: ApprovedState, command: CommandOf<"assess">, { wri
   const problems = readingProblems(state, readings, settled);
   if (problems.length > 0) return refuse(...problems);
 
-  const results = withoutStanding(settled.filter((result) => result !== undefined));
+  const results = withoutStanding(settled.flatMap((result) => (result ? unlessRejected(state, result) : [])));
   const { tree, commit, unpinned, supplied, sandbox } = command;
   const pinsUnchecked = (command.changedPins === undefined && state.baseline.protect.length > 0) || undefined;
   const usage = command.usage && present(command.usage);

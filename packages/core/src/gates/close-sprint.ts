@@ -5,6 +5,7 @@ import { kindOf } from "../method.ts";
 import { problem, refuse } from "../problem.ts";
 import { resultsOf } from "../results.ts";
 import { harmOf, isDecisive, isHarm, outcomeOf } from "../rollback.ts";
+import { guardedFor, isRuling } from "../ruling.ts";
 import { isSame } from "../same.ts";
 import type { CommandOf, Reading } from "../schema/commands.ts";
 import type { Result } from "../schema/events.ts";
@@ -13,6 +14,7 @@ import { readInstant } from "../schema/typed-time.ts";
 import type { MissionState } from "../state.ts";
 import { cut, listed, shortId } from "../words.ts";
 import { accept, type Decision, type GateContext, present, SUPERVISOR } from "./gate.ts";
+import { ruled } from "./ruled.ts";
 
 const MAX_FINDINGS = 16;
 const SPRINT_OWNED = problem(
@@ -33,28 +35,41 @@ export function closeSprint(
   if (sprint === undefined) return refuse(problem("no-sprint", "No sprint is open.", "mission tick"));
 
   const open = state.sprints.find(({ id }) => id === sprint);
+  const attempt = state.attempts.find((one) => one.sprint === sprint);
+  if (!open && attempt && !attempt.landed && landed && command.checks && !agent) {
+    // Someone else closed it as its work landed. What that did to the checks must still be known.
+    const late = ruled(state, { id: sprint, gap: attempt.gap }, command);
+    if ("code" in late) return refuse(late);
+    return accept(
+      write(SUPERVISOR, "sprint.closed", present({ sprint, outcome: attempt.outcome, commits, landed, ...late })),
+    );
+  }
   if (!open) {
-    const attempt = state.attempts.find((one) => one.sprint === sprint);
     const closedAs = attempt?.outcome ?? past?.sprints.get(sprint);
     if (closedAs === undefined) return refuse(unknownProblem("sprint", sprint));
     // A retry of a close that got through is not an error.
-    const found = (command.results ? attempt?.findings : command.findings) ?? [];
+    const found = (command.results || command.checks ? attempt?.findings : command.findings) ?? [];
     if (closedAs === outcomeOf(claimed, found)) return accept();
     return refuse(
       problem("sprint-closed", `Sprint ${shortId(sprint)} has already closed as ${closedAs}.`, "mission tick"),
     );
   }
   // Closed from inside, its cost and the guards' verdict would never be recorded.
-  if (agent && open.owner !== undefined) return refuse(SPRINT_OWNED);
+  if (agent && (open.owner !== undefined || command.checks)) return refuse(SPRINT_OWNED);
 
-  const harm = command.results && harmOf(state, open.gap, command.results);
+  const ruling = ruled(state, open, command);
+  if ("code" in ruling) return refuse(ruling);
+  const { finding: keptAside, ...aboutChecks } = ruling;
+  const harm = command.results && harmOf(guardedFor(state, command.checks), open.gap, command.results);
   if (harm && landed) {
     const why = `${harm.kind === "worse" ? "makes worse" : "breaks"} ${listed(harm.criteria ?? [])}`;
     return refuse(problem("must-not-land", `Sprint ${shortId(sprint)} can't land: by its own results it ${why}.`));
   }
   // With results at hand, harm is for the rule to find, whatever the caller says.
-  const given = (command.findings ?? []).filter(({ kind }) => !(command.results && isHarm(kind)));
-  const findings = fitted(harm ? [harm, ...given] : given);
+  const given = (command.findings ?? []).filter(
+    ({ kind }) => !(command.results && isHarm(kind)) && !(command.checks && isRuling(kind)),
+  );
+  const findings = fitted([keptAside ?? [], harm ?? [], given].flat());
   const outcome = outcomeOf(claimed, findings);
   const data = present({
     sprint,
@@ -71,6 +86,7 @@ export function closeSprint(
     interrupted: command.interrupted || undefined,
     unfinished: command.unfinished || undefined,
     question: cut(command.question?.trim() ?? "", MAX_NOTE_LENGTH).trim() || undefined,
+    ...aboutChecks,
   });
   return accept(write(SUPERVISOR, "sprint.closed", data));
 }

@@ -17,7 +17,7 @@ import { evaluate } from "./evaluate.ts";
 import type { Decision, GateContext } from "./gate.ts";
 import { createIntents, newIntent } from "./intent.ts";
 import { lift } from "./lift.ts";
-import { review } from "./review.ts";
+import { answer, revertProposal } from "./proposals.ts";
 import { skipSprint, startSprint } from "./start-sprint.ts";
 import { clearHints, hint, skipGap } from "./steer.ts";
 import { resume, stop } from "./stop.ts";
@@ -96,7 +96,9 @@ function decideApproved(
       return retireGoal(state, command, context);
     case "accept":
     case "reject":
-      return review(state, command, context);
+      return answer(state, command, context);
+    case "revertProposal":
+      return revertProposal(state, command, context);
     case "hint":
       return hint(state, command, context);
     case "clearHints":

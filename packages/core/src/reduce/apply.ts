@@ -5,6 +5,7 @@ import { upcast } from "../upcast.ts";
 import { baselineSet, blockLifted, missionApproved } from "./approval.ts";
 import { goalDerived, goalMet, goalRetired } from "./goal.ts";
 import { goOnFromBaseline, recordLanding } from "./landed.ts";
+import { checksChanged, proposalAccepted, proposalRejected, proposalReverted } from "./proposals.ts";
 import { recorded } from "./recorded.ts";
 import { stateAssessed } from "./report.ts";
 import { reviewAccepted, reviewRejected } from "./review.ts";
@@ -49,6 +50,7 @@ function reduce(state: MissionState, event: MissionEvent): void {
       planCreated(state, event);
       break;
     case "sprint.closed":
+      checksChanged(state, event);
       sprintClosed(state, event);
       recordLanding(state, event);
       break;
@@ -72,6 +74,15 @@ function reduce(state: MissionState, event: MissionEvent): void {
       break;
     case "review.rejected":
       reviewRejected(state, event);
+      break;
+    case "proposal.accepted":
+      proposalAccepted(state, event);
+      break;
+    case "proposal.rejected":
+      proposalRejected(state, event);
+      break;
+    case "proposal.reverted":
+      proposalReverted(state, event);
       break;
     case "hint.given":
       hintGiven(state, event);

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { count, names, optionalText } from "./fields.ts";
+import { count, id, names, optionalText } from "./fields.ts";
 
 /** Later releases add kinds, and their lines still open, so give a switch a default. */
 export type CheckChangeKind =
@@ -31,8 +31,42 @@ export type CheckChange = {
   files: string[];
   criteria?: string[] | undefined;
   tests?: string[] | undefined;
-  /** How many names the lists leave out, to fit a line. */
+  /** How many files the list leaves out, to fit a line. */
   more?: number | undefined;
   /** What was seen, in a few words, such as "@ts-nocheck on line 1". */
   detail?: string | undefined;
+};
+
+export const checkReview = z.object({
+  weakenings: z.optional(z.array(checkChange)),
+  edits: z.optional(z.array(checkChange)),
+  listed: z.optional(z.array(checkChange)),
+  verdict: z.optional(z.object({ agrees: z.nullable(z.boolean()), reason: z.string() })),
+  takesBack: z.optional(id),
+  standing: z.optional(z.enum(["waiting", "agreed"])),
+});
+
+/** What a sprint's work does to the checks, and what the judge said of that. */
+export type CheckReview = {
+  /** These land only as a proposal. */
+  weakenings?: CheckChange[] | undefined;
+  /** Ordinary edits to tests, which land if the judge agrees. */
+  edits?: CheckChange[] | undefined;
+  /** These land, and the person is told of them. */
+  listed?: CheckChange[] | undefined;
+  /** `agrees` is null if the judge's answer couldn't be read. */
+  verdict?: { agrees: boolean | null; reason: string } | undefined;
+  /** The sprint whose rejected proposal this work takes back. */
+  takesBack?: string | undefined;
+  /** Set by the gate, if it landed as a proposal: whether that waits for a person. */
+  standing?: "waiting" | "agreed" | undefined;
+};
+
+const pin = z.nullable(z.string());
+export const movedPins = z.object({ baseline: id, files: z.record(z.string(), z.object({ from: pin, to: pin })) });
+
+/** The pins that a commit moves, by path. Null stands for no file. */
+export type MovedPins = {
+  baseline: string;
+  files: Record<string, { from: string | null; to: string | null }>;
 };

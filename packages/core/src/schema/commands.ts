@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { type CheckReview, checkReview, type MovedPins, movedPins } from "./check-change.ts";
 import { ignoreRules, pins, type Result } from "./events.ts";
 import { amount, count, filledText, names, optionalText, positiveCount, typedInstant, type Usage } from "./fields.ts";
 import { type Finding, finding } from "./finding.ts";
@@ -77,14 +78,23 @@ export const commandFields = {
     interrupted: flag,
     unfinished: flag,
     question: optionalText,
+    proposal: optionalText,
+    checks: z.optional(checkReview),
+    pins: z.optional(movedPins),
   },
   closeGoal: { goal: reference, eval: reference },
   retireGoal: { goal: reference, eval: reference },
   lift: { by: filledText, goal: reference },
   stop: { by: z.optional(filledText), reason: optionalText },
   resume: { by: filledText, reason: optionalText },
-  accept: { by: filledText, criterion: z.string(), reason: optionalText },
-  reject: { by: filledText, criterion: z.string(), reason: optionalText },
+  accept: { by: filledText, criterion: optionalText, sprint: reference, all: flag, reason: optionalText },
+  reject: { by: filledText, criterion: optionalText, sprint: reference, reason: optionalText },
+  revertProposal: {
+    sprint: z.string(),
+    commit: optionalText,
+    pins: z.optional(movedPins),
+    conflicts: z.optional(names),
+  },
   emit: { event: z.string(), data: z.optional(z.unknown()), by: z.optional(filledText) },
   hint: { by: filledText, text: filledText, gap: optionalText },
   clearHints: { by: filledText },
@@ -105,6 +115,15 @@ type ApprovalFields = {
   changedPins?: string[] | undefined;
   resetBudget?: boolean | undefined;
   commit?: string | undefined;
+};
+
+type AnswerFields = {
+  by: string;
+  /** A review criterion. If no criterion has this id, it is tried as a sprint's. */
+  criterion?: string | undefined;
+  /** The sprint that made a proposal. */
+  sprint?: string | undefined;
+  reason?: string | undefined;
 };
 
 type FieldsByType = {
@@ -156,14 +175,23 @@ type FieldsByType = {
     interrupted?: boolean | undefined;
     unfinished?: boolean | undefined;
     question?: string | undefined;
+    proposal?: string | undefined;
+    checks?: CheckReview | undefined;
+    pins?: MovedPins | undefined;
   };
   closeGoal: { goal?: string | undefined; eval?: string | undefined };
   retireGoal: { goal?: string | undefined; eval?: string | undefined };
   lift: { by: string; goal?: string | undefined };
   stop: { by?: string | undefined; reason?: string | undefined };
   resume: { by: string; reason?: string | undefined };
-  accept: { by: string; criterion: string; reason?: string | undefined };
-  reject: { by: string; criterion: string; reason?: string | undefined };
+  accept: AnswerFields & { /** Every proposal that waits. */ all?: boolean | undefined };
+  reject: AnswerFields;
+  revertProposal: {
+    sprint: string;
+    commit?: string | undefined;
+    pins?: MovedPins | undefined;
+    conflicts?: string[] | undefined;
+  };
   emit: { event: string; data?: unknown; by?: string | undefined };
   hint: { by: string; text: string; gap?: string | undefined };
   clearHints: { by: string };

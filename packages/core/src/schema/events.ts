@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { type CheckReview, checkReview, type MovedPins, movedPins } from "./check-change.ts";
 import { count, id, instant, names, optionalText, positiveCount, type Usage, usage } from "./fields.ts";
 import { type Finding, finding } from "./finding.ts";
 import { type ApprovedMission, type Criterion, criterion, mission, type Protection, protection } from "./mission.ts";
@@ -95,6 +96,9 @@ export const eventData = {
     interrupted: flag,
     unfinished: flag,
     question: optionalText,
+    proposal: optionalText,
+    checks: z.optional(checkReview),
+    pins: z.optional(movedPins),
     usesBudget: flag,
   }),
   "goal.met": z.object({ goal: id, eval: id }),
@@ -109,6 +113,14 @@ export const eventData = {
   "mission.resumed": z.object({ frees: ids, reason: optionalText }),
   "review.accepted": z.object({ criterion: z.string(), reason: optionalText, sprints: z.optional(count) }),
   "review.rejected": z.object({ criterion: z.string(), reason: optionalText }),
+  "proposal.accepted": z.object({ sprint: id, reason: optionalText, overrules: flag }),
+  "proposal.rejected": z.object({ sprint: id, reason: optionalText }),
+  "proposal.reverted": z.object({
+    sprint: id,
+    commit: optionalText,
+    pins: z.optional(movedPins),
+    conflicts: z.optional(names),
+  }),
   "hint.given": z.object({ text: z.string(), gap: optionalText }),
   "hints.cleared": z.object({ hints: ids }),
   "gap.skipped": z.object({ gap: z.string() }),
@@ -221,6 +233,10 @@ type DataByType = {
     interrupted?: boolean | undefined;
     unfinished?: boolean | undefined;
     question?: string | undefined;
+    /** Why the agent says that its work must weaken a check. */
+    proposal?: string | undefined;
+    checks?: CheckReview | undefined;
+    pins?: MovedPins | undefined;
     /** It counts toward `budget.sprints` though it aborted. No gate writes it: see `upcast.ts`. */
     usesBudget?: boolean | undefined;
   };
@@ -237,6 +253,21 @@ type DataByType = {
   "mission.resumed": { frees: string[]; reason?: string | undefined };
   "review.accepted": { criterion: string; reason?: string | undefined; sprints?: number | undefined };
   "review.rejected": { criterion: string; reason?: string | undefined };
+  "proposal.accepted": {
+    sprint: string;
+    reason?: string | undefined;
+    /** It withdraws a rejection that had yet to be carried out. */
+    overrules?: boolean | undefined;
+  };
+  "proposal.rejected": { sprint: string; reason?: string | undefined };
+  "proposal.reverted": {
+    sprint: string;
+    /** Absent if the branch no longer held the change. */
+    commit?: string | undefined;
+    pins?: MovedPins | undefined;
+    /** No commit could take it back, so that is left to a sprint. */
+    conflicts?: string[] | undefined;
+  };
   "hint.given": { text: string; gap?: string | undefined };
   "hints.cleared": { hints: string[] };
   "gap.skipped": { gap: string };

@@ -67,6 +67,12 @@ export function commandsBehind(event: EventOf<EventType>): Command[] {
       return [{ type: "accept", by, criterion: event.data.criterion, reason: event.data.reason }];
     case "review.rejected":
       return [{ type: "reject", by, criterion: event.data.criterion, reason: event.data.reason }];
+    case "proposal.accepted":
+      return [{ type: "accept", by, sprint: event.data.sprint, reason: event.data.reason }];
+    case "proposal.rejected":
+      return [{ type: "reject", by, sprint: event.data.sprint, reason: event.data.reason }];
+    case "proposal.reverted":
+      return [{ type: "revertProposal", ...eventData[event.type].parse(event.data) }];
     case "hint.given":
       return [{ type: "hint", by, text: event.data.text, gap: event.data.gap }];
     case "hints.cleared":
