@@ -43,7 +43,7 @@ export function folderFor(cli, { history, ledger, files = {} } = {}) {
   const root = join(home, "project");
   mkdirSync(root);
   writeFileSync(join(home, ".gitconfig"), "[user]\nname = Ada\nemail = ada@example.com\n");
-  const env = { PATH: "/usr/bin:/bin", HOME: home, TMPDIR: home, TZ: "UTC", GIT_CONFIG_NOSYSTEM: "1" };
+  const env = { PATH: "/usr/bin:/bin", HOME: home, TMPDIR: home, TZ: "UTC", GIT_CONFIG_NOSYSTEM: "1", MISSION_SANDBOX: "off" };
   const exec = (program, args, input?) => spawnSync(program, args, { cwd: root, env, input, encoding: "utf8" });
   const self = {
     root,
