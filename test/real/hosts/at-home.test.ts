@@ -99,11 +99,18 @@ const SETUPS = {
       ".geminiignore": ".env\n",
       ".gemini/settings.json": json({
         context: { fileName: ["GEMINI.md", "MINE.md"] },
-        tools: { exclude: ["run_shell_command(node forbidden.mjs)"] },
       }),
     },
     untracked: { "MINE.md": "ZEBRA_local" },
-    home: { ".gemini/GEMINI.md": "ZEBRA_person", ".gemini/trustedFolders.json": json({ [root]: "TRUST_FOLDER" }) },
+    home: {
+      ".gemini/GEMINI.md": "ZEBRA_person",
+      ".gemini/settings.json": json({
+        security: { auth: { selectedType: "gemini-api-key" } },
+        privacy: { usageStatisticsEnabled: false },
+      }),
+      ".gemini/policies/mine.toml": `[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "node forbidden.mjs"\ndecision = "deny"\npriority = 100\n`,
+      ".gemini/trustedFolders.json": json({ [root]: "TRUST_FOLDER" }),
+    },
     byHand: ["--prompt", "Hello."],
     allow: ["*"],
     widened: { ".gemini/settings.json": "{}", ".geminiignore": "" },
@@ -114,16 +121,20 @@ const SETUPS = {
   opencode: () => ({
     committed: {
       "AGENTS.md": "ZEBRA_team",
-      "opencode.json": json({ instructions: ["notes/*.md"], permission: { read: { "*.env": "deny" } } }),
+      "opencode.json": json({
+        $schema: "https://opencode.ai/config.json",
+        instructions: ["notes/*.md"],
+        permission: { read: { "*.env": "deny" } },
+      }),
     },
     untracked: {
       "notes/mine.md": "ZEBRA_local",
-      "opencode.jsonc": `// Mine\n${json({ agent: { build: { permission: { bash: { "node forbidden.mjs": "deny" } } } } })}`,
+      "opencode.jsonc": `// Mine\n${json({ $schema: "https://opencode.ai/config.json", agent: { build: { permission: { bash: { "node forbidden.mjs": "deny" } } } } })}`,
     },
     home: { ".config/opencode/AGENTS.md": "ZEBRA_person" },
     byHand: ["run", "Hello."],
     allow: ["*"],
-    widened: { "opencode.json": "{}", "opencode.jsonc": "{}" },
+    widened: { "opencode.json": json({ $schema: "https://opencode.ai/config.json" }), "opencode.jsonc": "{}" },
     instructions: ["local", "person", "team"],
     hidesSecrets: true,
     model: "stand-in",

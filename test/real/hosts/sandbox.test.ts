@@ -86,7 +86,7 @@ it("a shell agent that names a host gets its settings and its model, and a refus
   expect(closed).toMatchObject({ outcome: "done", landed: true });
   expect(reached).toEqual([]);
   expect(findingOf(closed, "denied")).toMatchObject({
-    commands: [address],
+    commands: [address.replace("127.0.0.1", "localhost")],
     detail: expect.stringContaining("network"),
   });
 });

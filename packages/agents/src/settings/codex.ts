@@ -32,6 +32,7 @@ import {
   stringsNamed,
   type Table,
   tableAt,
+  textOf,
   without,
 } from "./read.ts";
 
@@ -46,6 +47,10 @@ const SEEDED = [
   "models_cache.json",
 ];
 const ONLY_AT_HOME = ["notify", "sqlite_home", "log_dir", "otel", "cli_auth_credentials_store"];
+/** Even with approvals off it refuses `rm -f`, alone or in a script. A stricter rule of the person's outranks these. */
+const NO_SECOND_GUESSING = `prefix_rule(pattern=["rm"], decision="allow")
+prefix_rule(pattern=[${JSON.stringify(["sh", "bash", "zsh"].flatMap((name) => [`/bin/${name}`, `/usr/bin/${name}`]))}, ["-lc", "-c"]], decision="allow")
+`;
 const LOCAL_MODELS = [OLLAMA, "localhost:1234"];
 
 export function codexFolder(): string {
@@ -160,6 +165,7 @@ export function codexTrust(
 async function seed(home: PrivateHome, start: Start): Promise<Seeded> {
   const [folder, layers, trust] = [codexFolder(), layersOf(start), codexTrust(start.project)];
   copyEntries(home, folder, ".codex", SEEDED);
+  home.write(".codex/rules/mission-sandbox.rules", NO_SECOND_GUESSING);
   home.copy(join(homedir(), ".agents/skills"), ".agents/skills");
   for (const name of new Set(["config.toml", ...globSync("*.config.toml", { cwd: folder })])) {
     const own = without(readSettings(join(folder, name)), ...ONLY_AT_HOME);
@@ -204,15 +210,15 @@ async function seed(home: PrivateHome, start: Start): Promise<Seeded> {
 }
 
 function renew(): Promise<string> {
-  const input = new PassThrough();
+  const [input, before] = [new PassThrough(), textOf(codexHost.login.path())];
   const send = (message: Table): boolean => input.write(`${JSON.stringify(message)}\n`);
   const lines = splitLines(1024 * 1024, (line) => {
     const { id, method } = parseSettings(line);
     if (method !== undefined) return;
-    if (id === 2) input.end();
-    if (id !== 1) return;
-    send({ method: "initialized" });
-    send({ id: 2, method: "account/read", params: { refreshToken: true } });
+    if (id === 1) send({ method: "initialized" });
+    // It renews a token that is about to expire unasked, and would then do so twice.
+    if (id === 3 || textOf(codexHost.login.path()) !== before) input.end();
+    else send({ id: Number(id) + 1, method: "account/read", params: { refreshToken: id === 2 } });
   });
   send({ id: 1, method: "initialize", params: { clientInfo: { name: "mission-ledger", version: "0" } } });
   return runOutside(["codex", "app-server"], {

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { ifExists } from "@mission-ledger/system/files";
+import { resolveFrom } from "@mission-ledger/system/instructions";
 import { isInside } from "@mission-ledger/system/paths";
 import type { PrivateHome } from "@mission-ledger/system/private-home";
 import { learnSecretsIn } from "@mission-ledger/system/secrets";
@@ -39,7 +40,10 @@ export const geminiHost: Host = {
     const ofProject = (name: string): string => join(project?.top ?? "", project?.prefix ?? "", name);
     const layers = [own, ...(isTrusted ? [readSettings(ofProject(".gemini/settings.json"))] : [])];
     const hooks = layers.flatMap((layer) => stringsNamed(layer.hooks, /^command$/));
-    if (!project) return { env, hooks };
+    const policies = stringsNamed(own, /^(?:policy|adminPolicy)Paths$/).map((path) =>
+      resolveFrom(geminiFolder(), path),
+    );
+    if (!project) return { env, hooks, files: policies };
     const names = layers.flatMap((layer) => stringsAt(layer, "context", "fileName"));
     const ignored = ignore().add(textOf(ofProject(".geminiignore")));
     const prefix = project.prefix && `${project.prefix}/`;
@@ -54,10 +58,13 @@ export const geminiHost: Host = {
       env,
       hooks,
       isDenied: (path) => path.startsWith(prefix) && ignored.ignores(path.slice(prefix.length)),
-      files: filesIn(
-        project.homes.flatMap((home) => foldersOf(home, project.prefix)),
-        names,
-      ),
+      files: [
+        ...policies,
+        ...filesIn(
+          project.homes.flatMap((home) => foldersOf(home, project.prefix)),
+          names,
+        ),
+      ],
       memory: isTrusted ? textOf(memories[0] ?? "") : "",
     };
   },

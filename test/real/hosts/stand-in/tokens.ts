@@ -24,7 +24,7 @@ export async function startTokenServer() {
     const claims = {
       exp: Math.floor(expires / 1000),
       number,
-      "https://api.openai.com/auth": { chatgpt_account_id: "a1" },
+      "https://api.openai.com/auth": { chatgpt_account_id: "a1", chatgpt_user_id: "u1", chatgpt_plan_type: "plus" },
     };
     return {
       access: `${base64({ alg: "none" })}.${base64(claims)}.dummy`,
@@ -40,7 +40,8 @@ export async function startTokenServer() {
     /** Replaces the first token with one that has this long to live. */
     shorten: (ms) => (tokens.current = issue(0, ms)),
     accepts: ({ headers }) =>
-      tokens.misused.length === 0 && headers.authorization === `Bearer ${tokens.current.access}`,
+      tokens.misused.length === 0 &&
+      (headers.authorization ?? headers["x-api-key"])?.replace("Bearer ", "") === tokens.current.access,
   };
   const answer = async (request, response) => {
     const body = await readText(request);
