@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Starts PostgreSQL, Temporal and two workers on loopback, runs a small fleet to its end, and removes it all.
+# Starts PostgreSQL and Temporal on loopback, runs a small fleet to its end, and removes it all.
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -17,12 +17,9 @@ if [ ! -d node_modules/mission-ledger ]; then
 fi
 
 FLEET_HOME=$(mktemp -d)
-started=()
+temporal=
 finish() {
-  # Workers first, since they need the servers in order to stop.
-  for ((last = ${#started[@]} - 1; last >= 0; last--)); do
-    kill "${started[last]}" 2>/dev/null && wait "${started[last]}" || true
-  done
+  if [ -n "$temporal" ]; then kill "$temporal" 2>/dev/null && wait "$temporal" || true; fi
   postgres pg_ctl stop -D data -m fast >/dev/null 2>&1 || true
   rm -rf "$FLEET_HOME"
 }
@@ -39,6 +36,8 @@ pg_port=$(free_port) temporal_port=$(free_port) ui_port=$(free_port)
 export FLEET_HOME TEMPORAL_ADDRESS="127.0.0.1:$temporal_port" DATABASE_URL="postgres://fleet@127.0.0.1:$pg_port/postgres"
 # So that the private checkouts go with the rest.
 export XDG_CACHE_HOME="$FLEET_HOME/cache"
+# The agent and the checks are this example's own scripts, so it runs without bubblewrap too. Leave the sandbox on for a real agent.
+export MISSION_SANDBOX=off
 PGPASSWORD=$(node -p 'crypto.randomUUID()')
 export PGPASSWORD
 
@@ -49,14 +48,10 @@ postgres initdb -D data -U fleet --auth=scram-sha-256 --pwfile=password --encodi
 postgres pg_ctl start -D data -l log -o "-h 127.0.0.1 -p $pg_port -k ''" >/dev/null
 
 temporal server start-dev --ip 127.0.0.1 --port "$temporal_port" --ui-port "$ui_port" >"$FLEET_HOME/temporal.log" 2>&1 &
-started+=($!)
+temporal=$!
 until temporal operator namespace describe --namespace default >/dev/null 2>&1; do
-  kill -0 "${started[0]}" 2>/dev/null || { cat "$FLEET_HOME/temporal.log" >&2; exit 1; }
+  kill -0 "$temporal" 2>/dev/null || { cat "$FLEET_HOME/temporal.log" >&2; exit 1; }
   sleep 0.5
-done
-for worker in 1 2; do
-  node worker.mjs "$worker" &
-  started+=($!)
 done
 
 echo "Temporal's pages are at http://127.0.0.1:$ui_port while this runs."

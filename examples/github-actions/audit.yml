@@ -17,6 +17,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # A check may need history or tags, and a JUnit criterion looks at the baseline's commit.
+          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 22

@@ -3,4 +3,3 @@ criteria:
   - { id: tests, check: sh test/tidy.sh }
   - { id: licence, check: test -s LICENSE }
 protect: [test/**]
-policy: { parallel: 2 }

@@ -138,7 +138,7 @@ describe("a mission with no files", () => {
 it("runs the shell loop through a rate limit to DONE, and leaves the ledger committed", () => {
   const limited = `node -p 'JSON.stringify({ retryAt: new Date(Date.now() + 2000) })' >"$MISSION_RESULT"`;
   // The limit lasts until the loop has had to wait for it.
-  const p = night({ agent: `if grep -q WAIT "$OUT/said"; then touch done; else ${limited}; fi` });
+  const p = night({ agent: `if grep -q WAIT "$OUT/said"; then touch done; else ${limited}; exit 1; fi` });
   const script = fileURLToPath(new URL("../../../examples/shell-loop/loop.sh", import.meta.url));
   const loop = () => p.sh(`sh "${script}" 2>"$OUT/said"`);
   expect(loop()).toMatchObject({ status: 0, stdout: expect.stringContaining("DONE") });
