@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, sep } from "node:path";
+import { lessonsIn } from "@mission-ledger/core/lessons";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { RefusalError } from "@mission-ledger/core/problem";
 import { questionIn } from "@mission-ledger/core/question";
@@ -102,6 +103,7 @@ function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange:
   const lastMessage = hasSucceeded(ended.ending) && !host?.trouble ? (host?.note ?? "") : "";
   const asked = written.question || questionIn(lastMessage) || "";
   const note = written.note ?? host?.note;
+  const learned = [written.learned ?? [], lessonsIn(host ? lastMessage : ended.stdout)].flat();
   return {
     ...outcome,
     note,
@@ -109,6 +111,7 @@ function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange:
     usd: host?.usd ?? written.usd,
     tokens: host?.tokens ?? written.tokens,
     ...(role === "work" && {
+      learned: learned.length > 0 ? learned.map(maskSecrets) : undefined,
       unfinished: (written.unfinished ?? UNFINISHED.test(lastMessage)) || undefined,
       question: asked === "" || /^(?:none|n\/a)\.?$/i.test(asked) ? undefined : maskSecrets(asked),
     }),

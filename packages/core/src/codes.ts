@@ -5,6 +5,8 @@ export type BlockCause =
   | "agent-failing"
   | "budget"
   | "checkout-busy"
+  | "commit-refused"
+  | "environment"
   | "diverged"
   | "gaps-held"
   | "goals-failed"
@@ -104,7 +106,6 @@ export type ProblemCode =
   // Runs, and the folder that they work in
   | "agent-missing"
   | "already-running"
-  | "commit-refused"
   | "dirty-tree"
   | "disk-full"
   | "git-too-old"

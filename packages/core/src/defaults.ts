@@ -15,5 +15,5 @@ export const DEFAULT_POLICY: FullPolicy = {
   maxHandouts: 3,
   sprintTimeout: "30m",
   parallel: 1,
-  outage: "6h",
+  outage: "24h",
 };

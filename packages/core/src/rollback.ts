@@ -20,11 +20,10 @@ export function harmOf(state: MissionState, gap: string | null, readings: readon
   const rollback = state.approval?.mission.rollback;
   if (!rollback) return undefined;
   const criteria = state.baseline?.criteria ?? [];
-  const opinions = criteria.filter(isOpinion).map(({ id }) => id);
   const before = lastResults(state);
-  const after = resultsOf(state, readings).filter(({ criterion }) => !opinions.includes(criterion));
+  const after = measuredResults(state, readings);
 
-  const broken = after.filter((is) => isBroken(resultFor(before, is.criterion), is));
+  const broken = brokenBy(state, readings);
   if (broken.length > 0) {
     const tests = broken.flatMap(({ lost = [] }) => lost);
     return {
@@ -40,6 +39,17 @@ export function harmOf(state: MissionState, gap: string | null, readings: readon
   const [from, to] = [shortfallOf(criterion, was), shortfallOf(criterion, is)];
   if (from === undefined || to === undefined || to <= from) return undefined;
   return { kind: "worse", criteria: [is.criterion], detail: `from ${was.value} to ${is.value}` };
+}
+
+/** The results that lose something which the newest report had. */
+export function brokenBy(state: MissionState, readings: readonly Reading[]): Result[] {
+  const before = lastResults(state);
+  return measuredResults(state, readings).filter((is) => isBroken(resultFor(before, is.criterion), is));
+}
+
+function measuredResults(state: MissionState, readings: readonly Reading[]): Result[] {
+  const opinions = state.baseline?.criteria.filter(isOpinion).map(({ id }) => id) ?? [];
+  return resultsOf(state, readings).filter(({ criterion }) => !opinions.includes(criterion));
 }
 
 function isBroken(was: Result | undefined, is: Result): boolean {
@@ -59,7 +69,7 @@ export function isHarm(kind: FindingKind): boolean {
 }
 
 export function isDecisive({ kind }: Finding): boolean {
-  return SPOILING.includes(kind) || NOT_LANDING.includes(kind);
+  return SPOILING.includes(kind) || NOT_LANDING.includes(kind) || kind === "hook-skipped";
 }
 
 /** What was found outranks what was claimed. */

@@ -1,4 +1,4 @@
-import type { EventData, Outcome } from "./schema/events.ts";
+import type { EventData, Failures, Outcome } from "./schema/events.ts";
 import type { Finding } from "./schema/finding.ts";
 
 /** An event's data, with the id and time of the event that recorded it. */
@@ -154,6 +154,17 @@ export interface Measured {
   shortfall?: Best;
 }
 
+/** The sprints in a row on one gap that went nowhere. */
+export interface Nowhere {
+  sprints: number;
+  /** What the newest was refused for. */
+  refusals: string[];
+  /** The agent's last words. */
+  note?: string | undefined;
+  /** Once the gap is stuck: on which files. */
+  tree?: string | undefined;
+}
+
 /** All that is known of one criterion. An approval that changes the criterion starts its record again. */
 export interface CriterionState {
   id: string;
@@ -161,6 +172,7 @@ export interface CriterionState {
   measured?: Measured;
   /** How many times it has moved along the list of agents. */
   escalations?: number;
+  nowhere?: Nowhere;
   skipped?: boolean;
   question?: Question;
   review?: Review;
@@ -187,6 +199,26 @@ export interface AgentState extends AbortCounts {
 export interface Outage extends AbortCounts {
   first: string;
   newest: string;
+}
+
+/** An outage of something that `setup` or a criterion needs. */
+export interface Environment {
+  /** `recovered` keeps the clock until a sprint has worked. `lifted` lasts until the next report. */
+  status: "waiting" | "blocked" | "recovered" | "lifted";
+  /** When it first and last failed, and how often. */
+  first: string;
+  newest: string;
+  failures: number;
+  failing: Failures;
+  /** The last commit where that worked. */
+  commit?: string | undefined;
+  output?: string | undefined;
+}
+
+/** Something that an agent wants later sprints to know. */
+export interface Lesson {
+  text: string;
+  sprint: string;
 }
 
 /** A closed sprint, as the next brief tells of it. */
@@ -234,6 +266,13 @@ export interface MissionState {
   outage: Outage | null;
   /** What a folder must have had on its branch to take part. Absent until a sprint lands. */
   landed?: Landed;
+  environment?: Environment;
+  /** The mission's `setup` has changed since the newest report. */
+  isSetupUntried?: boolean;
+  /** The first commit that landed without a hook, until that hook accepts the whole change. */
+  skippedHookSince?: string;
+  /** The newest few, oldest first. */
+  lessons?: Lesson[];
   /** Whether any sprint has ever closed without aborting. */
   hasWorked: boolean;
   /** The events that outdate a report: reports, rejected reviews, and closed sprints other than skips. */

@@ -1,4 +1,5 @@
 import { liftHint } from "./lift-hint.ts";
+import { isStuck, stuckProblem } from "./nowhere.ts";
 import { waitsFor, whatWaits } from "./order.ts";
 import { oneLine } from "./plain.ts";
 import { type Problem, problem } from "./problem.ts";
@@ -24,10 +25,10 @@ export function isSkipped(state: MissionState, gapId: string): boolean {
   return criterionState(state, gapId)?.skipped ?? false;
 }
 
-/** A gap that is skipped, questioned or `after` one that fails gets no sprint, even as a regression. No round frees it. */
+/** A gap that is skipped, questioned, stuck or `after` one that fails gets no sprint, even as a regression. No round frees it. */
 export function isWaiting(state: MissionState, gapId: string): boolean {
   const { skipped, question } = criterionState(state, gapId) ?? {};
-  return skipped === true || question !== undefined || waitsFor(state, gapId).length > 0;
+  return skipped === true || question !== undefined || isStuck(state, gapId) || waitsFor(state, gapId).length > 0;
 }
 
 /** Why a gap that someone asks for by name can't be worked on. */
@@ -35,7 +36,8 @@ export function waitingProblem(state: MissionState, gapId: string): Problem | un
   if (!isWaiting(state, gapId)) return undefined;
   const earlier = waitsFor(state, gapId);
   if (earlier.length > 0) return problem("gap-held", `${gapId} comes after ${listed(earlier)}, which must pass first.`);
-  const why = isSkipped(state, gapId) ? "was skipped" : "waits for the answer to a question";
+  const asks = questionOf(state, gapId) ? "waits for the answer to a question" : "went nowhere with every agent";
+  const why = isSkipped(state, gapId) ? "was skipped" : asks;
   return problem("gap-held", `${gapId} ${why}. A hint for it frees it.`, `mission hint TEXT --gap ${gapId}`);
 }
 
@@ -57,6 +59,8 @@ export function personProblem(state: MissionState, gaps: Gap[]): Problem | undef
       `mission accept ${manual}`,
     );
   if (!first) {
+    const stuck = stuckProblem(state, ids);
+    if (stuck) return stuck;
     const skipped = listed(ids.filter((id) => isSkipped(state, id)));
     const message = `Work is left only on what was skipped: ${skipped}.${waits} Take that out of the mission, or undo the skip.`;
     return problem("skipped", message, liftHint(undefined));

@@ -1,5 +1,6 @@
 import { nextRetry } from "@mission-ledger/core/agents";
 import { totalUsage } from "@mission-ledger/core/budget";
+import { lessonsIn } from "@mission-ledger/core/lessons";
 import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Outcome } from "@mission-ledger/core/schema/events";
 import { readInstant } from "@mission-ledger/core/schema/typed-time";
@@ -23,12 +24,18 @@ export function readAgentResult(answer: unknown): { result: AgentResult; unusabl
     retryAt: typeof given.retryAt === "string" ? readInstant(given.retryAt) : undefined,
     unfinished: typeof given.unfinished === "boolean" ? given.unfinished : undefined,
     question: typeof given.question === "string" ? given.question.trim() : undefined,
+    learned: linesOf(given.learned),
   };
   const fields = Object.keys(result) as (keyof AgentResult)[];
   return {
     result,
     unusable: fields.filter((field) => result[field] === undefined && (given[field] ?? undefined) !== undefined),
   };
+}
+
+function linesOf(given: unknown): string[] | undefined {
+  if (typeof given === "string") return given.split("\n");
+  return Array.isArray(given) && given.every((one) => typeof one === "string") ? given : undefined;
 }
 
 function amount(given: unknown): number | undefined {
@@ -50,6 +57,7 @@ export function closing(state: MissionState, sprint: string, run: AgentRun, fini
   const outcome = outcomeOf(run, finished);
   const { usd, tokens } = totalUsage([run, usage]);
   const findings = [...(finished.findings ?? []), ...(run.findings ?? [])];
+  const learned = [run.learned ?? [], lessonsIn(note ?? "")].flat();
   return {
     type: "closeSprint",
     sprint,
@@ -66,6 +74,8 @@ export function closing(state: MissionState, sprint: string, run: AgentRun, fini
     interrupted: run.interrupted || finished.interrupted || undefined,
     unfinished: unfinished || undefined,
     question: question || undefined,
+    changedFiles: finished.hasChangedFiles,
+    learned: learned.length > 0 ? learned : undefined,
   };
 }
 

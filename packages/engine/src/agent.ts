@@ -74,6 +74,8 @@ export interface AgentResult {
   unfinished?: boolean | undefined;
   /** What a person must answer before the gap can be worked on. */
   question?: string | undefined;
+  /** What every later sprint should know, on any gap, in a line each. So is a line of the note that starts with `LEARNED:`. */
+  learned?: string | string[] | undefined;
 }
 
 /** How an agent's run ended. It is plain JSON, so that a workspace can journal it. */

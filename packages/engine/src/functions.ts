@@ -91,7 +91,7 @@ async function call(agent: Agent, task: Task): Promise<AgentRun> {
   if (!returned) await withinGrace(ended);
   const counted = cost();
   if (!returned) place.windsDown?.(ended.then(() => beyond(counted, cost())));
-  return { ...run, note: returned?.note, ...counted };
+  return { ...run, note: returned?.note, learned: returned?.learned, ...counted };
 }
 
 function withinGrace(ended: Promise<unknown>): Promise<unknown> {

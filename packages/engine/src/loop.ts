@@ -1,11 +1,13 @@
 import { type ApprovedState, agentsOf, isApproved, policyOf } from "@mission-ledger/core/approval";
 import type { ProblemCode } from "@mission-ledger/core/codes";
+import { brokenEnvironment, type Found, isCadenceMeasurement, suspectsIn } from "@mission-ledger/core/environment";
 import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { isConfirming } from "@mission-ledger/core/fresh";
 import { type Problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Command, CommandOf } from "@mission-ledger/core/schema/commands";
+import type { Failures } from "@mission-ledger/core/schema/events";
 import { workEnds } from "@mission-ledger/core/sprint";
-import { initialState, type OpenSprint } from "@mission-ledger/core/state";
+import { initialState, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
 import { after } from "@mission-ledger/core/time";
 import { shortId } from "@mission-ledger/core/words";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
@@ -19,8 +21,9 @@ import pLimit from "p-limit";
 import type { AgentRun, AgentRunner } from "./agent.ts";
 import { type Closing, closing, cutShort } from "./agent-result.ts";
 import { brief } from "./brief.ts";
+import { foundIn, isSetupRefusal, retried } from "./environment.ts";
 import { type Executed, execute } from "./execute.ts";
-import type { Finished, NextStep, Watch, Workspace, WorkspaceFactory } from "./workspace.ts";
+import type { Finished, Measurement, NextStep, Watch, Workspace, WorkspaceFactory } from "./workspace.ts";
 
 /** How often an agent at work is checked for a sprint that someone else has closed. */
 const CLOSE_POLL_MS = 1000;
@@ -46,6 +49,8 @@ export interface LoopOptions extends Partial<Watch> {
   idSeed?: string | undefined;
   /** Whether an agent started this loop. The gates refuse it what they would refuse the agent. */
   isAgent?: boolean | undefined;
+  /** It is a whole run, and not one step of a longer loop. Until its first sprint, a broken environment is not waited for. */
+  isWholeRun?: boolean | undefined;
   /** For a caller that is retried under one name. A sprint that an earlier try left open is closed, not taken up. */
   retries?: { owner: string; closings: Closing[]; remember(closing: Closing): void } | undefined;
 }
@@ -93,10 +98,14 @@ export class Loop {
   /** A close and its report are recorded together, or tick would ask for a measurement between them. */
   readonly #inLedgerTurn = pLimit(1);
   readonly #warned = new Set<string>();
+  /** The open sprints whose work is measured once the environment works again. */
+  readonly #held = new Map<string, AgentRun>();
+  #isAtStart: boolean;
 
   constructor(options: LoopOptions) {
     const { signal } = options;
     this.#options = options;
+    this.#isAtStart = options.isWholeRun === true;
     this.#signal = AbortSignal.any([this.#failure.signal, ...(signal ? [signal] : [])]);
   }
 
@@ -111,6 +120,11 @@ export class Loop {
       tell: (update) => tell?.(update),
       warn: (text) => this.#warn(text),
       execute: async (command) => eventsOf(await this.#execute(command)),
+      record: async (measurement) => {
+        const result = await this.#record(measurement);
+        if (result?.ok === false && result.problems[0]?.code !== "state-stale") eventsOf(result);
+        return !this.#signal.aborted && !(await this.#isEnvironmentBroken());
+      },
     });
   }
 
@@ -119,7 +133,7 @@ export class Loop {
     const { ledger, retries } = this.#options;
     const read = await ledger.read();
     if ("code" in read || this.#signal.aborted) return;
-    for (const sprint of read.value.sprints) {
+    for (const sprint of read.value.sprints.filter(({ id }) => !this.#held.has(id))) {
       const isLost = retries !== undefined && sprint.owner === retries.owner;
       const meant = isLost ? retries.closings.find((one) => one.sprint === sprint.id) : undefined;
       // Nobody attends to a sprint that waits to land.
@@ -146,7 +160,7 @@ export class Loop {
     const state = read.value;
     const known = { now, mission: await workspace.missionFile() };
     const observed = await workspace.observe(state, known);
-    const attended = [...this.#running.keys(), ...(observed.attended ?? [])];
+    const attended = [...this.#running.keys(), ...this.#held.keys(), ...(observed.attended ?? [])];
     return { step: tick(state, { ...observed, attended }), state };
   }
 
@@ -155,7 +169,16 @@ export class Loop {
     if (this.#signal.aborted) return;
     const { state, step } = await this.next();
     if (!isApproved(state) || (step.action === "BLOCKED" && NOT_RUNNABLE.includes(step.cause))) return;
-    const { isOutdated } = await this.workspace.prepare(state);
+    const prepared = await this.workspace.prepare(state).catch(async (error: unknown) => {
+      if (!isSetupRefusal(error, state) || !(await this.#blamesEnvironment({ setupFailed: true }))) throw error;
+    });
+    if (!prepared) return;
+    const broken = brokenEnvironment(state);
+    if (broken) {
+      if (this.#isAtStart && !(await this.#stillFails(state, broken.failing))) await this.prepare();
+      return;
+    }
+    const { isOutdated } = prepared;
     if (isOutdated && step.action !== "ASSESS" && state.sprints.length === 0) await this.#assess(state);
   }
 
@@ -180,6 +203,10 @@ export class Loop {
     for (;;) {
       const isIdle = this.#running.size === 0;
       const next = await this.#inLedgerTurn(() => this.next());
+      if (this.#resumeHeld(next.state)) {
+        await Promise.race(this.#running.values());
+        continue;
+      }
       const isRepeat = JSON.stringify(next.step) === last?.step;
       // A refusal is no news if another writer moved the mission on. If the same step comes back, it never will pass.
       const step = isRepeat && last?.refusal ? blocked(last.refusal) : next.step;
@@ -210,12 +237,27 @@ export class Loop {
     // The gate takes a sprint on a stale report, so a caller that stalled must not start one late.
     const { result, sprint } = await this.#start(state, step.command, state.seq);
     if (!sprint) return result;
-    const work = this.#work(sprint).catch((error: unknown) => this.#failure.abort(error));
-    this.#running.set(
-      sprint.id,
-      work.finally(() => this.#running.delete(sprint.id)),
-    );
+    this.#attend(sprint.id, this.#work(sprint));
     return result;
+  }
+
+  #attend(sprint: string, work: Promise<Finished>): void {
+    const ended = work.catch((error: unknown) => this.#failure.abort(error));
+    this.#running.set(
+      sprint,
+      ended.finally(() => this.#running.delete(sprint)),
+    );
+  }
+
+  /** Returns whether any sprint that waited for the environment now goes on. */
+  #resumeHeld(state: MissionState): boolean {
+    if (!isApproved(state) || brokenEnvironment(state) || this.#signal.aborted) return false;
+    const held = [...this.#held].filter(([sprint]) => !this.#running.has(sprint));
+    for (const [sprint, run] of held) {
+      this.#held.delete(sprint);
+      this.#attend(sprint, this.#settle(sprint, run));
+    }
+    return held.length > 0;
   }
 
   /** Measures and records. Throws a `RefusalError` if the gate refuses. */
@@ -229,9 +271,51 @@ export class Loop {
       const state = (await this.#options.ledger.state()) as ApprovedState;
       // While this waited for its turn, a sprint may have closed with a report of its own.
       if (state.seen !== seen || state.baseline.id !== baseline.id) return undefined;
-      const measurement = await this.workspace.measure(state, { confirm: isConfirming(state) });
-      return measurement && this.#execute({ seen, baseline: baseline.id, ...measurement });
+      const broken = brokenEnvironment(state);
+      if (broken) return this.#retry(state, broken.failing);
+      try {
+        const measurement = await this.workspace.measure(state, { confirm: isConfirming(state) });
+        return measurement && (await this.#record({ seen, baseline: baseline.id, ...measurement }));
+      } catch (error) {
+        if (!isSetupRefusal(error, state)) throw error;
+        const tried = await this.#suspect(state, { setupFailed: true });
+        if (!(await this.#isEnvironmentBroken())) throw error;
+        return tried;
+      }
     });
+  }
+
+  /** Records a report of the tip, or in its place that the environment is broken. */
+  async #record(measurement: Measurement): Promise<Executed | undefined> {
+    const state = (await this.#options.ledger.state()) as ApprovedState;
+    const tried = isCadenceMeasurement(state) ? undefined : await this.#suspect(state, measurement);
+    if (await this.#isEnvironmentBroken()) return tried;
+    // A try that was cut short has cleared nobody.
+    return this.#signal.aborted && suspectsIn(state, measurement) ? undefined : this.#execute(measurement);
+  }
+
+  async #blamesEnvironment(found: Found): Promise<boolean> {
+    await this.#suspect((await this.#options.ledger.state()) as ApprovedState, found);
+    return this.#isEnvironmentBroken();
+  }
+
+  async #suspect(state: ApprovedState, found: Found): Promise<Executed | undefined> {
+    const suspects = this.workspace.retry && !brokenEnvironment(state) && suspectsIn(state, found);
+    return suspects ? this.#retry(state, suspects) : undefined;
+  }
+
+  async #stillFails(state: ApprovedState, suspects: Failures): Promise<boolean> {
+    await this.#retry(state, suspects);
+    return this.#isEnvironmentBroken();
+  }
+
+  async #retry(state: ApprovedState, suspects: Failures): Promise<Executed | undefined> {
+    const command = await retried(this.workspace, state, suspects);
+    return this.#signal.aborted ? undefined : this.#execute({ ...command, atStart: this.#isAtStart });
+  }
+
+  async #isEnvironmentBroken(): Promise<boolean> {
+    return brokenEnvironment(await this.#options.ledger.state()) !== undefined;
   }
 
   /** One whole sprint, for a loop of the caller's own. Throws a `RefusalError` if none can start, or its work can't land. */
@@ -253,6 +337,7 @@ export class Loop {
     for (const spec of specs.length > 0 ? specs : [undefined]) agents.check(spec);
     const owner = retries?.owner ?? this.workspace.owner;
     const result = await this.#execute({ ...command, owner }, { unlessMovedFrom, agent: isAgent });
+    if (result.ok) this.#isAtStart = false;
     const plan = result.ok ? result.events.find((event) => isOfType(event, "plan.created")) : undefined;
     return { result, sprint: plan && (await ledger.state()).sprints.find(({ id }) => id === plan.id) };
   }
@@ -260,11 +345,17 @@ export class Loop {
   async #work(sprint: OpenSprint): Promise<Finished> {
     const { ledger, agents, now } = this.#options;
     const state = (await ledger.state()) as ApprovedState;
+    const isSetupAway = (): Promise<boolean> =>
+      this.#inLandingTurn(() => this.#blamesEnvironment({ setupFailed: true }));
     const place = await this.workspace.begin(state, sprint).catch(async (error: unknown) => {
       if (this.#signal.aborted) return undefined;
       if (error instanceof RefusalError) await this.#close(sprint.id, cutShort(error.message), {});
+      if (isSetupRefusal(error, state) && (await isSetupAway())) return null;
       throw error;
     });
+    if (place === null) return { interrupted: true };
+    if (place?.setupFailed && (await isSetupAway()))
+      return this.#settle(sprint.id, cutShort("The environment was broken, so its agent was not started."));
     if (!place) return this.#settle(sprint.id, cutShort("The run was stopped before its agent started."));
     if (place.finished) return this.#settle(sprint.id, place.finished);
     const closedElsewhere = new AbortController();
@@ -301,9 +392,16 @@ export class Loop {
     const collecting = Promise.resolve(this.workspace.collect?.(sprint, run));
     if (!(await collecting.then(() => true, unlessStopping))) return { interrupted: true };
     return this.#inLandingTurn(async () => {
+      if (!run.interrupted && (await this.#isEnvironmentBroken())) return this.#hold(sprint, run);
       const finished = await this.workspace.finish(sprint, run).catch(unlessStopping);
-      if (!finished || (finished.interrupted && !run.interrupted)) return { interrupted: true };
-      const { waiting, report } = finished;
+      if (!finished) return { interrupted: true };
+      const found = foundIn(finished);
+      const isBroken = await this.#blamesEnvironment(found);
+      const isUndecided = isBroken || (this.#signal.aborted && suspectsIn(await this.#options.ledger.state(), found));
+      if (isUndecided && !finished.landed && !run.interrupted) return this.#hold(sprint, run);
+      if (finished.interrupted && !run.interrupted) return { interrupted: true };
+      const { waiting } = finished;
+      const report = isUndecided ? undefined : finished.report;
       if (waiting) {
         await this.#execute({ type: "waitToLand", sprint, reason: waiting.message, files: waiting.files });
         return finished;
@@ -318,6 +416,12 @@ export class Loop {
       });
       return finished;
     });
+  }
+
+  #hold(sprint: string, run: AgentRun): Finished {
+    this.workspace.hold?.(sprint);
+    this.#held.set(sprint, run);
+    return { interrupted: true };
   }
 
   async #close(sprint: string, run: AgentRun, finished: Finished): Promise<void> {

@@ -71,7 +71,7 @@ export async function openMission({ store, now: clock = (): Date => new Date() }
       brief(await ledger.state(), { now: now(), sprint: typeof sprint === "string" ? sprint : undefined }),
     async run(options: RunOptions | FolderRunOptions): Promise<Step> {
       const { step } = await withLoop(
-        { store, ledger, now, ...watchOf(options), ...partsOf(options) },
+        { store, ledger, now, isWholeRun: true, ...watchOf(options), ...partsOf(options) },
         async (loop) => {
           await loop.prepare();
           return loop.follow();

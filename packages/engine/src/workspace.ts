@@ -1,7 +1,9 @@
 import type { ApprovedState, MissionFileFinding } from "@mission-ledger/core/approval";
+import type { Found } from "@mission-ledger/core/environment";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { Problem } from "@mission-ledger/core/problem";
 import type { Command, CommandOf, Reading } from "@mission-ledger/core/schema/commands";
+import type { Failures } from "@mission-ledger/core/schema/events";
 import type { MissionState, OpenSprint } from "@mission-ledger/core/state";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
@@ -37,6 +39,8 @@ export interface RunContext extends Watch {
   now(): string;
   /** Appends, and tells of it. Throws a `RefusalError` if the gate refuses. */
   execute(command: Command): Promise<LedgerEvent[]>;
+  /** Records a report of the tip, unless the mission has moved on. False if the environment broke it, or the run is stopping. */
+  record(measurement: Measurement): Promise<boolean>;
   /** For judges. */
   agents: AgentRunner;
   /** Each text is told once. */
@@ -67,6 +71,14 @@ export interface Begun extends Place, Pick<BriefContext, "outputOf" | "startsFro
   setupMs?: number | undefined;
   /** The place holds an agent's finished work that was never measured, so no agent is started. */
   finished?: AgentRun | undefined;
+  setupFailed?: boolean | undefined;
+}
+
+/** One try on the last commit where some things worked. */
+export interface Retried extends Found {
+  commit?: string | undefined;
+  /** What the commands that failed said. */
+  output?: string | undefined;
 }
 
 /** A sprint that an earlier run left open, with as much as is known of its agent's run. */
@@ -77,7 +89,7 @@ export interface LeftSprint {
 
 /**
  * Where sprints run and criteria are measured: with no files, or in private checkouts. A run calls `recover`
- * first and `close` last. No two calls of `measure` and `finish` overlap. A `RefusalError` from any method ends the run.
+ * first and `close` last. No two calls of `measure`, `finish` and `retry` overlap. A `RefusalError` from any method ends the run.
  */
 export interface Workspace {
   /** Recorded in the sprints that it opens. */
@@ -100,6 +112,13 @@ export interface Workspace {
   collect?(sprint: string, run: AgentRun): Promise<void>;
   /** Guards and commits what the agent left, and keeps it or sets it aside by core's rule. */
   finish(sprint: string, run: AgentRun): Promise<Finished>;
+  /**
+   * Runs `setup` from nothing, or measures some criteria, once, on the last commit where they worked. Undefined if there is
+   * no such commit, or it was interrupted. Without this method, the environment is never blamed.
+   */
+  retry?(state: ApprovedState, suspects: Failures): Promise<Retried | undefined>;
+  /** The environment spoiled what `finish` measured. The sprint stays open, and `finish` must measure it anew. */
+  hold?(sprint: string): void;
   /** The sprint's close is in the ledger, so its journal can go. */
   forget(sprint: string): Promise<void>;
   /** The error that is to end the run in place of this one, if the workspace knows what caused it. */

@@ -36,6 +36,10 @@ export interface Request extends Pick<MeasureContext, "tip" | "gap"> {
   only?: string[] | undefined;
   /** In a new checkout, with `setup` run from nothing. */
   isFresh?: boolean | undefined;
+  /** In the reused checkout, even if that is trusted no more. */
+  isReused?: boolean | undefined;
+  /** A folder to use in place of the memory of earlier measurements. */
+  memory?: string | undefined;
 }
 
 /** If `setup` failed, so has every command. */
@@ -60,14 +64,29 @@ export class Measurer {
   }
 
   /** The newest report, if it is of this commit's files. */
-  async known({ report, baseline, approval }: ApprovedState, commit: string): Promise<Measurement | undefined> {
+  async known(
+    { report, baseline, approval, environment }: ApprovedState,
+    commit: string,
+  ): Promise<Measurement | undefined> {
     if (report?.baseline !== baseline.id || report.supplied) return undefined;
-    const { tree, changedPins, unpinned, sandbox } = report;
+    // A person has handed what broke since then to an agent, so that must be measured.
+    if (environment?.status === "lifted") return undefined;
+    const { tree, changedPins, unpinned, sandbox, setupFailed } = report;
     // No judge is asked again.
     const isJudged = (id: string): boolean => baseline.criteria.some((one) => one.id === id && one.judge !== undefined);
     const results = report.results.map((one) => (isJudged(one.criterion) ? { ...one, standing: true } : one));
     if (tree !== (await committedFiles(this.checkout.source.repository, commit, approval.mission))) return undefined;
-    return { type: "assess", baseline: baseline.id, results, changedPins, unpinned, tree, commit, sandbox };
+    return {
+      type: "assess",
+      baseline: baseline.id,
+      results,
+      changedPins,
+      unpinned,
+      tree,
+      commit,
+      sandbox,
+      setupFailed,
+    };
   }
 
   /** For a report. The gate takes any that follows a fresh, passing one as its confirmation, so it is made as one. */
@@ -76,18 +95,20 @@ export class Measurer {
     const last = freshReport(state);
     const confirm = request.confirm || (last !== undefined && passes(last));
     const measured = await this.measure(state, { ...request, confirm, isFresh: confirm });
-    if (confirm && measured && !passes(measured.measurement)) {
-      this.isAlwaysFresh = true;
-      this.checkout.uninstall();
-    }
+    if (confirm && measured && !passes(measured.measurement)) this.isAlwaysFresh = true;
     return measured;
+  }
+
+  /** Until now the reused checkout has served to tell a broken environment from what only a new checkout shows. */
+  close(): void {
+    if (this.isAlwaysFresh) this.checkout.uninstall();
   }
 
   /** Undefined if it was interrupted. */
   async measure(state: ApprovedState, request: Request): Promise<Measured | undefined> {
     const measureIn = (checkout: PrivateCheckout): Promise<Measured> => this.#measureIn(checkout, state, request);
     if (this.#context.signal.aborted) return undefined;
-    const isFresh = request.isFresh || this.isAlwaysFresh;
+    const isFresh = request.isFresh || (this.isAlwaysFresh && !request.isReused);
     const measured = await (isFresh ? withThrowaway(this.checkout.source, measureIn) : measureIn(this.checkout));
     return this.#context.signal.aborted ? undefined : measured;
   }
@@ -117,7 +138,7 @@ export class Measurer {
           ? undefined
           : use({ directory: other.directory, env: other.env, sandbox: other.sandbox }),
       );
-    const memory = new LocalFolder(join(source.repository.cache, "memory"));
+    const memory = new LocalFolder(request.memory ?? join(source.repository.cache, "memory"));
     const history = {
       ledger,
       now,
@@ -164,6 +185,7 @@ export class Measurer {
       commit,
       usage,
       sandbox: sandbox !== undefined,
+      setupFailed: setupFailure && true,
     };
     return { measurement, setupFailure, refused: [...new Set([...refused.values()].flat())] };
   }

@@ -3,7 +3,6 @@ import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import { totalUsage } from "@mission-ledger/core/budget";
-import { RefusalError } from "@mission-ledger/core/problem";
 import { harmOf } from "@mission-ledger/core/rollback";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Finding } from "@mission-ledger/core/schema/finding";
@@ -34,6 +33,10 @@ export class MergeQueue {
   constructor(run: Run) {
     this.#run = run;
     this.#measurer = new Measurer(run.context, run.source);
+  }
+
+  get measurer(): Measurer {
+    return this.#measurer;
   }
 
   /** Whether a new checkout has failed where a reused one passed. */
@@ -92,8 +95,8 @@ export class MergeQueue {
       if (!known) {
         // No candidate is blamed for a commit of the person's.
         const measured = await this.measureTip(state, {});
-        if (!measured) return { interrupted: true };
-        await this.#record({ ...measured.measurement, seen: state.seen });
+        const isRecorded = measured && (await this.#run.context.record({ ...measured.measurement, seen: state.seen }));
+        if (!isRecorded) return { interrupted: true };
         continue;
       }
       if (candidate.base !== tip) {
@@ -205,13 +208,6 @@ export class MergeQueue {
     }
     this.#run.journal.write(Object.assign(entry, { measurement }));
     return { measurement, setupFailure: undefined };
-  }
-
-  /** A refusal means that the mission moved on meanwhile, and the caller looks again. */
-  async #record(measurement: Measurement): Promise<void> {
-    await this.#run.context.execute(measurement).catch((error: unknown) => {
-      if (!(error instanceof RefusalError) || error.problems[0]?.code !== "state-stale") throw error;
-    });
   }
 
   /** The ledger is shared, so it names no path of this machine's. */

@@ -2,11 +2,12 @@ import { closeSync, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import { totalUsage } from "@mission-ledger/core/budget";
+import type { Failures } from "@mission-ledger/core/schema/events";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { OpenSprint } from "@mission-ledger/core/state";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import { cutShort } from "@mission-ledger/engine/agent-result";
-import type { Begun, Finished } from "@mission-ledger/engine/workspace";
+import type { Begun, Finished, Retried } from "@mission-ledger/engine/workspace";
 import { measuringTops, setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { isSandboxed } from "@mission-ledger/git/checkouts/mission-sandbox";
@@ -20,6 +21,7 @@ import { collectWork, park } from "./collect.ts";
 import { fullDisk, requireRoom } from "./full-disk.ts";
 import type { Entry, Kept, PlainMessage, Work } from "./journal.ts";
 import { MergeQueue } from "./merge-queue.ts";
+import { retry } from "./retry.ts";
 import { isOpen, type Run } from "./run.ts";
 import { SprintCommits } from "./sprint-commits.ts";
 import { forgetOldSprints } from "./sprint-files.ts";
@@ -44,7 +46,21 @@ export class Sprints {
   /** Throws a `RefusalError` if no sprint could be committed. */
   tryCommitting(state: ApprovedState, checkout = this.#freeCheckout()): Promise<PlainMessage> {
     this.#plain ??= this.#run.tip().then((tip) => tryCommitting(checkout, state, tip));
-    return this.#plain;
+    return this.#plain.catch((error: unknown) => {
+      // The environment may come back.
+      this.#plain = undefined;
+      throw error;
+    });
+  }
+
+  retry(state: ApprovedState, suspects: Failures): Promise<Retried | undefined> {
+    return retry(this.#run, this.queue.measurer, state, suspects);
+  }
+
+  /** Forgets what was measured of a sprint that stays open. */
+  hold(sprint: string): void {
+    const entry = this.#open.get(sprint)?.entry;
+    if (entry) this.#run.journal.write(Object.assign(entry, { measurement: undefined, pays: undefined }));
   }
 
   /** Takes over a sprint that an earlier run left. */
@@ -132,6 +148,7 @@ export class Sprints {
         outputIn(logPath(output, criterion), (text) =>
           text.replace(measured, () => checkout.sandbox?.pathInside(checkout.top) ?? checkout.top),
         ),
+      setupFailed: failure !== undefined,
       finished: conflicts.length === 0 ? kept?.unmeasured : undefined,
       spent: (spent) => {
         if (!entry.run) unlessDiskIsFull(() => this.#run.journal.write(Object.assign(entry, { spent })));

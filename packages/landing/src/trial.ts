@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
+import { isHandedToAgent } from "@mission-ledger/core/environment";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { setupLacks, setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
@@ -22,7 +23,8 @@ export async function tryCommitting(
   const { baseline, approval } = state;
   const { repository, settings } = checkout.source;
   const failure = await checkout.ready(tip, approval.mission, join(repository.cache, "setup.log"));
-  if (failure) throw new RefusalError(setupProblem(failure, setupLacks(checkout, approval.mission.setup, failure)));
+  if (failure && !isHandedToAgent(state))
+    throw new RefusalError(setupProblem(failure, setupLacks(checkout, approval.mission.setup, failure)));
   await checkout.lend(tip);
   const tree = await checkout.git(["write-tree"]);
 

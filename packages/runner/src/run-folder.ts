@@ -1,4 +1,5 @@
 import { commandAgents } from "@mission-ledger/agents/command-agents";
+import { brokenEnvironment, whatFails } from "@mission-ledger/core/environment";
 import { isOfType } from "@mission-ledger/core/event";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { openQuestions } from "@mission-ledger/core/steering";
@@ -22,7 +23,7 @@ export interface RunFolderOptions extends Watching {
   agent?: ((brief: string, context: SprintContext & { directory: string }) => ReturnType<Agent>) | undefined;
   /** Ends the run as BLOCKED `until`. An agent at work is stopped, and the next run goes on from its work. */
   until?: Date | undefined;
-  /** A shell command that gets each question, and the last step, as JSON on stdin. */
+  /** A shell command that gets each question, a broken environment, and the last step, as JSON on stdin. */
   notify?: string | undefined;
 }
 
@@ -44,9 +45,18 @@ export async function runFolder(home: Home, watch: Watch, options: Options): Pro
     const step = blocked(problem("question", `${gap}: ${text}`, `mission hint ANSWER --gap ${gap}`), { gaps: [gap] });
     await tellPerson(Object.assign(step, { question: text, running: true }));
   };
+  // So does a broken environment, once.
+  const warnOfEnvironment = async (): Promise<void> => {
+    const broken = brokenEnvironment(await home.ledger.state());
+    if (broken?.status !== "waiting" || broken.failures > 1) return;
+    const message = `${whatFails(broken)} The run waits for it.\n${broken.output ?? ""}`.trim();
+    await tellPerson(Object.assign(blocked(problem("environment", message)), { running: true }));
+  };
   const tell = (update: RunUpdate): unknown => {
-    for (const event of options.notify && update.type === "appended" ? update.events : [])
+    for (const event of options.notify && update.type === "appended" ? update.events : []) {
       if (isOfType(event, "sprint.closed") && event.data.question) asked.push(ask(event.data.sprint));
+      if (isOfType(event, "environment.failed")) asked.push(warnOfEnvironment());
+    }
     return watch.tell(update);
   };
   const end = await runUntil(home, { ...watch, tell }, options)

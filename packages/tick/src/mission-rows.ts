@@ -8,6 +8,7 @@ import { stalledProblem } from "@mission-ledger/core/patience";
 import { problem } from "@mission-ledger/core/problem";
 import { proposalsProblem, proposalsThatAre } from "@mission-ledger/core/proposals";
 import { reviewsOwed } from "@mission-ledger/core/review";
+import { skippedHookProblem } from "@mission-ledger/core/skipped-hook";
 import type { Eval, Report } from "@mission-ledger/core/state";
 import { personProblem, questionOf } from "@mission-ledger/core/steering";
 import { after, durationMs, hasReached } from "@mission-ledger/core/time";
@@ -53,6 +54,8 @@ function met(state: ApprovedState, report: Report, { now, mission }: Observed): 
   if (cadence !== undefined && hasReached(now, after(report.ts, durationMs(cadence)))) {
     return assess(state, `The mission is measured again every ${cadence}.`);
   }
+  const refused = blockedIf(skippedHookProblem(state));
+  if (refused) return refused;
   const gaps = reviewsOwed(state);
   const proposals = proposalsThatAre(state, "waiting").map(({ sprint }) => sprint);
   const unaccepted = proposalsProblem(state, gaps);

@@ -13,6 +13,7 @@ import { expiredSprint, freeSlots } from "@mission-ledger/core/sprint";
 import { goalInFlight, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
 import { after, earlier, hasReached } from "@mission-ledger/core/time";
 import { counted, shortId } from "@mission-ledger/core/words";
+import { environmentStep } from "./environment-rows.ts";
 import { goalStep, isEvaluatedFor } from "./goal-rows.ts";
 import { assess, evaluate, unlessFilesChanged } from "./measuring.ts";
 import { missionStep } from "./mission-rows.ts";
@@ -30,6 +31,7 @@ export function tick(state: MissionState, observed: Observed): Step {
     blockedIf(missionProblem(state, observed.mission)) ??
     blockedIf(unapprovedProblem(state)) ??
     blockedIf(observed.branch) ??
+    environmentStep(state as ApprovedState, observed) ??
     measureFinishedSprint(state as ApprovedState, observed) ??
     closeExpiredSprint(state, observed) ??
     waitToLand(state, observed) ??

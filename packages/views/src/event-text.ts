@@ -1,3 +1,4 @@
+import { whatFails } from "@mission-ledger/core/environment";
 import { type EventOf, isKnownFormat, type MissionEvent } from "@mission-ledger/core/event";
 import { isVoid } from "@mission-ledger/core/fresh";
 import { oneLine } from "@mission-ledger/core/plain";
@@ -97,7 +98,11 @@ function sentence(event: MissionEvent, known: Criterion[], owed: string[]): stri
     case "hint.given":
       return `${by} gave a hint${event.data.gap ? ` on ${event.data.gap}` : ""}${because(event.data.text)}`;
     case "hints.cleared":
-      return `${by} took back ${counted(event.data.hints.length, "hint")}.`;
+      return `${by} took back ${counted(event.data.hints.length, "hint")}${event.data.learned ? ", and what agents had learned" : ""}.`;
+    case "environment.failed":
+      return `${whatFails(event.data)}${event.data.blocks ? "" : " The run waits for it."}`;
+    case "environment.recovered":
+      return "The environment works again.";
     case "gap.skipped":
       return `${by} skipped ${event.data.gap}.`;
     case "sprint.waiting":

@@ -65,6 +65,11 @@ function sentences(finding: Finding): (string | undefined)[] {
       return [about("The change conflicts with newer commits on the branch", files), detail];
     case "commit-refused":
       return [about("Git refused the commit", detail), files && about("Not committed", files)];
+    case "hook-skipped":
+      return [
+        "A commit hook refuses the branch even without this change, so the commit went without it",
+        about("It must accept the whole change before the mission is done", detail),
+      ];
     case "setup-failed":
       return [about("The `setup` command failed", detail)];
     case "carried":
@@ -103,7 +108,7 @@ function sentences(finding: Finding): (string | undefined)[] {
 }
 
 function savedAs(kind: FindingKind): string {
-  return ["agent-error", "setup-failed", "commit-refused"].includes(kind) ? "See" : "Saved in";
+  return ["agent-error", "setup-failed", "commit-refused", "hook-skipped"].includes(kind) ? "See" : "Saved in";
 }
 
 function names(items: string[] = []): string {

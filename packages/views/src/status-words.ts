@@ -30,6 +30,8 @@ const HEADLINES = new Map<ProblemCode, string>([
   ["skipped", "Only skipped work is left"],
   ["needs-review", "Waiting for a review"],
   ["agent-failing", "The agent keeps failing"],
+  ["environment", "The environment is broken"],
+  ["commit-refused", "A commit hook refuses the work"],
   ["stopped", "Stopped by a person"],
   ["unapproved", "Waiting for approval"],
   ["pins-changed", "Protected files have changed"],

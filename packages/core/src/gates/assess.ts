@@ -1,12 +1,13 @@
 import { withoutStanding } from "../abridged.ts";
 import type { ApprovedState } from "../approval.ts";
 import { ASSESS, isConfirming } from "../fresh.ts";
+import { MAX_NOTE_LENGTH } from "../limits.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
 import { unlessRejected } from "../proposals.ts";
 import { resultOf } from "../results.ts";
 import type { CommandOf, Reading } from "../schema/commands.ts";
 import type { Result } from "../schema/events.ts";
-import { listed } from "../words.ts";
+import { cut, listed } from "../words.ts";
 import { ASSESSOR, accept, type Decision, type GateContext, present } from "./gate.ts";
 
 export function assess(state: ApprovedState, command: CommandOf<"assess">, { write, agent }: GateContext): Decision {
@@ -39,6 +40,9 @@ export function assess(state: ApprovedState, command: CommandOf<"assess">, { wri
     commit,
     supplied,
     pinsUnchecked,
+    setupFailed: command.setupFailed || undefined,
+    hookAccepts: command.hookAccepts || undefined,
+    hookRefusal: command.hookRefusal && cut(command.hookRefusal, MAX_NOTE_LENGTH),
     confirm: isConfirming(state) || undefined,
     sandbox,
     usage,

@@ -1,5 +1,6 @@
 import { withoutStanding } from "../abridged.ts";
 import { unknownProblem } from "../goal.ts";
+import { lessonsToKeep } from "../lessons.ts";
 import { firstNames, MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "../limits.ts";
 import { kindOf } from "../method.ts";
 import { problem, refuse } from "../problem.ts";
@@ -85,6 +86,8 @@ export function closeSprint(
     sandbox,
     interrupted: command.interrupted || undefined,
     unfinished: command.unfinished || undefined,
+    changedFiles: command.changedFiles,
+    learned: lessonsToKeep(command.learned ?? []),
     question: cut(command.question?.trim() ?? "", MAX_NOTE_LENGTH).trim() || undefined,
     ...aboutChecks,
   });

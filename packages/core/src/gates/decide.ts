@@ -13,6 +13,7 @@ import { closeSprint, waitToLand } from "./close-sprint.ts";
 import { deriveGoal } from "./derive.ts";
 import { emit } from "./emit.ts";
 import { closeGoal, retireGoal } from "./end-goal.ts";
+import { tryEnvironment } from "./environment.ts";
 import { evaluate } from "./evaluate.ts";
 import type { Decision, GateContext } from "./gate.ts";
 import { createIntents, newIntent } from "./intent.ts";
@@ -78,6 +79,8 @@ function decideApproved(
   switch (command.type) {
     case "assess":
       return assess(state, command, context);
+    case "tryEnvironment":
+      return tryEnvironment(state, command, context);
     case "evaluate":
       return evaluate(state, command, context);
     case "deriveGoal":

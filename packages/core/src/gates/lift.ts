@@ -1,21 +1,24 @@
 import { agentFailingProblem } from "../agents.ts";
 import { breakerProblem } from "../breaker.ts";
+import { brokenEnvironment } from "../environment.ts";
 import { freshReport } from "../fresh.ts";
 import { missionGaps } from "../gaps.ts";
 import { goalState, unknownProblem } from "../goal.ts";
 import { lastRetired, stillHolds } from "../hold.ts";
+import { stuckGaps } from "../nowhere.ts";
 import type { Past } from "../past.ts";
 import { stalledProblem } from "../patience.ts";
 import { problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import type { EventData } from "../schema/events.ts";
 import { goalInFlight, type MissionState } from "../state.ts";
-import { openQuestions, personProblem } from "../steering.ts";
+import { isSkipped, openQuestions, personProblem } from "../steering.ts";
 import { shortId } from "../words.ts";
 import { accept, type Decision, type GateContext, person } from "./gate.ts";
 
-// A lift grants one of two things. GOALS frees holds and questions, and renews the patience, the rounds and the breaker.
-// SPRINTS forgets the aborts. The event lists what it frees, so that it can't clear what a merge brings in later.
+// A lift grants one of three things. GOALS frees holds, questions and stuck gaps, and renews the patience, the rounds and
+// the breaker. SPRINTS forgets the aborts. ENVIRONMENT hands a broken environment to an agent. The event lists what it
+// frees, so that it can't clear what a merge brings in later.
 
 type Lift = EventData<"block.lifted">;
 
@@ -29,6 +32,7 @@ export function lift(state: MissionState, { goal, by }: CommandOf<"lift">, { wri
 
 /** In the order in which tick would meet the blocks. */
 function presentLift(state: MissionState): Lift | undefined {
+  if (brokenEnvironment(state)) return { grant: "ENVIRONMENT", goal: null, frees: [] };
   const isHolding = breakerProblem(state) !== undefined || state.retirements.some((one) => stillHolds(state, one));
   const goals = wholeLift(state, lastRetired(state) ?? null, isHolding);
   return goalInFlight(state) ? (sprintsLift(state) ?? goals) : (goals ?? sprintsLift(state));
@@ -41,10 +45,14 @@ function namedLift(state: MissionState, goal: string, past: Past | undefined): L
 
 /** Frees every hold and question, and renews the patience. */
 function wholeLift(state: MissionState, goal: string | null, isHolding: boolean): Lift | undefined {
-  const gaps = skipsThatBlock(state) ?? openQuestions(state).map(({ gap }) => gap);
+  const gaps = skipsThatBlock(state) ?? [...openQuestions(state).map(({ gap }) => gap), ...stuckAndNotSkipped(state)];
   const frees = state.retirements.map((retirement) => retirement.goal);
   if (!isHolding && gaps.length === 0 && !stalledProblem(state)) return undefined;
   return { grant: "GOALS", goal, frees, ...(gaps.length > 0 && { gaps }) };
+}
+
+function stuckAndNotSkipped(state: MissionState): string[] {
+  return stuckGaps(state).filter((id) => !isSkipped(state, id));
 }
 
 /** A lift undoes a skip only when nothing else is left, so that lifting some other block never does. */

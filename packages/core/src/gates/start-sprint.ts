@@ -1,6 +1,7 @@
 import { agentFailingProblem, agentFor, agentWait } from "../agents.ts";
 import { type ApprovedState, agentsOf, policyOf, stoppedProblem } from "../approval.ts";
 import { budgetProblem, reservedProblem, usdShare } from "../budget.ts";
+import { brokenEnvironment, environmentProblem, whatFails } from "../environment.ts";
 import type { MissionEvent, Writer } from "../event.ts";
 import { activeGoal, unknownProblem } from "../goal.ts";
 import { MAX_NOTE_LENGTH } from "../limits.ts";
@@ -32,6 +33,7 @@ export function startSprint(state: ApprovedState, command: CommandOf<"startSprin
     return refuse(problem("gap-passing", `${chosen.gap.id} is next, and it passes already.`, "mission sprint skip"));
   }
   const blocked =
+    environmentProblem(state) ??
     budgetProblem(state, now) ??
     agentFailingProblem(state) ??
     stalledProblem(state) ??
@@ -117,6 +119,8 @@ function intentOf(
 }
 
 function throttledProblem(state: ApprovedState, now: string): Problem | undefined {
+  const broken = brokenEnvironment(state);
+  if (broken) return problem("retry-later", whatFails(broken), "mission tick");
   const wait = agentWait(state, now);
   return wait && problem("retry-later", wait.reason);
 }

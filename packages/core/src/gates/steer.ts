@@ -19,7 +19,9 @@ export function hint(state: ApprovedState, { by, text, gap }: CommandOf<"hint">,
 
 export function clearHints(state: ApprovedState, { by }: CommandOf<"clearHints">, { write }: GateContext): Decision {
   const hints = state.hints.map(({ id }) => id);
-  return hints.length === 0 ? accept() : accept(write(person(by), "hints.cleared", { hints }));
+  const learned = [...new Set(state.lessons?.map(({ sprint }) => sprint))];
+  if (hints.length + learned.length === 0) return accept();
+  return accept(write(person(by), "hints.cleared", { hints, ...(learned.length > 0 && { learned }) }));
 }
 
 export function skipGap(state: ApprovedState, { by, gap }: CommandOf<"skipGap">, { write }: GateContext): Decision {

@@ -3,6 +3,7 @@ import { isKnownFormat, type MissionEvent, type UsersOwnType } from "../event.ts
 import type { MissionState } from "../state.ts";
 import { upcast } from "../upcast.ts";
 import { baselineSet, blockLifted, missionApproved } from "./approval.ts";
+import { environmentFailed, environmentRecovered } from "./environment.ts";
 import { goalDerived, goalMet, goalRetired } from "./goal.ts";
 import { goOnFromBaseline, recordLanding } from "./landed.ts";
 import { checksChanged, proposalAccepted, proposalRejected, proposalReverted } from "./proposals.ts";
@@ -10,7 +11,7 @@ import { recorded } from "./recorded.ts";
 import { stateAssessed } from "./report.ts";
 import { reviewAccepted, reviewRejected } from "./review.ts";
 import { intentCreated, planCreated, sprintClosed, sprintWaiting } from "./sprint.ts";
-import { gapSkipped, hintGiven } from "./steering.ts";
+import { gapSkipped, hintGiven, hintsCleared } from "./steering.ts";
 
 /**
  * The reducer. It changes `state` in place, so that must be the caller's own copy.
@@ -88,7 +89,13 @@ function reduce(state: MissionState, event: MissionEvent): void {
       hintGiven(state, event);
       break;
     case "hints.cleared":
-      state.hints = state.hints.filter(({ id }) => !event.data.hints.includes(id));
+      hintsCleared(state, event);
+      break;
+    case "environment.failed":
+      environmentFailed(state, event);
+      break;
+    case "environment.recovered":
+      environmentRecovered(state);
       break;
     case "gap.skipped":
       gapSkipped(state, event);

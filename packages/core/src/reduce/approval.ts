@@ -4,7 +4,9 @@ import { isSame } from "../same.ts";
 import type { EventData } from "../schema/events.ts";
 import type { CriterionState, MissionState, Review } from "../state.ts";
 import { forgetAborts } from "./aborts.ts";
+import { environmentApproved, environmentLifted } from "./environment.ts";
 import { freeGoals, resetBreaker } from "./goal.ts";
+import { freeStuckGaps } from "./nowhere.ts";
 import { freeGap } from "./steering.ts";
 
 export function baselineSet(state: MissionState, { id, ts, data }: EventOf<"baseline.set">): void {
@@ -39,7 +41,9 @@ function isRepinned({ baseline }: MissionState, { criteria, protect, pins }: Eve
 }
 
 export function missionApproved(state: MissionState, { id, ts, data }: EventOf<"mission.approved">): void {
+  environmentApproved(state, data.mission);
   state.approval = { ...data, id, ts };
+  freeStuckGaps(state);
   if (data.resetBudget) state.spent = { sprints: 0, usd: 0, tokens: 0 };
   forgetAborts(state);
   startAfresh(state, data.frees);
@@ -49,7 +53,8 @@ export function blockLifted(state: MissionState, { data }: EventOf<"block.lifted
   if (data.grant === "GOALS") {
     startAfresh(state, data.frees);
     for (const gap of data.gaps ?? []) freeGap(state, gap);
-  } else forgetAborts(state);
+  } else if (data.grant === "SPRINTS") forgetAborts(state);
+  else environmentLifted(state);
 }
 
 function startAfresh(state: MissionState, frees: string[]): void {

@@ -1,4 +1,3 @@
-import { agentLevel } from "../agents.ts";
 import { policyOf } from "../approval.ts";
 import type { EventOf } from "../event.ts";
 import { resultFor } from "../gaps.ts";
@@ -7,6 +6,7 @@ import { end } from "../past.ts";
 import { shortfallOf } from "../progress.ts";
 import { criterionState, type Goal, type GoalGap, type MissionState } from "../state.ts";
 import { isWaiting } from "../steering.ts";
+import { moveToNextAgent } from "./nowhere.ts";
 
 export function goalDerived(state: MissionState, { id, ts, data }: EventOf<"goal.derived">): void {
   state.goal = {
@@ -73,7 +73,6 @@ function countsTowardBreaker(state: MissionState, goal: Goal | undefined): boole
 function escalate(state: MissionState, goal: Goal, open: string[]): void {
   for (const { id, worked, news } of goal.gaps) {
     const criterion = criterionState(state, id);
-    if (criterion && worked && !news && open.includes(id) && !isWaiting(state, id))
-      criterion.escalations = agentLevel(state, id) + 1;
+    if (criterion && worked && !news && open.includes(id) && !isWaiting(state, id)) moveToNextAgent(state, criterion);
   }
 }

@@ -7,6 +7,8 @@ import { isProgress, shortfallOf } from "../progress.ts";
 import type { EventData, Result } from "../schema/events.ts";
 import type { Criterion } from "../schema/mission.ts";
 import { type CriterionState, type Goal, goalInFlight, type Measured, type MissionState } from "../state.ts";
+import { environmentMeasured } from "./environment.ts";
+import { noteFilesOfStuckGaps } from "./nowhere.ts";
 import { observationOf, recordEffects, recordReading } from "./recent.ts";
 import { recorded } from "./recorded.ts";
 import { spend } from "./totals.ts";
@@ -20,6 +22,9 @@ type Assessed = EventData<"state.assessed">;
 export function stateAssessed(state: MissionState, event: EventOf<"state.assessed">): void {
   const { data } = event;
   if (!isVoid(data) && data.baseline === state.baseline?.id) recordResults(state, state.baseline.criteria, data);
+  environmentMeasured(state, data);
+  noteFilesOfStuckGaps(state, data.tree);
+  if (data.hookAccepts) delete state.skippedHookSince;
   spend(state, data.usage);
   state.seen += 1;
   state.report = recorded(event);
@@ -53,7 +58,9 @@ function recordResult(record: CriterionState, criterion: Criterion, result: Resu
   recordReading(measured, result);
   // A question about what now passes needs no answer.
   if (result.passed && record.question) delete record.question;
-  return recordShortfall(measured, criterion, result) || isFirstPass;
+  const hasImproved = recordShortfall(measured, criterion, result) || isFirstPass;
+  if (record.nowhere && (hasImproved || result.passed)) delete record.nowhere;
+  return hasImproved;
 }
 
 /** Returns whether it is a new best. Smaller gains leave the best where it is, so that they add up to a step. */

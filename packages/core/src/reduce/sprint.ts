@@ -1,11 +1,14 @@
 import type { EventOf } from "../event.ts";
 import { isLastRound } from "../hold.ts";
+import { withLessons } from "../lessons.ts";
 import { MAX_UNFINISHED } from "../limits.ts";
 import { kindOf } from "../method.ts";
 import type { EventData } from "../schema/events.ts";
 import { criterionState, type GoalGap, type MissionState, type OpenSprint } from "../state.ts";
 import { after, hasReached } from "../time.ts";
 import { recordAborts } from "./aborts.ts";
+import { environmentWorkedIn } from "./environment.ts";
+import { recordGoingNowhere } from "./nowhere.ts";
 import { recordAttempt } from "./recent.ts";
 import { recorded } from "./recorded.ts";
 import { claimReview } from "./review.ts";
@@ -50,13 +53,24 @@ export function sprintClosed(state: MissionState, event: EventOf<"sprint.closed"
   state.seen += 1;
   state.sprintsClosed += 1;
   spend(state, data.usage);
+  recordSkippedHook(state, data);
   if (!sprint) return;
   recordAttempt(state, sprint, data);
+  if (data.learned) state.lessons = withLessons(state.lessons ?? [], sprint.id, data.learned);
   if (usesBudget(sprint, event)) state.spent.sprints += 1;
   if (data.interrupted) return;
   recordAborts(state, sprint, event);
-  if (data.outcome !== "aborted") state.sprintsWithoutProgress += 1;
+  if (data.outcome !== "aborted") {
+    state.sprintsWithoutProgress += 1;
+    environmentWorkedIn(state);
+  }
+  recordGoingNowhere(state, sprint, data);
   recordOnCriterion(state, sprint, data);
+}
+
+function recordSkippedHook(state: MissionState, { landed, commits: [commit] = [], findings }: Closed): void {
+  if (landed && commit !== undefined && findings?.some(({ kind }) => kind === "hook-skipped"))
+    state.skippedHookSince ??= commit;
 }
 
 /** A sprint that uses no try leaves its intent waiting for the next. */

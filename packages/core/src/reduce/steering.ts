@@ -2,6 +2,7 @@ import type { EventOf } from "../event.ts";
 import { MAX_HINTS } from "../limits.ts";
 import { criterionState, goalInFlight, type MissionState } from "../state.ts";
 import { questionOf } from "../steering.ts";
+import { freeStuckGaps } from "./nowhere.ts";
 import { recorded } from "./recorded.ts";
 
 export function hintGiven(state: MissionState, event: EventOf<"hint.given">): void {
@@ -9,7 +10,13 @@ export function hintGiven(state: MissionState, event: EventOf<"hint.given">): vo
   const question = gap === undefined ? undefined : questionOf(state, gap);
   const hint = { ...recorded(event), ...(question && { answers: question.text }) };
   state.hints = [...state.hints, hint].slice(-MAX_HINTS);
-  if (gap !== undefined) freeGap(state, gap);
+  if (gap === undefined) freeStuckGaps(state);
+  else freeGap(state, gap);
+}
+
+export function hintsCleared(state: MissionState, { data: { hints, learned = [] } }: EventOf<"hints.cleared">): void {
+  state.hints = state.hints.filter(({ id }) => !hints.includes(id));
+  if (state.lessons) state.lessons = state.lessons.filter(({ sprint }) => !learned.includes(sprint));
 }
 
 /** Ends a gap's question, skip and hold, and renews its tries and the patience. */
@@ -17,6 +24,7 @@ export function freeGap(state: MissionState, gapId: string): void {
   const record = criterionState(state, gapId);
   delete record?.question;
   delete record?.skipped;
+  delete record?.nowhere;
   for (const retirement of state.retirements) retirement.open = retirement.open.filter((id) => id !== gapId);
   const gap = goalInFlight(state)?.gaps.find(({ id }) => id === gapId);
   if (gap) Object.assign(gap, { attempts: 0, unfinished: 0, worked: false });

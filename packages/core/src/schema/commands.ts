@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { type CheckReview, checkReview, type MovedPins, movedPins } from "./check-change.ts";
-import { ignoreRules, pins, type Result } from "./events.ts";
+import { type Failures, failures, ignoreRules, pins, type Result } from "./events.ts";
 import { amount, count, filledText, names, optionalText, positiveCount, typedInstant, type Usage } from "./fields.ts";
 import { type Finding, finding } from "./finding.ts";
 import type { WrittenMission } from "./written-mission.ts";
@@ -47,6 +47,9 @@ export const commandFields = {
     tree: optionalText,
     commit: optionalText,
     supplied: flag,
+    setupFailed: flag,
+    hookAccepts: flag,
+    hookRefusal: optionalText,
     confirm: flag,
     sandbox: flag,
     usage,
@@ -78,6 +81,8 @@ export const commandFields = {
     interrupted: flag,
     unfinished: flag,
     question: optionalText,
+    changedFiles: flag,
+    learned: z.optional(names),
     proposal: optionalText,
     checks: z.optional(checkReview),
     pins: z.optional(movedPins),
@@ -99,6 +104,7 @@ export const commandFields = {
   hint: { by: filledText, text: filledText, gap: optionalText },
   clearHints: { by: filledText },
   skipGap: { by: filledText, gap: z.string() },
+  tryEnvironment: { tries: z.array(failures), commit: optionalText, output: optionalText, atStart: flag },
   waitToLand: { sprint: z.string(), reason: filledText, files: z.optional(names) },
 };
 
@@ -138,6 +144,9 @@ type FieldsByType = {
     tree?: string | undefined;
     commit?: string | undefined;
     supplied?: boolean | undefined;
+    setupFailed?: boolean | undefined;
+    hookAccepts?: boolean | undefined;
+    hookRefusal?: string | undefined;
     /** Tick sets it when the report must be measured from nothing. The gate decides for itself. */
     confirm?: boolean | undefined;
     sandbox?: boolean | undefined;
@@ -175,6 +184,8 @@ type FieldsByType = {
     interrupted?: boolean | undefined;
     unfinished?: boolean | undefined;
     question?: string | undefined;
+    changedFiles?: boolean | undefined;
+    learned?: string[] | undefined;
     proposal?: string | undefined;
     checks?: CheckReview | undefined;
     pins?: MovedPins | undefined;
@@ -196,6 +207,12 @@ type FieldsByType = {
   hint: { by: string; text: string; gap?: string | undefined };
   clearHints: { by: string };
   skipGap: { by: string; gap: string };
+  tryEnvironment: {
+    tries: Failures[];
+    commit?: string | undefined;
+    output?: string | undefined;
+    atStart?: boolean | undefined;
+  };
   waitToLand: { sprint: string; reason: string; files?: string[] | undefined };
 };
 

@@ -22,7 +22,8 @@ const result = z.object({
 });
 const gap = z.object({ id: z.string(), kind: z.enum(["open", "regression"]) });
 const outcome = z.enum(["done", "failed", "skipped", "aborted"]);
-const grant = z.enum(["GOALS", "SPRINTS"]);
+const grant = z.enum(["GOALS", "SPRINTS", "ENVIRONMENT"]);
+export const failures = z.object({ setup: z.boolean(), criteria: names });
 
 /** The `data` of each gate-owned type. */
 export const eventData = {
@@ -54,6 +55,9 @@ export const eventData = {
     commit: optionalText,
     supplied: flag,
     pinsUnchecked: flag,
+    setupFailed: flag,
+    hookAccepts: flag,
+    hookRefusal: optionalText,
     confirm: flag,
     sandbox: flag,
     usage: z.optional(usage),
@@ -100,6 +104,8 @@ export const eventData = {
     checks: z.optional(checkReview),
     pins: z.optional(movedPins),
     usesBudget: flag,
+    changedFiles: flag,
+    learned: z.optional(names),
   }),
   "goal.met": z.object({ goal: id, eval: id }),
   "goal.retired": z.object({ goal: id, eval: id, state: id, baseline: id, open: names }),
@@ -122,7 +128,16 @@ export const eventData = {
     conflicts: z.optional(names),
   }),
   "hint.given": z.object({ text: z.string(), gap: optionalText }),
-  "hints.cleared": z.object({ hints: ids }),
+  "hints.cleared": z.object({ hints: ids, learned: z.optional(ids) }),
+  "environment.failed": z.object({
+    tries: z.array(failures),
+    commit: optionalText,
+    failing: failures,
+    output: optionalText,
+    atStart: flag,
+    blocks: flag,
+  }),
+  "environment.recovered": z.object({ tries: z.array(failures), commit: optionalText }),
   "gap.skipped": z.object({ gap: z.string() }),
   "sprint.waiting": z.object({ sprint: id, reason: z.string(), files: z.optional(names) }),
 };
@@ -145,7 +160,9 @@ export type Gap = { id: string; kind: "open" | "regression" };
 /** How a sprint ended. */
 export type Outcome = "done" | "failed" | "skipped" | "aborted";
 /** What a person can lift a block with. */
-export type Grant = "GOALS" | "SPRINTS";
+export type Grant = "GOALS" | "SPRINTS" | "ENVIRONMENT";
+/** What fails, of the things that worked before. */
+export type Failures = { setup: boolean; criteria: string[] };
 
 type DataByType = {
   "baseline.set": {
@@ -181,6 +198,12 @@ type DataByType = {
     supplied?: boolean | undefined;
     /** The mission protects files, and whoever measured did not compare them with their pins. */
     pinsUnchecked?: boolean | undefined;
+    /** `setup` failed, and so every command did. */
+    setupFailed?: boolean | undefined;
+    /** The hook that commits went without has accepted the whole change. */
+    hookAccepts?: boolean | undefined;
+    /** Or what it said in refusing it. */
+    hookRefusal?: string | undefined;
     /** It followed a fresh report in which everything passed. */
     confirm?: boolean | undefined;
     /** Whether the checks ran in a sandbox. */
@@ -237,6 +260,10 @@ type DataByType = {
     proposal?: string | undefined;
     checks?: CheckReview | undefined;
     pins?: MovedPins | undefined;
+    /** Whether its agent changed the files that it started from. A mission with no files doesn't say. */
+    changedFiles?: boolean | undefined;
+    /** What its agent wants later sprints to know. */
+    learned?: string[] | undefined;
     /** It counts toward `budget.sprints` though it aborted. No gate writes it: see `upcast.ts`. */
     usesBudget?: boolean | undefined;
   };
@@ -269,7 +296,24 @@ type DataByType = {
     conflicts?: string[] | undefined;
   };
   "hint.given": { text: string; gap?: string | undefined };
-  "hints.cleared": { hints: string[] };
+  "hints.cleared": {
+    hints: string[];
+    /** The sprints whose lessons go too. */
+    learned?: string[] | undefined;
+  };
+  "environment.failed": {
+    /** What failed in each try on the last commit that worked. */
+    tries: Failures[];
+    commit?: string | undefined;
+    /** What failed in all of them. */
+    failing: Failures;
+    output?: string | undefined;
+    /** The run had begun no sprint. */
+    atStart?: boolean | undefined;
+    /** It is waited for no longer. */
+    blocks?: boolean | undefined;
+  };
+  "environment.recovered": { tries: Failures[]; commit?: string | undefined };
   "gap.skipped": { gap: string };
   "sprint.waiting": { sprint: string; reason: string; files?: string[] | undefined };
 };

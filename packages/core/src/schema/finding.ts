@@ -13,6 +13,7 @@ export type FindingKind =
   | "setup-failed"
   | "carried"
   | "commit-refused"
+  | "hook-skipped"
   | "left-out"
   | "set-aside"
   | "not-reverted"

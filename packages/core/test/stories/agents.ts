@@ -60,12 +60,12 @@ describe("an abort", () => {
   });
 
   it("blocks once the first and the newest in a row are the outage apart, throttled or not", () => {
-    const night = story({ attemptsPerGap: 9 }).turn().turn(ABORTED).turn(throttled(359)).turn(throttled(360));
+    const night = story({ attemptsPerGap: 9 }).turn().turn(ABORTED).turn(throttled(1439)).turn(throttled(1440));
     expect(night.next().action).toBe("WAIT");
     expect(night.turn(ABORTED).next()).toMatchObject({
       cause: "agent-failing",
       grant: "SPRINTS",
-      reason: `Every sprint has aborted for 6h or more, since ${START}.`,
+      reason: `Every sprint has aborted for 24h or more, since ${START}.`,
     });
     expect(night.lift().next().action).toBe("SPRINT");
     expect(pause(night.turn(ABORTED))).toBe(0);

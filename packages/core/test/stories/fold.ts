@@ -38,6 +38,10 @@ function eventful() {
     .turns(3, { outcome: "aborted" })
     .lift()
     .run((gap) => ({ fixes: [gap] }));
+  const away = { setup: true, criteria: [] };
+  night
+    .do("tryEnvironment", { tries: [away, away], commit: "c0ffee", output: "No route", atStart: true })
+    .do("tryEnvironment", { tries: [{ setup: false, criteria: [] }], commit: "c0ffee" });
   night.do("stop", { reason: "Lunch" }).do("resume", BY);
   return night
     .approve({ mission: { ...night.mission, agent: "./fix.sh", mode: "spoon-fed", commit: true, rollback: "worse" } })

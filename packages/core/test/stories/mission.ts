@@ -39,7 +39,7 @@ describe("a written mission", () => {
         maxHandouts: 3,
         sprintTimeout: "30m",
         parallel: 1,
-        outage: "6h",
+        outage: "24h",
       },
     });
   });

@@ -30,6 +30,7 @@ import { type Carried, copyCarried, findCarried, inventoryOf } from "./carry.ts"
 import { copyHooks, pointHead, readSettings, writeGitFolder } from "./git-folder.ts";
 import { History } from "./history.ts";
 import { FOLDER, type Inventory, isWithin, prune, takeInventory, toBytes, toText } from "./inventory.ts";
+import { noteSetUp } from "./last-setup.ts";
 import { Outgoing } from "./outgoing.ts";
 import { OwnTools } from "./own-tools.ts";
 import type { Source } from "./source.ts";
@@ -401,7 +402,10 @@ export class PrivateCheckout {
     };
     this.#installed = installed;
     writeFileSync(this.#own("installed"), toCheckedJson({ ...installed, inventory: [...inventory] }));
-    if (hasSucceeded(ending)) return undefined;
+    if (hasSucceeded(ending)) {
+      noteSetUp(this.source.repository, command, commit);
+      return undefined;
+    }
     const last = lastWords(said.text());
     return { kind: "setup-failed", detail: `${endingText(ending)}. ${last}${refusedText(refused)}`.trim(), saved: log };
   }

@@ -2,7 +2,7 @@ import { costWarning } from "@mission-ledger/agents/choose";
 import { commandAgents } from "@mission-ledger/agents/command-agents";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
-import { type Loop, withLoop } from "@mission-ledger/engine/loop";
+import { type Loop, type LoopOptions, withLoop } from "@mission-ledger/engine/loop";
 import type { NextStep, RunUpdate, Watch } from "@mission-ledger/engine/workspace";
 import type { Home } from "@mission-ledger/project/home/home";
 import { lostEventsProblem } from "@mission-ledger/project/repair/lost-events";
@@ -11,7 +11,7 @@ import { openWorkspace } from "./open.ts";
 
 /** Follows tick until DONE or BLOCKED, or until it is interrupted, and says where that leaves the mission. */
 export function run(home: Home, watch: Watch, agents: AgentRunner = commandAgents()): Promise<NextStep> {
-  return inFolder(home, watch, agents, async (loop) => {
+  return inFolder(home, { ...watch, isWholeRun: true }, agents, async (loop) => {
     const first = await loop.next();
     const lost = home.hasOwnLedger && (await lostEventsProblem(home));
     if (lost) return { ...first, step: blocked(lost) };
@@ -35,6 +35,7 @@ export function runOneSprint(home: Home, watch: Watch, override: string[]): Prom
     if (events.some((event) => event.type === "sprint.closed" && event.data.landed)) return events;
     events.length = 0;
     await loop.prepare();
+    if (events.some(({ type }) => type === "environment.failed")) return events;
     await loop.sprint(await home.approvedState());
     return events;
   });
@@ -55,7 +56,7 @@ export async function whileIdle<Value>(home: Home, watch: Watch, work: () => Pro
 
 function inFolder<Value>(
   home: Home,
-  watch: Watch,
+  watch: Watch & Pick<LoopOptions, "isWholeRun">,
   agents: AgentRunner,
   work: (loop: Loop) => Promise<Value>,
 ): Promise<Value> {

@@ -2,12 +2,22 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { leftRun } from "@mission-ledger/agents/result-file";
 import type { ApprovedState, MissionFileFinding } from "@mission-ledger/core/approval";
+import { brokenEnvironment, isHandedToAgent } from "@mission-ledger/core/environment";
 import { freshReport } from "@mission-ledger/core/fresh";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
+import type { Failures } from "@mission-ledger/core/schema/events";
 import type { MissionState, OpenSprint } from "@mission-ledger/core/state";
 import { counted, listed } from "@mission-ledger/core/words";
 import type { AgentRun } from "@mission-ledger/engine/agent";
-import type { Begun, Finished, LeftSprint, Measurement, RunContext, Workspace } from "@mission-ledger/engine/workspace";
+import type {
+  Begun,
+  Finished,
+  LeftSprint,
+  Measurement,
+  Retried,
+  RunContext,
+  Workspace,
+} from "@mission-ledger/engine/workspace";
 import { openSource, setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { type Sandboxed, sharedMachine } from "@mission-ledger/git/checkouts/mission-sandbox";
 import type { Source } from "@mission-ledger/git/checkouts/source";
@@ -161,7 +171,7 @@ export class PrivateCheckouts implements Workspace {
     const report = freshReport(state);
     const isOutdated = report !== undefined && !report.supplied && !(await sprints.queue.isMeasured(state));
     const isMet = !isOutdated && report?.results.every(({ passed }) => passed);
-    if (!isMet) {
+    if (!isMet && !brokenEnvironment(state)) {
       await this.#warnOfUncommitted();
       await sprints.tryCommitting(state).catch((error: unknown) => {
         if (!this.#context.signal.aborted) throw error;
@@ -176,7 +186,7 @@ export class PrivateCheckouts implements Workspace {
     await this.#warnOfUncommitted();
     const measured = await this.#run.sprints.queue.measureTip(state, { confirm });
     // In a night it is recorded, for an agent to mend. A person who asked for a measurement is told instead.
-    if (measured?.setupFailure && !confirm && !this.#commitsLedger)
+    if (measured?.setupFailure && !confirm && !this.#commitsLedger && !isHandedToAgent(state))
       throw new RefusalError(setupProblem(measured.setupFailure));
     if (measured) await requireSetup(this.#home, state, measured.measurement, this.#context);
     return measured?.measurement;
@@ -205,6 +215,18 @@ export class PrivateCheckouts implements Workspace {
     return finished;
   }
 
+  retry(state: ApprovedState, suspects: Failures): Promise<Retried | undefined> {
+    return this.#run.sprints.retry(state, suspects).then((tried) => {
+      // A run whose start ends here is blocked, not refused.
+      if (tried?.setupFailed && this.#repository.runBranch !== undefined) this.#commitsLedger = true;
+      return tried;
+    });
+  }
+
+  hold(sprint: string): void {
+    this.#run.sprints.hold(sprint);
+  }
+
   forget(sprint: string): Promise<void> {
     return this.#run.sprints.forget(sprint);
   }
@@ -218,6 +240,7 @@ export class PrivateCheckouts implements Workspace {
       if (!this.#started) return;
       releaseReserve(this.#repository);
       this.#started.sprints.leave();
+      this.#started.sprints.queue.measurer.close();
       const isIdle = this.#journal.entries().length === 0;
       if (isIdle) await this.#repository.release("checkouts/");
       if (this.#repository.runBranch !== undefined && (await this.#returnLedger()) && isIdle)

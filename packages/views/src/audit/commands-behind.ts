@@ -77,6 +77,12 @@ export function commandsBehind(event: EventOf<EventType>): Command[] {
       return [{ type: "hint", by, text: event.data.text, gap: event.data.gap }];
     case "hints.cleared":
       return [{ type: "clearHints", by }];
+    case "environment.failed": {
+      const { tries, commit, output, atStart } = eventData[event.type].parse(event.data);
+      return [{ type: "tryEnvironment", tries, commit, output, atStart }];
+    }
+    case "environment.recovered":
+      return [{ type: "tryEnvironment", ...eventData[event.type].parse(event.data) }];
     case "gap.skipped":
       return [{ type: "skipGap", by, gap: event.data.gap }];
     case "sprint.waiting":

@@ -47,7 +47,9 @@ export class RunStory {
       if (isOfType(event, "sprint.closed")) return this.#closed(event);
       if (isOfType(event, "state.assessed"))
         return this.#measured(this.#state ? wholeReport(this.#state, event) : event);
-      const isNews = event.actor.role === "human" || isOfType(event, "sprint.waiting");
+      const isNews =
+        event.actor.role === "human" ||
+        isOfType(event, "sprint.waiting", "environment.failed", "environment.recovered");
       return isNews ? [timed(event.ts, eventText(event))] : [];
     });
   }
