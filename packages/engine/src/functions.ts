@@ -118,13 +118,14 @@ function beyond(counted: Usage, { usd = 0, tokens = 0 }: Usage): Usage {
 export function noFiles(measure: Measure): WorkspaceFactory {
   /** What agents have spent since their sprints closed. */
   const late: Usage[] = [];
-  return ({ signal }): Workspace => ({
+  return ({ signal, tell }): Workspace => ({
     missionFile: async () => undefined,
     observe: async (_state, observed) => observed,
     recover: async () => [],
     prepare: async () => ({ isOutdated: false }),
     measure: async ({ baseline }) => {
       const criteria = baseline.criteria.filter((criterion) => kindOf(criterion) !== "review");
+      for (const { id } of criteria) tell({ type: "measuring", criterion: id });
       const results = await measure(structuredClone(criteria), { signal });
       // Checks that were cut short say nothing about the code.
       return signal.aborted ? undefined : { type: "assess", results };
