@@ -10,7 +10,7 @@ import type { Store } from "@mission-ledger/store/store";
 import type { Observed } from "@mission-ledger/tick/observed";
 import type { Step } from "@mission-ledger/tick/step";
 import type { AgentRun, AgentRunner, Place } from "./agent.ts";
-import type { BriefContext } from "./brief.ts";
+import type { BriefContext } from "./brief/page.ts";
 
 /** The next step, and the state that it follows from: that of an empty ledger, if this one is damaged. */
 export interface NextStep {

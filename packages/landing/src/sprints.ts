@@ -144,10 +144,11 @@ export class Sprints {
       mark: `${this.#run.source.mark}/${id}`,
       setupMs: Math.max(0, Date.parse(this.#run.context.now()) - Date.parse(ts)),
       startsFrom: kept && { sprint: kept.sprint, conflicts: this.#run.fromHome(conflicts) },
-      outputOf: (criterion) =>
-        outputIn(logPath(output, criterion), (text) =>
-          text.replace(measured, () => checkout.sandbox?.pathInside(checkout.top) ?? checkout.top),
-        ),
+      outputOf: ({ id, count }) =>
+        outputIn(logPath(output, id), {
+          reworded: (text) => text.replace(measured, () => checkout.sandbox?.pathInside(checkout.top) ?? checkout.top),
+          count,
+        }),
       setupFailed: failure !== undefined,
       finished: conflicts.length === 0 ? kept?.unmeasured : undefined,
       spent: (spent) => {

@@ -2,9 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { cut } from "@mission-ledger/core/words";
-import type { CheckOutput } from "@mission-ledger/engine/brief";
+import type { CheckOutput } from "@mission-ledger/engine/brief/page";
 import { ifExists } from "@mission-ledger/system/files";
 import { maskSecrets } from "@mission-ledger/system/secrets";
+import { countsByFile } from "./counts-by-file.ts";
 
 /** Folders in `local/`. The brief reads the first, so a measurement that is not recorded goes to the second. */
 export const CHECK_LOGS = "checks";
@@ -37,12 +38,20 @@ function withoutRepeatedFrames(text: string): string {
 }
 
 /** The start and the end of what a command printed, in whole lines. A short output is all in `end`. */
-export function outputIn(path: string, reworded = (text: string): string => text): CheckOutput | undefined {
+export function outputIn(
+  path: string,
+  { reworded = (text) => text, count }: { reworded?: (text: string) => string; count?: string | undefined } = {},
+): CheckOutput | undefined {
   // Masked before it is cut, since half a secret would no longer be found. A log is half a megabyte or so.
   const text = ifExists(() => withoutRepeatedFrames(maskSecrets(reworded(readFileSync(path, "utf8")))));
   if (text === undefined) return undefined;
-  if (text.length <= 2 * AT_EACH_END) return { start: "", end: text, path };
+  const rest = { path, ...(count !== undefined && { counts: countsByFile(text, count) }) };
+  if (text.length <= 2 * AT_EACH_END) return { start: "", end: text, ...rest };
   const [start, end] = [cut(text, AT_EACH_END), text.trimEnd().slice(-AT_EACH_END)];
   // A single line that fills its end is kept in part.
-  return { start: start.slice(0, start.lastIndexOf("\n") + 1) || start, end: end.slice(end.indexOf("\n") + 1), path };
+  return {
+    start: start.slice(0, start.lastIndexOf("\n") + 1) || start,
+    end: end.slice(end.indexOf("\n") + 1),
+    ...rest,
+  };
 }

@@ -21,7 +21,7 @@ export async function readBrief(source: Source, home: Home | undefined, id: stri
   const text = brief(state, {
     now: source.now(),
     sprint: sprint?.id,
-    ...(home && { answerIn: "last-message", outputOf: (criterion) => checkOutput(home, criterion) }),
+    ...(home && { answerIn: "last-message", outputOf: ({ id, count }) => checkOutput(home, id, count) }),
   });
   return { gap, sprint: sprint?.id ?? null, brief: text };
 }

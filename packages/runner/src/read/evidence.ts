@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { plain } from "@mission-ledger/core/plain";
 import { cut, shortened } from "@mission-ledger/core/words";
-import type { CheckOutput } from "@mission-ledger/engine/brief";
+import type { CheckOutput } from "@mission-ledger/engine/brief/page";
 import type { Gathered } from "@mission-ledger/engine/source";
 import { isMissionRecord } from "@mission-ledger/git/own-files";
 import { sprintFile } from "@mission-ledger/landing/sprint-files";
