@@ -4,7 +4,7 @@ import { join, sep } from "node:path";
 import { lessonsIn } from "@mission-ledger/core/lessons";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { RefusalError } from "@mission-ledger/core/problem";
-import { questionIn } from "@mission-ledger/core/question";
+import { isNone, proposalIn, questionIn } from "@mission-ledger/core/question";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import { shortened } from "@mission-ledger/core/words";
 import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
@@ -102,6 +102,7 @@ function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange:
   // What a host said on its way is no last message.
   const lastMessage = hasSucceeded(ended.ending) && !host?.trouble ? (host?.note ?? "") : "";
   const asked = written.question || questionIn(lastMessage) || "";
+  const proposed = written.proposal || proposalIn(host ? lastMessage : ended.stdout);
   const note = written.note ?? host?.note;
   const learned = [written.learned ?? [], lessonsIn(host ? lastMessage : ended.stdout)].flat();
   return {
@@ -113,7 +114,8 @@ function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange:
     ...(role === "work" && {
       learned: learned.length > 0 ? learned.map(maskSecrets) : undefined,
       unfinished: (written.unfinished ?? UNFINISHED.test(lastMessage)) || undefined,
-      question: asked === "" || /^(?:none|n\/a)\.?$/i.test(asked) ? undefined : maskSecrets(asked),
+      question: asked === "" || isNone(asked) ? undefined : maskSecrets(asked),
+      proposal: proposed && maskSecrets(proposed),
     }),
     ...(role === "judge" && { answer: text ?? (host ? lastMessage : ended.stdout.trim()) }),
     ...(findings.length > 0 && { findings }),

@@ -38,8 +38,8 @@ export function readResultFile(exchange: string): ResultFile {
 
 /** The run of an agent whose runner died, with the note and the spending that it left in its exchange folder. */
 export function leftRun(exchange: string | undefined): AgentRun {
-  const { note, usd, tokens, learned } = exchange === undefined ? {} : readResultFile(exchange).result;
+  const { note, proposal, usd, tokens, learned } = exchange === undefined ? {} : readResultFile(exchange).result;
   if (exchange !== undefined) remove(homesBeside(exchange));
   const findings = [{ kind: "cut-short" as const, detail: "Its runner died, and the next one closed it." }];
-  return { outcome: "aborted", interrupted: true, note, usd, tokens, learned, findings };
+  return { outcome: "aborted", interrupted: true, note, proposal, usd, tokens, learned, findings };
 }

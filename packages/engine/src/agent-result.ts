@@ -1,6 +1,7 @@
 import { nextRetry } from "@mission-ledger/core/agents";
 import { totalUsage } from "@mission-ledger/core/budget";
 import { lessonsIn } from "@mission-ledger/core/lessons";
+import { isNone, proposalIn } from "@mission-ledger/core/question";
 import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Outcome } from "@mission-ledger/core/schema/events";
 import { readInstant } from "@mission-ledger/core/schema/typed-time";
@@ -24,6 +25,7 @@ export function readAgentResult(answer: unknown): { result: AgentResult; unusabl
     retryAt: typeof given.retryAt === "string" ? readInstant(given.retryAt) : undefined,
     unfinished: typeof given.unfinished === "boolean" ? given.unfinished : undefined,
     question: typeof given.question === "string" ? given.question.trim() : undefined,
+    proposal: typeof given.proposal === "string" ? given.proposal.trim() : undefined,
     learned: linesOf(given.learned),
   };
   const fields = Object.keys(result) as (keyof AgentResult)[];
@@ -43,6 +45,11 @@ function amount(given: unknown): number | undefined {
   return typeof value === "number" && value >= 0 && value <= Number.MAX_SAFE_INTEGER ? value : undefined;
 }
 
+/** A shell command or a function has no last message but its note, so the line may be there. */
+export function proposalOfRun({ proposal, note = "" }: AgentResult): string | undefined {
+  return [proposal, proposalIn(note)].find((text) => text && !isNone(text));
+}
+
 /** The run of an agent that a person or a crash stopped. */
 export function cutShort(why: string): AgentRun {
   return { outcome: "aborted", interrupted: true, findings: [{ kind: "cut-short", detail: why }] };
@@ -53,7 +60,7 @@ export type Closing = CommandOf<"closeSprint">;
 /** The command that closes a sprint. The gate may still make a failure of it, for what was found. */
 export function closing(state: MissionState, sprint: string, run: AgentRun, finished: Finished, now: string): Closing {
   const { note, retryAt, unfinished, question } = run;
-  const { results, commits, candidate, landed, usage, sandbox } = finished;
+  const { results, commits, candidate, landed, usage, sandbox, proposal, checks, pins } = finished;
   const outcome = outcomeOf(run, finished);
   const { usd, tokens } = totalUsage([run, usage]);
   const findings = [...(finished.findings ?? []), ...(run.findings ?? [])];
@@ -74,6 +81,9 @@ export function closing(state: MissionState, sprint: string, run: AgentRun, fini
     interrupted: run.interrupted || finished.interrupted || undefined,
     unfinished: unfinished || undefined,
     question: question || undefined,
+    proposal,
+    checks,
+    pins,
     changedFiles: finished.hasChangedFiles,
     learned: learned.length > 0 ? learned : undefined,
   };

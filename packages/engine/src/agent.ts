@@ -74,6 +74,8 @@ export interface AgentResult {
   unfinished?: boolean | undefined;
   /** What a person must answer before the gap can be worked on. */
   question?: string | undefined;
+  /** Why the work must weaken a check, as by changing a protected file. Only work in a checkout can be proposed. */
+  proposal?: string | undefined;
   /** What every later sprint should know, on any gap, in a line each. So is a line of the note that starts with `LEARNED:`. */
   learned?: string | string[] | undefined;
 }

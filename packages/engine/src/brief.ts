@@ -6,6 +6,7 @@ import { nextWork } from "@mission-ledger/core/work";
 import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { joined } from "@mission-ledger/views/values";
 
+import { checks } from "./brief/checks.ts";
 import { attempts, lessons, start } from "./brief/earlier.ts";
 import { ending } from "./brief/ending.ts";
 import { regressions, task } from "./brief/gap.ts";
@@ -36,7 +37,7 @@ export function brief(state: MissionState, context: BriefContext): string {
   const gap = mission.criteria.find(({ id }) => id === gapId);
   for (let scale = 4; ; scale *= 0.8) {
     const page: Page = { ...context, state, mission, sprint, gap, room: (length) => Math.ceil(length * scale) };
-    const parts = [purpose, hints, regressions, task, start, attempts, lessons, scores, rules, ending];
+    const parts = [purpose, hints, regressions, task, start, attempts, lessons, scores, rules, checks, ending];
     const text = `${joined(
       parts.flatMap((part) => part(page)),
       "\n\n",

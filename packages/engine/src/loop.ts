@@ -3,7 +3,8 @@ import type { ProblemCode } from "@mission-ledger/core/codes";
 import { brokenEnvironment, type Found, isCadenceMeasurement, suspectsIn } from "@mission-ledger/core/environment";
 import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { isConfirming } from "@mission-ledger/core/fresh";
-import { type Problem, RefusalError } from "@mission-ledger/core/problem";
+import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
+import { proposalsThatAre } from "@mission-ledger/core/proposals";
 import type { Command, CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Failures } from "@mission-ledger/core/schema/events";
 import { workEnds } from "@mission-ledger/core/sprint";
@@ -273,6 +274,8 @@ export class Loop {
       if (state.seen !== seen || state.baseline.id !== baseline.id) return undefined;
       const broken = brokenEnvironment(state);
       if (broken) return this.#retry(state, broken.failing);
+      // Tick then asks for the measurement again, of the mission as that leaves it.
+      if (proposalsThatAre(state, "rejected").length > 0) return this.takeBack().then(() => undefined);
       try {
         const measurement = await this.workspace.measure(state, { confirm: isConfirming(state) });
         return measurement && (await this.#record({ seen, baseline: baseline.id, ...measurement }));
@@ -283,6 +286,14 @@ export class Loop {
         return tried;
       }
     });
+  }
+
+  /** Takes the rejected proposals off the branch. Throws a `RefusalError` if that can't be done. */
+  async takeBack(): Promise<void> {
+    if (this.workspace.takeBack) return this.workspace.takeBack();
+    throw new RefusalError(
+      problem("needs-git", "A rejected proposal can only be taken back in the mission's repository."),
+    );
   }
 
   /** Records a report of the tip, or in its place that the environment is broken. */

@@ -54,7 +54,7 @@ export type Measurement = CommandOf<"assess"> & { results: Reading[] };
 export interface Finished
   extends Pick<
     CommandOf<"closeSprint">,
-    "findings" | "results" | "commits" | "candidate" | "landed" | "usage" | "sandbox"
+    "findings" | "results" | "commits" | "candidate" | "landed" | "usage" | "sandbox" | "proposal" | "checks" | "pins"
   > {
   hasChangedFiles?: boolean | undefined;
   /** The run was stopped before the work could be measured. If its agent had finished, the sprint stays open for the next. */
@@ -104,6 +104,8 @@ export interface Workspace {
   takeOver?(sprint: OpenSprint): Promise<AgentRun | undefined>;
   /** Before a run's first step. Refuses what would waste the night, and says whether the newest report is of other files. */
   prepare(state: ApprovedState): Promise<{ isOutdated: boolean }>;
+  /** Takes rejected proposals off the branch, and records that. It overlaps no `measure` or `finish`. */
+  takeBack?(): Promise<void>;
   /** Undefined if it was interrupted. With `confirm`, it reuses nothing. */
   measure(state: ApprovedState, options: { confirm: boolean }): Promise<Measurement | undefined>;
   /** Readies a place for the sprint's agent, with what only the workspace can tell it. */

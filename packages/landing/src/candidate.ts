@@ -23,6 +23,7 @@ import { refusedText } from "@mission-ledger/system/sandbox";
 import { maskKnownSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import { isToolFile } from "@mission-ledger/system/tool-files";
 import { placeIn, remove, unlinkedFile, unlinkedPath } from "@mission-ledger/system/untrusted";
+import { protections } from "./guards/changed-files.ts";
 
 const LINE_LENGTH = 72;
 /** Tried in turn at the start of a run, when the mission has no `commitMessage`. */
@@ -43,6 +44,8 @@ export interface Staged {
 export interface Guard {
   base: string;
   baseline: Baseline;
+  /** The protected files, from the mission's folder, that go on to the merge queue though they aren't open to edits. */
+  proposed: string[] | "all";
   saveIn: string;
 }
 
@@ -61,10 +64,7 @@ export async function stage(
   { takesNewFiles, agentIndex }: { takesNewFiles: boolean; agentIndex?: string | undefined },
 ): Promise<Staged> {
   if (agentIndex !== undefined) await followIndex(checkout, agentIndex);
-  const [changes, isProtected] = await Promise.all([
-    status(checkout, takesNewFiles),
-    protectedIn(checkout, guard.baseline),
-  ]);
+  const [changes, isProtected] = await Promise.all([status(checkout, takesNewFiles), protectedIn(checkout, guard)]);
   const work = changes.filter(({ kind }) => kind === "tracked" || kind === "new");
   const tampered = work.filter(({ path }) => isProtected(toText(path)));
   await putBack(checkout, guard, tampered);
@@ -128,25 +128,29 @@ async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise
   });
 }
 
-async function protectedIn(checkout: PrivateCheckout, baseline: Baseline): Promise<(path: string) => boolean> {
+async function protectedIn(
+  checkout: PrivateCheckout,
+  { baseline, proposed }: Guard,
+): Promise<(path: string) => boolean> {
   const { repository, settings } = checkout.source;
   const { prefix } = repository;
+  const fromTop = (path: string): string => posix.join(prefix, path);
+  const isNeverChanged = (path: string): boolean =>
+    path === fromTop(MISSION_FILE) || isMissionRecord(path) || settings.runAtHome.includes(path);
+  if (proposed === "all") return isNeverChanged;
   // Lets git start, so that it looks at the files while this does.
   await setImmediate();
   const { changed } = checkPins(checkout.directory, baseline);
-  const fromTop = (path: string): string => posix.join(prefix, path);
   // A pinned link stands for what it points to, and a folder for what is under it.
   const targets = changed.flatMap((path) => {
     const real = ifExists(() => realpathSync(join(checkout.directory, path)));
     const isLinked = real !== undefined && Object.hasOwn(baseline.pins, path);
     return [...foldersAbove(fromTop(path)), ...(isLinked ? [relative(checkout.top, real).replaceAll(sep, "/")] : [])];
   });
-  const paths = new Set([
-    ...[MISSION_FILE, ...Object.keys(baseline.pins), ...changed].map(fromTop),
-    ...targets,
-    ...settings.runAtHome,
-  ]);
-  return (path) => paths.has(path) || isMissionRecord(path);
+  const paths = new Set([...[...Object.keys(baseline.pins), ...changed].map(fromTop), ...targets]);
+  const protectionOf = protections(repository.root, baseline);
+  const goesOn = (path: string): boolean => proposed.includes(path) || protectionOf(path, false) === "editable";
+  return (path) => isNeverChanged(path) || (paths.has(path) && !goesOn(posix.relative(`/${prefix}`, `/${path}`)));
 }
 
 /** In the files too, so that hooks run on what will be committed. */
@@ -284,7 +288,7 @@ function subjectOf(template: string, { gap, sprint }: About, summary: string): s
 }
 
 /** At spaces where there are any, since commitlint refuses a long line whatever is on it. */
-function wrapped(line: string): string[] {
+export function wrapped(line: string): string[] {
   const parts = line.trimEnd().match(new RegExp(`.{1,${LINE_LENGTH}}(?: +|$)|.{${LINE_LENGTH}}`, "gu"));
   return parts?.map((part) => part.trimEnd()) ?? [""];
 }

@@ -1,8 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { takesProposals } from "@mission-ledger/core/ruling";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import { listed } from "@mission-ledger/core/words";
 import type { AgentRun } from "@mission-ledger/engine/agent";
+import { proposalOfRun } from "@mission-ledger/engine/agent-result";
 import { copiesOfCarried } from "@mission-ledger/git/checkouts/carry";
 import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { leaksIn } from "@mission-ledger/git/checkouts/leaks";
@@ -46,7 +48,9 @@ async function makeCandidate(
   const reclaimed = await checkout.reclaim(base, mission);
   if (!reclaimed) return { hasChangedFiles: false };
   const logs = await run.logsOf(entry.sprint);
-  const guard = { base, baseline: state.baseline, saveIn: join(logs, "agent-versions") };
+  entry.proposal = takesProposals(state) ? (proposalOfRun(agent) ?? entry.proposal) : undefined;
+  const proposed = entry.proposal === undefined ? (entry.takesBack?.files ?? []) : ("all" as const);
+  const guard = { base, baseline: state.baseline, proposed, saveIn: join(logs, "agent-versions") };
   const saved = relative(run.home.root, guard.saveIn);
   const noteFiles = (kind: Finding["kind"], paths: string[], more?: Partial<Finding>): void => {
     if (paths.length > 0) note(run, entry, { kind, files: run.fromHome(paths), ...more });

@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { CheckReview, MovedPins } from "@mission-ledger/core/schema/check-change";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { AgentRun } from "@mission-ledger/engine/agent";
@@ -33,6 +34,13 @@ export interface Entry {
   work?: Work;
   /** Of the candidate, or of the earlier try that the agent started from. */
   measurement?: Measurement | undefined;
+  /** Why its work weakens a check, as its agent said, or the agent of the try that it started from. */
+  proposal?: string | undefined;
+  /** The rejected proposal that it is to take back, and that one's files. */
+  takesBack?: { sprint: string; files: string[] } | undefined;
+  /** The pins that its candidate would move, and what it does to the checks. `of` names the code that each is about. */
+  pins?: { of: string; moved: MovedPins | undefined };
+  checks?: { of: string; review: CheckReview } | undefined;
   /** What judges have cost. */
   usage?: Usage | undefined;
   /** The rule has passed the candidate, and the branch may already hold it. */
@@ -81,6 +89,8 @@ export interface Kept {
   terms?: string | undefined;
   /** How its agent finished, if that work was never measured. */
   unmeasured?: AgentRun | undefined;
+  proposal?: string | undefined;
+  takesBack?: string | undefined;
   commit: string;
   conflicts: string[];
   measurement: Measurement | undefined;

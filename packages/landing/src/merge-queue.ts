@@ -1,9 +1,9 @@
 import { cpSync, existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import type { ApprovedState } from "@mission-ledger/core/approval";
+import { type ApprovedState, policyOf } from "@mission-ledger/core/approval";
 import { totalUsage } from "@mission-ledger/core/budget";
 import { harmOf } from "@mission-ledger/core/rollback";
+import { guardedFor, rulingOn, type Submitted } from "@mission-ledger/core/ruling";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import { hasPassed } from "@mission-ledger/core/state";
@@ -11,28 +11,27 @@ import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { Finished, Measurement } from "@mission-ledger/engine/workspace";
 import { lastWords } from "@mission-ledger/git/checkouts/checkout";
 import { committedFiles } from "@mission-ledger/git/committed-files";
-import { busyProblem, fastForward } from "@mission-ledger/git/land";
-import { POLL_MS } from "@mission-ledger/system/pause";
 import { networkAdvice } from "@mission-ledger/system/sandbox";
 import { maskFields } from "@mission-ledger/system/secrets";
+import { BranchMover } from "./branch-mover.ts";
+import { CheckReviewer } from "./check-review.ts";
 import { requireRoom } from "./full-disk.ts";
 import type { Candidate, Entry } from "./journal.ts";
 import { type Measured, Measurer } from "./measuring.ts";
 import { isOpen, type Run } from "./run.ts";
 import { keepBrokenLog } from "./sprint-files.ts";
-
-/** How long a landing waits for the person. */
-const PATIENCE_MS = { edit: 30_000, git: 5 * 60_000 };
-const RETRY_MS = 4 * POLL_MS;
+import { takeBackRejected } from "./take-back.ts";
 
 /** Measures candidates on the tip, has core's rule decide, and lands them. No two of its calls overlap. */
 export class MergeQueue {
   readonly #run: Run;
   readonly #measurer: Measurer;
+  readonly #reviewer: CheckReviewer;
 
   constructor(run: Run) {
     this.#run = run;
     this.#measurer = new Measurer(run.context, run.source);
+    this.#reviewer = new CheckReviewer(run, this.#measurer);
   }
 
   get measurer(): Measurer {
@@ -52,6 +51,10 @@ export class MergeQueue {
     });
     if (measured) await this.#run.showLogs();
     return measured;
+  }
+
+  takeBackRejected(): Promise<void> {
+    return takeBackRejected(this.#run, this.#measurer.checkout);
   }
 
   async isMeasured(state: ApprovedState): Promise<boolean> {
@@ -81,9 +84,9 @@ export class MergeQueue {
   }
 
   async land(entry: Entry, candidate: Candidate): Promise<Finished> {
-    const { repository, branch, mark = "" } = this.#run.source;
+    const { repository } = this.#run.source;
     const { signal } = this.#run.context;
-    let waitingSince: number | undefined;
+    const mover = new BranchMover(this.#run);
     for (;;) {
       let state = await this.#run.state();
       const tip = await this.#run.tip();
@@ -100,54 +103,47 @@ export class MergeQueue {
         continue;
       }
       if (candidate.base !== tip) {
-        waitingSince = undefined;
         const failure = await this.#moveOnto(entry, candidate, tip);
         // The signing may only have been cut off.
         if (failure) return signal.aborted ? { interrupted: true } : { findings: [failure], report: known };
       }
-      const measured = await this.#measureCandidate(entry, candidate, state, known);
+      const tooLarge = await this.#reviewer.findPins(entry, candidate, state, known);
+      if (tooLarge) return { findings: [tooLarge], report: known };
+      const measured = await this.#measureCandidate(entry, candidate, this.#reviewer.asIfLanded(state, entry), known);
       if (!measured) return { interrupted: true, report: known };
       if (measured.setupFailure)
         return { findings: [await this.#savedAtHome(entry, measured.setupFailure)], report: known };
       const { results, changedPins = [] } = measured.measurement;
       const files = changedPins.filter((path) => !known.changedPins?.includes(path));
       if (files.length > 0) return { results, findings: [{ kind: "tampered", files }], report: known };
+      const checks = await this.#reviewer.findChanges(entry, candidate, state, {
+        tip: known,
+        own: measured.measurement,
+      });
+      if (!checks) return { interrupted: true, report: known };
       const { id: reported } = state.report ?? {};
       state = await this.#run.state();
       if (state.baseline.id !== measured.measurement.baseline || state.report?.id !== reported || !isOpen(state, entry))
         continue;
-      const harm = harmOf(state, entry.gap, results);
-      if (harm) {
-        keepBrokenLog(await this.#run.local(), entry.sprint, harm, this.#run.checkLogs(entry));
-        return { results, report: known };
+      const harm = harmOf(guardedFor(state, checks), entry.gap, results);
+      const ruling = rulingOn({ proposal: entry.proposal, checks }, policyOf(state).proposals);
+      if (harm) keepBrokenLog(await this.#run.local(), entry.sprint, harm, this.#run.checkLogs(entry));
+      if (harm || ruling.next === "keep-aside") return { results, ...submitted(entry), report: known };
+      if (ruling.next === "ask-judge") {
+        if (await this.#reviewer.askJudge(entry, candidate, state, checks)) continue;
+        return { interrupted: true, report: known };
       }
 
       this.#run.journal.write(Object.assign(entry, { isLanding: true }));
-      const waiting = (await this.#run.tip()) === tip ? await this.#run.beforeLanding(entry, candidate) : undefined;
-      if (waiting) return { waiting };
-      if ((await this.#run.tip()) !== tip) continue;
-      const obstacle = await fastForward(repository, this.#run.journal.folder, {
-        branch,
-        from: tip,
-        to: candidate.commit,
-        mark,
-      });
-      if (!obstacle && (await repository.currentBranch()) === branch) return this.#landed(entry, candidate, state);
-      if (!obstacle) continue;
-      requireRoom(repository, obstacle.reason);
-      waitingSince ??= Date.now();
-      if ((await this.#run.tip()) !== tip) continue;
-      const isOut = Date.now() - waitingSince >= PATIENCE_MS[obstacle.isGitBusy ? "git" : "edit"];
-      if (isOut || signal.aborted) return { waiting: busyProblem(obstacle) };
-      if (Date.now() - waitingSince >= RETRY_MS)
-        this.#run.context.warn(`A sprint is waiting to land. ${obstacle.reason}`);
-      await sleep(RETRY_MS, undefined, { signal }).catch(() => undefined);
+      const moved = await mover.move(entry, candidate);
+      if (moved === "moved") return this.#landed(entry, candidate, state);
+      if (moved !== "again") return { waiting: moved };
     }
   }
 
   async #landed(entry: Entry, { commit }: Candidate, state: ApprovedState): Promise<Finished> {
     const { measurement } = entry;
-    const finished = { landed: true, commits: [commit] };
+    const finished = { landed: true, commits: [commit], ...submitted(entry), pins: entry.pins?.moved };
     await this.#run.source.repository.release(`candidates/${entry.sprint}`);
     if (measurement?.baseline !== state.baseline.id) return finished;
     if (existsSync(this.#run.checkLogs(entry)))
@@ -186,6 +182,7 @@ export class MergeQueue {
     if (earlier && earlier.tree === tree && earlier.baseline === known.baseline)
       return { measurement: earlier, setupFailure: undefined };
     entry.measurement = undefined;
+    entry.checks = undefined;
     const isFresh = entry.findings?.some(({ kind }) => kind === "tampered");
     const request = { commit, tip: base, gap: entry.gap, logs: this.#run.checkLogs(entry), isFresh };
     const first = await this.#measurer.measure(state, request);
@@ -216,6 +213,12 @@ export class MergeQueue {
     cpSync(finding.saved ?? "", log);
     return { ...finding, saved: relative(this.#run.home.root, log) };
   }
+}
+
+/** What the gate rules on again. Most work does nothing to the checks, and its close says nothing of them. */
+function submitted({ proposal, checks }: Entry): Submitted {
+  const { weakenings = [], edits = [], listed = [] } = checks?.review ?? {};
+  return weakenings.length + edits.length + listed.length > 0 ? { proposal, checks: checks?.review } : {};
 }
 
 function overlaid(readings: Reading[], newer: Reading[]): Reading[] {

@@ -2,6 +2,7 @@ import { closeSync, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import { totalUsage } from "@mission-ledger/core/budget";
+import { toTakeBack } from "@mission-ledger/core/proposals";
 import type { Failures } from "@mission-ledger/core/schema/events";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { OpenSprint } from "@mission-ledger/core/state";
@@ -25,6 +26,7 @@ import { retry } from "./retry.ts";
 import { isOpen, type Run } from "./run.ts";
 import { SprintCommits } from "./sprint-commits.ts";
 import { forgetOldSprints } from "./sprint-files.ts";
+import { undoingOf } from "./take-back.ts";
 import { tryCommitting } from "./trial.ts";
 
 /** The open sprints of a run: each from its checkout, through its commit and the merge queue, to what is kept of it. */
@@ -98,7 +100,8 @@ export class Sprints {
     const plain = await this.tryCommitting(state, checkout);
     const base = await this.#run.tip();
     const logs = await this.#run.logsOf(id);
-    const kept = await this.#keptFor(entry);
+    const kept = await this.#startingPoint(state, entry);
+    entry.proposal = kept?.proposal;
     const earlier = kept && (await this.#startFrom(checkout, kept.commit, base));
     // The agent must see the failure that only a new checkout showed.
     if (this.queue.isAlwaysFresh) checkout.uninstall();
@@ -156,6 +159,17 @@ export class Sprints {
       },
       windsDown: (ended) => this.#holdUntil(ended, checkout.name, id),
     };
+  }
+
+  /** The try that is kept. For a sprint that must take back a proposal, that is at first git's own try, with its conflicts. */
+  async #startingPoint(state: ApprovedState, entry: Entry): Promise<Kept | undefined> {
+    const [kept, rejected] = [await this.#keptFor(entry), toTakeBack(state, entry.gap)];
+    if (!rejected) return kept?.takesBack === undefined ? kept : undefined;
+    const { sprint } = rejected;
+    const { commit, files } = await undoingOf(this.#run, rejected);
+    entry.takesBack = { sprint, files };
+    if (kept?.takesBack === sprint) return kept;
+    return commit ? { sprint, goal: entry.goal, commit, conflicts: [], measurement: undefined } : undefined;
   }
 
   /** A goal that a rule ended takes its tries with it. One that an approval or a new baseline ended does not. */
@@ -267,6 +281,9 @@ export class Sprints {
         goal,
         terms,
         unmeasured,
+        // A reason that the judge has refused serves no other sprint.
+        proposal: finished.checks?.verdict ? undefined : entry.proposal,
+        takesBack: entry.takesBack?.sprint,
         commit: candidate.commit,
         conflicts: lent.conflicts,
         measurement,

@@ -1,40 +1,24 @@
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { pauseEnds } from "@mission-ledger/core/agents";
-import { agentsOf, policyOf, stoppedProblem } from "@mission-ledger/core/approval";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { totalUsage } from "@mission-ledger/core/budget";
 import { isConfirming } from "@mission-ledger/core/fresh";
-import { oneLine, plain } from "@mission-ledger/core/plain";
-import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { plain } from "@mission-ledger/core/plain";
 import { judgmentOf } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { criterionState } from "@mission-ledger/core/state";
-import { after, durationMs, later } from "@mission-ledger/core/time";
-import { cut } from "@mission-ledger/core/words";
-import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
+import type { AgentRun, AgentRunner } from "@mission-ledger/engine/agent";
 import { committedFiles } from "@mission-ledger/git/committed-files";
-import { pauseToward } from "@mission-ledger/system/pause";
-import { maskSecrets } from "@mission-ledger/system/secrets";
-import { remove } from "@mission-ledger/system/untrusted";
+import { ANSWER_GOES, askJudge, isOutage, judgeOf, quotedChange, readVerdict, type Verdict } from "./ask-judge.ts";
 import { logPath } from "./check-log.ts";
-import { changeSince, copyForJudge, namedIn, QUOTED, type Snapshot, takeSnapshot } from "./judge-copy.ts";
+import { changeSince, namedIn, QUOTED, type Snapshot, takeSnapshot } from "./judge-copy.ts";
 import { Memory } from "./memory.ts";
 import type { MeasureContext, Measured, Site } from "./site.ts";
 
-const SHOWN = { files: 6000, oneFile: 12_000, patch: 48_000 };
-const LONGEST_REASON = 4000;
 const UNRECORDED = "unrecorded";
 const NOT_YET: Verdict = { passed: false, reason: "no judge has been asked yet" };
 
 export type Judged = Criterion & { judge: string };
-
-interface Verdict {
-  passed: boolean;
-  reason: string;
-}
 
 /** With the newest sprint on its criterion at the time. */
 type Remembered = Verdict & { sprint: string | undefined };
@@ -115,7 +99,7 @@ class Judge {
     const { code } = await this.snapshot();
     const { id, judge, description } = criterion;
     const { state, gap } = this.#history;
-    const memory = new Memory<Remembered>(this.#history.memory, ["verdict", id, judge, description, this.#spec()]);
+    const memory = new Memory<Remembered>(this.#history.memory, ["verdict", id, judge, description, judgeOf(state)]);
     const known = memory.get(code);
     const open = gap === id ? state.sprints.find((one) => one.gap === id) : undefined;
     const sprint = open?.id ?? state.attempts.findLast((one) => one.gap === id)?.sprint;
@@ -131,115 +115,30 @@ class Judge {
     return verdict;
   }
 
-  /** An outage says nothing of the code. One that outlasts the policy ends the run, with the work kept for the next. */
   async #askUntilAnswered(criterion: Judged): Promise<Verdict | undefined> {
-    const { signal, tell } = this.#site;
-    const { ledger, now, memory, state } = this.#history;
-    const { budget } = state.approval.mission;
-    const policy = policyOf(state);
-    const hasWorked = new Memory<true>(memory, ["judge"]);
-    const spec = JSON.stringify(this.#spec() ?? null);
-    const givesUp = Date.parse(after(now(), durationMs(policy.outage)));
-    for (let failures = 1; !signal.aborted; failures++) {
-      const run = await this.#ask(criterion);
-      if (signal.aborted) break;
-      if (!isOutage(run)) {
-        hasWorked.set(spec, true);
-        return verdictOf(run);
-      }
-      const told = run.retryAt;
-      const until = later(pauseEnds(now(), failures) ?? now(), told ?? null);
-      const why = oneLine(run.findings?.find(({ detail }) => detail)?.detail ?? run.note ?? "it gave no answer");
-      const isHopeless = told === undefined && failures >= policy.maxAborted && !hasWorked.get(spec);
-      const isTooLate = budget.deadline !== undefined && Date.parse(until) > Date.parse(budget.deadline);
-      if (isHopeless || isTooLate || Date.parse(now()) >= givesUp)
-        throw new RefusalError(problem("agent-failing", `The judge of ${criterion.id} keeps failing: ${why}`));
-      if (until > now())
-        tell({ type: "warning", text: `The judge of ${criterion.id} failed, and is asked again at ${until}: ${why}` });
-      while (!signal.aborted && Date.parse(now()) < Date.parse(until)) {
-        const stopped = stoppedProblem(await ledger.state());
-        if (stopped) throw new RefusalError(stopped);
-        await pauseToward(until, now(), signal);
-      }
-    }
-    return undefined;
-  }
-
-  async #ask(criterion: Judged): Promise<AgentRun> {
-    const { logs, signal, mark } = this.#site;
-    const { now, state } = this.#history;
-    const { mission } = state.approval;
     const snapshot = await this.snapshot();
     const change = await changeSince(snapshot);
-    const scratch = realpathSync(mkdtempSync(join(tmpdir(), "mission-judge-")));
-    try {
-      const directory = await copyForJudge(snapshot, criterion.judge, join(scratch, "files"));
-      const run = await this.#agents.run({
-        role: "judge",
-        spec: this.#spec(),
-        mission,
+    const run = await askJudge(
+      {
         gap: criterion.id,
-        sprint: "",
+        snapshot,
+        statement: criterion.judge,
         brief: (answerIn) => judgeBrief(criterion, change, answerIn),
-        place: {
-          directory,
-          sandbox: this.#history.judgeSandbox?.with({ write: [join(scratch, "files")] }),
-          env: { GIT_CEILING_DIRECTORIES: scratch },
-          logs: logPath(logs, criterion.id).replace(/\.log$/, ".judge"),
-          exchange: join(scratch, "exchange"),
-          // An agent's leftovers are ended by its mark, and the run's own is the start of every other agent's.
-          mark: mark && `${mark}/judge`,
-        },
-        ends: after(now(), durationMs(criterion.timeout ?? mission.policy.sprintTimeout)),
-        now,
-        // The work is paid for, and counts for nothing without its verdict.
-        usd: undefined,
-        signal,
-      });
-      if ((run.usd ?? run.tokens) !== undefined)
-        this.#unrecorded.set(UNRECORDED, totalUsage([this.#unrecorded.get(UNRECORDED), run]));
-      return run;
-    } finally {
-      remove(scratch);
-    }
-  }
-
-  #spec(): Task["spec"] {
-    const { mission } = this.#history.state.approval;
-    return mission.judge ?? agentsOf(mission).at(-1);
+        timeout: criterion.timeout,
+        logs: logPath(this.#site.logs, criterion.id).replace(/\.log$/, ".judge"),
+        isOutage,
+        spent: (usage) => this.#unrecorded.set(UNRECORDED, totalUsage([this.#unrecorded.get(UNRECORDED), usage])),
+      },
+      { ...this.#site, ...this.#history, agents: this.#agents },
+    );
+    return run && verdictOf(run);
   }
 }
 
-function isOutage({ outcome, retryAt, crashed, answer }: AgentRun): boolean {
-  return outcome === "aborted" || retryAt !== undefined || (crashed === true && !answer?.trim());
+export function verdictOf(run: AgentRun): Verdict {
+  const read = readVerdict(run);
+  return "unread" in read ? { passed: false, reason: read.unread } : read;
 }
-
-/** The answer must end in the verdict, on lines of its own, and hold no other. Any other could be quoted from the files. */
-export function verdictOf({ answer = "", crashed, findings }: AgentRun): Verdict {
-  const text = maskSecrets(plain(answer)).trim();
-  const bare = answer.trim().replace(/\s*```$/, "");
-  const start = Math.max(0, bare.search(/^\{/m));
-  const { passed, reason } = bare.slice(0, start).includes('"passed"') ? {} : objectIn(bare.slice(start));
-  const isVerdict = typeof passed === "boolean" && typeof reason === "string";
-  if (isVerdict && !crashed) return { passed, reason: cut(maskSecrets(plain(reason)).trim(), LONGEST_REASON) };
-  if (findings?.some(({ kind }) => kind === "timeout")) return { passed: false, reason: "the judge ran out of time" };
-  const what = crashed ? "the judge exited with an error" : "the judge gave no verdict";
-  return { passed: false, reason: text === "" ? what : `${what}, and said: ${cut(text, LONGEST_REASON)}` };
-}
-
-function objectIn(text: string): { passed?: unknown; reason?: unknown } {
-  try {
-    return JSON.parse(text) ?? {};
-  } catch {
-    return {};
-  }
-}
-
-const ANSWER_GOES = {
-  "last-message": "Make it your whole last message, with no words around it.",
-  "result-file": "Write it, and nothing else, to the file at $MISSION_RESULT.",
-  "return-value": "Return it.",
-};
 
 /** It never holds the worker's note or commit messages: a judge who heard the claim would tend to repeat it. */
 function judgeBrief(
@@ -267,16 +166,5 @@ function judgeBrief(
 function changeText(change: Awaited<ReturnType<typeof changeSince>>): string[] {
   if (!change) return ["It is not known. Judge the files as they are."];
   if (change.files === "") return ["Nothing has changed. The statement may have been true already."];
-  // One lock file must not crowd out the code.
-  const patches = change.patch.split(/^(?=diff --git )/m).map((patch) => upTo(patch.trimEnd(), SHOWN.oneFile));
-  const smallFirst =
-    change.patch.length > SHOWN.patch ? patches.sort((one, other) => one.length - other.length) : patches;
-  return [upTo(change.files, SHOWN.files), upTo(smallFirst.join("\n"), SHOWN.patch)].map((text) =>
-    maskSecrets(plain(text)).replace(/^/gm, "> "),
-  );
-}
-
-function upTo(text: string, length: number): string {
-  if (text.length <= length) return text;
-  return `${text.slice(0, Math.max(0, text.lastIndexOf("\n", length)))}\n[The rest is left out. Read the files.]`;
+  return quotedChange(change);
 }

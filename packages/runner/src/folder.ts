@@ -37,9 +37,9 @@ export interface Folder extends MissionViews {
   stop: Steer<"stop">;
   /** Undoes a stop. */
   resume: Steer<"resume">;
-  /** Accepts work that waits for a person. */
+  /** Accepts the work on a review `criterion`, the proposal of a `sprint`, or `all` proposals that wait. */
   accept: Steer<"accept">;
-  /** Turns it down. The reason goes into the next brief. */
+  /** Turns one down, and takes a proposal back in a commit. The reason goes into the next brief. */
   reject: Steer<"reject">;
   /** Archives the mission, and writes its pull request. */
   finish(options?: FinishOptions): Promise<FinishedMission>;

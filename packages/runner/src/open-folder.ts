@@ -101,7 +101,10 @@ export function folderAt(opened: Home, cwd: string): CommandFolder {
     stop: steer("stop"),
     resume: steer("resume"),
     accept: steer("accept"),
-    reject: steer("reject"),
+    reject: async (fields) => [
+      ...(await steer("reject")(fields)),
+      ...(await (await import("./night/run.ts")).takeBackOnce(live())),
+    ],
     finish: async (options) => (await import("./finish/finish.ts")).finish(live(), cwd, options),
     reopen: async (options) => (await import("./finish/reopen.ts")).reopen(opened, options?.name),
     async audit(options): ReturnType<Folder["audit"]> {

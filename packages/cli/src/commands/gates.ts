@@ -105,7 +105,10 @@ export async function resume(call: Call): Promise<Answer> {
 export async function review(call: Call, type: "accept" | "reject"): Promise<Answer> {
   const by = await personOf(call);
   const reason = type === "reject" ? ownWords(call.required("reason")) : call.text("reason");
-  return appended(await folderOf(call)[type]({ criterion: call.args[0] ?? "", by, reason }));
+  const [criterion, all] = [call.args[0], type === "accept" && call.flag("all")];
+  if (all && criterion !== undefined) throw new UsageError("--all accepts every proposal, so it takes no ID.");
+  if (!all && criterion === undefined) throw new UsageError("ID is missing.");
+  return appended(await folderOf(call)[type]({ by, reason, ...(all ? { all } : { criterion }) }));
 }
 
 export async function emit(call: Call): Promise<Answer> {

@@ -108,16 +108,17 @@ export const MISSION_COMMANDS: CommandSpec[] = [
   },
   {
     name: "accept",
-    args: ["ID"],
-    summary: "Accept the work on a review criterion.",
-    options: { by, reason },
+    args: ["[ID]"],
+    summary: "Accept a sprint's proposal, or the work on a review criterion.",
+    options: { all: { help: "accept every proposal that waits" }, by, reason },
     example: "mission accept readme",
     load: async () => async (call) => (await import("../commands/gates.ts")).review(call, "accept"),
   },
   {
     name: "reject",
     args: ["ID"],
-    summary: "Make a review criterion fail again. The reason goes into the next brief.",
+    summary:
+      "Take back a sprint's proposal, or make a review criterion fail again. The reason goes into the next brief.",
     options: { by, reason },
     example: 'mission reject readme --reason "The install step is missing"',
     load: async () => async (call) => (await import("../commands/gates.ts")).review(call, "reject"),

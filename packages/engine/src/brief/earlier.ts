@@ -4,21 +4,24 @@ import { listed, shortened, shortId } from "@mission-ledger/core/words";
 import { findingLabel, findingText } from "@mission-ledger/views/findings";
 import { joined, showObservation } from "@mission-ledger/views/values";
 
+import { takeBackPoints } from "./checks.ts";
 import { bullets, type Page, quoted } from "./page.ts";
 
 const ATTEMPTS_TOLD = 5;
 
-export function start({ state, sprint, startsFrom, room }: Page): string[] {
+export function start({ state, sprint, gap, startsFrom, room }: Page): string[] {
   const others = state.sprints.filter(({ id }) => id !== sprint?.id).flatMap(({ gap }) => gap ?? []);
   const conflicts = startsFrom?.conflicts ?? [];
+  const takeBack = takeBackPoints(state, gap?.id);
   const points = [
-    startsFrom &&
+    ...takeBack,
+    startsFrom && takeBack.length === 0 &&
       `The work of sprint ${shortId(startsFrom.sprint)} did not land, and is already in your checkout. Mend it, finish it or undo it.`,
     conflicts.length > 0 && `Resolve the conflict markers first, in: ${listed(conflicts, 20)}`,
     others.length > 0 &&
       `Other agents are at work on ${listed(others, 20)}. Leave those to them, or your changes will conflict.`,
   ].filter((point) => typeof point === "string");
-  return points.length === 0 ? [] : ["## Where you start", bullets(points, room(600))];
+  return points.length === 0 ? [] : ["## Where you start", bullets(points, room(600 + 400 * takeBack.length))];
 }
 
 export function attempts({ state, gap, room }: Page): string[] {

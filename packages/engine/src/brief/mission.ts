@@ -5,6 +5,7 @@ import { hintsFor } from "@mission-ledger/core/steering";
 import { counted, shortened } from "@mission-ledger/core/words";
 import { joined, showObservation } from "@mission-ledger/views/values";
 
+import { mayPropose, protectionText } from "./checks.ts";
 import { bullets, type Page, quoted } from "./page.ts";
 
 export function purpose({ mission, room }: Page): string[] {
@@ -43,7 +44,8 @@ export function scores({ state, mission }: Page): string[] {
   return ["## Every criterion", rows.join("\n")];
 }
 
-export function rules({ state, mission, gap, room }: Page): string[] {
+export function rules(page: Page): string[] {
+  const { state, mission, gap, room } = page;
   const passing = new Set(passingIn(state.report?.results ?? []));
   const keep = mission.criteria.filter((one) => passing.has(one.id) && one !== gap && kindOf(one) !== "judge");
   const lists: [heading: string, items: string[], length: number][] = [
@@ -58,10 +60,10 @@ export function rules({ state, mission, gap, room }: Page): string[] {
       500,
     ],
     [
-      "## Protected\n\nIf you change, remove or add one of these, the sprint fails and the files are put back.",
+      `## Protected\n\nIf you change, remove or add one of these, the sprint fails and the files are put back${mayPropose(page) ? ", unless you propose it as below" : ""}.`,
       [
         state.approval?.file ?? [],
-        mission.protect.map(({ path, allowNew }) => `${path}${allowNew ? " (you may add new files)" : ""}`),
+        mission.protect.map((entry) => protectionText(page, entry)),
       ].flat(),
       500,
     ],

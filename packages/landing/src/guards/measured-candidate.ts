@@ -15,8 +15,6 @@ export interface MeasuredCandidate {
   /** The readings of the tip, and of the commit. */
   before: Reading[];
   after: Reading[];
-  /** The folders with the checks' output on the tip, and on the commit. */
-  logs: { before: string; after: string };
-  /** Measures some criteria on the commit with some of its files as the tip has them. Undefined if it was interrupted. */
-  measureWithout(paths: string[], criteria: string[]): Promise<Reading[] | undefined>;
+  /** Measures some criteria on any commit of the repository, as a candidate on the tip. Undefined if it was interrupted. */
+  measure(commit: string, criteria: string[]): Promise<Reading[] | undefined>;
 }

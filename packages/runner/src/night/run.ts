@@ -1,6 +1,8 @@
 import { costWarning } from "@mission-ledger/agents/choose";
 import { commandAgents } from "@mission-ledger/agents/command-agents";
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import { RefusalError } from "@mission-ledger/core/problem";
+import { proposalsThatAre } from "@mission-ledger/core/proposals";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
 import { type Loop, type LoopOptions, withLoop } from "@mission-ledger/engine/loop";
 import type { NextStep, RunUpdate, Watch } from "@mission-ledger/engine/workspace";
@@ -44,6 +46,23 @@ export function runOneSprint(home: Home, watch: Watch, override: string[]): Prom
 /** Measures where the mission's workspace does, and records it. */
 export function assessOnce(home: Home, watch: Watch): Promise<LedgerEvent[]> {
   return inFolder(home, watch, commandAgents(), async (loop) => loop.assess(await home.approvedState()));
+}
+
+/** Takes back the rejected proposals now. A run that is under way, or has sprints left open, does that itself. */
+export async function takeBackOnce(home: Home): Promise<LedgerEvent[]> {
+  const state = await home.approvedState();
+  const events: LedgerEvent[] = [];
+  if (proposalsThatAre(state, "rejected").length === 0 || state.sprints.length > 0) return events;
+  const tell = (update: RunUpdate): unknown => update.type === "appended" && events.push(...update.events);
+  const watch = { signal: new AbortController().signal, tell };
+  await inFolder(home, watch, commandAgents(), (loop) => loop.takeBack()).catch((error: unknown) => {
+    const [refused] = error instanceof RefusalError ? error.problems : [];
+    if (!refused) throw error;
+    if (refused.code === "already-running") return;
+    const message = `${refused.message} The rejection is recorded, and the next run takes the proposal back.`;
+    throw new RefusalError({ ...refused, message });
+  });
+  return events;
 }
 
 /** Does some work while no run can start, once all that a killed one left is on the branch. */

@@ -130,8 +130,15 @@ export class PrivateCheckouts implements Workspace {
     this.#commitsLedger = repository.runBranch !== undefined;
 
     const open: LeftSprint[] = [];
-    for (const { sprint, spent, pays, run = { ...leftRun(sprints.exchangeOf(sprint)), ...spent } } of entries) {
-      if (state.sprints.some(({ id }) => id === sprint)) open.push({ sprint, run });
+    for (const {
+      sprint,
+      spent,
+      pays,
+      isLanding,
+      run = { ...leftRun(sprints.exchangeOf(sprint)), ...spent },
+    } of entries) {
+      // Whoever closed a sprint as it landed knew nothing of what it did to the checks.
+      if (state.sprints.some(({ id }) => id === sprint) || (isLanding && !pays)) open.push({ sprint, run });
       else if (pays) await sprints.forget(sprint);
       else {
         // Someone else closed it. Its agent's work and cost are still kept.
@@ -179,6 +186,11 @@ export class PrivateCheckouts implements Workspace {
     }
     await this.#takeLedger();
     return { isOutdated };
+  }
+
+  async takeBack(): Promise<void> {
+    await this.#fleet.requireInStep();
+    await this.#run.sprints.queue.takeBackRejected();
   }
 
   async measure(state: ApprovedState, { confirm }: { confirm: boolean }): Promise<Measurement | undefined> {

@@ -1,0 +1,52 @@
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { posix } from "node:path";
+import { git, nulSeparated } from "@mission-ledger/system/git";
+import type { Repository } from "./repository.ts";
+
+/** It never lands, so nobody reads its author. */
+const NOBODY = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((role) => [
+    [`GIT_${role}_NAME`, "mission-ledger"],
+    [`GIT_${role}_EMAIL`, "mission-ledger@localhost"],
+  ]),
+);
+
+/**
+ * A child of `commit` that has some files, named from the mission's folder, as `other` has them. Without `files`, all.
+ * It is on no branch, and touches neither the person's files nor their index.
+ */
+export async function withFilesFrom(
+  repository: Repository,
+  commit: string,
+  other: string,
+  files: string[] | undefined,
+): Promise<string> {
+  const index = repository.runFolder.place(`index-${randomUUID()}`);
+  const aside = (args: string[], input?: string): Promise<string> =>
+    git(repository.top, ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", ...args], {
+      input,
+      env: { ...NOBODY, GIT_INDEX_FILE: index },
+    });
+  const wanted = files && new Set(files.map((path) => posix.join(repository.prefix, path)));
+  const fields = nulSeparated(await aside(["diff-tree", "-r", "-z", "--no-renames", commit, other]));
+  const rows = fields.flatMap((row, at) => {
+    const [[, mode, , blob], path = ""] = [row.split(" "), fields[at + 1]];
+    return at % 2 === 0 && (wanted?.has(path) ?? true) ? [`${mode} ${blob}\t${path}\0`] : [];
+  });
+  try {
+    await aside(["read-tree", commit]);
+    await aside(["update-index", "-z", "--index-info"], rows.join(""));
+    return await aside([
+      "commit-tree",
+      "--no-gpg-sign",
+      "-p",
+      commit,
+      "-m",
+      "Put files back",
+      await aside(["write-tree"]),
+    ]);
+  } finally {
+    rmSync(index, { force: true });
+  }
+}
