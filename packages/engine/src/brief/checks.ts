@@ -49,7 +49,13 @@ export function checks(page: Page): string[] {
           `The person rejected what sprint ${shortId(sprint)} proposed${files ? ` for ${listed(files)}` : ""}, so don't propose it again. ${rejection ?? ""}`,
       ),
   ];
-  return ["## Changing the checks", bullets(points.filter((point) => typeof point === "string"), 1000 + room(300))];
+  return [
+    "## Changing the checks",
+    bullets(
+      points.filter((point) => typeof point === "string"),
+      1000 + room(300),
+    ),
+  ];
 }
 
 /** Empty unless the gap's sprint must take back a rejected proposal. */

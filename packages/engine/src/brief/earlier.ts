@@ -15,7 +15,8 @@ export function start({ state, sprint, gap, startsFrom, room }: Page): string[] 
   const takeBack = takeBackPoints(state, gap?.id);
   const points = [
     ...takeBack,
-    startsFrom && takeBack.length === 0 &&
+    startsFrom &&
+      takeBack.length === 0 &&
       `The work of sprint ${shortId(startsFrom.sprint)} did not land, and is already in your checkout. Mend it, finish it or undo it.`,
     conflicts.length > 0 && `Resolve the conflict markers first, in: ${listed(conflicts, 20)}`,
     others.length > 0 &&

@@ -61,10 +61,7 @@ export function rules(page: Page): string[] {
     ],
     [
       `## Protected\n\nIf you change, remove or add one of these, the sprint fails and the files are put back${mayPropose(page) ? ", unless you propose it as below" : ""}.`,
-      [
-        state.approval?.file ?? [],
-        mission.protect.map((entry) => protectionText(page, entry)),
-      ].flat(),
+      [state.approval?.file ?? [], mission.protect.map((entry) => protectionText(page, entry))].flat(),
       500,
     ],
   ];
