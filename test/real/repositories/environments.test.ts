@@ -14,12 +14,13 @@ const agent = "echo 'answer = 42' > src/app/__init__.py";
 
 it.each([
   ["pip", PIP],
+  ["pip and no sandbox", PIP, "off"],
   ["Poetry", `${TOOLS}/bin/poetry install`],
   ["uv", `${TOOLS}/bin/uv pip install --offline --no-build-isolation -e .`],
   ["no setup", undefined],
-])("with %s, an active environment outside the repository lends its tools, and is not written", (_, setup) => {
+])("with %s, an active environment outside the repository lends its tools, and is not written", (_, setup, sandbox = "on") => {
   const mission = { criteria: [{ id: "tests", check: "pytest -q" }], setup, agent, budget: { sprints: 1 } };
-  const repo = project({ files, mission });
+  const repo = project({ files, mission, env: { MISSION_SANDBOX: sandbox } });
   const outside = join(repo.home, "env");
   const made = repo.sh(`set -e; ${TOOLS}/bin/python -m venv --without-pip --system-site-packages ${outside}
     for tool in pip pytest; do sed '1s|.*|#!${outside}/bin/python|' ${TOOLS}/bin/$tool > ${outside}/bin/$tool; done
@@ -36,7 +37,7 @@ it.each([
 
 it("does the same for an active conda environment", () => {
   const mission = { criteria: [{ id: "tests", check: "pytest -q" }], setup: PIP, agent, budget: { sprints: 1 } };
-  const repo = project({ files, mission });
+  const repo = project({ files, mission, env: { MISSION_SANDBOX: "on" } });
   Object.assign(repo.env, { CONDA_PREFIX: TOOLS, PATH: `${TOOLS}/bin:${repo.env.PATH}` });
   expect(repo.json("run")).toMatchObject({ step: { action: "DONE" } });
   expect(repo.sh("pip show app").stderr).toContain("not found");

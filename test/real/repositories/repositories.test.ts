@@ -4,17 +4,17 @@ import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { project } from "../../support/project.ts";
 
+const REACHES_THE_REGISTRY = /^(https?_proxy|no_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
 const here = (name) => readFileSync(new URL(name, import.meta.url), "utf8");
 
 function repository(files, setUp) {
   const p = project({ files });
   Object.assign(p.env, {
     PATH: [p.bin, join(process.env.REPOSITORY_TOOLS, "bin"), dirname(process.execPath), "/usr/bin:/bin"].join(":"),
-    npm_config_cache: process.env.REPOSITORY_NPM_CACHE,
-    npm_config_offline: "true",
+    MISSION_SANDBOX: "on",
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => REACHES_THE_REGISTRY.test(name))),
     npm_config_audit: "false",
     npm_config_update_notifier: "false",
-    // The cache knows a package by where it came from.
     npm_config_registry: process.env.REPOSITORY_NPM_REGISTRY,
   });
   p.must = (script) => {

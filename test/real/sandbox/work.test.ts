@@ -145,7 +145,7 @@ it("the library gets the same, and a function agent runs in its caller's process
   const notes = p.atHome("notes", "42");
   p.approve({ criteria: [{ id: "done", check: `test ! -e ${notes} && grep 42 done` }] });
   const program = `import { copyFileSync } from "node:fs"; import { runMission } from "${join(CLI, "../../lib/runner.js")}";
-    const agent = ({ directory }) => copyFileSync("${notes}", directory + "/done");
+    const agent = (_, { directory }) => copyFileSync("${notes}", directory + "/done");
     console.log((await runMission({ directory: ".", agent })).action);`;
   expect(p.exec(process.execPath, ["--input-type=module", "-e", program])).toMatchObject({ stdout: "DONE\n" });
 });
