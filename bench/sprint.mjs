@@ -10,34 +10,36 @@ import { amountRow, ratioRow } from "./support/table.mjs";
 const FILES = 20_000;
 const SPRINTS = 12;
 const TARGET_MS = 500;
+const SANDBOX_TARGET = 2.5;
 /** Until then git and the runner trust no timestamp of a new file, and read its content every time. */
 const SETTLE_MS = 2500;
 
-const GUARDED = { protect: ["src/module-1??/**"], rollback: true };
+const GUARDED = { protect: ["src/module-1??/**"] };
 
 export default async function sprint() {
   const made = repository({}, { sources: FILES });
   await sleep(SETTLE_MS);
-  const [plain, inPlace, inCheckouts] = [{}, GUARDED, { version: 2, ...GUARDED }].map((one) => perSprint(made, one));
+  const [plain, guarded] = [{}, GUARDED].map((one) => perSprint(made, one, "off"));
   const rows = [
-    amountRow("version 1, with the defaults", plain, "ms", TARGET_MS),
-    amountRow("version 1, with 2,000 of the files protected, and `rollback`", inPlace, "ms", TARGET_MS),
-    ratioRow("version 2, with the same", inCheckouts, inPlace, 1),
+    amountRow("the sandbox off", plain, "ms", TARGET_MS),
+    ratioRow("the sandbox on", perSprint(made, {}, "on"), plain, SANDBOX_TARGET),
+    amountRow("off, with 2,000 of the files protected", guarded, "ms", TARGET_MS),
+    ratioRow("on, with the same", perSprint(made, GUARDED, "on"), guarded, SANDBOX_TARGET),
   ];
   return [
-    { title: "The runner's own cost for each sprint, in a repository of 20,000 files", floor: "version 1", rows },
+    { title: "The runner's own cost for each sprint, in a repository of 20,000 files", floor: "sandbox off", rows },
   ];
 }
 
 /** From the start of one sprint to the start of the next: guards, commits, measuring, evaluating and the brief. */
-function perSprint({ root, write, commit, mission }, settings) {
+function perSprint({ root, write, commit, mission }, settings, sandbox) {
   const criteria = [{ id: "left", measure: "cat left", target: "<= 0" }];
   const agent = "read left < left; echo $((left - 1)) > left; echo // $left >> src/module-0/file-0.js";
   write("left", `${SPRINTS}\n`);
   write("mission.yaml", stringify({ mission: "Count down", criteria, agent, ...settings }));
   mission(["baseline", "new"]);
   commit();
-  mission(["run"]);
+  mission(["run"], { env: { MISSION_SANDBOX: sandbox } });
   const starts = readFileSync(join(root, ".mission/ledger.jsonl"), "utf8")
     .trimEnd()
     .split("\n")

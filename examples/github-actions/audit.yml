@@ -22,6 +22,11 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - name: Allow the sandbox that the checks run in
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm ci
       # After `mission finish`, both commands read the newest mission in .mission/archive.
       - name: Replay every decision, and measure again

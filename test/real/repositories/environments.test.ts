@@ -18,22 +18,25 @@ it.each([
   ["Poetry", `${TOOLS}/bin/poetry install`],
   ["uv", `${TOOLS}/bin/uv pip install --offline --no-build-isolation -e .`],
   ["no setup", undefined],
-])("with %s, an active environment outside the repository lends its tools, and is not written", (_, setup, sandbox = "on") => {
-  const mission = { criteria: [{ id: "tests", check: "pytest -q" }], setup, agent, budget: { sprints: 1 } };
-  const repo = project({ files, mission, env: { MISSION_SANDBOX: sandbox } });
-  const outside = join(repo.home, "env");
-  const made = repo.sh(`set -e; ${TOOLS}/bin/python -m venv --without-pip --system-site-packages ${outside}
+])(
+  "with %s, an active environment outside the repository lends its tools, and is not written",
+  (_, setup, sandbox = "on") => {
+    const mission = { criteria: [{ id: "tests", check: "pytest -q" }], setup, agent, budget: { sprints: 1 } };
+    const repo = project({ files, mission, env: { MISSION_SANDBOX: sandbox } });
+    const outside = join(repo.home, "env");
+    const made = repo.sh(`set -e; ${TOOLS}/bin/python -m venv --without-pip --system-site-packages ${outside}
     for tool in pip pytest; do sed '1s|.*|#!${outside}/bin/python|' ${TOOLS}/bin/$tool > ${outside}/bin/$tool; done
     chmod +x ${outside}/bin/p[iy][pt]*; ${outside}/bin/${PIP}`);
-  expect(made).toMatchObject({ status: 0 });
-  Object.assign(repo.env, { VIRTUAL_ENV: outside, PATH: `${outside}/bin:${repo.env.PATH}` });
-  const contents = () => repo.sh(`find ${outside} -type f -exec cksum {} + | sort`).stdout;
-  const before = contents();
+    expect(made).toMatchObject({ status: 0 });
+    Object.assign(repo.env, { VIRTUAL_ENV: outside, PATH: `${outside}/bin:${repo.env.PATH}` });
+    const contents = () => repo.sh(`find ${outside} -type f -exec cksum {} + | sort`).stdout;
+    const before = contents();
 
-  expect(repo.json("run")).toMatchObject({ step: { action: "DONE" } });
-  expect(contents()).toBe(before);
-  expect(repo.sh("python -c 'import app; print(app.__file__)'").stdout).toContain(repo.root);
-});
+    expect(repo.json("run")).toMatchObject({ step: { action: "DONE" } });
+    expect(contents()).toBe(before);
+    expect(repo.sh("python -c 'import app; print(app.__file__)'").stdout).toContain(repo.root);
+  },
+);
 
 it("does the same for an active conda environment", () => {
   const mission = { criteria: [{ id: "tests", check: "pytest -q" }], setup: PIP, agent, budget: { sprints: 1 } };
