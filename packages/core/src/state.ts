@@ -1,3 +1,4 @@
+import type { CheckChange, CheckReview } from "./schema/check-change.ts";
 import type { EventData, Failures, Outcome } from "./schema/events.ts";
 import type { Finding } from "./schema/finding.ts";
 
@@ -125,6 +126,8 @@ export interface Proposal {
   standing: "waiting" | "agreed" | "accepted" | "rejected" | "conflict" | "taken-back";
   /** The agent's. An edit that no judge could be got to read has none. */
   reason?: string | undefined;
+  changes: CheckChange[];
+  verdict?: CheckReview["verdict"];
   commit?: string | undefined;
   /** What a rejection takes back. Left out, the whole commit. */
   files?: string[] | undefined;
@@ -238,6 +241,9 @@ export interface Attempt {
   interrupted?: boolean | undefined;
   unfinished?: boolean | undefined;
   question?: string | undefined;
+  /** What it did to the checks, and why, if it landed. */
+  checks?: CheckReview | undefined;
+  proposal?: string | undefined;
   goal: string | null;
 }
 

@@ -3,7 +3,7 @@ import type { History, SprintRecord } from "@mission-ledger/views/history/histor
 import { NO_EVIDENCE, withoutQuote } from "@mission-ledger/views/report/evidence";
 import { type Rendered, type Report, reportOf } from "@mission-ledger/views/report/report";
 import { readHistory } from "./read-history.ts";
-import type { Source } from "./source.ts";
+import { readDiffs, type Source } from "./source.ts";
 
 /** The `detail` of any other finding is the runner's own words. */
 const QUOTING_OUTPUT = ["agent-error", "commit-refused", "setup-failed"];
@@ -39,6 +39,7 @@ export async function renderReport(source: Source, options: RenderOptions = {}):
     now: source.now(),
     evidence: { ...NO_EVIDENCE, ...evidence, isOutputLeftOut: !output, mask: maskSecrets },
     sessions,
+    diffs: await readDiffs(source, history.state, "waiting", "accepted", "agreed"),
     ...(archive === undefined ? await source.local(history.state) : { archive }),
   });
   const rendered =

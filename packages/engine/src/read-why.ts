@@ -1,8 +1,9 @@
 import { RefusalError } from "@mission-ledger/core/problem";
+import { waitingProposals } from "@mission-ledger/views/check-changes";
 import { criteriaStatus } from "@mission-ledger/views/status";
 import { type Why, why, whyStep } from "@mission-ledger/views/why/why";
 import { readHistory } from "./read-history.ts";
-import type { Source } from "./source.ts";
+import { readDiffs, type Source } from "./source.ts";
 
 /** Throws a `RefusalError` if `reference` names nothing, or several things. */
 export async function readWhy(source: Source, reference: string | undefined): Promise<Why> {
@@ -16,5 +17,8 @@ export async function readWhy(source: Source, reference: string | undefined): Pr
   const criterion = answer.kind === "gap" && criteriaStatus(state).find(({ id }) => id === answer.id);
   const isFailingCommand = criterion && criterion.passed === false && !criterion.decidedBy;
   const output = isFailingCommand ? await source.outputOf?.(criterion.id) : undefined;
-  return JSON.parse(JSON.stringify({ ...answer, output }));
+  const proposals = waitingProposals(state, await readDiffs(source, state, "waiting")).filter(
+    ({ sprint, gap }) => answer.kind === "step" || answer.id === (answer.kind === "gap" ? gap : sprint),
+  );
+  return JSON.parse(JSON.stringify({ ...answer, output, ...(proposals.length > 0 && { proposals }) }));
 }

@@ -1,4 +1,5 @@
-import { initialState, type MissionState } from "@mission-ledger/core/state";
+import { proposalsThatAre } from "@mission-ledger/core/proposals";
+import { initialState, type MissionState, type Proposal } from "@mission-ledger/core/state";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
 import { tick } from "@mission-ledger/tick/tick";
@@ -22,7 +23,19 @@ export interface Source {
   local(state: Pick<MissionState, "sprints">): Promise<Local>;
   /** What a criterion's command last printed, masked and bounded. */
   outputOf?(criterion: string): Promise<string | undefined>;
+  /** By sprint, masked and bounded. */
+  diffsOf?(state: MissionState, proposals: Proposal[]): Promise<Map<string, string>>;
   forReport?(history: History, withOutput: boolean): Promise<{ evidence: Gathered; sessions: Sessions }>;
+}
+
+/** The diffs of the proposals that stand in one of these ways, in that order. */
+export async function readDiffs(
+  source: Source,
+  state: MissionState,
+  ...standings: Proposal["standing"][]
+): Promise<Local["diffs"]> {
+  const proposals = standings.flatMap((standing) => proposalsThatAre(state, standing));
+  return proposals.length > 0 ? source.diffsOf?.(state, proposals) : undefined;
 }
 
 /** A mission of which only the ledger is known. */

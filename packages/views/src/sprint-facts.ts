@@ -1,3 +1,5 @@
+import { isRuling } from "@mission-ledger/core/ruling";
+import type { CheckReview } from "@mission-ledger/core/schema/check-change";
 import type { EventData } from "@mission-ledger/core/schema/events";
 import type { Finding, FindingKind } from "@mission-ledger/core/schema/finding";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
@@ -20,6 +22,8 @@ export interface SprintFacts {
   interrupted?: boolean | undefined;
   unfinished?: boolean | undefined;
   question?: string | undefined;
+  checks?: CheckReview | undefined;
+  proposal?: string | undefined;
 }
 
 /** Something that a person should know before trusting the verdict. */
@@ -37,6 +41,8 @@ const UNDONE: FindingKind[] = ["regressed", "worse"];
 /** These matter however the night went on. Any other kind matters only as the last word on a gap that is not settled. */
 const LASTING: FindingKind[] = [
   "tampered",
+  "weakened",
+  "judge-refused",
   "ledger-restored",
   "not-reverted",
   "carried",
@@ -134,6 +140,6 @@ function warningOf(found: [SprintFacts, Finding][]): Warning | undefined {
   const text = isHarm
     ? `${who} (${fates.join(" or ")}): ${findingText({ ...merged, detail: "" })}`
     : `${who}: ${findingText(merged)}`;
-  const prevented = isHarm && found.every(([{ landed }]) => landed === false);
+  const prevented = (isHarm || isRuling(newest.kind)) && found.every(([{ landed }]) => landed === false);
   return { kind: newest.kind, sprints, text, ...(prevented && { prevented }) };
 }

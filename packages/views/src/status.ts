@@ -15,6 +15,7 @@ import {
 import { openQuestions } from "@mission-ledger/core/steering";
 import type { Step } from "@mission-ledger/tick/step";
 import { agentNames } from "./agent-name.ts";
+import { type LandedChange, landedChanges, type ProposalStatus, waitingProposals } from "./check-changes.ts";
 import { type Warning, warningsOf, withDecider } from "./sprint-facts.ts";
 import { nextCommand } from "./step-text.ts";
 import { type Decider, deciderOf, given } from "./values.ts";
@@ -69,6 +70,8 @@ export interface Local {
   /** By sprint: its agent's last few actions, one a line. */
   activity?: Map<string, string | undefined>;
   missionFile?: MissionFileFinding | undefined;
+  /** By sprint: the diff of its proposal. */
+  diffs?: Map<string, string> | undefined;
   /** Its name in the archive, if it is finished. */
   archive?: string | undefined;
 }
@@ -108,6 +111,10 @@ export interface Status {
   /** Every open sprint. */
   sprints?: OpenSprintStatus[];
   questions?: { gap: string; text: string; sprint: string }[];
+  /** Those that wait for a person. Absent if none does. */
+  proposals?: ProposalStatus[];
+  /** What else the newest sprints did to the checks. Absent if they did nothing. */
+  checkChanges?: LandedChange[];
   hints?: { text: string; gap?: string | undefined; answers?: string | undefined }[];
   /** How many sprints in a row may make no progress, and how many more. */
   patience?: { allowed: number; left: number };
@@ -131,6 +138,7 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
   const agents = agentNames(state);
   const edit = isApproved(state) && editProblem(state, local.missionFile);
   const recent = state.attempts.map((attempt) => withDecider(attempt, state.baseline?.criteria));
+  const [proposals, checkChanges] = [waitingProposals(state, local.diffs), landedChanges(state, recent)];
   return {
     mission: state.approval?.mission.mission ?? null,
     seq: state.seq,
@@ -160,6 +168,8 @@ export function status(state: MissionState, step: Step, local: Local = {}): Stat
       waiting: waiting?.reason,
     })),
     questions: openQuestions(state).map(({ gap, text, sprint }) => ({ gap, text, sprint })),
+    ...(proposals.length > 0 && { proposals }),
+    ...(checkChanges.length > 0 && { checkChanges }),
     hints: state.hints.map(({ text, gap, answers }) => ({ text, gap, answers })),
     ...(state.approval && { patience: { allowed: patienceOf(state), left: patienceLeft(state) } }),
     ...(edit && edit.code === "unapproved" && { pendingEdit: edit.message }),

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import { status } from "@mission-ledger/views/status";
+import { statusAfter } from "@mission-ledger/engine/read-status";
 import { statusText } from "@mission-ledger/views/terminal/status-text";
 import type { Call } from "../call.ts";
 import { Narrator, plainView } from "../narrator.ts";
@@ -18,7 +18,7 @@ export async function run(call: Call): Promise<Answer> {
   const view = isLive ? (await import("../live.ts")).liveView(folder.home, narrator) : plainView(narrator);
   const watch = watchSignals(view.tell);
   const { state, step } = await folder.runWatched(watch, options).finally(view.close);
-  const current = status(state, step);
+  const current = await statusAfter(folder.source, { state, step });
   return {
     json: current,
     text: statusText(current, await stdoutScreen()),

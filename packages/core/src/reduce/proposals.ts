@@ -1,7 +1,7 @@
 import type { EventOf } from "../event.ts";
 import { present } from "../gates/gate.ts";
 import { withMovedPins } from "../moved-pins.ts";
-import { proposalOf, proposedFiles } from "../proposals.ts";
+import { proposalOf, proposedChanges, proposedFiles } from "../proposals.ts";
 import type { MovedPins } from "../schema/check-change.ts";
 import type { MissionState, Proposal } from "../state.ts";
 
@@ -19,10 +19,11 @@ export function checksChanged(state: MissionState, { data }: EventOf<"sprint.clo
   settle(state, proposalOf(state, checks.takesBack), "taken-back");
   if (!checks.standing || proposalOf(state, sprint)) return;
   const { gap = null } = state.sprints.find(({ id }) => id === sprint) ?? attempt ?? {};
-  const [commit, files] = [commits?.at(-1), proposedFiles(checks)];
-  const proposal: Proposal = present({ sprint, gap, standing: checks.standing, reason, commit, files });
+  const { standing, verdict } = checks;
+  const [changes, files, commit] = [proposedChanges(checks), proposedFiles(checks), commits?.at(-1)];
+  const proposal: Proposal = present({ sprint, gap, standing, reason, changes, verdict, commit, files });
   state.proposals = [...(state.proposals ?? []), proposal];
-  settle(state, proposal, checks.standing);
+  settle(state, proposal, standing);
 }
 
 export function proposalAccepted(state: MissionState, { data }: EventOf<"proposal.accepted">): void {

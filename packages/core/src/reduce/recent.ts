@@ -36,6 +36,8 @@ export function recordAttempt(
     interrupted,
     unfinished,
     question,
+    checks: landed ? closed.checks : undefined,
+    proposal: landed ? closed.proposal : undefined,
     goal,
   });
   state.attempts = keepLast(state.attempts, attempt, ATTEMPTS_KEPT);

@@ -14,6 +14,7 @@ export function folderSource(home: Home): Source {
       archive,
     }),
     outputOf: async (criterion) => (await import("./evidence.ts")).shownOutput(home, criterion),
+    diffsOf: async (state, proposals) => (await import("./diffs.ts")).diffsOf(root, state, proposals),
     forReport: async (history, withOutput) => ({
       evidence: await (await import("./evidence.ts")).gatherEvidence(home, history, withOutput),
       sessions: await (await import("./sessions.ts")).readSessions(root, history),

@@ -2,6 +2,7 @@ import { totalUsage } from "@mission-ledger/core/budget";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import { counted, listed } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
+import { landedChanges } from "../check-changes.ts";
 import { findingText } from "../findings.ts";
 import {
   effectText,
@@ -20,12 +21,20 @@ const TREND_LENGTH = 12;
 
 export function factsOf(record: SprintRecord): SprintFacts {
   const { opened, closed, decider, before, after, broke, isUnchanged } = record;
-  const { outcome = "open", landed, interrupted, unfinished, question } = closed?.data ?? {};
+  const { outcome = "open", landed, interrupted, unfinished, question, checks, proposal } = closed?.data ?? {};
   const findings = (closed && findingsOf(closed.data)) ?? [];
   const isEmptyClaim = decider === "person" && outcome === "done" && isUnchanged && findings.length === 0;
   return {
     ...{ sprint: opened.id, gap: gapOf(record), outcome, decider, before, after, broke },
-    ...{ landed, interrupted, unfinished, question, findings: isEmptyClaim ? [{ kind: "no-change" }] : findings },
+    ...{
+      landed,
+      interrupted,
+      unfinished,
+      question,
+      checks,
+      proposal,
+      findings: isEmptyClaim ? [{ kind: "no-change" }] : findings,
+    },
   };
 }
 
@@ -87,6 +96,8 @@ export function obstacleText(tries: SprintRecord[]): string | undefined {
 function endingOf(facts: SprintFacts): string {
   if (hasFinding(facts, "denied")) return "had a command denied";
   if (hasFinding(facts, "tampered")) return "changed protected files";
+  if (hasFinding(facts, "weakened")) return "weakened a check";
+  if (hasFinding(facts, "judge-refused")) return "had a change to the checks refused";
   const fate = fateOf(facts);
   const isMoved = facts.after !== undefined && facts.after !== facts.before;
   return ENDINGS.get(fate) ?? (isMoved ? "moved it" : "left it as it was");
@@ -118,5 +129,12 @@ export function overWholeCourse({ courses }: History, criterion: CriterionStatus
 export function wholeStatus(history: History, step: Step, local?: Local): Status {
   const current = status(history.state, step, local);
   const criteria = current.criteria.map((criterion) => overWholeCourse(history, criterion));
-  return { ...current, criteria, warnings: warningsOf([...history.sprints.values()].map(factsOf), criteria) };
+  const sprints = [...history.sprints.values()].map(factsOf);
+  const checkChanges = landedChanges(history.state, sprints);
+  return {
+    ...current,
+    criteria,
+    warnings: warningsOf(sprints, criteria),
+    ...(checkChanges.length > 0 && { checkChanges }),
+  };
 }

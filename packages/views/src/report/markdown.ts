@@ -17,6 +17,7 @@ import {
 import { sparkline } from "../terminal/criteria-table.ts";
 import { given, joined, OPINION, showDuration, showUsage, titleOf } from "../values.ts";
 import { changeText, isCommitId, sprintsShown } from "./evidence.ts";
+import { checksText } from "./markdown-checks.ts";
 import { bullets, code, fenced, folded, table, text } from "./markdown-text.ts";
 import { atLeast, definitionOf, type OpenGap, type Rendered, type Report, trustText } from "./report.ts";
 import { gradedTasks, gradesOf, type Sessions, verdictsByTask } from "./sessions.ts";
@@ -35,6 +36,7 @@ export function markdown(report: Report): Rendered {
     newest("questions", 5, 3000),
     (one) => `**Question on ${text(one.gap, 64)}:** ${text(one.text)}`,
   );
+  const checks = checksText(report, size);
   const cautions = size.fit(report.cautions, { what: "warnings", kept: "the gravest", most: 10, bytes: 4000 }, (one) =>
     text(one),
   );
@@ -60,7 +62,12 @@ export function markdown(report: Report): Rendered {
     evidence.change?.fileCount,
   );
   const all = total.sprints + history.state.sprints.length;
-  const sprints = size.fit(sprintsShown(history), newest("sprints", 30, 9000), (one) => sprintRow(report, one), all);
+  const sprints = size.fit(
+    sprintsShown(history),
+    newest("sprints", 30, 9000 - (checks.waiting + checks.landed).length / 2),
+    (one) => sprintRow(report, one),
+    all,
+  );
   const cost = (total.usage.usd === undefined ? "" : atLeast(total)) + showUsage(total.usage) || "cost not reported";
   const facts = [
     status.report && `**Criteria:** ${passingText(status.criteria)} pass, measured ${measuredText(status.report)}`,
@@ -75,10 +82,12 @@ export function markdown(report: Report): Rendered {
     `## ${text(titleOf(status.mission ?? "No approved mission"), 200)}`,
     `**${verdict.headline}.** ${verdict.code ? `(${code(verdict.code)}) ` : ""}${text(verdict.reason)}`,
     ...asked,
+    checks.waiting,
     bullets(cautions),
     verdict.tone !== "good" && joined([verdict.advice, verdict.next && `Next: ${code(verdict.next)}`], " "),
     table(["Result", "Criterion", "First", "Now", "Target", "Trend"], criteria),
     bullets(given(facts)),
+    checks.landed,
     judged.length > 0 && `### What a model judged\n\nEach is ${OPINION}, not a measurement.\n\n${bullets(judged)}`,
     landed.length > 0 && `### What landed\n\n${bullets(landed)}`,
     gaps.length > 0 && `### What is left\n\n${gaps.join("\n\n")}`,

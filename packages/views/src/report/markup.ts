@@ -57,6 +57,15 @@ export function output(text: string | undefined): Content {
   return text && html`<pre>${text}</pre>`;
 }
 
+export function patchBlock(patch: string): Markup {
+  const lines = patch.split("\n").map((line) => {
+    if (/^(diff --git |@@ |commit |--- a\/|\+\+\+ b\/|--- \/dev\/null|\+\+\+ \/dev\/null)/.test(line))
+      return html`<b>${line}</b>`;
+    return line.startsWith("+") ? html`<ins>${line}</ins>` : line.startsWith("-") ? html`<del>${line}</del>` : line;
+  });
+  return html`<pre>${lines.flatMap((line) => [line, "\n"])}</pre>`;
+}
+
 export function time(instant: string): Markup {
   return html`<time class="faint">${showTime(instant)}</time>`;
 }

@@ -11,6 +11,7 @@ import {
   fact,
   html,
   type Markup,
+  patchBlock,
   quote,
   type SprintLinks,
   section,
@@ -68,15 +69,6 @@ function tryRow(sprint: SprintRecord, links: SprintLinks): Markup {
   const note = sprint.closed?.data.note;
   return html`<li id="try-${facts.sprint}">${links.within(shortId(facts.sprint))} ${facts.after !== undefined && effectText(facts)} ${marksOf(facts)}
     ${note && html`<small>“${shortened(note, 300)}”</small>`}</li>`;
-}
-
-function patchBlock(patch: string): Markup {
-  const lines = patch.split("\n").map((line) => {
-    if (/^(diff --git |@@ |commit |--- a\/|\+\+\+ b\/|--- \/dev\/null|\+\+\+ \/dev\/null)/.test(line))
-      return html`<b>${line}</b>`;
-    return line.startsWith("+") ? html`<ins>${line}</ins>` : line.startsWith("-") ? html`<del>${line}</del>` : line;
-  });
-  return html`<pre>${lines.flatMap((line) => [line, "\n"])}</pre>`;
 }
 
 export function hintsSection({ status: { hints = [] } }: Report): Content {

@@ -30,7 +30,16 @@ const IN_VIEW = 25;
 const MOST_LANES = 24;
 const MOST_COMMITS = 10;
 const KEPT = "kept, with a warning";
-const GRAVE: FindingKind[] = ["tampered", "ledger-restored", "not-reverted", "carried", "regressed", "worse"];
+const GRAVE: FindingKind[] = [
+  "tampered",
+  "weakened",
+  "judge-refused",
+  "ledger-restored",
+  "not-reverted",
+  "carried",
+  "regressed",
+  "worse",
+];
 
 /** Each sprint that the page has room for, newest first. Only these can be linked to. */
 export function sprintRows(report: Report, size: SizeBudget): Map<SprintRecord, Markup> {
@@ -85,6 +94,7 @@ export function marksOf(facts: SprintFacts, fate: string = fateOf(facts)): Marku
   const findings = (facts.findings ?? []).filter(({ kind }) => kind !== "cut-short" && findingLabel({ kind }) !== fate);
   return given([
     badge(fate, toneOf(facts)),
+    facts.checks?.standing && badge("proposal", "warn"),
     facts.unfinished && badge("unfinished", "warn"),
     ...findings
       .slice(0, 6)
@@ -124,7 +134,7 @@ function sprintRow(report: Report, sprint: SprintRecord): Markup {
     <dl id="sprint-${opened.id}">${fact("Started", joined([`${showTime(opened.ts)} UTC`, agent && `by ${agent}`], ", "))}
     ${(facts.findings ?? []).slice(0, 10).map((one) => fact("Found", html`<span class="lines">${findingText(one)}</span>`))}
     ${harmed && fact(`Output of ${shortened(harmed, 64)}`, checkOutput(evidence, evidence.brokenOutputs.get(opened.id)))}
-    ${fact("Question", quote(facts.question))}${fact("Plan", quote(opened.data.plan && evidence.mask(opened.data.plan)))}
+    ${fact("Proposal", quote(facts.proposal))}${fact("Question", quote(facts.question))}${fact("Plan", quote(opened.data.plan && evidence.mask(opened.data.plan)))}
     ${fact("Agent's note", quote(closed?.data.note))}${fact("Last words", output(lastWords))}
     ${ids.slice(-MOST_COMMITS).map((id) => fact(facts.landed === false ? "Not landed" : "Commit", commitItem(id, evidence.commits.get(id))))}
     ${ids.length > MOST_COMMITS && fact("Before those", `${ids.length - MOST_COMMITS} more commits`)}</dl></details></li>`;

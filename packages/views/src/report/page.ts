@@ -5,6 +5,7 @@ import { hintCommand } from "../step-text.ts";
 import { given, joined, showCount, showDuration, showTime, showUsd, titleOf } from "../values.ts";
 import { changeText } from "./evidence.ts";
 import { type Content, command, fact, html, type Markup, quote, SprintLinks, section } from "./markup.ts";
+import { checksSection, proposalCards } from "./page-checks.ts";
 import { costSection } from "./page-cost.ts";
 import { criteriaSection } from "./page-criteria.ts";
 import { gapsSection, hintsSection, refusedSection, regressionsSection } from "./page-gaps.ts";
@@ -28,10 +29,12 @@ export function page(report: Report, { script }: { script?: string } = {}): Rend
   const size = new SizeBudget();
   const rows = sprintRows(report, size);
   const links = new SprintLinks(rows.keys());
+  const proposals = proposalCards(report, links, size);
   const sections = [
     refusedSection(report, size),
     criteriaSection(report, links, size),
     gapsSection(report, links, size),
+    checksSection(report, links, size),
     hintsSection(report),
     changeSection(report),
     lanesSection(report, [...rows.keys()], links, size),
@@ -50,7 +53,7 @@ export function page(report: Report, { script }: { script?: string } = {}): Rend
     <link rel="icon" href="data:,">
     <title>${tabWords(report)} · ${shortened(mission, 80)}</title><style>${STYLE}</style></head>
     <body><main><header id="top"><p class="faint">Mission report · ${showTime(now)} UTC${script && html`<span class="live"> · live</span>`}</p><h1${mission.length > LONG_TITLE && html` class="long"`}>${mission}</h1>
-    ${verdictBox(report, links)}${questions(report, links)}${rows.size > 0 && tiles(report)}</header>
+    ${verdictBox(report, links)}${questions(report, links)}${proposals}${rows.size > 0 && tiles(report)}</header>
     ${sections}
     <footer id="end"><p>From ${counted(audit.events, "event")}. Times are UTC. Audit: ${trustText(audit)}.</p>
     ${report.evidence.isOutputLeftOut && html`<p>The output of commands was left out.</p>`}
@@ -64,9 +67,11 @@ export function page(report: Report, { script }: { script?: string } = {}): Rend
 }
 
 /** A tab shows only its first few words, and a question needs its reader more than a run does. */
-function tabWords({ verdict, status: { questions = [] }, isArchived }: Report): string {
-  if (questions.length === 0 || isArchived || verdict.code === "question") return verdict.headline;
-  const waiting = questions.length === 1 ? "A question waits" : `${questions.length} questions wait`;
+function tabWords({ verdict, status: { questions = [], proposals = [] }, isArchived }: Report): string {
+  const [count, what, code] =
+    questions.length > 0 ? [questions.length, "question", "question"] : [proposals.length, "proposal", "needs-review"];
+  if (count === 0 || isArchived || verdict.code === code) return verdict.headline;
+  const waiting = count === 1 ? `A ${what} waits` : `${count} ${what}s wait`;
   return verdict.word === "In progress" ? waiting : `${verdict.headline} · ${waiting}`;
 }
 

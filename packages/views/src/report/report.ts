@@ -49,6 +49,8 @@ export interface Report {
   /** How many there are, and the most urgent. */
   gaps: { count: number; shown: OpenGap[] };
   evidence: Evidence;
+  /** By sprint: the diff of a proposal that is on the branch. */
+  diffs: Map<string, string> | undefined;
   sessions: Sessions | undefined;
 }
 
@@ -77,6 +79,7 @@ export function reportOf(history: History, step: Step, around: Surroundings): Re
   return {
     ...{ now, history, status, evidence, sessions, audit: audited },
     verdict: auditVerdict(audited) ?? verdictOf(status),
+    diffs: around.diffs,
     isArchived: around.archive !== undefined,
     cautions: cautionsOf(status),
     costs: {

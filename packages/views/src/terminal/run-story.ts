@@ -49,7 +49,7 @@ export class RunStory {
         return this.#measured(this.#state ? wholeReport(this.#state, event) : event);
       const isNews =
         event.actor.role === "human" ||
-        isOfType(event, "sprint.waiting", "environment.failed", "environment.recovered");
+        isOfType(event, "sprint.waiting", "proposal.reverted", "environment.failed", "environment.recovered");
       return isNews ? [timed(event.ts, eventText(event))] : [];
     });
   }
@@ -110,12 +110,12 @@ function readingOf(results: Result[] | undefined, gap: string | null): Observati
 }
 
 function lineOf({ facts, event, cost }: Closed): string {
-  const { note, question, unfinished, retryAt } = event.data;
+  const { note, question, unfinished, retryAt, checks, proposal } = event.data;
   const fate = fateOf(facts);
   const effect = facts.after !== undefined && fate !== "rolled back" && effectText(facts);
-  const what = joined([effect, fate, unfinished && "unfinished"], ", ");
+  const what = joined([effect, checks?.standing ? "landed as a proposal" : fate, unfinished && "unfinished"], ", ");
   const seen = (findingsOf(event.data) ?? []).filter(({ kind }) => kind !== "no-change").slice(0, 3);
-  const said = note?.trim().split("\n")[0];
+  const said = (checks?.standing && proposal) || note?.trim().split("\n")[0];
   return timed(
     event.ts,
     joined(

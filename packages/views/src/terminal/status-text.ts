@@ -1,4 +1,5 @@
 import { counted, listed } from "@mission-ledger/core/words";
+import { checkChangeText, editedFiles, landedText } from "../check-changes.ts";
 import { findingLabel } from "../findings.ts";
 import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { OpenSprintStatus, Status } from "../status.ts";
@@ -7,9 +8,11 @@ import { hintCommand, stepLine, stepTone } from "../step-text.ts";
 import { given, joined, type Optional, showDuration, showTime, titleOf } from "../values.ts";
 import { criteriaTable } from "./criteria-table.ts";
 import { clipped, hanging, PLAIN_SCREEN, paragraphs, type Screen, wrapped } from "./layout.ts";
+import { proposalLines } from "./proposal-lines.ts";
 
 const LABEL_WIDTH = 12;
 const MOST_QUESTIONS = 5;
+const MOST_CHANGES = 3;
 /** A few criteria stay in view, however much there is to say above them. */
 const LEAST_ROWS = 8;
 
@@ -42,6 +45,7 @@ export function statusText(status: Status, screen: Screen = PLAIN_SCREEN, asOf?:
       ["Hints", hints.length > 0 && `${counted(hints.length, "hint")}, lastly: ${hints.at(-1)?.text}`],
       ["Patience", step.action !== "DONE" && patienceText(patience)],
       ["Measured", report && measuredText(report), 2],
+      ...checkFacts(status),
       ["Not pinned", listed(unpinned, 3)],
       ["Spent", spentText(status), 2],
     ],
@@ -53,13 +57,21 @@ export function statusText(status: Status, screen: Screen = PLAIN_SCREEN, asOf?:
     verdict.next && paint("strong", verdict.next),
   ]);
   const asked = questionLines(status, screen);
-  const room = screen.height - asked.length - top.length - facts.length - bottom.length - 3;
-  return paragraphs(asked, top, criteriaTable(status.criteria, Math.max(LEAST_ROWS, room), screen), facts, bottom);
+  const proposed = proposalLines(status.proposals ?? [], screen, { brief: true });
+  const room = screen.height - proposed.flat().length - asked.length - top.length - facts.length - bottom.length - 3;
+  return paragraphs(
+    asked,
+    ...proposed,
+    top,
+    criteriaTable(status.criteria, Math.max(LEAST_ROWS, room), screen),
+    facts,
+    bottom,
+  );
 }
 
 /** The panel under a run's story, and in `watch`. `doing` is what only the run itself knows. */
 export function liveText(status: Status, now: string, screen: Screen, doing?: string): string {
-  const { mission, criteria, step, sprints = [], questions = [], run } = status;
+  const { mission, criteria, step, sprints = [], questions = [], proposals = [], run } = status;
   const since = (ts: string): string => showDuration(Math.max(1000, Date.parse(now) - Date.parse(ts)));
   // The agents share a third of the screen.
   const actions = Math.max(1, Math.floor(screen.height / 3 / sprints.length));
@@ -67,6 +79,7 @@ export function liveText(status: Status, now: string, screen: Screen, doing?: st
   const facts = factLines(
     [
       ...questions.slice(-MOST_QUESTIONS).map(({ gap, text }): Fact => ["Question", `${gap}: ${text}`]),
+      ...proposals.slice(-MOST_QUESTIONS).map((one): Fact => ["Proposal", joined([sprintName(one), one.reason], ": ")]),
       ...sprints.flatMap((sprint) => openSprintFacts(sprint, since(sprint.ts), actions)),
       ["Now", doing ?? (sprints.length === 0 && waiting)],
       ["Patience", patienceText(status.patience)],
@@ -87,6 +100,20 @@ export function liveText(status: Status, now: string, screen: Screen, doing?: st
   ]
     .slice(-screen.height)
     .join("\n");
+}
+
+function checkFacts({ checkChanges = [] }: Status): Fact[] {
+  const others = checkChanges.filter(({ landedAs }) => landedAs !== "edit");
+  const edited = listed(editedFiles(checkChanges));
+  return [
+    ["Test edits", edited && `${edited}, which the judge agreed to`, 3],
+    ...others
+      .slice(-MOST_CHANGES)
+      .map(
+        (change, index): Fact => [index === 0 ? "Checks" : "", `${checkChangeText(change)} ${landedText(change)}.`, 2],
+      ),
+    ["", others.length > MOST_CHANGES && `and ${others.length - MOST_CHANGES} earlier, which \`mission why\` lists`],
+  ];
 }
 
 function patienceText(patience: Status["patience"]): Optional<string> {

@@ -59,7 +59,16 @@ export class Story {
       const { retryAt, note, unfinished, question } = event.data;
       const facts = factsOf(sprint);
       const retry = retryAt && `retry at ${showTime(retryAt)}`;
-      const how = joined([fateOf(facts), unfinished && "unfinished", sprintCost(sprint), retry], ", ");
+      const how = joined(
+        [
+          fateOf(facts),
+          facts.checks?.standing && "as a proposal",
+          unfinished && "unfinished",
+          sprintCost(sprint),
+          retry,
+        ],
+        ", ",
+      );
       const asks = question !== undefined && `It asks: ${question}`;
       return [
         joined([`Sprint ${sprintName(facts)}: ${how}.`, ...(facts.findings ?? []).map(findingText), asks], " "),

@@ -1,11 +1,13 @@
 import { firstFreeAt } from "@mission-ledger/core/agents";
 import type { ProblemCode } from "@mission-ledger/core/codes";
 import { stillHolds } from "@mission-ledger/core/hold";
+import { proposalsThatAre } from "@mission-ledger/core/proposals";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import { goalInFlight } from "@mission-ledger/core/state";
 import { openQuestions } from "@mission-ledger/core/steering";
 import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
+import { landedChangeText } from "../check-changes.ts";
 import type { GoalRecord, History } from "../history/history.ts";
 import { obstacleText, regressionText, triesAt, wholeStatus } from "../history/sprint-words.ts";
 import type { Local } from "../status.ts";
@@ -17,6 +19,7 @@ import { type Explanation, explainGoal } from "./explain.ts";
 
 const RECENT_SPRINTS = 10;
 const MOST_GAPS = 10;
+const MOST_CHANGES = 50;
 
 /** Why the present step is what it is. */
 export function explainStep(history: History, step: Step, local?: Local): Explanation {
@@ -44,6 +47,7 @@ export function explainStep(history: History, step: Step, local?: Local): Explan
       ...owed.map(({ id, review }) => `To review for ${id}: ${review} To turn it down: \`${rejectCommand(id)}\``),
       ...cautionsOf(current),
       verdict.advice,
+      ...(current.checkChanges ?? []).slice(-MOST_CHANGES).map(landedChangeText),
       ...goals.map((goal) => explainGoal(history, goal).findings[0]),
       ...stuck.map(({ id }) => `${id}: ${obstacleText(triesAt(history, id)) ?? "No sprint has worked on it."}`),
       ...regressions.map(regressionText),
@@ -90,7 +94,8 @@ function causeLinks(history: History, cause: ProblemCode | undefined): Link[] {
       const claims = new Map(
         ran.filter(({ closed }) => closed?.data.outcome === "done").map((one) => [one.intent?.data.gap, one]),
       );
-      return given(state.criteria.map(({ id, review }) => review && claims.get(id))).map(attemptLink);
+      const proposed = proposalsThatAre(state, "waiting").map(({ sprint }) => history.sprints.get(sprint));
+      return given([...proposed, ...state.criteria.map(({ id, review }) => review && claims.get(id))]).map(attemptLink);
     }
     case "stalled":
       return newest(RECENT_SPRINTS);

@@ -7,6 +7,7 @@ import { reviewOf } from "@mission-ledger/core/review";
 import { hasPassed } from "@mission-ledger/core/state";
 import { questionOf } from "@mission-ledger/core/steering";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
+import { landedChanges, landedChangeText } from "../check-changes.ts";
 import { type GoalRecord, type History, type SprintRecord, stateOf } from "../history/history.ts";
 import {
   factsOf,
@@ -160,9 +161,12 @@ function goalEnding(history: History, goal: GoalRecord): string {
 
 export function explainSprint(history: History, sprint: SprintRecord): Explanation {
   const { intent, opened, measured } = sprint;
+  const { landed, proposal } = factsOf(sprint);
   return {
     findings: [
       sprintText(sprint),
+      ...landedChanges(history.state, [factsOf(sprint)]).map(landedChangeText),
+      !landed && proposal && `It proposed: ${proposal}`,
       intent && `Its intent: ${intent.data.target}. ${intent.data.reason}`,
       ...history.regressions.filter(({ sprints }) => sprints.includes(sprint)).map(regressionText),
     ],

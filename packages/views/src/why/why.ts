@@ -3,12 +3,14 @@ import { type Problem, problem } from "@mission-ledger/core/problem";
 import { resolveId } from "@mission-ledger/core/references";
 import { listed, SHORT_ID_LENGTH } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
+import type { ProposalStatus } from "../check-changes.ts";
 import type { History } from "../history/history.ts";
 import { sprintOf } from "../history/subjects.ts";
 import { criteriaStatus, type Local } from "../status.ts";
 import { pasteable } from "../step-text.ts";
 import { citedLines } from "../terminal/cited-lines.ts";
 import { paragraphs, type Screen, wrapped } from "../terminal/layout.ts";
+import { proposalLines } from "../terminal/proposal-lines.ts";
 import { given } from "../values.ts";
 import { chainOf, type Link, linksTo } from "./evidence.ts";
 import { type Explanation, explainEvent, explainGap, explainGoal, explainSprint } from "./explain.ts";
@@ -23,6 +25,8 @@ export interface Why {
   evidence: Link[];
   /** Of a failing criterion, if its log is on this machine. */
   output?: string | undefined;
+  /** The proposals that wait for a person: all for the step, and its own for a sprint or a gap. */
+  proposals?: ProposalStatus[] | undefined;
   /** The command that would change it. */
   next: string | null;
 }
@@ -63,10 +67,11 @@ function answer(kind: Why["kind"], id: string, { findings, links, next }: Explan
   return { kind, id, findings: given(findings), evidence: chainOf(links), next: next ?? null };
 }
 
-export function whyText({ findings, evidence, output, next }: Why, screen: Screen): string {
+export function whyText({ findings, evidence, output, proposals = [], next }: Why, screen: Screen): string {
   const { width, paint } = screen;
   const [answer = "", ...more] = findings;
   return paragraphs(
+    ...proposalLines(proposals, screen, { brief: false }),
     [...wrapped(answer, width).map((line) => paint("strong", line)), ...more.flatMap((text) => wrapped(text, width))],
     output ? [paint("faint", "It last printed:"), ...output.split("\n").map((line) => `  ${line}`)] : [],
     evidence.length > 0
