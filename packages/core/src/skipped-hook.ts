@@ -4,11 +4,6 @@ import type { MissionState } from "./state.ts";
 // A commit hook that refuses the untouched tip, as one that runs a red suite does, would refuse every sprint. So while a
 // criterion fails, commits go without it. It is then owed the whole change, and the confirming report has its answer.
 
-/** With no report yet, a criterion is taken to fail. If none does, no sprint starts, and nothing goes without the hook. */
-export function maySkipHook({ report, baseline }: MissionState): boolean {
-  return report?.baseline !== baseline?.id || report?.results.some(({ passed }) => !passed) !== false;
-}
-
 /** For a mission that is otherwise met. */
 export function skippedHookProblem({ skippedHookSince, report }: MissionState): Problem | undefined {
   if (skippedHookSince === undefined) return undefined;
