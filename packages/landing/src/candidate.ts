@@ -24,6 +24,7 @@ import { maskKnownSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import { isToolFile } from "@mission-ledger/system/tool-files";
 import { placeIn, remove, unlinkedFile, unlinkedPath } from "@mission-ledger/system/untrusted";
 import { protections } from "./guards/changed-files.ts";
+import { withoutPreCommit } from "./skipped-hook.ts";
 
 const LINE_LENGTH = 72;
 /** Tried in turn at the start of a run, when the mission has no `commitMessage`. */
@@ -223,6 +224,7 @@ export async function commitStaged(
   guard: Guard,
   staged: string,
   messages: string[],
+  { skipsHook = false }: { skipsHook?: boolean } = {},
 ): Promise<Committed> {
   const { base } = guard;
   const so = { tree: staged, tampered: [] as string[] };
@@ -238,7 +240,8 @@ export async function commitStaged(
   for (let index = 0, mayRetry = true; ; ) {
     const message = messages[index] ?? "";
     const draft = placeIn(checkout.top, ".git/COMMIT_EDITMSG");
-    const commit = ["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"];
+    const options = skipsHook ? withoutPreCommit(checkout) : [];
+    const commit = [...options, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"];
     const { ok, out, error, wasCutOff } = await checkout.tryGit(commit, { input: message, onRefused });
     if (wasCutOff) return { ...so, refusal: error, isMessageRefused: false };
     const made = ok ? await checkout.git(["log", "-1", "--no-show-signature", "--format=%T %P%n%B"]) : "";

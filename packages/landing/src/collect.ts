@@ -12,7 +12,8 @@ import { removeHostFiles } from "@mission-ledger/git/checkouts/origin";
 import { errorCode } from "@mission-ledger/system/files";
 import { gitError } from "@mission-ledger/system/git";
 import { maskFields, maskSecrets } from "@mission-ledger/system/secrets";
-import { commitStaged, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
+import { type Committed, commitStaged, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
+import { failureLines } from "./failure-lines.ts";
 import type { Entry, Loan, Work } from "./journal.ts";
 import { isOpen, type Run } from "./run.ts";
 
@@ -83,8 +84,23 @@ async function makeCandidate(
   noteFiles("conflict", unresolved, { detail: "Conflict markers are still there" });
   if (unresolved.length > 0) return setAside(staged.tree);
 
-  const made = await commitStaged(checkout, guard, staged.tree, [...new Set(messages)]);
-  noteFiles("tampered", made.tampered, { saved });
+  const commit = async (tree: string, skipsHook: boolean): Promise<Committed> => {
+    const committed = await commitStaged(checkout, guard, tree, [...new Set(messages)], { skipsHook });
+    noteFiles("tampered", committed.tampered, { saved });
+    return committed;
+  };
+  const told = (refusal: string): Partial<Finding> => {
+    const log = join(logs, "commit.log");
+    mkdirSync(logs, { recursive: true });
+    writeFileSync(log, maskSecrets(refusal));
+    return { detail: failureLines(refusal), saved: relative(run.home.root, log) };
+  };
+  let made = await commit(staged.tree, false);
+  if ("refusal" in made && !made.isMessageRefused && plain.maySkipHook && !run.context.signal.aborted) {
+    const { refusal, tree } = made;
+    made = await commit(tree, true);
+    if ("commit" in made) note(run, entry, { kind: "hook-skipped", ...told(refusal) });
+  }
   if (made.tree === lent.baseTree) return { hasChangedFiles, isEmpty: true };
   if (made.tree !== staged.tree) {
     const { files, more } = await privateIn(checkout, base, made.tree);
@@ -93,10 +109,7 @@ async function makeCandidate(
     if (files.length > 0) return setAside(staged.tree);
   }
   if ("refusal" in made) {
-    const log = join(logs, "commit.log");
-    mkdirSync(logs, { recursive: true });
-    writeFileSync(log, maskSecrets(made.refusal));
-    const said = { detail: lastWords(made.refusal), saved: relative(run.home.root, log) };
+    const said = told(made.refusal);
     if (!run.context.signal.aborted) noteFiles("commit-refused", staged.changed, said);
     return setAside(made.tree);
   }

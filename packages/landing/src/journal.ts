@@ -80,6 +80,8 @@ export interface Work {
 export interface PlainMessage {
   template: string;
   text: string;
+  /** `pre-commit` refused the untouched tip, so a commit that it refuses goes without it. */
+  maySkipHook?: boolean;
 }
 
 /** The newest try at a gap that did not land. */

@@ -93,6 +93,8 @@ export class Measurer {
   async measureTip(state: ApprovedState, request: Request): Promise<Measured | undefined> {
     const passes = ({ results }: Pick<Measurement, "results">): boolean => results.every(({ passed }) => passed);
     const last = freshReport(state);
+    // What an earlier `setup` made would hide the failure that a person has handed to an agent.
+    if (state.environment?.status === "lifted" && state.environment.failing.setup) this.checkout.uninstall();
     const confirm = request.confirm || (last !== undefined && passes(last));
     const measured = await this.measure(state, { ...request, confirm, isFresh: confirm });
     if (confirm && measured && !passes(measured.measurement)) this.isAlwaysFresh = true;

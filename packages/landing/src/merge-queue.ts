@@ -72,8 +72,8 @@ export class MergeQueue {
     if (!work?.isEmpty || !hasTried || run.question || !isOpen(state, entry) || gap === null) return { report: known };
     const findings = entry.findings?.length ? [] : [{ kind: "no-change" as const }];
     const isJudged = state.baseline.criteria.some(({ id, judge }) => id === gap && judge !== undefined);
-    // A regression may have been a flake, and what a judge looks for may have been there all along.
-    if (!isJudged) return { findings, report: hasPassed(state, gap) ? undefined : known };
+    // A regression may have been a flake, `setup` may work again, and what a judge looks for may have been there all along.
+    if (!isJudged) return { findings, report: hasPassed(state, gap) || known?.setupFailed ? undefined : known };
     const request = { commit: await this.#run.tip(), logs: this.#run.checkLogs(), gap, only: known && [gap] };
     const judged = (await this.#measurer.measure(state, request))?.measurement;
     await this.#run.showLogs();

@@ -8,7 +8,7 @@ import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { OpenSprint } from "@mission-ledger/core/state";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import { cutShort } from "@mission-ledger/engine/agent-result";
-import type { Begun, Finished, Retried } from "@mission-ledger/engine/workspace";
+import type { Begun, Finished, Measurement, Retried } from "@mission-ledger/engine/workspace";
 import { measuringTops, setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { isSandboxed } from "@mission-ledger/git/checkouts/mission-sandbox";
@@ -24,6 +24,7 @@ import type { Entry, Kept, PlainMessage, Work } from "./journal.ts";
 import { MergeQueue } from "./merge-queue.ts";
 import { retry } from "./retry.ts";
 import { isOpen, type Run } from "./run.ts";
+import { withHookAnswer } from "./skipped-hook.ts";
 import { SprintCommits } from "./sprint-commits.ts";
 import { forgetOldSprints } from "./sprint-files.ts";
 import { undoingOf } from "./take-back.ts";
@@ -37,17 +38,20 @@ export class Sprints {
   /** By sprint, with the name of the checkout that each has to itself. */
   readonly #open = new Map<string, { entry: Entry; checkout: string | undefined }>();
   readonly #commits: SprintCommits;
+  /** Whether what lands goes to a remote. */
+  readonly #pushes: boolean;
   #plain: Promise<PlainMessage> | undefined;
 
-  constructor(run: Run) {
+  constructor(run: Run, { pushes }: { pushes: boolean }) {
     this.#run = run;
+    this.#pushes = pushes;
     this.queue = new MergeQueue(run);
     this.#commits = new SprintCommits(run);
   }
 
   /** Throws a `RefusalError` if no sprint could be committed. */
   tryCommitting(state: ApprovedState, checkout = this.#freeCheckout()): Promise<PlainMessage> {
-    this.#plain ??= this.#run.tip().then((tip) => tryCommitting(checkout, state, tip));
+    this.#plain ??= this.#run.tip().then((tip) => tryCommitting(checkout, state, tip, { pushes: this.#pushes }));
     return this.#plain.catch((error: unknown) => {
       // The environment may come back.
       this.#plain = undefined;
@@ -57,6 +61,10 @@ export class Sprints {
 
   retry(state: ApprovedState, suspects: Failures): Promise<Retried | undefined> {
     return retry(this.#run, this.queue.measurer, state, suspects);
+  }
+
+  withHookAnswer(state: ApprovedState, measurement: Measurement): Promise<Measurement | undefined> {
+    return withHookAnswer(this.#run, state, measurement);
   }
 
   /** Forgets what was measured of a sprint that stays open. */
@@ -232,7 +240,7 @@ export class Sprints {
     let full = fullDisk(source.repository, hasFailed ? JSON.stringify([given.findings, given.note]) : "");
     const run = full && hasFailed ? { ...given, crashed: false, ...cutShort("The disk was full.") } : given;
     // An earlier run may have been cut off in this same commit.
-    const findings = entry.findings?.filter(({ kind }) => kind !== "commit-refused") ?? [];
+    const findings = entry.findings?.filter(({ kind }) => kind !== "commit-refused" && kind !== "hook-skipped") ?? [];
     journal.write(Object.assign(entry, { run, findings }));
     // An agent that is winding down may end at any moment, having written more.
     const isHeld = this.#isHeld(checkout.name);
@@ -269,6 +277,9 @@ export class Sprints {
     const findings = [...(finished.findings ?? []), ...(entry.findings ?? [])];
     // A key that has locked itself would refuse every sprint from here on.
     if (findings.some(({ kind }) => kind === "commit-refused")) this.#plain = undefined;
+    // The hook that refused the tip has accepted this, so it may be mended.
+    if (finished.landed && entry.lent.plain.maySkipHook && !findings.some(({ kind }) => kind === "hook-skipped"))
+      this.#plain = undefined;
     if (finished.landed || isEmpty) journal.keep(entry.gap, undefined);
     else if (candidate) {
       const { sprint, goal, terms, measurement, lent } = entry;

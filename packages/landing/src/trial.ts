@@ -4,8 +4,9 @@ import type { ApprovedState } from "@mission-ledger/core/approval";
 import { isHandedToAgent } from "@mission-ledger/core/environment";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { setupLacks, setupProblem } from "@mission-ledger/git/checkouts/cache";
-import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
+import type { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { commitStaged, PLAIN_SUBJECTS, plainMessage } from "./candidate.ts";
+import { failureLines } from "./failure-lines.ts";
 import type { PlainMessage } from "./journal.ts";
 
 const SAMPLE_SPRINT = "0".repeat(26);
@@ -19,6 +20,7 @@ export async function tryCommitting(
   checkout: PrivateCheckout,
   state: ApprovedState,
   tip: string,
+  { pushes }: { pushes: boolean },
 ): Promise<PlainMessage> {
   const { baseline, approval } = state;
   const { repository, settings } = checkout.source;
@@ -51,10 +53,21 @@ export async function tryCommitting(
     await checkout.git(["update-index", "--add", SAMPLE_FILE]);
     made = await commitStaged(checkout, guard, await checkout.git(["write-tree"]), messages);
   }
-  if ("commit" in made) return { template: templates[messages.indexOf(made.message)] ?? "", text: made.message };
+  const tipRefusal = "refusal" in made && !made.isMessageRefused ? made.refusal : undefined;
+  // What is pushed can't be taken back, and the hook may be what keeps secrets out of it.
+  if (tipRefusal !== undefined && !pushes)
+    made = await commitStaged(checkout, guard, made.tree, messages, { skipsHook: true });
+  if ("commit" in made) {
+    const plain = { template: templates[messages.indexOf(made.message)] ?? "", text: made.message };
+    if (tipRefusal === undefined) return plain;
+    checkout.source.warn(
+      "A commit hook fails on the branch as it is. Commits that it refuses go without it, and it must accept the whole change before the mission is done. If it scans for secrets, those commits are not scanned one by one.",
+    );
+    return { ...plain, maySkipHook: true };
+  }
   if (!made.isMessageRefused)
     throw refused(
-      "A commit hook fails on the branch as it is, so it would refuse the sprints' work. Mend that, or turn the hook off for the run.",
+      `A commit hook fails on the branch as it is, so it would refuse the sprints' work${pushes ? ", and nothing is pushed without it" : ""}. Mend that, or turn the hook off for the run.`,
       made.refusal,
     );
   const advice = 'Give mission.yaml one that it accepts, such as `commitMessage: "fix: {summary}"`.';
@@ -62,5 +75,5 @@ export async function tryCommitting(
 }
 
 function refused(cause: string, output: string): RefusalError {
-  return new RefusalError(problem("commit-refused", `${cause}\n${lastWords(output)}`));
+  return new RefusalError(problem("commit-refused", `${cause}\n${failureLines(output)}`));
 }

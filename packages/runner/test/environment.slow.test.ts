@@ -89,3 +89,28 @@ describe("an agent that goes nowhere", () => {
     expect([p.run(), p.count("starts"), p.mission("audit").status]).toEqual(["DONE", 4, 0]);
   });
 });
+
+describe("a hook that refuses the untouched tip", () => {
+  const SUITE = 'test -e a -a -e b || { seq 500; echo "FAIL the suite is red"; seq 500; exit 1; }';
+  const SCAN = 'if git diff --cached | grep -q "^+.*hunter2"; then echo "A password is staged"; exit 1; fi';
+  const setting = (agent) => ({ criteria: [has("a"), has("b")], agent });
+
+  it("stops no night, still checks each message, and sees the whole change", () => {
+    const p = night(setting('touch "$MISSION_GAP"'));
+    p.hook("pre-commit", `git diff --cached --name-only | xargs >"$OUT/staged"; ${SUITE}`);
+    p.hook("commit-msg", `head -1 "$1" | grep -q '^fix: '`);
+    expect([p.run(), p.kinds(), p.said("staged")]).toEqual(["DONE", [["hook-skipped"], []], "a b\n"]);
+    expect(p.closes()[0].findings[0].detail).toBe("FAIL the suite is red");
+    expect(p.git("log", "--format=%s", "--", "a")).toBe("fix: work on a");
+    expect(p.mission("audit").status).toBe(0);
+  });
+
+  it("blocks in place of DONE for what it missed on the way, until a person mends that", () => {
+    const p = night(setting('touch "$MISSION_GAP"; if [ $N = 1 ]; then echo hunter2 >config; fi'));
+    p.hook("pre-commit", `${SUITE}\n${SCAN}`);
+    const { step } = p.json("run");
+    expect(step).toMatchObject({ cause: "commit-refused", reason: expect.stringContaining("A password is staged") });
+    p.sh("git rm -q config; git commit -qm Mend");
+    expect([p.run(), p.count("starts")]).toEqual(["DONE", 2]);
+  });
+});

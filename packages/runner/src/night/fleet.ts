@@ -28,6 +28,10 @@ export class Fleet {
     this.#shared = shared;
   }
 
+  get pushes(): boolean {
+    return this.#shared !== undefined;
+  }
+
   /** A failure stops nothing here, since the next step meets it. At a run's end there is none, so it `warns`. */
   async catchUp({ warns = false }: { warns?: boolean } = {}): Promise<void> {
     if (!this.#shared) return;

@@ -114,7 +114,8 @@ export class PrivateCheckouts implements Workspace {
       return { ...approval?.mission, approvedAt: baseline?.commit };
     };
     const source = await openSource(repository, { branch, signal, warn, mission, mark: lease.mark });
-    const sprints = new Sprints(new Run(this.#home, this.#context, source, journal, this.#fleet.beforeLanding));
+    const { beforeLanding, pushes } = this.#fleet;
+    const sprints = new Sprints(new Run(this.#home, this.#context, source, journal, beforeLanding), { pushes });
     this.#started = { source, branch, sprints };
 
     const entries = journal.entries();
@@ -185,7 +186,9 @@ export class PrivateCheckouts implements Workspace {
       });
     }
     await this.#takeLedger();
-    return { isOutdated };
+    // The person may have mended the environment or a hook, which changes no file.
+    const awaitsHook = report?.confirm === true && state.skippedHookSince !== undefined;
+    return { isOutdated: isOutdated || awaitsHook || report?.setupFailed === true };
   }
 
   async takeBack(): Promise<void> {
@@ -201,7 +204,7 @@ export class PrivateCheckouts implements Workspace {
     if (measured?.setupFailure && !confirm && !this.#commitsLedger && !isHandedToAgent(state))
       throw new RefusalError(setupProblem(measured.setupFailure));
     if (measured) await requireSetup(this.#home, state, measured.measurement, this.#context);
-    return measured?.measurement;
+    return measured && confirm ? this.#run.sprints.withHookAnswer(state, measured.measurement) : measured?.measurement;
   }
 
   async begin(state: ApprovedState, sprint: OpenSprint): Promise<Begun> {
