@@ -1,5 +1,6 @@
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import ts from "typescript";
 import { expect, it } from "vitest";
 import { project } from "../../support/project.ts";
 
@@ -36,11 +37,23 @@ it("one round holds the gap that can't be done, and ends DONE after a lift", () 
   expect(copy.json("tick").action).toBe("DONE");
 });
 
-it("the orchestrator ends DONE, and leaves a ledger that the CLI reads", () => {
-  const folder = project({ git: false });
-  expect(folder.exec(process.execPath, [example("orchestrator/orchestrate.mjs"), ".mission/ledger.jsonl"]).status).toBe(
-    0,
-  );
-  expect(folder.json("tick").action).toBe("DONE");
-  expect(folder.events("goal.derived")).toHaveLength(1);
+it("the orchestrator is strict TypeScript with no cast, and gets past a question and a proposal to DONE", () => {
+  const outside = project({ git: false });
+  const tool = (path, ...args) => outside.exec(process.execPath, [example(`../node_modules/${path}`), ...args]);
+  expect(tool("typescript/bin/tsc", "--project", example("orchestrator"))).toMatchObject({ status: 0, stdout: "" });
+  const escapes = [];
+  const look = (node) => {
+    if (ts.isAssertionExpression(node) || ts.isNonNullExpression(node) || node.kind === ts.SyntaxKind.AnyKeyword)
+      escapes.push(node.getText());
+    ts.forEachChild(node, look);
+  };
+  for (const file of ["orchestrate.ts", "agent.ts"])
+    look(
+      ts.createSourceFile(file, readFileSync(example(`orchestrator/${file}`), "utf8"), ts.ScriptTarget.Latest, true),
+    );
+  expect(escapes).toEqual([]);
+
+  const { status, stdout } = tool("tsx/dist/cli.mjs", example("orchestrator/orchestrate.ts"));
+  expect(stdout).toMatch(/measuring tests.*Ada answers "Which licence\?".*Ada accepts "The protected test.*DONE/s);
+  expect([status, stdout.match(/.* cost .*/g)]).toEqual([0, ["new-rate cost $0.30", "licence cost $0.50"]]);
 });

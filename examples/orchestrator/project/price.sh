@@ -1,0 +1,2 @@
+# Prints a price with its tax.
+echo $(($1 * 120 / 100))

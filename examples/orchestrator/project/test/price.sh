@@ -1,0 +1,1 @@
+test "$(sh price.sh 100)" = 120
