@@ -247,7 +247,7 @@ export interface Attempt {
   goal: string | null;
 }
 
-/** The newest commit that a sprint landed, or that a baseline has been set at since. */
+/** The newest commit that a sprint landed, or that a person has had the work go on from since. */
 export interface Landed {
   commit: string;
   sprint?: string;

@@ -114,6 +114,13 @@ export class Remote {
     return text === "" ? undefined : JSON.parse(text);
   }
 
+  /** A private checkout has no remote to ask for a commit's files in LFS. */
+  async fetchLargeFiles(commit: string | undefined): Promise<void> {
+    const { top } = this.#repository;
+    if (commit && (await askGit(top, ["config", "filter.lfs.smudge"])))
+      await tryGit(top, ["lfs", "fetch", this.#name, commit]);
+  }
+
   /** Whether a worker has ever pushed the commit here, whatever has become of the branch since. */
   async hasSeen(commit: string): Promise<boolean> {
     const refs = [`${this.#fetched}/tip`, `${this.#fetched}/records`];

@@ -37,13 +37,17 @@ export class SharedWork {
   async takeKept(gap: string | null): Promise<void> {
     const shared = await this.remote.read<Shared>(nameOfGap(gap));
     // Ids sort by time.
-    if (shared && shared.entry.sprint > (this.#journal.kept(gap)?.sprint ?? "")) this.#journal.keep(gap, shared.kept);
+    if (!shared || shared.entry.sprint <= (this.#journal.kept(gap)?.sprint ?? "")) return;
+    await this.remote.fetchLargeFiles(shared.kept?.commit);
+    this.#journal.keep(gap, shared.kept);
   }
 
   /** The journal's entry of another worker's sprint, if its agent had finished. */
   async entryOf({ id, gap }: OpenSprint): Promise<Entry | undefined> {
     const entry = (await this.remote.read<Shared>(nameOfGap(gap)))?.entry;
-    return entry?.sprint === id ? entry : undefined;
+    if (entry?.sprint !== id) return undefined;
+    await this.remote.fetchLargeFiles(entry.work?.candidate?.commit);
+    return entry;
   }
 }
 

@@ -106,7 +106,7 @@ export function folderAt(opened: Home, cwd: string): CommandFolder {
       ...(await (await import("./night/run.ts")).takeBackOnce(live())),
     ],
     finish: async (options) => (await import("./finish/finish.ts")).finish(live(), cwd, options),
-    reopen: async (options) => (await import("./finish/reopen.ts")).reopen(opened, options?.name),
+    reopen: async (options) => (await import("./finish/reopen.ts")).reopen(opened, cwd, options?.name),
     async audit(options): ReturnType<Folder["audit"]> {
       const archive = await newest();
       return (archive ? folderAt(archive, cwd) : reader).audit(options);

@@ -18,8 +18,8 @@ const codeOf = (call) =>
   );
 
 /** Two clones, `one` and `two`, on one ledger that neither holds. */
-async function fleet({ remote, criteria = [has("a"), has("b")] }) {
-  const p = withRemote(project({ mission: { criteria }, approve: false }));
+async function fleet({ remote, criteria = [has("a"), has("b")], policy }) {
+  const p = withRemote(project({ mission: { criteria, policy }, approve: false }));
   enter(p);
   const ledger = join(p.out, "ledger.jsonl");
   const [one, two] = await Promise.all(
@@ -74,6 +74,17 @@ describe("two clones on one ledger, with no remote", () => {
   });
 });
 
+it("takes a ledger that came with the branch at its word, in a clone of squashed work", async () => {
+  const p = project({ mission: { criteria: [has("a")], agent: "touch a" } });
+  p.mission("run");
+  p.git("switch", "--quiet", "--orphan", "squashed");
+  p.git("checkout", "main", "--", ".");
+  p.write("more", "");
+  p.commit("All of it, and more");
+  const clone = `git clone -q --no-local --single-branch . "$OUT/clone" && mission tick -C "$OUT/clone"`;
+  expect(p.sh(clone).stdout).toMatch(/^ASSESS/);
+});
+
 describe("two clones and a remote", () => {
   const remote = "origin";
 
@@ -105,6 +116,14 @@ describe("two clones and a remote", () => {
     p.inOther("commit", "--quiet", "--allow-empty", "--message", "Only there");
     p.inOther("push", "--quiet");
     expect(await one.run({ agent })).toMatchObject({ cause: "diverged", hint: "git pull --no-rebase origin main" });
+  });
+
+  it("work side by side, and each sprint lands once", async () => {
+    const gaps = ["a", "b", "c", "d"];
+    const { p, one, two, paid, agent } = await fleet({ remote, criteria: gaps.map(has), policy: { parallel: 4 } });
+    const ends = await Promise.all([one, two].map((folder) => folder.run({ agent })));
+    expect([ends.map(({ action }) => action), paid.toSorted()]).toEqual([["DONE", "DONE"], gaps]);
+    expect([p.remoteClonePasses("ls a b c d"), (await one.audit()).ok]).toEqual([true, true]);
   });
 
   it("pay once for work whose push is refused, and nothing where the remote or a hook is wrong", async () => {

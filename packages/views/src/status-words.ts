@@ -38,6 +38,7 @@ const HEADLINES = new Map<ProblemCode, string>([
   ["checkout-busy", "Work is waiting to land"],
   ["diverged", "This clone lacks work that has landed"],
   ["remote-failed", "The remote can't be reached"],
+  ["until", "Out of time for this run"],
   ["mission-invalid", "The mission file has a mistake"],
   ["pick-goal", "Waiting for a person to pick the work"],
 ]);

@@ -24,7 +24,7 @@ export async function finish(call: Call): Promise<Answer> {
 }
 
 export async function reopen(call: Call): Promise<Answer> {
-  const reopened = await folderOf(call).reopen({ name: (call.args[0] ?? call.text("mission"))?.trim() });
+  const reopened = await folderOf(call).reopen({ name: call.args[0]?.trim() });
   const { name, directory, changedPins } = reopened;
   const place = relative(call.cwd, directory);
   const mission = place.startsWith("..") ? `mission -C ${shellWord(place)}` : "mission";

@@ -42,13 +42,6 @@ export const MISSION_COMMANDS: CommandSpec[] = [
     load: async () => (await import("../commands/finish.ts")).finish,
   },
   {
-    name: "reopen",
-    args: ["[NAME]"],
-    summary: "Take a finished mission out of the archive, with its hints and history. By default, the newest.",
-    example: "mission reopen importer",
-    load: async () => (await import("../commands/finish.ts")).reopen,
-  },
-  {
     name: "tick",
     summary: "Say what comes next. It exits 0 with a step to take, 2 if BLOCKED, 3 if DONE and 4 to WAIT.",
     options: {

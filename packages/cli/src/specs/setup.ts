@@ -31,6 +31,13 @@ export const SETUP_COMMANDS: CommandSpec[] = [
     load: async () => (await import("../commands/plan.ts")).plan,
   },
   {
+    name: "reopen",
+    args: ["[NAME]"],
+    summary: "Take a finished mission out of the archive, with its hints and history. By default, the newest.",
+    example: "mission reopen importer",
+    load: async () => (await import("../commands/finish.ts")).reopen,
+  },
+  {
     name: "list",
     summary: "Show this repository's missions: its own, those on branches, and the finished ones.",
     example: "mission list",

@@ -5,7 +5,7 @@ import { upcast } from "../upcast.ts";
 import { baselineSet, blockLifted, missionApproved } from "./approval.ts";
 import { environmentFailed, environmentRecovered } from "./environment.ts";
 import { goalDerived, goalMet, goalRetired } from "./goal.ts";
-import { goOnFromBaseline, recordLanding } from "./landed.ts";
+import { goOnFrom, recordLanding } from "./landed.ts";
 import { checksChanged, proposalAccepted, proposalRejected, proposalReverted } from "./proposals.ts";
 import { recorded } from "./recorded.ts";
 import { stateAssessed } from "./report.ts";
@@ -30,7 +30,7 @@ function reduce(state: MissionState, event: MissionEvent): void {
   switch (event.type) {
     case "baseline.set":
       baselineSet(state, event);
-      goOnFromBaseline(state, event);
+      goOnFrom(state, event);
       break;
     case "mission.approved":
       missionApproved(state, event);
@@ -84,6 +84,7 @@ function reduce(state: MissionState, event: MissionEvent): void {
       break;
     case "proposal.reverted":
       proposalReverted(state, event);
+      goOnFrom(state, event);
       break;
     case "hint.given":
       hintGiven(state, event);

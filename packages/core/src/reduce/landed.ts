@@ -6,7 +6,10 @@ export function recordLanding(state: MissionState, { data }: EventOf<"sprint.clo
   if (commit !== undefined) state.landed = { commit, sprint: data.sprint };
 }
 
-/** A person who sets a baseline says that the work goes on from that commit. */
-export function goOnFromBaseline(state: MissionState, { data: { commit } }: EventOf<"baseline.set">): void {
+/** A person who sets a baseline, or has a proposal taken back, says that the work goes on from that commit. */
+export function goOnFrom(
+  state: MissionState,
+  { data: { commit } }: EventOf<"baseline.set" | "proposal.reverted">,
+): void {
   if (state.landed && commit !== undefined) state.landed = { commit };
 }

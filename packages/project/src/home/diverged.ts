@@ -41,18 +41,14 @@ async function wasThere(
     const tips = (await ask(["rev-list", "--walk-reflogs", branch, "--"]))?.replace(/^(?=.)/gm, "^") ?? "";
     return (await ask(["rev-list", "--max-count=1", "--stdin", commit, "--"], `${tips}\n`)) === "";
   };
-  // A ledger that came with the branch tells of that branch's own past.
-  const cameWithItsLedger = async (): Promise<boolean> =>
-    (await ask([
-      "grep",
-      "--quiet",
-      "--text",
-      "--fixed-strings",
-      commit,
-      branch,
-      "--",
-      `:(literal)${repository.prefix}${LEDGER_PATH}`,
-    ])) !== undefined;
+  // A ledger that came with the branch, or with a merge that is under way, tells of that branch's own past.
+  const isInLedger = async (place: string): Promise<boolean> => {
+    const ledger = `:(literal)${repository.prefix}${LEDGER_PATH}`;
+    return (
+      (await ask(["grep", "--quiet", "--text", "--fixed-strings", "-e", commit, place, "--", ledger])) !== undefined
+    );
+  };
+  const cameWithItsLedger = async (): Promise<boolean> => (await isInLedger(branch)) || isInLedger("--cached");
   const holdsACopy = async (): Promise<boolean> =>
     sprint !== undefined &&
     Boolean(

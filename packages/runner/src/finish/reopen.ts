@@ -17,10 +17,10 @@ export interface Reopened {
 }
 
 /** Takes the mission of that name out of the archive, or else `near` if it is finished, or else the newest. */
-export async function reopen(near: Home, name: string | undefined): Promise<Reopened> {
+export async function reopen(near: Home, cwd: string, name: string | undefined): Promise<Reopened> {
   await near.requirePerson().catchUp();
-  const named = name === undefined ? undefined : near.at(await findMission(near.root, name));
-  const finished = named ?? (near.archive === undefined ? await newestArchive(near) : near);
+  const named = name === undefined ? undefined : near.at(await findMission(cwd, name));
+  const finished = named ?? (near.archive === undefined ? await newestArchive(near.at({ root: cwd })) : near);
   if (finished?.archive === undefined) {
     const message = named ? `${name} is not finished.` : "There is no finished mission here.";
     throw new RefusalError(problem("no-mission", message, "mission list"));
