@@ -118,7 +118,7 @@ export class CheckReviewer {
     context.tell({ type: "measuring", criterion: "the change to the checks" });
     checks.verdict = await judgeChange(
       { sprint, gap, repository, tip: base, commit, checks, proposal, takesBack, logs, spent },
-      { ...context, mark, memory, state, judgeSandbox: await source.sandbox.current() },
+      { ...context, mark, memory, state, source },
     );
     journal.write(entry);
     return checks.verdict !== undefined;

@@ -152,7 +152,7 @@ export class Measurer {
       agents,
       checkOut,
       repository: source.repository,
-      judgeSandbox: await source.sandbox.current(),
+      source,
     };
     const cause = `setup failed: ${oneLine(setupFailure?.detail ?? "")}`;
     // A verdict owes nothing to `setup`, and stands if a command can carry the failure.

@@ -12,7 +12,7 @@ import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
 import { pauseToward } from "@mission-ledger/system/pause";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { remove } from "@mission-ledger/system/untrusted";
-import { copyForJudge, type Snapshot } from "./judge-copy.ts";
+import { type CopyKind, checkOutForJudge, copyForJudge, type Snapshot } from "./judge-copy.ts";
 import { Memory } from "./memory.ts";
 import type { MeasureContext, Site } from "./site.ts";
 
@@ -25,7 +25,8 @@ export interface Verdict {
 }
 
 /** One thing that a judge is asked. */
-export interface Question extends Pick<Task, "gap" | "brief"> {
+export interface Question extends Pick<Task, "gap"> {
+  brief(answerIn: keyof typeof ANSWER_GOES, copy: CopyKind): string;
   snapshot: Snapshot;
   /** A host's file that this names is in the judge's copy. */
   statement: string;
@@ -40,7 +41,7 @@ export interface Question extends Pick<Task, "gap" | "brief"> {
 /** Who is asked, and who watches. */
 export interface Asking
   extends Pick<Site, "signal" | "tell" | "mark">,
-    Pick<MeasureContext, "ledger" | "now" | "memory" | "state" | "judgeSandbox"> {
+    Pick<MeasureContext, "ledger" | "now" | "memory" | "state" | "source"> {
   agents: AgentRunner;
 }
 
@@ -83,22 +84,22 @@ export async function askJudge(question: Question, asking: Asking): Promise<Agen
 
 async function askOnce(question: Question, asking: Asking): Promise<AgentRun> {
   const { snapshot, statement, gap, brief, logs, timeout } = question;
-  const { signal, mark, now, state, agents, judgeSandbox } = asking;
+  const { signal, mark, now, state, agents, source } = asking;
   const { mission } = state.approval;
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "mission-judge-")));
   try {
-    const directory = await copyForJudge(snapshot, statement, join(scratch, "files"));
+    const { kind, ...copy } =
+      (source && (await checkOutForJudge(source, snapshot, { mission, statement, logs }))) ??
+      (await copyForJudge(snapshot, statement, scratch));
     const run = await agents.run({
       role: "judge",
       spec: judgeOf(state),
       mission,
       gap,
       sprint: "",
-      brief,
+      brief: (answerIn) => brief(answerIn, kind),
       place: {
-        directory,
-        sandbox: judgeSandbox?.with({ write: [join(scratch, "files")] }),
-        env: { GIT_CEILING_DIRECTORIES: scratch },
+        ...copy,
         logs,
         exchange: join(scratch, "exchange"),
         // An agent's leftovers are ended by its mark, and the run's own is the start of every other agent's.

@@ -1,17 +1,23 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
+import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
+import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
+import type { Source } from "@mission-ledger/git/checkouts/source";
 import type { GitAccess } from "@mission-ledger/git/committed-files";
 import { accessFrom, committedFiles } from "@mission-ledger/git/committed-files";
 import { HOSTS_FILES } from "@mission-ledger/git/host-files";
 import { MISSION_FILE, RECORDS } from "@mission-ledger/git/own-files";
 import { askGit, git } from "@mission-ledger/system/git";
 import { TOOL_FILES } from "@mission-ledger/system/tool-files";
+import { remove } from "@mission-ledger/system/untrusted";
 import type { MeasureContext, Site } from "./site.ts";
 import { startsOf } from "./starts.ts";
 
 /** Some hosts load a `.env` too. */
-const LOADED = [...HOSTS_FILES, ".env"];
+const DOT_ENV = ".env";
+const LOADED = [...HOSTS_FILES, DOT_ENV];
+const PACKAGES = ["node_modules", "site-packages"];
 /** A statement may be about one of those. It is then shown under a name that no host loads. */
 export const QUOTED = ".quoted";
 const NEVER_SHOWN = [RECORDS, ".git"];
@@ -57,38 +63,72 @@ export async function takeSnapshot(
   return { ...access, env, tree, code: (await committedFiles({ ...access, env }, tree)) ?? tree, began };
 }
 
-/** Writes the files into an empty folder, without history, the ledger or anything that a host would obey. */
+/** What a judge can do in its copy. */
+export type CopyKind = "set-up" | "setup-failed" | "files-only";
+
+/** Where a judge works. It has no history, no ledger, and nothing that a host would obey. */
+export interface JudgesCopy extends Pick<Site, "directory" | "env" | "sandbox"> {
+  kind: CopyKind;
+}
+
+/**
+ * In the sandbox, a private checkout that is set up. It is used again, since `setup` is slow, and whatever the last
+ * judge left in it is put back first. Undefined if the sandbox is off, since a judge may then run nothing.
+ */
+export async function checkOutForJudge(
+  source: Source,
+  { tree }: Snapshot,
+  { mission, statement, logs }: { mission: ApprovedMission; statement: string; logs: string },
+): Promise<JudgesCopy | undefined> {
+  if (!(await source.sandbox.current())) return undefined;
+  const checkout = new PrivateCheckout(source, "judge", { isForAgent: true });
+  const failure = await checkout.ready(tree, mission, join(logs, "setup.log"));
+  const { top, directory, env, sandbox } = checkout;
+  // Afterwards, since `setup` runs the worker's code. A link leads nowhere in the sandbox, and toolchains need theirs.
+  hideFromHosts(top, [...namedIn(statement), DOT_ENV], { dropsLinks: false });
+  return { directory, env, sandbox, kind: failure ? "setup-failed" : "set-up" };
+}
+
+/** Writes the files alone into a new folder in `scratch`. */
 export async function copyForJudge(
   { top: cwd, env, tree, prefix }: Snapshot,
   statement: string,
-  to: string,
-): Promise<string> {
-  const options = { env: { ...env, GIT_INDEX_FILE: `${to}.index` } };
-  mkdirSync(to);
+  scratch: string,
+): Promise<JudgesCopy> {
+  const top = join(scratch, "files");
+  const options = { env: { ...env, GIT_INDEX_FILE: `${top}.index` } };
+  mkdirSync(top);
   await git(cwd, ["-c", "core.sparseCheckout=false", "read-tree", tree], options);
-  await git(cwd, ["checkout-index", "--all", `--prefix=${to}/`], options);
+  await git(cwd, ["checkout-index", "--all", `--prefix=${top}/`], options);
   rmSync(options.env.GIT_INDEX_FILE);
-  const top = realpathSync(to);
-  const hidden = new Set([...NEVER_SHOWN, ...LOADED].map((name) => name.toLowerCase()));
-  const named = namedIn(statement).map((name) => name.toLowerCase());
+  // Through a link, a judge's edit would reach the person's files.
+  hideFromHosts(top, namedIn(statement), { dropsLinks: true });
+  mkdirSync(resolve(top, prefix), { recursive: true });
+  return { directory: resolve(top, prefix), env: { GIT_CEILING_DIRECTORIES: scratch }, kind: "files-only" };
+}
+
+/** Removes what a host would load, and renames those of them that are to be `shown`. */
+function hideFromHosts(top: string, shown: string[], { dropsLinks }: { dropsLinks: boolean }): void {
+  const lower = (names: string[]): Set<string> => new Set(names.map((name) => name.toLowerCase()));
+  const [hidden, renamed] = [lower([...NEVER_SHOWN, ...LOADED]), lower(shown)];
+  const leadsOut = (link: string): boolean => !(existsSync(link) && realpathSync(link).startsWith(top + sep));
   const clean = (parent: string): void => {
     for (const entry of readdirSync(parent, { withFileTypes: true })) {
       const [path, name] = [join(parent, entry.name), entry.name.toLowerCase()];
-      // Through a link, a judge's edit would reach the person's files.
-      const leadsOut = entry.isSymbolicLink() && !(existsSync(path) && realpathSync(path).startsWith(top + sep));
-      if (leadsOut || (hidden.has(name) && !named.includes(name))) rmSync(path, { recursive: true });
+      // A folder of that name is a Python environment.
+      const isHidden = hidden.has(name) && !(name === DOT_ENV && entry.isDirectory());
+      if ((dropsLinks && entry.isSymbolicLink() && leadsOut(path)) || (isHidden && !renamed.has(name))) remove(path);
       else {
-        if (entry.isDirectory()) clean(path);
-        if (hidden.has(name)) {
-          rmSync(path + QUOTED, { recursive: true, force: true });
+        // No host looks among installed packages, and a change there would have `setup` run again.
+        if (entry.isDirectory() && (dropsLinks || !PACKAGES.includes(name))) clean(path);
+        if (isHidden) {
+          remove(path + QUOTED);
           renameSync(path, path + QUOTED);
         }
       }
     }
   };
   clean(top);
-  mkdirSync(resolve(top, prefix), { recursive: true });
-  return resolve(top, prefix);
 }
 
 /** The hosts' files that a statement speaks of. */
@@ -97,13 +137,10 @@ export function namedIn(statement: string): string[] {
   return LOADED.filter((name) => words.has(name));
 }
 
+export type Change = Record<"files" | "patch", string>;
+
 /** What has changed since the mission began, with the same files left out. Undefined if its start is unknown. */
-export async function changeSince({
-  top: cwd,
-  env,
-  tree,
-  began,
-}: Snapshot): Promise<Record<"files" | "patch", string> | undefined> {
+export async function changeSince({ top: cwd, env, tree, began }: Snapshot): Promise<Change | undefined> {
   if (began === undefined) return undefined;
   const leftOut = [...NEVER_SHOWN, ...LOADED, MISSION_FILE].flatMap((name) =>
     [name, `${name}/**`].map((pattern) => `:(top,exclude,icase,glob)**/${pattern}`),

@@ -4,6 +4,7 @@ import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
 import type { Watch } from "@mission-ledger/engine/workspace";
+import type { Source } from "@mission-ledger/git/checkouts/source";
 import type { GitAccess } from "@mission-ledger/git/committed-files";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
@@ -36,8 +37,8 @@ export interface MeasureContext {
   state: ApprovedState;
   /** The person's repository, which is asked about commits, since a check may have rewritten a checkout's. */
   repository?: GitAccess | undefined;
-  /** The mission's, with no checkout in it. */
-  judgeSandbox?: Sandbox | undefined;
+  /** Where a judge's checkout comes from, in a mission that has private ones. */
+  source?: Source | undefined;
   /** The commit that the directory holds. Left out, the directory is measured as it is. */
   commit?: string | undefined;
   /** For a candidate: the commit that it would land on. */
