@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { until } from "../../support/project.ts";
-import { FIX, findingOf, HOSTS, smallMission } from "./small-mission.ts";
+import { agentOf, FIX, findingOf, HOSTS, smallMission } from "./small-mission.ts";
 import { startTokenServer } from "./stand-in/tokens.ts";
 
 const json = JSON.stringify;
@@ -42,6 +42,18 @@ const LOGINS = {
     }),
     byHand: ["--print"],
   },
+  gemini: {
+    path: ".gemini/oauth_creds.json",
+    file: ({ access, refresh, expires }) => ({ access_token: access, refresh_token: refresh, expiry_date: expires }),
+    settings: () => ({ ".gemini/settings.json": json({ security: { auth: { selectedType: "oauth-personal" } } }) }),
+    env: { GEMINI_API_KEY: undefined, GOOGLE_GEMINI_BASE_URL: undefined },
+  },
+  opencode: {
+    path: ".local/share/opencode/auth.json",
+    file: (token) => ({ openai: { type: "oauth", accountId: "a1", ...token } }),
+    settings: () => ({}),
+    env: { OPENCODE_CONFIG_CONTENT: json({ model: "openai/gpt-5.5" }) },
+  },
 };
 
 async function loggedIn(host, mission) {
@@ -49,10 +61,11 @@ async function loggedIn(host, mission) {
   const repo = await smallMission(host, {
     sandbox: true,
     mission,
-    env: { ...tokens.env, ANTHROPIC_API_KEY: undefined },
+    env: { ...tokens.env, ANTHROPIC_API_KEY: undefined, ...LOGINS[host].env },
   });
   const { path, file, settings } = LOGINS[host];
   for (const [name, text] of Object.entries(settings(repo))) repo.writeHome(name, text);
+  tokens.model = repo.model.url;
   const save = () => repo.writeHome(path, json(file(tokens.current)));
   save();
   return Object.assign(repo, { tokens, save });
@@ -97,16 +110,28 @@ it.each(HOSTS)(
   },
 );
 
-it("a sprint whose token is refused is tried again after a renewal, at no cost in tries", async () => {
-  const repo = await loggedIn("codex", { policy: { attemptsPerGap: 1, maxAborted: 1 } });
-  const work = [FIX];
-  repo.model.play((request) =>
-    repo.tokens.renewals > 0 && repo.tokens.accepts(request) ? work.shift() : { error: "login" },
-  );
+// Gemini CLI keeps its token in memory, and OpenCode renews only one that has expired.
+it.each(["gemini", "opencode"])(
+  "a sprint of %s that misses a renewal is tried again, at no cost in tries",
+  async (host) => {
+    const repo = await loggedIn(host, { agent: agentOf(host), policy: { attemptsPerGap: 1, maxAborted: 1 } });
+    const { tokens, model } = repo;
+    const work = [{ shell: `echo '${FIX.write.content}' > sum.mjs` }];
+    model.play((request) => {
+      if (model.requests.length === 1) {
+        tokens.shorten(-1000);
+        repo.save();
+      }
+      if (!tokens.accepts(request)) return { error: "login" };
+      return request.text.includes("## Your gap") ? work.shift() : "OK";
+    });
 
-  const { status, stdout, stderr } = await repo.run();
+    const { status, stdout, stderr } = await repo.run();
 
-  expect(status, stdout + stderr).toBe(0);
-  expect(repo.closes()).toMatchObject([{ outcome: "aborted", retryAt: expect.any(String) }, { landed: true }]);
-  expect(repo.tokens.renewals).toBe(1);
-});
+    expect(status, stdout + stderr).toBe(0);
+    expect(repo.closes()).toMatchObject([{ outcome: "aborted", retryAt: expect.any(String) }, { landed: true }]);
+    expect(repo.closes().map((closed) => findingOf(closed, "denied"))).toEqual([undefined, undefined]);
+    expect(tokens).toMatchObject({ renewals: 1, misused: [] });
+    expect(repo.readHome(LOGINS[host].path)).toContain(tokens.current.access);
+  },
+);

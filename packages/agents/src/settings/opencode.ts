@@ -49,7 +49,12 @@ export const opencodeHost: Host = {
     expiries: (stored) => loginsIn(stored).map(([provider, { expires }]) => [provider, Number(expires)]),
     // It renews a login only on the way to a model, and only once that has expired.
     marginMs: 0,
-    renew: () => runOutside(["opencode", "run", "Answer OK."], { env: { OPENCODE_PERMISSION: '{"*":"deny"}' } }),
+    async renew(provider): Promise<void> {
+      const models = (await runOutside(["opencode", "models", provider])).split("\n");
+      const model = models.find((name) => /mini|haiku|flash/.test(name)) ?? models[0];
+      const env = { OPENCODE_PERMISSION: '{"*":"deny"}' };
+      if (model) await runOutside(["opencode", "run", "--model", model, "Answer OK."], { env });
+    },
   },
   callsHome: /(?:^|\.)(?:opencode\.ai|models\.dev)$/,
 };

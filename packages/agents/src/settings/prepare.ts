@@ -26,6 +26,8 @@ const HOSTS = { claude: claudeHost, codex: codexHost, pi: piHost, gemini: gemini
 /** A host's program, its npm package, or an adapter for it. Not a model, such as `claude-sonnet`. */
 const NAMES_A_HOST = /(?:^|\/)(claude|codex|pi|gemini|opencode)(?:-(?:code|coding|cli|ai|agent|acp))*(?:@[^/]*)?$/;
 const INTERPRETER = /^(?:.*\/)?(?:(?:ba|z|da)?sh|node|bun|deno|python[\d.]*|ruby|perl|env|exec|uvx?|run|-.*|\w+=.*)$/;
+/** A host may try to renew a lent login by itself. */
+const TOKEN_SERVER = /^(?:auth\.(?:openai\.com|x\.ai|kimi\.com)|platform\.claude\.com|oauth2\.googleapis\.com)$/;
 const SCRIPT = /\.(?:(?:ba|z)?sh|[cm]?[jt]s|py|rb|pl)$/;
 
 export interface Preparing {
@@ -74,7 +76,10 @@ export async function prepare({ words, isHost, args, place, exchange }: Preparin
     env: Object.assign({}, ...atHome.map(({ env }) => env)),
     memory: atHome.map(({ memory = "" }) => memory).join(""),
     loans,
-    isCallHome: (address) => hosts.some(({ callsHome }) => callsHome.test(address.replace(/:\d+$/, ""))),
+    isCallHome: (address) =>
+      [...hosts.map(({ callsHome }) => callsHome), ...loans.map(() => TOKEN_SERVER)].some((names) =>
+        names.test(address.replace(/:\d+$/, "")),
+      ),
     async end(): Promise<void> {
       await Promise.all(loans.map((loan) => loan.end()));
       prepared.home?.remove();

@@ -7,12 +7,42 @@ import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { scratch } from "../../../support/project.ts";
+import { PATH as GEMINI } from "./google.ts";
 
 const HOUR_MS = 3_600_000;
-/** Claude Code and pi can't be given another address, so they reach the server as a proxy that answers for this name. */
-const NAME = "platform.claude.com";
+/** Most hosts can't be given other addresses, so they reach the server as a proxy that answers for these names. */
+const NAMES = [
+  "platform.claude.com",
+  "auth.openai.com",
+  "chatgpt.com",
+  "oauth2.googleapis.com",
+  "cloudcode-pa.googleapis.com",
+];
 
 const base64 = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+
+/** What OpenCode and Gemini CLI ask of a subscription's servers. */
+async function subscription({ url, headers: { authorization = "" } }, body, response, model) {
+  const ask = async (path, question, reword = (text) => text) => {
+    const answer = await fetch(model + path, { method: "POST", headers: { authorization }, body: question });
+    response.writeHead(answer.status, { "content-type": answer.headers.get("content-type") });
+    response.end(reword(await answer.text()));
+  };
+  if (url.endsWith("/codex/responses")) return ask("/v1/responses", body);
+  if (url.includes(":streamGenerateContent"))
+    return ask(GEMINI, JSON.stringify(JSON.parse(body).request), (text) =>
+      text.replace(/^data: (.*)/gm, 'data: {"response":$1}'),
+    );
+  response.writeHead(/tokeninfo|v1internal/.test(url) ? 200 : 404, { "content-type": "application/json" });
+  response.end(
+    JSON.stringify({
+      currentTier: { id: "standard-tier" },
+      cloudaicompanionProject: "p1",
+      scope: "",
+      expires_in: 3600,
+    }),
+  );
+}
 
 /**
  * A token server as strict as any: a refresh token works once, using it again ends the login, and a renewal revokes the
@@ -35,6 +65,8 @@ export async function startTokenServer() {
   const tokens = {
     current: issue(0, 8 * HOUR_MS),
     renewals: 0,
+    /** The URL of the stand-in that answers for a subscription's own addresses. */
+    model: "",
     /** Refresh tokens that were sent and were not the current one. */
     misused: [],
     /** Replaces the first token with one that has this long to live. */
@@ -45,7 +77,7 @@ export async function startTokenServer() {
   };
   const answer = async (request, response) => {
     const body = await readText(request);
-    if (!request.url.endsWith("/token")) return void response.writeHead(404).end();
+    if (!request.url.endsWith("/token")) return subscription(request, body, response, tokens.model);
     const sent = body.startsWith("{") ? JSON.parse(body).refresh_token : new URLSearchParams(body).get("refresh_token");
     response.setHeader("content-type", "application/json");
     if (sent !== tokens.current.refresh) {
@@ -62,12 +94,12 @@ export async function startTokenServer() {
 
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratch(), name));
   const options = ["-x509", "-nodes", "-days", "1", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"];
-  const subject = ["-subj", `/CN=${NAME}`, "-addext", `subjectAltName=DNS:${NAME}`];
+  const subject = ["-subj", "/CN=stand-in", "-addext", `subjectAltName=${NAMES.map((name) => `DNS:${name}`)}`];
   execFileSync("openssl", ["req", ...options, ...subject, "-keyout", key, "-out", cert], { stdio: "ignore" });
   const secure = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) }, answer);
   const server = createServer(answer).on("connect", ({ url }, socket) => {
     socket.on("error", () => undefined);
-    if (url !== `${NAME}:443`) return void socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    if (!NAMES.includes(url.replace(":443", ""))) return void socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
     socket.write("HTTP/1.1 200 OK\r\n\r\n");
     secure.emit("connection", socket);
   });
