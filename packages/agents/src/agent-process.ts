@@ -74,7 +74,6 @@ export class AgentProcess implements Watcher {
     const cancelWarning = conversation && watchTimeLimit(warning, (why) => this.#cut(why));
     const interrupt = (): void => this.#cut("interrupted");
     signal.addEventListener("abort", interrupt);
-    const lifeline = place.lifeline?.();
     const refused: string[] = [];
     try {
       const ending = await runProcess({
@@ -88,7 +87,6 @@ export class AgentProcess implements Watcher {
         endsStrays: true,
         sandbox,
         onRefused: (address) => refused.push(address),
-        ...(lifeline && { lifeline }),
         onOutput: (chunk, stream) => {
           log.add(chunk, stream);
           lines[stream]?.add(chunk);
@@ -111,7 +109,6 @@ export class AgentProcess implements Watcher {
       signal.removeEventListener("abort", interrupt);
       this.#writeActivity();
       for (const timer of Object.values(this.#timers)) clearTimeout(timer);
-      lifeline?.destroy();
       log.close();
     }
   }

@@ -26,8 +26,6 @@ export interface Place {
   spent?: ((total: Usage) => void) | undefined;
   /** Told of an agent that is still at work when its run is over. Once it ends, `ended` gives what more it has cost. */
   windsDown?: ((ended: Promise<Usage>) => void) | undefined;
-  /** Makes a pipe for the agent's processes to inherit, which closes when the last of them is gone. */
-  lifeline?: (() => import("node:stream").Writable) | undefined;
 }
 
 /** The part of a mission that holds commands. */

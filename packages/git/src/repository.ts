@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
@@ -5,6 +6,8 @@ import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { ifExists } from "@mission-ledger/system/files";
 import { askGit, commonDirOf, git, gitDirOf, nulSeparated, runFolderOf, tryGit } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
+import { isInside } from "@mission-ledger/system/paths";
+import { linksOnTheWay } from "@mission-ledger/system/untrusted";
 import { readBranchHome } from "./branch-home.ts";
 import { accessFrom } from "./committed-files.ts";
 
@@ -119,6 +122,17 @@ export class Repository {
     const how = ["--porcelain", "-z", "--no-renames", "--untracked-files=all"];
     const rows = nulSeparated(await this.git(["--no-optional-locks", "status", ...how]));
     return rows.map((row) => row.slice(3).replace(/\/$/, ""));
+  }
+
+  /** Whether a path leads through a link that git tracks. An agent's commit may have put it there, to reach any file. */
+  passesCommittedLink(path: string): boolean {
+    const isTracked = (link: string, cwd: string): boolean =>
+      spawnSync("git", ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", link], { cwd }).status === 0;
+    const holderOf = (link: string): string | undefined => [this.top, this.main].find((top) => isInside(top, link));
+    return linksOnTheWay(path).some((link) => {
+      const holder = holderOf(link);
+      return holder !== undefined && !isInside(this.commonDir, link) && isTracked(link, holder);
+    });
   }
 
   /** Keeps a commit from `git gc`. */

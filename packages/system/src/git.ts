@@ -100,7 +100,7 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
   });
   const said = Buffer.concat(output.stderr).toString().trim();
   const wasCutOff = ending.how === "timeout" || ending.how === "interrupted";
-  const isMissing = ending.how === "unstartable" && existsSync(cwd);
+  const isMissing = ending.how === "unstartable" && said === "" && existsSync(cwd);
   const how = isMissing ? "git is not installed" : ending.how === "exited" ? "" : `(${endingText(ending)})`;
   const out = Buffer.concat(output.stdout).toString(encoding);
   return { ok: hasSucceeded(ending), out, error: `${said} ${how}`.trim(), wasCutOff };

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { Readable, type Writable } from "node:stream";
+import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { POLL_MS } from "./pause.ts";
 import { type Sandbox, type Started, sandboxAt } from "./sandbox.ts";
@@ -26,8 +26,6 @@ export interface ProcessRequest {
   mark?: string | undefined;
   /** Also end the descendants that left its process group. A check may keep a build daemon; an agent may not. */
   endsStrays?: boolean;
-  /** Handed to the process as its descriptor 3, and closed here. */
-  lifeline?: Writable;
   /** Runs it in there. `cwd` and `env` still name paths as they are outside, and all of `env` is passed in. */
   sandbox?: Sandbox | undefined;
   /** Told once of each host that the sandbox refused it. */
@@ -85,17 +83,14 @@ export async function runProcess(request: ProcessRequest): Promise<Ending> {
 const HOOK_VARIABLES =
   /^GIT_(DIR|(IMPLICIT_)?WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|QUARANTINE_PATH|(GRAFT|SHALLOW)_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|\w+_PATHSPECS)$/;
 
-function startOutside(
-  { command, cwd, input, mark, endsStrays, lifeline }: ProcessRequest,
-  env: NodeJS.ProcessEnv,
-): Started {
+function startOutside({ command, cwd, input, mark, endsStrays }: ProcessRequest, env: NodeJS.ProcessEnv): Started {
   const [program = "", ...args] = typeof command === "string" ? [withMark(command, mark)] : command;
   const inherited = Object.entries(process.env).filter(([name]) => !HOOK_VARIABLES.test(name));
   const child = spawn(program, args, {
     cwd,
     shell: typeof command === "string",
     detached: process.platform !== "win32",
-    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe", ...(lifeline ? [lifeline] : [])],
+    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
     env: { ...Object.fromEntries(inherited), ...env },
   });
   const group = child.pid as number;
@@ -107,14 +102,12 @@ function startOutside(
 }
 
 function start(request: ProcessRequest, sandbox: Sandbox | undefined): Started {
-  const { command, cwd, input, mark, lifeline, onRefused, onOutput } = request;
+  const { command, cwd, input, mark, onRefused, onOutput } = request;
   const env = { MISSION_AGENT: "1", ...(mark && { [MARK_VARIABLE]: mark }), ...request.env };
   const argv = typeof command === "string" ? ["/bin/sh", "-c", command] : command;
   const started =
-    sandbox?.start({ argv, cwd, env, hasInput: input !== undefined, lifeline, onRefused }) ??
-    startOutside(request, env);
+    sandbox?.start({ argv, cwd, env, hasInput: input !== undefined, onRefused }) ?? startOutside(request, env);
   const { child } = started;
-  lifeline?.destroy();
   // A command is free not to read its input.
   const stdin = child.stdin?.on("error", () => undefined);
   if (stdin && input instanceof Readable) input.pipe(stdin).once("close", () => input.resume());

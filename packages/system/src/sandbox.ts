@@ -26,8 +26,6 @@ export interface Program {
   /** Its own variables, beyond those that it inherits. */
   env: Record<string, string | undefined>;
   hasInput: boolean;
-  /** Held open for as long as it runs. */
-  lifeline?: import("node:stream").Writable | undefined;
   /** Told once of each host that the program was refused, as `sandbox.network` would name it. */
   onRefused?: ((host: string) => void) | undefined;
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Checks the built package as it would be published: the programs of release 0.2, its recorded API, its manifest and its types.
 set -euo pipefail
+export MISSION_SANDBOX=off
 here=$(cd "$(dirname "$0")" && pwd)
 npm ci --prefix "$here" --no-audit --no-fund >/dev/null
 cd "$here/../../.."

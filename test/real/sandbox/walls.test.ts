@@ -124,6 +124,21 @@ describe("what is planted inside", () => {
     expect(p.read(".mission/ledger.jsonl")).not.toContain("PRIVATE");
   });
 
+  it("is not followed once it has landed: a link in place of a carried file, a hook's script or a program", async () => {
+    const p = sandboxed({ files: { ".gitignore": "data\n", hook: "", tool: "" } });
+    const notes = p.atHome("notes", "PRIVATE");
+    p.sh(`ln -s ../../hook .git/hooks/post-commit; ln -s ${p.root}/tool ${p.bin}/tool`);
+    const agent = `if [ $MISSION_GAP = a ]; then mkdir data; for to in data/x hook tool; do ln -sf ${notes} $to; git add -f $to; done
+      else cat .git/hooks/post-commit ${notes} >seen; rm data/x hook tool; fi; touch $MISSION_GAP`;
+    const criteria = ["a", "b"].map((id) => ({
+      id,
+      check: `test -e ${id} && ! cat data/x .git/hooks/* ${notes} | grep PRIVATE`,
+    }));
+    p.approve({ criteria, carry: ["data/*"], agent });
+    await p.ask("sprint", "exec");
+    expect([await p.run(), p.read("seen"), p.closes().length]).toEqual(["DONE", "", 2]);
+  });
+
   it("can't make git hide a change to the mission file", async () => {
     const p = sandboxed({ files: { "hook.sh": "" } });
     p.atHome("project/.git/hooks/post-commit", "#!/bin/sh\nsh hook.sh\n", 0o755);

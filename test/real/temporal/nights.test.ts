@@ -51,6 +51,18 @@ async function open(p) {
 
 nightsSuite(open);
 
+it("runs a folder's agent and checks in the sandbox", async () => {
+  const confined = 'test ! -e "$HOME/out/agent.sh"';
+  const criteria = [{ id: "done", check: `${confined} && test -e done` }];
+  const mission = { agent: `${confined} && touch done`, budget: { sprints: 1 } };
+  const { approve, run, events } = await open(
+    night({ approve: false, criteria, mission, env: { MISSION_SANDBOX: "on" } }),
+  );
+  approve();
+  expect((await run(new AbortController().signal)).action).toBe("DONE");
+  expect((await events()).find(({ type }) => type === "sprint.closed").data.sandbox).toBe(true);
+});
+
 it("says why a folder can't be approved, and what stops its run", async () => {
   const p = night({ approve: false, mission: { setup: "echo No network >&2; false" } });
   const { send, status } = await open(p);

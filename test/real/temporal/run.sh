@@ -6,6 +6,8 @@ cd "$(dirname "$0")/../../.."
 here=test/real/temporal
 export MISSION_BUILD=quick MISSION_SANDBOX=off
 
+. test/support/apt.sh
+apt_install bwrap bubblewrap
 bash test/real/postgres/install.sh
 if ! command -v temporal >/dev/null; then
   tools="${TMPDIR:-/tmp}/mission-ledger-temporal-cli"

@@ -48,7 +48,13 @@ export async function openSource(
   for (const name of readdirSync(cacheFolder())) if (join(cacheFolder(), name) !== cache) await removeIfGone(name);
   const settings = await readSettings(repository, how.branch);
   const history = new History(repository, realpathSync(cache), how.branch);
-  return { ...how, repository, settings, history, sandbox: new MissionSandbox(repository, settings, mission) };
+  return {
+    ...how,
+    repository,
+    settings,
+    history,
+    sandbox: new MissionSandbox(repository, settings, mission, how.warn),
+  };
 }
 
 /** Finds the top of a checkout that measures, in the output of a command that ran there with no sandbox. */

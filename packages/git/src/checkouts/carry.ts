@@ -60,7 +60,7 @@ export function findCarried(repository: Repository, entries: string[]): { carrie
       for (const from of new Set([main, top])) {
         const paths = existsSync(join(from, pattern)) ? [pattern] : globSync(pattern, { cwd: from, dot: true });
         // What is named is followed if it is a link, so that an agent can't write through it.
-        for (const path of paths)
+        for (const path of paths.filter((one) => !repository.passesCommittedLink(join(from, one))))
           addFiles(found, path, { from, stats: statSync(join(from, path)), packages: undefined });
       }
     }

@@ -1,9 +1,11 @@
 import {
   cpSync,
   existsSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   symlinkSync,
   writeFileSync,
@@ -204,14 +206,18 @@ function hasLinks(scratchFolder: string): boolean {
 export function copyHooks(top: string, repository: Repository, { from, to }: Settings["hooks"]): void {
   if (from === undefined || !existsSync(from)) return;
   for (const name of readdirSync(from).filter((one) => !one.endsWith(".sample"))) {
-    const source = ifExists(() => realpathSync(join(from, name)));
+    const hook = join(from, name);
+    const source = ifExists(() => realpathSync(hook));
     if (source === undefined) continue;
+    const isCommittedLink = repository.passesCommittedLink(hook);
     // A hook that is a link to one of the project's scripts runs the checkout's own.
-    const own = redirected(source, repository, top);
-    const script = isInside(realpathSync(from), source) || !existsSync(own) ? undefined : own;
+    const named = isCommittedLink && lstatSync(hook).isSymbolicLink() ? resolve(from, readlinkSync(hook)) : source;
+    const own = redirected(named, repository, top);
+    const isOwn = isInside(top, own) && !isInside(realpathSync(from), source) && existsSync(own);
     const place = placeIn(top, join(to, name));
-    if (script) symlinkSync(relative(dirname(place), script), place);
-    else cpSync(source, place, { recursive: true, dereference: true });
+    const filter = (path: string): boolean => !repository.passesCommittedLink(path);
+    if (isOwn) symlinkSync(relative(dirname(place), own), place);
+    else cpSync(hook, place, { recursive: true, dereference: true, filter });
   }
 }
 

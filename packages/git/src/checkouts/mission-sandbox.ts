@@ -3,10 +3,11 @@ import { homedir } from "node:os";
 import { join, posix, resolve } from "node:path";
 import type { ApprovedMission, Criterion } from "@mission-ledger/core/schema/mission";
 import type { Bubblewrap } from "@mission-ledger/system/bubblewrap/bubblewrap";
+import { hostOf } from "@mission-ledger/system/bubblewrap/hosts";
 import { PROJECT_FILES } from "@mission-ledger/system/bubblewrap/registries";
 import { ifExists, readText } from "@mission-ledger/system/files";
 import { askGit } from "@mission-ledger/system/git";
-import { isInside } from "@mission-ledger/system/paths";
+import { staysOutOf } from "@mission-ledger/system/untrusted";
 import { cacheFolder, type Repository } from "../repository.ts";
 import type { Settings } from "./git-folder.ts";
 import { programsIn } from "./programs.ts";
@@ -41,9 +42,16 @@ export class MissionSandbox {
   readonly #repository: Repository;
   readonly #settings: Settings;
   readonly #mission: () => Promise<Sandboxed>;
+  readonly #warn: (text: string) => void;
   #newest: { key: string; sandbox: Promise<Bubblewrap> } | undefined;
 
-  constructor(repository: Repository, settings: Settings, mission: () => Promise<Sandboxed>) {
+  constructor(
+    repository: Repository,
+    settings: Settings,
+    mission: () => Promise<Sandboxed>,
+    warn: (text: string) => void,
+  ) {
+    this.#warn = warn;
     this.#repository = repository;
     this.#settings = settings;
     this.#mission = mission;
@@ -62,10 +70,20 @@ export class MissionSandbox {
     const { root, top, main, commonDir, cache } = this.#repository;
     const { network, env, read = [] } = typeof mission.sandbox === "object" ? mission.sandbox : {};
     const project = [...new Set([top, main])];
-    const isOutside = (path: string): boolean => !project.some((folder) => isInside(folder, path));
+    const isOutside = (path: string): boolean => staysOutOf(project, path);
     // `../sibling` is beside the person's own checkout, wherever the mission's worktree is.
     const roots = [...new Set([root, resolve(main, this.#repository.prefix)])];
-    const paths = read.flatMap((path) => roots.map((from) => resolve(from, path.replace(/^~(?=\/|$)/, homedir()))));
+    const paths = read.flatMap((entry) => {
+      const found = roots.map((from) => resolve(from, entry.replace(/^~(?=\/|$)/, homedir()))).filter(existsSync);
+      if (found.length === 0) this.#warn(`\`sandbox.read\` names ${entry}, and there is no such file.`);
+      else if (!found.some(isOutside))
+        this.#warn(`\`sandbox.read\` names ${entry}, which is in the project. Use \`carry\` for that.`);
+      return found;
+    });
+    for (const entry of network?.filter((one) => !hostOf(one)) ?? [])
+      this.#warn(
+        `\`sandbox.network\` names ${entry}, which is no host. Write a name, such as github.com or localhost:5432.`,
+      );
     const programs = [
       ...commandsOf(mission).flatMap((command) => programsIn(command, root)),
       ...this.#settings.programs,

@@ -129,7 +129,7 @@ export function readRegistries(inProject: Map<string, string>): Registries {
     const files = manager.files.flatMap((name) => settingsFile(resolve(homedir(), name)));
     const variables = Object.entries(process.env).filter(([name]) => manager.variables.test(name));
     const personal = [...files.map(({ text }) => text), ...variables.map(([name, value]) => `${name}=${value}`)];
-    const lines = [...personal, ...manager.projectFiles.flatMap((name) => inProject.get(name) ?? [])]
+    const lines = [...personal, ...manager.projectFiles.flatMap((name) => settingsIn(name, inProject.get(name) ?? ""))]
       .flatMap((text) => text.split("\n"))
       .map((line) => line.trim());
     const isUsual = manager.programs.some(findProgram) && !lines.some((line) => manager.replacedBy.test(line));
@@ -139,6 +139,12 @@ export function readRegistries(inProject: Map<string, string>): Registries {
     found.files.push(...files);
   }
   return found;
+}
+
+/** The rest of a `pyproject.toml` names the project's own pages. */
+function settingsIn(name: string, text: string): string[] {
+  if (name !== "pyproject.toml") return [text];
+  return text.split(/^(?=\[)/m).filter((table) => /^\[+tool\.(uv(\.index|\.pip)?|(poetry|pdm)\.source)\]/.test(table));
 }
 
 function settingsFile(path: string): Registries["files"] {

@@ -15,7 +15,7 @@ import { SandboxProxy } from "./proxy.ts";
 // first, hand the sockets out over an IPC channel, and exit.
 
 export const PROXY_PORT = 18118;
-const FD = { channel: 3, options: 4, status: 5, lifeline: 6 };
+const FD = { channel: 3, options: 4, status: 5 };
 const WALLS = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 const LISTEN = `
   const wanted = JSON.parse(process.argv[1]);
@@ -30,7 +30,7 @@ const CLOSE_ON_EXEC = 0o2000000;
 const SAID_BYTES = 2000;
 const GIVE_UP_MS = 5000;
 
-export interface Launch extends Pick<Program, "argv" | "env" | "hasInput" | "lifeline" | "onRefused"> {
+export interface Launch extends Pick<Program, "argv" | "env" | "hasInput" | "onRefused"> {
   bubblewrap: string;
   /** The mounts, the user and the folder to start in. */
   options: string[];
@@ -39,7 +39,7 @@ export interface Launch extends Pick<Program, "argv" | "env" | "hasInput" | "lif
 }
 
 export function startBubblewrap(launch: Launch): Started {
-  const { bubblewrap, argv, env, network, lifeline } = launch;
+  const { bubblewrap, argv, env, network } = launch;
   const variables = Object.entries(env).flatMap(([name, value]) =>
     value === undefined ? [] : ["--setenv", name, value],
   );
@@ -47,7 +47,6 @@ export function startBubblewrap(launch: Launch): Started {
     ...WALLS,
     ...launch.options,
     ...["--proc", "/proc", "--dev", "/dev", "--json-status-fd", String(FD.status)],
-    ...(lifeline ? ["--sync-fd", String(FD.lifeline)] : []),
     ...["NODE_CHANNEL_FD", "NODE_CHANNEL_SERIALIZATION_MODE"].flatMap((name) => ["--unsetenv", name]),
     ...variables,
   ];
@@ -56,15 +55,7 @@ export function startBubblewrap(launch: Launch): Started {
   const wanted = JSON.stringify(listeners.map(({ address, port }) => [address, port]));
   const command = network ? ["/bin/sh", "-c", LISTEN_FIRST, "sh", process.execPath, LISTEN, wanted, ...argv] : argv;
   const child = withNoneInherited(
-    [
-      launch.hasInput ? "pipe" : "ignore",
-      "pipe",
-      "pipe",
-      network ? "ipc" : "ignore",
-      "pipe",
-      "pipe",
-      lifeline ?? "ignore",
-    ],
+    [launch.hasInput ? "pipe" : "ignore", "pipe", "pipe", network ? "ipc" : "ignore", "pipe", "pipe"],
     (stdio) =>
       spawn(bubblewrap, ["--args", String(FD.options), "--", ...command], {
         cwd: "/",

@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { folderWith } from "../files.ts";
 import { foldersAbove, isInside } from "../paths.ts";
+import { staysOutOf } from "../untrusted.ts";
 
 // Which of the person's folders hold programs. A program needs more than its own file, and the folder around it may
 // hold anything: `~/.cargo` has a token beside `bin`. So a folder is shown whole only if it is known to be a toolchain.
@@ -41,16 +43,21 @@ const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "share", "boot", "conf
 /** `project` is left out, with all that it links to: an agent's commit may have put a link there. */
 export function toolchains(project: string[]): string[] {
   const home = homedir();
-  const isOutside = (path: string): boolean => isAbsolute(path) && !project.some((top) => isInside(top, path));
+  const isOutside = (path: string): boolean => isAbsolute(path) && staysOutOf(project, path);
   const onPath = [...new Set(pathFolders())].filter(isOutside);
-  const linked = onPath.flatMap((folder) => entriesOf(folder, "links")).flatMap(realPathOf);
+  const linked = onPath
+    .flatMap((folder) => entriesOf(folder, "links"))
+    .filter((link) => !realPathOf(link).every(isInSystem) && isOutside(link))
+    .flatMap(realPathOf);
+  // So that an agent can ask `mission` itself, however that is started.
+  const runner = realPathOf(process.argv[1] ?? "").filter((file) => basename(file) === "mission.cjs");
   return [
     ...USUAL.map((name) => join(home, name)),
     ...BROWSERS.flatMap((name) => entriesOf(join(home, name), "folders")),
     ...PATH_VARIABLES.flatMap((name) => process.env[name] ?? []),
     ...project.flatMap(foldersAbove).flatMap((folder) => VERSION_FILES.map((name) => `${folder}/${name}`)),
     ...onPath.flatMap((folder) => [folder, ...realPathOf(folder)]).flatMap(withLibraries),
-    ...[process.execPath, ...linked].filter((file) => !isInside("/usr", file)).flatMap(installationOf),
+    ...[process.execPath, ...runner, ...linked].filter((file) => !isInSystem(file)).flatMap(installationOf),
   ].filter((path) => isOutside(path) && !holdsHome(path));
 }
 
@@ -76,6 +83,12 @@ function installationOf(file: string): string[] {
   const packages = /^.*?\/node_modules(?=\/)/.exec(file)?.[0];
   if (packages) return [packages];
   if (basename(folder) === "bin") return withLibraries(folder);
+  // A package that is linked from its source, as `npm link` does.
+  const linked = /\.[cm]?js$/.test(file) ? folderWith(folder, "package.json") : undefined;
+  if (linked && !holdsHome(linked))
+    return [relative(linked, file).replace(/\/.*/, ""), "package.json", "node_modules"].map((name) =>
+      join(linked, name),
+    );
   const isOwnFolder = /^\/opt\/.|\/\.local\/(share|lib|opt)\/./.test(folder) && !holdsHome(folder);
   return [isOwnFolder ? folder : file];
 }
@@ -88,6 +101,10 @@ function withLibraries(folder: string): string[] {
   // `~/.local/share` holds every program's data, and its logins.
   const beside = basename(prefix) === ".local" ? ["lib"] : BESIDE_BIN;
   return [folder, ...beside.map((name) => join(prefix, name))];
+}
+
+function isInSystem(path: string): boolean {
+  return isInside("/usr", path);
 }
 
 function holdsHome(folder: string): boolean {
