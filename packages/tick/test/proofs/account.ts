@@ -27,7 +27,7 @@ export function holdsAccount(events) {
   return { passed, failedOn, inARow, isHeld: (id) => failedOn.has(id) && !passed.has(id) };
 }
 
-/** The patience, questions and skips, told in the same way. Its values are whole, with the target `== 0`. */
+/** The patience of one agent, questions and skips, told in the same way. Its values are whole, with the target `== 0`. */
 export function patienceAccount(events) {
   const [best, gapOf, skipped, asked] = [new Map(), new Map(), new Set(), new Set()];
   let criteria = [];

@@ -31,13 +31,24 @@ const anySetting = fc
     maxRetired: fc.constantFrom(undefined, undefined, 3),
     agent: fc.constantFrom(undefined, ["cheap", "strong"]),
     usd: fc.constantFrom(undefined, 12),
+    isOrdered: fc.constantFrom(false, false, true),
   })
-  .map(({ base: { mission, ...base }, agent, usd, ...policy }) => ({
+  .map(({ base: { mission, ...base }, agent, usd, isOrdered, ...policy }) => ({
     ...base,
     ...policy,
     outage: "2m",
-    mission: { ...mission, agent, budget: { ...mission.budget, usd } },
+    mission: { ...mission, agent, budget: { ...mission.budget, usd }, ...(isOrdered && { criteria: ordered(base) }) },
   }));
+
+/** Each check that fails at first comes after the next, so the mission's own order is the wrong one. */
+function ordered({ failing, passing, values, reviews }) {
+  return [
+    ...failing.map((id, index) => ({ id, ...(failing[index + 1] && { after: [failing[index + 1]] }) })),
+    ...passing.map((id) => ({ id })),
+    ...Object.keys(values).map((id) => ({ id, target: "== 0" })),
+    ...reviews.map((id) => ({ id, review: "Is it clear?" })),
+  ];
+}
 
 const CLOSINGS = {
   works: { usage: { usd: 1 } },
@@ -46,6 +57,7 @@ const CLOSINGS = {
   "says unfinished": { unfinished: true },
   asks: { question: "Which?" },
   conflicts: { findings: [{ kind: "conflict" }] },
+  "changes nothing": { changedFiles: false },
 };
 const closing = fc.oneof(often(1, fc.constant(CLOSINGS.works)), often(1, fc.constantFrom(...Object.values(CLOSINGS))));
 const deedWith = (closings) => fc.tuple(deed, closings).map(([what, how]) => ({ ...what, closing: how }));
@@ -69,15 +81,16 @@ const steering = fc.oneof(
     fc.oneof(
       fc.record({ type: fc.constant("approve"), by: BY, edits: gap }),
       fc.constantFrom({ type: "clearHints", by: "Ada" }, { type: "closeSprint", interrupted: true }),
+      fc.constant({ type: "tryEnvironment", tries: Array(2).fill({ setup: true, criteria: [] }) }),
     ),
   ),
 );
 const steeredMoves = (most) => moves(most, anyDeed, steering);
 
 /** The most sprints that work in a night that nobody steers, as the docs give it. Only `errors` has a value. */
-function bound({ mission: { criteria, policy } }) {
+function bound({ mission: { criteria, policy, agent = ["one"] } }) {
   const gains = criteria.length + (criteria.some(({ id }) => id === "errors") ? 9 : 0);
-  return (gains + 1) * (policy.patience + policy.parallel - 1);
+  return (gains + criteria.length * (agent.length - 1) + 1) * (policy.patience + policy.parallel - 1);
 }
 
 const worked = ({ events }) => events.filter(({ data }) => ["done", "failed"].includes(data.outcome)).length;
@@ -235,6 +248,7 @@ describe("the four properties, with a person who steers at any moment", () => {
     ["is throttled", "agent-failing"],
     ["says unfinished", "stalled"],
     ["conflicts", "stalled"],
+    ["changes nothing", "stalled"],
     ["asks", "question"],
   ]) {
     it(`an agent that always ${habit} ends the night as ${end}`, () => {
@@ -256,7 +270,8 @@ describe("the four properties, with a person who steers at any moment", () => {
       [anySetting],
       [],
       (chosen) => {
-        const night = alone({ ...chosen, ...NO_LIMITS, failing: ["lint"], passing: ["build"] }, 1e6);
+        const { criteria: _ordered, ...mission } = chosen.mission;
+        const night = alone({ ...chosen, ...NO_LIMITS, failing: ["lint"], passing: ["build"], mission }, 1e6);
         same(runAlone(night, [{ flips: ["lint", "build"], errors: 9, closing: {} }]), "stalled");
       },
       12 * RUNS,
@@ -265,8 +280,8 @@ describe("the four properties, with a person who steers at any moment", () => {
 });
 
 describe("in any night", () => {
-  it("no sprint starts past the patience or the budget, or on a gap that is skipped, questioned or taken", () => {
-    const cases = ["last of the patience", "beside a skip", "beside a question", "beside a sprint"];
+  it("no sprint starts past the patience or the budget, or on a gap that is skipped, questioned, taken or not yet due", () => {
+    const cases = ["last of the patience", "beside a skip", "beside a question", "beside a sprint", "after another"];
     prove(
       [anySetting, steeredMoves(150)],
       cases,
@@ -274,12 +289,20 @@ describe("in any night", () => {
         const night = begin(chosen);
         play(night, list, (events) => {
           const told = patienceAccount(night.events);
-          same(night.state.sprintsWithoutProgress, told.withoutProgress);
+          const { sprintsWithoutProgress } = night.state;
+          // A gap that moves along a list of agents renews it too.
+          if (chosen.mission.agent) ok(sprintsWithoutProgress <= told.withoutProgress);
+          else same(sprintsWithoutProgress, told.withoutProgress);
           if (events.at(-1)?.type !== "plan.created") return;
           const { sprints, spent } = night.state;
           const gaps = sprints.map(({ id }) => told.gapOf.get(id));
-          ok(told.withoutProgress < chosen.patience && !told.skipped.has(gaps.at(-1)) && !told.asked.has(gaps.at(-1)));
+          ok(
+            sprintsWithoutProgress < chosen.patience && !told.skipped.has(gaps.at(-1)) && !told.asked.has(gaps.at(-1)),
+          );
           ok(new Set(gaps).size === gaps.length && gaps.length <= chosen.parallel);
+          const { after = [] } = night.mission.criteria.find(({ id }) => id === gaps.at(-1));
+          const passes = (id) => night.state.report.results.some((one) => one.criterion === id && one.passed);
+          ok(after.every((id) => passes(id) || told.skipped.has(id)));
           const { budget } = chosen.mission;
           ok(spent.sprints + sprints.length <= budget.sprints);
           if (budget.usd) ok(sprints.reduce((sum, { usd }) => sum + usd, spent.usd) <= budget.usd + 1e-6);
@@ -288,6 +311,7 @@ describe("in any night", () => {
             told.skipped.size,
             told.asked.size,
             gaps.length > 1,
+            after.length > 0,
           ];
           for (const name of cases.filter((_, index) => arose[index])) met(name);
         });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { ONE_ROUND } from "../../../core/test/story.ts";
-import { CLOSINGS, walk } from "../walk.ts";
+import { bound, CLOSINGS, walk } from "../walk.ts";
 import { describeCriteria, hasCycle, walkGoals } from "../walk-goals.ts";
 
 // walk.slow.test.ts has the larger ones.
@@ -40,6 +40,16 @@ describe("every reachable state, against the worst agent and the flakiest checks
     expect(walk(1, { patience: 3 }, Object.keys(CLOSINGS))).toMatchObject({ mostSprints: (1 + 1) * 3, endings });
     expect(walk(3, { patience: 2, gapsPerGoal: 2 }, ["done"]).mostSprints).toBe((3 + 1) * 2);
     expect(walk(2, { patience: 1, parallel: 2 }, ["done", "aborted"]).mostSprints).toBe((2 + 1) * (1 + 2 - 1));
+  });
+
+  it("so it does with a list of agents, each of which renews the patience", () => {
+    const policy = { patience: 3, agents: 2, attemptsPerGap: 3 };
+    expect([walk(1, policy, ["idle", "lands"]).mostSprints, bound(1, policy)]).toEqual([9, 9]);
+  });
+
+  it("so it does when the environment comes and goes, and one gap waits for another", () => {
+    const { mostSprints, endings } = walk(2, { patience: 1, outages: true, after: { a: ["b"] } }, ["done"]);
+    expect([mostSprints, endings]).toEqual([(2 + 1) * 1, ["DONE", "environment", "stalled"]]);
   });
 
   it("so it does when the rounds are limited, at a hold or the breaker", () => {
