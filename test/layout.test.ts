@@ -91,6 +91,10 @@ it("has no import cycle between files, of types either", () => {
   expect(inCycles((file) => file)).toEqual([]);
 });
 
+it("has no two folders that import each other", () => {
+  expect(inCycles((file) => posix.dirname(file))).toEqual([]);
+});
+
 // Only for parsing, for printing, and for reaching the library. A type is no rule, and may come from anywhere.
 const COMMANDS_MAY_IMPORT = [
   /^\.\.?\//,

@@ -10,15 +10,18 @@ import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { plain } from "@mission-ledger/core/plain";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
+import { shortened } from "@mission-ledger/core/words";
 import { askGit, type GitResult, git, isGitStopping, tryGit } from "@mission-ledger/system/git";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 import pLimit, { type LimitFunction } from "p-limit";
-import { lastWords } from "./checkouts/checkout.ts";
 import { busyProblem, fastForward, obstacleAt } from "./land.ts";
 import { branchName, DETACHED, type Repository } from "./repository.ts";
 
 /** Before each new try. A lost race needs none, and a link that is down for longer ends the run. */
 const PAUSES_MS = [0, 1000, 4000];
+const LONGEST_ERROR = 1000;
 /** Nobody reads a record's author, and a worker may have no identity of its own. */
 const RECORDER = Object.fromEntries(
   ["AUTHOR", "COMMITTER"].flatMap((role) => [
@@ -177,7 +180,7 @@ export class Remote {
     const obstacle = await obstacleAt(this.#repository, this.#branch);
     if (obstacle) return busyProblem(obstacle);
     const { ok, error } = await tryGit(this.#repository.top, ["reset", "--quiet", "--keep", theirs]);
-    const reason = `The branch was rewritten on ${this.#name}, and git could not follow: ${lastWords(error)}`;
+    const reason = `The branch was rewritten on ${this.#name}, and git could not follow: ${quoted(error)}`;
     return ok ? undefined : busyProblem({ reason, hint: "git status" });
   }
 
@@ -219,7 +222,7 @@ export class Remote {
   }
 
   #failure(doing: string, { error }: GitResult): Problem {
-    return problem("remote-failed", `Git could not ${doing} ${this.#name}: ${lastWords(error)}`);
+    return problem("remote-failed", `Git could not ${doing} ${this.#name}: ${quoted(error)}`);
   }
 }
 
@@ -233,4 +236,9 @@ async function withRetries(
     found = await sleep(ms).then(attempt);
   }
   return found;
+}
+
+/** Git says the cause first, and may quote a URL with its password. */
+function quoted(error: string): string {
+  return shortened(plain(maskSecrets(error)).trim(), LONGEST_ERROR);
 }
