@@ -1,6 +1,7 @@
 import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { surveyProject, testPatterns } from "@mission-ledger/authoring/init/project";
+import { surveyProject } from "@mission-ledger/authoring/init/project";
+import { testPatterns } from "@mission-ledger/measure/test-files";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { parse } from "yaml";
 import { project } from "../../../test/support/project.ts";
@@ -39,6 +40,14 @@ describe("the checks that are proposed", () => {
       "a runner at the end of a chain",
       { "package.json": manifest({ test: "pnpm lint && pnpm vitest run" }), "pnpm-lock.yaml": "" },
       { tests: "pnpm test --reporter=junit --outputFile=junit.xml" },
+    ],
+    [
+      "a script that hides its runner's exit status",
+      { "package.json": manifest({ test: "vitest run 2>&1 | tail -5", lint: "biome check || true" }) },
+      {
+        tests: 'PATH="node_modules/.bin:$PATH" vitest run --reporter=junit --outputFile=junit.xml',
+        lint: 'PATH="node_modules/.bin:$PATH" biome check',
+      },
     ],
     ["npm's placeholder", { "package.json": manifest({ test: 'echo "Error: no test specified" && exit 1' }) }, {}],
     [
@@ -96,8 +105,14 @@ describe("the checks that are proposed", () => {
     });
   });
 
+  it("are a review where the project's own can't fail", async () => {
+    const { criteria, notes } = await surveyed({ Makefile: "test:\n\tsh run.sh\n", "run.sh": "./suite | tail\n" });
+    expect(criteria).toEqual([{ id: "tests", review: "The tests pass" }]);
+    expect(notes).toContainEqual(expect.stringContaining("`make test` can't fail: `| tail`, in run.sh, hides"));
+  });
+
   it("for a Cargo workspace", async () => {
-    expect((await commandsFor({ "Cargo.toml": "[workspace]\n" })).tests).toBe("cargo test --workspace");
+    expect((await commandsFor({ "Cargo.toml": "[workspace]\n" })).tests).toBe("cargo test --workspace --no-fail-fast");
   });
 
   it("leave out a tool that is not installed, and say so", async () => {
@@ -135,9 +150,9 @@ describe("the checks that are proposed", () => {
     });
   });
 
-  it("come with what their protection forbids", async () => {
+  it("come with what takes a proposal", async () => {
     const { notes } = await surveyed({ "package.json": manifest({ typecheck: "tsc" }), "tsconfig.json": "{}" });
-    expect(notes[0]).toMatch(/can't add a dependency \(package.json\) or change a compiler flag \(tsconfig.json\)/);
+    expect(notes[0]).toMatch(/To add a dependency \(package.json\) or change a compiler flag \(tsconfig.json\)/);
   });
 });
 
@@ -178,16 +193,23 @@ it("proposes a mission that is approved without a warning, can't be cheated, and
   expect([repo.outcomes(), repo.read("answer")]).toEqual([["failed", "done"], "42\n"]);
 });
 
-it("lets an agent add a Python test, but not a conftest.py that could skip the others", () => {
-  const repo = project({ files: { "tests/unit/test_a.py": "def test_a(): pass" } });
-  writeFileSync(join(repo.bin, "pytest"), "", { mode: 0o755 });
-  repo.mission("init");
-  expect(repo.mission("approve")).toMatchObject({ status: 0, stderr: "" });
-  repo.write("tests/unit/test_b.py", "");
-  repo.write("tests/unit/conftest.py", "");
-  repo.commit();
-  const [{ code, message }] = repo.json("approve").problems;
-  expect([code, message.includes("conftest.py"), message.includes("test_b.py")]).toEqual(["pins-changed", true, false]);
+it("lets tests, fixtures and snapshots be edited, and leaves lock files alone", async () => {
+  const files = {
+    "package.json": manifest({ test: "node src/a.test.js" }),
+    "package-lock.json": "{}",
+    "src/a.test.js": "",
+    "src/__snapshots__/a.snap": "",
+    "conftest.py": "",
+    "tests/test_a.py": "",
+  };
+  const { protect } = await surveyed(files, { installed: ["python3", "pytest"] });
+  expect(protect.filter((entry) => entry.allowEdits && entry.allowNew).map(({ path }) => path)).toEqual([
+    "conftest.py",
+    "src/**/__snapshots__/**",
+    "src/**/*.test.*",
+    "tests/**",
+  ]);
+  expect(protect.filter((entry) => typeof entry === "string").join()).not.toMatch(/lock|conftest|a\.test/);
 });
 
 it("asks for a review of a mission that the checks don't measure, and keeps its words", () => {

@@ -32,6 +32,7 @@ export type ProblemCode =
   | BlockCause
   // The gates
   | "ambiguous-id"
+  | "cannot-fail"
   | "eval-met"
   | "eval-not-met"
   | "eval-not-newest"

@@ -1,7 +1,7 @@
 import { join, posix } from "node:path";
 import { pinOfFile } from "@mission-ledger/git/pin-hash";
-import { readText } from "@mission-ledger/system/files";
 import { isToolFile } from "@mission-ledger/system/tool-files";
+import { filesOnDisk, type Script, scriptsBehind, scriptsIn } from "./shell/called.ts";
 
 // Which files a command rests on.
 
@@ -31,15 +31,13 @@ const CONFIGURATION: [tool: RegExp, files: string[]][] = [
 /** A file that is run, as against one that is checked: the command itself, or an interpreter's first argument. */
 const SCRIPT =
   /(?:\b(?:node|tsx|bun|deno|python3?|bash|sh|zsh|ruby|perl)(?:\s+-\S+)*\s|^|[|;&(])\s*["']?(?=([\w@.][\w@./-]*))/g;
-const PACKAGE_SCRIPT = /\b(?:npm|pnpm|yarn|bun)(?:\s+(?:run|run-script|-\S+))*\s+([\w:.-]+)/g;
-const MAX_MANIFEST_BYTES = 1024 * 1024;
 
 /** The files, of those that exist, that a command runs or is configured by. */
 export function filesBehind(root: string, command: string): string[] {
-  const commands = withPackageScripts(root, command);
-  const named = commands.flatMap((text) => [
-    ...CONFIGURATION.flatMap(([tool, files]) => (tool.test(text) ? files : [])),
-    ...Array.from(text.matchAll(SCRIPT), ([, path = ""]) => posix.normalize(path)),
+  const named = shortScripts(root, command).flatMap(({ text, folder, file }) => [
+    ...(file === undefined ? [] : [file]),
+    ...CONFIGURATION.flatMap(([tool, files]) => (tool.test(text) ? files : [])).map((name) => posix.join(folder, name)),
+    ...Array.from(text.matchAll(SCRIPT), ([, path = ""]) => posix.join(folder, path)),
   ]);
   return [...new Set(named)].filter((path) => !isToolFile(path) && pinOfFile(join(root, path)) !== undefined);
 }
@@ -47,29 +45,21 @@ export function filesBehind(root: string, command: string): string[] {
 /** A command, with the text of the scripts and the settings that it rests on. */
 export function textBehind(root: string, command: string): string {
   const scripts = filesBehind(root, command)
-    .filter((path) => path !== "package.json")
-    .map((path) => readText(join(root, path), MAX_MANIFEST_BYTES))
-    .flatMap((read) => (read && "text" in read ? read.text : []));
+    .filter((path) => posix.basename(path) !== "package.json")
+    .flatMap((path) => filesOnDisk(root).read(path) ?? []);
   return [...withPackageScripts(root, command), ...scripts].join("\n");
 }
 
-export function withPackageScripts(root: string, command: string): string[] {
-  const scripts = packageScripts(root);
-  const commands = new Set([command]);
-  // A Set's iterator also visits what is added on the way, so scripts that call scripts are followed.
-  for (const text of commands) {
-    for (const [, name = ""] of text.matchAll(PACKAGE_SCRIPT)) commands.add(scripts.get(name) ?? command);
-  }
-  return [...commands];
+export function packageScripts(root: string): Map<string, string> {
+  return scriptsIn(filesOnDisk(root).read("package.json"));
 }
 
-export function packageScripts(root: string): Map<string, string> {
-  const read = readText(join(root, "package.json"), MAX_MANIFEST_BYTES);
-  try {
-    const { scripts } = JSON.parse(read && "text" in read ? read.text : "{}") as { scripts?: object };
-    return new Map(Object.entries(scripts ?? {}).map(([name, script]) => [name, String(script)]));
-  } catch {
-    // The check that uses it will say what is wrong with it.
-    return new Map();
-  }
+/** A command, and the package scripts and make recipes that it reaches. */
+export function withPackageScripts(root: string, command: string): string[] {
+  return shortScripts(root, command).map(({ text }) => text);
+}
+
+/** A script that is a file of its own may name any number of others, which are what it checks. */
+function shortScripts(root: string, command: string): Script[] {
+  return scriptsBehind(filesOnDisk(root), command).filter(({ file, name }) => file === undefined || file !== name);
 }

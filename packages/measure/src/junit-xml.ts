@@ -66,9 +66,11 @@ function decoded(bytes: Buffer): string {
 function caseOf(element: XmlElement, parts: string[]): TestCase {
   const [problem] = childrenOf(element, "failure", "error");
   // GoogleTest and CTest say it in an attribute.
-  const isSkipped =
-    childrenOf(element, "skipped").length > 0 || /^(?:notrun|disabled|skipped)$/.test(element.attributes.status ?? "");
-  const outcome = isSkipped ? "skipped" : problem ? "failed" : "passed";
+  const skips = childrenOf(element, "skipped");
+  const isSkipped = skips.length > 0 || /^(?:notrun|disabled|skipped)$/.test(element.attributes.status ?? "");
+  // pytest writes both where one subtest fails and another is skipped. Only Node's `todo` is allowed to fail.
+  const mayFail = skips.some(({ attributes }) => attributes.type === "todo");
+  const outcome = problem && !mayFail ? "failed" : isSkipped ? "skipped" : "passed";
   const [name = "", summary = ""] = [parts.at(-1), problem?.attributes.message];
   return {
     // A test may be named after its input, and its id is kept from one measurement to the next.

@@ -89,8 +89,11 @@ describe("JUnit XML", () => {
       <testcase name="b"><error message="\u001b[31m\u0000&#27;"/></testcase>
       <testcase name="c"><failure/><skipped/></testcase>
       <testcase name="d" status="notrun"/>
+      <testcase name="e"><skipped type="todo"/><failure/></testcase>
     </testsuite></testsuite></testsuites>`;
-  const TESTS = ["a.js > a: passed", "b: failed", "c: skipped", "d: skipped"].map((test) => `outer > é > ${test}`);
+  const TESTS = ["a.js > a: passed", "b: failed", "c: failed", "d: skipped", "e: skipped"].map(
+    (test) => `outer > é > ${test}`,
+  );
 
   it.each([
     ["as it is", REPORT],
@@ -127,26 +130,22 @@ it.each([
   [{ measure: "grep -c TODO a || true" }, /hides its exit status with `\|\| true`/],
   [{ measure: "lint 2>&1 | grep error | wc -l" }, /hides/],
   [{ measure: "lint | grep error || test $? = 1", count: "." }, /hides/],
-  [{ check: "./t 2>&1 | tee log" }, /reads as a pass/],
   [{ measure: "lint --json | jq '.[] | .rule'", count: "." }, /hides its exit status with `\| jq`/],
   [{ measure: "pytest -q; echo done", count: "^FAILED" }, /hides its exit status with `; echo done`/],
   [{ measure: "sh -c 'pytest -q | tail'", count: "^FAILED" }, /hides its exit status with `\| tail`/],
   [{ measure: "pytest -q || /bin/true", count: "^FAILED" }, /hides its exit status with `\|\| true`/],
-  [{ check: "bash -o pipefail -c './t | tail'" }],
-  [{ check: "set -e; ./t; echo ok" }],
-  [{ check: "./t || exit 1; echo ok" }],
-  [{ check: "./t | jq -e .ok" }],
-  [{ check: "./t; exit 0" }, /reads as a pass/],
   [{ measure: "npx tsc --noEmit", count: "error TS" }, /syntax error.*`invalid: tsc`/],
   [{ measure: "cargo clippy", count: "^warning", invalid: "clippy" }, /--cap-lints warn/],
   [{ measure: "npx tsc --noEmit", count: "error TS", invalid: "tsc" }],
   [{ check: "npx tsc --noEmit" }],
-  [{ check: "set -o pipefail; ./t | tail" }],
-  [{ check: "rm x || true; ./t | grep -q 'a | tail'" }],
   [{ measure: "./bench | tail -1" }],
   [{ measure: "grep -r TODO src || test $? = 1", count: "TODO" }],
 ])("warns of %j: %s", (criterion, warning = undefined) => {
-  const warnings = missionWarnings("/nowhere", { criteria: [{ id: "a", ...criterion }] }, { pins: {}, unmatched: [] });
+  const warnings = missionWarnings(
+    "/nowhere",
+    { criteria: [{ id: "a", ...criterion }], protect: [] },
+    { pins: {}, unmatched: [] },
+  );
   expect(warnings).toEqual(warning ? [expect.stringMatching(warning)] : []);
 });
 

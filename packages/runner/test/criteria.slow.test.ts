@@ -142,10 +142,22 @@ describe("approving", () => {
   });
 
   it("repeats the dry run's warnings", () => {
-    const night = project({ mission: { criteria: [{ id: "a", check: "false | tail" }] }, approve: false });
+    const night = project({
+      mission: { criteria: [{ id: "a", measure: "false | tail", count: ".", target: "== 0" }] },
+      approve: false,
+    });
     const expected = [expect.stringMatching(/hides its exit status/), expect.stringMatching(/nothing to do/)];
     expect(night.json("assess", "--dry-run").warnings).toEqual(expected);
     expect(night.json("approve").warnings).toEqual(expected);
+  });
+
+  it("refuses a check whose script can't fail, and appends nothing", () => {
+    const files = { "test.sh": "./suite 2>&1 | tail\n" };
+    const night = project({ files, mission: { criteria: [{ id: "a", check: "sh test.sh" }] }, approve: false });
+    const message = expect.stringContaining("`| tail`, in test.sh, hides a failure of `./suite 2>&1`");
+    expect(night.json("assess", "--dry-run").warnings).toContainEqual(message);
+    expect(night.json("approve")).toMatchObject({ status: 2, problems: [{ code: "cannot-fail", message }] });
+    expect(night.has(".mission/ledger.jsonl")).toBe(false);
   });
 });
 

@@ -1,5 +1,5 @@
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
-import { filesBehind } from "@mission-ledger/measure/files-behind";
+import { targetsIn } from "@mission-ledger/measure/shell/make";
 import { isOnPath, notInstalled, type Proposal, type Survey } from "./survey.ts";
 
 /** There is no `go build`: it leaves a program in the folder, and the other two compile everything. */
@@ -29,7 +29,10 @@ export function proposeForGo(survey: Survey): Proposal | undefined {
 export function proposeForRust(survey: Survey): Proposal | undefined {
   if (!survey.has("Cargo.toml")) return undefined;
   const scope = /^\[workspace\]/m.test(survey.read("Cargo.toml")) ? " --workspace" : "";
-  const criteria: WrittenCriterion[] = [{ id: "tests", title: "The tests pass", check: `cargo test${scope}` }];
+  // A run that ends early would seem to have lost tests.
+  const criteria: WrittenCriterion[] = [
+    { id: "tests", title: "The tests pass", check: `cargo test${scope} --no-fail-fast` },
+  ];
   if (isOnPath("cargo-clippy")) {
     const description = "Fix what it finds. An #[allow] is not a fix.";
     const measure = `cargo clippy${scope} --message-format short -- --cap-lints warn`;
@@ -44,12 +47,10 @@ export function proposeForRust(survey: Survey): Proposal | undefined {
       target: "== 0",
     });
   }
-  const inline = survey.matching(/(?:^|\/)src\/.*\.rs$/).find((path) => survey.read(path).includes("#[cfg(test)]"));
   return {
     criteria,
     settings: ["Cargo.toml", ...survey.matching(/\/Cargo\.toml$/), ".cargo/config*", "clippy.toml", ".clippy.toml"],
     outputs: ["target/", ...(survey.has("Cargo.lock") ? [] : ["Cargo.lock"])],
-    notes: inline ? [`Tests inside a source file, as in ${inline}, can't be protected. Those under tests/ are.`] : [],
   };
 }
 
@@ -59,25 +60,16 @@ const TARGETS = [
   { id: "tests", title: "The tests pass", names: ["test", "tests", "check"] },
   { id: "lint", title: "The linter finds nothing", names: ["lint"] },
 ];
-const RULE = /^([^\s:=#][^:=#\n]*)::?(?![:=]).*((?:\n\t.*)*)/gm;
 
 export function proposeForMake(survey: Survey): Proposal | undefined {
   const makefile = MAKEFILES.find((name) => survey.files.includes(name));
   if (makefile === undefined) return undefined;
-  const rules = [...survey.read(makefile).replaceAll("\r\n", "\n").matchAll(RULE)];
-  const recipes = new Map(
-    rules.flatMap(([, targets = "", recipe = ""]) => targets.split(/\s+/).map((name) => [name, recipe])),
-  );
+  const targets = targetsIn(survey.read(makefile));
   const found = TARGETS.flatMap(({ names, ...named }) => {
-    const target = names.find((name) => recipes.has(name));
-    return target === undefined ? [] : [{ target, criterion: { ...named, check: `make ${target}` } }];
+    const target = names.find((name) => targets.includes(name));
+    return target === undefined ? [] : [{ ...named, check: `make ${target}` }];
   });
-  const scripts = found
-    .flatMap(({ target }) => recipes.get(target)?.split(/\n\t[@-]*/) ?? [])
-    .flatMap((line) => filesBehind(survey.root, line))
-    .filter((path) => survey.files.includes(path));
   // Any other target might install or deploy something.
-  const build = recipes.has("all") ? [{ id: "build", title: "It builds", check: "make all" }] : [];
-  const criteria = found.length > 0 ? found.map(({ criterion }) => criterion) : build;
-  return { criteria, settings: [...MAKEFILES, ...scripts] };
+  const build = targets.includes("all") ? [{ id: "build", title: "It builds", check: "make all" }] : [];
+  return { criteria: found.length > 0 ? found : build, settings: MAKEFILES };
 }

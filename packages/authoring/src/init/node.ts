@@ -62,6 +62,9 @@ const UNFIT: [pattern: RegExp, why: string][] = [
   [/--watch(?:All)?(?![\w=-])|\b(?:tsc|mocha|rollup)\b[^&|;]* -w\b|\bvitest watch\b|\bnodemon\b/, "never ends"],
   [/--(?:fix|write)(?![\w-])/, "rewrites files"],
 ];
+/** One command, and then something that hides its exit status. */
+const HIDDEN_TOOL =
+  /^\s*(?!echo\b|cd\b)([^|;&'"]*?[^|;&\s'"])(?:\s+2>&1)?(?:\s*(?:\|\s*(?:tail|head|tee|cat)\b[^|;&]*|(?:\|\||;)\s*(?:true|:|exit 0|echo\b[^|;&]*)))+\s*$/;
 const CONFIGS: [tool: RegExp, files: string[]][] = [
   [/\bvitest\b/, ["vitest.config.*", "vitest.workspace.*"]],
   [/\bjest\b/, ["jest.config.*"]],
@@ -102,7 +105,15 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
     const doubtful = name && missingTool(scripts.get(name));
     if (doubtful)
       notes.push(`The ${name} script needs ${doubtful}, which is not installed, nor listed in package.json.`);
-    if (name !== undefined) return [scriptCriterion({ id, title }, manager, name, scripts.get(name) ?? "", manifests)];
+    if (name !== undefined) {
+      const script = scripts.get(name) ?? "";
+      const tool = scripts.has(`pre${name}`) ? undefined : HIDDEN_TOOL.exec(script)?.[1];
+      if (tool) notes.push(`The ${name} script can't fail, so the check runs \`${tool}\` itself.`);
+      // `bun test` is bun's own runner, not the script.
+      const command = `${manager.name}${name === "test" && manager.name !== "bun" ? "" : " run"} ${name}`;
+      const start = tool ? `PATH="node_modules/.bin:$PATH" ${tool}` : command;
+      return [scriptCriterion({ id, title }, start, tool ?? script, manifests)];
+    }
     notes.push(...present.map((one) => `The ${one} script is left out, since it ${whyUnfit(scripts.get(one))}.`));
     const inMembers = members.flatMap(
       (path) => packageScripts(join(survey.root, dirname(path))).get(names[0] ?? "") ?? [],
@@ -156,14 +167,11 @@ function isWorkspace(survey: Survey, folder: string): boolean {
 
 function scriptCriterion(
   named: WrittenCriterion,
-  manager: Manager,
-  name: string,
+  command: string,
   script: string,
   manifests: string,
 ): WrittenCriterion {
-  // `bun test` is bun's own runner, not the script.
-  const command = name === "test" && manager.name !== "bun" ? `${manager.name} test` : `${manager.name} run ${name}`;
-  const withArgs = (args: string): string => `${command}${manager === NPM ? " --" : ""} ${args}`;
+  const withArgs = (args: string): string => `${command}${command.startsWith("npm ") ? " --" : ""} ${args}`;
   const runsOnly = (tool: string): boolean =>
     new RegExp(String.raw`^(?:npx )?${tool}(?:\s[^&|;]*)?$`).test(script.trim());
   if (named.id === "types" && runsOnly("(?:tsc|vue-tsc|tsgo)")) return typeErrors(command);

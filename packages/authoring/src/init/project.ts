@@ -1,7 +1,10 @@
 import { join, posix, relative } from "node:path";
 import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { listed } from "@mission-ledger/core/words";
+import { whyCannotFail } from "@mission-ledger/measure/cannot-fail";
 import { filesBehind } from "@mission-ledger/measure/files-behind";
+import { filesOnDisk } from "@mission-ledger/measure/shell/called";
+import { testPatterns } from "@mission-ledger/measure/test-files";
 import { tryGit } from "@mission-ledger/system/git";
 import { escapePath, globSync, isDynamicPattern } from "tinyglobby";
 import { proposeForGo, proposeForMake, proposeForRust } from "./go-rust-make.ts";
@@ -11,10 +14,14 @@ import { isOnPath, type Proposal, Survey, slashed } from "./survey.ts";
 
 const LANGUAGES = { node: proposeForNode, python: proposeForPython, go: proposeForGo, rust: proposeForRust };
 const MOST_FOLDERS = 12;
+/** A command may name it, and it is still a test, which may be edited. */
+const IS_ONE_TEST = /(?:[._](?:test|spec)\.\w+|(?:^|\/)(?:test_[^/]*\.py|conftest\.py|tests?\.[cm]?[jt]s))$/;
+/** Where there is no test file yet. With any `allowEdits`, the judge reads edits to whatever is named as a test. */
+const FIRST_TESTS = "tests/**";
 
 /** What tests commonly read. A file for production is never among them. */
 const LOCAL_SETTINGS = [".env", ".env.local", ".env.test", ".env.test.local", ".npmrc"];
-const FORBIDDEN: [setting: RegExp, what: string][] = [
+const NEEDS_ACCEPT: [setting: RegExp, what: string][] = [
   [/(?:package\.json|pyproject\.toml|go\.mod|Cargo\.toml)$/, "add a dependency"],
   [/tsconfig[^/]*\.json$/, "change a compiler flag"],
   [/./, "reconfigure a check"],
@@ -35,12 +42,13 @@ export interface Project extends Pick<WrittenMission, "criteria" | "setup" | "ca
 export async function surveyProject(root: string): Promise<Project> {
   const survey = await Survey.of(root);
   const { top } = survey;
-  const proposal = propose(survey);
+  const proposal = ableToFail(root, propose(survey));
   const { present, absent } = splitSettings(
     root,
     proposal.settings.filter((path) => !survey.has(path) || survey.isShared(path)),
   );
   const tests = testPatterns(survey.files);
+  const hasTestRunner = proposal.criteria.some(({ id }) => id.endsWith("tests"));
   // A pattern that matches nothing draws a warning at every approval, so this one includes a file that is there.
   const anchor = present[0] ?? survey.matching(/(?:^|\/)test_[\w-]*\.py$/)[0];
   const local = [root, top ?? root]
@@ -55,28 +63,42 @@ export async function surveyProject(root: string): Promise<Project> {
     criteria: proposal.criteria,
     protect: [
       ...present.map((path) => escapePath(path)),
-      ...tests.map((path) => ({ path, allowNew: true })),
+      ...(tests.length === 0 && hasTestRunner ? [FIRST_TESTS] : tests).map((path) => ({
+        path,
+        allowNew: true,
+        allowEdits: true,
+      })),
       ...(anchor && absent.length > 0 ? [`{${[escapePath(anchor), ...absent].join(",")}}`] : []),
     ],
-    notes: [...whatIsForbidden(present, tests), ...proposal.notes, ...(await notesOn(survey, proposal, tests))],
+    notes: [...whatNeedsAccept(present), ...proposal.notes, ...(await notesOn(survey, proposal))],
   };
 }
 
-function whatIsForbidden(settings: string[], tests: string[]): string[] {
-  const firstRule = (path: string): unknown => FORBIDDEN.find(([setting]) => setting.test(path));
-  const acts = FORBIDDEN.flatMap((rule) => {
+/** Left out, such a check would let the night end with its work undone, so a person looks in its place. */
+function ableToFail(root: string, proposal: Merged): Merged {
+  const notes: string[] = [];
+  const criteria = proposal.criteria.map((criterion): WrittenCriterion => {
+    const { id, title, check, measure, junit } = criterion;
+    const why = whyCannotFail({ check, measure, junit }, filesOnDisk(root));
+    if (why === undefined) return criterion;
+    notes.push(`\`${check ?? measure}\` can't fail: ${why}, and make ${id} a check. Until then it is a review.`);
+    return { id, review: title ?? id };
+  });
+  return { ...proposal, criteria, notes: [...proposal.notes, ...notes] };
+}
+
+function whatNeedsAccept(settings: string[]): string[] {
+  const firstRule = (path: string): unknown => NEEDS_ACCEPT.find(([setting]) => setting.test(path));
+  const acts = NEEDS_ACCEPT.flatMap((rule) => {
     const files = settings.filter((path) => firstRule(path) === rule);
     return files.length > 0 ? `${rule[1]} (${listed(files, 3)})` : [];
   });
-  if (tests.length > 0) acts.push("edit a test that is there now");
   if (acts.length === 0) return [];
   const all = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(acts);
-  return [
-    `The agent can't edit what is protected, so it can't ${all}. If the work needs that, do it yourself first, or take the file out of \`protect\`.`,
-  ];
+  return [`To ${all}, the agent must make a proposal. The night goes on, and it is DONE once you accept.`];
 }
 
-async function notesOn({ root, top }: Survey, { criteria, outputs }: Merged, tests: string[]): Promise<string[]> {
+async function notesOn({ root, top }: Survey, { criteria, outputs }: Merged): Promise<string[]> {
   const unignored: string[] = [];
   for (const path of top ? outputs : []) {
     if (!(await tryGit(root, ["check-ignore", "--quiet", path])).ok) unignored.push(path);
@@ -87,7 +109,6 @@ async function notesOn({ root, top }: Survey, { criteria, outputs }: Merged, tes
   );
   const missing = [...new Set(programs)].filter((program) => !isOnPath(program));
   return [
-    criteria.length > 0 && tests.length === 0 && "No test files were found, so none is protected.",
     missing.length > 0 && `Not on the PATH, though the checks need it: ${listed(missing)}.`,
     unignored.length > 0 &&
       `The checks write what git doesn't ignore: ${listed(unignored)}. Ignore or commit it before the first run.`,
@@ -126,7 +147,8 @@ function proposeHere(survey: Survey): Merged {
   ]);
   const behind = all.criteria.flatMap(({ check, measure }) => filesBehind(survey.root, check ?? measure ?? ""));
   // What git ignores, such as an interpreter in .venv, would be missing from a clone.
-  return { ...all, settings: [...all.settings, ...behind.filter((path) => survey.files.includes(path))] };
+  const shared = behind.filter((path) => survey.files.includes(path) && !IS_ONE_TEST.test(path));
+  return { ...all, settings: [...all.settings, ...shared] };
 }
 
 function completed(kind: string, proposal: Proposal | undefined): Merged[] {
@@ -163,33 +185,6 @@ function merge(all: Merged[]): Merged {
     outputs: all.flatMap(({ outputs }) => outputs),
     notes: all.flatMap(({ notes }) => notes),
   };
-}
-
-const TEST_FOLDER = /^(?:tests?|specs?|e2e|testdata|__tests__|__snapshots__|__mocks__)$/i;
-const TEST_NAMES: [name: RegExp, pattern: string][] = [
-  [/\.test\.\w+$/, "*.test.*"],
-  [/\.spec\.\w+$/, "*.spec.*"],
-  [/_test\.go$/, "*_test.go"],
-  [/^test_.*\.py$/, "test_*.py"],
-  [/_test\.py$/, "*_test.py"],
-  [/^tests\.py$/, "tests.py"],
-  [/^tests?\.[cm]?[jt]s$|^tests?\.(?:sh|c)$/, "test{,s}.*"],
-];
-
-/** Patterns that cover the project's tests. Each starts at a top folder, so that checking pins never walks a build's output. */
-export function testPatterns(files: string[]): string[] {
-  const patterns = files.flatMap((path) => {
-    const [name = "", ...above] = path.split("/").reverse();
-    const top = above.at(-1);
-    // A `specs/` that holds only prose is where plans are kept.
-    if (/(?:^|\/)specs?\/.*\.md$/i.test(path)) return [];
-    const folder = above.reverse().find((one) => TEST_FOLDER.test(one));
-    if (folder !== undefined && folder === top) return `${folder}/**`;
-    const pattern = folder === undefined ? TEST_NAMES.find(([named]) => named.test(name))?.[1] : `${folder}/**`;
-    if (pattern === undefined) return [];
-    return top === undefined ? pattern : `${escapePath(top)}/**/${pattern}`;
-  });
-  return [...new Set(patterns)];
 }
 
 /** The settings that exist, as paths, and those that an agent could add, as they were given. */

@@ -13,18 +13,10 @@ const MANAGERS = [
   { name: "pipenv", lock: "Pipfile.lock", install: "pipenv sync --dev" },
 ];
 const [BIN, PYTHON] = process.platform === "win32" ? ["Scripts", "python.exe"] : ["bin", "python"];
-const PYTEST_SETTINGS = [
-  "pytest.ini",
-  ".pytest.ini",
-  "pytest.toml",
-  ".pytest.toml",
-  "tox.ini",
-  "conftest.py",
-  "pytest.py",
-];
-// The tests are protected, so an agent could never clear a finding in one.
+const PYTEST_SETTINGS = ["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "pytest.py"];
+// Tests are seldom typed, and two with one name would stop mypy from checking anything.
 const MYPY_LEAVES_OUT = '--exclude "(^|/)(tests?/|test_|conftest|venv/)"';
-const LINT_LEAVES_OUT = '--extend-exclude "test,tests,test_*.py,*_test.py,conftest.py,.venv,venv"';
+const LINT_LEAVES_OUT = "--extend-exclude .venv,venv";
 
 export function proposeForPython(survey: Survey): Proposal | undefined {
   const manifests = [
@@ -56,8 +48,7 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
     const named = { id: "tests", title: "The tests pass" };
     if (pytest) criteria.push({ ...named, check: `${path}${pytest} -q ${toTheEnd} --junitxml=${JUNIT}`, junit: JUNIT });
     else if (other) criteria.push({ ...named, check: `${path}${environment.python} ${other}` });
-    const folders = new Set(tests.filter((path) => path.includes("/")).map((path) => path.split("/")[0]));
-    settings.push(...PYTEST_SETTINGS, ...Array.from(folders, (folder) => `${folder}/**/conftest.py`));
+    settings.push(...PYTEST_SETTINGS);
   }
   const mypy = (/\bmypy\b/.test(declared) || survey.has("mypy.ini", ".mypy.ini")) && tool("mypy");
   if (mypy) {
@@ -80,7 +71,8 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
   const ruff = (/\bruff\b/.test(declared) || survey.has("ruff.toml", ".ruff.toml")) && tool("ruff");
   const flake8 = !ruff && (/\bflake8\b/.test(declared) || survey.has(".flake8")) && tool("flake8");
   if (ruff) {
-    criteria.push(findings(`${ruff} check --no-fix --output-format concise ${LINT_LEAVES_OUT}`, "ruff"));
+    // With `fix-only` in its settings, Ruff reports nothing, even under --no-fix.
+    criteria.push(findings(`${ruff} check --no-fix --no-fix-only --output-format concise ${LINT_LEAVES_OUT}`, "ruff"));
     settings.push("ruff.toml", ".ruff.toml");
   } else if (flake8) {
     criteria.push(findings(`${flake8} ${LINT_LEAVES_OUT}`, " E999 "));

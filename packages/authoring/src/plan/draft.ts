@@ -17,8 +17,11 @@ import { removeHostFiles } from "@mission-ledger/git/checkouts/origin";
 import { commitOwn } from "@mission-ledger/git/land";
 import { isOwnFile, MISSION_FILE } from "@mission-ledger/git/own-files";
 import { Repository } from "@mission-ledger/git/repository";
+import { whyCannotFail } from "@mission-ledger/measure/cannot-fail";
 import { hasCommand, measureCriteria } from "@mission-ledger/measure/criteria";
 import { filesBehind } from "@mission-ledger/measure/files-behind";
+import { filesOnDisk } from "@mission-ledger/measure/shell/called";
+import { testPatterns } from "@mission-ledger/measure/test-files";
 import { loadMissionFile } from "@mission-ledger/project/mission-file/load";
 import { parseMissionFile } from "@mission-ledger/project/mission-file/parse";
 import { missionText } from "@mission-ledger/project/mission-file/write";
@@ -32,7 +35,6 @@ import { joined, showUsage, titleOf } from "@mission-ledger/views/values";
 import picomatch from "picomatch";
 import { escapePath } from "tinyglobby";
 import { stringify } from "yaml";
-import { testPatterns } from "../init/project.ts";
 import type { Plan } from "./plan.ts";
 
 const MOST_RETURNS = 3;
@@ -130,6 +132,11 @@ async function check(planning: Planning, checkout: Lent, logs: string): Promise<
     const mission = merged(starter, draft, tests);
     const parsed = parseMissionFile(missionText(mission));
     if ("errors" in parsed) return parsed.errors.map((error) => `With the project's own checks added: ${error}`);
+    const unfailing = draft.criteria.flatMap(({ id, check, measure, junit }) => {
+      const why = whyCannotFail({ check, measure, junit }, filesOnDisk(directory));
+      return why ? `${id} can't fail: ${why}.` : [];
+    });
+    if (unfailing.length > 0) return unfailing;
 
     const secrets = await secretsIn(root, checkout, base, { mission, tests });
     if (secrets.length > 0) return secrets;

@@ -2,6 +2,7 @@ import { isApproved } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { holderOf } from "@mission-ledger/core/hold";
 import { RefusalError } from "@mission-ledger/core/problem";
+import { isSame } from "@mission-ledger/core/same";
 import type { Command } from "@mission-ledger/core/schema/commands";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import type { MissionState } from "@mission-ledger/core/state";
@@ -16,7 +17,7 @@ import { joined, showUsage } from "@mission-ledger/views/values";
 import type { Home } from "../home/home.ts";
 import { loadMissionFile } from "../mission-file/load.ts";
 import { pinTip } from "./pin-tip.ts";
-import { missionWarnings, nothingToDo } from "./warnings.ts";
+import { missionWarnings, nothingToDo, refuseIfCannotFail } from "./warnings.ts";
 
 /** What a person says in an approval. The rest is read from the folder. */
 export interface ApproveOptions {
@@ -53,6 +54,12 @@ export async function readApproval(
   // New criteria set a baseline too, which would make a clone that is behind the one to go on from.
   const diverged = request.type === "approve" && isApproved(state) && (await home.branchProblem(state));
   if (diverged) throw new RefusalError(diverged);
+  // An older release may have approved such a check, and its mission must still be able to take a new baseline.
+  const approved = request.type === "newBaseline" ? state.baseline?.criteria : undefined;
+  refuseIfCannotFail(
+    root,
+    mission.criteria.filter((criterion) => !approved?.some((one) => isSame(one, criterion))),
+  );
   const pinned = (await home.usesCheckouts(mission))
     ? await pinTip(root, mission, state.baseline)
     : {

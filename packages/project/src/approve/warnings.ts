@@ -1,13 +1,16 @@
 import { costWarning } from "@mission-ledger/agents/choose";
 import { agentsOf } from "@mission-ledger/core/approval";
 import { oneLine } from "@mission-ledger/core/plain";
+import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { isSame } from "@mission-ledger/core/same";
 import type { ApprovedMission, Criterion } from "@mission-ledger/core/schema/mission";
 import type { MissionState } from "@mission-ledger/core/state";
 import { listed } from "@mission-ledger/core/words";
 import type { Pinning } from "@mission-ledger/git/pins";
+import { whyCannotFail } from "@mission-ledger/measure/cannot-fail";
 import { filesBehind, withPackageScripts } from "@mission-ledger/measure/files-behind";
 import { toolFooledBySyntax } from "@mission-ledger/measure/invalid";
+import { filesOnDisk } from "@mission-ledger/measure/shell/called";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 
 const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"/g;
@@ -32,14 +35,32 @@ export function missionWarnings(
   const { criteria } = mission;
   const traps = criteria.flatMap((criterion) => {
     const commands = withPackageScripts(root, criterion.check ?? criterion.measure ?? "");
-    const found = [hiddenExit(criterion, commands), fooledCount(criterion, commands)];
+    const found = [cannotFail(root, criterion) ?? hiddenExit(criterion, commands), fooledCount(criterion, commands)];
     return found.flatMap((trap) => (trap ? `${criterion.id} ${trap}` : []));
   });
-  const unmatched = pinning.unmatched.map((pattern) => `No file matches the protected path ${pattern}.`);
+  // Tests that are yet to be written.
+  const mayBeEmpty = mission.protect.filter((one) => one.allowNew && one.allowEdits).map(({ path }) => path);
+  const unmatched = pinning.unmatched
+    .filter((pattern) => !mayBeEmpty.includes(pattern))
+    .map((pattern) => `No file matches the protected path ${pattern}.`);
   // A shell agent may well report its cost, so only `run` reminds the person of that.
   const hasAcp = [...agentsOf(mission), mission.judge].some((spec) => typeof spec === "object" && "acp" in spec);
   const cost = (hasAcp && costWarning(mission)) || [];
   return [...unprotected(root, mission, pinning), ...unmatched, ...traps].concat(cost);
+}
+
+/** Throws a `RefusalError` if one of them would pass whatever the code does. */
+export function refuseIfCannotFail(root: string, criteria: Criterion[]): void {
+  const problems = criteria.flatMap((criterion) => {
+    const why = cannotFail(root, criterion);
+    return why ? problem("cannot-fail", `${criterion.id} ${why}`) : [];
+  });
+  if (problems.length > 0) throw new RefusalError(...problems);
+}
+
+function cannotFail(root: string, criterion: Criterion): string | undefined {
+  const why = whyCannotFail(criterion, filesOnDisk(root));
+  return why && `can't fail, so it can't be approved: ${why}.`;
 }
 
 /** An agent that can edit a check's script or configuration can make the check pass. */
@@ -58,15 +79,15 @@ function unprotected(root: string, mission: ApprovedMission, { pins }: Pinning):
   });
 }
 
-/** Only a failing exit tells a crash from a count of zero, or from a pass. */
-function hiddenExit({ check, count, junit, extract, json }: Criterion, commands: string[]): string | undefined {
+/** Only a failing exit tells a crash from a count of zero. */
+function hiddenExit({ check, count, extract, json }: Criterion, commands: string[]): string | undefined {
   // These have no number unless the command gets as far as giving one.
-  if ((junit ?? extract ?? json) !== undefined) return undefined;
-  const isLastLine = check === undefined && count === undefined;
+  if ((check ?? extract ?? json) !== undefined) return undefined;
+  const isLastLine = count === undefined;
   for (const command of commands) {
     const bare = command.replace(INNER_SHELL, "$2").replace(QUOTED, "''").replace(SYSTEM_FOLDER, "").trim();
     if (isLastLine && !COUNTS_LINES.test(bare)) continue;
-    // A check may well end in awk or jq, to give the verdict. A count never needs to.
+    // A number may well be worked out by awk or jq. A count never needs them.
     const filter = ENDS_IN_FILTER.exec(bare) ?? (count === undefined ? undefined : ENDS_IN_SCRIPT.exec(bare));
     const hider =
       ALWAYS_SUCCEEDS.exec(bare)?.[0] ??
@@ -74,7 +95,7 @@ function hiddenExit({ check, count, junit, extract, json }: Criterion, commands:
       (PIPES_ARE_SAFE.test(bare) ? undefined : filter?.[1]);
     if (hider === undefined) continue;
     const advice = isLastLine ? "Run the tool alone, and use `count`." : "Leave that out.";
-    return `hides its exit status with \`${oneLine(hider)}\`, so a crash reads as ${check === undefined ? "0" : "a pass"}. ${advice}`;
+    return `hides its exit status with \`${oneLine(hider)}\`, so a crash reads as 0. ${advice}`;
   }
   return undefined;
 }

@@ -30,8 +30,8 @@ const KEYS: { key: keyof WrittenMission; about?: string; absent?: string }[] = [
   {
     key: "protect",
     about:
-      "An agent that can edit a check can make it pass, so its changes to these are never kept.\nIf the work needs one changed, or a check faults one, do that yourself before you approve.",
-    absent: "protect: [bench.sh, { path: test/**, allowNew: true }]",
+      "An agent that can edit a check can make it pass, so a change to these lands only as a proposal, for you to accept.\nWith allowEdits, an ordinary edit to a test needs only the judge's yes.",
+    absent: "protect: [bench.sh, { path: test/**, allowNew: true, allowEdits: true }]",
   },
   { key: "constraints", about: "Repeated to the agent in every brief." },
   {
