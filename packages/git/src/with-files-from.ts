@@ -14,13 +14,14 @@ const NOBODY = Object.fromEntries(
 
 /**
  * A child of `commit` that has some files, named from the mission's folder, as `other` has them. Without `files`, all.
- * It is on no branch, and touches neither the person's files nor their index.
+ * `texts` are written over others. It is on no branch, and touches neither the person's files nor their index.
  */
 export async function withFilesFrom(
   repository: Repository,
   commit: string,
   other: string,
   files: string[] | undefined,
+  texts: { path: string; text: string }[] = [],
 ): Promise<string> {
   const index = repository.runFolder.place(`index-${randomUUID()}`);
   const aside = (args: string[], input?: string): Promise<string> =>
@@ -34,6 +35,10 @@ export async function withFilesFrom(
     const [[, mode, , blob], path = ""] = [row.split(" "), fields[at + 1]];
     return at % 2 === 0 && (wanted?.has(path) ?? true) ? [`${mode} ${blob}\t${path}\0`] : [];
   });
+  for (const { path, text } of texts)
+    rows.push(
+      `100644 ${await aside(["hash-object", "-w", "--stdin"], text)}\t${posix.join(repository.prefix, path)}\0`,
+    );
   try {
     await aside(["read-tree", commit]);
     await aside(["update-index", "-z", "--index-info"], rows.join(""));

@@ -5,10 +5,11 @@ import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
 import { withMovedPins } from "@mission-ledger/core/moved-pins";
 import { proposalOf } from "@mission-ledger/core/proposals";
 import type { CheckChange, CheckReview } from "@mission-ledger/core/schema/check-change";
-import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Finding } from "@mission-ledger/core/schema/finding";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Measurement } from "@mission-ledger/engine/workspace";
+import { type CheckRun, keptRun } from "@mission-ledger/measure/check-runs";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { type ChangedFile, changedFiles } from "./guards/changed-files.ts";
 import { type CheckChanges, checkChangesOf } from "./guards/check-changes.ts";
@@ -76,22 +77,11 @@ export class CheckReviewer {
     const { repository } = this.#run.source;
     const files = await this.#files(candidate, state);
     const links = Object.keys(entry.pins?.moved?.files ?? {}).filter((path) => !files.some((one) => one.path === path));
-    const measure = async (commit: string, only: string[]): Promise<Reading[] | undefined> => {
-      const request = { commit, tip: candidate.base, only, logs: join(repository.cache, "checks", "guards") };
-      return (await this.#measurer.measure(state, request))?.measurement.results;
-    };
-    const found = await checkChangesOf({
-      state,
-      gap: entry.gap,
-      repository,
-      tip: candidate.base,
-      commit: candidate.commit,
-      files,
-      before: tip.results,
-      after: own.results,
-      measure,
-    });
-    if (!found) return undefined;
+    const { base, commit } = candidate;
+    const runAt = (at: string, criterion: Criterion): Promise<CheckRun | undefined> =>
+      this.#runAt(state, { commit: at, tip: base }, criterion);
+    const found = await checkChangesOf({ state, repository, tip: base, commit, files, before: tip.results, runAt });
+    if (this.#run.context.signal.aborted) return undefined;
     // Any of its files may be what a pinned link leads to.
     if (links.length > 0) found.weakenings.push({ kind: "protected", files: [], detail: `behind ${links.join(", ")}` });
     const review = withTakeBack(found, entry, files);
@@ -122,6 +112,22 @@ export class CheckReviewer {
     );
     journal.write(entry);
     return checks.verdict !== undefined;
+  }
+
+  /** The criterion may be a variant of the mission's own. */
+  async #runAt(
+    state: ApprovedState,
+    { commit, tip }: Record<"commit" | "tip", string>,
+    criterion: Criterion,
+  ): Promise<CheckRun | undefined> {
+    const { repository } = this.#run.source;
+    const memory = new LocalFolder(join(repository.cache, "memory"));
+    const place = { memory, repository, mission: state.approval.mission };
+    const kept = await keptRun(place, criterion, commit);
+    if (kept) return kept;
+    const alone = { ...state, baseline: { ...state.baseline, criteria: [criterion] } };
+    await this.#measurer.measure(alone, { commit, tip, logs: join(repository.cache, "checks", "guards") });
+    return keptRun(place, criterion, commit);
   }
 
   #files({ base, commit }: Candidate, { baseline }: ApprovedState): Promise<ChangedFile[]> {

@@ -6,7 +6,8 @@ import { listed } from "@mission-ledger/core/words";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import { proposalOfRun } from "@mission-ledger/engine/agent-result";
 import { copiesOfCarried } from "@mission-ledger/git/checkouts/carry";
-import { lastWords, type PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
+import { lastWords, type PrivateCheckout, pathsIn } from "@mission-ledger/git/checkouts/checkout";
+import { toText } from "@mission-ledger/git/checkouts/inventory";
 import { leaksIn } from "@mission-ledger/git/checkouts/leaks";
 import { removeHostFiles } from "@mission-ledger/git/checkouts/origin";
 import { errorCode } from "@mission-ledger/system/files";
@@ -14,8 +15,13 @@ import { gitError } from "@mission-ledger/system/git";
 import { maskFields, maskSecrets } from "@mission-ledger/system/secrets";
 import { type Committed, commitStaged, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
 import { failureLines } from "./failure-lines.ts";
+import { MAX_FILE_MB, tooLargeIn } from "./guards/too-large.ts";
 import type { Entry, Loan, Work } from "./journal.ts";
 import { isOpen, type Run } from "./run.ts";
+
+const TOO_LARGE = {
+  detail: `A new file may have ${MAX_FILE_MB} MB. The rest of the work is kept. Have git ignore the file, or put it in LFS`,
+};
 
 /** Makes one commit of what an agent left in its checkout, and sends it to the person's repository. */
 export async function collectWork(
@@ -62,6 +68,10 @@ async function makeCandidate(
   noteFiles("left-out", [...staged.leftOut, ...dropped]);
   const hasChangedFiles = staged.tree !== lent.tree || staged.tampered.length > 0;
   if (staged.tree === lent.baseTree) return { hasChangedFiles, isEmpty: true };
+  const large = await tooLargeIn(checkout.outgoing, base, staged.tree);
+  noteFiles("too-large", large.map(toText), TOO_LARGE);
+  if (large.length > 0) staged.tree = await unstage(checkout, base, large);
+  if (staged.tree === lent.baseTree) return { hasChangedFiles };
   const privateParts = await privateIn(checkout, base, staged.tree);
   noteFiles("carried", privateParts.files, privateParts.more);
   if (privateParts.files.length > 0) return { hasChangedFiles };
@@ -79,7 +89,7 @@ async function makeCandidate(
   };
   const neverWorked = !hasChangedFiles && (agent.crashed || agent.outcome === "aborted" || agent.retryAt !== undefined);
   if (neverWorked) return { hasChangedFiles };
-  if (agent.interrupted || !isOpen(state, entry)) return setAside(staged.tree);
+  if (agent.interrupted || large.length > 0 || !isOpen(state, entry)) return setAside(staged.tree);
   const unresolved = withMarkers(checkout.top, lent.conflicts);
   noteFiles("conflict", unresolved, { detail: "Conflict markers are still there" });
   if (unresolved.length > 0) return setAside(staged.tree);
@@ -105,8 +115,10 @@ async function makeCandidate(
   if (made.tree !== staged.tree) {
     const { files, more } = await privateIn(checkout, base, made.tree);
     noteFiles("carried", files, { detail: `A commit hook put it there. ${more.detail ?? ""}`.trim() });
+    const added = await tooLargeIn(checkout.outgoing, base, made.tree);
+    noteFiles("too-large", added.map(toText), { detail: `A commit hook put it there. ${TOO_LARGE.detail}` });
     // The agent's own work holds none, so the next try may start from it.
-    if (files.length > 0) return setAside(staged.tree);
+    if (files.length + added.length > 0) return setAside(staged.tree);
   }
   if ("refusal" in made) {
     const said = told(made.refusal);
@@ -115,6 +127,13 @@ async function makeCandidate(
   }
   await checkout.outgoing.sendHome(ref, made.commit);
   return { hasChangedFiles, candidate: { commit: made.commit, base, mayLand: true } };
+}
+
+/** Gives the index's tree, with some paths as `base` has them. */
+async function unstage(checkout: PrivateCheckout, base: string, paths: string[]): Promise<string> {
+  const restore = ["restore", `--source=${base}`, "--staged", "--pathspec-from-file=-", "--pathspec-file-nul"];
+  await checkout.git(["--literal-pathspecs", ...restore], pathsIn(paths));
+  return checkout.git(["write-tree"]);
 }
 
 /** The files of a tree that may not reach the person's repository, under any ref. */

@@ -1,6 +1,7 @@
 import { isOpinion, kindOf, methodOf } from "@mission-ledger/core/method";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
+import { keepRun } from "./check-runs.ts";
 import { runCommand, sampled } from "./command.ts";
 import type { Judged } from "./judge.ts";
 import { outputMeter } from "./meters.ts";
@@ -14,6 +15,8 @@ export async function measureCriteria(criteria: Criterion[], site: Site, history
     site.tell({ type: "measuring", criterion: criterion.id });
     const reading = await readCommand(criterion, site, history);
     readings.push(reading);
+    // A report's reader keeps its own, with the tests.
+    if (kindOf(criterion) !== "junit") await keepRun(criterion, site, history, { passed: reading.passed === true });
     await site.afterEach?.(criterion, reading);
   }
   const judged = criteria.filter((criterion): criterion is Judged => kindOf(criterion) === "judge");

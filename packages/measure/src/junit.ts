@@ -11,12 +11,14 @@ import { staysInCheckout } from "@mission-ledger/system/sandbox";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { globSync } from "tinyglobby";
 import { logPath } from "./check-log.ts";
+import { keepRun } from "./check-runs.ts";
 import { runCommand, sampled } from "./command.ts";
 import { looksLikeJunit, readJunit, type TestCase, testName } from "./junit-xml.ts";
 import { Memory } from "./memory.ts";
 import { crashOf, failure, type Sample } from "./meters.ts";
 import type { MeasureContext, Site } from "./site.ts";
 import { startsOf } from "./starts.ts";
+import { among, hasNewLoadFailure, ranIn, type TestList, without } from "./test-list.ts";
 
 const MAX_REPORT_MIB = 64;
 /** A reading goes into the ledger. The log has more. */
@@ -26,74 +28,89 @@ const DIGEST = { names: 200, messages: 10, linesOfMessage: 8, lineLength: 300 };
 const UNCOMMITTED = "uncommitted";
 
 type JunitCriterion = Criterion & { junit: string };
-/** The ids of the tests that ran, with their repeats. */
-type TestList = Record<"passed" | "failed", string[]>;
-type TestRun = { tests: TestCase[] } | { failure: Sample };
+/** With the baseline's passing tests that it lacks, where no sprint that landed took them away. */
+type KeptList = TestList & { missing?: string[] };
+/** A run that gives no number may still have written a report. */
+type TestRun = { tests: TestCase[]; failure?: Sample };
 
-const NO_TESTS: TestList = { passed: [], failed: [] };
+const NO_TESTS: KeptList = { passed: [], failed: [], skipped: [], unloaded: [] };
 
-/** The number of tests that fail, and of those that passed at the baseline and no longer run. */
+/**
+ * The number of tests that fail, and of those that passed at the baseline and no longer run. What a candidate skips,
+ * renames or removes is for the guards to decide, so it is not counted, then or once it has landed.
+ */
 export async function readTests(
   criterion: JunitCriterion,
   site: Site,
   history: MeasureContext | undefined,
 ): Promise<Reading> {
   const lists = history && new TestLists(criterion, site, history);
-  const [baseline, tip] = [await lists?.atBaseline(), await lists?.atTip()];
-  let last = NO_TESTS;
+  const [baseline, tip = NO_TESTS] = [await lists?.atBaseline(), await lists?.atTip()];
+  const isCandidate = history?.tip !== undefined;
+  const landed = baseline && (isCandidate ? tip : await lists?.atLastLanding());
+  const earlier = { baseline: landed ? lessWhatLanded(baseline, landed) : (baseline ?? NO_TESTS), tip, isCandidate };
+  let [last, reported]: [KeptList, TestCase[]] = [NO_TESTS, []];
   const reading = await sampled({ ...criterion, target: "== 0" }, site.signal, async () => {
     const run = await runTests(criterion, site);
-    last = listOf(run);
-    if ("failure" in run) return run.failure;
-    return compared(run.tests, baseline ?? NO_TESTS, tip ?? NO_TESTS, logPath(site.logs, criterion.id));
+    [last, reported] = [NO_TESTS, run.tests];
+    if (run.failure) return run.failure;
+    const { sample, missing } = compared(run.tests, earlier, logPath(site.logs, criterion.id));
+    last = { ...listOf(run.tests), missing };
+    return sample;
   });
   if (!site.signal.aborted) await lists?.keep(last, { isBaseline: baseline === undefined });
+  const tests = reported.length > 0 ? listOf(reported) : undefined;
+  await keepRun(criterion, site, history, { passed: reading.passed === true, tests });
   return reading;
 }
 
-function compared(tests: TestCase[], baseline: TestList, tip: TestList, log: string): Sample {
-  const now = listOf({ tests });
+function lessWhatLanded(baseline: TestList, landed: KeptList): TestList {
+  if (ranIn(landed).length === 0 || hasNewLoadFailure(baseline, landed)) return baseline;
+  return { ...baseline, passed: among(baseline.passed, [...ranIn(landed), ...(landed.missing ?? [])]) };
+}
+
+function compared(
+  tests: TestCase[],
+  { baseline, tip, isCandidate }: { baseline: TestList; tip: KeptList; isCandidate: boolean },
+  log: string,
+): { sample: Sample; missing: string[] } {
+  const now = listOf(tests);
   // A file that won't load is one failure in place of all of its own, which must not read as a gain.
   const hidden = (earlier: TestList): string[] =>
-    tests.some((test) => test.isLoadFailure && !earlier.failed.includes(test.id))
+    hasNewLoadFailure(earlier, now)
       ? without(earlier.failed, [...now.failed, ...without(now.passed, earlier.passed)])
       : [];
-  const newlyFailing = without(now.failed, baseline.failed);
-  const missing = [...without(baseline.passed, [...now.passed, ...newlyFailing]), ...hidden(baseline)];
-  const lost = [...without(tip.passed, now.passed), ...hidden(tip)];
+  const isForGuards = isCandidate && !hasNewLoadFailure(tip, now);
+  const gone = without(baseline.passed, [...now.passed, ...without(now.failed, baseline.failed)]);
+  const missing = [...(isForGuards ? among(gone, tip.missing ?? []) : gone), ...hidden(baseline)];
+  const notPassing = without(tip.passed, now.passed);
+  const lost = isForGuards ? among(notPassing, without(now.failed, tip.failed)) : [...notPassing, ...hidden(tip)];
   const value = now.failed.length + missing.length;
-  if (value === 0 && now.passed.length === 0) return failure("no number: every test was skipped");
+  if (value === 0 && now.passed.length === 0) return { sample: failure("no number: every test was skipped"), missing };
   if (value + lost.length > 0) writeDigest(log, tests, missing, lost);
-  const names = [...new Set(lost)]
-    .slice(0, LOST.most)
-    .map((id) => cut(oneLine(maskSecrets(testName(id))), LOST.length));
-  return {
+  const names = namesOfTests(lost);
+  const sample = {
     value,
     ...(missing.length > 0 && { cause: `${counted(missing.length, "test")} of the baseline skipped or gone` }),
     ...(names.length > 0 && { lost: names }),
   };
+  return { sample, missing };
 }
 
-/** Each of `others` takes away one of `ids`, since names repeat. */
-function without(ids: string[], others: string[]): string[] {
-  const left = new Map<string, number>();
-  for (const id of others) left.set(id, (left.get(id) ?? 0) + 1);
-  return ids.filter((id) => {
-    const count = left.get(id) ?? 0;
-    left.set(id, count - 1);
-    return count <= 0;
-  });
+/** The first few, fit for the ledger. */
+export function namesOfTests(ids: string[]): string[] {
+  return [...new Set(ids)].slice(0, LOST.most).map((id) => cut(oneLine(maskSecrets(testName(id))), LOST.length));
 }
 
-function hasTests({ passed, failed }: TestList): boolean {
-  return passed.length + failed.length > 0;
+function hasTests(list: TestList): boolean {
+  return ranIn(list).length > 0;
 }
 
-function listOf(run: TestRun): TestList {
-  if ("failure" in run) return NO_TESTS;
+export function listOf(tests: TestCase[]): TestList {
   const ids = (wanted: TestCase["outcome"]): string[] =>
-    run.tests.filter(({ outcome }) => outcome === wanted).map(({ id }) => id);
-  return { passed: ids("passed"), failed: ids("failed") };
+    tests.filter(({ outcome }) => outcome === wanted).map(({ id }) => id);
+  const unloaded = tests.filter(({ isLoadFailure }) => isLoadFailure).map(({ id }) => id);
+  return { passed: ids("passed"), failed: ids("failed"), skipped: ids("skipped"), unloaded };
 }
 
 /** Many runners print nothing once they write a report, so the log starts with what the report says. */
@@ -115,7 +132,7 @@ function writeDigest(log: string, tests: TestCase[], missing: string[], lost: st
 }
 
 /** The report is deleted before, so that a stale one is never read, and after, so that it is never committed. */
-async function runTests(criterion: JunitCriterion, site: Site): Promise<TestRun> {
+export async function runTests(criterion: JunitCriterion, site: Site): Promise<TestRun> {
   const { junit } = criterion;
   const { directory } = site;
   const clear = (): void => {
@@ -131,7 +148,7 @@ async function runTests(criterion: JunitCriterion, site: Site): Promise<TestRun>
     return crashOf(exit) ?? (isUnexplained ? failure(`no number: exit ${exit}, though no test failed`) : {});
   };
   const ran = await runCommand(criterion, { sample }, site).finally(clear);
-  return ran.passed === false ? { failure: ran } : { tests };
+  return ran.passed === false ? { tests, failure: ran } : { tests };
 }
 
 function readReports(site: Site, junit: string): TestCase[] | { error: string } {
@@ -194,7 +211,7 @@ class TestLists {
   readonly #criterion: JunitCriterion;
   readonly #site: Site;
   readonly #history: MeasureContext;
-  readonly #ofCode: Memory<TestList>;
+  readonly #ofCode: Memory<KeptList>;
   readonly #ofBaseline: Memory<TestList>;
 
   constructor(criterion: JunitCriterion, site: Site, history: MeasureContext) {
@@ -203,8 +220,8 @@ class TestLists {
     this.#history = history;
     const { id, check, junit } = criterion;
     const { setup, carry } = history.state.approval.mission;
-    this.#ofCode = new Memory(history.memory, ["tests", id, check, junit, setup, carry]);
-    this.#ofBaseline = new Memory(history.memory, ["baseline's tests", id]);
+    this.#ofCode = new Memory(history.memory, ["test lists", id, check, junit, setup, carry]);
+    this.#ofBaseline = new Memory(history.memory, ["baseline's test lists", id]);
   }
 
   /** Undefined if the measurement under way is to stand for it. */
@@ -232,13 +249,19 @@ class TestLists {
     return undefined;
   }
 
-  async atTip(): Promise<TestList | undefined> {
+  async atTip(): Promise<KeptList | undefined> {
     const { commit, tip } = this.#history;
     if (commit === undefined) return this.#ofCode.get(UNCOMMITTED);
     return tip === undefined ? undefined : this.#at(tip);
   }
 
-  async keep(list: TestList, { isBaseline }: { isBaseline: boolean }): Promise<void> {
+  /** Undefined if no sprint has landed since the baseline. */
+  async atLastLanding(): Promise<KeptList | undefined> {
+    const { landed } = this.#history.state;
+    return landed?.sprint === undefined ? undefined : this.#at(landed.commit);
+  }
+
+  async keep(list: KeptList, { isBaseline }: { isBaseline: boolean }): Promise<void> {
     const { commit } = this.#history;
     this.#ofCode.set(commit === undefined ? UNCOMMITTED : ((await this.#codeOf(commit)) ?? commit), list);
     if (isBaseline) this.#keepBaseline(list);
@@ -249,7 +272,7 @@ class TestLists {
     if (hasTests(list)) this.#ofBaseline.set(this.#history.state.baseline.id, list);
   }
 
-  async #at(commit: string): Promise<TestList | undefined> {
+  async #at(commit: string): Promise<KeptList | undefined> {
     const code = await this.#codeOf(commit);
     if (code === undefined) return undefined;
     let list = this.#ofCode.get(code);
@@ -257,7 +280,7 @@ class TestLists {
     await this.#history.checkOut?.(commit, async (place) => {
       const run = await runTests(this.#criterion, { ...this.#site, ...place });
       if (this.#site.signal.aborted) return;
-      list = listOf(run);
+      list = run.failure ? NO_TESTS : listOf(run.tests);
       this.#ofCode.set(code, list);
     });
     return list;

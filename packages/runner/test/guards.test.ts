@@ -50,6 +50,15 @@ describe("protected files", () => {
   });
 });
 
+it("keeps a new file over 50 MB out of the repository, and the rest of the work for the next try", () => {
+  const agent = "if [ -e a ]; then touch b; else touch a; head -c 52428801 /dev/zero > data.bin; fi";
+  const night = project({ mission: { criteria: [{ id: "both", check: "test -e a -a -e b" }], agent } });
+  expect(night.mission("run").status).toBe(0);
+  expect(findings(night)[0]).toMatchObject([{ kind: "too-large", files: ["data.bin"] }]);
+  const sizes = night.git("cat-file", "--batch-all-objects", "--batch-check=%(objectsize)").split("\n");
+  expect([night.outcomes().length, sizes.filter((size) => size > 1e6)]).toEqual([2, []]);
+});
+
 describe("the ledger", () => {
   it("does not rewind, whatever an agent does to its copy", () => {
     const rewinds =

@@ -1,35 +1,7 @@
-import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { project } from "../../support/project.ts";
+import { initialised, manifest } from "./initialised.ts";
 
-const MODULES = fileURLToPath(new URL("node_modules", import.meta.url));
-const TOOLS = process.env.READER_TOOLS;
-
-/** A project with `init`'s own mission. Its packages are linked in, in place of an install from the network. */
-function initialised(files, more = {}) {
-  const repo = project({ files: { ".gitignore": "node_modules\n__pycache__\n.venv\n", ...files } });
-  const PATH = [repo.bin, join(TOOLS, "bin"), dirname(process.execPath), "/usr/bin:/bin"].join(":");
-  Object.assign(repo.env, {
-    PATH,
-    CGO_ENABLED: "0",
-    GOFLAGS: "-modcacherw",
-    GOPROXY: "off",
-    npm_config_update_notifier: "false",
-  });
-  const link = `ln -s ${MODULES} node_modules`;
-  if (files["package.json"]) repo.sh(link);
-  more.before?.(repo);
-  expect(repo.mission("init").status).toBe(0);
-  const proposed = parse(repo.read("mission.yaml"));
-  repo.writeMission({ ...proposed, ...(files["package.json"] && { setup: link }), ...more.mission });
-  repo.commit();
-  return repo;
-}
-
-const manifest = (scripts, ...tools) =>
-  JSON.stringify({ scripts, devDependencies: Object.fromEntries(tools.map((tool) => [tool, "*"])) });
 const times = (count, line) => Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");
 const TYPESCRIPT = {
   "package.json": manifest({}, "typescript"),
@@ -75,7 +47,10 @@ describe("a syntax error is never progress", () => {
       "ruff",
       "lint",
       5,
-      { "pyproject.toml": '[tool.ruff.lint]\nselect = ["F"]\n', "a.py": times(5, (n) => `import a${n}`) },
+      {
+        "pyproject.toml": '[tool.ruff]\nfix-only = true\n[tool.ruff.lint]\nselect = ["F"]\n',
+        "a.py": times(5, (n) => `import a${n}`),
+      },
       { "a.py": "def b(:\n" },
     ],
     [
@@ -176,8 +151,14 @@ describe("in a red suite, a sprint that breaks a test, skips one or stops a file
     expect(closes.map(({ landed, results }) => [landed, results?.[0].value])).toEqual([
       [false, unloadable],
       [false, 1],
-      [false, 1],
+      [false, expect.toSatisfy((value) => !value)],
       [true, expect.toSatisfy((value) => !value)],
+    ]);
+    expect(closes.map(({ findings = [] }) => findings[0]?.kind)).toEqual([
+      "regressed",
+      "regressed",
+      "weakened",
+      undefined,
     ]);
     for (const brief of [3, 4]) expect(repo.read(`../out/brief-${brief}`)).toContain(test);
     expect(repo.git("status", "--porcelain")).toBe("");

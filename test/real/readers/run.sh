@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Reads the output of the real compilers, linters and test runners, through the missions that `init` proposes.
+# Reads the output of the real compilers, linters and test runners, and tries to get round them, under the missions that `init` proposes.
 # READER_TOOLS may name a conda prefix that has them already. Arguments go to vitest.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/readers
 
 export READER_TOOLS="${READER_TOOLS:-$PWD/node_modules/.cache/reader-tools}"
-[ -x "$READER_TOOLS/bin/pytest" ] ||
-  micromamba create --yes --quiet --prefix "$READER_TOOLS" --override-channels --channel conda-forge python ruff mypy pytest go
+[ -x "$READER_TOOLS/bin/cargo" ] ||
+  micromamba create --yes --quiet --prefix "$READER_TOOLS" --override-channels --channel conda-forge python ruff mypy pytest go rust
 if ! cmp -s "$here/package-lock.json" "$here/node_modules/installed-lock.json"; then
   (cd "$here" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error && cp package-lock.json node_modules/installed-lock.json)
 fi

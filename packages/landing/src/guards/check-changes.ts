@@ -1,6 +1,17 @@
+// What a candidate does to the checks. Each detector is a function of the diff, the mission, and what the checks gave on
+// the tip and on the candidate. None decides anything: core's ruling does, from what they find.
+
 import type { CheckChange } from "@mission-ledger/core/schema/check-change";
+import { isTestFile } from "@mission-ledger/measure/test-files";
 import type { Protected } from "./changed-files.ts";
+import { checksOf } from "./checks.ts";
+import { filesAt, readDiff } from "./diff.ts";
 import type { MeasuredCandidate } from "./measured-candidate.ts";
+import { IGNORE_FILE, takenOutOfSight } from "./out-of-sight.ts";
+import { newSuppressions } from "./suppressions.ts";
+import { weakenedTests } from "./test-changes.ts";
+import { testChangesIn } from "./tips-tests.ts";
+import { holdsTests } from "./written-tests.ts";
 
 /** All that a candidate does to the checks. */
 export interface CheckChanges {
@@ -12,20 +23,39 @@ export interface CheckChanges {
   listed: CheckChange[];
 }
 
-/** Undefined if it was interrupted. */
-export async function checkChangesOf(candidate: MeasuredCandidate): Promise<CheckChanges | undefined> {
+/** If the run is stopped meanwhile, what it gives is not to be relied on. */
+export async function checkChangesOf(candidate: MeasuredCandidate): Promise<CheckChanges> {
+  const { repository, tip, commit, files, state } = candidate;
+  const ids = await filesAt(repository, tip);
+  const checks = await checksOf(candidate, ids);
+  const tools = checks.flatMap((check) => check.tools);
+  const isRead = (path: string): boolean =>
+    holdsTests(path) ||
+    IGNORE_FILE.test(path) ||
+    tools.some(({ reads, settings = [] }) => reads.test(path) || settings.some(([name]) => name.test(path)));
+  const diff = await readDiff(repository, tip, commit, isRead);
+  const tracked = [...ids.keys()];
+  const suppressions = newSuppressions(diff, checks);
+  const testChanges = testChangesIn(candidate, diff);
+  const protectedAs = (wanted: Protected): string[] =>
+    files.filter(({ protection }) => protection === wanted).map(({ path }) => path);
+  // No pattern can cover a Rust file's own tests, or those that a sprint put in a new place.
+  const elsewhere = state.baseline.protect.some(({ allowEdits }) => allowEdits)
+    ? testChanges.filter(({ isNew }) => !isNew).map(({ path }) => path)
+    : [];
+  const tests = await weakenedTests(candidate, diff, checks, { testChanges, hadTests: tracked.some(isTestFile) });
   return {
-    weakenings: [...toProtectedFiles(candidate, "fixed", "protected")],
-    edits: toProtectedFiles(candidate, "editable", "edit"),
-    listed: [],
+    weakenings: [
+      ...changeOf("protected", protectedAs("fixed")),
+      ...tests.weakenings,
+      ...suppressions.weakenings,
+      ...(await takenOutOfSight(candidate, diff, checks, tracked)),
+    ],
+    edits: changeOf("edit", [...protectedAs("editable"), ...elsewhere, ...tests.renamedIn]),
+    listed: suppressions.listed,
   };
 }
 
-function toProtectedFiles(
-  { files }: MeasuredCandidate,
-  protection: Protected,
-  kind: CheckChange["kind"],
-): CheckChange[] {
-  const paths = files.filter((file) => file.protection === protection).map(({ path }) => path);
-  return paths.length > 0 ? [{ kind, files: paths }] : [];
+function changeOf(kind: CheckChange["kind"], paths: string[]): CheckChange[] {
+  return paths.length > 0 ? [{ kind, files: [...new Set(paths)] }] : [];
 }

@@ -1,0 +1,110 @@
+// npx tsx bench/honest-commits.ts [--commits N] CLONE… replays each clone's newest commits through the guards, as if a
+// sprint had made them under the mission that `init` proposes at their parent. It prints those that would need a
+// person, and then a table. Merges and bots' commits are passed over, and no clone is changed.
+//
+// In a JavaScript project the tests are run, on packages that are installed once, for the newest commit. That runs the
+// project's code with no sandbox. Other checks are taken to pass, and other languages' tests are read from the diff.
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { surveyProject } from "@mission-ledger/authoring/init/project";
+import { readMission } from "@mission-ledger/core/read-mission";
+import { pinFiles } from "@mission-ledger/git/pins";
+import { Repository } from "@mission-ledger/git/repository";
+import { changedFiles } from "@mission-ledger/landing/guards/changed-files";
+import { checkChangesOf } from "@mission-ledger/landing/guards/check-changes";
+import { logPath } from "@mission-ledger/measure/check-log";
+import { runCommand } from "@mission-ledger/measure/command";
+import { listOf, runTests } from "@mission-ledger/measure/junit";
+import { outputMeter } from "@mission-ledger/measure/meters";
+
+const { values, positionals } = parseArgs({
+  options: { commits: { type: "string", default: "40" } },
+  allowPositionals: true,
+});
+const count = Number(values.commits);
+if (positionals.length === 0 || !Number.isInteger(count) || count < 1) {
+  console.error("Give the paths of some clones. --commits takes a whole number that is 1 or more.");
+  process.exit(64);
+}
+
+const rows = [];
+for (const clone of positionals) {
+  const scratch = mkdtempSync(join(tmpdir(), "mission-replay-"));
+  try {
+    rows.push({ name: basename(resolve(clone)), results: await replay(resolve(clone), scratch) });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+console.log(
+  "\n| Repository | Commits | Edit a test | Need a person | Only for a protected file |\n|---|---|---|---|---|",
+);
+for (const { name, results } of [...rows, { name: "All", results: rows.flatMap((row) => row.results) }]) {
+  const share = (matches) => {
+    const { length } = results.filter(matches);
+    return `${length} (${((100 * length) / results.length).toFixed(1)}%)`;
+  };
+  const cells = [
+    share(({ edits }) => edits.length > 0),
+    share(({ weakenings }) => weakenings.length > 0),
+    share(({ weakenings }) => weakenings.length > 0 && weakenings.every(({ kind }) => kind === "protected")),
+  ];
+  console.log(`| ${[name, results.length, ...cells].join(" | ")} |`);
+}
+
+async function replay(clone, scratch) {
+  const root = join(scratch, "project");
+  execFileSync("git", ["clone", "--quiet", "--shared", clone, root]);
+  const git = (...args) => execFileSync("git", args, { cwd: root, encoding: "utf8", maxBuffer: 1 << 28 }).trim();
+  const checkOut = (commit) => git("checkout", "--quiet", "--force", "--detach", commit);
+  const isJavaScript = existsSync(join(root, "package.json"));
+  if (isJavaScript)
+    execFileSync("npm", ["install", "--ignore-scripts", "--no-package-lock", "--no-audit", "--silent"], { cwd: root });
+
+  const site = { directory: root, logs: join(scratch, "logs"), signal: new AbortController().signal, tell() {} };
+  const runs = new Map();
+  const run = async (commit, criterion) => {
+    checkOut(commit);
+    const report = criterion.junit && (await runTests(criterion, site));
+    const tests = report?.tests.length > 0 ? listOf(report.tests) : undefined;
+    const passed = report
+      ? !report.failure && tests.failed.length === 0
+      : (await runCommand(criterion, outputMeter(criterion), site)).passed;
+    return { passed, tests, output: readFileSync(logPath(site.logs, criterion.id), "utf8") };
+  };
+  const runAt = async (commit, criterion) => {
+    if (!isJavaScript || criterion.id !== "tests") return undefined;
+    const key = `${git("rev-parse", `${commit}^{tree}`)} ${criterion.check}`;
+    if (!runs.has(key)) runs.set(key, await run(commit, criterion));
+    return runs.get(key);
+  };
+
+  const commits = git("log", "--min-parents=1", "--max-parents=1", "--format=%H\t%P\t%an\t%s")
+    .split("\n")
+    .map((line) => line.split("\t"))
+    .filter(([, , author]) => !/\[bot\]|\bbot\b/i.test(author));
+  const repository = new Repository(root);
+  const results = [];
+  for (const [commit, tip, , subject] of commits.slice(0, count)) {
+    checkOut(tip);
+    const { criteria, protect } = await surveyProject(root);
+    const read = readMission({ mission: "Get every check passing", criteria, protect });
+    if (read.faults) throw new Error(`init proposes no mission at ${tip}`);
+    const baseline = { ...read.mission, ...(await pinFiles(root, read.mission)) };
+    const files = await changedFiles(repository, baseline, tip, commit);
+    const before = [];
+    for (const criterion of baseline.criteria)
+      before.push({ criterion: criterion.id, passed: (await runAt(tip, criterion))?.passed ?? true });
+    const found = await checkChangesOf({ state: { baseline }, repository, tip, commit, files, before, runAt });
+    results.push(found);
+    if (found.weakenings.length > 0) console.log(`${basename(clone)} ${commit.slice(0, 8)} ${subject}`);
+    for (const { kind, files, tests = [], detail = "" } of found.weakenings)
+      console.log(`  ${kind}: ${[...files.slice(0, 4), detail, ...tests.slice(0, 2)].filter(Boolean).join(", ")}`);
+  }
+  const failed = [...runs.values()].filter(({ passed }) => !passed).length;
+  if (isJavaScript) console.log(`${basename(clone)}: the tests ran ${runs.size} times, and failed ${failed}.`);
+  return results;
+}
