@@ -6,7 +6,7 @@ export const PATIENCE_PER_GAP = 4;
 export const DEFAULT_SPRINTS = 100;
 
 /** A policy with every key that has a default. */
-export type FullPolicy = Policy & { parallel: number; outage: string };
+export type FullPolicy = Policy & { parallel: number; outage: string; confirmRuns: number };
 
 export const DEFAULT_POLICY: FullPolicy = {
   gapsPerGoal: 3,
@@ -15,5 +15,6 @@ export const DEFAULT_POLICY: FullPolicy = {
   maxHandouts: 3,
   sprintTimeout: "30m",
   parallel: 1,
+  confirmRuns: 30,
   outage: "24h",
 };

@@ -3,6 +3,7 @@ import { type Problem, problem } from "./problem.ts";
 import type { Gap } from "./schema/events.ts";
 import type { MissionState } from "./state.ts";
 import { isWaiting } from "./steering.ts";
+import { beingTuned } from "./tuning.ts";
 import { listed } from "./words.ts";
 
 // Which gaps the next goal takes. A retired goal holds its gaps, so the night turns to others. Once goals have failed on
@@ -23,9 +24,19 @@ export function pickable(state: MissionState, gaps: Gap[]): string[] {
 /** The first few. If those would be only regressions that already failed in this round, it takes untried gaps instead. */
 export function nextGaps(state: MissionState, gaps: Gap[], most: number): string[] {
   const choices = pickable(state, gaps);
-  const first = choices.slice(0, most);
-  const untried = choices.filter((id) => holderOf(state, id) === undefined).slice(0, most);
+  const first = othersFirst(state, choices).slice(0, most);
+  const untried = othersFirst(
+    state,
+    choices.filter((id) => holderOf(state, id) === undefined),
+  ).slice(0, most);
   return untried.length > 0 && !untried.some((id) => first.includes(id)) ? untried : first;
+}
+
+/** An open-ended number could take the whole night, so it waits while any other gap is free. */
+function othersFirst(state: MissionState, ids: string[]): string[] {
+  const tuned = beingTuned(state);
+  const others = ids.filter((id) => !tuned.includes(id));
+  return others.length > 0 ? others : ids;
 }
 
 export function pickGoalProblem(state: MissionState, gaps: Gap[]): Problem | undefined {

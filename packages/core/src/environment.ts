@@ -1,11 +1,11 @@
 import { pauseEnds } from "./agents.ts";
 import { policyOf } from "./approval.ts";
-import { freshReport, isVoid } from "./fresh.ts";
+import { freshReport, isConfirming, isVoid } from "./fresh.ts";
 import { type Problem, problem } from "./problem.ts";
 import { brokenBy } from "./rollback.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Failures } from "./schema/events.ts";
-import type { Environment, MissionState } from "./state.ts";
+import { criterionState, type Environment, type MissionState } from "./state.ts";
 import { after, durationMs, earlier, hasReached } from "./time.ts";
 import { listed } from "./words.ts";
 
@@ -30,7 +30,10 @@ export function suspectsIn(state: MissionState, found: Found): Failures | undefi
   if (!report || report.supplied || report.setupFailed || isVoid(report) || isSetupUntried) return undefined;
   if (environment?.status === "lifted") return undefined;
   // What has just given both answers on one tree is not away.
-  const results = found.results?.filter(({ flaky }) => !flaky);
+  // Nor is a gap's number that fails its confirmation, since its pass may have been one lucky reading.
+  const mayBeLuck = ({ criterion, values }: Reading): boolean =>
+    values !== undefined && isConfirming(state) && criterionState(state, criterion)?.measured?.wasGap === true;
+  const results = found.results?.filter((one) => !one.flaky && !mayBeLuck(one));
   const failures = failuresIn(state, { ...found, results });
   return isNothing(failures) ? undefined : failures;
 }

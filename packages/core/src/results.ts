@@ -1,11 +1,15 @@
 import { firstNames, MAX_NOTE_LENGTH } from "./limits.ts";
 import { kindOf } from "./method.ts";
+import { numberPasses } from "./noise.ts";
+import type { Occasion } from "./occasion.ts";
 import { reviewOf, reviewPasses } from "./review.ts";
+import { sampleOf } from "./sample.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Result } from "./schema/events.ts";
 import type { Criterion } from "./schema/mission.ts";
 import { meetsTarget, readTarget } from "./schema/target.ts";
 import { criterionState, type Judgment, type MissionState } from "./state.ts";
+import { verdictFrom } from "./votes.ts";
 import { cut } from "./words.ts";
 
 const MAX_CAUSE_LENGTH = 300;
@@ -20,14 +24,20 @@ export function passes(
 }
 
 /** A criterion's line in a report, or undefined if the reading doesn't settle it. */
-export function resultOf(state: MissionState, criterion: Criterion, reading: Reading | undefined): Result | undefined {
+export function resultOf(
+  state: MissionState,
+  criterion: Criterion,
+  reading: Reading | undefined,
+  occasion: Occasion = {},
+): Result | undefined {
   const kind = kindOf(criterion);
   if (kind === "review") return reviewResult(state, criterion.id);
   const isJudged = kind === "judge";
   if (isJudged && (!reading || reading.standing)) return standingResult(criterion.id, judgmentOf(state, criterion.id));
-  const passed = reading && passes(criterion, reading);
+  const passed = reading && settles(state, criterion, reading, occasion);
   if (!reading || passed === undefined) return undefined;
-  const { value, cause, flaky, lost } = reading;
+  const { cause, flaky, lost, values, atStart, ms, runs, failures, votes } = reading;
+  const value = values ? sampleOf(values).mean : reading.value;
   return {
     criterion: criterion.id,
     passed,
@@ -37,7 +47,26 @@ export function resultOf(state: MissionState, criterion: Criterion, reading: Rea
     ...(cause !== undefined && { cause: cut(cause, isJudged && !passed ? MAX_NOTE_LENGTH : MAX_CAUSE_LENGTH) }),
     ...(flaky && { flaky }),
     ...(lost?.length && { lost: firstNames(lost) }),
+    ...(values && { values: values.map((one) => one + 0) }),
+    ...(atStart && { atStart: atStart.map((one) => one + 0) }),
+    ...(ms !== undefined && { ms }),
+    ...(runs && { runs }),
+    ...(failures && { failures }),
+    ...(votes && { votes }),
   };
+}
+
+/** Whether a reading passes. One that holds several values or votes is judged by those, and any other taken as it is. */
+export function settles(
+  state: MissionState,
+  criterion: Criterion,
+  reading: Reading,
+  occasion: Occasion,
+): boolean | undefined {
+  if (reading.votes && kindOf(criterion) === "judge")
+    return verdictFrom(state, criterion, reading.votes, occasion) ?? false;
+  const target = (reading.values ?? reading.value) === undefined ? undefined : readTarget(criterion.target);
+  return target ? numberPasses(state, criterion.id, target, reading, occasion) : reading.passed;
 }
 
 /** The results of those of the mission's criteria that some readings settle. */

@@ -1,6 +1,6 @@
+import { lackOfGain } from "./gain.ts";
 import { resultFor } from "./gaps.ts";
 import { isOpinion } from "./method.ts";
-import { shortfallOf } from "./progress.ts";
 import { resultsOf } from "./results.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Outcome, Result } from "./schema/events.ts";
@@ -10,7 +10,7 @@ import type { MissionState } from "./state.ts";
 /** These fail a sprint however it ended, so that harm never passes for an outage. */
 const SPOILING: FindingKind[] = ["tampered", "weakened", "judge-refused", "regressed", "worse"];
 /** These mean that the work is not on the branch. */
-const NOT_LANDING: FindingKind[] = ["conflict", "setup-failed", "carried", "commit-refused", "too-large"];
+const NOT_LANDING: FindingKind[] = ["no-gain", "conflict", "setup-failed", "carried", "commit-refused", "too-large"];
 
 /**
  * Why a sprint's work must not be kept, by the newest report and the readings of that work. Undefined if it stands.
@@ -34,11 +34,8 @@ export function harmOf(state: MissionState, gap: string | null, readings: readon
   }
 
   const [was, is] = [resultFor(before, gap), resultFor(after, gap)];
-  if (rollback !== "worse" || !was || !is) return undefined;
   const criterion = criteria.find(({ id }) => id === gap);
-  const [from, to] = [shortfallOf(criterion, was), shortfallOf(criterion, is)];
-  if (from === undefined || to === undefined || to <= from) return undefined;
-  return { kind: "worse", criteria: [is.criterion], detail: `from ${was.value} to ${is.value}` };
+  return criterion && was && is && lackOfGain(criterion, was, is, { refusesWorse: rollback === "worse" });
 }
 
 /** The results that lose something which the newest report had. */
@@ -52,7 +49,7 @@ function measuredResults(state: MissionState, readings: readonly Reading[]): Res
   return resultsOf(state, readings).filter(({ criterion }) => !opinions.includes(criterion));
 }
 
-function isBroken(was: Result | undefined, is: Result): boolean {
+export function isBroken(was: Result | undefined, is: Result): boolean {
   if (was?.passed && !is.passed) return true;
   // A test that only began to pass after the baseline can be lost while the count reads zero.
   return is.lost !== undefined || (!is.passed && was?.value !== undefined && is.value === undefined);

@@ -1,4 +1,5 @@
 import type { CheckChange, CheckReview } from "./schema/check-change.ts";
+import type { Sample } from "./sample.ts";
 import type { EventData, Failures, Outcome } from "./schema/events.ts";
 import type { Finding } from "./schema/finding.ts";
 
@@ -91,6 +92,29 @@ export interface Best {
   best: number;
   /** Whether every value so far was a whole number. */
   whole: boolean;
+  /** Of the best's readings, if they varied. */
+  noise?: Omit<Sample, "mean">;
+}
+
+/** An open-ended number's first readings, as distances, and what has come of it. */
+export interface Tuning {
+  start: Sample;
+  /** The commit that they were of. */
+  commit?: string | undefined;
+  /** How often it has counted as progress. */
+  gains: number;
+  /** How long its newest reading took. */
+  ms: number;
+}
+
+/** What a criterion's verdicts so far count for. */
+export interface Votes {
+  /** Its judge has said no at least once. */
+  hasRefused: boolean;
+  /** Its pass has won the vote before DONE. */
+  isConfirmed: boolean;
+  /** How many sprints had closed at the last verdict. */
+  sprints: number;
 }
 
 /** What a judge last said of a criterion, and of which files. */
@@ -155,6 +179,11 @@ export interface Measured {
   flaky: boolean;
   /** Once it has had a value. */
   shortfall?: Best;
+  /** It failed in its first report. */
+  wasGap?: boolean;
+  /** It has given two answers on one tree. False for a number that has been shown to be exact. */
+  varies?: boolean;
+  tuning?: Tuning;
 }
 
 /** The sprints in a row on one gap that went nowhere. */
@@ -180,6 +209,7 @@ export interface CriterionState {
   question?: Question;
   review?: Review;
   judgment?: Judgment;
+  votes?: Votes;
   /** A sprint has worked on it since its judge was last asked. */
   awaitsJudge?: boolean;
 }

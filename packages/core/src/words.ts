@@ -9,6 +9,12 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${count} ${count === 1 ? noun : plural}`;
 }
 
+export function numberText(value: number): string {
+  // Rounded to six digits alone, 1000000.5 would seem to meet "<= 1000000".
+  const digits = Math.max(6, Math.trunc(Math.abs(value)).toString().length + 2);
+  return String(Number.isInteger(value) ? value : Number(value.toPrecision(digits)));
+}
+
 /** Names the first few, so that a message stays readable with a thousand. `unnamed` counts any beyond `names`. */
 export function listed(names: readonly string[], most = 8, unnamed = 0): string {
   const shown = names.slice(0, most).join(", ");

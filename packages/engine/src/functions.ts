@@ -1,13 +1,15 @@
 import { roundedUsd, totalUsage } from "@mission-ledger/core/budget";
-import { kindOf } from "@mission-ledger/core/method";
-import type { Command, CommandOf, Reading } from "@mission-ledger/core/schema/commands";
+import { isOpinion, kindOf } from "@mission-ledger/core/method";
+import { type Command, type CommandOf, commandFields, type Reading } from "@mission-ledger/core/schema/commands";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { hasReached } from "@mission-ledger/core/time";
+import { hasSprintSinceVerdict } from "@mission-ledger/core/votes";
 import type { Store } from "@mission-ledger/store/store";
 import { pauseToward } from "@mission-ledger/system/pause";
 import type { AgentResult, AgentRun, AgentRunner, Task } from "./agent.ts";
 import { cutShort, readAgentResult } from "./agent-result.ts";
+import { type Sitting, takeReadings, takeVotes } from "./readings.ts";
 import type { Workspace, WorkspaceFactory } from "./workspace.ts";
 
 // A program's own functions, as the agent and the workspace of a loop.
@@ -37,7 +39,10 @@ export interface SprintContext {
 // biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing is an agent too
 export type Agent = (brief: string, context: SprintContext) => Promise<AgentResult | void> | AgentResult | void;
 
-/** Gives one reading for each of the criteria. Reviews are left out: the ledger decides those. */
+/**
+ * Gives one new reading for each of the criteria. For one report it may be called again, with those that need more.
+ * Reviews are left out: the ledger decides those. So are judged criteria, unless their judge is to be asked.
+ */
 export type Measure = (
   criteria: Criterion[],
   context: { signal: AbortSignal | undefined },
@@ -118,15 +123,15 @@ function beyond(counted: Usage, { usd = 0, tokens = 0 }: Usage): Usage {
 export function noFiles(measure: Measure): WorkspaceFactory {
   /** What agents have spent since their sprints closed. */
   const late: Usage[] = [];
-  return ({ signal, tell }): Workspace => ({
+  return ({ signal, tell, now }): Workspace => ({
     missionFile: async () => undefined,
     observe: async (_state, observed) => observed,
     recover: async () => [],
     prepare: async () => ({ isOutdated: false }),
-    measure: async ({ baseline }) => {
-      const criteria = baseline.criteria.filter((criterion) => kindOf(criterion) !== "review");
+    measure: async (state, occasion) => {
+      const criteria = state.baseline.criteria.filter((criterion) => kindOf(criterion) !== "review");
       for (const { id } of criteria) tell({ type: "measuring", criterion: id });
-      const results = await measure(structuredClone(criteria), { signal });
+      const results = await measureWith(measure, { state, occasion, signal, now });
       // Checks that were cut short say nothing about the code.
       return signal.aborted ? undefined : { type: "assess", results };
     },
@@ -135,6 +140,34 @@ export function noFiles(measure: Measure): WorkspaceFactory {
     forget: async () => undefined,
     close: async () => undefined,
   });
+}
+
+/** Calls a program's `measure` as often as core's rules ask. An answer with a mistake goes to the gate as it is. */
+export async function measureWith(measure: Measure, sitting: Sitting): Promise<Reading[]> {
+  const { state, signal } = sitting;
+  const criteria = state.baseline?.criteria ?? [];
+  const mistaken: Reading[][] = [];
+  const read = async (asked: Criterion[]): Promise<Reading[]> => {
+    if (mistaken.length > 0) return [];
+    const given = await measure(structuredClone(asked), { signal });
+    const unread = new Set(criteria.map(({ id }) => id));
+    const isSound = commandFields.assess.results.safeParse(given).data?.every((one) => unread.delete(one.criterion));
+    if (!isSound) mistaken.push(given);
+    return isSound ? given : [];
+  };
+  const readings = await takeReadings(
+    sitting,
+    criteria.filter((one) => !isOpinion(one)),
+    read,
+  );
+  const judges = { ask: read, hasCodeChanged: ({ id }: Criterion) => hasSprintSinceVerdict(state, id) };
+  const verdicts = await takeVotes(
+    sitting,
+    criteria.filter((one) => kindOf(one) === "judge"),
+    readings,
+    judges,
+  );
+  return mistaken.length > 0 ? (mistaken[0] as Reading[]) : [...readings, ...verdicts];
 }
 
 /** A mission's folder, with its guards and its agents. `missionFolder` in `mission-ledger/runner` makes one. */

@@ -9,7 +9,8 @@ import type { Command, CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Failures } from "@mission-ledger/core/schema/events";
 import { workEnds } from "@mission-ledger/core/sprint";
 import { initialState, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
-import { after } from "@mission-ledger/core/time";
+import { after, earlier } from "@mission-ledger/core/time";
+import { beingTuned, isTuned, type RunTimes, tuningEnds } from "@mission-ledger/core/tuning";
 import { shortId } from "@mission-ledger/core/words";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import type { Store } from "@mission-ledger/store/store";
@@ -48,6 +49,8 @@ export interface LoopOptions extends Partial<Watch> {
   agents: AgentRunner;
   now(): string;
   idSeed?: string | undefined;
+  /** When the caller will end the run. Work on an open-ended number stops in time for its final report. */
+  until?: string | undefined;
   /** Whether an agent started this loop. The gates refuse it what they would refuse the agent. */
   isAgent?: boolean | undefined;
   /** It is a whole run, and not one step of a longer loop. Until its first sprint, a broken environment is not waited for. */
@@ -99,12 +102,14 @@ export class Loop {
   /** A close and its report are recorded together, or tick would ask for a measurement between them. */
   readonly #inLedgerTurn = pLimit(1);
   readonly #warned = new Set<string>();
+  readonly #times: RunTimes | undefined;
   /** The open sprints whose work is measured once the environment works again. */
   readonly #held = new Map<string, AgentRun>();
   #isAtStart: boolean;
 
   constructor(options: LoopOptions) {
-    const { signal } = options;
+    const { signal, until, now } = options;
+    this.#times = until === undefined ? undefined : { started: now(), until };
     this.#options = options;
     this.#isAtStart = options.isWholeRun === true;
     this.#signal = AbortSignal.any([this.#failure.signal, ...(signal ? [signal] : [])]);
@@ -162,7 +167,7 @@ export class Loop {
     const known = { now, mission: await workspace.missionFile() };
     const observed = await workspace.observe(state, known);
     const attended = [...this.#running.keys(), ...this.#held.keys(), ...(observed.attended ?? [])];
-    return { step: tick(state, { ...observed, attended }), state };
+    return { step: tick(state, { ...observed, attended, run: this.#times }), state };
   }
 
   /** Throws a `RefusalError` for what would waste the night. Measures again if the files have changed since the report. */
@@ -231,7 +236,7 @@ export class Loop {
   }
 
   async #take(step: Takeable, state: ApprovedState): Promise<Executed | undefined> {
-    if (step.action === "ASSESS") return this.#assess(state);
+    if (step.action === "ASSESS") return this.#assess(state, step.command.final);
     const expired = step.action === "CLOSE_SPRINT" && state.sprints.find(({ id }) => id === step.sprint);
     if (expired && (await this.#takeOver(expired))) return undefined;
     if (step.action !== "SPRINT") return this.#execute(step.command, { unlessMovedFrom: state.seq });
@@ -263,11 +268,12 @@ export class Loop {
 
   /** Measures and records. Throws a `RefusalError` if the gate refuses. */
   async assess(state: ApprovedState): Promise<LedgerEvent[]> {
-    const result = await this.#assess(state);
+    const step = beingTuned(state).length > 0 ? (await this.next()).step : undefined;
+    const result = await this.#assess(state, step?.action === "ASSESS" ? step.command.final : undefined);
     return result ? eventsOf(result) : [];
   }
 
-  #assess({ seen, baseline }: ApprovedState): Promise<Executed | undefined> {
+  #assess({ seen, baseline }: ApprovedState, final?: boolean): Promise<Executed | undefined> {
     return this.#inLandingTurn(async () => {
       const state = (await this.#options.ledger.state()) as ApprovedState;
       // While this waited for its turn, a sprint may have closed with a report of its own.
@@ -277,8 +283,8 @@ export class Loop {
       // Tick then asks for the measurement again, of the mission as that leaves it.
       if (proposalsThatAre(state, "rejected").length > 0) return this.takeBack().then(() => undefined);
       try {
-        const measurement = await this.workspace.measure(state, { confirm: isConfirming(state) });
-        return measurement && (await this.#record({ seen, baseline: baseline.id, ...measurement }));
+        const measurement = await this.workspace.measure(state, { confirm: isConfirming(state), final });
+        return measurement && (await this.#record({ seen, baseline: baseline.id, ...measurement, final }));
       } catch (error) {
         if (!isSetupRefusal(error, state)) throw error;
         const tried = await this.#suspect(state, { setupFailed: true });
@@ -385,7 +391,10 @@ export class Loop {
         sprint: sprint.id,
         brief: (answerIn) => brief(state, { now: now(), sprint: sprint.id, answerIn, outputOf, startsFrom }),
         place,
-        ends: workEnds(state, { ts: after(sprint.ts, setupMs), expires: after(sprint.expires, setupMs) }),
+        ends: earlier(
+          workEnds(state, { ts: after(sprint.ts, setupMs), expires: after(sprint.expires, setupMs) }),
+          isTuned(state, sprint.gap) ? tuningEnds(state, this.#times) : undefined,
+        ),
         now,
         usd: sprint.usd ?? (mission.budget.usd && mission.budget.usd - state.spent.usd),
         signal: AbortSignal.any([this.#signal, closedElsewhere.signal]),

@@ -1,6 +1,7 @@
 import type { ApprovedState, MissionFileFinding } from "@mission-ledger/core/approval";
 import type { Found } from "@mission-ledger/core/environment";
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import type { Occasion } from "@mission-ledger/core/occasion";
 import type { Problem } from "@mission-ledger/core/problem";
 import type { Command, CommandOf, Reading } from "@mission-ledger/core/schema/commands";
 import type { Failures } from "@mission-ledger/core/schema/events";
@@ -107,7 +108,7 @@ export interface Workspace {
   /** Takes rejected proposals off the branch, and records that. It overlaps no `measure` or `finish`. */
   takeBack?(): Promise<void>;
   /** Undefined if it was interrupted. With `confirm`, it reuses nothing. */
-  measure(state: ApprovedState, options: { confirm: boolean }): Promise<Measurement | undefined>;
+  measure(state: ApprovedState, occasion: Pick<Occasion, "confirm" | "final">): Promise<Measurement | undefined>;
   /** Readies a place for the sprint's agent, with what only the workspace can tell it. */
   begin(state: ApprovedState, sprint: OpenSprint): Promise<Begun>;
   /** As soon as an agent has ended, while other sprints may be landing: secures its work, so that a crash can't lose it. */

@@ -2,7 +2,9 @@ import { join, posix } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import { freshReport } from "@mission-ledger/core/fresh";
 import { firstNames } from "@mission-ledger/core/limits";
+import type { Occasion } from "@mission-ledger/core/occasion";
 import { oneLine } from "@mission-ledger/core/plain";
+import { allEqual } from "@mission-ledger/core/sample";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
@@ -27,8 +29,9 @@ const SAID_BYTES = 64 * 1024;
 const EVIDENCE_BYTES = 64 * 1024;
 const LOCK_FILE = /(^|\/)([^/]*[.-]lock(b|file|\.json|\.ya?ml)?|npm-shrinkwrap\.json|go\.sum)$/;
 
-export interface Request extends Pick<MeasureContext, "tip" | "gap"> {
-  confirm?: boolean | undefined;
+export interface Request extends Occasion {
+  /** For a candidate: the commit that it would land on. */
+  tip?: string | undefined;
   commit: string;
   /** A folder for the commands' output. */
   logs: string;
@@ -97,7 +100,10 @@ export class Measurer {
     if (state.environment?.status === "lifted" && state.environment.failing.setup) this.checkout.uninstall();
     const confirm = request.confirm || (last !== undefined && passes(last));
     const measured = await this.measure(state, { ...request, confirm, isFresh: confirm });
-    if (confirm && measured && !passes(measured.measurement)) this.isAlwaysFresh = true;
+    // What luck decided says nothing against the reused checkout.
+    const isPlainFailure = ({ passed, flaky, values, votes, ms }: Reading): boolean =>
+      !passed && !flaky && !votes && ms === undefined && allEqual(values ?? []);
+    if (confirm && measured?.measurement.results.some(isPlainFailure)) this.isAlwaysFresh = true;
     return measured;
   }
 
@@ -116,7 +122,7 @@ export class Measurer {
   }
 
   async #measureIn(checkout: PrivateCheckout, state: ApprovedState, request: Request): Promise<Measured> {
-    const { commit, logs, only, tip, gap } = request;
+    const { commit, logs, only, tip, gap, confirm, final, against } = request;
     const { signal, tell, agents, ledger, now } = this.#context;
     const { baseline, approval } = state;
     const { source, directory, env } = checkout;
@@ -149,6 +155,9 @@ export class Measurer {
       commit,
       tip,
       gap,
+      confirm,
+      final,
+      against,
       agents,
       checkOut,
       repository: source.repository,

@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { DEFAULT_CHECK_TIMEOUT } from "@mission-ledger/core/defaults";
-import { methodOf } from "@mission-ledger/core/method";
+import { kindOf, methodOf } from "@mission-ledger/core/method";
 import { passes } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { readTarget, shortfall, type Target } from "@mission-ledger/core/schema/target";
+import { distance, isOpenEnded, readTarget } from "@mission-ledger/core/schema/target";
 import { durationMs } from "@mission-ledger/core/time";
 import { OutputLog } from "@mission-ledger/system/output";
 import { endingText, hasSucceeded, runProcess, watchTimeLimit } from "@mission-ledger/system/process";
@@ -59,36 +59,35 @@ export async function runCommand(criterion: Criterion, meter: Meter, site: Site)
   }
 }
 
-/** Takes as many samples as a criterion's `retries` and `confirm` ask for. */
+/** One reading, from as many samples as a criterion's `retries` and `confirm` ask for. */
 export async function sampled(
   criterion: Criterion,
   signal: AbortSignal,
   take: () => Promise<Sample>,
 ): Promise<Reading> {
-  const { id, retries = 0 } = criterion;
+  const { id, retries = 0, confirm = 1 } = criterion;
+  const isCheck = kindOf(criterion) !== "measure";
   for (let retried = 0; ; retried++) {
-    const sample = await worstOf(criterion, take);
+    const sample = await worstOf(criterion, signal, take);
     const passed = passes(criterion, sample) === true;
-    if (passed || retried === retries || signal.aborted) {
-      return { criterion: id, ...sample, passed, ...(passed && retried > 0 && { flaky: true }) };
+    // With no finish line, any number is an answer.
+    const isAnswered = passed || (sample.value !== undefined && isOpenEnded(readTarget(criterion.target)));
+    if (isAnswered || retried === retries || signal.aborted) {
+      const runs = isCheck && passed && confirm > 1 && { runs: confirm };
+      return { criterion: id, ...sample, passed, ...runs, ...(isAnswered && retried > 0 && { flaky: true }) };
     }
   }
 }
 
 /** The worst of `confirm` samples, so that one lucky reading is neither a pass nor progress. */
-async function worstOf(criterion: Criterion, take: () => Promise<Sample>): Promise<Sample> {
+async function worstOf(criterion: Criterion, signal: AbortSignal, take: () => Promise<Sample>): Promise<Sample> {
   const target = readTarget(criterion.target);
+  const badness = ({ passed, value }: Sample): number =>
+    passed === false ? Number.POSITIVE_INFINITY : value === undefined || !target ? 0 : distance(value, target);
   let worst = await take();
-  for (let taken = 1; taken < (criterion.confirm ?? 1) && worst.passed !== false; taken++) {
+  for (let taken = 1; taken < (criterion.confirm ?? 1) && worst.passed !== false && !signal.aborted; taken++) {
     const sample = await take();
-    if (badness(sample, target) > badness(worst, target)) worst = sample;
+    if (badness(sample) > badness(worst)) worst = sample;
   }
   return worst;
-}
-
-function badness({ passed, value }: Sample, target: Target | undefined): number {
-  if (passed === false) return Number.POSITIVE_INFINITY;
-  if (value === undefined || !target) return 0;
-  if (target.comparison === "==") return shortfall(value, target);
-  return target.comparison.startsWith("<") ? value : -value;
 }

@@ -2,6 +2,9 @@ import { isOpinion, kindOf, methodOf } from "@mission-ledger/core/method";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { keepRun } from "./check-runs.ts";
+import { criterionState } from "@mission-ledger/core/state";
+import { takeReadings } from "@mission-ledger/engine/readings";
+import { accessFrom, committedFiles } from "@mission-ledger/git/committed-files";
 import { runCommand, sampled } from "./command.ts";
 import type { Judged } from "./judge.ts";
 import { outputMeter } from "./meters.ts";
@@ -32,9 +35,37 @@ export function hasCommand(criterion: Criterion): boolean {
   return !isOpinion(criterion);
 }
 
+/** With no history, as in a dry run, no rule asks for a further reading. */
 async function readCommand(criterion: Criterion, site: Site, history: MeasureContext | undefined): Promise<Reading> {
+  const repeated = async (read: () => Promise<Reading>): Promise<Reading> => {
+    if (!history) return read();
+    const sitting = { state: history.state, occasion: history, signal: site.signal, now: history.now };
+    return (await takeReadings(sitting, [criterion], async () => [await read()]))[0] as Reading;
+  };
   const method = methodOf(criterion);
-  if (method.kind === "junit")
-    return (await import("./junit.ts")).readTests({ ...criterion, junit: method.report }, site, history);
-  return sampled(criterion, site.signal, () => runCommand(criterion, outputMeter(criterion), site));
+  if (method.kind === "junit") {
+    const { readTests } = await import("./junit.ts");
+    return repeated(() => readTests({ ...criterion, junit: method.report }, site, history));
+  }
+  const readIn = (place: Site): Promise<Reading> =>
+    sampled(criterion, site.signal, () => runCommand(criterion, outputMeter(criterion), place));
+
+  let compared: Reading | undefined;
+  const first = history && (await firstCommitFor(criterion, site, history));
+  // In turns, so that a machine that grows busier or quieter favours neither commit.
+  if (first)
+    await history.checkOut?.(first, async (place) => {
+      compared = await repeated(async () => {
+        const { value } = await readIn({ ...site, ...place });
+        return { ...(await readIn(site)), ...(value !== undefined && { atStart: [value] }) };
+      });
+    });
+  return compared ?? repeated(() => readIn(site));
+}
+
+/** The commit that an open-ended number is to be compared with now, if git still has it. */
+async function firstCommitFor({ id }: Criterion, site: Site, history: MeasureContext): Promise<string | undefined> {
+  const { state, confirm, final, repository } = history;
+  const commit = confirm || final ? criterionState(state, id)?.measured?.tuning?.commit : undefined;
+  return commit && (await committedFiles(repository ?? accessFrom(site.directory), commit)) && commit;
 }

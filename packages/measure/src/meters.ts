@@ -3,7 +3,7 @@ import { oneLine, plain } from "@mission-ledger/core/plain";
 import { passes } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { readNumber } from "@mission-ledger/core/schema/target";
+import { isOpenEnded, readNumber, readTarget } from "@mission-ledger/core/schema/target";
 import { cut } from "@mission-ledger/core/words";
 import { splitLines, Tail } from "@mission-ledger/system/output";
 import { maskSecrets } from "@mission-ledger/system/secrets";
@@ -182,7 +182,8 @@ function mindingExit(meter: Meter, criterion: Criterion): Meter {
       const sample = crashOf(exit) ?? (await meter.sample(exit, signal));
       if (exit === 0 || crashOf(exit)) return sample;
       if (sample.value === undefined) return failure(`${sample.cause} (exit ${exit})`);
-      return passes(criterion, sample)
+      // With no finish line, any number could be taken as a gain.
+      return passes(criterion, sample) || isOpenEnded(readTarget(criterion.target))
         ? failure(`exit ${exit}, so its ${sample.value} is not taken as a pass`)
         : sample;
     },

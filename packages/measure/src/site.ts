@@ -1,4 +1,5 @@
 import type { ApprovedState } from "@mission-ledger/core/approval";
+import type { Occasion } from "@mission-ledger/core/occasion";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
@@ -28,8 +29,8 @@ export interface Site extends Watch {
   afterEach?: ((criterion: Criterion, reading: Reading) => Promise<void>) | undefined;
 }
 
-/** What a `junit` or `judge` criterion compares the files with. */
-export interface MeasureContext {
+/** What a measurement is for, and what it compares the files with. */
+export interface MeasureContext extends Occasion {
   ledger: MissionLedger;
   now(): string;
   /** Keeps the lists of tests and the verdicts. */
@@ -49,8 +50,6 @@ export interface MeasureContext {
     | undefined;
   /** Without them no judge starts, and every verdict stands. */
   agents?: AgentRunner | undefined;
-  /** The gap of the sprint whose work this is. */
-  gap?: string | null | undefined;
 }
 
 export interface Measured {

@@ -3,7 +3,8 @@ import { brokenEnvironment, whatFails } from "@mission-ledger/core/environment";
 import { isOfType } from "@mission-ledger/core/event";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { openQuestions } from "@mission-ledger/core/steering";
-import { hasReached } from "@mission-ledger/core/time";
+import { after, hasReached } from "@mission-ledger/core/time";
+import { isTuned } from "@mission-ledger/core/tuning";
 import { type Agent, functionAgent, type SprintContext } from "@mission-ledger/engine/functions";
 import type { Watching } from "@mission-ledger/engine/watching";
 import type { NextStep, RunUpdate, Watch } from "@mission-ledger/engine/workspace";
@@ -14,6 +15,7 @@ import { showTime } from "@mission-ledger/views/values";
 import { notify } from "./night/notify.ts";
 import { run } from "./night/run.ts";
 
+const LONGEST_OVERRUN_MS = 10 * 60_000;
 const NO_WORK =
   "Every criterion passed before any sprint, so there was nothing to do. If work is left, add a criterion that fails.";
 
@@ -76,12 +78,24 @@ async function runUntil(home: Home, watch: Watch, { agent, until }: Options): Pr
   const agents = agent ? functionAgent(agent as Agent, commandAgents()) : commandAgents();
   if (until === undefined) return run(home, watch, agents);
   const [ends, late] = [until.toISOString(), new AbortController()];
-  const look = (): unknown => hasReached(home.now(), ends) && late.abort();
+  // The engine ends work on an open-ended number in time. If its readings overrun, the night's gain is worth a short wait.
+  let isTuning = false;
+  const look = (): unknown => hasReached(home.now(), isTuning ? after(ends, LONGEST_OVERRUN_MS) : ends) && late.abort();
+  const tell = (update: RunUpdate): unknown => {
+    if (update.type === "step") {
+      const { step, state } = update;
+      if (step.action === "SPRINT") isTuning = isTuned(state, step.gap);
+      if (step.action === "ASSESS" && step.command.final) isTuning = true;
+      if (step.action === "WAIT" && !step.sprint) isTuning = false;
+      look();
+    }
+    return watch.tell(update);
+  };
   // By the wall clock, since a timer stands still while a laptop sleeps.
   const looking = setInterval(look, POLL_MS);
   look();
   const signal = AbortSignal.any([watch.signal, late.signal]);
-  const end = await run(home, { ...watch, signal }, agents).finally(() => clearInterval(looking));
+  const end = await run(home, { tell, signal, until: ends }, agents).finally(() => clearInterval(looking));
   const isCutShort = late.signal.aborted && end.step.action !== "DONE" && end.step.action !== "BLOCKED";
   const message = `The run was to end at ${showTime(ends)} UTC, and work is left. The next goes on from all that was done.`;
   return isCutShort ? { ...end, step: blocked(problem("until", message, "mission run")) } : end;

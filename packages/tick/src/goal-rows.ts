@@ -4,6 +4,7 @@ import { budgetProblem, reservedProblem } from "@mission-ledger/core/budget";
 import { stalledProblem } from "@mission-ledger/core/patience";
 import { retireProblems } from "@mission-ledger/core/retire";
 import type { Eval, Goal, Report } from "@mission-ledger/core/state";
+import { isTuned, noRoomProblem } from "@mission-ledger/core/tuning";
 import { listed, shortId } from "@mission-ledger/core/words";
 import { nextWork, type Work } from "@mission-ledger/core/work";
 import { evaluate, unlessFilesChanged } from "./measuring.ts";
@@ -15,7 +16,7 @@ export function goalStep(state: ApprovedState, goal: Goal, report: Report, made:
   if (made.met) return closeGoal(goal, made);
   const work = nextWork(state, goal);
   if (work?.kind === "skip") return skip(goal, work);
-  if (work) return sprintDelay(state, goal, report, observed) ?? sprint(state, goal, work);
+  if (work) return sprintDelay(state, goal, work, report, observed) ?? sprint(state, goal, work);
   // A person may skip all of a goal's gaps before it has had an eval of its own.
   return made.goal === null ? evaluate(state, report) : retireGoal(state, goal, made);
 }
@@ -49,12 +50,19 @@ function skip(goal: Goal, { gap, intent }: Work): Step {
   };
 }
 
-function sprintDelay(state: ApprovedState, goal: Goal, report: Report, observed: Observed): Step | undefined {
+function sprintDelay(
+  state: ApprovedState,
+  goal: Goal,
+  { gap }: Work,
+  report: Report,
+  observed: Observed,
+): Step | undefined {
   const wait = agentWait(state, observed.now);
   return (
     blockedIf(budgetProblem(state, observed.now)) ??
     blockedIf(agentFailingProblem(state), { grant: "SPRINTS", goal: goal.id }) ??
     unlessFilesChanged(state, report, observed, blockedIf(stalledProblem(state), { grant: "GOALS", goal: goal.id })) ??
+    blockedIf(isTuned(state, gap) ? noRoomProblem(state, observed.now, observed.run) : undefined) ??
     blockedIf(reservedProblem(state)) ??
     (wait && { action: "WAIT", role: "supervisor", ...wait })
   );

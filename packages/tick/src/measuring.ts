@@ -6,12 +6,13 @@ import { listed, shortId } from "@mission-ledger/core/words";
 import type { Observed } from "./observed.ts";
 import { blocked, type Step } from "./step.ts";
 
-export function assess(state: ApprovedState, reason: string): Step {
+export function assess(state: ApprovedState, reason: string, how?: { final: true }): Step {
   const command = {
     type: "assess",
     baseline: state.baseline.id,
     seen: state.seen,
     ...(isConfirming(state) && { confirm: true }),
+    ...how,
   } as const;
   return { action: "ASSESS", role: "state-assessor", reason, argv: ["assess"], command };
 }

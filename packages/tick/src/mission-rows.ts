@@ -7,12 +7,13 @@ import { waitsFor } from "@mission-ledger/core/order";
 import { stalledProblem } from "@mission-ledger/core/patience";
 import { problem } from "@mission-ledger/core/problem";
 import { proposalsProblem, proposalsThatAre } from "@mission-ledger/core/proposals";
+import { stoppedEarly } from "@mission-ledger/core/repeats";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import { skippedHookProblem } from "@mission-ledger/core/skipped-hook";
 import type { Eval, Report } from "@mission-ledger/core/state";
 import { personProblem, questionOf } from "@mission-ledger/core/steering";
 import { after, durationMs, hasReached } from "@mission-ledger/core/time";
-import { listed } from "@mission-ledger/core/words";
+import { counted, listed } from "@mission-ledger/core/words";
 import { assess, unlessFilesChanged } from "./measuring.ts";
 import type { Observed } from "./observed.ts";
 import { type BlockDetails, blocked, blockedIf, type Step } from "./step.ts";
@@ -62,10 +63,17 @@ function met(state: ApprovedState, report: Report, { now, mission }: Observed): 
   if (unaccepted) return blocked(unaccepted, { proposals, ...(gaps.length > 0 && { gaps }) });
   if (gaps.length === 0)
     return (
-      blockedIf(editProblem(state, mission)) ?? { action: "DONE", role: "human", reason: "Every criterion passes." }
+      blockedIf(editProblem(state, mission)) ?? { action: "DONE", role: "human", reason: doneReason(state, report) }
     );
   const message = `Everything else passes. A person must accept or reject: ${listed(gaps)}.`;
   return blocked(problem("needs-review", message, `mission accept ${gaps[0]}`), { gaps });
+}
+
+function doneReason(state: ApprovedState, report: Report): string {
+  const counts = stoppedEarly(state, report).map(({ id, runs }) => `${id} passed ${counted(runs, "time")} running`);
+  if (counts.length === 0) return "Every criterion passes.";
+  const asked = policyOf(state).confirmRuns;
+  return `Every criterion passes. In the five minutes that a check is repeated for, ${listed(counts)}, and not ${asked}.`;
 }
 
 function deriveGoal(state: ApprovedState, made: Eval): Step {

@@ -1,5 +1,6 @@
 import type { MissionFileFinding } from "@mission-ledger/core/approval";
 import type { Problem } from "@mission-ledger/core/problem";
+import type { RunTimes } from "@mission-ledger/core/tuning";
 
 /** What was handed out since the ledger last moved. Whoever calls `tick` keeps these counts. */
 export interface Handouts {
@@ -24,6 +25,8 @@ export interface Observed {
   /** The fingerprint of the files, or a function that is called only if the step depends on it. */
   tree?: string | (() => string | undefined) | undefined;
   handouts?: Handouts | undefined;
+  /** For a run that must end by a time of its own. */
+  run?: RunTimes | undefined;
   /** The open sprints that a live runner will close itself. They don't expire. */
   attended?: string[] | undefined;
   /** The open sprints whose agent has finished and whose runner is gone. The next measurement takes them up. */

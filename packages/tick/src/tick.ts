@@ -19,6 +19,7 @@ import { assess, evaluate, unlessFilesChanged } from "./measuring.ts";
 import { missionStep } from "./mission-rows.ts";
 import type { Observed } from "./observed.ts";
 import { blocked, blockedIf, type Step, type Wait } from "./step.ts";
+import { endingTheTuning } from "./tuning-rows.ts";
 
 const MINUTE_MS = 60_000;
 /** What may be done beside an open sprint. All else would judge work that isn't in yet. */
@@ -104,7 +105,8 @@ function measuredStep(state: ApprovedState, observed: Observed): Step {
   const goal = goalInFlight(state);
   const made = state.eval;
   if (!made || !isEvaluatedFor(goal, report, made) || isFalselyMet(state, made)) return evaluate(state, report);
-  return goal ? goalStep(state, goal, report, made, observed) : missionStep(state, report, made, observed);
+  const step = goal ? goalStep(state, goal, report, made, observed) : missionStep(state, report, made, observed);
+  return endingTheTuning(state, report, observed, step);
 }
 
 /** A loop that keeps asking and never acts would otherwise spin all night. */

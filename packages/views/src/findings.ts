@@ -25,6 +25,7 @@ const LABELS = new Map<FindingKind, string>([
   ["too-large", "file too large"],
   ["regressed", "broke a check"],
   ["worse", "made it worse"],
+  ["no-gain", "no gain"],
   ["conflict", "merge conflict"],
   ["carried", "held a secret or private file"],
   ["denied", "command denied"],
@@ -61,6 +62,8 @@ function sentences(finding: Finding): (string | undefined)[] {
       return [`The change broke ${criteria || "a check that passed"}`, tests && about("Tests lost", tests), detail];
     case "worse":
       return [about(`The change made ${criteria || "a measurement"} worse`, detail)];
+    case "no-gain":
+      return [about(`The change showed no gain in ${criteria || "its measurement"}, so it is kept aside`, detail)];
     case "conflict":
       return [about("The change conflicts with newer commits on the branch", files), detail];
     case "commit-refused":

@@ -1,6 +1,8 @@
 import type { ProblemCode } from "@mission-ledger/core/codes";
+import { isOpenEnded, readTarget } from "@mission-ledger/core/schema/target";
 import type { Observation } from "@mission-ledger/core/state";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
+import { changeText, readingsText } from "./readings.ts";
 import { hasFinding, sprintName } from "./sprint-facts.ts";
 import type { CriterionStatus, GoalStatus, Status } from "./status.ts";
 import { pasteable } from "./step-text.ts";
@@ -136,16 +138,18 @@ export function flagsOf(criterion: CriterionStatus): string[] {
   ]);
 }
 
-export function firstAndNow({ first, firstPassed, value, passed, awaitingReview }: CriterionStatus): [string, string] {
+export function firstAndNow(criterion: CriterionStatus): [string, string] {
+  const { first, firstPassed, value, passed, awaitingReview, target } = criterion;
   const show = (observation: Observation | null): string => (observation === null ? "?" : showObservation(observation));
   const claim = (observation: Observation | null): string =>
     observation === true && awaitingReview ? "claimed" : show(observation);
-  return [claim(first ?? firstPassed), claim(value ?? passed)];
+  const isTuned = first !== null && value !== null && isOpenEnded(readTarget(target ?? undefined));
+  return [claim(first ?? firstPassed), joined([claim(value ?? passed), isTuned && changeText(first, value)], " ")];
 }
 
 export function nowText(criterion: CriterionStatus): string {
-  const { target, cause } = criterion;
-  return joined([firstAndNow(criterion)[1], target && `target ${target}`, cause], ", ");
+  const { target, cause, readings } = criterion;
+  return joined([firstAndNow(criterion)[1], readingsText(readings), target && `target ${target}`, cause], ", ");
 }
 
 /** What needs a person comes first, for a view that has no room for all. */

@@ -16,6 +16,7 @@ import { openQuestions } from "@mission-ledger/core/steering";
 import type { Step } from "@mission-ledger/tick/step";
 import { agentNames } from "./agent-name.ts";
 import { type LandedChange, landedChanges, type ProposalStatus, waitingProposals } from "./check-changes.ts";
+import { type Readings, readingsOf } from "./readings.ts";
 import { type Warning, warningsOf, withDecider } from "./sprint-facts.ts";
 import { nextCommand } from "./step-text.ts";
 import { type Decider, deciderOf, given } from "./values.ts";
@@ -38,6 +39,8 @@ export interface CriterionStatus {
   firstPassed: boolean | null;
   /** The newest few readings, oldest first. */
   trend: Observation[];
+  /** If the newest result rests on further readings: their count and spread. */
+  readings?: Readings;
   /** A `person` reviews it, or a `model` judges it. */
   decidedBy?: Decider;
   skipped?: boolean;
@@ -197,6 +200,7 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
     const { passed = null, value = null, cause = null } = resultOf.get(id) ?? {};
     const { first, recent = [], flaky = false } = measured ?? {};
     const gap = gapOf.get(id);
+    const readings = readingsOf(resultOf.get(id));
     return {
       id,
       title,
@@ -211,6 +215,7 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
       awaitingReview: owed.has(id),
       firstPassed: typeof first === "boolean" ? first : null,
       trend: recent,
+      ...(readings && { readings }),
       ...(decidedBy && { decidedBy }),
       ...(skipped && { skipped: true }),
       ...(question && { asked: true }),

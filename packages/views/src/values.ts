@@ -2,12 +2,10 @@ import { kindOf } from "@mission-ledger/core/method";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import type { Observation } from "@mission-ledger/core/state";
+import { numberText } from "@mission-ledger/core/words";
 
 export function showObservation(observation: Observation): string {
-  if (typeof observation === "boolean") return observation ? "pass" : "fail";
-  // Rounded to six digits alone, 1000000.5 would seem to meet "<= 1000000".
-  const digits = Math.max(6, Math.trunc(Math.abs(observation)).toString().length + 2);
-  return String(Number.isInteger(observation) ? observation : Number(observation.toPrecision(digits)));
+  return typeof observation === "number" ? numberText(observation) : observation ? "pass" : "fail";
 }
 
 /** Who says whether a criterion passes, where no command does. */

@@ -1,16 +1,21 @@
 import { withoutStanding } from "../abridged.ts";
 import type { ApprovedState } from "../approval.ts";
-import { ASSESS, isConfirming } from "../fresh.ts";
+import { ASSESS, freshReport, isConfirming } from "../fresh.ts";
 import { MAX_NOTE_LENGTH } from "../limits.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
 import { unlessRejected } from "../proposals.ts";
 import { resultOf } from "../results.ts";
 import type { CommandOf, Reading } from "../schema/commands.ts";
 import type { Result } from "../schema/events.ts";
+import { beingTuned, isTuningSpent } from "../tuning.ts";
 import { cut, listed } from "../words.ts";
 import { ASSESSOR, accept, type Decision, type GateContext, present } from "./gate.ts";
 
-export function assess(state: ApprovedState, command: CommandOf<"assess">, { write, agent }: GateContext): Decision {
+export function assess(
+  state: ApprovedState,
+  command: CommandOf<"assess">,
+  { write, agent, now }: GateContext,
+): Decision {
   // Recorded, whatever the sprint happened to fix would count as a regression once it is rolled back.
   if (agent && state.approval.mission.rollback && state.sprints.some(({ owner }) => owner !== undefined)) {
     return refuse(
@@ -22,7 +27,10 @@ export function assess(state: ApprovedState, command: CommandOf<"assess">, { wri
     return refuse(problem("state-stale", "The mission moved on while this was being measured.", ASSESS));
   }
   const byCriterion = new Map(readings.map((reading) => [reading.criterion, reading]));
-  const settled = state.baseline.criteria.map((criterion) => resultOf(state, criterion, byCriterion.get(criterion.id)));
+  const occasion = { confirm: isConfirming(state) || undefined, final: isFinal(state, command, now) || undefined };
+  const settled = state.baseline.criteria.map((criterion) =>
+    resultOf(state, criterion, byCriterion.get(criterion.id), occasion),
+  );
   const problems = readingProblems(state, readings, settled);
   if (problems.length > 0) return refuse(...problems);
 
@@ -43,11 +51,17 @@ export function assess(state: ApprovedState, command: CommandOf<"assess">, { wri
     setupFailed: command.setupFailed || undefined,
     hookAccepts: command.hookAccepts || undefined,
     hookRefusal: command.hookRefusal && cut(command.hookRefusal, MAX_NOTE_LENGTH),
-    confirm: isConfirming(state) || undefined,
+    ...occasion,
     sandbox,
     usage,
   });
   return accept(write(ASSESSOR, "state.assessed", data));
+}
+
+/** Tick knows of ends that the ledger doesn't, such as `--until`, and says so in its command. */
+function isFinal(state: ApprovedState, { final }: CommandOf<"assess">, now: string): boolean {
+  if (beingTuned(state).length === 0 || state.sprints.length > 0 || !freshReport(state)) return false;
+  return final === true || isTuningSpent(state, now);
 }
 
 function readingProblems(state: ApprovedState, readings: Reading[], settled: (Result | undefined)[]): Problem[] {

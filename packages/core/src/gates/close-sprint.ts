@@ -63,12 +63,12 @@ export function closeSprint(
   const { finding: keptAside, ...aboutChecks } = ruling;
   const harm = command.results && harmOf(guardedFor(state, command.checks), open.gap, command.results);
   if (harm && landed) {
-    const why = `${harm.kind === "worse" ? "makes worse" : "breaks"} ${listed(harm.criteria ?? [])}`;
+    const why = `${harm.kind === "regressed" ? "breaks" : harm.kind === "worse" ? "makes worse" : "shows no gain in"} ${listed(harm.criteria ?? [])}`;
     return refuse(problem("must-not-land", `Sprint ${shortId(sprint)} can't land: by its own results it ${why}.`));
   }
   // With results at hand, harm is for the rule to find, whatever the caller says.
   const given = (command.findings ?? []).filter(
-    ({ kind }) => !(command.results && isHarm(kind)) && !(command.checks && isRuling(kind)),
+    ({ kind }) => !(command.results && (isHarm(kind) || kind === "no-gain")) && !(command.checks && isRuling(kind)),
   );
   const findings = fitted([keptAside ?? [], harm ?? [], given].flat());
   const outcome = outcomeOf(claimed, findings);

@@ -3,12 +3,16 @@ import { isVoid } from "../fresh.ts";
 import { resultFor } from "../gaps.ts";
 import { present } from "../gates/gate.ts";
 import { kindOf } from "../method.ts";
+import { valuesOf } from "../noise.ts";
 import { isProgress, shortfallOf } from "../progress.ts";
+import { allEqual } from "../sample.ts";
 import type { EventData, Result } from "../schema/events.ts";
 import type { Criterion } from "../schema/mission.ts";
-import { type CriterionState, type Goal, goalInFlight, type Measured, type MissionState } from "../state.ts";
+import { isOpenEnded, readTarget } from "../schema/target.ts";
+import { type CriterionState, type Goal, goalInFlight, type MissionState } from "../state.ts";
 import { environmentMeasured } from "./environment.ts";
 import { noteFilesOfStuckGaps } from "./nowhere.ts";
+import { recordBest, recordVariation } from "./readings.ts";
 import { observationOf, recordEffects, recordReading } from "./recent.ts";
 import { recorded } from "./recorded.ts";
 import { spend } from "./totals.ts";
@@ -32,6 +36,9 @@ export function stateAssessed(state: MissionState, event: EventOf<"state.assesse
 
 function recordResults(state: MissionState, criteria: Criterion[], report: Assessed): void {
   const { results } = report;
+  const isOfSameTree =
+    state.report?.baseline === report.baseline &&
+    (report.tree === undefined ? report.confirm || report.final : report.tree === state.report.tree);
   const improved: string[] = [];
   const regressions: string[] = [];
   criteria.forEach((criterion, index) => {
@@ -40,8 +47,15 @@ function recordResults(state: MissionState, criteria: Criterion[], report: Asses
     const record = state.criteria[index];
     if (!result || !record) return;
     if (record.measured?.hasPassed && !result.passed) regressions.push(criterion.id);
-    if (recordResult(record, criterion, result)) improved.push(criterion.id);
-    if (!result.standing && kindOf(criterion) === "judge") recordJudgment(record, result, report);
+    if (recordResult(record, criterion, result, report)) improved.push(criterion.id);
+    if (result.standing) return;
+    if (kindOf(criterion) === "judge") recordJudgment(state, record, result, report);
+    else if (record.measured)
+      recordVariation(
+        record.measured,
+        result,
+        isOfSameTree ? resultFor(state.report?.results, criterion.id) : undefined,
+      );
   });
   if (improved.length > 0) state.sprintsWithoutProgress = 0;
   const goal = goalInFlight(state);
@@ -50,33 +64,37 @@ function recordResults(state: MissionState, criteria: Criterion[], report: Asses
 }
 
 /** Returns whether it is a first pass or a new best value. */
-function recordResult(record: CriterionState, criterion: Criterion, result: Result): boolean {
-  record.measured ??= { hasPassed: false, first: observationOf(result), recent: [], flaky: false };
+function recordResult(record: CriterionState, criterion: Criterion, result: Result, { commit }: Assessed): boolean {
+  record.measured ??= {
+    hasPassed: false,
+    first: observationOf(result),
+    recent: [],
+    flaky: false,
+    ...(!result.passed && { wasGap: true }),
+  };
   const { measured } = record;
   const isFirstPass = result.passed && !measured.hasPassed;
   measured.hasPassed ||= result.passed;
   recordReading(measured, result);
   // A question about what now passes needs no answer.
   if (result.passed && record.question) delete record.question;
-  const hasImproved = recordShortfall(measured, criterion, result) || isFirstPass;
+  const hasImproved = recordBest(measured, criterion, result, commit) || isFirstPass;
   if (record.nowhere && (hasImproved || result.passed)) delete record.nowhere;
   return hasImproved;
 }
 
-/** Returns whether it is a new best. Smaller gains leave the best where it is, so that they add up to a step. */
-function recordShortfall(measured: Measured, criterion: Criterion, result: Result): boolean {
-  const now = shortfallOf(criterion, result);
-  if (now === undefined) return false;
-  measured.shortfall ??= { start: now, best: now, whole: true };
-  const { shortfall } = measured;
-  shortfall.whole &&= Number.isInteger(result.value);
-  if (!isProgress(shortfall, now, criterion.step ?? (shortfall.whole ? 1 : undefined))) return false;
-  shortfall.best = now;
-  return true;
-}
-
-function recordJudgment(record: CriterionState, { passed, cause }: Result, { tree, commit }: Assessed): void {
+function recordJudgment(
+  state: MissionState,
+  record: CriterionState,
+  { passed, cause, votes }: Result,
+  { tree, commit, confirm }: Assessed,
+): void {
   record.judgment = present({ passed, reason: cause, tree, commit });
+  record.votes = {
+    hasRefused: record.votes?.hasRefused || !passed || votes?.includes(false) === true,
+    isConfirmed: passed && (record.votes?.isConfirmed || (confirm === true && votes !== undefined)),
+    sprints: state.sprintsClosed,
+  };
   delete record.awaitsJudge;
 }
 
@@ -95,7 +113,10 @@ function recordGoalProgress(
     const now = shortfallOf(criterion, result);
     if (now === undefined) continue;
     gap.shortfall ??= { start: now, best: now };
-    if (isProgress(gap.shortfall, now, criterion?.step) && regressions.every((id) => id === gap.id)) {
+    // A mean, or a number with no finish line, has gained only if that was progress for the night.
+    const isExact = allEqual(valuesOf(result)) && !isOpenEnded(readTarget(criterion?.target));
+    const hasGained = isExact ? isProgress(gap.shortfall, now, criterion?.step) : improved.includes(gap.id);
+    if (hasGained && regressions.every((id) => id === gap.id)) {
       gap.shortfall.best = now;
       gap.attempts = 0;
     }

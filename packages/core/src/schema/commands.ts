@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { type CheckReview, checkReview, type MovedPins, movedPins } from "./check-change.ts";
-import { type Failures, failures, ignoreRules, pins, type Result } from "./events.ts";
+import { type Failures, failures, furtherReadings, ignoreRules, pins, type Result } from "./events.ts";
 import { amount, count, filledText, names, optionalText, positiveCount, typedInstant, type Usage } from "./fields.ts";
 import { type Finding, finding } from "./finding.ts";
 import type { WrittenMission } from "./written-mission.ts";
@@ -17,6 +17,7 @@ const reading = z.object({
   flaky: flag,
   lost: z.optional(names),
   standing: flag,
+  ...furtherReadings,
 });
 
 const usage = z.optional(z.strictObject({ usd: z.optional(amount), tokens: z.optional(count) }));
@@ -51,6 +52,7 @@ export const commandFields = {
     hookAccepts: flag,
     hookRefusal: optionalText,
     confirm: flag,
+    final: flag,
     sandbox: flag,
     usage,
   },
@@ -149,6 +151,8 @@ type FieldsByType = {
     hookRefusal?: string | undefined;
     /** Tick sets it when the report must be measured from nothing. The gate decides for itself. */
     confirm?: boolean | undefined;
+    /** Tick sets it when the tuning is over. */
+    final?: boolean | undefined;
     sandbox?: boolean | undefined;
     usage?: Usage | undefined;
   };

@@ -11,6 +11,18 @@ export const pins = z.record(z.string(), z.string());
 /** The text of each `.gitignore` that bore on the protected files, by its folder. */
 export const ignoreRules = z.record(z.string(), z.string());
 
+const numbers = z.optional(z.array(z.number("must be a finite number")).check(z.minLength(1)));
+
+/** What a result holds of further readings. */
+export const furtherReadings = {
+  values: numbers,
+  atStart: numbers,
+  ms: z.optional(count),
+  runs: z.optional(positiveCount),
+  failures: z.optional(count),
+  votes: z.optional(z.array(z.boolean()).check(z.minLength(1))),
+};
+
 const result = z.object({
   criterion: z.string(),
   passed: z.boolean(),
@@ -19,6 +31,7 @@ const result = z.object({
   flaky: flag,
   lost: z.optional(names),
   standing: flag,
+  ...furtherReadings,
 });
 const gap = z.object({ id: z.string(), kind: z.enum(["open", "regression"]) });
 const outcome = z.enum(["done", "failed", "skipped", "aborted"]);
@@ -59,6 +72,7 @@ export const eventData = {
     hookAccepts: flag,
     hookRefusal: optionalText,
     confirm: flag,
+    final: flag,
     sandbox: flag,
     usage: z.optional(usage),
   }),
@@ -153,6 +167,17 @@ export type Result = {
   lost?: string[] | undefined;
   /** With `judge`: nobody was asked this time, and the last verdict stands. */
   standing?: boolean | undefined;
+  /** Each reading of a number that was read more than once. `value` is their mean. */
+  values?: number[] | undefined;
+  /** For an open-ended number: readings of the first commit, taken in turn with these. */
+  atStart?: number[] | undefined;
+  /** For an open-ended number: how long one reading took. */
+  ms?: number | undefined;
+  /** How often a check was run, if it was repeated or had to be, and how many of those runs failed. */
+  runs?: number | undefined;
+  failures?: number | undefined;
+  /** A judge's answers, in order, if it gave several or they were for DONE. */
+  votes?: boolean[] | undefined;
 };
 
 /** A failing criterion. It is a `regression` if it has passed on this baseline. */
@@ -206,6 +231,8 @@ type DataByType = {
     hookRefusal?: string | undefined;
     /** It followed a fresh report in which everything passed. */
     confirm?: boolean | undefined;
+    /** The tuning was over, so open-ended numbers were compared with the first commit's. */
+    final?: boolean | undefined;
     /** Whether the checks ran in a sandbox. */
     sandbox?: boolean | undefined;
     /** What judges cost. */

@@ -9,6 +9,7 @@ export type FindingKind =
   | "too-large"
   | "regressed"
   | "worse"
+  | "no-gain"
   | "conflict"
   | "setup-failed"
   | "carried"

@@ -69,6 +69,7 @@ export const mission = z.object({
     parallel: z.optional(positiveCount),
     patience: z.optional(positiveCount),
     outage: optionalText,
+    confirmRuns: z.optional(positiveCount),
     proposals: z.optional(z.enum(["person", "judge", "never"])),
   }),
 });
@@ -134,6 +135,8 @@ export type Policy = {
   parallel?: number | undefined;
   patience?: number | undefined;
   outage?: string | undefined;
+  /** How many times running a check that was a gap must pass before DONE. */
+  confirmRuns?: number | undefined;
   /** Who has the last word on a change that weakens a check. Left out, the person. */
   proposals?: "person" | "judge" | "never" | undefined;
 };

@@ -15,6 +15,11 @@ const COMPARISONS: Record<string, Comparison> = {
   "≥": ">=",
   ">": ">",
 };
+/** These have no finish line, so their bound is one that no value meets. */
+const OPEN_ENDED = new Map<string, Target>([
+  ["minimize", { comparison: "<", bound: Number.NEGATIVE_INFINITY }],
+  ["maximize", { comparison: ">", bound: Number.POSITIVE_INFINITY }],
+]);
 const TARGET = /^\s*([<>=]=?|[≤≥])\s*(\S+)\s*$/;
 const NUMBER = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 
@@ -24,14 +29,21 @@ export function readNumber(text: string): number | undefined {
 }
 
 export function readTarget(text: string | undefined): Target | undefined {
+  const open = text && OPEN_ENDED.get(text.trim().toLowerCase().replace(/ise$/, "ize"));
+  if (open) return open;
   const [, sign = "", number = ""] = TARGET.exec(text ?? "") ?? [];
   const comparison = COMPARISONS[sign];
   const bound = readNumber(number);
   return comparison === undefined || bound === undefined ? undefined : { comparison, bound };
 }
 
-export function writeTarget({ comparison, bound }: Target): string {
-  return `${comparison} ${bound}`;
+export function isOpenEnded(target: Target | undefined): boolean {
+  return target !== undefined && !Number.isFinite(target.bound);
+}
+
+export function writeTarget(target: Target): string {
+  if (isOpenEnded(target)) return target.bound < 0 ? "minimize" : "maximize";
+  return `${target.comparison} ${target.bound}`;
 }
 
 export function meetsTarget(value: number, { comparison, bound }: Target): boolean {
@@ -49,7 +61,14 @@ export function meetsTarget(value: number, { comparison, bound }: Target): boole
   }
 }
 
+/** How far a value is on the wrong side of its bound, so that lower is better. With no bound, it counts from zero. */
+export function distance(value: number, target: Target): number {
+  const over = isOpenEnded(target) ? value : value - target.bound;
+  const signed = target.comparison === "==" ? Math.abs(over) : target.comparison.startsWith("<") ? over : 0 - over;
+  return Math.max(-Number.MAX_VALUE, Math.min(signed, Number.MAX_VALUE));
+}
+
 /** How far a value is from its target. */
 export function shortfall(value: number, target: Target): number {
-  return meetsTarget(value, target) ? 0 : Math.min(Math.abs(value - target.bound), Number.MAX_VALUE);
+  return meetsTarget(value, target) ? 0 : distance(value, target);
 }

@@ -4,7 +4,8 @@ import type { Budget, Criterion, Policy, SandboxSettings } from "./mission.ts";
 import { MAX_AGENTS, MAX_CRITERIA, MAX_PARALLEL } from "./mission-limits.ts";
 import { readTarget } from "./target.ts";
 
-const TARGET_HELP = 'must be one of <, <=, ==, >= or > and then a plain number, such as "<= 70"';
+const TARGET_HELP =
+  'must be one of <, <=, ==, >= or > and then a plain number, such as "<= 70"; or minimize or maximize';
 const positive = z.number().check(z.gt(0));
 const command = filledText.check(z.refine((text: string): boolean => !text.includes("\0"), "must not hold a NUL"));
 const path = command.check(
@@ -116,6 +117,7 @@ export const writtenMission = z.strictObject({
       parallel: z.optional(positiveCount.check(z.lte(MAX_PARALLEL))),
       patience: z.optional(positiveCount),
       outage: z.optional(duration),
+      confirmRuns: z.optional(positiveCount),
       proposals: z.optional(z.enum(["person", "judge", "never"])),
     }),
   ),

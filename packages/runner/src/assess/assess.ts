@@ -1,8 +1,10 @@
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
+import { isConfirming } from "@mission-ledger/core/fresh";
 import { firstNames } from "@mission-ledger/core/limits";
 import { RefusalError } from "@mission-ledger/core/problem";
 import type { CommandOf, Reading } from "@mission-ledger/core/schema/commands";
+import { beingTuned } from "@mission-ledger/core/tuning";
 import type { Watch } from "@mission-ledger/engine/workspace";
 import { checkPins } from "@mission-ledger/git/pins";
 import { fingerprint } from "@mission-ledger/git/working-files";
@@ -11,6 +13,7 @@ import { measureCriteria } from "@mission-ledger/measure/criteria";
 import type { Measured } from "@mission-ledger/measure/site";
 import type { Home } from "@mission-ledger/project/home/home";
 import { checkoutOf, headOf } from "@mission-ledger/system/git";
+import { nextStep } from "../step/next-step.ts";
 import { keepMeasuredFiles } from "../step/outdated.ts";
 import { checkOutFrom } from "./check-out.ts";
 
@@ -25,7 +28,10 @@ export async function assess(home: Home, watch: Watch): Promise<LedgerEvent[]> {
   const isJudged = state.baseline.criteria.some(({ judge }) => judge !== undefined);
   const agents = isJudged ? (await import("@mission-ledger/agents/command-agents")).commandAgents() : undefined;
   const site = { ...watch, directory: root, logs: local.place(CHECK_LOGS) };
+  const final = await isFinal(home, state);
   const history = {
+    confirm: isConfirming(state),
+    final,
     ledger,
     now,
     memory: local,
@@ -34,7 +40,7 @@ export async function assess(home: Home, watch: Watch): Promise<LedgerEvent[]> {
     checkOut: checkOutFrom(home, state.approval.mission, watch),
   };
   const measurement = await withEvidence(home, state, () => measureCriteria(state.baseline.criteria, site, history));
-  return watch.signal.aborted ? [] : home.execute(measurement);
+  return watch.signal.aborted ? [] : home.execute({ ...measurement, final });
 }
 
 /** Records results from elsewhere. The pins and the fingerprint are still taken here. */
@@ -46,7 +52,13 @@ export async function assessSupplied(home: Home, results: Reading[]): Promise<Le
   const measurement = (await home.usesCheckouts(state.approval.mission))
     ? { ...(await (await import("@mission-ledger/project/approve/pin-tip")).evidenceOfTip(home.root, state)), results }
     : await withEvidence(home, state, async () => ({ readings: results }));
-  return home.execute({ ...measurement, supplied: true });
+  return home.execute({ ...measurement, supplied: true, final: await isFinal(home, state) });
+}
+
+/** Whether tick asks for the report that ends the tuning. */
+async function isFinal(home: Home, state: ApprovedState): Promise<boolean | undefined> {
+  const step = beingTuned(state).length > 0 ? (await nextStep(home, { peek: true })).step : undefined;
+  return step?.action === "ASSESS" ? step.command.final : undefined;
 }
 
 /** Notes what the results are results of: the files before the checks ran, and their pins both before and after. */

@@ -12,7 +12,11 @@ import { blocked } from "@mission-ledger/tick/step";
 import { openWorkspace } from "./open.ts";
 
 /** Follows tick until DONE or BLOCKED, or until it is interrupted, and says where that leaves the mission. */
-export function run(home: Home, watch: Watch, agents: AgentRunner = commandAgents()): Promise<NextStep> {
+export function run(
+  home: Home,
+  watch: Watch & Pick<LoopOptions, "until">,
+  agents: AgentRunner = commandAgents(),
+): Promise<NextStep> {
   return inFolder(home, { ...watch, isWholeRun: true }, agents, async (loop) => {
     const first = await loop.next();
     const lost = home.hasOwnLedger && (await lostEventsProblem(home));

@@ -2,6 +2,7 @@ import { counted, listed } from "@mission-ledger/core/words";
 import { findingText } from "../findings.ts";
 import type { SprintRecord } from "../history/history.ts";
 import { commitsOf, factsOf, regressionText, sprintCost } from "../history/sprint-words.ts";
+import { readingsText } from "../readings.ts";
 import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
 import {
@@ -104,7 +105,15 @@ export function markdown(report: Report): Rendered {
 function criterionRow(criterion: CriterionStatus): string {
   const { id, target } = criterion;
   const result = joined([resultOf(criterion).replace("fail", "**fail**"), ...flagsOf(criterion)], ", ");
-  return [result, text(id, 64), ...firstAndNow(criterion), text(target ?? "", 60), sparkline(criterion)].join(" | ");
+  const [first, now] = firstAndNow(criterion);
+  return [
+    result,
+    text(id, 64),
+    first,
+    joined([now, readingsText(criterion.readings)], ", "),
+    text(target ?? "", 60),
+    sparkline(criterion),
+  ].join(" | ");
 }
 
 function judgedItems({ history: { state }, status }: Report, size: SizeBudget, bytes: number): string[] {

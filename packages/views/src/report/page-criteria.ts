@@ -1,6 +1,7 @@
-import { readTarget, writeTarget } from "@mission-ledger/core/schema/target";
+import { isOpenEnded, readTarget, writeTarget } from "@mission-ledger/core/schema/target";
 import { listed, shortened } from "@mission-ledger/core/words";
 import { factsOf } from "../history/sprint-words.ts";
+import { readingsText } from "../readings.ts";
 import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, measuredText, resultOf } from "../status-words.ts";
 import { chartSvg, type Mark, type Point, sampled, thinned } from "./chart.ts";
@@ -50,9 +51,11 @@ function tableOf(rows: Markup[], isWide: boolean): Markup {
 function criterionRow(criterion: CriterionStatus, statement: string | undefined): Markup {
   const { id, title, target, cause, decidedBy } = criterion;
   const [first, now] = firstAndNow(criterion);
-  const about = [title ?? statement, cause && (decidedBy === "model" ? `The judge: ${cause}` : cause)].map(
-    (text) => text && html`<small>${shortened(text, 400)}</small>`,
-  );
+  const about = [
+    title ?? statement,
+    readingsText(criterion.readings),
+    cause && (decidedBy === "model" ? `The judge: ${cause}` : cause),
+  ].map((text) => text && html`<small>${shortened(text, 400)}</small>`);
   return html`<tr><th scope="row">${badge(resultOf(criterion))} ${shortened(id, 64)}
     ${flagsOf(criterion).map((flag) => badge(flag))}</th>
     ${[first, now, target ?? ""].map((value) => html`<td class="number">${value}</td>`)}</tr>
@@ -84,7 +87,7 @@ function criterionChart(report: Report, criterion: CriterionStatus, links: Sprin
   const svg = chartSvg({
     line: thinned(readings, size),
     marks: sampled(marks, size),
-    rule: bound && { at: bound.bound, label: `target ${writeTarget(bound)}` },
+    rule: bound && !isOpenEnded(bound) ? { at: bound.bound, label: `target ${writeTarget(bound)}` } : undefined,
     xName: "sprints",
   });
   const [first, now] = firstAndNow(criterion);

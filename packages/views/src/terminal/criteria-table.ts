@@ -1,6 +1,7 @@
+import { readingsText } from "../readings.ts";
 import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, passingText, resultOf } from "../status-words.ts";
-import type { Tone } from "../values.ts";
+import { joined, type Tone } from "../values.ts";
 import { clipped, columns, padEnd, type Screen } from "./layout.ts";
 
 const BARS = "▁▂▃▄▅▆▇█";
@@ -60,7 +61,8 @@ export function criteriaTable(criteria: CriterionStatus[], height: number, { wid
     paint("faint", line(headings, [])),
     ...shown.map((criterion, index) => {
       const [, tone] = MARKS[resultOf(criterion)];
-      return line(rows[index] ?? [], [tone, undefined, undefined, undefined, tone, "warn"]);
+      const isQuiet = criterion.passed && criterion.readings && flagsOf(criterion).length === 0;
+      return line(rows[index] ?? [], [tone, undefined, undefined, undefined, tone, isQuiet ? "faint" : "warn"]);
     }),
     ...(shown.length < criteria.length ? [paint("faint", clipped(rest, width))] : []),
   ];
@@ -69,14 +71,14 @@ export function criteriaTable(criteria: CriterionStatus[], height: number, { wid
 function cellsOf(criterion: CriterionStatus, firstWidth: number): string[] {
   const { id, target, cause } = criterion;
   const [first, now] = firstAndNow(criterion);
-  const flags = flagsOf(criterion);
+  const notes = joined([...flagsOf(criterion), readingsText(criterion.readings)], ", ");
   return [
     MARKS[resultOf(criterion)][0],
     clipped(id, 64),
     `${first.padStart(firstWidth)} → ${now}`,
     clipped(target ?? "", 24),
     sparkline(criterion),
-    flags.length > 0 ? flags.join(", ") : clipped(cause ?? "", 24),
+    notes || clipped(cause ?? "", 24),
   ];
 }
 

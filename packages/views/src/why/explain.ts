@@ -19,6 +19,7 @@ import {
   usageOf,
 } from "../history/sprint-words.ts";
 import { namedBy } from "../history/subjects.ts";
+import { readingsText } from "../readings.ts";
 import { hasFinding } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
 import { ALLOW_IT, firstAndNow, resultOf } from "../status-words.ts";
@@ -100,7 +101,7 @@ export function explainGap(history: History, criterion: CriterionStatus): Explan
   const isOpen = state.sprints.some(({ gap }) => gap === id);
   return {
     findings: [
-      `${id} ${RESULTS[resultOf(criterion)]}: ${joined([readings, target && `target ${target}`, cause], ", ")}.`,
+      `${id} ${RESULTS[resultOf(criterion)]}: ${joined([readings, readingsText(criterion.readings), target && `target ${target}`, cause], ", ")}.`,
       decidedBy === "model" && `It rests on ${OPINION} of: ${judge}`,
       review && `To review: ${review}`,
       sprints.length > 0
@@ -109,7 +110,7 @@ export function explainGap(history: History, criterion: CriterionStatus): Explan
           ? "Its first sprint is open."
           : "No sprint has worked on it.",
       lastBreak && `${criterion.regression ? "It is a regression" : "Earlier"}: ${regressionText(lastBreak)}`,
-      criterion.flaky && "It is flaky: it has failed and then passed on a retry.",
+      criterion.flaky && "It is flaky: it has both failed and passed on the same files.",
       ...findings,
       criterion.awaitingReview && `To turn it down: \`${rejectCommand(id)}\``,
     ],
