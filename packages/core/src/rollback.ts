@@ -1,7 +1,9 @@
-import { lackOfGain } from "./gain.ts";
+import { lackOfGain, landsOnlyWithGain } from "./gain.ts";
 import { resultFor } from "./gaps.ts";
 import { isOpinion } from "./method.ts";
+import { valuesOf } from "./noise.ts";
 import { resultsOf } from "./results.ts";
+import { allEqual } from "./sample.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Outcome, Result } from "./schema/events.ts";
 import type { Finding, FindingKind } from "./schema/finding.ts";
@@ -36,6 +38,22 @@ export function harmOf(state: MissionState, gap: string | null, readings: readon
   const [was, is] = [resultFor(before, gap), resultFor(after, gap)];
   const criterion = criteria.find(({ id }) => id === gap);
   return criterion && was && is && lackOfGain(criterion, was, is, { refusesWorse: rollback === "worse" });
+}
+
+/**
+ * The reading of a sprint's work that the tip must first be read again beside. The tip's own readings may be hours old,
+ * from a machine that was quieter then, and they landed because they were low.
+ */
+export function toCompareAfresh(
+  state: MissionState,
+  gap: string | null,
+  readings: readonly Reading[],
+): Reading | undefined {
+  const reading = readings.find(({ criterion }) => criterion === gap);
+  if (!reading || allEqual(valuesOf(reading)) || !state.approval?.mission.rollback) return undefined;
+  const criterion = state.baseline?.criteria.find(({ id }) => id === gap);
+  const isDecided = reading.passed || brokenBy(state, readings).length > 0;
+  return criterion && landsOnlyWithGain(criterion) && !isDecided ? reading : undefined;
 }
 
 /** The results that lose something which the newest report had. */

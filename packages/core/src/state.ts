@@ -1,5 +1,5 @@
-import type { CheckChange, CheckReview } from "./schema/check-change.ts";
 import type { Sample } from "./sample.ts";
+import type { CheckChange, CheckReview } from "./schema/check-change.ts";
 import type { EventData, Failures, Outcome } from "./schema/events.ts";
 import type { Finding } from "./schema/finding.ts";
 

@@ -93,6 +93,10 @@ export interface Kept {
   unmeasured?: AgentRun | undefined;
   proposal?: string | undefined;
   takesBack?: string | undefined;
+  /** It did no harm and showed no gain. It serves in later goals too, so that small gains add up. */
+  awaitsGain?: boolean | undefined;
+  /** Such a try that this one went on from. It serves again if this one is given up. */
+  fallback?: Kept | undefined;
   commit: string;
   conflicts: string[];
   measurement: Measurement | undefined;

@@ -2,21 +2,26 @@ import { cpSync, existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { type ApprovedState, policyOf } from "@mission-ledger/core/approval";
 import { totalUsage } from "@mission-ledger/core/budget";
-import { harmOf } from "@mission-ledger/core/rollback";
+import { kindOf } from "@mission-ledger/core/method";
+import type { Occasion } from "@mission-ledger/core/occasion";
+import { harmOf, toCompareAfresh } from "@mission-ledger/core/rollback";
 import { guardedFor, rulingOn, type Submitted } from "@mission-ledger/core/ruling";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import { hasPassed } from "@mission-ledger/core/state";
+import { isFinalReview } from "@mission-ledger/core/votes";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import type { Finished, Measurement } from "@mission-ledger/engine/workspace";
 import { lastWords } from "@mission-ledger/git/checkouts/checkout";
 import { committedFiles } from "@mission-ledger/git/committed-files";
+import type { GitResult } from "@mission-ledger/system/git";
 import { networkAdvice } from "@mission-ledger/system/sandbox";
 import { maskFields } from "@mission-ledger/system/secrets";
 import { BranchMover } from "./branch-mover.ts";
 import { CheckReviewer } from "./check-review.ts";
 import { requireRoom } from "./full-disk.ts";
 import type { Candidate, Entry } from "./journal.ts";
+import { withMeasuredEffect } from "./measured-trailer.ts";
 import { type Measured, Measurer } from "./measuring.ts";
 import { isOpen, type Run } from "./run.ts";
 import { keepBrokenLog } from "./sprint-files.ts";
@@ -43,7 +48,7 @@ export class MergeQueue {
     return this.#measurer.isAlwaysFresh;
   }
 
-  async measureTip(state: ApprovedState, how: { confirm?: boolean }): Promise<Measured | undefined> {
+  async measureTip(state: ApprovedState, how: Pick<Occasion, "confirm" | "final">): Promise<Measured | undefined> {
     const measured = await this.#measurer.measureTip(state, {
       ...how,
       commit: await this.#run.tip(),
@@ -71,10 +76,14 @@ export class MergeQueue {
     // One that only asked a question claims nothing, so no judge is paid.
     if (!work?.isEmpty || !hasTried || run.question || !isOpen(state, entry) || gap === null) return { report: known };
     const findings = entry.findings?.length ? [] : [{ kind: "no-change" as const }];
-    const isJudged = state.baseline.criteria.some(({ id, judge }) => id === gap && judge !== undefined);
+    // A verdict or a claimed review may be all that a final review was waiting for.
+    const { criteria } = state.baseline;
+    const last = criteria.filter(isFinalReview).map(({ id }) => id);
+    const kind = kindOf(criteria.find(({ id }) => id === gap));
+    const isJudged = kind === "judge" || (kind === "review" && last.length > 0);
     // A regression may have been a flake, `setup` may work again, and what a judge looks for may have been there all along.
     if (!isJudged) return { findings, report: hasPassed(state, gap) || known?.setupFailed ? undefined : known };
-    const request = { commit: await this.#run.tip(), logs: this.#run.checkLogs(), gap, only: known && [gap] };
+    const request = { commit: await this.#run.tip(), logs: this.#run.checkLogs(), gap, only: known && [gap, ...last] };
     const judged = (await this.#measurer.measure(state, request))?.measurement;
     await this.#run.showLogs();
     return {
@@ -134,6 +143,8 @@ export class MergeQueue {
         return { interrupted: true, report: known };
       }
 
+      const unsigned = await this.#addTrailer(entry, candidate, state, results);
+      if (unsigned) return signal.aborted ? { interrupted: true } : { findings: [unsigned], report: known };
       this.#run.journal.write(Object.assign(entry, { isLanding: true }));
       const moved = await mover.move(entry, candidate);
       if (moved === "moved") return this.#landed(entry, candidate, state);
@@ -160,12 +171,38 @@ export class MergeQueue {
     if (conflicts.length > 0) return { kind: "conflict", files: this.#run.fromHome(conflicts) };
     if (tree === (await repository.git(["rev-parse", `${tip}^{tree}`])))
       return { kind: "no-change", detail: "The branch already holds its work" };
-    const message = await repository.git(["log", "-1", "--no-show-signature", "--format=%B", candidate.commit]);
-    const { ok, out, error } = await checkout.outgoing.commit(tree, tip, message, { signed: true });
-    if (!ok) requireRoom(repository, error);
+    const made = await checkout.outgoing.commit(tree, tip, await this.#messageOf(candidate), { signed: true });
+    return this.#replace(entry, candidate, made, tip);
+  }
+
+  async #addTrailer(
+    entry: Entry,
+    candidate: Candidate,
+    state: ApprovedState,
+    results: Reading[],
+  ): Promise<Finding | undefined> {
+    const message = await this.#messageOf(candidate);
+    const measured = entry.gap === null ? message : withMeasuredEffect(message, state, entry.gap, results);
+    if (measured.trimEnd() === message.trimEnd()) return undefined;
+    const made = await this.#measurer.checkout.outgoing.reword(candidate.commit, candidate.base, measured);
+    return this.#replace(entry, candidate, made, candidate.base);
+  }
+
+  #messageOf({ commit }: Candidate): Promise<string> {
+    return this.#run.source.repository.git(["log", "-1", "--no-show-signature", "--format=%B", commit]);
+  }
+
+  /** Has a commit that git was just asked to make take the candidate's place. */
+  async #replace(
+    entry: Entry,
+    candidate: Candidate,
+    { ok, out, error }: GitResult,
+    base: string,
+  ): Promise<Finding | undefined> {
+    if (!ok) requireRoom(this.#run.source.repository, error);
     if (!ok) return { kind: "commit-refused", detail: lastWords(error) };
-    await checkout.outgoing.sendHome(`candidates/${entry.sprint}`, out.trim());
-    Object.assign(candidate, { commit: out.trim(), base: tip });
+    await this.#measurer.checkout.outgoing.sendHome(`candidates/${entry.sprint}`, out.trim());
+    Object.assign(candidate, { commit: out.trim(), base });
     this.#run.journal.write(Object.assign(entry, { isLanding: false }));
     return undefined;
   }
@@ -196,15 +233,17 @@ export class MergeQueue {
       ];
     }
     if (usage) entry.usage = totalUsage([entry.usage, usage]);
-    const doubted = harmOf(state, entry.gap, measurement.results)?.criteria;
-    if (doubted) {
-      const second = await this.#measurer.measure(state, { ...request, only: doubted });
-      if (!second || second.setupFailure) return second;
-      const readings = second.measurement.results.map((one) => (one.passed ? { ...one, flaky: true } : one));
-      measurement.results = overlaid(measurement.results, readings);
-    }
     this.#run.journal.write(Object.assign(entry, { measurement }));
+    const against = toCompareAfresh(state, entry.gap, measurement.results);
+    if (against) await this.#readTipAgain(state, known, base, against);
     return { measurement, setupFailure: undefined };
+  }
+
+  async #readTipAgain(state: ApprovedState, known: Measurement, commit: string, against: Reading): Promise<void> {
+    const request = { commit, logs: this.#run.checkLogs(), only: [against.criterion], against };
+    const fresh = (await this.#measurer.measure(state, request))?.measurement.results ?? [];
+    if (fresh[0]?.value !== undefined)
+      await this.#run.context.record({ ...known, results: overlaid(known.results, fresh), seen: state.seen });
   }
 
   /** The ledger is shared, so it names no path of this machine's. */

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import { totalUsage } from "@mission-ledger/core/budget";
 import { toTakeBack } from "@mission-ledger/core/proposals";
+import { harmOf } from "@mission-ledger/core/rollback";
 import type { Failures } from "@mission-ledger/core/schema/events";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { OpenSprint } from "@mission-ledger/core/state";
@@ -180,11 +181,12 @@ export class Sprints {
     return commit ? { sprint, goal: entry.goal, commit, conflicts: [], measurement: undefined } : undefined;
   }
 
-  /** A goal that a rule ended takes its tries with it. One that an approval or a new baseline ended does not. */
+  /** A goal that a rule ended takes its tries with it, but for one that awaits a gain. One that an approval or a new baseline ended does not. */
   async #keptFor({ gap, goal, terms }: Entry): Promise<Kept | undefined> {
-    const kept = this.#run.journal.kept(gap);
-    const isWanted = kept && (kept.goal === goal || (kept.terms ?? terms) !== terms);
-    return isWanted && (await this.#run.source.repository.commitAt(kept.commit)) ? kept : undefined;
+    const newest = this.#run.journal.kept(gap);
+    const isWanted = newest && (newest.goal === goal || (newest.terms ?? terms) !== terms);
+    const kept = isWanted ? newest : awaitingGain(newest);
+    return kept && (await this.#run.source.repository.commitAt(kept.commit)) ? kept : undefined;
   }
 
   #freeCheckout(): PrivateCheckout {
@@ -280,7 +282,10 @@ export class Sprints {
     // The hook that refused the tip has accepted this, so it may be mended.
     if (finished.landed && entry.lent.plain.maySkipHook && !findings.some(({ kind }) => kind === "hook-skipped"))
       this.#plain = undefined;
+    const harm = finished.results && harmOf(state, entry.gap, finished.results)?.kind;
+    const fallback = awaitingGain(journal.kept(entry.gap));
     if (finished.landed || isEmpty) journal.keep(entry.gap, undefined);
+    else if (harm === "worse") journal.keep(entry.gap, fallback);
     else if (candidate) {
       const { sprint, goal, terms, measurement, lent } = entry;
       const wasAborted = state.attempts.some((one) => one.sprint === id && one.outcome === "aborted");
@@ -295,6 +300,7 @@ export class Sprints {
         // A reason that the judge has refused serves no other sprint.
         proposal: finished.checks?.verdict ? undefined : entry.proposal,
         takesBack: entry.takesBack?.sprint,
+        ...(harm === "no-gain" ? { awaitsGain: true } : { fallback }),
         commit: candidate.commit,
         conflicts: lent.conflicts,
         measurement,
@@ -322,6 +328,10 @@ export class Sprints {
     this.#checkouts.set(name, checkout);
     return checkout;
   }
+}
+
+function awaitingGain(kept: Kept | undefined): Kept | undefined {
+  return kept?.awaitsGain ? kept : kept?.fallback;
 }
 
 /** What is collected from a checkout that is gone. */

@@ -17,6 +17,7 @@ import { Memory } from "./memory.ts";
 import type { MeasureContext, Site } from "./site.ts";
 
 const LONGEST_REASON = 4000;
+const LONGEST_QUOTE = 300;
 const SHOWN = { files: 6000, oneFile: 12_000, patch: 48_000 };
 
 export interface Verdict {
@@ -66,7 +67,11 @@ export async function askJudge(question: Question, asking: Asking): Promise<Agen
     }
     const told = run.retryAt;
     const until = later(pauseEnds(now(), failures) ?? now(), told ?? null);
-    const why = oneLine(run.findings?.find(({ detail }) => detail)?.detail ?? run.note ?? "it gave no answer");
+    const read = isOutage(run) ? undefined : readVerdict(run);
+    const unread = read && "unread" in read ? cut(read.unread, LONGEST_QUOTE) : undefined;
+    const why = oneLine(
+      unread ?? run.findings?.find(({ detail }) => detail)?.detail ?? run.note ?? "it gave no answer",
+    );
     const isHopeless = told === undefined && failures >= policy.maxAborted && !hasWorked.get(spec);
     const isTooLate = budget.deadline !== undefined && Date.parse(until) > Date.parse(budget.deadline);
     if (isHopeless || isTooLate || Date.parse(now()) >= givesUp)

@@ -25,7 +25,7 @@ export async function measureCriteria(criteria: Criterion[], site: Site, history
   const judged = criteria.filter((criterion): criterion is Judged => kindOf(criterion) === "judge");
   if (judged.length === 0 || site.signal.aborted) return { readings };
   const { readVerdicts } = await import("./judge.ts");
-  const verdicts = await readVerdicts(judged, site, history, { othersPass: readings.every(({ passed }) => passed) });
+  const verdicts = await readVerdicts(judged, site, history, readings);
   const byId = new Map([...readings, ...verdicts.readings].map((reading) => [reading.criterion, reading]));
   return { ...verdicts, readings: criteria.flatMap(({ id }) => byId.get(id) ?? []) };
 }

@@ -1,11 +1,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { totalUsage } from "@mission-ledger/core/budget";
-import { isConfirming } from "@mission-ledger/core/fresh";
-import { judgmentOf } from "@mission-ledger/core/results";
+import { judgmentOf, standingResult } from "@mission-ledger/core/results";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Usage } from "@mission-ledger/core/schema/fields";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { criterionState } from "@mission-ledger/core/state";
-import type { AgentRun, AgentRunner } from "@mission-ledger/engine/agent";
+import type { AgentRunner } from "@mission-ledger/engine/agent";
+import { takeVotes } from "@mission-ledger/engine/readings";
 import { committedFiles } from "@mission-ledger/git/committed-files";
 import { askJudge, isOutage, judgeOf, readVerdict, type Verdict } from "./ask-judge.ts";
 import { logPath } from "./check-log.ts";
@@ -15,41 +16,39 @@ import { Memory } from "./memory.ts";
 import type { MeasureContext, Measured, Site } from "./site.ts";
 
 const UNRECORDED = "unrecorded";
-const NOT_YET: Verdict = { passed: false, reason: "no judge has been asked yet" };
 
 export type { Judged };
 
-/** With the newest sprint on its criterion at the time. */
-type Remembered = Verdict & { sprint: string | undefined };
-
-/**
- * A judge is asked after a sprint on its criterion, and for DONE if the code has changed since. Otherwise its verdict
- * stands. `othersPass` is false when a command has failed, since then there is no DONE to pay a judge for.
- */
+/** Asks the judges that core's rule calls for, after the `others` have been read. Every other verdict stands. */
 export async function readVerdicts(
   criteria: Judged[],
   site: Site,
   history: MeasureContext | undefined,
-  { othersPass }: { othersPass: boolean },
+  others: Reading[],
 ): Promise<Measured> {
-  if (!history) return { readings: criteria.map(({ id }) => ({ ...readingOf(id, NOT_YET), standing: true })) };
-  const { state, agents, gap, commit } = history;
-  const isForDone = othersPass && !gap && isConfirming(state);
-  const judge = agents && new Judge(site, history, agents);
+  if (!history?.agents)
+    return { readings: criteria.map(({ id }) => standingResult(id, history && judgmentOf(history.state, id))) };
+  const { state, agents, commit, now } = history;
+  const judge = new Judge(site, history, agents);
   // With no commits, the first snapshot is where the mission began.
-  if (commit === undefined && state.report?.baseline !== state.baseline.id) await judge?.snapshot();
-  const readings: Reading[] = [];
+  if (commit === undefined && state.report?.baseline !== state.baseline.id) await judge.snapshot();
+  const readings = await takeVotes({ state, occasion: history, signal: site.signal, now }, criteria, others, {
+    hasCodeChanged: async (criterion) => !(await judge.hasSeenThisCode(criterion)),
+    async ask(asked: Criterion[], round: number): Promise<Reading[]> {
+      const answers: Reading[] = [];
+      for (const criterion of asked) {
+        const answer = site.signal.aborted ? undefined : await judge.answer(criterion as Judged, round);
+        if (answer) answers.push(readingOf(criterion.id, answer));
+      }
+      return answers;
+    },
+  });
+  if (site.signal.aborted) return { readings: [] };
   for (const criterion of criteria) {
-    const { passed = false, reason = "" } = judgmentOf(state, criterion.id) ?? NOT_YET;
-    const standing = { passed, reason };
-    const isWorkedOn = criterion.id === gap || criterionState(state, criterion.id)?.awaitsJudge;
-    if (judge && (isWorkedOn || (isForDone && passed && !(await judge.hasSeenThisCode(criterion))))) {
-      const verdict = await judge.verdict(criterion, standing);
-      if (!verdict) return { readings };
-      readings.push(readingOf(criterion.id, verdict));
-    } else readings.push({ ...readingOf(criterion.id, standing), standing: true });
+    const reading = readings.find((one) => one.criterion === criterion.id);
+    if (reading && !reading.standing) await judge.keep(criterion, reading);
   }
-  return { readings, usage: site.signal.aborted ? undefined : judge?.takeUsage() };
+  return { readings, usage: judge.takeUsage() };
 }
 
 function readingOf(criterion: string, { passed, reason }: Verdict): Reading {
@@ -83,37 +82,48 @@ class Judge {
     return this.#snapshot;
   }
 
-  /** By the ledger, so that a clone pays for no verdict again. */
-  async hasSeenThisCode({ id }: Judged): Promise<boolean> {
+  /** By the ledger where there are commits, so that a clone pays for no verdict again. */
+  async hasSeenThisCode(criterion: Criterion): Promise<boolean> {
     const { state, commit } = this.#history;
-    const judged = judgmentOf(state, id)?.commit;
-    if (commit === undefined || judged === undefined) return false;
+    const judgment = judgmentOf(state, criterion.id);
     const snapshot = await this.snapshot();
-    return (await committedFiles(snapshot, judged)) === snapshot.code;
+    if (commit === undefined) return this.#memoryOf(criterion).get(snapshot.code)?.passed === judgment?.passed;
+    return judgment?.commit !== undefined && (await committedFiles(snapshot, judgment.commit)) === snapshot.code;
   }
 
-  /** Undefined if it was interrupted. */
-  async verdict(criterion: Judged, standing: Verdict): Promise<Verdict | undefined> {
-    const { logs, tell } = this.#site;
+  /** Undefined if it was interrupted. Each is remembered, so that a measurement which is made again pays for none twice. */
+  async answer(criterion: Judged, round: number): Promise<Verdict | undefined> {
     const { code } = await this.snapshot();
-    const { id, judge, description } = criterion;
-    const { state, gap } = this.#history;
-    const memory = new Memory<Remembered>(this.#history.memory, ["verdict", id, judge, description, judgeOf(state)]);
-    const known = memory.get(code);
+    const { id } = criterion;
+    const { state, gap, confirm } = this.#history;
+    const { awaitsJudge, votes, judgment } = criterionState(state, id) ?? {};
+    const memory = this.#memoryOf(criterion);
     const open = gap === id ? state.sprints.find((one) => one.gap === id) : undefined;
-    const sprint = open?.id ?? state.attempts.findLast((one) => one.gap === id)?.sprint;
-    // A no is asked again after another sprint. A yes, and a no that overturned one, are settled for this code.
-    if (known && (known.passed || standing.passed || known.sprint === sprint)) return known;
-    tell({ type: "measuring", criterion: criterion.id });
-    let verdict = await this.#askUntilAnswered(criterion);
-    if (standing.passed && verdict?.passed === false) verdict = await this.#askUntilAnswered(criterion);
-    if (!verdict) return undefined;
-    memory.set(code, { ...verdict, sprint });
-    mkdirSync(logs, { recursive: true });
-    writeFileSync(logPath(logs, criterion.id), `${verdict.reason}\n`);
+    const sprint = open?.id ?? (awaitsJudge ? state.attempts.findLast((one) => one.gap === id)?.sprint : undefined);
+    const key = [code, sprint, confirm && !votes?.isConfirmed ? state.seen : "", round].join(" ");
+    // Work that had its yes, and then didn't land, may come again as it was.
+    const settled = sprint !== undefined && !judgment?.passed ? memory.get(code) : undefined;
+    const known = memory.get(key) ?? (settled?.passed ? settled : undefined);
+    if (known) return known;
+    this.#site.tell({ type: "measuring", criterion: id });
+    const verdict = await this.#askUntilAnswered(criterion);
+    if (verdict) memory.set(key, verdict);
     return verdict;
   }
 
+  /** What its answers came to, for this code. */
+  async keep(criterion: Judged, { passed = false, cause: reason = "" }: Reading): Promise<void> {
+    const { logs } = this.#site;
+    this.#memoryOf(criterion).set((await this.snapshot()).code, { passed, reason });
+    mkdirSync(logs, { recursive: true });
+    writeFileSync(logPath(logs, criterion.id), `${reason}\n`);
+  }
+
+  #memoryOf({ id, judge, description }: Criterion): Memory<Verdict> {
+    return new Memory(this.#history.memory, ["verdict", id, judge, description, judgeOf(this.#history.state)]);
+  }
+
+  /** An answer that can't be read is an abort of the judge's. It says nothing of the work, so it is waited out. */
   async #askUntilAnswered(criterion: Judged): Promise<Verdict | undefined> {
     const snapshot = await this.snapshot();
     const change = await changeSince(snapshot);
@@ -125,16 +135,12 @@ class Judge {
         brief: (answerIn, copy) => judgeBrief({ state: this.#history.state, criterion, change }, answerIn, copy),
         timeout: criterion.timeout,
         logs: logPath(this.#site.logs, criterion.id).replace(/\.log$/, ".judge"),
-        isOutage,
+        isOutage: (run) => isOutage(run) || "unread" in readVerdict(run),
         spent: (usage) => this.#unrecorded.set(UNRECORDED, totalUsage([this.#unrecorded.get(UNRECORDED), usage])),
       },
       { ...this.#site, ...this.#history, agents: this.#agents },
     );
-    return run && verdictOf(run);
+    const read = run && readVerdict(run);
+    return read && "passed" in read ? read : undefined;
   }
-}
-
-export function verdictOf(run: AgentRun): Verdict {
-  const read = readVerdict(run);
-  return "unread" in read ? { passed: false, reason: read.unread } : read;
 }

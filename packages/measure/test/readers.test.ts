@@ -8,7 +8,7 @@ import { missionText } from "@mission-ledger/project/mission-file/write";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { scratch } from "../../../test/support/project.ts";
-import { verdictOf } from "../src/judge.ts";
+import { readVerdict } from "../src/ask-judge.ts";
 import { readJunit, testName } from "../src/junit-xml.ts";
 import { outputMeter } from "../src/meters.ts";
 
@@ -122,7 +122,7 @@ it.each([
   ["null", false],
   ["", false],
 ])("a judge's answer %j passes: %s", (answer, passed) => {
-  expect(verdictOf({ answer }).passed).toBe(passed);
+  expect(readVerdict({ answer }).passed ?? false).toBe(passed);
 });
 
 it.each([

@@ -39,15 +39,15 @@ describe("measuring", () => {
       },
     });
     expect(resultsOf(night.json("assess"))).toEqual({
-      value: { passed: true, value: -15 },
+      value: { passed: true, value: -15, values: [-15, -15, -15] },
       words: { passed: false, cause: expect.stringMatching(/^no number/) },
       silent: { passed: false, cause: expect.stringMatching(/^no number/) },
       exit: { passed: false, cause: "exit 3" },
       slow: { passed: false, cause: "timeout after 300ms" },
-      counted: { passed: false, value: 2 },
+      counted: { passed: false, value: 2, values: [2, 2, 2] },
       crashed: { passed: false, cause: "crash: exit 2 with no matching line" },
       killed: { passed: false, cause: "crash: exit 137" },
-      clean: { passed: true, value: 0 },
+      clean: { passed: true, value: 0, values: [0, 0, 0] },
       stdin: { passed: true },
     });
     expect(isRunning(night.read("../out/pid").trim())).toBe(false);
@@ -57,25 +57,31 @@ describe("measuring", () => {
     const night = project({
       mission: {
         criteria: [
-          { id: "lucky", measure: readings("lucky", 60, 90, 65), target: "<= 70", confirm: 3 },
-          { id: "steady", measure: readings("steady", 95, 91, 93), target: ">= 90", confirm: 3 },
+          { id: "lucky", measure: readings("lucky", 60, 90, 65, 90, 1, 1, 1, 1, 90), target: "<= 70", confirm: 3 },
+          {
+            id: "steady",
+            measure: readings("steady", 95, 91, 93, 91, 99, 99, 99, 99, 91),
+            target: ">= 90",
+            confirm: 3,
+          },
           { id: "flaky", check: `exit $(${readings("flaky", 1, 0)})`, retries: 1 },
           { id: "broken", check: `exit $(${readings("broken", 1, 1, 0)})`, retries: 1 },
         ],
       },
     });
     expect(resultsOf(night.json("assess"))).toEqual({
-      lucky: { passed: false, value: 90 },
-      steady: { passed: true, value: 91 },
+      lucky: { passed: false, value: 90, values: [90, 90, 90] },
+      steady: { passed: true, value: 91, values: [91, 91, 91] },
       flaky: { passed: true, flaky: true },
       broken: { passed: false, cause: "exit 1" },
     });
   });
 
   it("spends neither memory nor disk on a check that prints a gigabyte", () => {
-    const measure = "head -c 1000000000 /dev/zero; echo; grep VmHWM /proc/$PPID/status > $OUT/peak; echo 7";
+    const measure =
+      "echo >> $OUT/runs; test $(wc -l < $OUT/runs) -lt 3 || head -c 1000000000 /dev/zero; echo; grep VmHWM /proc/$PPID/status > $OUT/peak; echo 7";
     const night = project({ mission: { criteria: [{ id: "loud", measure, target: "== 7" }] } });
-    expect(resultsOf(night.json("assess")).loud).toEqual({ passed: true, value: 7 });
+    expect(resultsOf(night.json("assess")).loud).toMatchObject({ passed: true, value: 7 });
     expect(Number(/\d+/.exec(night.read("../out/peak")))).toBeLessThan(250_000);
     expect(statSync(join(night.root, ".mission/local/checks/loud.log")).size).toBeLessThan(600_000);
   });

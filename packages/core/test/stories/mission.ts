@@ -35,6 +35,7 @@ describe("a written mission", () => {
       policy: {
         gapsPerGoal: 3,
         attemptsPerGap: 2,
+        confirmRuns: 30,
         maxAborted: 3,
         maxHandouts: 3,
         sprintTimeout: "30m",
@@ -130,7 +131,10 @@ describe("a written mission", () => {
         "count is not a regular expression. Put \\ before each ( [ * + or ? that you mean as text",
       ],
       [{ ...measured, count: "error TS", step: 1 }, ""],
-      [{ target: "70" }, 'target must be one of <, <=, ==, >= or > and then a plain number, such as "<= 70"'],
+      [
+        { target: "70" },
+        'target must be one of <, <=, ==, >= or > and then a plain number, such as "<= 70"; or minimize or maximize',
+      ],
       [{ check: "a\0" }, "check must not hold a NUL"],
     ];
     expect(mistakes.map(([fields]) => criterionFaults(fields))).toEqual(mistakes.map(([, message]) => message));

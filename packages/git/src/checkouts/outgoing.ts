@@ -72,6 +72,17 @@ export class Outgoing {
   /** Makes a commit of one of the checkout's trees, without hooks. */
   async commit(tree: string, parent: string, message: string, { signed }: { signed: boolean }): Promise<GitResult> {
     await this.receive(tree, parent);
+    return this.#commit(tree, parent, message, signed);
+  }
+
+  /** Makes a commit that has gone home again, signed, with another message. */
+  async reword(commit: string, parent: string, message: string): Promise<GitResult> {
+    await this.#source.history.add(commit, this.#source.settings.promisor);
+    mkdirSync(join(this.folder, "objects"), { recursive: true });
+    return this.#commit(`${commit}^{tree}`, parent, message, true);
+  }
+
+  #commit(tree: string, parent: string, message: string, signed: boolean): Promise<GitResult> {
     const { settings, mark } = this.#source;
     const signs = signed && settings.signs;
     const args = ["commit-tree", signs ? "--gpg-sign" : "--no-gpg-sign", "-p", parent, tree];

@@ -4,6 +4,7 @@ import { leftRun } from "@mission-ledger/agents/result-file";
 import type { ApprovedState, MissionFileFinding } from "@mission-ledger/core/approval";
 import { brokenEnvironment, isHandedToAgent } from "@mission-ledger/core/environment";
 import { freshReport } from "@mission-ledger/core/fresh";
+import type { Occasion } from "@mission-ledger/core/occasion";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Failures } from "@mission-ledger/core/schema/events";
 import type { MissionState, OpenSprint } from "@mission-ledger/core/state";
@@ -196,10 +197,10 @@ export class PrivateCheckouts implements Workspace {
     await this.#run.sprints.queue.takeBackRejected();
   }
 
-  async measure(state: ApprovedState, { confirm }: { confirm: boolean }): Promise<Measurement | undefined> {
+  async measure(state: ApprovedState, { confirm, final }: Occasion): Promise<Measurement | undefined> {
     await this.#fleet.requireInStep();
     await this.#warnOfUncommitted();
-    const measured = await this.#run.sprints.queue.measureTip(state, { confirm });
+    const measured = await this.#run.sprints.queue.measureTip(state, { confirm, final });
     // In a night it is recorded, for an agent to mend. A person who asked for a measurement is told instead.
     if (measured?.setupFailure && !confirm && !this.#commitsLedger && !isHandedToAgent(state))
       throw new RefusalError(setupProblem(measured.setupFailure));
