@@ -1,10 +1,10 @@
 import { isOpinion, kindOf, methodOf } from "@mission-ledger/core/method";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { keepRun } from "./check-runs.ts";
 import { criterionState } from "@mission-ledger/core/state";
 import { takeReadings } from "@mission-ledger/engine/readings";
 import { accessFrom, committedFiles } from "@mission-ledger/git/committed-files";
+import { keepRun } from "./check-runs.ts";
 import { runCommand, sampled } from "./command.ts";
 import type { Judged } from "./judge.ts";
 import { outputMeter } from "./meters.ts";
@@ -45,7 +45,7 @@ async function readCommand(criterion: Criterion, site: Site, history: MeasureCon
   const method = methodOf(criterion);
   if (method.kind === "junit") {
     const { readTests } = await import("./junit.ts");
-    return repeated(() => readTests({ ...criterion, junit: method.report }, site, history));
+    return readTests({ ...criterion, junit: method.report }, site, history, repeated);
   }
   const readIn = (place: Site): Promise<Reading> =>
     sampled(criterion, site.signal, () => runCommand(criterion, outputMeter(criterion), place));

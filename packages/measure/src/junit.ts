@@ -43,6 +43,7 @@ export async function readTests(
   criterion: JunitCriterion,
   site: Site,
   history: MeasureContext | undefined,
+  repeated: (read: () => Promise<Reading>) => Promise<Reading>,
 ): Promise<Reading> {
   const lists = history && new TestLists(criterion, site, history);
   const [baseline, tip = NO_TESTS] = [await lists?.atBaseline(), await lists?.atTip()];
@@ -50,14 +51,15 @@ export async function readTests(
   const landed = baseline && (isCandidate ? tip : await lists?.atLastLanding());
   const earlier = { baseline: landed ? lessWhatLanded(baseline, landed) : (baseline ?? NO_TESTS), tip, isCandidate };
   let [last, reported]: [KeptList, TestCase[]] = [NO_TESTS, []];
-  const reading = await sampled({ ...criterion, target: "== 0" }, site.signal, async () => {
+  const take = async (): Promise<Sample> => {
     const run = await runTests(criterion, site);
     [last, reported] = [NO_TESTS, run.tests];
     if (run.failure) return run.failure;
     const { sample, missing } = compared(run.tests, earlier, logPath(site.logs, criterion.id));
     last = { ...listOf(run.tests), missing };
     return sample;
-  });
+  };
+  const reading = await repeated(() => sampled({ ...criterion, target: "== 0" }, site.signal, take));
   if (!site.signal.aborted) await lists?.keep(last, { isBaseline: baseline === undefined });
   const tests = reported.length > 0 ? listOf(reported) : undefined;
   await keepRun(criterion, site, history, { passed: reading.passed === true, tests });
