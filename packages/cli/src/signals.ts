@@ -7,15 +7,19 @@ import type { Answer } from "./spec.ts";
 
 const LONGEST_STOP_MS = 9000;
 
+/** A command may watch more than once, as `start` does. */
+let isStopping = false;
+
 /** Turns Ctrl-C and SIGTERM into an abort, so that children are ended and the sprint is closed before the process exits. */
 export function watchSignals(
   tell: Watch["tell"] = (update) => update.type === "warning" && warn(maskKnownSecrets(update.text)),
 ): Watch {
   // An agent that ends every process named `node` must not end its runner.
-  process.title = process.argv.includes("run") ? "mission run" : "mission";
+  process.title = ["run", "start"].some((word) => process.argv.includes(word)) ? "mission run" : "mission";
   const controller = new AbortController();
   const interrupt = (name: NodeJS.Signals): void => {
-    if (!controller.signal.aborted) warn(`Stopping on ${name}.`);
+    if (!isStopping) warn(`Stopping on ${name}.`);
+    isStopping = true;
     controller.abort(name);
     // Such as behind a lock that a suspended process holds. The next run clears up, as after a kill.
     setTimeout(() => process.exit(128 + constants.signals[name]), LONGEST_STOP_MS).unref();

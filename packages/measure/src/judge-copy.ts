@@ -7,7 +7,7 @@ import type { Source } from "@mission-ledger/git/checkouts/source";
 import type { GitAccess } from "@mission-ledger/git/committed-files";
 import { accessFrom, committedFiles } from "@mission-ledger/git/committed-files";
 import { HOSTS_FILES } from "@mission-ledger/git/host-files";
-import { MISSION_FILE, RECORDS } from "@mission-ledger/git/own-files";
+import { LEDGER_PATH, MISSION_FILE, RECORDS } from "@mission-ledger/git/own-files";
 import { askGit, git } from "@mission-ledger/system/git";
 import { TOOL_FILES } from "@mission-ledger/system/tool-files";
 import { remove } from "@mission-ledger/system/untrusted";
@@ -41,7 +41,8 @@ export async function takeSnapshot(
   if (commit !== undefined) {
     const began =
       mission && (await askGit(cwd, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${mission}^{tree}`]));
-    return { ...access, tree: commit, code: (await committedFiles(access, commit)) ?? commit, began };
+    const code = (await committedFiles(access, commit)) ?? commit;
+    return { ...access, tree: commit, code, began: began && ((await withMerged(access, mission, commit)) ?? began) };
   }
   // No commit holds the work, so it is recorded in a repository of our own.
   const own = memory.place("judged.git");
@@ -61,6 +62,19 @@ export async function takeSnapshot(
   const began = await askGit(cwd, ["rev-parse", "--quiet", "--verify", ref], { env });
   if (began === undefined) await git(cwd, ["update-ref", ref, tree], { env });
   return { ...access, env, tree, code: (await committedFiles({ ...access, env }, tree)) ?? tree, began };
+}
+
+/** The mission's first commit with the work of others that was merged in since, which is no part of its change. */
+async function withMerged({ top, prefix }: GitAccess, first: string, commit: string): Promise<string | undefined> {
+  const merges = await askGit(top, ["rev-list", "--first-parent", "--merges", "--parents", `${first}..${commit}`]);
+  for (const other of merges?.split("\n").flatMap((line) => line.split(" ").slice(2)) ?? []) {
+    const ledger = `:(top,literal)${prefix}${LEDGER_PATH}`;
+    // A branch that wrote in the ledger is the mission's own, as another clone's is.
+    if (await askGit(top, ["rev-list", "-1", "--full-history", `${first}..${other}`, "--", ledger])) continue;
+    // Where the two conflict, or git is older than 2.38, the other branch is the nearest thing.
+    return (await askGit(top, ["merge-tree", "--write-tree", first, other])) ?? other;
+  }
+  return undefined;
 }
 
 /** What a judge can do in its copy. */

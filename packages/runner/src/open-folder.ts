@@ -1,7 +1,7 @@
 // The one way in to a mission with files, for programs and for the CLI. Each part is loaded when it is first used, so
 // that `mission tick` starts without schemas, YAML or a chart library.
 
-import type { DryRun } from "@mission-ledger/authoring/dry-run/dry-run";
+import type { DryRun, DryRunOptions } from "@mission-ledger/authoring/dry-run/dry-run";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { RefusalError } from "@mission-ledger/core/problem";
 import type { Command, CommandType } from "@mission-ledger/core/schema/commands";
@@ -44,7 +44,7 @@ export interface CommandFolder extends Folder, Omit<Reader, keyof Folder> {
   /** As `run`, with the state beside each step. */
   runWatched(watch: Watch, options: RunFolderOptions): Promise<NextStep>;
   runOneSprint(watch: Watch, command: string[]): Promise<LedgerEvent[]>;
-  dryRun(watch: Watch): Promise<DryRun>;
+  dryRun(watch: Watch, options?: DryRunOptions): Promise<DryRun>;
   repair(dropBy: string | undefined): Promise<Repaired>;
   list(): Promise<Listed[]>;
 }
@@ -128,7 +128,8 @@ export function folderAt(opened: Home, cwd: string): CommandFolder {
     append,
     runWatched: async (watch, options) => (await import("./run-folder.ts")).runFolder(live(), watch, options),
     runOneSprint: async (watch, command) => (await import("./night/run.ts")).runOneSprint(live(), watch, command),
-    dryRun: async (watch) => (await import("@mission-ledger/authoring/dry-run/dry-run")).dryRun(live(), watch),
+    dryRun: async (watch, options) =>
+      (await import("@mission-ledger/authoring/dry-run/dry-run")).dryRun(live(), watch, options),
     repair: async (dropBy) => (await import("@mission-ledger/project/repair/repair")).repair(live(), dropBy),
     list: async () => (await import("./read/list.ts")).listNear(opened),
   };

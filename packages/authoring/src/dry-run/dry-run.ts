@@ -32,6 +32,11 @@ export interface DryRun {
   warnings: string[];
 }
 
+export interface DryRunOptions {
+  /** Runs no command in the mission's own folder, where there is no sandbox. */
+  onlyPrivately?: boolean | undefined;
+}
+
 type Findings = Omit<DryRun, "unmeasured">;
 
 const COUNTING_GREP =
@@ -39,15 +44,17 @@ const COUNTING_GREP =
 const SHELL_COULD_NOT_RUN = /exit 12[67]\b/;
 
 /** Measures the mission file as it stands, approved or not, and looks for what would spoil a night. It appends nothing. */
-export async function dryRun(home: Home, watch: Watch): Promise<DryRun> {
+export async function dryRun(home: Home, watch: Watch, options: DryRunOptions = {}): Promise<DryRun> {
   const { root } = home;
   const { mission } = loadMissionFile(root);
   const seen = missionWarnings(root, mission, await pinFiles(root, mission));
   const site = { ...watch, directory: root, logs: home.local.place(DRY_RUN_LOGS) };
   // An agent that tries the checks in its own checkout wants to hear of its uncommitted work.
   const isPrivate = (await home.usesCheckouts(mission)) && !homeOfCheckout(new Repository(root).top);
-  const { results, warnings } = await (isPrivate ? tryPrivately(home, mission, site) : tryEach(mission, site));
-  const allPass = results.filter(({ passed }) => passed).length === mission.criteria.length;
+  const { results, warnings } = await (isPrivate ? tryPrivately(home, mission, site, options) : tryEach(mission, site));
+  // A final review is of the work on the others.
+  const work = mission.criteria.filter((one) => one.after !== "all" || hasCommand(one));
+  const allPass = results.filter(({ passed }) => passed).length === work.length;
   return {
     results: results.map((result) => ({ ...result, log: relative(root, result.log) })),
     unmeasured: mission.criteria.filter((criterion) => !hasCommand(criterion)).map(({ id }) => id),
@@ -56,7 +63,12 @@ export async function dryRun(home: Home, watch: Watch): Promise<DryRun> {
 }
 
 /** As a run would measure. What fails there is tried at home too, to tell a gap from something that the checkout lacks. */
-async function tryPrivately(home: Home, mission: ApprovedMission, atHome: Site): Promise<Findings> {
+async function tryPrivately(
+  home: Home,
+  mission: ApprovedMission,
+  atHome: Site,
+  { onlyPrivately }: DryRunOptions,
+): Promise<Findings> {
   const { signal, tell, logs } = atHome;
   const repository = new Repository(home.root);
   const causes = new Map<string, string[]>();
@@ -85,7 +97,10 @@ async function tryPrivately(home: Home, mission: ApprovedMission, atHome: Site):
   // Once agents have worked in the sandbox, the checks would run their code outside it.
   const read = await home.ledger.read();
   const isTheirs = sandbox !== undefined && "value" in read && read.value.spent.sprints > 0;
-  const { readings } = await measureCriteria(isTheirs ? [] : failing, { ...atHome, logs: `${logs}/at-home` });
+  const { readings } = await measureCriteria(isTheirs || onlyPrivately ? [] : failing, {
+    ...atHome,
+    logs: `${logs}/at-home`,
+  });
   for (const criterion of signal.aborted ? [] : failing) {
     const { id } = criterion;
     const [here, there] = [readings, results].map((all) => all.find((one) => one.criterion === id));

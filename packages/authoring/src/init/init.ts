@@ -1,6 +1,7 @@
 import { installedAgents, KNOWN_AGENTS } from "@mission-ledger/agents/choose";
 import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { refuseIfMissionExists, writeMissionFile } from "@mission-ledger/project/mission-file/write";
+import { withFinalReview } from "../final-review.ts";
 import { surveyProject } from "./project.ts";
 
 /** A mission in these words alone asks for nothing that the proposed checks don't measure. */
@@ -55,19 +56,26 @@ export async function initMission(root: string, given: string | undefined, folde
   });
 }
 
-export function writeProposal(root: string, { mission: written, kinds, notes }: Proposed): Initialised {
-  const { mission, setup = null, carry = [], criteria, protect = [], agent } = written;
-  const known = KNOWN_AGENTS.find((one) => agent !== undefined && one.agent === agent);
+export function writeProposal(root: string, { mission, kinds, notes }: Proposed): Initialised {
+  const written = withFinalReview(mission);
   const noAgent = `None of ${KNOWN_AGENTS.map(({ name }) => name).join(", ")} is on the PATH. Install one, and name it as the agent.`;
   return {
     path: writeMissionFile(root, written),
     kinds,
+    ...summaryOf(written),
+    notes: [...notes, ...(written.agent ? [] : [noAgent])],
+  };
+}
+
+export function summaryOf(written: WrittenMission): Omit<Initialised, "path" | "kinds" | "notes"> {
+  const { mission, setup = null, carry = [], criteria, protect = [], agent } = written;
+  const known = KNOWN_AGENTS.find((one) => agent !== undefined && one.agent === agent);
+  return {
     mission,
     setup,
     carry,
     criteria,
-    protect: protect.flatMap((entry) => (typeof entry !== "string" ? entry.path : entry.startsWith("{") ? [] : entry)),
-    agent: known?.name ?? (typeof agent === "string" ? agent : null),
-    notes: [...notes, ...(agent ? [] : [noAgent])],
+    protect: protect.flatMap((entry) => (typeof entry !== "string" ? entry.path : /^[{!]/.test(entry) ? [] : entry)),
+    agent: known?.name ?? (typeof agent === "object" ? JSON.stringify(agent) : (agent ?? null)),
   };
 }

@@ -32,10 +32,9 @@ import { learnSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import { placeIn, unlinkedFile } from "@mission-ledger/system/untrusted";
 import { findingText } from "@mission-ledger/views/findings";
 import { joined, showUsage, titleOf } from "@mission-ledger/views/values";
-import picomatch from "picomatch";
-import { escapePath } from "tinyglobby";
-import { stringify } from "yaml";
+import { ignoredKeys, isProtected, mergeDraft } from "./merge-draft.ts";
 import type { Plan } from "./plan.ts";
+import { plannerBrief } from "./planner-brief.ts";
 
 const MOST_RETURNS = 3;
 const LIMIT_MS = 30 * 60_000;
@@ -46,6 +45,8 @@ export interface Planning extends Watch {
   plan: Plan;
   /** What the project itself suggests. The draft adds to it. */
   starter: WrittenMission;
+  /** The starter is a mission that is there already. */
+  isAdding: boolean;
   agents: AgentRunner;
   spec: AgentSpec | undefined;
   now(): string;
@@ -55,6 +56,8 @@ export interface Drafted {
   mission: WrittenMission;
   /** The acceptance tests, which are now committed at home. */
   tests: string[];
+  /** The drafted criteria whose commands fail today. */
+  failing: string[];
   notes: string[];
 }
 
@@ -71,6 +74,8 @@ export async function draftMission(planning: Planning): Promise<Drafted> {
     { mission: { ...starter, agent: spec }, isForAgent: true, signal, tell },
     async (checkout) => {
       const { directory, env, sandbox } = checkout;
+      // The draft holds only what is added, so the mission's own file is cleared out of its way.
+      if (planning.isAdding) placeIn(checkout.top, relative(checkout.top, join(directory, MISSION_FILE)));
       let faults: string[] = [];
       for (let returns = 0; returns <= MOST_RETURNS; returns++) {
         if (returns > 0) tell({ type: "warning", text: `The draft goes back to the agent: ${faults.join(" ")}` });
@@ -81,7 +86,7 @@ export async function draftMission(planning: Planning): Promise<Drafted> {
           checks: starter,
           gap: "",
           sprint: "",
-          brief: () => brief(planning, faults),
+          brief: () => plannerBrief(planning, faults),
           place: { directory, env, sandbox, logs, origin: await checkout.addHostFiles() },
           ends: after(now(), LIMIT_MS),
           now,
@@ -113,7 +118,7 @@ export async function draftMission(planning: Planning): Promise<Drafted> {
 /** The draft with the project's own checks, or its faults. */
 async function check(planning: Planning, checkout: Lent, logs: string): Promise<Drafted | string[]> {
   const { directory, env } = checkout;
-  const { root, starter, signal, tell } = planning;
+  const { root, starter, isAdding, signal, tell } = planning;
   const paths = async (...args: string[]): Promise<string[]> =>
     nulSeparated(await git(directory, [...args, "-z"], { env }));
   try {
@@ -129,7 +134,7 @@ async function check(planning: Planning, checkout: Lent, logs: string): Promise<
     const inTheWay = tests.filter((path) => ifExists(() => lstatSync(join(root, path))));
     if (inTheWay.length > 0)
       return [`The person has uncommitted files of these names, so choose others: ${listed(inTheWay)}.`];
-    const mission = merged(starter, draft, tests);
+    const mission = mergeDraft(starter, draft, { tests, isAdding });
     const parsed = parseMissionFile(missionText(mission));
     if ("errors" in parsed) return parsed.errors.map((error) => `With the project's own checks added: ${error}`);
     const unfailing = draft.criteria.flatMap(({ id, check, measure, junit }) => {
@@ -142,7 +147,10 @@ async function check(planning: Planning, checkout: Lent, logs: string): Promise<
     if (secrets.length > 0) return secrets;
 
     // Measured with the tests alone, since nothing else of the agent's is kept.
-    const own = parsed.mission.criteria.filter(({ id }) => draft.criteria.some((one) => one.id === id));
+    const own = parsed.mission.criteria.filter(
+      (_, index) => !starter.criteria.includes(mission.criteria[index] as WrittenCriterion),
+    );
+    if (own.length === 0) return ["The mission has all of these criteria already. Write those that the request adds."];
     const { readings } = await lendCheckout(
       root,
       // Nobody has approved the draft, so it opens no wall and carries nothing.
@@ -162,12 +170,17 @@ async function check(planning: Planning, checkout: Lent, logs: string): Promise<
         `Every criterion passes already (${listed(passing)}), so there would be nothing to do. At least one must fail today.`,
       ];
     const idle = passing.filter((id) => !starter.criteria.some((one) => one.id === id));
-    const dropped = [...(await paths("ls-files", "--modified")), ...added.filter((path) => !tests.includes(path))];
+    const dropped = [...(await paths("ls-files", "--modified")), ...added].filter(
+      (path) => !tests.includes(path) && path !== MISSION_FILE,
+    );
+    const ignored = ignoredKeys(draft, mission);
     const notes = [
       idle.length > 0 && `These pass already, so they only guard against harm: ${listed(idle)}.`,
       dropped.length > 0 && `Only new tests are kept, so the agent's changes to these were not: ${listed(dropped)}.`,
+      ignored.length > 0 && `These are yours to set, so what the draft said of them was left out: ${listed(ignored)}.`,
     ];
-    return { mission, tests, notes: notes.filter((note) => note !== false) };
+    const failing = readings.filter(({ passed }) => !passed).map(({ criterion }) => criterion);
+    return { mission, tests, failing, notes: notes.filter((note) => note !== false) };
   } catch (error) {
     if (!(error instanceof RefusalError)) throw error;
     return error.problems.map(({ message }) => message);
@@ -179,7 +192,7 @@ async function secretsIn(
   root: string,
   checkout: Lent,
   base: string,
-  { mission, tests }: Omit<Drafted, "notes">,
+  { mission, tests }: Pick<Drafted, "mission" | "tests">,
 ): Promise<string[]> {
   const { top, directory, env } = checkout;
   const repository = new Repository(root);
@@ -206,28 +219,7 @@ async function secretsIn(
 /** A test by its name, a file that a criterion runs, or one that the draft protects. */
 function isPartOfChecks(directory: string, { criteria, protect = [] }: WrittenMission): (path: string) => boolean {
   const run = criteria.flatMap(({ check, measure }) => filesBehind(directory, check ?? measure ?? ""));
-  const patterns = protect.map((entry) => (typeof entry === "string" ? entry : entry.path).replace(/\/$/, ""));
-  const isProtected = picomatch(
-    patterns.flatMap((one) => [one, `${one}/**`]),
-    { dot: true },
-  );
-  return (path) => testPatterns([path]).length > 0 || run.includes(path) || isProtected(path);
-}
-
-function merged(starter: WrittenMission, draft: WrittenMission, tests: string[]): WrittenMission {
-  const commandOf = ({ check, measure }: WrittenCriterion): string | undefined => check ?? measure;
-  const lacking = starter.criteria.filter(
-    (own) => !draft.criteria.some((one) => one.id === own.id || commandOf(one) === commandOf(own)),
-  );
-  const protect = [...(starter.protect ?? []), ...(draft.protect ?? []), ...tests.map((path) => escapePath(path))];
-  return {
-    ...starter,
-    ...draft,
-    // The project's suite now fails on the new tests too. Worked on first, it would be the whole job in one sprint.
-    criteria: [...draft.criteria, ...lacking],
-    protect: [...new Map(protect.map((entry) => [JSON.stringify(entry), entry])).values()],
-    constraints: [...new Set([...(starter.constraints ?? []), ...(draft.constraints ?? [])])],
-  };
+  return (path) => testPatterns([path]).length > 0 || run.includes(path) || isProtected(protect, path);
 }
 
 async function bringHome(root: string, directory: string, drafted: Drafted): Promise<Drafted> {
@@ -255,50 +247,4 @@ function copy(paths: string[], from: string, to: string): void {
     mkdirSync(dirname(join(to, path)), { recursive: true });
     copyFileSync(plainFile(from, path), join(to, path), constants.COPYFILE_EXCL);
   }
-}
-
-function brief({ plan, starter }: Planning, faults: string[]): string {
-  const { criteria, setup, protect = [] } = starter;
-  const quoted = (text: string): string => plain(text).trim().replace(/^/gm, "> ");
-  const fenced = (yaml: string): string => `\`\`\`yaml\n${yaml.trimEnd()}\n\`\`\``;
-  const parts = [
-    "# Plan a mission",
-    "Other agents will do the work below overnight, unattended. Your job is to write down how anyone can tell that it is done. Don't do the work: only `mission.yaml` and new test files are kept, and every other change is dropped.",
-    ...(faults.length > 0
-      ? ["## Your last draft is in this folder, and has faults", "Mend these first:", quoted(faults.join("\n"))]
-      : []),
-    `## What the person asked for${plan.file ? `, from ${plan.file}` : ""}`,
-    quoted(plan.text),
-    "## What to write",
-    "Read the project first. Then write `mission.yaml` in the working directory, with one criterion for each part that can be built by itself, in the order to build them:",
-    fenced(`mission: One line that says what will be true, fit for a pull request's title
-criteria:
-  - id: accepts-semicolons # short, with no spaces
-    description: What the worker must know to build this part. It sees neither the request nor this brief.
-    check: node --test test/semicolons.test.js # passes when it exits 0
-  - id: p50-ms
-    measure: node bench.js
-    extract: 'p50: ([\\d.]+)' # or count: PATTERN for matching lines, or json: a.path
-    target: "<= 70"
-  - id: documented
-    judge: The README says which separators are accepted. # a second agent reads the change and decides`),
-    [
-      "- Prefer a `check` that runs a new acceptance test of yours. Use `judge` only for what no command can decide.",
-      "- Put tests in new files, beside the project's own and in their style. They will be protected, so nobody can correct them: test what was asked for, through names that the `description` gives, and see each fail for the right reason.",
-      "- List every other new file that your tests need, such as a helper or data, under a top-level `protect:`. Otherwise it may be dropped.",
-      "- The project's own suite may fail on your tests until all parts are built. That holds up none of them.",
-      "- At least one criterion must fail today. Commands run with `sh` in a fresh checkout of the commit.",
-      "- Nobody can answer questions. Make the reasonable assumption, and state it in the `description`.",
-    ].join("\n"),
-    ...(criteria.length > 0 || setup
-      ? [
-          "## Added for you",
-          "Don't repeat these. `setup` has been run here.",
-          fenced(stringify({ setup, criteria, protect }, { lineWidth: 0 })),
-        ]
-      : [
-          "No checks were found in the project. If it has some, add them as criteria, with a top-level `setup` command that installs what they need.",
-        ]),
-  ];
-  return `${parts.join("\n\n")}\n`;
 }

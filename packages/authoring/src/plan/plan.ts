@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { basename, relative, resolve } from "node:path";
+import { basename, parse, relative, resolve } from "node:path";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
@@ -7,9 +7,10 @@ import { shortened } from "@mission-ledger/core/words";
 import { slug, unusedName } from "@mission-ledger/project/home/find";
 import { readText } from "@mission-ledger/system/files";
 import { askGit, gitTop } from "@mission-ledger/system/git";
-import picomatch from "picomatch";
+import { isInside } from "@mission-ledger/system/paths";
 import { escapePath } from "tinyglobby";
 import type { Checklist, Item } from "./checklist.ts";
+import { isProtected } from "./merge-draft.ts";
 import { invalidPlan, type Reading, readChecklist } from "./read-checklist.ts";
 
 const MAX_PLAN_BYTES = 256 * 1024;
@@ -96,37 +97,22 @@ export function criteriaOf(items: Item[], taken: string[]): WrittenCriterion[] {
   }));
 }
 
-/** The project's own mission, with a criterion for each open item. `root` is where it will be written. */
-export async function withItems(
+/** The mission, with a criterion for each open item. A new one also gets the plan's title, and a budget to suit. */
+export function withItems(
   starter: WrittenMission,
-  { file, checklist }: Plan & { checklist: Checklist },
-  { cwd, root }: Record<"cwd" | "root", string>,
-): Promise<{ mission: WrittenMission; notes: string[] }> {
-  const { title, prose, items, notes } = checklist;
-  const path = file && relative(cwd, resolve(cwd, file));
-  const isCommitted =
-    path !== undefined &&
-    gitTop(root) !== undefined &&
-    (await askGit(root, ["cat-file", "-e", `HEAD:./${path}`])) !== undefined;
+  { file, checklist: { title, items, notes } }: Plan & { checklist: Checklist },
+  isAdding: boolean,
+): { mission: WrittenMission; notes: string[] } {
   const name = oneLine(title ?? "") || (file ? `The open items of ${basename(file)}` : "The open items of the plan");
   const { sprints = 0, usd } = starter.budget ?? {};
   const scale = Math.max(1, (SPRINTS_PER_ITEM * items.length) / sprints);
-  // The mission's text is in every brief, and in the final review's.
-  const rest = requirementsIn(prose, LONGEST_PROSE[isCommitted ? "committed" : "uncommitted"]);
+  const budget = { sprints: Math.round(sprints * scale), usd: usd && Math.round(usd * scale) };
+  const taken = starter.criteria.map(({ id }) => id);
   return {
     mission: {
       ...starter,
-      mission: `${name}\n\n${rest}`.trim(),
-      criteria: [
-        ...starter.criteria,
-        ...criteriaOf(
-          items,
-          starter.criteria.map(({ id }) => id),
-        ),
-      ],
-      protect: unprotected(starter.protect, path),
-      context: isCommitted ? [path] : undefined,
-      budget: { sprints: Math.round(sprints * scale), usd: usd && Math.round(usd * scale) },
+      ...(!isAdding && { mission: name, budget }),
+      criteria: [...starter.criteria, ...criteriaOf(items, taken)],
     },
     notes: [
       ...notes,
@@ -135,10 +121,40 @@ export async function withItems(
   };
 }
 
-/** A plan in `specs/` is no test, and agents tick its boxes. */
-function unprotected(protect: WrittenMission["protect"] = [], plan: string | undefined): WrittenMission["protect"] {
-  const patterns = protect.map((entry) => (typeof entry === "string" ? entry : entry.path));
-  return plan && picomatch.isMatch(plan, patterns, { dot: true }) ? [...protect, `!${escapePath(plan)}`] : protect;
+/**
+ * The mission, with what the plan says outside its criteria, in the person's own words. That is then in every brief,
+ * and in the final review's. `root` is the mission's folder.
+ */
+export async function withRequest(
+  mission: WrittenMission,
+  { text, file, checklist }: Plan,
+  { cwd, root, isAdding }: { cwd: string; root: string; isAdding: boolean },
+): Promise<WrittenMission> {
+  const { protect = [], context = [], constraints = [] } = mission;
+  // On a branch of its own, the mission's folder stands for the person's.
+  const path = file && relative(isInside(root, resolve(cwd, file)) ? root : cwd, resolve(cwd, file));
+  const isCommitted =
+    path !== undefined &&
+    gitTop(root) !== undefined &&
+    (await askGit(root, ["cat-file", "-e", `HEAD:./${path}`])) !== undefined;
+  const prose = checklist?.prose ?? plain(text).trim();
+  const rest = requirementsIn(prose, LONGEST_PROSE[isCommitted ? "committed" : "uncommitted"]);
+  const isNews = rest !== "" && rest !== mission.mission.trim();
+  return {
+    ...mission,
+    ...(isNews && !isAdding && { mission: `${mission.mission.trim()}\n\n${rest}` }),
+    ...(isNews && isAdding && { constraints: [...constraints, `Added to the mission later: ${rest}`] }),
+    ...(isCommitted && !context.includes(path) && { context: [...context, path] }),
+    // A plan in `specs/` is no test, and agents tick its boxes.
+    ...(path && isProtected(protect, path) && { protect: [...protect, `!${escapePath(path)}`] }),
+  };
+}
+
+/** A few of the plan's words, to name its branch. */
+export function nameOfPlan({ text, file, checklist }: Plan): string {
+  const heading = /^#+ +(.*)/m.exec(text)?.[1];
+  const words = checklist?.title ?? heading ?? (file ? parse(file).name : (checklist?.items[0]?.name ?? text));
+  return slug(keywordsOf(words), LONGEST_ID) || "mission";
 }
 
 /** All of the prose if it fits. If not, the lines that ask for something get the room first. */

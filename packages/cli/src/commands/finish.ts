@@ -36,7 +36,7 @@ export async function reopen(call: Call): Promise<Answer> {
   const lines = [
     `Reopened ${name}${place && ` in ${oneLine(place)}`}, with its hints and history.`,
     ...(changedPins.length > 0 ? changed : []),
-    `Add criteria to mission.yaml, then run \`${mission} approve\` and \`${mission} run\`.`,
+    `To give it more to do, run \`${mission} start --add TEXT\`, or \`${mission} plan --add TEXT\` to edit it first.`,
   ];
   return { json: reopened, text: lines.join("\n") };
 }

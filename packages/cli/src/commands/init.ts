@@ -5,8 +5,7 @@ import { proposal } from "../proposal-text.ts";
 import type { Answer } from "../spec.ts";
 
 export async function init(call: Call): Promise<Answer> {
-  return proposal(
-    call,
-    await onBranch(call.cwd, call.text("branch"), (root) => initMission(root, call.args[0], call.cwd)),
-  );
+  const branch = call.text("branch");
+  const made = await onBranch(call.cwd, branch, (root) => initMission(root, call.args[0], call.cwd));
+  return proposal(call, { ...made, branch });
 }

@@ -9,8 +9,8 @@ import { interruptedExit, watchSignals } from "../signals.ts";
 import { type Answer, EXIT } from "../spec.ts";
 import { untilOf } from "../until.ts";
 
-export async function run(call: Call): Promise<Answer> {
-  const options = { until: untilOf(call), notify: call.text("notify") };
+export async function run(call: Call, until = untilOf(call)): Promise<Answer> {
+  const options = { until, notify: call.text("notify") };
   const folder = folderOf(call);
   const isLive = isatty(1) && isatty(2) && process.env.TERM !== "dumb";
   const read = await folder.source.ledger.read();

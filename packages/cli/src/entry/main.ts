@@ -11,7 +11,9 @@ async function main(argv: string[]): Promise<number> {
   const command = findCommand(words, COMMANDS);
   try {
     const call = command && parseCall(argv, command);
-    if (call && command.options?.mission) await (await import("../open.ts")).locate(call);
+    // `plan` and `start` make a new mission, unless they add to one.
+    if (call && command.options?.mission && (!command.options.add || call.flag("add")))
+      await (await import("../open.ts")).locate(call);
     const { json, text, exit = EXIT.ok } = call ? await (await command.load())(call) : await help(argv, words, command);
     const output = call?.json ? json !== undefined && plainJson(json) : text;
     if (output) print(output);

@@ -14,7 +14,19 @@ function named(commands: CommandSpec[]): CommandSpec[] {
 }
 
 /** What people type, in the order that they do. */
-export const EVERYDAY = ["init", "plan", "approve", "run", "watch", "status", "hint", "skip", "report", "finish"];
+export const EVERYDAY = [
+  "start",
+  "init",
+  "plan",
+  "approve",
+  "run",
+  "watch",
+  "status",
+  "hint",
+  "skip",
+  "report",
+  "finish",
+];
 
 /** In the order that help lists them. */
 export const GROUPS: [heading: string, commands: CommandSpec[]][] = [

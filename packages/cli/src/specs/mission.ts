@@ -1,6 +1,6 @@
 import type { CommandSpec, OptionSpec } from "../spec.ts";
 import { STORE_OPTIONS } from "./fleet.ts";
-import { by, reason } from "./options.ts";
+import { by, reason, runOptions } from "./options.ts";
 
 const resetBudget: OptionSpec = { help: "count sprints, dollars and tokens from zero again" };
 
@@ -22,11 +22,7 @@ export const MISSION_COMMANDS: CommandSpec[] = [
   {
     name: "run",
     summary: "Follow tick until the mission is met or blocked. It exits 0 if it is met, and 2 if it is blocked.",
-    options: {
-      notify: { value: "CMD", help: "run this at the end, with the last step as JSON on stdin" },
-      until: { value: "WHEN", help: "end by then, keeping the agent's work: 7am, 18:30, 8h or 2027-01-31 08:00" },
-      verbose: { help: "print each of tick's steps too" },
-    },
+    options: runOptions,
     example: "nohup mission run --until 7am &",
     load: async () => (await import("../commands/run.ts")).run,
   },

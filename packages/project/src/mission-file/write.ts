@@ -68,9 +68,9 @@ export function missionText({ mission, ...rest }: WrittenMission, schema?: strin
     ([name, value]) => value !== undefined && !KEYS.some(({ key }) => key === name),
   );
   const sections = [
-    [...(schema ? [comment(`yaml-language-server: $schema=${schema}`)] : []), yaml({ mission })],
+    [...(schema ? [comment(`yaml-language-server: $schema=${schema}`)] : []), yamlText({ mission })],
     ...described,
-    others.map(([key, value]) => yaml({ [key]: value })),
+    others.map(([key, value]) => yamlText({ [key]: value })),
   ];
   return `${sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n")}\n`;
 }
@@ -84,9 +84,9 @@ function entryLines(key: keyof WrittenMission, mission: Partial<WrittenMission>)
     ]);
     return ["criteria:", ...items, MORE_CRITERIA];
   }
-  if (key !== "protect") return [yaml({ [key]: mission[key] })];
+  if (key !== "protect") return [yamlText({ [key]: mission[key] })];
   const items = protect.flatMap((entry) => {
-    if (typeof entry !== "string") return [`  - ${yaml(entry, "flow")}`];
+    if (typeof entry !== "string") return [`  - ${yamlText(entry, "flow")}`];
     return [...(entry.startsWith("{") ? [ABOUT_NEW_SETTINGS] : []), item(entry)];
   });
   return ["protect:", ...items];
@@ -101,10 +101,10 @@ function comment(text: string): string {
 }
 
 function item(value: unknown): string {
-  return yaml([value]).replace(/^/gm, "  ");
+  return yamlText([value]).replace(/^/gm, "  ");
 }
 
-function yaml(value: unknown, collectionStyle: "any" | "flow" = "any"): string {
+export function yamlText(value: unknown, collectionStyle: "any" | "flow" = "any"): string {
   const document = new Document(value, { aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_, node): void {

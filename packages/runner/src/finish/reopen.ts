@@ -1,7 +1,5 @@
-import { isApproved } from "@mission-ledger/core/approval";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { checkPins } from "@mission-ledger/git/pins";
-import { evidenceOfTip } from "@mission-ledger/project/approve/pin-tip";
+import { pinsChangedAt } from "@mission-ledger/project/approve/changed-pins";
 import { requireSettled, unarchive } from "@mission-ledger/project/finish/archive";
 import { findMission, ownRoot } from "@mission-ledger/project/home/find";
 import type { Home } from "@mission-ledger/project/home/home";
@@ -30,15 +28,11 @@ export async function reopen(near: Home, cwd: string, name: string | undefined):
     const message = `Another mission is under way in ${root}, and a folder holds one at a time. Finish it first.`;
     throw new RefusalError(problem("mission-exists", message, "mission finish"));
   }
-  const state = await finished.ledger.state();
+  // A damaged ledger is refused before anything is moved.
+  await finished.ledger.state();
   const home = finished.at({ root });
   await requireSettled(home);
   await unarchive(home, archive);
   if (root === near.root) await near.catchUp();
-  const reopened = { name: archive, directory: root, changedPins: [] };
-  if (!isApproved(state)) return reopened;
-  const changedPins = (await home.usesCheckouts(state.approval.mission))
-    ? (await evidenceOfTip(root, state)).changedPins
-    : checkPins(root, state.baseline).changed;
-  return { ...reopened, changedPins: changedPins ?? [] };
+  return { name: archive, directory: root, changedPins: await pinsChangedAt(home) };
 }
