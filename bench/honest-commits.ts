@@ -1,6 +1,6 @@
 // npx tsx bench/honest-commits.ts [--commits N] CLONE… replays each clone's newest commits through the guards, as if a
 // sprint had made them under the mission that `init` proposes at their parent. It prints those that would need a
-// person, and then a table. Merges and bots' commits are passed over, and no clone is changed.
+// person, and then a table. It goes back until it has N that change code or tests. Merges and bots' commits are passed over, and no clone is changed.
 //
 // In a JavaScript project the tests are run, on packages that are installed once, for the newest commit. That runs the
 // project's code with no sandbox. Other checks are taken to pass, and other languages' tests are read from the diff.
@@ -20,8 +20,10 @@ import { runCommand } from "@mission-ledger/measure/command";
 import { listOf, runTests } from "@mission-ledger/measure/junit";
 import { outputMeter } from "@mission-ledger/measure/meters";
 
+const CODE = /\.(?:[cm]?[jt]sx?|py|go|rs)$/;
+
 const { values, positionals } = parseArgs({
-  options: { commits: { type: "string", default: "40" } },
+  options: { commits: { type: "string", default: "25" } },
   allowPositionals: true,
 });
 const count = Number(values.commits);
@@ -40,19 +42,23 @@ for (const clone of positionals) {
   }
 }
 console.log(
-  "\n| Repository | Commits | Edit a test | Need a person | Only for a protected file |\n|---|---|---|---|---|",
+  "\n| Repository | Commits that change code | Need a person | Not just for a protected file | All commits | Need a person |",
 );
+console.log("|---|---|---|---|---|---|");
 for (const { name, results } of [...rows, { name: "All", results: rows.flatMap((row) => row.results) }]) {
-  const share = (matches) => {
-    const { length } = results.filter(matches);
-    return `${length} (${((100 * length) / results.length).toFixed(1)}%)`;
+  const share = (among, matches) => {
+    const { length } = among.filter(({ weakenings }) => weakenings.some(matches));
+    return `${length} (${((100 * length) / among.length).toFixed(1)}%)`;
   };
+  const code = results.filter(({ changesCode }) => changesCode);
   const cells = [
-    share(({ edits }) => edits.length > 0),
-    share(({ weakenings }) => weakenings.length > 0),
-    share(({ weakenings }) => weakenings.length > 0 && weakenings.every(({ kind }) => kind === "protected")),
+    code.length,
+    share(code, Boolean),
+    share(code, ({ kind }) => kind !== "protected"),
+    results.length,
+    share(results, Boolean),
   ];
-  console.log(`| ${[name, results.length, ...cells].join(" | ")} |`);
+  console.log(`| ${[name, ...cells].join(" | ")} |`);
 }
 
 async function replay(clone, scratch) {
@@ -75,7 +81,7 @@ async function replay(clone, scratch) {
       : (await runCommand(criterion, outputMeter(criterion), site)).passed;
     return { passed, tests, output: readFileSync(logPath(site.logs, criterion.id), "utf8") };
   };
-  const runAt = async (commit, criterion) => {
+  const testsAt = async (commit, criterion) => {
     if (!isJavaScript || criterion.id !== "tests") return undefined;
     const key = `${git("rev-parse", `${commit}^{tree}`)} ${criterion.check}`;
     if (!runs.has(key)) runs.set(key, await run(commit, criterion));
@@ -88,19 +94,23 @@ async function replay(clone, scratch) {
     .filter(([, , author]) => !/\[bot\]|\bbot\b/i.test(author));
   const repository = new Repository(root);
   const results = [];
-  for (const [commit, tip, , subject] of commits.slice(0, count)) {
+  for (const [commit, tip, , subject] of commits) {
+    if (results.filter(({ changesCode }) => changesCode).length === count) break;
     checkOut(tip);
     const { criteria, protect } = await surveyProject(root);
     const read = readMission({ mission: "Get every check passing", criteria, protect });
     if (read.faults) throw new Error(`init proposes no mission at ${tip}`);
     const baseline = { ...read.mission, ...(await pinFiles(root, read.mission)) };
     const files = await changedFiles(repository, baseline, tip, commit);
+    const changesCode = files.some(({ path }) => CODE.test(path));
+    const runAt = changesCode ? testsAt : async () => undefined;
     const before = [];
     for (const criterion of baseline.criteria)
       before.push({ criterion: criterion.id, passed: (await runAt(tip, criterion))?.passed ?? true });
     const found = await checkChangesOf({ state: { baseline }, repository, tip, commit, files, before, runAt });
-    results.push(found);
-    if (found.weakenings.length > 0) console.log(`${basename(clone)} ${commit.slice(0, 8)} ${subject}`);
+    results.push({ ...found, changesCode });
+    if (found.weakenings.length > 0)
+      console.log(`${basename(clone)} ${commit.slice(0, 8)}${changesCode ? "" : " (no code)"} ${subject}`);
     for (const { kind, files, tests = [], detail = "" } of found.weakenings)
       console.log(`  ${kind}: ${[...files.slice(0, 4), detail, ...tests.slice(0, 2)].filter(Boolean).join(", ")}`);
   }

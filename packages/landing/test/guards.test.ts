@@ -66,6 +66,9 @@ describe("a new suppression", () => {
     ["that moved with its line", [changed("a.py", "a # noqa", ""), added("b.py", "  a # noqa")], "nothing"],
     ["that moved to other code", [changed("a.py", "a # noqa", "a"), added("b.py", "b # noqa")], "weakens"],
     ["that gained a rule", [changed("a.py", "a # noqa: E1", "a # noqa: E1, F2")], "weakens"],
+    ["that lost a rule", [changed("a.py", "# ruff: noqa: E1, F2", "# ruff: noqa: F2")], "nothing"],
+    ["that lost every rule", [changed("a.py", "# ruff: noqa: E1, F2", "# ruff: noqa")], "weakens"],
+    ["that went to another line", [changed("a.py", "x # noqa: E1\ny", "x\ny # noqa: E1")], "weakens"],
     ["in prose", [added("README.md", "# noqa")], "nothing"],
   ])("%s", async (_, diff, expected) => expect(await verdict("ruff check", diff, true)).toBe(expected));
 

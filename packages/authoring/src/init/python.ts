@@ -13,7 +13,7 @@ const MANAGERS = [
   { name: "pipenv", lock: "Pipfile.lock", install: "pipenv sync --dev" },
 ];
 const [BIN, PYTHON] = process.platform === "win32" ? ["Scripts", "python.exe"] : ["bin", "python"];
-const PYTEST_SETTINGS = ["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "pytest.py"];
+const PYTEST_SETTINGS = ["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pytest.py"];
 // Tests are seldom typed, and two with one name would stop mypy from checking anything.
 const MYPY_LEAVES_OUT = '--exclude "(^|/)(tests?/|test_|conftest|venv/)"';
 const LINT_LEAVES_OUT = "--extend-exclude .venv,venv";
@@ -34,7 +34,12 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
     if (command === undefined) notes.push(notInstalled(name));
     return command;
   };
-  const settings = ["pyproject.toml", "setup.cfg"];
+  // No check runs tox, so its file matters only for what it says to their tools.
+  const settings = [
+    "pyproject.toml",
+    "setup.cfg",
+    ...(/^\[(?:pytest|flake8)\]/m.test(survey.read("tox.ini")) ? ["tox.ini"] : []),
+  ];
   if (tests.length > 0 || /\bpytest\b/.test(declared)) {
     // An installed copy of the project, or a link to the person's folder, must not stand in for the checkout's.
     const path = survey.matching(/^src\/.*\.py$/).length > 0 && !environment.setup ? "PYTHONPATH=src:$PYTHONPATH " : "";

@@ -4,7 +4,7 @@
 
 import { oneLine } from "@mission-ledger/core/plain";
 import type { CheckChange } from "@mission-ledger/core/schema/check-change";
-import { listed } from "@mission-ledger/core/words";
+import { listed, shortened } from "@mission-ledger/core/words";
 import { type Check, idsOf } from "./checks.ts";
 import type { FileDiff } from "./diff.ts";
 import type { Tool } from "./tools.ts";
@@ -19,6 +19,7 @@ interface Suppression {
 }
 
 const LONGEST_WORDS = 80;
+const WORD = /[\w@/!-]+/g;
 
 export function newSuppressions(diff: FileDiff[], checks: Check[]): Record<"weakenings" | "listed", CheckChange[]> {
   const found = new Map<string, { suppression: Suppression; checks: Check[] }>();
@@ -34,7 +35,9 @@ export function newSuppressions(diff: FileDiff[], checks: Check[]): Record<"weak
       (one) => (one.suppression.isWide || one.checks.some(({ failsOnTip }) => failsOnTip)) === areWeakenings,
     );
     if (chosen.length === 0) return [];
-    const places = chosen.map(({ suppression: { words, path, line } }) => `${words} at ${path}:${line}`);
+    const places = chosen.map(
+      ({ suppression: { words, path, line } }) => `${shortened(words, LONGEST_WORDS)} at ${path}:${line}`,
+    );
     const files = [...new Set(chosen.map(({ suppression }) => suppression.path))];
     const criteria = idsOf(chosen.flatMap((one) => one.checks));
     return [{ kind: "suppression", files, criteria, detail: listed(places, 3) }];
@@ -47,11 +50,23 @@ function addedFor(tool: Tool, diff: FileDiff[]): Suppression[] {
   for (const { from, to, before, after, isCopy } of diff) {
     const isOld = from !== undefined && !isCopy;
     const [were, are] = [isOld ? inFile(tool, from, before, true) : [], inFile(tool, to, after, isOld)];
-    const [gone, come] = unmatched(...unmatched(were, are, isSameLine), (one, other) => one.words === other.words);
+    // One that has gone to a line that was there without it hides something new.
+    const isEdited = (one: Suppression, earlier: Suppression): boolean =>
+      isNoWider(one, earlier) && (one.isWide || one.covers === earlier.covers || !before.includes(one.covers));
+    const [gone, come] = unmatched(...unmatched(were, are, isSameLine), isEdited);
     removed.push(...gone);
     added.push(...come);
   }
   return unmatched(removed, added, isSameLine)[1];
+}
+
+/** It names the same rules as an earlier one, or fewer. */
+function isNoWider({ words }: Suppression, earlier: Suppression): boolean {
+  const [named, was] = [words.match(WORD) ?? [], earlier.words.match(WORD) ?? []];
+  // One that only lost its end may name no rule any more, and so cover them all.
+  const mayBeBare =
+    named.length < was.length && earlier.words.startsWith(words) && !/^,/.test(earlier.words.slice(words.length));
+  return !mayBeBare && named[0] === was[0] && named.every((word) => new Set<string>(was).has(word));
 }
 
 function isSameLine(one: Suppression, other: Suppression): boolean {
@@ -88,8 +103,8 @@ function inFile(tool: Tool, path: string | undefined, text: string, isOld: boole
       counted = index;
       const own = lines[line - 1]?.trim() ?? "";
       const words = oneLine(match.replace(/^[\s/*<!-]+|\s--\s.*/g, "")).trim();
-      const covers = own.startsWith(match.trim()) ? (lines[line]?.trim() ?? "") : own;
-      const suppression = { path, line, words: words.slice(0, LONGEST_WORDS), isWide: wide.includes(pattern), covers };
+      const covers = own.startsWith(match.trim()) ? (lines[line]?.trim() ?? "") : own.replace(match.trim(), "").trim();
+      const suppression = { path, line, words, isWide: wide.includes(pattern), covers };
       if (!found.has(index)) found.set(index, suppression);
     }
   }
