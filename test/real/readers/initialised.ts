@@ -23,7 +23,9 @@ export function initialised(files, more = {}) {
   more.before?.(repo);
   expect(repo.mission("init").status).toBe(0);
   const proposed = parse(repo.read("mission.yaml"));
-  repo.writeMission({ ...proposed, ...(files["package.json"] && { setup: link }), ...more.mission });
+  // No test here is flaky.
+  const policy = { confirmRuns: 1, ...more.mission?.policy };
+  repo.writeMission({ ...proposed, ...(files["package.json"] && { setup: link }), ...more.mission, policy });
   repo.commit();
   return repo;
 }
