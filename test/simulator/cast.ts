@@ -27,6 +27,8 @@ export class Cast {
     this.#time += 1 + random.below(random.chance(0.03) ? 3_600_000 : 20_000);
     if (state.approval && random.chance(0.12)) return { command: this.#whim(state) };
     const step = tick(state, { now: this.now() });
+    const rejected = state.proposals?.find(({ standing }) => standing === "rejected");
+    if (step.action === "ASSESS" && rejected) return { command: this.#revert(state, rejected), isStep: true };
     if (step.action === "ASSESS") return { command: { ...step.command, ...this.#measurement(state) }, isStep: true };
     if ("command" in step) return { command: step.command, isStep: true };
     if (step.cause === "checkout-busy") return { command: this.#close(state) };
@@ -61,6 +63,7 @@ export class Cast {
     Object.assign(mission.policy, { parallel: 1 + random.below(3), patience: 2 + random.below(5), outage: "1m" });
     if (random.chance(0.4)) mission.policy.rounds = 1 + random.below(2);
     else if (random.chance(0.7)) mission.policy.maxRetired = undefined;
+    mission.policy.proposals = random.pick([undefined, undefined, "judge", "never"]);
     if (random.chance(0.5)) mission.budget.usd = 20;
     return { ...approval, resetBudget: random.chance(0.5) };
   }
@@ -97,22 +100,58 @@ export class Cast {
           { question: random.pick(TEXTS.slice(0, -1)) },
           { interrupted: true },
           { findings: [{ kind: "conflict", files: ["till.js"] }], landed: false },
+          this.#changeToChecks(state),
+          this.#changeToChecks(state),
         ])),
     };
   }
 
-  #unblock({ cause, grant, gaps }) {
+  /** The gate refuses one that claims to have landed and may not. */
+  #changeToChecks(state) {
+    const random = this.#random;
+    const change = [{ kind: "protected", files: ["test/till.js"] }];
+    return {
+      proposal: random.chance(0.8) ? random.pick(TEXTS) : undefined,
+      checks: {
+        [random.pick(["weakenings", "edits"])]: change,
+        verdict: { agrees: random.pick([true, true, true, false, null]), reason: random.pick(TEXTS) },
+        takesBack: state.proposals?.find(({ standing }) => standing === "conflict")?.sprint,
+      },
+      pins: this.#movedPin(state),
+      landed: random.chance(0.8),
+    };
+  }
+
+  #movedPin({ baseline }) {
+    const [from, to] = [baseline.pins["test/till.js"], String(this.#random.below(10)).repeat(64)];
+    return { baseline: baseline.id, files: { "test/till.js": { from, to } } };
+  }
+
+  #revert(state, { sprint }) {
+    const how = this.#random.chance(0.3) ? { conflicts: ["test/till.js"] } : { pins: this.#movedPin(state) };
+    return { type: "revertProposal", sprint, ...how };
+  }
+
+  #unblock({ cause, grant, gaps, proposals }) {
     const random = this.#random;
     if (gaps && grant && random.chance(0.4)) return { type: "hint", by: "Ada", text: "Yes", gap: gaps[0] };
     if (grant) return { type: "lift", by: "Ada" };
     if (cause === "stopped") return { type: "resume", by: "Ada" };
     if (cause === "pick-goal") return { type: "deriveGoal", pick: [random.pick(gaps)], by: "Ada" };
+    if (proposals) return { type: "accept", all: true, by: "Ada" };
     if (cause === "needs-review") return { type: random.pick(["accept", "reject"]), criterion: gaps[0], by: "Ada" };
     return this.#approval(cause === "pins-changed" ? "newBaseline" : "approve");
   }
 
-  #whim({ goal, sprints }) {
+  #whim({ goal, sprints, proposals }) {
     const random = this.#random;
+    if (proposals && random.chance(0.4))
+      return {
+        type: random.pick(["accept", "reject"]),
+        sprint: random.pick(proposals).sprint,
+        reason: "Why 🧾",
+        by: "Ada",
+      };
     if (random.chance(0.4)) {
       const gap = random.pick(["tests", "errors", "receipt"]);
       return random.pick([

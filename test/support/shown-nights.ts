@@ -75,6 +75,26 @@ export function met(options) {
   return Object.assign(p, { ran: p.mission("run") });
 }
 
+/** It needed a new dependency and a changed assertion, and tidied a test on the way. */
+export function proposing(options) {
+  const agent = `case $MISSION_GAP in
+    semicolons) edit 's/"zod": "4.1.0"/"csv-parse": "6.1.0",\\n    &/' package.json; fix
+      say "Accept semicolons in the importer" 52 ',"proposal":"Quoted fields can hold either separator, and csv-parse handles that."' ;;
+    tests) edit 's/grep -q UTC/grep -q local/' test/run.sh
+      say "Expect local dates" 34 ',"proposal":"The test expects UTC, and the export is in local time."' ;;
+    *) fix; echo "# Run with sh." >>test/helper.sh ;;
+  esac`;
+  const manifest = `${JSON.stringify({ name: "shop", dependencies: { zod: "4.1.0" } }, undefined, 2)}\n`;
+  const p = shown({
+    files: { ...FILES, "package.json": manifest, "test/helper.sh": "set -e\n" },
+    criteria: ["build", "semicolons", "tests", "bundle"],
+    agent,
+    mission: { protect: ["package.json", { path: "test/**", allowEdits: true }] },
+    ...options,
+  });
+  return Object.assign(p, { ran: p.mission("run") });
+}
+
 /** One gap has its test gutted and then a question, and another never moves. */
 export function stalled(options) {
   const agent = `case $MISSION_GAP$TRY in

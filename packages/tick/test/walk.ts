@@ -21,10 +21,14 @@ export const CLOSINGS = {
   throttled: (now) => ({ outcome: "aborted", retryAt: new Date(Date.parse(now) + 5000).toISOString() }),
 };
 
+const WEAKENS = { weakenings: [{ kind: "protected", files: ["a"] }], verdict: { agrees: true, reason: "" } };
+
 /** Those of a mission with files, which can go nowhere. */
 export const WITH_FILES = {
   idle: () => ({ changedFiles: false }),
   tampers: () => ({ changedFiles: true, landed: true, findings: [{ kind: "tampered", files: ["a"] }] }),
+  proposes: () => ({ changedFiles: true, landed: true, proposal: "Needed", checks: WEAKENS }),
+  weakens: () => ({ changedFiles: true, landed: false, checks: WEAKENS }),
   lands: () => ({ changedFiles: true, landed: true }),
 };
 
@@ -63,7 +67,7 @@ function keyOf(state, now) {
   const agents = state.agents.map(({ aborts, throttles, until }) => [aborts, throttles, Math.max(0, from(until))]);
   const { environment: away } = state;
   waits.push(agents.length > 1 && agents, away && [away.status, away.failures, from(away.first), from(away.newest)]);
-  return String([criteria, sprintsWithoutProgress, waits, report?.confirm, rounds && round, retiredInARow.length]);
+  return String([criteria, !state.proposals, sprintsWithoutProgress, waits, report?.confirm, rounds && round, retiredInARow.length]);
 }
 
 /** Shares what reducers only replace, and drops the memory that is kept for briefs. */
@@ -111,7 +115,7 @@ export function walk(size, { agents, after: order = {}, outages, ...policy }, cl
     if (step.action === "DONE" || step.action === "BLOCKED") {
       const isMet = state.report.confirm === true && state.report.results.every(({ passed }) => passed);
       const leavesWork = state.sprints.length > 0 && step.cause !== "environment";
-      if ((step.action === "DONE") !== isMet || leavesWork) throw new Error("A false ending.");
+      if ((step.action === "DONE") !== (isMet && !state.proposals) || leavesWork) throw new Error("A false ending.");
       endings.add(step.cause ?? "DONE");
       return 0;
     }

@@ -6,7 +6,7 @@ import { afterAll, expect, it, onTestFinished } from "vitest";
 import { HOSTILE, hostileNight, longNight, Night } from "../../../packages/views/test/night.ts";
 import { night } from "../../support/checkouts.ts";
 import { project, until } from "../../support/project.ts";
-import { killed, met, neverRun, parallel, stalled } from "../../support/shown-nights.ts";
+import { killed, met, neverRun, parallel, proposing, stalled } from "../../support/shown-nights.ts";
 import { startFirefox } from "./firefox.ts";
 
 const SCREENS = { desktop: { width: 1040, height: 800 }, phone: { width: 360, height: 740 } };
@@ -81,6 +81,18 @@ it("shows a night that stalled, with its question and what it failed on", async 
   expect(await page.locator(".question").innerText()).toContain("UTC, or local time?");
   expect(await verdictOn(page)).toMatch(/^Stopped making progress.*test\/run\.sh/s);
   expect(await page.locator("#gap-tests").innerText()).toMatch(/sh test\/run\.sh.*FAIL dates/s);
+});
+
+it("leads with the proposals that wait, each with its reason, its diff and its commands", async () => {
+  const made = proposing();
+  const page = await opened("proposing", made);
+  expect(await verdictOn(page)).toMatch(/^Waiting for a review.*mission accept --all/s);
+  const [dependency, assertion] = await page.locator("header .proposal").allInnerTexts();
+  expect(dependency).toMatch(/Quoted fields.*\+ +"csv-parse".*mission accept \w{6}.*mission reject \w{6} --reason/s);
+  expect(assertion).toMatch(/expects UTC.*-grep -q UTC.*\+grep -q local/s);
+  expect(await page.locator("#checks").innerText()).toMatch(/test\/helper.sh\. The judge agreed/);
+  if (process.env.DUMP) for (const args of [["status"], ["why"], ["report", "--format", "md"]]) console.log(made.mission(...args).stdout);
+  if (process.env.DUMP) console.log(made.ran.stderr, made.read("../out/brief-1"), made.sh("cat .mission/local/sprints/*/judge/brief.md | head -150").stdout);
 });
 
 it("shows a night that was met, and opens a sprint by keyboard, by link, from a chart and in print", async () => {

@@ -42,6 +42,8 @@ function eventful() {
   night
     .do("tryEnvironment", { tries: [away, away], commit: "c0ffee", output: "No route", atStart: true })
     .do("tryEnvironment", { tries: [{ setup: false, criteria: [] }], commit: "c0ffee" });
+  const checks = { weakenings: [{ kind: "protected", files: ["a"] }], verdict: { agrees: true, reason: "Fine" } };
+  const pins = { baseline: "#B1", files: { a: { from: null, to: "a" } } };
   night.do("stop", { reason: "Lunch" }).do("resume", BY);
   return night
     .approve({ mission: { ...night.mission, agent: "./fix.sh", mode: "spoon-fed", commit: true, rollback: "worse" } })
@@ -55,7 +57,11 @@ function eventful() {
     .do("startSprint")
     .do("waitToLand", { sprint: night.state.sprints[0].id, reason: "Busy", files: ["a"] })
     .do("closeSprint", { question: "Which?", unfinished: true, results: night.results, landed: false })
-    .lift();
+    .lift()
+    .attempt({ proposal: "Needed", checks, pins, landed: true })
+    .do("accept", { ...BY, all: true, reason: "Fine" })
+    .do("reject", { ...BY, sprint: night.state.proposals[0].sprint, reason: "No" })
+    .do("revertProposal", { sprint: night.state.proposals[0].sprint, commit: "bacc", pins });
 }
 
 describe("folding", () => {

@@ -58,6 +58,12 @@ describe("every reachable state, against the worst agent and the flakiest checks
     expect(walk(1, { rounds: 2, patience: 5 }, ["done"]).endings).toEqual(["DONE", "gaps-held", "stalled"]);
   });
 
+  it("so it does with proposals, and never in DONE while one waits", () => {
+    const policy = { patience: 1, parallel: 2 };
+    const { mostSprints, endings } = walk(2, policy, ["lands", "proposes", "weakens"]);
+    expect([mostSprints, endings]).toEqual([bound(2, policy), ["DONE", "needs-review", "stalled"]]);
+  });
+
   it("finds the endless night that a person could make by interrupting every sprint", () => {
     expect(() => walk(1, {}, ["interrupted"], { interrupted: () => ({ interrupted: true }) })).toThrow("can return");
   });
