@@ -67,7 +67,15 @@ function keyOf(state, now) {
   const agents = state.agents.map(({ aborts, throttles, until }) => [aborts, throttles, Math.max(0, from(until))]);
   const { environment: away } = state;
   waits.push(agents.length > 1 && agents, away && [away.status, away.failures, from(away.first), from(away.newest)]);
-  return String([criteria, !state.proposals, sprintsWithoutProgress, waits, report?.confirm, rounds && round, retiredInARow.length]);
+  return String([
+    criteria,
+    !state.proposals,
+    sprintsWithoutProgress,
+    waits,
+    report?.confirm,
+    rounds && round,
+    retiredInARow.length,
+  ]);
 }
 
 /** Shares what reducers only replace, and drops the memory that is kept for briefs. */

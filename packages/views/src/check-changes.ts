@@ -59,7 +59,11 @@ export function landedChanges(state: MissionState, sprints: SprintFacts[]): Land
       changes: CheckChange[],
       more: Omit<LandedChange, keyof CheckChange | "sprint" | "gap">,
     ): LandedChange[] => changes.map((change) => ({ ...change, sprint, gap, ...more }));
-    const edits = checks.edits?.filter((edit) => !proposed.includes(edit)) ?? [];
+    const isProposed = (path: string): boolean => proposed.some(({ files }) => files.includes(path));
+    const edits = (checks.edits ?? []).flatMap((edit) => {
+      const files = edit.files.filter((path) => !isProposed(path));
+      return proposed.includes(edit) || (files.length === 0 && edit.files.length > 0) ? [] : [{ ...edit, files }];
+    });
     return [
       ...each(standing === "waiting" ? [] : proposed, { landedAs: "proposal", standing, reason: proposal }),
       ...each(edits, { landedAs: "edit", reason: checks.verdict?.reason }),

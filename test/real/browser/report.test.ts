@@ -84,15 +84,12 @@ it("shows a night that stalled, with its question and what it failed on", async 
 });
 
 it("leads with the proposals that wait, each with its reason, its diff and its commands", async () => {
-  const made = proposing();
-  const page = await opened("proposing", made);
+  const page = await opened("proposing", proposing());
   expect(await verdictOn(page)).toMatch(/^Waiting for a review.*mission accept --all/s);
   const [dependency, assertion] = await page.locator("header .proposal").allInnerTexts();
   expect(dependency).toMatch(/Quoted fields.*\+ +"csv-parse".*mission accept \w{6}.*mission reject \w{6} --reason/s);
   expect(assertion).toMatch(/expects UTC.*-grep -q UTC.*\+grep -q local/s);
   expect(await page.locator("#checks").innerText()).toMatch(/test\/helper.sh\. The judge agreed/);
-  if (process.env.DUMP) for (const args of [["status"], ["why"], ["report", "--format", "md"]]) console.log(made.mission(...args).stdout);
-  if (process.env.DUMP) console.log(made.ran.stderr, made.read("../out/brief-1"), made.sh("cat .mission/local/sprints/*/judge/brief.md | head -150").stdout);
 });
 
 it("shows a night that was met, and opens a sprint by keyboard, by link, from a chart and in print", async () => {

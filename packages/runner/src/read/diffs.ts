@@ -9,6 +9,7 @@ import { isCommitId } from "@mission-ledger/views/report/evidence";
 
 const MOST_READ = 30;
 const LONGEST = { diff: 16_000, oneFile: 8000 };
+const REPEATS_THE_NAME = /^index .*\n--- .*\n\+\+\+ .*\n/m;
 
 /** A commit never changes, and the live page asks again and again. */
 const known = new Map<string, string>();
@@ -34,7 +35,7 @@ async function diffOf(root: string, commit: string, files: string[] = []): Promi
     const patches = maskSecrets(plain(own.patch || rest.patch)).split(/^(?=diff --git )/m);
     const shown = patches
       .sort((one, other) => one.length - other.length)
-      .map((one) => upTo(one.trimEnd(), LONGEST.oneFile, commit));
+      .map((one) => upTo(one.replace(REPEATS_THE_NAME, "").trimEnd(), LONGEST.oneFile, commit));
     return upTo(shown.join("\n"), LONGEST.diff, commit);
   } catch (error) {
     if (errorCode(error) !== "EGIT") throw error;

@@ -59,7 +59,7 @@ describe("every reachable state, against the worst agent and the flakiest checks
   });
 
   it("so it does with proposals, and never in DONE while one waits", () => {
-    const policy = { patience: 1, parallel: 2 };
+    const policy = { patience: 2 };
     const { mostSprints, endings } = walk(2, policy, ["lands", "proposes", "weakens"]);
     expect([mostSprints, endings]).toEqual([bound(2, policy), ["DONE", "needs-review", "stalled"]]);
   });
