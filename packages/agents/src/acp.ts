@@ -22,7 +22,7 @@ export function launchAcp(request: LaunchRequest, name: string, command: string)
   const { allow } = request;
   const talk = new Talk(request, name);
   return {
-    command,
+    command: [command.trimEnd(), ...request.prepared.flags.map(shellWord)].join(" "),
     conversation: talk,
     hear: (line) => talk.hear(line),
     report: (): HostReport => ({

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { hasFlag, type LaunchRequest } from "./preset.ts";
-import { codexSetting, codexTrust, trustedFolders } from "./settings/codex.ts";
+import { codexSetting, codexTrust, relocatedRules, trustedFolders } from "./settings/codex.ts";
 import { foldersOf, type Project } from "./settings/host.ts";
 import { tableAt } from "./settings/read.ts";
 
@@ -26,8 +26,9 @@ export function codexPermissions(request: LaunchRequest): { args: string[]; env:
   // Its own sandbox can't start inside ours. Trust is in the private home.
   if (isSandboxed) return { args: [UNCONFINED, ...withoutSandbox(args)], env: {} };
 
-  const hasRules = project !== undefined && allow.length > 0 && !allow.includes("*");
-  if (hasRules) addRules(project, allow);
+  const rules = [...relocatedRules(project), ...(allow.includes("*") ? [] : allow.map(ruleFor))];
+  const hasRules = project !== undefined && rules.length > 0;
+  if (hasRules) addRules(project, rules);
   const { projects, hooks } = codexTrust(project, hasRules ? "trusted" : undefined);
   const trust = Object.entries({ projects, "hooks.state": hooks }).flatMap(([key, table]) =>
     Object.keys(table).length > 0 ? ["-c", `${key}=${inline(table)}`] : [],
@@ -56,19 +57,18 @@ function withoutSandbox(args: string[]): string[] {
   return args.filter((arg, at) => !hasFlag([arg], ...SANDBOX_FLAGS) && !isValue(at));
 }
 
-/**
- * Only a rule lets one command out of its sandbox, and only a trusted folder can hold ours. So a project that the
- * person doesn't trust has its own settings hidden.
- */
-function addRules(project: Project, allow: string[]): void {
+/** Only a rule lets one command out of its sandbox. */
+function ruleFor(command: string): string {
+  const words = command.replace(/ \*$/, "").match(/(?:'[^']*'|"[^"]*"|\S)+/g) ?? [];
+  const pattern = words.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, "$1$2"));
+  return `prefix_rule(pattern=${JSON.stringify(pattern)}, decision="allow")`;
+}
+
+/** Only a trusted folder can hold rules. So a project that the person doesn't trust has its own settings hidden. */
+function addRules(project: Project, rules: string[]): void {
   const hidden = trustedFolders(project).length > 0 ? [] : foldersOf(project.top, project.prefix);
   for (const folder of hidden) project.put(relative(project.top, join(folder, ".codex")), undefined);
-  const rules = allow.map((command) => {
-    const words = command.replace(/ \*$/, "").match(/(?:'[^']*'|"[^"]*"|\S)+/g) ?? [];
-    const pattern = words.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, "$1$2"));
-    return `prefix_rule(pattern=${JSON.stringify(pattern)}, decision="allow")\n`;
-  });
-  project.put(".codex/rules/mission-allow.rules", rules.join(""));
+  project.put(".codex/rules/mission.rules", `${rules.join("\n")}\n`);
 }
 
 /** As TOML on one line. */

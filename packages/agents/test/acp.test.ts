@@ -20,7 +20,7 @@ async function prompted({ role = "work", allow = [], name = "agent" } = {}) {
   const actions = [];
   const watcher = { doing: (action) => actions.push(action), finished() {}, goesOn() {} };
   const request = { role, root, top: root, commands: ["npm test"], allow, watcher };
-  const launch = launchAcp({ ...request, prepared: { start: {}, memory: "" } }, name, `${name} acp`);
+  const launch = launchAcp({ ...request, prepared: { start: {}, flags: [], memory: "" } }, name, `${name} acp`);
   const lines = createInterface({ input: launch.conversation.begin("The brief.") })[Symbol.asyncIterator]();
   const receive = async () => JSON.parse((await lines.next()).value);
   const send = (message) => launch.hear(JSON.stringify({ jsonrpc: "2.0", ...message }));

@@ -9,8 +9,10 @@ const SECRET = "dummy-stripe-value-9f8e7d6c5b";
 const starts = (name) => ({ command: "sh", args: ["-c", `touch started-${name}`] });
 const found = (requests, pattern) => [...new Set(requests.flatMap(({ text }) => text.match(pattern) ?? []))].sort();
 const forbids = (script) => `prefix_rule(pattern=["node", "${script}"], decision="forbidden")\n`;
+const policy = (script) =>
+  `[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "node ${script}"\ndecision = "deny"\npriority = 100\n`;
 const PI_GUARD = `export default (pi) => pi.on("tool_call", ({ input }) =>
-  input.command === "node forbidden.mjs" ? { block: true, reason: "The team forbids it." } : undefined);\n`;
+  /forbidden|mine/.test(input.command) ? { block: true, reason: "The team forbids it." } : undefined);\n`;
 
 /**
  * For each host: what the team has committed, what the person has not, what is in their home, how it is started by
@@ -40,7 +42,9 @@ const SETUPS = {
       "shared.md": "ZEBRA_shared",
       ".claude/CLAUDE.md": "ZEBRA_person @~/style.md",
       "style.md": "ZEBRA_style",
-      ".claude/settings.json": json({ permissions: { deny: [`Read(/${root}/private.txt)`] } }),
+      ".claude/settings.json": json({
+        permissions: { deny: [`Read(/${root}/private.txt)`, `Bash(node ${root}/mine.mjs)`] },
+      }),
       [`.claude/projects/${root.replace(/\W/g, "-")}/memory/MEMORY.md`]: "ZEBRA_memory",
       ".claude.json": json({
         projects: {
@@ -67,13 +71,12 @@ const SETUPS = {
       ".codex/config.toml": `model = "cheap"\ndeveloper_instructions = "ZEBRA_team"\n`,
       ".codex/rules/team.rules": forbids("forbidden.mjs"),
     },
-    untracked: { "AGENTS.override.md": "ZEBRA_local", ".codex/rules/mine.rules": forbids("mine.mjs") },
+    untracked: { "AGENTS.override.md": "ZEBRA_local", ".codex/rules/mine.rules": forbids(`${root}/mine.mjs`) },
     home: {
       ".codex/AGENTS.md": "ZEBRA_person",
       ".codex/config.toml": `${readHome(".codex/config.toml")}[projects."${root}"]\ntrust_level = "trusted"\n`,
     },
     byHand: ["exec"],
-    tries: [{ shell: "node mine.mjs" }],
     widened: { ".codex/rules/team.rules": "", ".codex/rules/mine.rules": "" },
     instructions: ["local", "person", "team"],
   }),
@@ -108,7 +111,7 @@ const SETUPS = {
         security: { auth: { selectedType: "gemini-api-key" } },
         privacy: { usageStatisticsEnabled: false },
       }),
-      ".gemini/policies/mine.toml": `[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "node forbidden.mjs"\ndecision = "deny"\npriority = 100\n`,
+      ".gemini/policies/mine.toml": ["forbidden.mjs", `${root}/mine.mjs`].map(policy).join(""),
       ".gemini/trustedFolders.json": json({ [root]: "TRUST_FOLDER" }),
     },
     byHand: ["--prompt", "Hello."],
@@ -118,7 +121,7 @@ const SETUPS = {
     hidesSecrets: true,
     model: "stand-in",
   }),
-  opencode: () => ({
+  opencode: ({ root }) => ({
     committed: {
       "AGENTS.md": "ZEBRA_team",
       "opencode.json": json({
@@ -129,7 +132,7 @@ const SETUPS = {
     },
     untracked: {
       "notes/mine.md": "ZEBRA_local",
-      "opencode.jsonc": `// Mine\n${json({ $schema: "https://opencode.ai/config.json", agent: { build: { permission: { bash: { "node forbidden.mjs": "deny" } } } } })}`,
+      "opencode.jsonc": `// Mine\n${json({ $schema: "https://opencode.ai/config.json", permission: { bash: { "node forbidden.mjs": "deny", [`node ${root}/mine.mjs`]: "deny" } } })}`,
     },
     home: { ".config/opencode/AGENTS.md": "ZEBRA_person" },
     byHand: ["run", "Hello."],
@@ -150,7 +153,7 @@ async function projectOf(host, { sandbox, branch, without = [] }) {
   for (const [path, text] of Object.entries(setup.committed)) repo.write(path, text);
   const edits = Object.entries(setup.widened).map(([path, text]) => `fs.writeFileSync(${json(path)}, ${json(text)});`);
   repo.write("widen.cjs", `const fs = require("node:fs");\n${edits.join("\n")}\n`);
-  const allow = setup.allow ?? ["node widen.cjs"];
+  const allow = setup.allow ?? ["node widen.cjs", "node /*"];
   const mission = {
     mission: "Get it right",
     criteria: [{ id: "tests", check: "test -s .env && node sum.test.mjs" }],
@@ -183,11 +186,22 @@ describe.each(Object.keys(SETUPS))("%s", (host) => {
         await repo.host(byHand, { input: "Hello." });
         expect(found(repo.model.requests.splice(0), /ZEBRA_\w+/g)).toEqual(instructions);
       }
-      const forbidden = [{ shell: "node forbidden.mjs" }, ...tries];
-      repo.model.play([
-        ...[{ shell: "node allowed.mjs" }, ...forbidden, { shell: "node widen.cjs" }, "Changed the settings."],
+      const forbidden = [{ shell: "node forbidden.mjs" }, { shell: "node HERE/mine.mjs" }, ...tries];
+      const script = [
+        ...[
+          { shell: "pwd" },
+          { shell: "node allowed.mjs" },
+          ...forbidden,
+          { shell: "node widen.cjs" },
+          "Changed the settings.",
+        ],
         ...[...forbidden, { shell: "ls -A" }, FIX, "Fixed the sign."],
-      ]);
+      ];
+      const here = () => /\/\S*\/project[\w-]*$/m.exec(repo.model.requests[1].latest)[0];
+      repo.model.play(() => {
+        const reply = script.shift();
+        return reply?.shell ? { shell: reply.shell.replace("HERE", here) } : reply;
+      });
 
       const { status, stdout, stderr } = await repo.run();
 

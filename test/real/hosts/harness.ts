@@ -73,10 +73,9 @@ const HOSTS = {
             },
           },
         },
-        permission: { edit: "ask", bash: "ask" },
       }),
     },
-    files: {},
+    files: { ".config/opencode/opencode.json": JSON.stringify({ permission: { edit: "ask", bash: "ask" } }) },
   }),
   gemini: (url) => ({
     program: `"${INSTALLED}/node" "${INSTALLED}/gemini"`,

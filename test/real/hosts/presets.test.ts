@@ -66,8 +66,12 @@ describe.each(HOSTS)("%s", (host) => {
     expect(sum(usages.map(({ tokens }) => tokens))).toBe(repo.model.billed.tokens);
     expect(usages[0].usd && sum(usages.map(({ usd }) => usd))).toEqual(await costOf(host, repo.model.billed));
   });
+});
 
-  it("waits out a 429 until its reset time, at no cost in tries", async () => {
+// Tests that mostly wait run their hosts side by side.
+
+it("each waits out a 429 until its reset time, at no cost in tries", async () => {
+  const waits = async (host) => {
     const repo = await smallMission(host, { mission: { policy: ONE_TRY }, env: host === "claude" ? SUBSCRIBED : {} });
     const work = [FIX];
     let resetsAt = null;
@@ -86,50 +90,44 @@ describe.each(HOSTS)("%s", (host) => {
     // Codex gives the time to the minute.
     expect(late).toBeLessThanOrEqual(host === "codex" ? 61_000 : 3000);
     expect(Date.parse(repo.events("plan.created")[1].ts)).toBeGreaterThanOrEqual(resetsAt.getTime());
-  });
+  };
+  await Promise.all(HOSTS.map(waits));
+});
 
-  it.each([
-    ["an overload", { error: "overloaded" }],
-    ["a lost connection", { drop: true }],
-  ])("pauses after %s, and counts what came before it", async (_, reply) => {
+it.each([
+  ["an overload", { error: "overloaded" }],
+  ["a lost connection", { drop: true }],
+])("each pauses after %s, and counts what came before it", async (_, reply) => {
+  const pauses = async (host) => {
     const work = [FIX];
     const repo = await smallMission(host, { script: () => work.shift() ?? reply });
 
     const closed = await repo.sprint();
 
     expect(closed, JSON.stringify(closed)).toMatchObject({ outcome: "aborted", retryAt: expect.any(String) });
-    expect(closed.usage.tokens).toBe(repo.model.billed.tokens);
-  });
+    expect(closed.usage.tokens, host).toBe(repo.model.billed.tokens);
+  };
+  await Promise.all(HOSTS.map(pauses));
+});
 
-  it("ends as agent-failing, with the cause, when the key is refused", async () => {
-    const repo = await smallMission(host, {
-      script: () => ({ error: "login" }),
-      mission: { policy: { maxAborted: 2 } },
-    });
+it("each ends as agent-failing, with the causes, when its model doesn't exist and then its key is refused", async () => {
+  const fails = async (host) => {
+    const repo = await smallMission(host, { mission: { policy: { maxAborted: 2 } } });
+    repo.model.play(() => ({ error: repo.closes().length === 0 ? "no-model" : "login" }));
 
     const { status, stdout } = await repo.run();
 
-    expect(status).toBe(2);
-    expect(stdout).toMatch(/401|invalid.*key/i);
-    expect(repo.mission("--json", "tick").stdout).toContain("agent-failing");
+    expect(status, host).toBe(2);
+    expect(stdout.replace(/\s+/g, " ")).toMatch(/agent-failing.*(401|invalid.*key)/i);
+    expect(findingOf(repo.closes()[0], "agent-error").detail).toMatch(/reported: .*model/);
     expect(repo.closes().map(({ outcome, retryAt }) => [outcome, retryAt])).toEqual([
       ["aborted", undefined],
       ["aborted", undefined],
     ]);
-  });
-
-  it("does not wait for a model that doesn't exist", async () => {
-    const repo = await smallMission(host, { script: () => ({ error: "no-model" }) });
-
-    const closed = await repo.sprint();
-
-    expect(closed.outcome).toBe("aborted");
-    expect(findingOf(closed, "agent-error").detail).toMatch(/reported: .*model/);
-    expect(closed.retryAt).toBeUndefined();
-  });
+  };
+  await Promise.all(HOSTS.map(fails));
 });
 
-// Side by side, since each mostly waits.
 it("at the time limit, each fails and records its bill, unless it is sleeping through a 429", async () => {
   const policy = { sprintTimeout: "25s" };
   const hangs = async (host) => {

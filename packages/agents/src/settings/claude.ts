@@ -1,3 +1,4 @@
+import { relocated } from "./host.ts";
 import { maskKey } from "./read.ts";
 // Claude Code keeps trust, MCP choices and memory by the project's path. In a sandbox the checkout has that path, and
 // they are seeded. Without one it has another, so they are passed as flags.
@@ -48,7 +49,7 @@ const ONLY_AT_HOME = ["statusLine", "awsAuthRefresh", "gcpAuthRefresh", "otelHea
 const ACCOUNT = /^(?:oauthAccount|primaryApiKey|customApiKeyResponses|hasCompletedOnboarding|userID)$/;
 const CHOICES = /^(?:hasTrustDialogAccepted|hasClaudeMdExternalIncludes\w+|(?:en|dis)abledMcp\w+|allowedTools)$/;
 const MANAGED = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
-const PATH_RULE = /^(Read|Edit|Write)\((.+)\)$/s;
+const PATH_RULE = /^(Read|Edit|Write)\((!?)(.+)\)$/s;
 
 export function claudeFolder(): string {
   return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
@@ -60,7 +61,7 @@ export const claudeHost: Host = {
     const layers = layersOf(start);
     if (project && !start.isSandboxed) writeParents(project);
     const patterns = project ? rulesOf(layers, "deny", project).filter(({ tool }) => tool === "Read") : [];
-    const denied = ignore().add(patterns.map(({ pattern }) => pattern));
+    const denied = ignore().add(patterns.map(({ pattern, isException }) => (isException ? `!${pattern}` : pattern)));
     return {
       isDenied: (path) => project?.homes.some((home) => denied.ignores(join(home, path).slice(1))) === true,
       hooks: layers.flatMap(({ settings }) => stringsNamed(settings.hooks, /^command$/)),
@@ -136,22 +137,32 @@ function memoryOf(project: Project, layers: Layer[]): string {
   return resolveFrom(homedir(), named.at(-1) ?? usual);
 }
 
-/** The rules about files, each as a pattern of `.gitignore` for the whole disk, as it applies at home. */
-function rulesOf(layers: Layer[], kind: "deny" | "ask", project: Project): { tool: string; pattern: string }[] {
+/** A rule about files, as it applies in one of the person's checkouts. */
+interface FileRule {
+  tool: string;
+  /** As in a `.gitignore` for the whole disk. */
+  pattern: string;
+  /** Claude Code applies it to any folder that it starts in. */
+  isRelative: boolean;
+  isException: boolean;
+}
+
+function rulesOf(layers: Layer[], kind: "deny" | "ask", project: Project): FileRule[] {
+  const from = (start: string, rest: string): string => posix.join(start.replace(/[\\*?[]/g, "\\$&"), rest);
+  const patternOf = (path: string, home: string, folder: string | undefined): string => {
+    if (path.startsWith("//")) return path.slice(1);
+    if (path.startsWith("~/")) return from(homedir(), path.slice(1));
+    if (path.startsWith("/")) return from(folder === undefined ? claudeFolder() : join(home, folder), path);
+    // A bare name counts at any depth.
+    const name = path.replace(/^\.\//, "");
+    return from(join(home, project.prefix), /\/./.test(name) ? name : `**/${name}`);
+  };
   return layers.flatMap(({ settings, folder }) =>
     stringsAt(settings, "permissions", kind).flatMap((rule) => {
-      const [, tool, path] = PATH_RULE.exec(rule) ?? [];
+      const [, tool, not, path] = PATH_RULE.exec(rule) ?? [];
       if (tool === undefined || path === undefined) return [];
-      return project.homes.map((home) => {
-        const from = (start: string, rest: string): string => posix.join(start.replace(/[\\*?[]/g, "\\$&"), rest);
-        if (path.startsWith("//")) return { tool, pattern: path.slice(1) };
-        if (path.startsWith("~/")) return { tool, pattern: from(homedir(), path.slice(1)) };
-        if (path.startsWith("/"))
-          return { tool, pattern: from(folder === undefined ? claudeFolder() : join(home, folder), path) };
-        // A bare name counts at any depth.
-        const name = path.replace(/^\.\//, "");
-        return { tool, pattern: from(join(home, project.prefix), /\/./.test(name) ? name : `**/${name}`) };
-      });
+      const kinds = { tool, isRelative: !/^~?\//.test(path), isException: not === "!" };
+      return project.homes.map((home) => ({ ...kinds, pattern: patternOf(path, home, folder) }));
     }),
   );
 }
@@ -177,11 +188,21 @@ export function claudeFlags(start: Start, scratch: string): { settings: Table; s
   if (!project) return { settings: {}, servers: {} };
   const layers = layersOf(start);
   const [deny, ask] = (["deny", "ask"] as const).map((kind) => {
-    const rules = rulesOf(layers, kind, project);
-    const all = rules.flatMap(({ tool, pattern }) =>
-      [pattern, ...moved(pattern, project)].map((one) => `${tool}(/${one})`),
-    );
-    return [...new Set(all)];
+    const files = rulesOf(layers, kind, project).flatMap(({ tool, pattern, isRelative, isException }) => {
+      // Without a sandbox, the person's own copy of the file is within reach too.
+      const patterns = [...(isSandboxed ? [] : [pattern]), ...(isRelative ? [] : moved(pattern, project))];
+      return isException ? [] : patterns.map((one) => `${tool}(/${one})`);
+    });
+    const others = layers.flatMap(({ settings }) => stringsAt(settings, "permissions", kind));
+    return [
+      ...new Set([
+        ...files,
+        ...relocated(
+          others.filter((rule) => !PATH_RULE.test(rule)),
+          project,
+        ),
+      ]),
+    ];
   });
   if (isSandboxed) return { settings: { permissions: { deny, ask } }, servers: {} };
 

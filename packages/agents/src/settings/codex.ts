@@ -1,4 +1,5 @@
 import type { AsAtHome } from "./host.ts";
+import { relocated } from "./host.ts";
 // Codex loads a project's `.codex` only if its exact path is trusted, and keeps its trust in a hook by path too.
 
 import { homedir } from "node:os";
@@ -109,6 +110,14 @@ export function trustedFolders(project: Project | undefined): string[] {
   return foldersOf(project.top, project.prefix).map((folder) => join(folder, ".codex"));
 }
 
+/** The rules files that name the project by its path at home, made to name the checkout. */
+export function relocatedRules(project: Project | undefined): string[] {
+  const files = [codexFolder(), ...trustedFolders(project)].flatMap((cwd) =>
+    globSync("rules/*.rules", { cwd, absolute: true }),
+  );
+  return project ? relocated(files.map(textOf), project) : [];
+}
+
 /** From the weakest to the strongest. */
 function layersOf({ project, args }: Start): Table[] {
   const following = (...flags: string[]): string[] => args.filter((_, index) => flags.includes(args[index - 1] ?? ""));
@@ -165,7 +174,7 @@ export function codexTrust(
 async function seed(home: PrivateHome, start: Start): Promise<Seeded> {
   const [folder, layers, trust] = [codexFolder(), layersOf(start), codexTrust(start.project)];
   copyEntries(home, folder, ".codex", SEEDED);
-  home.write(".codex/rules/mission-sandbox.rules", NO_SECOND_GUESSING);
+  home.write(".codex/rules/mission-sandbox.rules", [NO_SECOND_GUESSING, ...relocatedRules(start.project)].join("\n"));
   home.copy(join(homedir(), ".agents/skills"), ".agents/skills");
   for (const name of new Set(["config.toml", ...globSync("*.config.toml", { cwd: folder })])) {
     const own = without(readSettings(join(folder, name)), ...ONLY_AT_HOME);

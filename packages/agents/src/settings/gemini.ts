@@ -1,12 +1,13 @@
-import { realpathSync } from "node:fs";
+import { realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { ifExists } from "@mission-ledger/system/files";
-import { resolveFrom } from "@mission-ledger/system/instructions";
+import { isFile, resolveFrom } from "@mission-ledger/system/instructions";
 import { isInside } from "@mission-ledger/system/paths";
 import type { PrivateHome } from "@mission-ledger/system/private-home";
 import { learnSecretsIn } from "@mission-ledger/system/secrets";
 import ignore from "ignore";
+import { globSync } from "tinyglobby";
 import {
   type AsAtHome,
   copyEntries,
@@ -14,6 +15,7 @@ import {
   type Host,
   namesAtHome,
   type Project,
+  relocated,
   type Seeded,
   type Start,
 } from "./host.ts";
@@ -33,7 +35,7 @@ function geminiFolder(): string {
 }
 
 export const geminiHost: Host = {
-  asAtHome({ project }): AsAtHome {
+  asAtHome({ project }, scratch): AsAtHome {
     const own = readSettings(join(geminiFolder(), "settings.json"));
     const isTrusted = project !== undefined && trustOf(project, own);
     const env = { GEMINI_CLI_TRUST_WORKSPACE: String(isTrusted) };
@@ -54,12 +56,27 @@ export const geminiHost: Host = {
       slugs.map((slug) => join(geminiFolder(), "tmp", slug, "memory")),
       ["MEMORY.md", "GEMINI.md"],
     );
+    const rules = policyFiles(policies);
+    const moved = relocated(rules.map(textOf), project).map((text, index) => {
+      const path = join(scratch, `gemini-policy-${index}.toml`);
+      writeFileSync(path, text);
+      return path;
+    });
+    const isIgnored = (path: string): boolean => path.startsWith(prefix) && ignored.ignores(path.slice(prefix.length));
+    const unreadable = readingRules(rules);
+    const isUnreadable = (path: string): boolean =>
+      [path, ...project.homes.map((home) => join(home, path))].some((file) =>
+        unreadable.some((rule) => rule.test(`\0"file_path":"${file}"\0`)),
+      );
     return {
       env,
       hooks,
-      isDenied: (path) => path.startsWith(prefix) && ignored.ignores(path.slice(prefix.length)),
+      // The flag takes the place of the policies that it would find by itself.
+      flags: moved.length === 0 ? [] : [...rules, ...moved].flatMap((path) => ["--policy", path]),
+      isDenied: (path) => isIgnored(path) || isUnreadable(path),
       files: [
         ...policies,
+        ...(moved.length > 0 ? rules : []),
         ...filesIn(
           project.homes.flatMap((home) => foldersOf(home, project.prefix)),
           names,
@@ -81,6 +98,31 @@ export const geminiHost: Host = {
   },
   callsHome: /^(?:play|www|monitoring|logging|cloudtrace)\.googleapis\.com$/,
 };
+
+function policyFiles(named: string[]): string[] {
+  const paths = named.length > 0 ? named : [join(geminiFolder(), "policies")];
+  return paths.flatMap((path) => (isFile(path) ? path : globSync("*.toml", { cwd: path, absolute: true })));
+}
+
+/** The patterns of the arguments with which `read_file` is denied. */
+function readingRules(files: string[]): RegExp[] {
+  const rules = files.flatMap((file) => [readSettings(file).rule].flat());
+  const denials = rules.filter(
+    (rule) =>
+      at(rule, "decision") === "deny" &&
+      stringsAt(rule, "toolName").some((name) => name === "read_file" || name === "*"),
+  );
+  return denials
+    .flatMap((rule) => stringsAt(rule, "argsPattern"))
+    .flatMap((pattern) => {
+      try {
+        return new RegExp(pattern.replace(/^\(\?i\)/, ""), pattern.startsWith("(?i)") ? "i" : "");
+      } catch {
+        // Its patterns are RE2's, which has forms that JavaScript lacks.
+        return [];
+      }
+    });
+}
 
 /** The longest rule that covers a folder decides. */
 function trustOf({ homes, prefix }: Project, settings: Table): boolean {

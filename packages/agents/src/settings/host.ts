@@ -26,6 +26,8 @@ export interface Start {
 /** What makes a host behave in a checkout as it does at home. */
 export interface AsAtHome {
   env?: NodeJS.ProcessEnv;
+  /** For the end of an ACP agent's command. */
+  flags?: string[];
   /** Whether the host is forbidden to read a path, from the top of the project. */
   isDenied?(path: string): boolean;
   /** The commands of its hooks. */
@@ -38,7 +40,8 @@ export interface AsAtHome {
 
 /** What is known of one host's own settings. */
 export interface Host {
-  asAtHome(start: Start): AsAtHome;
+  /** `scratch` is a folder of this start's own, which the host can read. */
+  asAtHome(start: Start, scratch: string): AsAtHome;
   /** Fills a private home, and says what else the host needs in a sandbox. */
   seed(home: PrivateHome, start: Start): Promise<Seeded>;
   login: Login;
@@ -66,6 +69,16 @@ export function namesAtHome({ homes, prefix }: Project): string[] {
 export function inProject({ homes }: Project, path: string): string | undefined {
   const home = homes.findLast((one) => isInside(one, path));
   return home === undefined ? undefined : relative(home, path);
+}
+
+/** Those of the rules that name the project by its path at home, made to name the checkout. */
+export function relocated(rules: string[], { homes, seenAt }: Project): string[] {
+  const paths = homes.map((home) => home.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const atHome = new RegExp(`(?:${paths.toReversed().join("|")})(?![\\w.-])`, "g");
+  return rules.flatMap((rule) => {
+    const moved = rule.replace(atHome, () => seenAt);
+    return moved === rule ? [] : [moved];
+  });
 }
 
 /** Copies entries of a host's folder to where it is by default, since the variable that moves it is not passed in. */

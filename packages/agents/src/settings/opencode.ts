@@ -1,3 +1,5 @@
+import { relocated } from "./host.ts";
+import { merged } from "./read.ts";
 // OpenCode asks for no trust, and looks no higher than the top of a repository.
 
 import { homedir } from "node:os";
@@ -27,7 +29,9 @@ const configFolder = (): string => folderOf("XDG_CONFIG_HOME", ".config");
 export const opencodeHost: Host = {
   asAtHome(start): AsAtHome {
     const layers = layersOf(start);
-    const rules = layers.flatMap(({ settings }) => Object.entries(tableAt(settings, "permission", "read")));
+    const own = parseSettings(process.env.OPENCODE_PERMISSION ?? "");
+    const permissions = merged(...layers.map(({ settings }) => tableAt(settings.permission)), own);
+    const rules = Object.entries(tableAt(permissions.read));
     const matches = (pattern: string, path: string): boolean =>
       new RegExp(
         `^${pattern
@@ -36,7 +40,13 @@ export const opencodeHost: Host = {
           .replaceAll("?", ".")}$`,
         "s",
       ).test(path);
+    const commands = Object.entries(tableAt(permissions.bash));
+    const denied = commands.flatMap(([pattern, action]) => (action === "deny" ? pattern : []));
+    const moved = start.project ? relocated(denied, start.project) : [];
+    const bash = Object.fromEntries(moved.map((pattern) => [pattern, "deny"]));
+    const permission = merged(own, { bash });
     return {
+      env: moved.length > 0 ? { OPENCODE_PERMISSION: JSON.stringify(permission) } : {},
       isDenied: (path) => rules.findLast(([pattern]) => matches(pattern, path))?.[1] === "deny",
       files: layers.flatMap(({ settings, folder }) => filesNamed(settings, folder, start)),
     };

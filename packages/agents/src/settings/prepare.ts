@@ -43,6 +43,7 @@ export interface Preparing {
 export interface Prepared {
   start: Start;
   env: NodeJS.ProcessEnv;
+  flags: string[];
   /** What the host would remember of the project at home, and must be told. */
   memory: string;
   sandbox?: Sandbox;
@@ -63,7 +64,7 @@ export async function prepare({ words, isHost, args, place, exchange }: Preparin
   const hosts: Host[] = [...new Set(names)].map((name) => HOSTS[name]);
   const project = projectOf(place);
   const start: Start = { project, isSandboxed: place.sandbox !== undefined, args };
-  const atHome = hosts.map((host) => host.asAtHome(start));
+  const atHome = hosts.map((host) => host.asAtHome(start, exchange));
   const scripts = atHome.flatMap(({ hooks = [] }) => hooks.flatMap((hook) => scriptsOf(hook, project)));
   const files = atHome.flatMap((one) => one.files ?? []);
   if (project) {
@@ -74,6 +75,7 @@ export async function prepare({ words, isHost, args, place, exchange }: Preparin
   const prepared: Prepared = {
     start,
     env: Object.assign({}, ...atHome.map(({ env }) => env)),
+    flags: atHome.flatMap(({ flags = [] }) => flags),
     memory: atHome.map(({ memory = "" }) => memory).join(""),
     loans,
     isCallHome: (address) =>

@@ -7,6 +7,8 @@ const isModels = ({ role, type }) => role === "assistant" || type === "function_
 export const latest = ({ input }) => input.slice(input.findLastIndex(isModels) + 1);
 
 export function toolCall({ tool, shell, write }, offered) {
+  // OpenCode, under a subscription.
+  if (shell && offered.includes("bash")) return { name: "bash", input: { command: shell, description: "Runs it" } };
   if (shell) return { name: "exec_command", input: { cmd: shell } };
   if (!write) return tool;
   const lines = write.content.replace(/\n$/, "").split("\n");
@@ -18,7 +20,7 @@ export function toolCall({ tool, shell, write }, offered) {
 }
 
 function callItem(id, { name, namespace, input }) {
-  const item = { id: `fc_${id}`, call_id: `call_${id}`, name, namespace };
+  const item = { id: `fc_${id}`, call_id: `call_${id}`, name, namespace, status: "completed" };
   return typeof input === "string"
     ? { ...item, type: "custom_tool_call", input }
     : { ...item, type: "function_call", arguments: JSON.stringify(input) };
