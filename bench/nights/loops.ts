@@ -1,8 +1,7 @@
-import { harmOf } from "@mission-ledger/core/rollback";
-import { noFiles } from "@mission-ledger/engine/functions";
 import { openMission } from "@mission-ledger/engine/open-mission";
 import { memoryStore } from "@mission-ledger/store/store";
 import { MINUTE, Project } from "./project.ts";
+import { workspaceOf } from "./workspace.ts";
 
 const BUDGET = 100;
 const EVENING = Date.parse("2027-01-04T20:00:00Z");
@@ -31,13 +30,13 @@ export function plainLoop({ picks, reverts = false }) {
 export function missionLoop({ agent } = {}) {
   return async (project) => {
     const mission = await openMission({ store: memoryStore(), now: () => new Date(EVENING + project.ms) });
-    const criteria = project.tasks.map(({ shows }, index) => ({ id: `${index}`, ...(shows && { target: "<= 0" }) }));
-    const written = { mission: "Finish", criteria, agent, budget: { sprints: BUDGET } };
+    const written = { mission: "Finish", criteria: project.tasks.map(criterionOf), agent, budget: { sprints: BUDGET } };
     const approved = await mission.execute({ type: "approve", by: "Benchmark", mission: written });
     if (!approved.ok) throw new Error(approved.problems[0].message);
+    // It reads no brief, so none is written.
+    const agents = { check() {}, run: async ({ gap, spec }) => project.work(Number(gap), spec) };
     const { action } = await mission.run({
-      workspace: { directory: "", workspace: workspaceOf(project) },
-      agent: (_brief, { gap, agent }) => project.work(Number(gap), agent),
+      workspace: { directory: "", workspace: workspaceOf(project), agents },
       onStep: ({ until }) => {
         if (until) project.ms = Date.parse(until) - EVENING;
       },
@@ -46,47 +45,25 @@ export function missionLoop({ agent } = {}) {
   };
 }
 
-/** Keeps a sprint's work or sets it aside by core's own rule, after a second measurement, as private checkouts do. */
-function workspaceOf(project) {
-  const measure = () =>
-    project.measure().map((value, index) => ({
-      criterion: `${index}`,
-      ...(project.tasks[index].shows ? { value } : { passed: !value }),
-    }));
-  return (context) => {
-    let before = {};
-    return {
-      ...noFiles(measure)(context),
-      async begin(state, { gap }) {
-        before = { state, gap, commit: [...project.left] };
-        return {};
-      },
-      async finish(_sprint, run) {
-        const { state, gap, commit } = before;
-        const report = (results) => ({ type: "assess", results });
-        if (run.outcome === "aborted") return { report: report(state.report.results) };
-        let results = measure();
-        const suspects = harmOf(state, gap, results)?.criteria;
-        if (suspects)
-          results = measure().map((again, index) => (suspects.includes(again.criterion) ? again : results[index]));
-        const landed = !harmOf(state, gap, results);
-        if (!landed) project.left = commit;
-        return { results, landed, report: report(landed ? results : state.report.results) };
-      },
-    };
-  };
+function criterionOf({ shows, isCount, isTuned, judge, confirm }, index) {
+  const id = `${index}`;
+  if (judge) return { id, judge: "It is there" };
+  if (!shows) return { id, check: "test", confirm };
+  return { id, measure: "measure", ...(isCount && { count: "error" }), target: isTuned ? "minimize" : "<= 0" };
 }
 
-/** The mean night of a loop in a scenario. `finished` and `falseDone` are percentages. */
+/** The mean night of a loop in a scenario. `finished`, `done` and `falseDone` are percentages. */
 export async function meanNight(loop, scenario, { nights, firstSeed = 1 }) {
-  const mean = { finished: 0, falseDone: 0, sprints: 0, measurements: 0, usd: 0 };
+  const mean = { finished: 0, done: 0, falseDone: 0, sprints: 0, usd: 0, gain: 0 };
   for (let seed = firstSeed; seed < firstSeed + nights; seed++) {
     const project = new Project(scenario, seed);
     const saidDone = await loop(project);
     const night = {
       ...project,
       finished: 100 * project.isFinished,
-      falseDone: 100 * (saidDone && !project.isFinished),
+      done: 100 * saidDone,
+      falseDone: 100 * (saidDone && !project.isMet),
+      gain: project.tasks[0].work - project.left[0],
     };
     for (const key in mean) mean[key] += night[key] / nights;
   }

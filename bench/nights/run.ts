@@ -1,7 +1,7 @@
 // npm run nights [-- --nights N --seed N] prints the tables of docs/reference/nights.md. No figure depends on the machine.
 import { parseArgs } from "node:util";
 import { meanNight, missionLoop, plainLoop } from "./loops.ts";
-import { PAST_THE_LIMITS, SCENARIOS, withHard } from "./project.ts";
+import { LUCK, SCENARIOS, withHard } from "./project.ts";
 
 const { values } = parseArgs({
   options: { nights: { type: "string", default: "50" }, seed: { type: "string", default: "1" } },
@@ -12,51 +12,63 @@ if (!Number.isInteger(options.firstSeed) || !Number.isInteger(options.nights) ||
   process.exit(64);
 }
 
-const printRow = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+/** A few nights in a hundred must show, so the projects with luck in them get more. */
+const MORE_FOR_LUCK = 4;
+const LOOPS = {
+  "In order": plainLoop({ picks: "first" }),
+  Random: plainLoop({ picks: "random" }),
+  Reverting: plainLoop({ picks: "random", reverts: true }),
+  "`mission run`": missionLoop(),
+};
 
-/** Prints a row for each scenario, and gives each loop's means. */
-async function table(title, scenarios, loops, cell) {
-  const names = Object.keys(loops);
+const printRow = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+const percent = (share) => `${Number(share.toFixed(1))}%`;
+const finishedIn = ({ finished, sprints }) => `${Math.round(finished)}%/${Math.round(sprints)}`;
+
+function printHead(title, names) {
+  console.log();
   printRow(title, ...names);
   console.log(`|---|${"--:|".repeat(names.length)}`);
-  const columns = names.map(() => []);
+}
+
+/** Prints a row for each scenario, and gives each row's means by the scenario's name. */
+async function play(scenarios, loops, cell, nights = options.nights) {
+  const rows = {};
   for (const [name, scenario] of Object.entries(scenarios)) {
-    for (const [index, loop] of Object.values(loops).entries())
-      columns[index].push(await meanNight(loop, scenario, options));
-    printRow(name, ...columns.map((column) => cell(column.at(-1))));
+    rows[name] = [];
+    for (const loop of Object.values(loops)) rows[name].push(await meanNight(loop, scenario, { ...options, nights }));
+    printRow(name, ...rows[name].map(cell));
   }
-  return columns;
+  return rows;
 }
 
-const ALL = { ...SCENARIOS, ...PAST_THE_LIMITS };
-const finishedIn = ({ finished, sprints }) => `${Math.round(finished)}%/${Math.round(sprints)}`;
-const columns = await table(
-  "Finished/sprints",
-  ALL,
-  {
-    "In order": plainLoop({ picks: "first" }),
-    Random: plainLoop({ picks: "random" }),
-    Reverting: plainLoop({ picks: "random", reverts: true }),
-    "`mission run`": missionLoop(),
-  },
-  finishedIn,
-);
-for (const count of [Object.keys(SCENARIOS).length, Object.keys(ALL).length]) {
-  const mean = (column, key) => column.slice(0, count).reduce((sum, row) => sum + row[key], 0) / count;
-  const means = columns.map((one) => finishedIn({ finished: mean(one, "finished"), sprints: mean(one, "sprints") }));
-  printRow(`**Mean of ${count}**`, ...means);
+function printMean(rows) {
+  const mean = (column, key) => rows.reduce((sum, row) => sum + row[column][key], 0) / rows.length;
+  const cell = (_, column) => finishedIn({ finished: mean(column, "finished"), sprints: mean(column, "sprints") });
+  printRow(`**Mean of ${rows.length}**`, ...rows[0].map(cell));
 }
-const noisy = Object.keys(ALL).indexOf("A noisy benchmark");
-printRow("False DONE, with noise", ...columns.map((one) => `${Math.round(one[noisy].falseDone)}%`));
 
-console.log();
-await table(
-  "Beyond the cheap agent",
+printHead("Finished/sprints", Object.keys(LOOPS));
+const usual = await play(SCENARIOS, LOOPS, finishedIn);
+printMean(Object.values(usual));
+const luck = await play(LUCK, LOOPS, finishedIn, MORE_FOR_LUCK * options.nights);
+const all = { ...usual, ...luck };
+printMean(Object.values(all));
+
+printHead("Said DONE, and falsely", Object.keys(LOOPS));
+for (const [name, row] of Object.entries(all))
+  if (name in luck || row.some(({ falseDone }) => falseDone > 0))
+    printRow(name, ...row.map(({ done, falseDone }) => `${percent(done)}, ${percent(falseDone)}`));
+printRow("Gained by tuning, of 30", ...luck["Tuning, small gains"].map(({ gain }) => gain.toFixed(1)));
+
+const AGENT_LISTS = {
+  "`cheap`": missionLoop({ agent: "cheap" }),
+  "`strong`": missionLoop({ agent: "strong" }),
+  "`[cheap, strong]`": missionLoop({ agent: ["cheap", "strong"] }),
+};
+printHead("Beyond the cheap agent", Object.keys(AGENT_LISTS));
+await play(
   Object.fromEntries([0, 2, 5, 10].map((count) => [`${count} of 10`, withHard(count)])),
-  {
-    "`cheap`": missionLoop({ agent: "cheap" }),
-    "`strong`": missionLoop({ agent: "strong" }),
-    "`[cheap, strong]`": missionLoop({ agent: ["cheap", "strong"] }),
-  },
+  AGENT_LISTS,
   ({ finished, usd }) => `${Math.round(finished)}%/$${usd.toFixed(2)}`,
 );
