@@ -37,8 +37,20 @@ export class Project {
 
   constructor(scenario, seed) {
     this.#seed = seed;
-    Object.assign(this, { breaks: 0, mends: 0.7, outage: 0, setupOutage: 0 }, scenario(this.luck.bind(this, "setting")));
-    const usual = { work: 1, chance: 0.7, gain: () => 1, flakes: 0, flukes: 0, floor: -Infinity, readingMs: MEASURE_MS };
+    Object.assign(
+      this,
+      { breaks: 0, mends: 0.7, outage: 0, setupOutage: 0 },
+      scenario(this.luck.bind(this, "setting")),
+    );
+    const usual = {
+      work: 1,
+      chance: 0.7,
+      gain: () => 1,
+      flakes: 0,
+      flukes: 0,
+      floor: -Infinity,
+      readingMs: MEASURE_MS,
+    };
     this.tasks = this.tasks.map((task) => ({ ...usual, ...task }));
     /** The files: all that a commit holds, and a revert puts back. */
     this.left = this.tasks.map(({ work }) => work);
@@ -153,7 +165,12 @@ export const SCENARIOS = {
   "All in a hidden order": (luck) => dependent(luck, 1),
   "A long tail": () => one({ isCount: true, work: 300, gain: (left, share) => Math.ceil(left * 0.25 * share) }),
   "A count rises first": () =>
-    one({ isCount: true, work: 90, gain: (_, share) => Math.ceil(16 * share), shows: (left) => (left === 90 ? 12 : Math.max(0, left)) }),
+    one({
+      isCount: true,
+      work: 90,
+      gain: (_, share) => Math.ceil(16 * share),
+      shows: (left) => (left === 90 ? 12 : Math.max(0, left)),
+    }),
   "A noisy benchmark": () =>
     one({ work: 25, chance: 0.6, gain: (_, share) => 4 * share, shows: (left, luck) => left + 8 * (luck() - 0.5) }),
   "A flaky test": () => ({ tasks: [...times(10), { work: 0, flakes: 0.15 }] }),

@@ -12,7 +12,7 @@ export function workspaceOf(project) {
     /** By gap: how much was left after work that showed no gain. The next try goes on from there. */
     const kept = new Map();
     let tip = first;
-    let open;
+    let open = {};
 
     async function measure(state, files, occasion, only) {
       const criteria = state.baseline.criteria.filter(({ id }) => only?.includes(id) ?? true);
@@ -40,7 +40,10 @@ export function workspaceOf(project) {
       ...noFiles()(context),
       async measure(state, occasion) {
         if (!project.isSetupDown) return report(await measure(state, tip, occasion));
-        return { ...report(state.baseline.criteria.map(({ id }) => ({ criterion: id, passed: false }))), setupFailed: true };
+        return {
+          ...report(state.baseline.criteria.map(({ id }) => ({ criterion: id, passed: false }))),
+          setupFailed: true,
+        };
       },
       async retry(state, { setup, criteria }) {
         if (setup || project.isSetupDown) return { setupFailed: project.isSetupDown };
@@ -56,7 +59,8 @@ export function workspaceOf(project) {
         let state = await ledger.state();
         project.left = tip;
         if (run.outcome === "aborted") return { report: report(known(state)) };
-        if (project.isSetupDown) return { landed: false, findings: [{ kind: "setup-failed" }], report: report(known(state)) };
+        if (project.isSetupDown)
+          return { landed: false, findings: [{ kind: "setup-failed" }], report: report(known(state)) };
         const results = await measure(state, files, { gap });
         const against = toCompareAfresh(state, gap, results);
         if (against) {

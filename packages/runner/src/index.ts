@@ -16,6 +16,7 @@ import type { RunFolderOptions } from "./run-folder.ts";
 
 export type { Approved, ApproveOptions } from "@mission-ledger/project/approve/approve";
 export type { FinishedMission, FinishOptions } from "./finish/finish.ts";
+export type { KeptWork } from "./finish/kept-work.ts";
 export type { Reopened } from "./finish/reopen.ts";
 export type { Folder, Steer } from "./folder.ts";
 export type { RunFolderOptions } from "./run-folder.ts";

@@ -32,6 +32,7 @@ import { learnSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import { placeIn, unlinkedFile } from "@mission-ledger/system/untrusted";
 import { findingText } from "@mission-ledger/views/findings";
 import { joined, showUsage, titleOf } from "@mission-ledger/views/values";
+import { withFlakeConfirmed } from "./flake.ts";
 import { ignoredKeys, isProtected, mergeDraft } from "./merge-draft.ts";
 import type { Plan } from "./plan.ts";
 import { plannerBrief } from "./planner-brief.ts";
@@ -134,7 +135,8 @@ async function check(planning: Planning, checkout: Lent, logs: string): Promise<
     const inTheWay = tests.filter((path) => ifExists(() => lstatSync(join(root, path))));
     if (inTheWay.length > 0)
       return [`The person has uncommitted files of these names, so choose others: ${listed(inTheWay)}.`];
-    const mission = mergeDraft(starter, draft, { tests, isAdding });
+    const merged = mergeDraft(starter, draft, { tests, isAdding });
+    const mission = withFlakeConfirmed(merged, planning.plan.text, starter.criteria);
     const parsed = parseMissionFile(missionText(mission));
     if ("errors" in parsed) return parsed.errors.map((error) => `With the project's own checks added: ${error}`);
     const unfailing = draft.criteria.flatMap(({ id, check, measure, junit }) => {

@@ -8,6 +8,7 @@ import { loadMissionFile } from "@mission-ledger/project/mission-file/load";
 import { refuseIfMissionExists } from "@mission-ledger/project/mission-file/write";
 import { type Initialised, propose, summaryOf, writeProposal } from "../init/init.ts";
 import { type Drafted, draftMission } from "./draft.ts";
+import { withFlakeConfirmed } from "./flake.ts";
 import { type LeastCost, leastCost } from "./least-cost.ts";
 import { type Plan, withItems, withRequest } from "./plan.ts";
 
@@ -72,7 +73,8 @@ async function planned(root: string, starter: WrittenMission, planning: Planning
   }
   if (plan.checklist) {
     const { mission, notes } = withItems(starter, { ...plan, checklist: plan.checklist }, isAdding);
-    return { mission: await withRequest(mission, plan, place), notes, tests: [], failing: [] };
+    const confirmed = withFlakeConfirmed(mission, plan.text, starter.criteria);
+    return { mission: await withRequest(confirmed, plan, place), notes, tests: [], failing: [] };
   }
   if (!spec) throw noAgent("This plan is no checklist, so an agent must draft its criteria");
   onDraft();

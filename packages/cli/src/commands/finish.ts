@@ -8,10 +8,11 @@ import type { Answer } from "../spec.ts";
 export async function finish(call: Call): Promise<Answer> {
   const options = { unmet: call.flag("unmet"), codeOnly: call.flag("code-only"), output: !call.flag("no-output") };
   const finished = await folderOf(call).finish({ ...options, ...watching() });
-  const { name, archive, codeBranch, title, bodyFile, commands, worktree } = finished;
+  const { name, archive, codeBranch, title, bodyFile, commands, worktree, keptWork } = finished;
   const lines = [
     `Finished ${name}. Its mission file and ledger are in ${oneLine(relative(call.cwd, archive))}.`,
     ...(codeBranch ? [`The branch ${codeBranch} has the work alone.`] : []),
+    ...keptWork.map(({ gap, ref }) => `Work on ${oneLine(gap)} did not land, and is kept. To see it: git show ${ref}`),
     `Title: ${title}`,
     `Body: ${oneLine(relative(call.cwd, bodyFile))}`,
     ...(commands.length > 0 ? ["", "Nothing was pushed. To open the pull request:"] : []),

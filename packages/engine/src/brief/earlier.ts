@@ -12,12 +12,16 @@ const ATTEMPTS_TOLD = 5;
 export function start({ state, sprint, gap, startsFrom, room }: Page): string[] {
   const others = state.sprints.filter(({ id }) => id !== sprint?.id).flatMap(({ gap }) => gap ?? []);
   const conflicts = startsFrom?.conflicts ?? [];
+  const earlier = state.attempts.find((one) => one.sprint === startsFrom?.sprint);
+  const showedNoGain = earlier?.findings?.some(({ kind }) => kind === "no-gain");
   const takeBack = takeBackPoints(state, gap?.id);
   const points = [
     ...takeBack,
     startsFrom &&
       takeBack.length === 0 &&
-      `The work of sprint ${shortId(startsFrom.sprint)} did not land, and is already in your checkout. Mend it, finish it or undo it.`,
+      (showedNoGain
+        ? `The work of sprint ${shortId(startsFrom.sprint)} is already in your checkout. It showed no gain by itself, so build on it if it is sound, and else undo it.`
+        : `The work of sprint ${shortId(startsFrom.sprint)} did not land, and is already in your checkout. Mend it, finish it or undo it.`),
     conflicts.length > 0 && `Resolve the conflict markers first, in: ${listed(conflicts, 20)}`,
     others.length > 0 &&
       `Other agents are at work on ${listed(others, 20)}. Leave those to them, or your changes will conflict.`,

@@ -1,11 +1,15 @@
+import { policyOf } from "@mission-ledger/core/approval";
+import { landsOnlyWithGain } from "@mission-ledger/core/gain";
 import { missionGaps, resultFor } from "@mission-ledger/core/gaps";
 import { kindOf, methodOf, type Reader } from "@mission-ledger/core/method";
 import { oneLine, plain } from "@mission-ledger/core/plain";
+import type { Result } from "@mission-ledger/core/schema/events";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { criterionState, type MissionState } from "@mission-ledger/core/state";
 import { isSkipped } from "@mission-ledger/core/steering";
 import { counted, listed, shortened } from "@mission-ledger/core/words";
 import { triesLeft } from "@mission-ledger/core/work";
+import { readingsOf } from "@mission-ledger/views/readings";
 import { showObservation } from "@mission-ledger/views/values";
 
 import { output } from "./output.ts";
@@ -28,6 +32,24 @@ export function regressions(page: Page): string[] {
   ];
 }
 
+/** What the agent can't see from one run of its own. */
+function luck(state: MissionState, gap: Criterion, result: Result | undefined): (string | false | undefined)[] {
+  const { count, spread, failures } = readingsOf(result) ?? {};
+  const { wasGap, varies } = criterionState(state, gap.id)?.measured ?? {};
+  const isFlaky = wasGap && varies && !result?.values && ["check", "junit"].includes(kindOf(gap) ?? "");
+  return [
+    spread
+      ? `That is the mean of ${count} readings, which spread by ±${Number(spread.toPrecision(2))}. Neither a gain nor the target counts until it shows through that noise.`
+      : undefined,
+    failures ? `It failed ${failures} of ${count} runs on the same code.` : undefined,
+    isFlaky &&
+      `It both passes and fails on the same code. Mend the cause: it must pass ${policyOf(state).confirmRuns} times running.`,
+    state.approval?.mission.rollback &&
+      landsOnlyWithGain(gap) &&
+      "Your work lands only if it gains. Work that shows no change is kept for the next try, and work that makes it worse is dropped.",
+  ];
+}
+
 export function task(page: Page): string[] {
   const { state, sprint, gap, room } = page;
   if (!gap) return ["## No sprint is open or next"];
@@ -39,6 +61,7 @@ export function task(page: Page): string[] {
   const facts = [
     result?.value !== undefined && `Value now: ${showObservation(result.value)}`,
     gap.target && `Target: ${gap.target}`,
+    ...luck(state, gap, result),
     !isJudged && result?.cause && `It fails because: ${result.cause}`,
     result?.lost && `These tests passed earlier, and now fail, are skipped or are gone: ${listed(result.lost, 10)}`,
     gap.target &&

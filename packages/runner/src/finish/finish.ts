@@ -19,6 +19,7 @@ import { titleOf } from "@mission-ledger/views/values";
 import { whileIdle } from "../night/run.ts";
 import { folderSource } from "../read/source.ts";
 import { nextStep } from "../step/next-step.ts";
+import { holdKeptWork, type KeptWork } from "./kept-work.ts";
 
 const LONGEST_TITLE = 120;
 
@@ -41,6 +42,8 @@ export interface FinishedMission {
   codeBranch: string | null;
   /** The worktree that `--branch` made, to remove once the work is merged. */
   worktree: string | null;
+  /** Work on unmet gaps that never landed. These refs outlive the mission. */
+  keptWork: KeptWork[];
   title: string;
   body: string;
   titleFile: string;
@@ -58,6 +61,7 @@ export async function finish(home: Home, cwd: string, options: FinishOptions = {
   const base = repository && (await baseBranch(repository));
   const codeBranch = options.codeOnly ? `${slug(branch ?? "") === name ? branch : name}-code` : null;
 
+  let keptWork: KeptWork[] = [];
   const body = await whileIdle(home, watchOf(options), async () => {
     await home.catchUp();
     await requireOver(home, state, options);
@@ -69,6 +73,7 @@ export async function finish(home: Home, cwd: string, options: FinishOptions = {
     // The pull request holds the ledger, wherever it was kept.
     if (!home.hasOwnLedger)
       await transfer((await checkedLines(home.store, "the store")).lines, home.file, "the folder");
+    if (repository) keptWork = await holdKeptWork(repository, await home.approvedState(), name);
     await archive(home, name);
     if (code) await repository.git(["update-ref", `refs/heads/${codeBranch}`, code, ""]);
     const failure = await (await home.openRemote())?.catchUp({ pushes: true });
@@ -94,7 +99,7 @@ export async function finish(home: Home, cwd: string, options: FinishOptions = {
     remote: home.remote ?? "origin",
   };
   return {
-    ...{ name, archive: join(root, ARCHIVE, name), branch, codeBranch },
+    ...{ name, archive: join(root, ARCHIVE, name), branch, codeBranch, keptWork },
     worktree: repository && readBranchHome(repository.gitDir) ? repository.top : null,
     ...{ title, body, titleFile, bodyFile },
     commands: repository ? await pullRequestCommands(repository, request) : [],
