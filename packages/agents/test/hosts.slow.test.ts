@@ -19,6 +19,7 @@ it.each([
   ["Stuck.\r\nQUESTION: Which port?\r\nThanks.", { question: "Which port?" }],
   ["- **QUESTION:** Is `*` a wildcard?", { question: "Is `*` a wildcard?" }],
   ["QUESTION:\nWhich port?", { question: "Which port?" }],
+  ["Done.\n**PROPOSAL:** It needs a parser.\nThanks.", { proposal: "It needs a parser." }],
   ["Nothing is UNFINISHED, and I have no QUESTION: all done.", {}],
   ["The last note said:\n> UNFINISHED\n> QUESTION: Which port?", {}],
   ["Unfinished work was finished.\nQUESTION: none", {}],

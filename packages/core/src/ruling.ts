@@ -1,5 +1,7 @@
 import { policyOf } from "./approval.ts";
+import { harmOf } from "./rollback.ts";
 import type { CheckChange, CheckReview } from "./schema/check-change.ts";
+import type { Reading } from "./schema/commands.ts";
 import type { Finding } from "./schema/finding.ts";
 import type { MissionState } from "./state.ts";
 
@@ -44,11 +46,21 @@ export function isRuling(kind: Finding["kind"]): boolean {
   return kind === "weakened" || kind === "judge-refused";
 }
 
-/** The state to look for harm in. Breaking a criterion can't be proposed, even with `rollback: false`. */
-export function guardedFor(state: MissionState, checks: CheckReview | undefined): MissionState {
+/** As `harmOf`. But breaking a criterion can't be proposed, even with `rollback: false`, and a take-back needs no gain. */
+export function harmWith(
+  state: MissionState,
+  gap: string | null,
+  readings: readonly Reading[],
+  checks: CheckReview | undefined,
+): Finding | undefined {
+  const harm = harmOf(state, checks?.takesBack ? null : gap, readings);
   const { approval } = state;
-  if (!approval || approval.mission.rollback || !checks?.weakenings?.length) return state;
-  return { ...state, approval: { ...approval, mission: { ...approval.mission, rollback: true } } };
+  if (harm || !approval || !checks?.weakenings?.length) return harm;
+  return harmOf(
+    { ...state, approval: { ...approval, mission: { ...approval.mission, rollback: true } } },
+    null,
+    readings,
+  );
 }
 
 function findingOf(kind: Finding["kind"], changes: CheckChange[], detail: string): Finding {

@@ -4,8 +4,8 @@ import { type ApprovedState, policyOf } from "@mission-ledger/core/approval";
 import { totalUsage } from "@mission-ledger/core/budget";
 import { kindOf } from "@mission-ledger/core/method";
 import type { Occasion } from "@mission-ledger/core/occasion";
-import { harmOf, toCompareAfresh } from "@mission-ledger/core/rollback";
-import { guardedFor, rulingOn, type Submitted } from "@mission-ledger/core/ruling";
+import { toCompareAfresh } from "@mission-ledger/core/rollback";
+import { harmWith, rulingOn, type Submitted } from "@mission-ledger/core/ruling";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import { hasPassed } from "@mission-ledger/core/state";
@@ -134,7 +134,7 @@ export class MergeQueue {
       state = await this.#run.state();
       if (state.baseline.id !== measured.measurement.baseline || state.report?.id !== reported || !isOpen(state, entry))
         continue;
-      const harm = harmOf(guardedFor(state, checks), entry.gap, results);
+      const harm = harmWith(state, entry.gap, results, checks);
       const ruling = rulingOn({ proposal: entry.proposal, checks }, policyOf(state).proposals);
       if (harm) keepBrokenLog(await this.#run.local(), entry.sprint, harm, this.#run.checkLogs(entry));
       if (harm || ruling.next === "keep-aside") return { results, ...submitted(entry), report: known };

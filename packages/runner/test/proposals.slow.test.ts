@@ -43,7 +43,7 @@ describe("an ordinary edit", () => {
     expect(night.mission("status").stdout).toMatch(
       /Test edits +test\/name.sh, test\/new.sh, which the judge agreed to/,
     );
-    expect(night.mission("approve").status).toBe(0);
+    expect([night.mission("approve").status, night.mission("audit", "--recheck").status]).toEqual([0, 0]);
     expect(night.json("finish").body).toMatch(
       /Changes to the checks.*on b: An edit to tests: test\/new.sh. The judge agreed/s,
     );

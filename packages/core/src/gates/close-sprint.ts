@@ -5,8 +5,8 @@ import { firstNames, MAX_NAME_LENGTH, MAX_NOTE_LENGTH } from "../limits.ts";
 import { kindOf } from "../method.ts";
 import { problem, refuse } from "../problem.ts";
 import { resultsOf } from "../results.ts";
-import { harmOf, isDecisive, isHarm, outcomeOf } from "../rollback.ts";
-import { guardedFor, isRuling } from "../ruling.ts";
+import { isDecisive, isHarm, outcomeOf } from "../rollback.ts";
+import { harmWith, isRuling } from "../ruling.ts";
 import { isSame } from "../same.ts";
 import type { CommandOf, Reading } from "../schema/commands.ts";
 import type { Result } from "../schema/events.ts";
@@ -61,7 +61,7 @@ export function closeSprint(
   const ruling = ruled(state, open, command);
   if ("code" in ruling) return refuse(ruling);
   const { finding: keptAside, ...aboutChecks } = ruling;
-  const harm = command.results && harmOf(guardedFor(state, command.checks), open.gap, command.results);
+  const harm = command.results && harmWith(state, open.gap, command.results, ruling.checks);
   if (harm && landed) {
     const why = `${harm.kind === "regressed" ? "breaks" : harm.kind === "worse" ? "makes worse" : "shows no gain in"} ${listed(harm.criteria ?? [])}`;
     return refuse(problem("must-not-land", `Sprint ${shortId(sprint)} can't land: by its own results it ${why}.`));

@@ -221,6 +221,20 @@ describe("a rejected proposal", () => {
     expect([standings(night), night.run().next().action]).toEqual([["taken-back"], "DONE"]);
   });
 
+  it("is taken back though that makes its number worse", () => {
+    const criteria = [{ id: "ms", measure: "bench", target: "== 0" }];
+    const night = begun({ failing: [], values: { ms: 9 }, mission: { criteria } }).sprint(
+      { values: { ms: 5 } },
+      proposing(),
+    );
+    night.do("reject", { ...BY, sprint: "#S1" }).do("revertProposal", { sprint: "#S1", conflicts: [] });
+    night.look().do("startSprint");
+    const close = { results: [{ criterion: "ms", value: 9 }], landed: true };
+    const checks = { edits: [DEPENDENCY], verdict: verdict(true) };
+    expect(night.codes("closeSprint", { ...close, checks })).toEqual(["must-not-land"]);
+    expect(night.codes("closeSprint", { ...close, checks: { ...checks, takesBack: "#S1" } })).toEqual([]);
+  });
+
   it("falls to the first criterion if its own is gone", () => {
     const night = conflicting();
     night.approve({ mission: { ...night.mission, criteria: [{ id: "docs" }] } });
