@@ -2,7 +2,7 @@ import { firstNames, MAX_NOTE_LENGTH } from "./limits.ts";
 import { kindOf } from "./method.ts";
 import { numberPasses } from "./noise.ts";
 import type { Occasion } from "./occasion.ts";
-import { reviewOf, reviewPasses } from "./review.ts";
+import { REJECTED, reviewOf, reviewPasses } from "./review.ts";
 import { sampleOf } from "./sample.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Result } from "./schema/events.ts";
@@ -37,14 +37,17 @@ export function resultOf(
   const passed = reading && settles(state, criterion, reading, occasion);
   if (!reading || passed === undefined) return undefined;
   const { cause, flaky, lost, values, atStart, ms, runs, failures, votes } = reading;
+  const unsure = isJudged && passed && reading.unsure;
   const value = values ? sampleOf(values).mean : reading.value;
   return {
     criterion: criterion.id,
     passed,
     // Adding zero turns -0, which JSON can't hold, into 0.
     ...(value !== undefined && { value: value + 0 }),
-    // A judge's no goes into the next brief, so more of it is kept.
-    ...(cause !== undefined && { cause: cut(cause, isJudged && !passed ? MAX_NOTE_LENGTH : MAX_CAUSE_LENGTH) }),
+    // A judge's no goes into the next brief, and its doubt to a person, so more of it is kept.
+    ...(cause !== undefined && {
+      cause: cut(cause, isJudged && (!passed || unsure) ? MAX_NOTE_LENGTH : MAX_CAUSE_LENGTH),
+    }),
     ...(flaky && { flaky }),
     ...(lost?.length && { lost: firstNames(lost) }),
     ...(values && { values: values.map((one) => one + 0) }),
@@ -53,6 +56,7 @@ export function resultOf(
     ...(runs && { runs }),
     ...(failures && { failures }),
     ...(votes && { votes }),
+    ...(unsure && { unsure }),
   };
 }
 
@@ -93,6 +97,6 @@ function reviewResult(state: MissionState, criterion: string): Result {
   return {
     criterion,
     passed: false,
-    cause: reviewOf(state, criterion) ? "rejected by a person" : "no sprint has done it yet",
+    cause: reviewOf(state, criterion) ? REJECTED : "no sprint has done it yet",
   };
 }

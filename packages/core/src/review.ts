@@ -1,5 +1,8 @@
 import { criterionState, type MissionState, type Review } from "./state.ts";
 
+/** The cause of a criterion that fails by a person's word. */
+export const REJECTED = "rejected by a person";
+
 export function reviewOf(state: MissionState, criterionId: string): Review | undefined {
   return criterionState(state, criterionId)?.review;
 }

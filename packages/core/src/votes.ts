@@ -8,7 +8,8 @@ import { criterionState, type MissionState } from "./state.ts";
 // When a judge is asked, and what its answers come to. One answer after each sprint on its gap moves the night on. But a
 // judge that is asked often enough will say yes by mistake, so before DONE it is asked afresh until one answer leads by
 // two. It will also say no by mistake, so after that only two noes in a row on changed code undo the pass. A final review
-// comes after all else, and its one answer on the final code is enough.
+// comes after all else, and its one answer on the final code is enough. A judge that can't tell is asked no more:
+// a person decides.
 
 const LEAD = 2;
 const MOST_VOTES = 5;
@@ -24,8 +25,10 @@ export function whenAsked(
   others: readonly Reading[],
   { confirm, gap }: Occasion,
 ): "now" | "if-code-changed" | "not-now" {
-  const { judgment, awaitsJudge, votes } = criterionState(state, criterion.id) ?? {};
+  const { judgment, awaitsJudge, votes, review } = criterionState(state, criterion.id) ?? {};
   if (criterion.id === gap || awaitsJudge) return "now";
+  // Only a sprint answers a person's no.
+  if (review?.state === "rejected") return "not-now";
   const isLast = isFinalReview(criterion);
   if (isLast ? judgment?.passed && !confirm : !judgment?.passed || !confirm) return "not-now";
   // With something else failing, there is no DONE to pay a judge for.

@@ -74,7 +74,7 @@ export async function takeVotes(
         const [so, answer] = [answers.get(criterion.id), given.get(criterion.id)];
         if (!so || answer?.passed === undefined || answer.standing) return false;
         so.push(answer);
-        return verdictFrom(state, criterion, votesIn(so), occasion) === undefined;
+        return !answer.unsure && verdictFrom(state, criterion, votesIn(so), occasion) === undefined;
       });
     }
     verdicts.push(...group.map((criterion) => asOneVerdict(sitting, criterion, answers.get(criterion.id) ?? [])));
@@ -85,6 +85,8 @@ export async function takeVotes(
 /** With the reason of the newest answer that agrees with it. */
 function asOneVerdict({ state, occasion }: Sitting, criterion: Criterion, answers: Reading[]): Reading {
   if (answers.length === 0) return standingResult(criterion.id, judgmentOf(state, criterion.id));
+  const unsure = answers.find((answer) => answer.unsure);
+  if (unsure) return unsure;
   const votes = votesIn(answers);
   const passed = verdictFrom(state, criterion, votes, occasion) ?? false;
   const agreeing = answers.findLast((answer) => answer.passed === passed);

@@ -21,7 +21,8 @@ const LONGEST_QUOTE = 300;
 const SHOWN = { files: 6000, oneFile: 12_000, patch: 48_000 };
 
 export interface Verdict {
-  passed: boolean;
+  /** Null if the judge can't tell. */
+  passed: boolean | null;
   reason: string;
 }
 
@@ -133,7 +134,7 @@ export function readVerdict({ answer = "", crashed, findings }: AgentRun): Verdi
   const bare = answer.trim().replace(/\s*```$/, "");
   const start = Math.max(0, bare.search(/^\{/m));
   const { passed, reason } = bare.slice(0, start).includes('"passed"') ? {} : objectIn(bare.slice(start));
-  const isVerdict = typeof passed === "boolean" && typeof reason === "string";
+  const isVerdict = (typeof passed === "boolean" || passed === null) && typeof reason === "string";
   if (isVerdict && !crashed) return { passed, reason: cut(maskSecrets(plain(reason)).trim(), LONGEST_REASON) };
   if (findings?.some(({ kind }) => kind === "timeout")) return { unread: "the judge ran out of time" };
   const what = crashed ? "the judge exited with an error" : "the judge gave no verdict";

@@ -3,6 +3,7 @@ import { methodOf } from "@mission-ledger/core/method";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { criterionState } from "@mission-ledger/core/state";
+import { isFinalReview } from "@mission-ledger/core/votes";
 import { listed, shortened } from "@mission-ledger/core/words";
 import { ANSWER_GOES, quoted, quotedChange } from "./ask-judge.ts";
 import { type Change, type CopyKind, namedIn, QUOTED } from "./judge-copy.ts";
@@ -21,7 +22,8 @@ export interface Case {
   change: Change | undefined;
 }
 
-const FOLDER: Record<CopyKind, string> = {
+/** What a judge can do where it is. */
+export const FOLDER: Record<CopyKind, string> = {
   "set-up": `This folder is a throwaway copy in a sandbox, with the project's dependencies installed and no git history. You may run anything: run a test, start the app, try the feature as a user would. Prefer that to guessing from the code. Nothing that you change is kept, so mend nothing, and judge the files as you got them. If the app needs a .env, look for .env${QUOTED} and copy it.`,
   "setup-failed":
     "This folder is a throwaway copy in a sandbox, with no git history. You may run anything, but installing the project's dependencies failed here, so much may not run. That is no fault of the work. Nothing that you change is kept, so mend nothing.",
@@ -35,7 +37,7 @@ const CANT_TELL =
 
 export function judgeBrief(subject: Case, answerIn: keyof typeof ANSWER_GOES, copy: CopyKind): string {
   const { criterion, change } = subject;
-  const { title, task, about, rule, reason } = criterion.after === "all" ? finalReview(subject) : statement(subject);
+  const { title, task, about, rule, reason } = isFinalReview(criterion) ? finalReview(subject) : statement(subject);
   const parts = [
     title,
     `${task} Someone else did the work, and nobody is there to answer questions.`,
@@ -75,8 +77,8 @@ function statement({ criterion: { judge, description } }: Case): Wording {
 
 function finalReview({ state, criterion }: Case): Wording {
   const { mission, context, constraints, criteria } = state.approval.mission;
-  const { judgment } = criterionState(state, criterion.id) ?? {};
-  const earlier = judgment?.passed === false ? judgment.reason : undefined;
+  const { judgment, review } = criterionState(state, criterion.id) ?? {};
+  const earlier = judgment?.passed === false && (review?.reason ?? judgment.reason);
   const others = criteria.filter(({ after }) => after !== "all");
   const room = Math.max(ROOM.leastForOne, Math.floor(ROOM.criteria / others.length));
   const hints = state.hints.map(({ gap, text }) => (gap === undefined ? text : `Of ${gap}: ${text}`));

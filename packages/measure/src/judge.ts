@@ -52,7 +52,11 @@ export async function readVerdicts(
 }
 
 function readingOf(criterion: string, { passed, reason }: Verdict): Reading {
-  return { criterion, passed, ...(reason !== "" && { cause: reason }) };
+  return {
+    criterion,
+    ...(passed === null ? { passed: true, unsure: true } : { passed }),
+    ...(reason !== "" && { cause: reason }),
+  };
 }
 
 /** The judge of one measurement. */
@@ -87,7 +91,8 @@ class Judge {
     const { state, commit } = this.#history;
     const judgment = judgmentOf(state, criterion.id);
     const snapshot = await this.snapshot();
-    if (commit === undefined) return this.#memoryOf(criterion).get(snapshot.code)?.passed === judgment?.passed;
+    const remembered = commit === undefined ? this.#memoryOf(criterion).get(snapshot.code) : undefined;
+    if (commit === undefined) return (remembered && (remembered.passed ?? true)) === judgment?.passed;
     return judgment?.commit !== undefined && (await committedFiles(snapshot, judgment.commit)) === snapshot.code;
   }
 
@@ -112,9 +117,9 @@ class Judge {
   }
 
   /** What its answers came to, for this code. */
-  async keep(criterion: Judged, { passed = false, cause: reason = "" }: Reading): Promise<void> {
+  async keep(criterion: Judged, { passed = false, unsure, cause: reason = "" }: Reading): Promise<void> {
     const { logs } = this.#site;
-    this.#memoryOf(criterion).set((await this.snapshot()).code, { passed, reason });
+    this.#memoryOf(criterion).set((await this.snapshot()).code, { passed: unsure ? null : passed, reason });
     mkdirSync(logs, { recursive: true });
     writeFileSync(logPath(logs, criterion.id), `${reason}\n`);
   }

@@ -148,7 +148,8 @@ export function firstAndNow(criterion: CriterionStatus): [string, string] {
 }
 
 export function nowText(criterion: CriterionStatus): string {
-  const { target, cause, readings } = criterion;
+  const { target, readings, findings } = criterion;
+  const cause = !findings && criterion.cause;
   return joined([firstAndNow(criterion)[1], readingsText(readings), target && `target ${target}`, cause], ", ");
 }
 

@@ -13,6 +13,7 @@ import {
   type Spent,
 } from "@mission-ledger/core/state";
 import { openQuestions } from "@mission-ledger/core/steering";
+import { isFinalReview } from "@mission-ledger/core/votes";
 import type { Step } from "@mission-ledger/tick/step";
 import { agentNames } from "./agent-name.ts";
 import { type LandedChange, landedChanges, type ProposalStatus, waitingProposals } from "./check-changes.ts";
@@ -43,6 +44,8 @@ export interface CriterionStatus {
   readings?: Readings;
   /** A `person` reviews it, or a `model` judges it. */
   decidedBy?: Decider;
+  /** In full: what a final review refused the work for, or why a judge left it to a person. */
+  findings?: string;
   skipped?: boolean;
   /** It waits for the answer to a question. */
   asked?: boolean;
@@ -194,13 +197,15 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
   const gapOf = new Map(missionGaps(state, results).map((gap) => [gap.id, gap]));
   const owed = new Set(reviewsOwed(state));
   return (baseline?.criteria ?? []).map((criterion, index) => {
-    const { measured, skipped, question } = state.criteria[index] ?? {};
+    const { measured, skipped, question, judgment, review } = state.criteria[index] ?? {};
     const { id, title = null, target = null } = criterion;
     const decidedBy = deciderOf(criterion);
     const { passed = null, value = null, cause = null } = resultOf.get(id) ?? {};
     const { first, recent = [], flaky = false } = measured ?? {};
     const gap = gapOf.get(id);
     const readings = readingsOf(resultOf.get(id));
+    const isRefused = isFinalReview(criterion) && judgment?.passed === false && review?.state !== "rejected";
+    const findings = (isRefused || owed.has(id)) && judgment?.reason;
     return {
       id,
       title,
@@ -217,6 +222,7 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
       trend: recent,
       ...(readings && { readings }),
       ...(decidedBy && { decidedBy }),
+      ...(findings && { findings }),
       ...(skipped && { skipped: true }),
       ...(question && { asked: true }),
     };

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { ApprovedMission, Criterion } from "@mission-ledger/core/schema/mission";
+import { isFinalReview } from "@mission-ledger/core/votes";
 import { listed } from "@mission-ledger/core/words";
 import type { Watch } from "@mission-ledger/engine/workspace";
 import { lendCheckout } from "@mission-ledger/git/checkouts/cache";
@@ -53,7 +54,7 @@ export async function dryRun(home: Home, watch: Watch, options: DryRunOptions = 
   const isPrivate = (await home.usesCheckouts(mission)) && !homeOfCheckout(new Repository(root).top);
   const { results, warnings } = await (isPrivate ? tryPrivately(home, mission, site, options) : tryEach(mission, site));
   // A final review is of the work on the others.
-  const work = mission.criteria.filter((one) => one.after !== "all" || hasCommand(one));
+  const work = mission.criteria.filter((one) => !isFinalReview(one));
   const allPass = results.filter(({ passed }) => passed).length === work.length;
   return {
     results: results.map((result) => ({ ...result, log: relative(root, result.log) })),

@@ -1,5 +1,6 @@
 import { kindOf } from "@mission-ledger/core/method";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import { isFinalReview } from "@mission-ledger/core/votes";
 
 /** What a night costs if each gap takes one try and no judge says no. */
 export interface LeastCost {
@@ -9,7 +10,7 @@ export interface LeastCost {
 
 /** `fresh` are the criteria that no night has met yet, and `failing` those whose commands are known to fail. */
 export function leastCost(all: WrittenCriterion[], fresh: WrittenCriterion[], failing: string[]): LeastCost {
-  const toJudge = fresh.filter((one) => kindOf(one) === "judge" && one.after !== "all");
+  const toJudge = fresh.filter((one) => kindOf(one) === "judge" && !isFinalReview(one));
   const toClaim = fresh.filter((one) => kindOf(one) === "review" && !one.manual);
   return {
     sprints: toJudge.length + toClaim.length + failing.length,

@@ -3,7 +3,7 @@ import { MAX_NOTE_LENGTH } from "../limits.ts";
 import { kindOf } from "../method.ts";
 import { problem, refuse } from "../problem.ts";
 import { proposalsThatAre } from "../proposals.ts";
-import { isAccepted, reviewPasses } from "../review.ts";
+import { isAccepted, reviewOf, reviewPasses } from "../review.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import { cut, listed, shortId } from "../words.ts";
 import { accept, type Decision, type GateContext, person, present } from "./gate.ts";
@@ -14,7 +14,9 @@ export function review(
   { write }: GateContext,
 ): Decision {
   const { criterion } = command;
-  const reviews = state.baseline.criteria.filter((one) => kindOf(one) === "review").map(({ id }) => id);
+  const reviews = state.baseline.criteria
+    .filter((one) => kindOf(one) === "review" || reviewOf(state, one.id))
+    .map(({ id }) => id);
   if (!reviews.includes(criterion)) {
     const known = reviews.length > 0 ? `Those are: ${listed(reviews)}.` : "The mission has none.";
     const waiting = proposalsThatAre(state, "waiting").map(({ sprint }) => shortId(sprint));

@@ -21,7 +21,8 @@ export function baselineSet(state: MissionState, { id, ts, data }: EventOf<"base
       return record;
     }
     // A person's answer stands for as long as the question does.
-    const answered = criterion.review === before.get(criterion.id)?.review && record?.review;
+    const answered =
+      criterion.review !== undefined && criterion.review === before.get(criterion.id)?.review && record?.review;
     // A manual step is the person's from the start, so no sprint has to claim it.
     const review: Review | undefined = answered || (criterion.manual ? { state: "claimed" } : undefined);
     return { id: criterion.id, ...(review && { review }) };

@@ -15,6 +15,7 @@ import { noteFilesOfStuckGaps } from "./nowhere.ts";
 import { recordBest, recordVariation } from "./readings.ts";
 import { observationOf, recordEffects, recordReading } from "./recent.ts";
 import { recorded } from "./recorded.ts";
+import { reviewAfterVerdict } from "./review.ts";
 import { spend } from "./totals.ts";
 
 // What a report changes. Each result goes into its criterion's record. A first pass, or a best value for the whole
@@ -86,16 +87,17 @@ function recordResult(record: CriterionState, criterion: Criterion, result: Resu
 function recordJudgment(
   state: MissionState,
   record: CriterionState,
-  { passed, cause, votes }: Result,
+  { passed, cause, votes, unsure }: Result,
   { tree, commit, confirm }: Assessed,
 ): void {
   record.judgment = present({ passed, reason: cause, tree, commit });
   record.votes = {
     hasRefused: record.votes?.hasRefused || !passed || votes?.includes(false) === true,
-    isConfirmed: passed && (record.votes?.isConfirmed || (confirm === true && votes !== undefined)),
+    isConfirmed: passed && (unsure || record.votes?.isConfirmed || (confirm === true && votes !== undefined)),
     sprints: state.sprintsClosed,
   };
   delete record.awaitsJudge;
+  reviewAfterVerdict(record, { passed, unsure });
 }
 
 function recordGoalProgress(

@@ -1,10 +1,21 @@
 import type { EventOf } from "../event.ts";
 import { kindOf } from "../method.ts";
-import { reviewPasses } from "../review.ts";
-import { criterionState, type MissionState, type Review } from "../state.ts";
+import { REJECTED, reviewPasses } from "../review.ts";
+import type { Result } from "../schema/events.ts";
+import { type CriterionState, criterionState, type MissionState, type Review } from "../state.ts";
 
 export function claimReview(state: MissionState, criterion: string | null): void {
-  setReview(state, criterion, { state: "claimed" });
+  if (isReview(state, criterion)) setReview(state, criterion, { state: "claimed" });
+}
+
+/** A judge that can't tell hands its criterion to a person. No later yes takes it back from them, but a no does. */
+export function reviewAfterVerdict(
+  record: CriterionState,
+  { passed, unsure }: Pick<Result, "passed" | "unsure">,
+): void {
+  const isRejected = record.review?.state === "rejected";
+  if (passed && (isRejected || (unsure && !record.review))) record.review = { state: "claimed" };
+  if (!passed && !isRejected) delete record.review;
 }
 
 export function reviewAccepted(state: MissionState, { data }: EventOf<"review.accepted">): void {
@@ -16,10 +27,15 @@ export function reviewAccepted(state: MissionState, { data }: EventOf<"review.ac
 export function reviewRejected(state: MissionState, { data: { criterion, reason } }: EventOf<"review.rejected">): void {
   state.seen += 1;
   setReview(state, criterion, { state: "rejected", ...(reason !== undefined && { reason }) });
+  const { judgment, review } = criterionState(state, criterion) ?? {};
+  if (judgment && review) Object.assign(judgment, { passed: false, reason: REJECTED });
+}
+
+function isReview(state: MissionState, criterionId: string | null): boolean {
+  return kindOf(state.baseline?.criteria.find(({ id }) => id === criterionId)) === "review";
 }
 
 function setReview(state: MissionState, criterionId: string | null, review: Review): void {
-  if (kindOf(state.baseline?.criteria.find(({ id }) => id === criterionId)) !== "review") return;
   const record = criterionState(state, criterionId);
-  if (record) record.review = review;
+  if (record && (record.review || isReview(state, criterionId))) record.review = review;
 }

@@ -21,6 +21,7 @@ export const furtherReadings = {
   runs: z.optional(positiveCount),
   failures: z.optional(count),
   votes: z.optional(z.array(z.boolean()).check(z.minLength(1))),
+  unsure: flag,
 };
 
 const result = z.object({
@@ -178,6 +179,8 @@ export type Result = {
   failures?: number | undefined;
   /** A judge's answers, in order, if it gave several or they were for DONE. */
   votes?: boolean[] | undefined;
+  /** With `judge` and `passed`: the judge could not tell, so it is only claimed, and awaits `accept` as a review does. */
+  unsure?: boolean | undefined;
 };
 
 /** A failing criterion. It is a `regression` if it has passed on this baseline. */

@@ -1,12 +1,15 @@
 import { policyOf } from "@mission-ledger/core/approval";
 import { landsOnlyWithGain } from "@mission-ledger/core/gain";
 import { missionGaps, resultFor } from "@mission-ledger/core/gaps";
+import { MAX_NOTE_LENGTH } from "@mission-ledger/core/limits";
 import { kindOf, methodOf, type Reader } from "@mission-ledger/core/method";
 import { oneLine, plain } from "@mission-ledger/core/plain";
+import { REJECTED } from "@mission-ledger/core/review";
 import type { Result } from "@mission-ledger/core/schema/events";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { criterionState, type MissionState } from "@mission-ledger/core/state";
 import { isSkipped } from "@mission-ledger/core/steering";
+import { isFinalReview } from "@mission-ledger/core/votes";
 import { counted, listed, shortened } from "@mission-ledger/core/words";
 import { triesLeft } from "@mission-ledger/core/work";
 import { readingsOf } from "@mission-ledger/views/readings";
@@ -14,6 +17,9 @@ import { showObservation } from "@mission-ledger/views/values";
 
 import { output } from "./output.ts";
 import { bullets, type Page, quoted } from "./page.ts";
+
+const MEND_FINDINGS =
+  "The review of the whole change found these. Mend each, and leave the rest alone. If one is mistaken, add the test that shows it:";
 
 export function regressions(page: Page): string[] {
   const { state, mission, gap, room } = page;
@@ -80,8 +86,10 @@ export function task(page: Page): string[] {
     ...(rejection?.state === "rejected"
       ? ["A person rejected the last attempt:", quoted(rejection.reason ?? "No reason was given.", room(1000))]
       : []),
-    ...(judgment?.reason && !judgment.passed
-      ? ["When last asked, the judge said no:", quoted(judgment.reason, room(1000))]
+    ...(judgment?.reason && !judgment.passed && judgment.reason !== REJECTED
+      ? isFinalReview(gap)
+        ? [MEND_FINDINGS, quoted(judgment.reason, room(MAX_NOTE_LENGTH + 200))]
+        : ["When last asked, the judge said no:", quoted(judgment.reason, room(1000))]
       : []),
     ...(!isJudged ? output(page, gap, room(1000)) : []),
   ];

@@ -2,6 +2,7 @@ import { counted, listed } from "@mission-ledger/core/words";
 import { findingText } from "../findings.ts";
 import type { SprintRecord } from "../history/history.ts";
 import { commitsOf, factsOf, regressionText, sprintCost } from "../history/sprint-words.ts";
+import { earlierFindings } from "../judge-findings.ts";
 import { readingsText } from "../readings.ts";
 import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
@@ -116,12 +117,17 @@ function criterionRow(criterion: CriterionStatus): string {
   ].join(" | ");
 }
 
-function judgedItems({ history: { state }, status }: Report, size: SizeBudget, bytes: number): string[] {
-  const statements = new Map(state.baseline?.criteria.map(({ id, judge }) => [id, judge]));
+function judgedItems({ history, status }: Report, size: SizeBudget, bytes: number): string[] {
+  const statements = new Map(history.state.baseline?.criteria.map(({ id, judge }) => [id, judge]));
   const judged = status.criteria.filter(({ decidedBy }) => decidedBy === "model");
   return size.fit(judged, { what: "judged criteria", kept: "the first", most: 100, bytes }, (one) => {
     const verdict = `**${text(one.id, 64)}** (${resultOf(one)}): ${text(statements.get(one.id) ?? "", 300)}`;
-    return joined([verdict, one.cause && `The judge: “${text(one.cause, 200)}”`]);
+    const earlier = earlierFindings(history, one.id);
+    return joined([
+      verdict,
+      one.cause && !one.findings && `The judge: “${text(one.cause, 200)}”`,
+      ...earlier.map((found) => `It earlier found: “${text(found, 600)}”`),
+    ]);
   });
 }
 
@@ -143,6 +149,7 @@ function gapText({ evidence }: Report, { status, criterion, tries, reasons, comm
   const facts = [
     ...definitionOf(criterion).map(([key, value]) => `${key}: ${status.decidedBy ? text(value, 300) : code(value)}`),
     !status.awaitingReview && `now: ${text(nowText(status), 300)}`,
+    status.findings && `The judge: “${text(status.findings, 2000)}”`,
     note && `The agent's last note: “${text(note, 300)}”`,
     commands.length > 0 && `Next: ${commands.map(code).join(" or ")}`,
   ];

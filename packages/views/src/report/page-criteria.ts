@@ -1,6 +1,7 @@
 import { isOpenEnded, readTarget, writeTarget } from "@mission-ledger/core/schema/target";
 import { listed, shortened } from "@mission-ledger/core/words";
 import { factsOf } from "../history/sprint-words.ts";
+import { earlierFindings } from "../judge-findings.ts";
 import { readingsText } from "../readings.ts";
 import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, measuredText, resultOf } from "../status-words.ts";
@@ -23,7 +24,9 @@ export function criteriaSection(report: Report, links: SprintLinks, size: SizeBu
   if (criteria.length === 0) return undefined;
   const ordered = criteria.length > FEW ? byUrgency(criteria) : criteria;
   const statements = new Map(report.history.state.baseline?.criteria.map((one) => [one.id, one.judge ?? one.review]));
-  const rows = size.fit(ordered, ROWS, (criterion) => criterionRow(criterion, statements.get(criterion.id)));
+  const rows = size.fit(ordered, ROWS, (criterion) =>
+    criterionRow(criterion, statements.get(criterion.id), earlierFindings(report.history, criterion.id)),
+  );
   const measured = ordered.filter(({ first, trend }) => first !== null || trend.some((one) => typeof one === "number"));
   const charts = size.fit(measured, CHARTS, (criterion) => criterionChart(report, criterion, links, size));
   const values = ordered.flatMap((one) => [...firstAndNow(one), one.target ?? ""]);
@@ -48,13 +51,14 @@ function tableOf(rows: Markup[], isWide: boolean): Markup {
     <th class="number">Target</th></tr></thead><tbody>${rows}</tbody></table>`;
 }
 
-function criterionRow(criterion: CriterionStatus, statement: string | undefined): Markup {
+function criterionRow(criterion: CriterionStatus, statement: string | undefined, earlier: string[]): Markup {
   const { id, title, target, cause, decidedBy } = criterion;
   const [first, now] = firstAndNow(criterion);
   const about = [
     title ?? statement,
     readingsText(criterion.readings),
     cause && (decidedBy === "model" ? `The judge: ${cause}` : cause),
+    ...earlier.map((found) => `It earlier found: ${found}`),
   ].map((text) => text && html`<small>${shortened(text, 400)}</small>`);
   return html`<tr><th scope="row">${badge(resultOf(criterion))} ${shortened(id, 64)}
     ${flagsOf(criterion).map((flag) => badge(flag))}</th>

@@ -53,6 +53,7 @@ function gapCard(report: Report, gap: OpenGap, links: SprintLinks, size: SizeBud
     ${reasons.length > 0 && html`<p class="lines">${links.within(reasons.join(" "))}</p>`}
     <dl>${definitionOf(criterion).map(([key, value]) => fact(key, decidedBy ? quote(value) : html`<code>${shortened(value, 2000)}</code>`))}
     ${!awaitingReview && fact("now", nowText(status))}
+    ${fact("findings", status.findings && quote(status.findings))}
     ${decidedBy === undefined && fact("output", checkOutput(report.evidence, outputs.get(id)))}
     ${awaitingReview && fact("change", patch ? patchBlock(patch) : missing("No commit of these sprints is there to show."))}
     ${fact(

@@ -45,6 +45,7 @@ export function statusText(status: Status, screen: Screen = PLAIN_SCREEN, asOf?:
       ["Hints", hints.length > 0 && `${counted(hints.length, "hint")}, lastly: ${hints.at(-1)?.text}`],
       ["Patience", step.action !== "DONE" && patienceText(patience)],
       ["Measured", report && measuredText(report), 2],
+      ...findingFacts(status),
       ...checkFacts(status),
       ["Not pinned", listed(unpinned, 3)],
       ["Spent", spentText(status), 2],
@@ -100,6 +101,13 @@ export function liveText(status: Status, now: string, screen: Screen, doing?: st
   ]
     .slice(-screen.height)
     .join("\n");
+}
+
+function findingFacts({ criteria }: Status): Fact[] {
+  return criteria
+    .filter(({ findings }) => findings)
+    .slice(0, MOST_CHANGES)
+    .map(({ id, passed, findings }): Fact => [passed ? "Can't tell" : "Findings", `${id}: ${findings}`, 6]);
 }
 
 function checkFacts({ checkChanges = [] }: Status): Fact[] {

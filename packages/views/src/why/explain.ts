@@ -19,6 +19,7 @@ import {
   usageOf,
 } from "../history/sprint-words.ts";
 import { namedBy } from "../history/subjects.ts";
+import { earlierFindings } from "../judge-findings.ts";
 import { readingsText } from "../readings.ts";
 import { hasFinding } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
@@ -41,7 +42,10 @@ export function obstacleOf(history: History, criterion: CriterionStatus): Pick<E
   const last = tries.at(-1);
   if (awaitingReview) {
     const isEmpty = last && hasFinding(factsOf(last), "no-change");
-    const claim = `A sprint claims it${isEmpty ? ", though it changed no file" : ""}, and only a person can accept that.`;
+    const claim =
+      criterion.decidedBy === "model"
+        ? "Its judge could not tell, so only a person can accept it."
+        : `A sprint claims it${isEmpty ? ", though it changed no file" : ""}, and only a person can accept that.`;
     return { findings: [claim], next: `mission accept ${id}` };
   }
   if (passed) return { findings: [] };
@@ -101,7 +105,9 @@ export function explainGap(history: History, criterion: CriterionStatus): Explan
   const isOpen = state.sprints.some(({ gap }) => gap === id);
   return {
     findings: [
-      `${id} ${RESULTS[resultOf(criterion)]}: ${joined([readings, readingsText(criterion.readings), target && `target ${target}`, cause], ", ")}.`,
+      `${id} ${RESULTS[resultOf(criterion)]}: ${joined([readings, readingsText(criterion.readings), target && `target ${target}`, !criterion.findings && cause], ", ")}.`,
+      criterion.findings && `The judge: ${criterion.findings}`,
+      ...earlierFindings(history, id).map((found) => `It earlier found: ${found}`),
       decidedBy === "model" && `It rests on ${OPINION} of: ${judge}`,
       review && `To review: ${review}`,
       sprints.length > 0
