@@ -1,3 +1,4 @@
+import { brokenEnvironment } from "@mission-ledger/core/environment";
 import { execute } from "@mission-ledger/engine/execute";
 import { tick } from "@mission-ledger/tick/tick";
 
@@ -27,6 +28,8 @@ export class Cast {
     this.#time += 1 + random.below(random.chance(0.03) ? 3_600_000 : 20_000);
     if (state.approval && random.chance(0.12)) return { command: this.#whim(state) };
     const step = tick(state, { now: this.now() });
+    if (step.action === "ASSESS" && random.chance(brokenEnvironment(state) ? 0.9 : 0.04))
+      return { command: this.#retry(state) };
     const rejected = state.proposals?.find(({ standing }) => standing === "rejected");
     if (step.action === "ASSESS" && rejected) return { command: this.#revert(state, rejected), isStep: true };
     if (step.action === "ASSESS") return { command: { ...step.command, ...this.#measurement(state) }, isStep: true };
@@ -80,6 +83,13 @@ export class Cast {
     return { results, changedPins: random.chance(0.03) ? ["test/till.js"] : [] };
   }
 
+  /** The environment breaks, and is usually back by the next try. */
+  #retry(state) {
+    const random = this.#random;
+    const tried = { setup: !brokenEnvironment(state) || random.chance(0.3), criteria: [] };
+    return { type: "tryEnvironment", tries: [tried, tried], output: random.pick(TEXTS), atStart: random.chance(0.2) };
+  }
+
   #close(state) {
     const random = this.#random;
     const { sprints } = state;
@@ -97,6 +107,7 @@ export class Cast {
           {},
           { results: this.#measurement(state).results },
           { unfinished: true },
+          { changedFiles: false, learned: [random.pick(TEXTS)] },
           { question: random.pick(TEXTS.slice(0, -1)) },
           { interrupted: true },
           { findings: [{ kind: "conflict", files: ["till.js"] }], landed: false },

@@ -1,23 +1,78 @@
 import type { ApprovedState } from "@mission-ledger/core/approval";
-import { ENVIRONMENT_TRIES, type Found, failuresIn, isNothing } from "@mission-ledger/core/environment";
+import {
+  brokenEnvironment,
+  ENVIRONMENT_TRIES,
+  type Found,
+  failuresIn,
+  isNothing,
+  suspectsIn,
+} from "@mission-ledger/core/environment";
 import { RefusalError } from "@mission-ledger/core/problem";
-import type { CommandOf } from "@mission-ledger/core/schema/commands";
+import type { Command } from "@mission-ledger/core/schema/commands";
 import type { Failures } from "@mission-ledger/core/schema/events";
+import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
+import type { Executed } from "./execute.ts";
 import type { Finished, Retried, Workspace } from "./workspace.ts";
 
-/** Tries the suspects on the last commit where they worked, until they work or have failed enough. The gate decides. */
-export async function retried(
-  workspace: Workspace,
-  state: ApprovedState,
-  suspects: Failures,
-): Promise<CommandOf<"tryEnvironment">> {
-  const tries: Failures[] = [];
-  let last: Retried | undefined;
-  while (tries.length < ENVIRONMENT_TRIES && !tries.some(isNothing)) {
-    last = await workspace.retry?.(state, suspects);
-    tries.push(failuresIn(state, last ?? {}));
+/** What the loop lends. */
+interface Parts {
+  workspace: Workspace;
+  ledger: MissionLedger;
+  signal: AbortSignal;
+  execute(command: Command): Promise<Executed>;
+}
+
+/** Takes the tries that core's rule asks for, and has the gate decide. None of its calls may overlap a measurement. */
+export class EnvironmentCheck {
+  /** While it is, a broken environment blocks at once. */
+  isAtStart: boolean;
+  readonly #parts: Parts;
+
+  constructor(parts: Parts, { isAtStart }: { isAtStart: boolean }) {
+    this.#parts = parts;
+    this.isAtStart = isAtStart;
   }
-  return { type: "tryEnvironment", tries, commit: last?.commit, output: last?.output };
+
+  async isBroken(): Promise<boolean> {
+    return brokenEnvironment(await this.#state()) !== undefined;
+  }
+
+  /** Whether the environment is broken, once what `found` casts doubt on has been tried. */
+  async isToBlame(found: Found): Promise<boolean> {
+    await this.suspect(found);
+    return this.isBroken();
+  }
+
+  /** Whether nothing may be recorded against the code. A try that was cut short has cleared nobody. */
+  async leavesUndecided(found: Found): Promise<boolean> {
+    const isCutShort = this.#parts.signal.aborted && suspectsIn(await this.#state(), found) !== undefined;
+    return isCutShort || this.isBroken();
+  }
+
+  async suspect(found: Found): Promise<Executed | undefined> {
+    const state = await this.#state();
+    const suspects = this.#parts.workspace.retry && !brokenEnvironment(state) && suspectsIn(state, found);
+    return suspects ? this.retry(suspects) : undefined;
+  }
+
+  /** Tries the suspects on the last commit where they worked, until they work or have failed enough. */
+  async retry(suspects: Failures): Promise<Executed | undefined> {
+    const { workspace, signal, execute } = this.#parts;
+    const state = await this.#state();
+    const tries: Failures[] = [];
+    let last: Retried | undefined;
+    while (tries.length < ENVIRONMENT_TRIES && !tries.some(isNothing)) {
+      last = await workspace.retry?.(state, suspects);
+      tries.push(failuresIn(state, last ?? {}));
+    }
+    if (signal.aborted) return undefined;
+    const { commit, output } = last ?? {};
+    return execute({ type: "tryEnvironment", tries, commit, output, atStart: this.isAtStart });
+  }
+
+  #state(): Promise<ApprovedState> {
+    return this.#parts.ledger.state() as Promise<ApprovedState>;
+  }
 }
 
 /** What was measured of a sprint's work, or of the tip in its place. */

@@ -1,12 +1,11 @@
 import { type ApprovedState, agentsOf, isApproved, policyOf } from "@mission-ledger/core/approval";
 import type { ProblemCode } from "@mission-ledger/core/codes";
-import { brokenEnvironment, type Found, isCadenceMeasurement, suspectsIn } from "@mission-ledger/core/environment";
+import { brokenEnvironment, isCadenceMeasurement } from "@mission-ledger/core/environment";
 import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { isConfirming } from "@mission-ledger/core/fresh";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import { proposalsThatAre } from "@mission-ledger/core/proposals";
 import type { Command, CommandOf } from "@mission-ledger/core/schema/commands";
-import type { Failures } from "@mission-ledger/core/schema/events";
 import { workEnds } from "@mission-ledger/core/sprint";
 import { initialState, type MissionState, type OpenSprint } from "@mission-ledger/core/state";
 import { after, earlier } from "@mission-ledger/core/time";
@@ -23,7 +22,7 @@ import pLimit from "p-limit";
 import type { AgentRun, AgentRunner } from "./agent.ts";
 import { type Closing, closing, cutShort } from "./agent-result.ts";
 import { brief } from "./brief.ts";
-import { foundIn, isSetupRefusal, retried } from "./environment.ts";
+import { EnvironmentCheck, foundIn, isSetupRefusal } from "./environment.ts";
 import { type Executed, execute } from "./execute.ts";
 import type { Finished, Measurement, NextStep, Watch, Workspace, WorkspaceFactory } from "./workspace.ts";
 
@@ -105,13 +104,12 @@ export class Loop {
   readonly #times: RunTimes | undefined;
   /** The open sprints whose work is measured once the environment works again. */
   readonly #held = new Map<string, AgentRun>();
-  #isAtStart: boolean;
+  #environment!: EnvironmentCheck;
 
   constructor(options: LoopOptions) {
     const { signal, until, now } = options;
     this.#times = until === undefined ? undefined : { started: now(), until };
     this.#options = options;
-    this.#isAtStart = options.isWholeRun === true;
     this.#signal = AbortSignal.any([this.#failure.signal, ...(signal ? [signal] : [])]);
   }
 
@@ -129,9 +127,13 @@ export class Loop {
       record: async (measurement) => {
         const result = await this.#record(measurement);
         if (result?.ok === false && result.problems[0]?.code !== "state-stale") eventsOf(result);
-        return !this.#signal.aborted && !(await this.#isEnvironmentBroken());
+        return !this.#signal.aborted && !(await this.#environment.isBroken());
       },
     });
+    this.#environment = new EnvironmentCheck(
+      { workspace: this.workspace, ledger, signal: this.#signal, execute: (command) => this.#execute(command) },
+      { isAtStart: this.#options.isWholeRun === true },
+    );
   }
 
   async recover(): Promise<void> {
@@ -176,12 +178,13 @@ export class Loop {
     const { state, step } = await this.next();
     if (!isApproved(state) || (step.action === "BLOCKED" && NOT_RUNNABLE.includes(step.cause))) return;
     const prepared = await this.workspace.prepare(state).catch(async (error: unknown) => {
-      if (!isSetupRefusal(error, state) || !(await this.#blamesEnvironment({ setupFailed: true }))) throw error;
+      if (!isSetupRefusal(error, state) || !(await this.#environment.isToBlame({ setupFailed: true }))) throw error;
     });
     if (!prepared) return;
     const broken = brokenEnvironment(state);
     if (broken) {
-      if (this.#isAtStart && !(await this.#stillFails(state, broken.failing))) await this.prepare();
+      if (this.#environment.isAtStart) await this.#environment.retry(broken.failing);
+      if (!(await this.#environment.isBroken())) await this.prepare();
       return;
     }
     const { isOutdated } = prepared;
@@ -279,7 +282,7 @@ export class Loop {
       // While this waited for its turn, a sprint may have closed with a report of its own.
       if (state.seen !== seen || state.baseline.id !== baseline.id) return undefined;
       const broken = brokenEnvironment(state);
-      if (broken) return this.#retry(state, broken.failing);
+      if (broken) return this.#environment.retry(broken.failing);
       // Tick then asks for the measurement again, of the mission as that leaves it.
       if (proposalsThatAre(state, "rejected").length > 0) return this.takeBack().then(() => undefined);
       try {
@@ -287,8 +290,8 @@ export class Loop {
         return measurement && (await this.#record({ seen, baseline: baseline.id, ...measurement, final }));
       } catch (error) {
         if (!isSetupRefusal(error, state)) throw error;
-        const tried = await this.#suspect(state, { setupFailed: true });
-        if (!(await this.#isEnvironmentBroken())) throw error;
+        const tried = await this.#environment.suspect({ setupFailed: true });
+        if (!(await this.#environment.isBroken())) throw error;
         return tried;
       }
     });
@@ -305,34 +308,8 @@ export class Loop {
   /** Records a report of the tip, or in its place that the environment is broken. */
   async #record(measurement: Measurement): Promise<Executed | undefined> {
     const state = (await this.#options.ledger.state()) as ApprovedState;
-    const tried = isCadenceMeasurement(state) ? undefined : await this.#suspect(state, measurement);
-    if (await this.#isEnvironmentBroken()) return tried;
-    // A try that was cut short has cleared nobody.
-    return this.#signal.aborted && suspectsIn(state, measurement) ? undefined : this.#execute(measurement);
-  }
-
-  async #blamesEnvironment(found: Found): Promise<boolean> {
-    await this.#suspect((await this.#options.ledger.state()) as ApprovedState, found);
-    return this.#isEnvironmentBroken();
-  }
-
-  async #suspect(state: ApprovedState, found: Found): Promise<Executed | undefined> {
-    const suspects = this.workspace.retry && !brokenEnvironment(state) && suspectsIn(state, found);
-    return suspects ? this.#retry(state, suspects) : undefined;
-  }
-
-  async #stillFails(state: ApprovedState, suspects: Failures): Promise<boolean> {
-    await this.#retry(state, suspects);
-    return this.#isEnvironmentBroken();
-  }
-
-  async #retry(state: ApprovedState, suspects: Failures): Promise<Executed | undefined> {
-    const command = await retried(this.workspace, state, suspects);
-    return this.#signal.aborted ? undefined : this.#execute({ ...command, atStart: this.#isAtStart });
-  }
-
-  async #isEnvironmentBroken(): Promise<boolean> {
-    return brokenEnvironment(await this.#options.ledger.state()) !== undefined;
+    const tried = isCadenceMeasurement(state) ? undefined : await this.#environment.suspect(measurement);
+    return (await this.#environment.leavesUndecided(measurement)) ? tried : this.#execute(measurement);
   }
 
   /** One whole sprint, for a loop of the caller's own. Throws a `RefusalError` if none can start, or its work can't land. */
@@ -354,7 +331,7 @@ export class Loop {
     for (const spec of specs.length > 0 ? specs : [undefined]) agents.check(spec);
     const owner = retries?.owner ?? this.workspace.owner;
     const result = await this.#execute({ ...command, owner }, { unlessMovedFrom, agent: isAgent });
-    if (result.ok) this.#isAtStart = false;
+    if (result.ok) this.#environment.isAtStart = false;
     const plan = result.ok ? result.events.find((event) => isOfType(event, "plan.created")) : undefined;
     return { result, sprint: plan && (await ledger.state()).sprints.find(({ id }) => id === plan.id) };
   }
@@ -363,7 +340,7 @@ export class Loop {
     const { ledger, agents, now } = this.#options;
     const state = (await ledger.state()) as ApprovedState;
     const isSetupAway = (): Promise<boolean> =>
-      this.#inLandingTurn(() => this.#blamesEnvironment({ setupFailed: true }));
+      this.#inLandingTurn(() => this.#environment.isToBlame({ setupFailed: true }));
     const place = await this.workspace.begin(state, sprint).catch(async (error: unknown) => {
       if (this.#signal.aborted) return undefined;
       if (error instanceof RefusalError) await this.#close(sprint.id, cutShort(error.message), {});
@@ -412,12 +389,12 @@ export class Loop {
     const collecting = Promise.resolve(this.workspace.collect?.(sprint, run));
     if (!(await collecting.then(() => true, unlessStopping))) return { interrupted: true };
     return this.#inLandingTurn(async () => {
-      if (!run.interrupted && (await this.#isEnvironmentBroken())) return this.#hold(sprint, run);
+      if (!run.interrupted && (await this.#environment.isBroken())) return this.#hold(sprint, run);
       const finished = await this.workspace.finish(sprint, run).catch(unlessStopping);
       if (!finished) return { interrupted: true };
       const found = foundIn(finished);
-      const isBroken = await this.#blamesEnvironment(found);
-      const isUndecided = isBroken || (this.#signal.aborted && suspectsIn(await this.#options.ledger.state(), found));
+      await this.#environment.suspect(found);
+      const isUndecided = await this.#environment.leavesUndecided(found);
       if (isUndecided && !finished.landed && !run.interrupted) return this.#hold(sprint, run);
       if (finished.interrupted && !run.interrupted) return { interrupted: true };
       const { waiting } = finished;

@@ -13,7 +13,7 @@ it.each([
   [2, { patience: 2, parallel: 2 }, ["done", "conflict"]],
   [2, { patience: 1, parallel: 2 }, ["done", "aborted", "throttled"]],
   [3, { patience: 2, parallel: 2 }, ["done"]],
-  [1, { patience: 3, agents: 3, attemptsPerGap: 3 }, [...FILES, "unfinished", "aborted"]],
+  [1, { patience: 3, agents: 3, attemptsPerGap: 3 }, [...FILES, "unfinished"]],
   [2, { patience: 2, agents: 2, gapsPerGoal: 1 }, FILES],
   [2, { patience: 4 }, FILES],
   [2, { patience: 2, parallel: 2, outages: true }, ["done", "aborted"]],
