@@ -6,8 +6,6 @@ criteria:
     title: The time that dedupe takes, as a multiple of a sort
     measure: node bench/run.js
     target: "<= 5"
-    step: 150 # set it above the spread of a few runs: a smaller gain is noise
-    confirm: 3 # one lucky reading is not a win
     timeout: 2m
 protect: [package.json, bench/**, { path: test/**, allowNew: true }]
 constraints: [No dependencies, No special cases for the benchmark's data]

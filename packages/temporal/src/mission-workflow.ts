@@ -43,7 +43,7 @@ export interface MissionWorkflowOptions {
   mission?: string | undefined;
   /** How long a worker may be silent before it is taken for lost. Defaults to a minute. */
   heartbeatTimeoutMs?: number | undefined;
-  /** How long one call of `measure` may take. Defaults to an hour. */
+  /** How long one report may take, with every call of `measure` for it. Defaults to an hour. */
   measureTimeoutMs?: number | undefined;
   /** How often a workflow that waits looks for what others have appended. Defaults to ten minutes. */
   recheckMs?: number | undefined;

@@ -48,7 +48,7 @@ function keyOf(state, now) {
   const criteria = state.baseline.criteria.map(({ id }, index) => {
     const place = gaps.findIndex((gap) => gap.id === id);
     const { attempts, tries, intents, unfinished, goesOn, worked, news, conflicted } = gaps[place] ?? {};
-    const { nowhere } = state.criteria[index];
+    const { nowhere, measured: { tuning } = {} } = state.criteria[index];
     const open = state.sprints.find(({ gap }) => gap === id);
     return [
       [state.criteria[index].measured?.hasPassed, holderOf(state, id), state.criteria[index].question].map(Boolean),
@@ -59,6 +59,7 @@ function keyOf(state, now) {
       [nowhere?.sprints, nowhere?.refusals.length],
       state.agents.length > 1 && [agentLevel(state, id), open?.agent, !worked, !news],
       report?.results[index].passed,
+      tuning && [tuning.gains, state.report.results[index].passed, report?.final],
     ];
   });
   const { sprintsWithoutProgress, hasWorked, round, retiredInARow } = state;
@@ -83,20 +84,21 @@ function copy({ approval, baseline, report, eval: made, attempts: _attempts, ...
   return { ...JSON.parse(JSON.stringify(rest)), approval, baseline, report, eval: made, attempts: [] };
 }
 
-/** The most sprints that work, as the docs give it. No criterion here has a value. */
-export function bound(size, { patience = 20, parallel = 1, agents = 1 }) {
-  return (size + size * (agents - 1) + 1) * (patience + parallel - 1);
+/** The most sprints that work, as the docs give it. Only an open-ended criterion has a value here. */
+export function bound(size, { patience = 20, parallel = 1, agents = 1, tuned = [] }) {
+  return (size + 100 * tuned.length + size * (agents - 1) + 1) * (patience + parallel - 1);
 }
 
 /**
  * Throws at a night that could go on for ever, a false DONE, or a sprint out of order. Gives the most sprints that work in
- * any night. Beside the policy come the number of `agents`, what each criterion is `after`, and `outages` of the environment.
+ * any night. Beside the policy come the number of `agents`, what each criterion is `after`, `outages` of the environment,
+ * and which criteria are `tuned`, with no finish line.
  */
-export function walk(size, { agents, after: order = {}, outages, ...policy }, closings, ways = ALL_WAYS) {
+export function walk(size, { agents, after: order = {}, outages, tuned = [], ...policy }, closings, ways = ALL_WAYS) {
   const ids = [..."abc".slice(0, size)];
   const mission = {
     budget: { sprints: 1e9 },
-    criteria: ids.map((id) => ({ id, after: order[id] })),
+    criteria: ids.map((id) => ({ id, after: order[id], target: tuned.includes(id) ? "minimize" : undefined })),
     agent: agents && Array.from({ length: agents }, (_, index) => `./agent-${index}`),
   };
   const { state: first, names } = draft({ failing: ids, outage: "5s", ...policy, mission }).approve();
@@ -111,9 +113,14 @@ export function walk(size, { agents, after: order = {}, outages, ...policy }, cl
     for (const event of events) apply(state, event);
     return state;
   };
-  const reports = Array.from({ length: 2 ** size }, (_, bits) =>
-    ids.map((criterion, index) => ({ criterion, passed: (bits & (1 << index)) > 0 })),
-  );
+  // An open-ended number starts at 0. It may be back there, at its best, or better yet.
+  const readingsOf = ({ id: criterion, measured }) => {
+    if (!tuned.includes(criterion)) return [false, true].map((passed) => ({ criterion, passed }));
+    const values = measured ? [0, measured.shortfall.best, measured.shortfall.best - 1] : [0];
+    return values.map((value) => ({ criterion, value }));
+  };
+  const reportsOn = ({ criteria }) =>
+    criteria.reduce((reports, one) => reports.flatMap((so) => readingsOf(one).map((next) => [...so, next])), [[]]);
 
   const ahead = new Map();
   const endings = new Set();
@@ -139,7 +146,10 @@ export function walk(size, { agents, after: order = {}, outages, ...policy }, cl
     const measurements = () =>
       brokenEnvironment(state)
         ? [AWAY, BACK]
-        : [...reports.map((results) => ({ ...step.command, results })), ...(outages && state.report ? [AWAY] : [])];
+        : [
+            ...reportsOn(state).map((results) => ({ ...step.command, results })),
+            ...(outages && state.report ? [AWAY] : []),
+          ];
     const lengths =
       step.action === "ASSESS"
         ? measurements().map(after)

@@ -47,6 +47,11 @@ describe("every reachable state, against the worst agent and the flakiest checks
     expect([walk(1, policy, ["idle", "lands"]).mostSprints, bound(1, policy)]).toEqual([9, 9]);
   });
 
+  it("so it does with an open-ended number, which is progress 100 times at most", () => {
+    const policy = { patience: 1, tuned: ["a"] };
+    expect(walk(1, policy, ["done"])).toMatchObject({ mostSprints: bound(1, policy), endings: ["DONE", "stalled"] });
+  });
+
   it("so it does when the environment comes and goes, and one gap waits for another", () => {
     const { mostSprints, endings } = walk(2, { patience: 1, outages: true, after: { a: ["b"] } }, ["done"]);
     expect([mostSprints, endings]).toEqual([(2 + 1) * 1, ["DONE", "environment", "stalled"]]);
