@@ -1,4 +1,5 @@
 import { dirname, relative } from "node:path";
+import { isatty } from "node:tty";
 import type { DryRun } from "@mission-ledger/authoring/dry-run/dry-run";
 import type { Initialised } from "@mission-ledger/authoring/init/init";
 import { oneLine, shellWord } from "@mission-ledger/core/plain";
@@ -6,12 +7,14 @@ import type { WrittenCriterion } from "@mission-ledger/core/schema/written-missi
 import { counted, listed, shortened } from "@mission-ledger/core/words";
 import { findMission, nameOf } from "@mission-ledger/project/home/find";
 import { gitTop } from "@mission-ledger/system/git";
+import { columns, hanging, wrapped } from "@mission-ledger/views/terminal/layout";
 import { joined, showObservation, titleOf } from "@mission-ledger/views/values";
 import type { Call } from "./call.ts";
 import type { Written } from "./planning.ts";
 import type { Answer } from "./spec.ts";
 
 const LONGEST_STATEMENT = 100;
+const LEAST_ROOM = 20;
 
 /** What `init` or `plan` wrote. */
 type Made = Initialised & Partial<Written>;
@@ -28,7 +31,7 @@ export async function howToGoOn(call: Call, made: Made): Promise<string[]> {
   const { path, branch } = made;
   const worktree = shellWord(relative(call.cwd, gitTop(dirname(path)) ?? dirname(path)));
   return [
-    `Nothing was started. The plan is in ${oneLine(relative(call.cwd, path))}. Edit it if you like, then:`,
+    fitted(`Nothing was started. The plan is in ${relative(call.cwd, path)}. Edit it if you like, then:`),
     ...commandLines((await nextCommands(call, made)).slice(1)),
     ...(branch
       ? ["Or discard it:", `  git worktree remove --force ${worktree} && git branch -D ${shellWord(branch)}`]
@@ -43,24 +46,24 @@ export function summary(call: Call, made: Made, tried?: Pick<DryRun, "results"> 
   const row = (criterion: WrittenCriterion): string => {
     const result = tried?.results.find((one) => one.criterion === criterion.id);
     const outcome = tried ? `${result ? (result.passed ? "pass" : "FAIL") : "    "}  ` : "";
-    return `  ${outcome}${criterion.id.padEnd(width)}  ${oneLine(howDecided(criterion, result?.value))}`;
+    return fitted(howDecided(criterion, result?.value), `  ${outcome}${criterion.id.padEnd(width)}  `);
   };
   const isNew = (id: string): boolean => criteria.some((one) => one.id === id);
   const broken = tried?.results.flatMap(({ criterion, passed }) => (passed || isNew(criterion) ? [] : criterion)) ?? [];
   const where = `${oneLine(relative(call.cwd, path))}${branch ? `, on the new branch ${branch}` : ""}`;
   const cost = least && `${counted(least.sprints, "sprint")} and ${counted(least.verdicts, "verdict")}`;
   return [
-    `${changedPins ? "Added to" : "Wrote"} ${where}: ${oneLine(titleOf(mission))}`,
+    fitted(`${changedPins ? "Added to" : "Wrote"} ${where}: ${titleOf(mission)}`),
     ...criteria.map(row),
     ...(broken.length > 0 ? [`Earlier criteria that fail now: ${listed(broken)}`] : []),
     ...(tests.length > 0 ? [`New tests: ${oneLine(listed(tests))}`] : []),
     ...(setup ? [`Setup: ${oneLine(setup)}`] : []),
     ...(carry.length > 0 ? [`Carried: ${oneLine(listed(carry))}`] : []),
-    ...(protect.length > 0 ? [`Protected: ${oneLine(listed(protect))}`] : []),
+    ...(protect.length > 0 ? [fitted(listed(protect), "Protected: ")] : []),
     ...(agent ? [`Agent: ${oneLine(agent)}`] : []),
     ...(cost ? [`Cost: at least ${cost}, with one try for each criterion`] : []),
-    ...(tried?.terms.map(oneLine) ?? []),
-    ...(notes.length > 0 ? ["", ...notes.map(oneLine)] : []),
+    ...(tried?.terms.map((term) => fitted(term)) ?? []),
+    ...(notes.length > 0 ? ["", ...notes.map((note) => fitted(note))] : []),
     ...(changedPins?.length
       ? [
           "",
@@ -69,6 +72,13 @@ export function summary(call: Call, made: Made, tried?: Pick<DryRun, "results"> 
         ]
       : []),
   ];
+}
+
+/** A terminal would break a long line in the middle of a word. In a pipe it stays one line. */
+function fitted(text: string, label = ""): string {
+  const room = isatty(1) ? process.stdout.columns - columns(label) : Number.POSITIVE_INFINITY;
+  const lines = room >= LEAST_ROOM && columns(text) > room ? wrapped(text, room) : [oneLine(text)];
+  return hanging(label, columns(label), lines).join("\n");
 }
 
 function howDecided(
