@@ -1,7 +1,7 @@
 import type { ProblemCode } from "@mission-ledger/core/codes";
 import { isOpenEnded, readTarget } from "@mission-ledger/core/schema/target";
 import type { Observation } from "@mission-ledger/core/state";
-import { counted, listed, shortId } from "@mission-ledger/core/words";
+import { counted, listed, shortened, shortId } from "@mission-ledger/core/words";
 import { changeText, readingsText } from "./readings.ts";
 import { hasFinding, sprintName } from "./sprint-facts.ts";
 import type { CriterionStatus, GoalStatus, Status } from "./status.ts";
@@ -131,7 +131,8 @@ export function flagsOf(criterion: CriterionStatus): string[] {
   const { regression, held, skipped, asked, awaitingReview, flaky, decidedBy } = criterion;
   return given([
     regression && (decidedBy === "person" ? "rejected" : "regression"),
-    skipped ? "skipped" : asked ? "question" : held && "held",
+    skipped ? "skipped" : asked ? "question" : criterion.stuck ? "stuck" : held && "held",
+    !skipped && criterion.waitsFor && `waits for ${shortened(listed(criterion.waitsFor, 2), 40)}`,
     awaitingReview && "awaiting review",
     flaky && "flaky",
     decidedBy === "model" && "model's opinion",

@@ -2,6 +2,8 @@ import { editProblem, isApproved, type MissionFileFinding, policyOf } from "@mis
 import { freshReport, isVoid } from "@mission-ledger/core/fresh";
 import { missionGaps } from "@mission-ledger/core/gaps";
 import { isHeld } from "@mission-ledger/core/hold";
+import { isStuck } from "@mission-ledger/core/nowhere";
+import { waitsFor } from "@mission-ledger/core/order";
 import { patienceLeft, patienceOf } from "@mission-ledger/core/patience";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
@@ -49,6 +51,10 @@ export interface CriterionStatus {
   skipped?: boolean;
   /** It waits for the answer to a question. */
   asked?: boolean;
+  /** The criteria that must pass before it gets a sprint. */
+  waitsFor?: string[];
+  /** It went nowhere with every agent, and waits for other code or a hint. */
+  stuck?: boolean;
 }
 
 export interface OpenSprintStatus {
@@ -203,6 +209,7 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
     const { passed = null, value = null, cause = null } = resultOf.get(id) ?? {};
     const { first, recent = [], flaky = false } = measured ?? {};
     const gap = gapOf.get(id);
+    const earlier = passed ? [] : waitsFor(state, id);
     const readings = readingsOf(resultOf.get(id));
     const isRefused = isFinalReview(criterion) && judgment?.passed === false && review?.state !== "rejected";
     const findings = (isRefused || owed.has(id)) && judgment?.reason;
@@ -225,6 +232,8 @@ export function criteriaStatus(state: MissionState): CriterionStatus[] {
       ...(findings && { findings }),
       ...(skipped && { skipped: true }),
       ...(question && { asked: true }),
+      ...(earlier.length > 0 && { waitsFor: earlier }),
+      ...(isStuck(state, id) && { stuck: true }),
     };
   });
 }

@@ -10,6 +10,7 @@ import type { Step } from "@mission-ledger/tick/step";
 import { landedChangeText } from "../check-changes.ts";
 import type { GoalRecord, History } from "../history/history.ts";
 import { obstacleText, regressionText, triesAt, wholeStatus } from "../history/sprint-words.ts";
+import { hasFinding } from "../sprint-facts.ts";
 import type { Local } from "../status.ts";
 import { cautionsOf, spentText, verdictOf } from "../status-words.ts";
 import { nextCommand, rejectCommand, stepLine } from "../step-text.ts";
@@ -105,6 +106,13 @@ function causeLinks(history: History, cause: ProblemCode | undefined): Link[] {
       return linksTo(
         history,
         history.events.map(({ type, id }) => type === "gap.skipped" && id),
+      );
+    case "environment":
+      return linksTo(history, [history.events.findLast(({ type }) => type === "environment.failed")?.id]);
+    case "commit-refused":
+      return newest(
+        RECENT_SPRINTS,
+        ran.filter(({ closed }) => closed && hasFinding(closed.data, "hook-skipped")),
       );
     case "checkout-busy":
       return linksTo(history, [history.events.findLast(({ type }) => type === "sprint.waiting")?.id]);

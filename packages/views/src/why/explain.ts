@@ -1,9 +1,13 @@
 import { policyOf } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { isOfType } from "@mission-ledger/core/event";
+import { missionGaps } from "@mission-ledger/core/gaps";
 import { holderOf, isLastRound, stillHolds } from "@mission-ledger/core/hold";
 import { liftHint } from "@mission-ledger/core/lift-hint";
+import { MOST_GOING_NOWHERE } from "@mission-ledger/core/nowhere";
+import { waitsFor } from "@mission-ledger/core/order";
 import { reviewOf } from "@mission-ledger/core/review";
+import type { MissionState } from "@mission-ledger/core/state";
 import { hasPassed } from "@mission-ledger/core/state";
 import { questionOf } from "@mission-ledger/core/steering";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
@@ -40,6 +44,10 @@ export function obstacleOf(history: History, criterion: CriterionStatus): Pick<E
   const { id, passed, held, skipped, awaitingReview } = criterion;
   const tries = triesAt(history, id);
   const last = tries.at(-1);
+  if (awaitingReview && history.state.baseline?.criteria.some((one) => one.id === id && one.manual)) {
+    const manual = "It is a step for a person, who accepts it once it is done.";
+    return { findings: [manual, ...orderText(history.state, criterion)], next: `mission accept ${id}` };
+  }
   if (awaitingReview) {
     const isEmpty = last && hasFinding(factsOf(last), "no-change");
     const claim =
@@ -54,18 +62,32 @@ export function obstacleOf(history: History, criterion: CriterionStatus): Pick<E
   const denied = isDenied(history, id);
   const review = reviewOf(history.state, id);
   // A lift answers no question, and undoes a skip only when nothing else is left.
-  const freeIt = question || skipped ? hintCommand(id) : holder && liftHint(holder);
+  const freeIt = question || skipped || criterion.stuck ? hintCommand(id) : holder && liftHint(holder);
   return {
     findings: [
       question && `It waits for an answer to the question of sprint ${shortId(question.sprint)}: ${question.text}`,
       review?.state === "rejected" && review.reason && `A person rejected it: ${review.reason}`,
       skipped && "A person skipped it, so no sprint starts on it.",
+      ...orderText(history.state, criterion),
       obstacleText(tries),
       holder && !question && !skipped && `It is held, since goal ${shortId(holder)} ended with it still failing.`,
       denied ? ALLOW_IT : holder && !question && !skipped && freeing(history),
     ],
     next: denied ? "mission approve" : freeIt,
   };
+}
+
+/** What a gap waits for, and what waits for it. */
+function orderText(state: MissionState, { id, waitsFor: earlier, stuck }: CriterionStatus): string[] {
+  const later = missionGaps(state, state.report?.results ?? []).flatMap((gap) =>
+    waitsFor(state, gap.id).includes(id) ? gap.id : [],
+  );
+  return given([
+    earlier && `It waits for ${listed(earlier)}, and gets no sprint before then.`,
+    later.length > 0 && `Waiting for it: ${listed(later)}.`,
+    stuck &&
+      `Its last ${MOST_GOING_NOWHERE} sprints changed nothing, or were refused in the same way. It waits for a hint, or for other code to land.`,
+  ]);
 }
 
 function isDenied(history: History, gap: string): boolean {
