@@ -17,19 +17,21 @@ const SHORTEST_RANDOM = 16;
 const MOST_IN_SETTINGS = 100;
 
 const SECRET_WORD =
-  /(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK)S?\d*_|_(?:PASS|PW|PAT|DSN|SALT|AUTH|AUTHORIZATION|PRIVATE)_|._PWD_/;
+  /(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASSPHRASE|PASSCODE|MNEMONIC|CREDENTIAL|COOKIE|WEBHOOK)S?\d*_|(?<!BY|COM)PASS_|_(?:PWD?|PAT|DSN|SALT|CREDS|AUTH|AUTHORIZATION|PRIVATE)_|_(?:JWT|BEARER|PIN)_$/;
 /** As in `TOKEN_FILE` and `SORT_KEY`. */
 const ABOUT_A_SECRET =
-  /_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|EMAIL|HOST|PORT|DOMAIN|REGION|TYPE|MODE|METHOD|PROVIDER|BACKEND|STORE|DRIVER|STRATEGY|ALGORITHM|PREFIX|TTL|EXPIRY|ISSUER|AUDIENCE|SCOPES?|ENABLED)_$|_(?:SORT|PARTITION|PRIMARY|FOREIGN|CACHE|CONFIG)_KEY_/;
+  /_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|EMAIL|HOST|PORT|DOMAIN|REGION|TYPE|MODE|METHOD|PROVIDER|BACKEND|STORE|DRIVER|STRATEGY|ALGORITHM|PREFIX|TTL|EXPIRY|ISSUER|AUDIENCE|SCOPES?|ENABLED|SAME_?SITE|HASHER|NAMESPACE|REALM|SCHEME|SUBNET|BUCKET|ENCODING|FORMAT|POLICY|LOCATION|MANAGER|EVENTS)_$|_(?:SORT|PARTITION|PRIMARY|FOREIGN|CACHE|CONFIG)_KEY_/;
 const PLACEHOLDER =
-  /^(?:false|enabled|disabled|required|optional|default|undefined|(?:my)?(?:password|secret)|postgres|example|testing|development|production|localhost|change[-_ ]?(?:me|it)|placeholder|(?:your|replace)[-_ ][a-z_ -]+|x+|\*+|<[\w -]+>|\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|process\.env\.\w+;?|-----[A-Z ]+-----)$/i;
+  /^(?:false|enabled|disabled|required|optional|default|undefined|(?:my)?(?:password|secret)|postgres|example|testing|development|production|localhost|change[-_ ]?(?:me|it)|placeholder|authorization|x(?:-[a-z]+)*-(?:api-?key|token)|(?:your|replace)[-_ ][a-z_ -]+|x+|\*+|<[\w -]+>|\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|process\.env\.\w+;?|-----[A-Z ]+-----)$/i;
 const QUANTITY = /^[\d.]{1,11} ?(?:ms|[smhd]|[a-z]+s)?$/;
 const PATH = /^(?:~|\.{1,2}|[A-Z]:)?[/\\][\w./\\ @-]*$/;
 const URL_START = /^[a-z][\w+.:-]*:\/\//i;
 /** Up to the last `@`, since people leave `@` and `/` in a password as they are. A port and a path are no password. */
 const URL_PASSWORD = /:\/\/[^/:@\s]{0,200}:(?!\d+\/)([^\s"'`]{1,200})@/g;
-/** Inside a connection string, a URL's query, a line of `.npmrc` or YAML's braces. */
-const INNER_PAIR = /[;?&:{ ]([\w-]{1,60})(?:=|: )["']?([^;&\s]*[^;&\s,}"'])/g;
+/** As Go's MySQL driver and Oracle's take a login, with no `://`. */
+const DRIVER_PASSWORD = /\w:([^\s"'`]{1,200})@(?:tcp|unix)\(|:thin:\w+\/([^\s"'`]{1,200})@/g;
+/** Inside a connection string, a URL's query, a program's options, a line of `.npmrc` or YAML's braces. */
+const INNER_PAIR = /(?:^|[;?&:{ ])([\w.-]{1,60})(?:=|: )["']?([^;&\s]*[^;&\s,}"'])/g;
 
 export const TOKEN_SHAPE =
   /\b(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[oprsu]_|github_pat_|glpat-|xox[a-z]-|npm_(?![a-z]+_)|pypi-|hf_|AKIA|ASIA|AIza)(?=[\w-]{0,80}\d)[\w-]{16,400}|\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{0,2000}/g;
@@ -47,8 +49,18 @@ const PAIR = new RegExp(
 const GROUP =
   /(?<![\w-])(?:(?<=^( *))|(?<=["[]))([\w-]{0,60}(?:secret|key|token|password)s)("\s*:\s*\{[^{}]*|\](?:\n[^[\n].*)+|:(?:\n\1[ -].*)+)/gim;
 const MEMBER = /(?:([\w-]{1,100})"? ?[=:]|^ *-) *("[^"\n]*"|(?![{[])\S.*)/gm;
-/** As `.netrc` and XML name a value. */
-const OTHER_PAIRS = [/(?:^|\s)(password)\s+("[^"\n]*"|[^\s=:]\S*)/g, /<([\w.-]{1,100})>([^<\n]+)</g];
+const NAME = String.raw`(?<![\w.-])([\w.-]{1,100})["']?`;
+const OTHER_PAIRS = [
+  // `.netrc`, Redis, `.yarnrc`, and an option of a command.
+  /(?:^|\s|--|:_)(password|requirepass|authToken)"?\s+("[^"\n]*"|[^\s=:]\S*)/g,
+  /<([\w.-]{1,100})>([^<\n]+)</g,
+  // Settings in PHP, Ruby and Python; fish and csh; and a value on the line below its name.
+  new RegExp(String.raw`${NAME}(?: *=>|\] *=|: str =) *(${QUOTED})`, "g"),
+  new RegExp(String.raw`(?:define\(["']|set -\w+ |setenv )${NAME},? *(${QUOTED}|\S+)`, "g"),
+  new RegExp(String.raw`${NAME}:\n[ \t]+("[^"\n]*"(?!:)|[^\s:]+$)`, "gm"),
+  // A record with a name and a value, as Kubernetes, Postman and .NET have.
+  /\b(?:name|key)"? ?[=:] ?["']?([\w.:-]{1,100})["']?[,\s]+"?value"? ?[=:] ?("[^"\n]*"|\S.*)/gi,
+];
 
 /** In capitals, with a `_` before and after each word. */
 function wordsOf(name: string): string {
@@ -61,7 +73,11 @@ export function isNamedSecret(name: string, value: string): boolean {
   if (!SECRET_WORD.test(words) || ABOUT_A_SECRET.test(words)) return false;
   // As in `{ "key": "welcome_title" }`.
   if (/^key\b/.test(name) && /^[a-z_.]+$/i.test(value) && !isRandom(value)) return false;
-  if (/(?:PASSW(?:OR)?D|_PASS|SECRET)_$/.test(words)) return true;
+  // The shell's own, and not a connection string's.
+  if (words === "_PWD_" && /^(?:[A-Z]:)?[/\\]/.test(value)) return false;
+  if (/(?:PASSW(?:OR)?D|PASS|PASSCODE|SECRET)_$/.test(words)) return true;
+  if (words.endsWith("_PIN_")) return /^\d+$/.test(value);
+  if (/(?:KEY|TOKEN)_$/.test(words) && /^\d{8,}$/.test(value)) return true;
   if (URL_START.test(value)) return /WEBHOOK|_DSN_/.test(words) && !/\/\/(?:localhost|127\.0\.0\.1)/.test(value);
   return !QUANTITY.test(value) && (!PATH.test(value) || isRandom(value));
 }
@@ -137,10 +153,16 @@ function pairsIn(text: string): [name: string, value: string][] {
 function readings(written: string): string[] {
   if (/^\[\s*["']/.test(written)) return (written.match(new RegExp(QUOTED, "g")) ?? []).flatMap(readings);
   const inner = /^("""|'''|["'`])(.*)\1$/s.exec(written)?.[2];
+  const fallback = /^\$\{\w+:?[-=](.+)\}$/.exec(inner ?? written)?.[1];
+  if (fallback !== undefined) return readings(fallback);
   if (inner !== undefined) return [inner, unescaped(inner), inner.replaceAll("''", "'")];
   if (/^[|>][+-]?\n/.test(written)) return [written.replace(/.*\n/, "")];
   const bare = written.replace(/\s[#;].*/, "").trim();
-  return [bare, bare.replace(/#.*/, ""), bare.replace(/["',;]+$/, "")];
+  // A comment, the end of a list, the rest of a shell's line, and YAML's anchor.
+  return [
+    bare,
+    ...[/#.*/, /["',;]+$|(?<=^\d+)[}\]]+$/, /(?:; | &&| +\w+=).*/, /^&\w+ +/].map((part) => bare.replace(part, "")),
+  ];
 }
 
 function unescaped(text: string): string {
@@ -163,7 +185,8 @@ function namedSecrets(name: string, value: string): string[] {
   const login = /auth$/i.test(name)
     ? /^[!-~]+?:([ -~]+)$/.exec(Buffer.from(value, "base64").toString())?.[1]
     : undefined;
-  return [...lines, ...parts, ...inner.flat(), login ?? ""];
+  const afterUser = /^(?:(?:Bearer|Basic|token) |[\w.@-]+:(?!\/\/))(\S+)$/i.exec(value)?.[1];
+  return [...lines, ...parts, ...inner.flat(), login ?? "", afterUser ?? ""];
 }
 
 /** Those that need no name. */
@@ -172,6 +195,7 @@ function evidentSecrets(text: string): string[] {
     // In a list of URLs, the last `@` is another's.
     .flatMap((password) => (password.includes("://") ? password.split(/@[^@]*?:\/\/[^/:@]*:/) : password))
     .flatMap((password) => [password, percentDecoded(password)]);
+  passwords.push(...Array.from(text.matchAll(DRIVER_PASSWORD), ([, go, oracle]) => go ?? oracle ?? ""));
   const keys = Array.from(text.matchAll(PRIVATE_KEY), ([, body = ""]) => body.split(/\s+|\\+[nr]/));
   return [...passwords, ...(text.match(TOKEN_SHAPE) ?? []), ...keys.flat().filter((line) => /^[\w+/=]+$/.test(line))];
 }

@@ -50,6 +50,27 @@ const FILES = [
   [".netrc", (value) => `machine example.com login ada password ${value}\n`],
   [".pgpass", (value) => `localhost:5432:app:app:${value}\n`],
   ["settings.xml", (value) => `<server><id>production</id><password>${value}</password></server>`],
+  [".env", (value) => `DBPASS=${value}\nCOMPASS=production\n`],
+  [".env", (value) => `BASIC_AUTH=admin:${value}\nPORT=3000\n`],
+  [".env", (value) => `DB=Pwd=${value};Server=localhost\n`],
+  [".env", (value) => `DB=app:${value}@tcp(localhost:3306)/app\n`],
+  [".env", (value) => `DB=jdbc:oracle:thin:app/${value}@localhost:1521/app\n`],
+  [".env", (value) => `JAVA_OPTS=-Xmx1g -Ddb.password=${value}\n`],
+  [".env", (value) => `ARGS="--password ${value}"\n`],
+  [".envrc", (value) => `export API_KEY="\${API_KEY:-${value}}"\n`],
+  [".envrc", (value) => `export API_KEY=${value} PORT=3000\n`],
+  [".envrc", (value) => `API_KEY=${value}; export API_KEY\n`],
+  [".yarnrc", (value) => `"//registry.example.com/:_authToken" "${value}"\n`],
+  ["local.fish", (value) => `set -gx API_KEY ${value}\nset -gx NODE_ENV production\n`],
+  ["local.php", (value) => `define('DB_PASSWORD', '${value}');\n`],
+  ["local.php", (value) => `return ['host' => 'localhost', 'password' => '${value}'];\n`],
+  ["local.py", (value) => `os.environ["API_KEY"] = "${value}"\n`],
+  ["local.json", (value) => JSON.stringify({ headers: { Authorization: `Bearer ${value}` } })],
+  ["local.json", (value) => JSON.stringify({ values: [{ key: "apiKey", value }] }, null, 2)],
+  ["local.yml", (value) => `env:\n  - name: API_KEY\n    value: ${value}\n`],
+  ["local.yml", (value) => `password:\n  ${value}\nhost: localhost\n`],
+  ["local.yml", (value) => `password: &shared ${value}\n`],
+  ["app.config", (value) => `<add key="ApiKey" value="${value}" />`],
   ["token.txt", (value) => `${value}\n`],
 ];
 const SAVED = [
@@ -90,6 +111,11 @@ describe("what is a secret", () => {
     fc.assert(property, { seed: 19, numRuns: 100 });
   });
 
+  it("a number, where the name leaves no doubt", () => {
+    for (const text of ["API_KEY=83920174", "ADMIN_PIN=83920174", '{"port":1,"password":83920174}'])
+      expect(valuesIn("local", text)).toContain("83920174");
+  });
+
   it("each line of a private key", () => {
     const lines = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASC", "dummydummydummydummy=="];
     const pem = ["-----BEGIN PRIVATE KEY-----", ...lines, "-----END PRIVATE KEY-----", ""].join("\n");
@@ -113,6 +139,13 @@ describe("what is a secret", () => {
     "MAX_TOKENS=100000",
     "TOKEN_LIFETIME=30 days",
     "SORT_KEY=created_at",
+    "COOKIE_SAMESITE=strict",
+    "API_KEY_HEADER=X-Api-Key",
+    "TOKEN_HEADER=Authorization",
+    "PASSWORD_HASHER=argon2",
+    "PRIVATE_BUCKET=uploads",
+    "NODE_PIN=v20.19.0",
+    "PWD=/home/zoë/project",
     "KEYBOARD_LAYOUT=qwerty",
     "GIT_CONFIG_KEY_0=safe.directory",
     "GIT_AUTHOR_NAME=Ada Lovelace",
