@@ -3,18 +3,15 @@
 
 /** The variables under which git runs no monitor and none of these filters, fetches nothing, and lists only the checkout. */
 export function inertEnvironment(top: string | undefined, filterSettings: string[]): NodeJS.ProcessEnv {
-  const settings = [
-    ["core.fsmonitor", ""],
-    ["safe.bareRepository", "explicit"],
-    // An empty value is no command, and is false.
-    ...filterSettings.map((name) => [name, ""]),
-  ];
-  const env: NodeJS.ProcessEnv = { GIT_ALLOW_PROTOCOL: "none", GIT_WORK_TREE: top };
-  let count = Number(process.env.GIT_CONFIG_COUNT) || 0;
-  for (const [name, value] of settings) {
-    env[`GIT_CONFIG_KEY_${count}`] = name;
-    env[`GIT_CONFIG_VALUE_${count}`] = value;
-    count += 1;
-  }
-  return { ...env, GIT_CONFIG_COUNT: String(count) };
+  // An empty value is no command, and is false. Git before 2.31 knows only the first form, and stops at the second.
+  const emptied = ["core.fsmonitor", ...filterSettings].map((name) =>
+    name.includes("=") ? `${quoted(name)}=''` : quoted(`${name}=`),
+  );
+  const settings = [process.env.GIT_CONFIG_PARAMETERS, quoted("safe.bareRepository=explicit"), ...emptied];
+  // This is how git hands on its `-c` options. `GIT_CONFIG_COUNT` needs 2.31.
+  return { GIT_ALLOW_PROTOCOL: "none", GIT_WORK_TREE: top, GIT_CONFIG_PARAMETERS: settings.filter(Boolean).join(" ") };
+}
+
+function quoted(text: string): string {
+  return `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
