@@ -9,7 +9,6 @@ import type { Repository } from "@mission-ledger/git/repository";
 import { ifExists } from "@mission-ledger/system/files";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { maskFields } from "@mission-ledger/system/secrets";
-import { signal } from "@mission-ledger/system/strays";
 
 const OPEN = "open";
 const OWED = "owed";
@@ -19,8 +18,8 @@ export interface Entry {
   sprint: string;
   gap: string | null;
   goal: string | null;
-  /** The runner that is seeing to it. */
-  pid: number;
+  /** Its runner has left it to a later run. */
+  isLeft?: boolean;
   /** The approval and the baseline that it began under. */
   terms?: string;
   lent?: Loan;
@@ -114,18 +113,6 @@ export class Journal {
     return this.#namesIn(OPEN).flatMap((name) => this.#read<Entry>(name) ?? []);
   }
 
-  /** The open sprints whose runner is alive. It ends their agents on time, and measuring has no deadline. */
-  attended(): string[] {
-    return this.entries().flatMap((entry) => (isAttended(entry) ? [entry.sprint] : []));
-  }
-
-  /** The open sprints whose agent has finished, and whose runner is gone. */
-  unmeasured(): string[] {
-    return this.entries().flatMap((entry) =>
-      entry.run && !entry.run.interrupted && !isAttended(entry) ? [entry.sprint] : [],
-    );
-  }
-
   /** Keeps a cost that came too late for its sprint's close, for the next close to carry. */
   owe(name: string, usage: Usage): void {
     if (usage.usd || usage.tokens) this.folder.replace(join(OWED, `${name}.json`), JSON.stringify(usage));
@@ -166,10 +153,6 @@ export class Journal {
   #drop(name: string): void {
     rmSync(join(this.folder.path, name), { force: true });
   }
-}
-
-function isAttended({ pid }: Entry): boolean {
-  return pid > 0 && signal(pid, 0);
 }
 
 /** A file name for a gap, whose id may differ from another's only in case, or hold a colon. */

@@ -54,7 +54,7 @@ export class SharedWork {
 /** A measurement is of no use without its logs, and what is owed is this worker's own. */
 function recordOf({ measurement: _measurement, pays: _pays, ...entry }: Entry, kept: Kept | undefined): RemoteRecord {
   const value: Shared = {
-    entry: { ...maskFields(entry), lent: entry.lent, pid: 0 },
+    entry: { ...maskFields(entry), lent: entry.lent },
     kept: kept && { ...kept, measurement: undefined },
   };
   const commits = [entry.work?.candidate?.commit, kept?.commit].filter((commit) => commit !== undefined);

@@ -77,7 +77,7 @@ export class Sprints {
   /** Takes over a sprint that an earlier run left. */
   resume(entry: Entry): void {
     this.#open.set(entry.sprint, { entry, checkout: entry.work ? undefined : entry.lent?.checkout });
-    this.#run.journal.write(Object.assign(entry, { pid: process.pid }));
+    this.#run.journal.write(Object.assign(entry, { isLeft: false }));
   }
 
   has(sprint: string): boolean {
@@ -87,7 +87,7 @@ export class Sprints {
   /** Leaves the open sprints, or one of them, to a later run. */
   leave(sprint?: string): void {
     for (const [id, { entry }] of this.#open)
-      if ((sprint ?? id) === id) this.#run.journal.write(Object.assign(entry, { pid: 0 }));
+      if ((sprint ?? id) === id) this.#run.journal.write(Object.assign(entry, { isLeft: true }));
   }
 
   exchangeOf(sprint: string): string {
@@ -99,7 +99,6 @@ export class Sprints {
       sprint: id,
       gap,
       goal,
-      pid: process.pid,
       terms: `${state.approval.id} ${state.baseline.id}`,
     };
     const checkout = this.#freeCheckout();

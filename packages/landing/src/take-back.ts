@@ -62,7 +62,7 @@ async function takeBack(run: Run, checkout: PrivateCheckout, proposal: Proposal)
       if (tree === (await repository.git(["rev-parse", `${tip}^{tree}`]))) break;
       made = { base: tip, commit: await commitOf(run, checkout, proposal, tree, tip) };
     }
-    const moved = await mover.move({ sprint, gap: null, goal: null, pid: 0 }, { ...made, mayLand: true });
+    const moved = await mover.move({ sprint, gap: null, goal: null }, { ...made, mayLand: true });
     if (moved === "moved") break;
     if (moved !== "again") throw new RefusalError(moved);
   }

@@ -53,6 +53,29 @@ describe("a sprint whose agent has finished", () => {
     expectPaidOnce(p);
   });
 
+  it("is waited for while its runner lives, and no longer, whatever process has that one's id", async () => {
+    const p = staged("check", "pause stage");
+    const run = p.start(["run"]);
+    await p.reached("stage");
+    expect(p.json("tick", "--peek").action).toBe("WAIT");
+    run.child.kill("SIGKILL");
+    await once(run.child, "exit");
+    p.sh(`sed -i 's/^{/{"pid":${process.pid},/; s/"pid":${run.child.pid},//' .git/mission-ledger/run-/open/*.json`);
+    expect(p.json("tick", "--peek").action).toBe("ASSESS");
+    expect(p.run()).toBe("DONE");
+    expectPaidOnce(p);
+  });
+
+  it("sends home only the files in LFS that its commit names", () => {
+    const store = (text) =>
+      `id=$(printf ${text} | sha256sum | cut -c1-64); at=.git/lfs/objects/$(echo $id | cut -c1-2)/$(echo $id | cut -c3-4); mkdir -p $at; printf ${text} >$at/$id`;
+    const p = night({ agent: "touch done", files: { ".gitattributes": "done filter=big" } });
+    const inCheckout = `[ "$PWD" = "${p.root}" ] && exec cat; ${store("stray")}; ${store("wanted")}`;
+    p.git("config", "filter.big.clean", `${inCheckout}; echo "oid sha256:$id"`);
+    expect(p.run()).toBe("DONE");
+    expect(p.sh("cat .git/lfs/objects/*/*/*").stdout).toBe("wanted");
+  });
+
   it("is not lost if the cache is deleted after its commit was cut off", async () => {
     const p = staged("hook", "pause stage", { mission: { budget: { sprints: 2 } } });
     await stopped(p, "SIGINT");

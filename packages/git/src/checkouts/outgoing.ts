@@ -100,13 +100,20 @@ export class Outgoing {
     const listing = await this.#git(["rev-list", "--objects", "--no-object-names", commit, "--not", `${commit}^@`]);
     const objects = listing.split("\n").map((id) => join("objects", id.slice(0, 2), id.slice(2)));
     // Each object goes before those that name it.
-    for (const name of [...this.#largeFiles, ...objects.reverse()]) {
+    for (const name of [...(await this.#largeFilesOf(commit)), ...objects.reverse()]) {
       // An older commit of the branch had it.
       if (!existsSync(join(this.folder, name))) continue;
       for (const to of [repository.commonDir, history.folder]) copyObject(name, this.folder, to);
     }
     await repository.hold(ref, commit);
     history.markHeld(commit);
+  }
+
+  /** The others were staged and then taken back, so no guard has looked at them. */
+  async #largeFilesOf(commit: string): Promise<string[]> {
+    if (this.#largeFiles.size === 0) return [];
+    const pointers = await this.#git(["diff-tree", "--patch", "--text", "-G^oid sha256:", commit]);
+    return Array.from(pointers.matchAll(/^\+oid sha256:(\w{64})$/gm), ([, id = ""]) => largeFilePath(id));
   }
 
   #git(args: string[], options?: GitOptions): Promise<string> {

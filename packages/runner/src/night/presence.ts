@@ -23,7 +23,6 @@ function folderOf({ root, local }: Home): LocalFolder {
 
 /** Shows that a run is alive, until the function that it returns is called. */
 export function announceRun(home: Home): () => void {
-  if (!home.hasOwnLedger) return () => undefined;
   const [folder, since] = [folderOf(home), home.now()];
   const path = join(folder.path, RUNNING);
   let fd: number | undefined;
@@ -53,7 +52,7 @@ export function announceRun(home: Home): () => void {
 /** Whether a run is alive, and what the agents of these sprints are doing. It writes nothing. */
 export function lookAtRun(home: Home, sprints: { id: string }[]): Local {
   if (!home.hasOwnLedger) return {};
-  const run = runStatus(join(folderOf(home).path, RUNNING));
+  const run = runStatus(home);
   const activityOf = (id: string): string | undefined =>
     home.local
       .read(join("sprints", id, "activity"))
@@ -62,7 +61,9 @@ export function lookAtRun(home: Home, sprints: { id: string }[]): Local {
   return { run, activity: new Map(sprints.map(({ id }) => [id, activityOf(id)])) };
 }
 
-function runStatus(path: string): RunStatus {
+/** By a lock, since a process id may be reused, or be another container's. */
+export function runStatus(home: Home): RunStatus {
+  const path = join(folderOf(home).path, RUNNING);
   try {
     const isAlive = existsSync(path) && isLocked(path);
     // Read last: a run that ends in good order removes the file before it lets go of the lock.

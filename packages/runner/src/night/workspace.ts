@@ -125,7 +125,7 @@ export class PrivateCheckouts implements Workspace {
     const isUnjournalled = ({ id, owner }: OpenSprint): boolean =>
       owner !== undefined && owner === lease.deadMark && !entries.some(({ sprint }) => sprint === id);
     entries.push(
-      ...state.sprints.filter(isUnjournalled).map(({ id, gap, goal }): Entry => ({ sprint: id, gap, goal, pid: 0 })),
+      ...state.sprints.filter(isUnjournalled).map(({ id, gap, goal }): Entry => ({ sprint: id, gap, goal })),
     );
     for (const entry of entries) sprints.resume(entry);
     lease.takeOver();

@@ -52,7 +52,7 @@ async function observeTip(home: Home, state: ApprovedState, known: Observed): Pr
   const observed = { ...known, branch: known.branch ?? (await home.branchProblem(state)) };
   if (state.sprints.length === 0 && !dependsOnFiles(state, observed)) return observed;
   const { filesOfTip, openSprints } = await import("./tip.ts");
-  const seen = { ...observed, ...(state.sprints.length > 0 && openSprints(root)) };
+  const seen = { ...observed, ...(state.sprints.length > 0 && openSprints(home)) };
   return dependsOnFiles(state, seen) ? { ...seen, tree: await filesOfTip(root, state) } : seen;
 }
 
