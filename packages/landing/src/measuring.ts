@@ -134,6 +134,11 @@ export class Measurer {
     };
     const afterEach = async ({ id }: Criterion, { passed }: Reading): Promise<void> =>
       requireRoom(source.repository, passed ? "" : endOfLog(logPath(logs, id), SAID_BYTES));
+    const rewritten: string[] = [];
+    const reset = (): Promise<unknown> => {
+      rewritten.push(...checkCommittedPins(checkout, baseline).changed);
+      return ready(checkout, commit);
+    };
     // Like a check, it is tried once more before it is believed: a registry can fail for a moment.
     const setupFailure = (await ready(checkout, commit)) && (await ready(checkout, commit));
     const { sandbox } = checkout;
@@ -174,7 +179,18 @@ export class Measurer {
       ? { readings: criteria.map(failed), usage: undefined }
       : await measureCriteria(
           criteria,
-          { directory, env, sandbox, logs, signal, tell, mark: source.mark, afterEach, onRefused },
+          {
+            directory,
+            env,
+            sandbox,
+            logs,
+            signal,
+            tell,
+            mark: source.mark,
+            reset,
+            afterEach,
+            onRefused,
+          },
           history,
         );
     if (!setupFailure && tip === undefined && !signal.aborted)
@@ -185,7 +201,7 @@ export class Measurer {
         refused,
       );
     // Afterwards, since the code under test could have rewritten a protected check on its way.
-    const { changed } = checkCommittedPins(checkout, baseline);
+    const changed = [...new Set([...rewritten, ...checkCommittedPins(checkout, baseline).changed])];
     const measurement: Measurement = {
       type: "assess",
       baseline: baseline.id,

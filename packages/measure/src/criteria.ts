@@ -2,26 +2,32 @@ import { isOpinion, kindOf, methodOf } from "@mission-ledger/core/method";
 import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { criterionState } from "@mission-ledger/core/state";
-import { takeReadings } from "@mission-ledger/engine/readings";
 import { accessFrom, committedFiles } from "@mission-ledger/git/committed-files";
 import { keepRun } from "./check-runs.ts";
 import { runCommand, sampled } from "./command.ts";
 import type { Judged } from "./judge.ts";
 import { outputMeter } from "./meters.ts";
+import { type Repeat, Repeater } from "./repeater.ts";
 import type { MeasureContext, Measured, Site } from "./site.ts";
 
 /** Measures criteria one after another. Every kind of workspace, the dry run and the audit measure through this. */
 export async function measureCriteria(criteria: Criterion[], site: Site, history?: MeasureContext): Promise<Measured> {
-  const readings: Reading[] = [];
-  for (const criterion of criteria.filter(hasCommand)) {
-    if (site.signal.aborted) return { readings };
-    site.tell({ type: "measuring", criterion: criterion.id });
-    const reading = await readCommand(criterion, site, history);
-    readings.push(reading);
-    // A report's reader keeps its own, with the tests.
-    if (kindOf(criterion) !== "junit") await keepRun(criterion, site, history, { passed: reading.passed === true });
-    await site.afterEach?.(criterion, reading);
-  }
+  const repeater = new Repeater(site, history);
+  const read = new Map<string, Reading>();
+  const measure = async (some: Criterion[]): Promise<void> => {
+    for (const criterion of some) {
+      if (site.signal.aborted) return;
+      site.tell({ type: "measuring", criterion: criterion.id });
+      const reading = await readCommand(criterion, site, history, (once) => repeater.repeat(criterion, once));
+      read.set(criterion.id, reading);
+      // A report's reader keeps its own, with the tests.
+      if (kindOf(criterion) !== "junit") await keepRun(criterion, site, history, { passed: reading.passed === true });
+      await site.afterEach?.(criterion, reading);
+    }
+  };
+  await measure(criteria.filter(hasCommand));
+  await measure(criteria.filter((criterion) => repeater.awaitsRetry(criterion)));
+  const readings = [...read.values()];
   const judged = criteria.filter((criterion): criterion is Judged => kindOf(criterion) === "judge");
   if (judged.length === 0 || site.signal.aborted) return { readings };
   const { readVerdicts } = await import("./judge.ts");
@@ -35,13 +41,12 @@ export function hasCommand(criterion: Criterion): boolean {
   return !isOpinion(criterion);
 }
 
-/** With no history, as in a dry run, no rule asks for a further reading. */
-async function readCommand(criterion: Criterion, site: Site, history: MeasureContext | undefined): Promise<Reading> {
-  const repeated = async (read: () => Promise<Reading>): Promise<Reading> => {
-    if (!history) return read();
-    const sitting = { state: history.state, occasion: history, signal: site.signal, now: history.now };
-    return (await takeReadings(sitting, [criterion], async () => [await read()]))[0] as Reading;
-  };
+async function readCommand(
+  criterion: Criterion,
+  site: Site,
+  history: MeasureContext | undefined,
+  repeated: Repeat,
+): Promise<Reading> {
   const method = methodOf(criterion);
   if (method.kind === "junit") {
     const { readTests } = await import("./junit.ts");

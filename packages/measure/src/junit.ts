@@ -16,6 +16,7 @@ import { runCommand, sampled } from "./command.ts";
 import { looksLikeJunit, readJunit, type TestCase, testName } from "./junit-xml.ts";
 import { Memory } from "./memory.ts";
 import { crashOf, failure, type Sample } from "./meters.ts";
+import type { Repeat } from "./repeater.ts";
 import type { MeasureContext, Site } from "./site.ts";
 import { startsOf } from "./starts.ts";
 import { among, hasNewLoadFailure, ranIn, type TestList, without } from "./test-list.ts";
@@ -43,7 +44,7 @@ export async function readTests(
   criterion: JunitCriterion,
   site: Site,
   history: MeasureContext | undefined,
-  repeated: (read: () => Promise<Reading>) => Promise<Reading>,
+  repeated: Repeat,
 ): Promise<Reading> {
   const lists = history && new TestLists(criterion, site, history);
   const [baseline, tip = NO_TESTS] = [await lists?.atBaseline(), await lists?.atTip()];

@@ -25,6 +25,8 @@ export interface Site extends Watch {
   logs: string;
   /** Lets a later run end the commands, if this one is killed. */
   mark?: string | undefined;
+  /** Puts the files back as they were before any command ran. A person's own folder has none. */
+  reset?: (() => Promise<unknown>) | undefined;
   /** Called after each criterion that has a command, before the next starts. */
   afterEach?: ((criterion: Criterion, reading: Reading) => Promise<void>) | undefined;
 }

@@ -241,7 +241,7 @@ describe("junit", () => {
       "echo skip > cases/parses",
       "echo pass > cases/parses",
     );
-    const night = tested({ agent, policy: { attemptsPerGap: 5 } });
+    const night = tested({ agent, policy: { attemptsPerGap: 5, confirmRuns: 1 } });
     expect(night.mission("run").status).toBe(0);
     const closes = night.events("sprint.closed").map(({ data }) => data);
     expect(closes.map(({ landed }) => landed)).toEqual([true, false, false, true]);
@@ -292,19 +292,18 @@ describe("a judge", () => {
     expect([night.read("done-item-0"), existsSync(lines(night, "where")[0]), lines(night, "asked")]).toEqual([
       "the-feature\n",
       false,
-      ["item-0"],
+      ["item-0", "item-0"],
     ]);
     night.mission("assess", "--dry-run");
-    expect([night.mission("audit", "--recheck").status, lines(night, "asked").length]).toEqual([0, 1]);
+    expect([night.mission("audit", "--recheck").status, lines(night, "asked").length]).toEqual([0, 2]);
   });
 
   it("gives each item two verdicts, and its cost counts", () => {
     const count = 6;
     const night = judged(count);
     expect(night.mission("run").status).toBe(0);
-    // The last was judged on the final code already.
-    expect(lines(night, "asked")).toHaveLength(2 * count - 1);
-    expect(night.json("status").spent.usd).toBe((2 * count - 1) / 2);
+    expect(lines(night, "asked")).toHaveLength(2 * count);
+    expect(night.json("status").spent.usd).toBe(count);
   });
 
   it("is asked though the sprint found the work done", () => {
@@ -312,10 +311,11 @@ describe("a judge", () => {
     expect([night.mission("run").status, lines(night, "sprints"), night.outcomes().length]).toEqual([0, [], 1]);
   });
 
-  it("is asked twice before a yes is overturned, and its reason reaches the next brief", () => {
+  it("is asked until no leads by two before a yes is overturned, and its reason reaches the next brief", () => {
     const night = judged(2, { agent: steps("touch done-item-0", "mv done-item-0 done-item-1", "touch done-item-0") });
     expect(night.mission("run").status).toBe(0);
-    expect(lines(night, "asked").join(" ")).toBe("item-0 item-1 item-0 item-0 item-0 item-1");
+    // After each of two sprints, for DONE, after the third sprint, and for DONE again.
+    expect(lines(night, "asked").join("").replaceAll("item-", "")).toBe(["01", "0100", "0", "010"].join(""));
     expect(night.read("../out/brief-3")).toContain("the marker is missing");
   });
 
@@ -345,15 +345,18 @@ describe("a judge", () => {
     ];
     const setup = "[ ! -e $OUT/asked ] || [ $(echo . >> $OUT/setups; grep -c . $OUT/setups) -gt 2 ]";
     const night = judged(1, { criteria, setup, agent: "touch done-item-0" });
-    expect([night.mission("run").status, lines(night, "asked")]).toEqual([0, ["item-0"]]);
+    expect([night.mission("run").status, lines(night, "asked")]).toEqual([0, ["item-0", "item-0"]]);
     const reports = night.events("state.assessed").map(({ data }) => data.results.map(({ passed }) => passed));
     expect(reports).toContainEqual([true, false]);
   });
 
-  it("passes nothing with nonsense", () => {
-    const night = judged(1, { judge: "echo 'Yes, passed: true'", budget: { sprints: 1 } });
-    expect(night.mission("run").status).not.toBe(0);
-    expect(newest(night, "item-0")).toMatchObject({ passed: false, cause: expect.stringContaining("no verdict") });
+  it("passes nothing with nonsense, which costs no sprint", () => {
+    const judge = `[ -e $OUT/sober ] || { echo 'Yes, passed: true'; exit; }; ${FAIR}`;
+    const night = judged(1, { judge, agent: steps("touch done-item-0"), policy: { maxAborted: 2 } });
+    const { stdout, stderr } = night.mission("run");
+    expect(stdout + stderr).toMatch(/judge of item-0 keeps failing: the judge gave no verdict/);
+    night.write("../out/sober", "");
+    expect([night.mission("run").status, lines(night, "sprints").length]).toEqual([0, 1]);
   });
 
   it("has its outage waited out, at the cost of no sprint", () => {
@@ -370,7 +373,7 @@ describe("a judge", () => {
     child.kill("SIGTERM");
     await ended;
     expect([night.mission("run").status, lines(night, "asked").length, night.json("status").spent.usd]).toEqual([
-      0, 5, 2.5,
+      0, 6, 3,
     ]);
   });
 
