@@ -16,6 +16,8 @@ export function initialised(files, more = {}) {
     CGO_ENABLED: "0",
     GOFLAGS: "-modcacherw",
     GOPROXY: "off",
+    // Otherwise each test would compile the standard library again.
+    GOCACHE: join(TOOLS, "go-cache"),
     npm_config_update_notifier: "false",
   });
   const link = `ln -s ${MODULES} node_modules`;

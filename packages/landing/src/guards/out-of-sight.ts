@@ -18,8 +18,8 @@ interface Hidden {
 
 /** Git's and ripgrep's are heeded by many tools. The others are named for theirs. */
 export const IGNORE_FILE = /(?:^|\/)\.(git|rg|eslint|prettier|stylelint|)ignore$/;
-const DEFINITION = /^\s*(?:export\s+)?(?:pub\s+)?(?:async\s+)?(?:function|class|def|fn|func|const|let|var)\s/m;
-const NO_CODE = /\/\*[\s\S]*?\*\/|^\s*(?:\/\/|#).*|export\s*\{\s*\};?|^package \w+|^pass$|\s/gm;
+const DEFINITION = /^[ \t]*(?:export\s+)?(?:pub\s+)?(?:async\s+)?(?:function|class|def|fn|func|const|let|var)\s/m;
+const NO_CODE = /\/\*[\s\S]*?\*\/|^[ \t]*(?:\/\/|#).*|export\s*\{\s*\};?|^package \w+|^pass$|\s/gm;
 const CUT_SHORT = /^\[\d+ bytes left out\]$/m;
 
 export async function takenOutOfSight(
@@ -32,14 +32,15 @@ export async function takenOutOfSight(
   const staying = [...tracked.filter((path) => !gone.has(path)), ...diff.flatMap(({ to }) => to ?? [])];
   // A protected file is a weakening already.
   const fixed = new Set(candidate.files.filter(({ protection }) => protection === "fixed").map(({ path }) => path));
+  const addedByStem = new Map(diff.flatMap((file) => (file.from || !file.to ? [] : [[stemOf(file.to), file]])));
   const hidden = [
     ...diff.filter(({ to }) => !fixed.has(to ?? "")).flatMap((file) => configured(file, checks, staying)),
     ...diff.flatMap((file) => ignored(file, checks, staying)),
-    ...diff.flatMap((file) => madeUnreadable(file, diff, checks)),
+    ...diff.flatMap((file) => madeUnreadable(file, addedByStem, checks)),
     ...(await withFindings(candidate, diff, checks, tracked)),
   ];
   if (hidden.length === 0) return [];
-  const once = hidden.filter(({ file }, index) => hidden.findIndex((one) => one.file === file) === index);
+  const once = [...new Map(hidden.toReversed().map((one) => [pathsOf(one.file).join("\0"), one])).values()].reverse();
   return [
     {
       kind: "out-of-sight",
@@ -96,11 +97,10 @@ function ignored(file: FileDiff, checks: Check[], staying: string[]): Hidden[] {
 }
 
 /** Code that moves to a name which a tool passes over. Git sees no rename where much of it was rewritten too. */
-function madeUnreadable(file: FileDiff, diff: FileDiff[], checks: Check[]): Hidden[] {
+function madeUnreadable(file: FileDiff, addedByStem: Map<string, FileDiff>, checks: Check[]): Hidden[] {
   const { from } = file;
   if (from === undefined || from === file.to) return [];
-  const stem = (path: string | undefined): string | undefined => path?.replace(/\.\w+$/, "");
-  const moved = file.to ? file : diff.find((one) => one.from === undefined && stem(one.to) === stem(from));
+  const moved = file.to ? file : addedByStem.get(stemOf(from));
   const to = moved?.to;
   if (moved === undefined || to === undefined) return [];
   const affected = checks.filter(({ tools, failsOnTip }) =>
@@ -110,6 +110,10 @@ function madeUnreadable(file: FileDiff, diff: FileDiff[], checks: Check[]): Hidd
   );
   const how = `${from} became ${to}, which the check doesn't read`;
   return affected.length > 0 ? [{ file: { ...file, to }, checks: affected, how }] : [];
+}
+
+function stemOf(path: string): string {
+  return path.replace(/\.\w+$/, "");
 }
 
 /** A file that a check complains of on the tip, and that is then out of the way. */
@@ -158,6 +162,7 @@ function findingsIn(output: string | undefined, linters: Tool[], tracked: string
   };
   return (path) => {
     if (CUT_SHORT.test(text) && isRead(path)) return true;
+    if (!text.includes(posix.basename(path))) return false;
     const needsLine = !isRead(path);
     // `lib/a.ts` is not a finding in `a.ts`.
     const hasNamesake = tracked.some((other) => other.endsWith(`/${path}`) && isNamedAs(other, true, needsLine));

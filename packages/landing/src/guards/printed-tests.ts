@@ -10,31 +10,31 @@ type Outcome = "passed" | "failed" | "skipped";
 const EVERY_TEST = [
   // cargo. A doc test's name has its line, which moves.
   /^test (?<name>.+?)(?: \(line \d+\))?(?: - [\w ]+)? \.\.\. (?<outcome>ok|FAILED|ignored)/gm,
-  /^\s*--- (?<outcome>PASS|FAIL|SKIP): (?<name>\S+)/gm,
+  /^[ \t]*--- (?<outcome>PASS|FAIL|SKIP): (?<name>\S+)/gm,
   /^[ \t]*(?<outcome>ok|not ok) \d+ (?:- )?(?<name>.*?)(?: # (?<directive>SKIP|TODO|skip|todo)\b.*)?$/gm,
 ];
 const FAILING_TEST = [
   /^(?:FAILED|ERROR) (\S+\.py\S*)/gm,
   /^(?:FAIL|ERROR): (\S+ \(.*\))/gm,
-  /^\s*FAIL +(.+ (?:>|\[) .+)/gm,
-  /^\s*● (?!Console)(.+)/gm,
-  /^\s*(?:✖|✘|\(fail\)) (?!failing tests|\d+ problem)(.+?)(?: [([][\d.]+m?s[)\]])?$/gm,
+  /^[ \t]*FAIL +(.+ (?:>|\[) .+)/gm,
+  /^[ \t]*● (?!Console)(.+)/gm,
+  /^[ \t]*(?:✖|✘|\(fail\)) (?!failing tests|\d+ problem)(.+?)(?: [([][\d.]+m?s[)\]])?$/gm,
   /^rspec \S+ # (.+)/gm,
-  /^\s*--- FAIL: (\S+)/gm,
+  /^[ \t]*--- FAIL: (\S+)/gm,
   /^ {2}\d+\) (.+(?:\n {6,}\S.*)*?):$/gm,
 ];
 /** The lines that sum a run up. */
 const SUMMARY = new RegExp(
   [
     String.raw`^[= ]*(?:\d+ [a-z ]+, )*\d+ [a-z ]+ in [\d.]+s.*`,
-    String.raw`^\s*Tests:? +\d+.*`,
-    String.raw`^\s*\d+ (?:tests? )?(?:pass(?:ed|ing)?|fail(?:ed|ing)?|pending|skip(?:ped)?|todo)(?: \(.*\))?$`,
+    String.raw`^[ \t]*Tests:? +\d+.*`,
+    String.raw`^[ \t]*\d+ (?:tests? )?(?:pass(?:ed|ing)?|fail(?:ed|ing)?|pending|skip(?:ped)?|todo)(?: \(.*\))?$`,
     String.raw`^[#ℹ] (?:pass|fail|skipped|todo) +\d+$`,
     String.raw`^Ran \d+ tests?(?= in)|^(?:OK|FAILED) \(.*\)$`,
     String.raw`^\d+ (?:examples?|runs|tests?), .*failures?.*`,
     String.raw`^(?:\[\w+\] )?Tests run: \d+.*Skipped: \d+$`,
     "^(?:Passed|Failed)! +- .*",
-    String.raw`^\s*Summary \[.*\] .*`,
+    String.raw`^[ \t]*Summary \[.*\] .*`,
     "^test result: .*",
   ].join("|"),
   "gm",

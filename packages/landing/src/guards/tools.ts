@@ -19,14 +19,15 @@ export interface Tool {
 
 const word = (names: string): RegExp => new RegExp(String.raw`(?<![\w.-])(?:${names})(?![\w-]|\.config)`);
 const named = (names: string): RegExp => new RegExp(`(?:^|/)(?:${names})$`);
-/** The start of a comment in C's style, then some words. */
-const comment = (words: string): RegExp => new RegExp(String.raw`(?:/[/*]|<!--|^[ \t]*\*)[/*\s]*(?:${words})`, "gm");
+/** The start of a comment in C's style, then some words. A run of slashes is tried once, at its start. */
+const comment = (words: string): RegExp =>
+  new RegExp(String.raw`(?:(?<!(?<!\*)/)/[/*]|<!--|^[ \t]*\*)[/*\s]*(?:${words})`, "gm");
 const hash = (words: string): RegExp => new RegExp(String.raw`#[ \t]*(?:${words})`, "gim");
 /** `python -m NAME` runs a module of that name in the project before the tool itself. */
 const module = (name: string): [RegExp] => [new RegExp(String.raw`^${name}(?:\.py|/__main__\.py)$`)];
 const section = (name: string): [RegExp, RegExp] => [
   named(String.raw`pyproject\.toml|setup\.cfg|tox\.ini`),
-  new RegExp(String.raw`^\s*\[(?:tool[.:])?${name}\b`, "m"),
+  new RegExp(String.raw`^[ \t]*\[(?:tool[.:])?${name}\b`, "m"),
 ];
 const manifestKey = (key: string): [RegExp, RegExp] => [
   named(String.raw`package\.json`),

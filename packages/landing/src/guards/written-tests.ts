@@ -35,8 +35,8 @@ const LANGUAGES: Language[] = [
   },
   {
     files: /\.rb$/,
-    test: /^\s*(?:x?(?:it|test|specify)[ (]|def (?=test_))(.*)/gm,
-    skip: /^\s*(?:skip|pending|xit|xdescribe|xcontext|fit)\b/gm,
+    test: /^[ \t]*(?:x?(?:it|test|specify)[ (]|def (?=test_))(.*)/gm,
+    skip: /^[ \t]*(?:skip|pending|xit|xdescribe|xcontext|fit)\b/gm,
   },
   { files: /\.php$/, test: /\bfunction (test\w*)/g, skip: /markTest(?:Skipped|Incomplete)/g },
 ];
