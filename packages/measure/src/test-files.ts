@@ -2,7 +2,7 @@ import { escapePath } from "tinyglobby";
 
 // What is a test, by the names that projects give them.
 
-const TEST_FOLDER = /^(?:tests?|specs?|e2e|testdata|__tests__|__snapshots__|__mocks__|__fixtures__)$/i;
+const TEST_FOLDER = /^(?:(?:[\w.]+\.\w*)?tests?|specs?|e2e|testdata|__tests__|__snapshots__|__mocks__|__fixtures__)$/i;
 const TEST_NAMES: [name: RegExp, pattern: string][] = [
   [/\.test\.\w+$/, "*.test.*"],
   [/\.spec\.\w+$/, "*.spec.*"],

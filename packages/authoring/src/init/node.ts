@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
+import { isSame } from "@mission-ledger/core/same";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { packageScripts } from "@mission-ledger/measure/files-behind";
 import { folderWith, nearest } from "@mission-ledger/system/files";
+import picomatch from "picomatch";
 import { isOnPath, JUNIT, type Proposal, type Survey } from "./survey.ts";
 
 interface Manager {
@@ -73,6 +75,10 @@ const CONFIGS: [tool: RegExp, files: string[]][] = [
   [/\bprettier\b/, ["prettier.config.*", ".prettierrc*", ".prettierignore"]],
   [/\bplaywright\b/, ["playwright.config.*"]],
 ];
+const DELEGATES = /^\s*(?:npm|pnpm|yarn|bun)(?: run| run-script)?(?: -s| --silent)? ([\w:.-]+)\s*$/;
+/** A script that only runs the one of its name in each package of a workspace. */
+const IN_EACH =
+  /^\s*(?:npm (?:run )?[\w:-]+ (?:--workspaces|-ws)(?: --if-present)?|pnpm (?:-r|--recursive)(?: run)? [\w:-]+)\s*$/;
 const INSTALLED_TOOL = /^(?:vitest|jest|mocha|ava|eslint|prettier|biome|playwright|tsc)(?=\s|$)/;
 const NEEDS_INSTALL = /"(?:(?:dev|optional)D|d)ependencies"\s*:\s*\{\s*"|"workspaces"/;
 /** Without these, jest-junit names a suite after its first test, and leaves out a file that won't load. */
@@ -82,6 +88,12 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
   if (!survey.has("package.json")) return undefined;
   const manifest = survey.read("package.json");
   const scripts = packageScripts(survey.root);
+  /** A script that only runs another is that other one. */
+  const followed = (name: string, left = scripts.size): string => {
+    const other = DELEGATES.exec(scripts.get(name) ?? "")?.[1] ?? "";
+    const hasHooks = scripts.has(`pre${name}`) || scripts.has(`post${name}`);
+    return scripts.has(other) && !hasHooks && left > 0 ? followed(other, left - 1) : name;
+  };
   const { manager, folder, manifests } = installOf(survey);
   const members = isWorkspace(survey, survey.root) ? survey.matching(/\/(?:package|tsconfig)\.json$/) : [];
   const installed = folderWith(survey.root, "node_modules", ".pnp.cjs");
@@ -100,11 +112,17 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
       : UNFIT.find(([pattern]) => pattern.test(script))?.[1];
   const notes: string[] = [];
   const criteria = SCRIPTS.flatMap(({ id, title, names }): WrittenCriterion[] => {
-    const present = names.filter((name) => scripts.has(name));
+    const present = [...new Set(names.filter((name) => scripts.has(name)).map((name) => followed(name)))];
     const name = present.find((one) => !whyUnfit(scripts.get(one)));
     const doubtful = name && missingTool(scripts.get(name));
     if (doubtful)
       notes.push(`The ${name} script needs ${doubtful}, which is not installed, nor listed in package.json.`);
+    const inMembers = members
+      .filter((path) => path.endsWith("/package.json"))
+      .flatMap((path) => packageScripts(join(survey.root, dirname(path))).get(names[0] ?? "") ?? []);
+    const isInEach = name === undefined || (name === names[0] && IN_EACH.test(scripts.get(name) ?? ""));
+    if (isInEach && manager.inEach && inMembers.length > 0 && !inMembers.some((script) => whyUnfit(script)))
+      return [membersCriterion({ id, title }, `${manager.inEach} ${names[0]}`, inMembers, manifests)];
     if (name !== undefined) {
       const script = scripts.get(name) ?? "";
       const tool = scripts.has(`pre${name}`) ? undefined : HIDDEN_TOOL.exec(script)?.[1];
@@ -115,11 +133,6 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
       return [scriptCriterion({ id, title }, start, tool ?? script, manifests)];
     }
     notes.push(...present.map((one) => `The ${one} script is left out, since it ${whyUnfit(scripts.get(one))}.`));
-    const inMembers = members.flatMap(
-      (path) => packageScripts(join(survey.root, dirname(path))).get(names[0] ?? "") ?? [],
-    );
-    if (manager.inEach && inMembers.length > 0 && !inMembers.some((script) => whyUnfit(script)))
-      return [{ id, title, check: `${manager.inEach} ${names[0]}` }];
     if (id !== "types" || !survey.has("tsconfig.json") || !manifests.includes('"typescript"')) return [];
     // A tsconfig.json that only lists other projects checks nothing without --build.
     const flags = /"files"\s*:\s*\[\s*\]/.test(survey.read("tsconfig.json")) ? "--build" : "--noEmit";
@@ -131,12 +144,23 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
     notes.push(`The dependencies are not installed. Run \`${manager.name} install\` first.`);
   if (/^jest\b/.test(scripts.get("test") ?? "") && !manifests.includes('"jest-junit"'))
     notes.push("With jest-junit installed, each failing test would be counted, and none could be skipped unseen.");
-  const configs = CONFIGS.flatMap(([tool, files]) => (tool.test(manifest) ? files : []));
+  const configs = CONFIGS.flatMap(([tool, files]) => (tool.test(manifest + survey.read(...members)) ? files : []));
+  const folders = new Set(members.map((path) => posix.dirname(path)));
+  const ofMembers = survey.files.filter(
+    (path) => folders.has(posix.dirname(path)) && picomatch.isMatch(posix.basename(path), configs, { dot: true }),
+  );
   const [locked, unlocked] = manager.install;
   const isLocked = manager.locks.some((lock) => survey.isShared(join(folder, lock)));
   return {
     criteria,
-    settings: ["package.json", ".npmrc", ...survey.matching(/^tsconfig[^/]*\.json$/), ...configs, ...members],
+    settings: [
+      "package.json",
+      ".npmrc",
+      ...survey.matching(/^tsconfig[^/]*\.json$/),
+      ...configs,
+      ...members,
+      ...ofMembers,
+    ],
     setup: needsInstall ? [survey.fromTop(folder, isLocked ? locked : unlocked)] : [],
     outputs: survey.has("node_modules") ? ["node_modules"] : [],
     notes,
@@ -203,6 +227,20 @@ function scriptCriterion(
       `NODE_OPTIONS="$NODE_OPTIONS --test-reporter=junit --test-reporter-destination=${JUNIT}" ${command}`,
     );
   return { ...named, check: command };
+}
+
+/** Where every package would be measured in one way, so is the workspace. */
+function membersCriterion(
+  named: WrittenCriterion,
+  command: string,
+  scripts: string[],
+  manifests: string,
+): WrittenCriterion {
+  // pnpm would stop at the first package that fails, and the others' tests would seem to be lost.
+  const toTheEnd = command.replace("pnpm --recursive", "pnpm --recursive --no-bail");
+  const [first, ...rest] = scripts.map((script) => scriptCriterion(named, toTheEnd, script, manifests));
+  if (!first?.junit || !rest.every((one) => isSame(one, first))) return { ...named, check: command };
+  return { ...first, junit: `**/${first.junit}` };
 }
 
 function typeErrors(measure: string): WrittenCriterion {

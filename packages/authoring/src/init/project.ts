@@ -7,12 +7,25 @@ import { filesOnDisk } from "@mission-ledger/measure/shell/called";
 import { testPatterns } from "@mission-ledger/measure/test-files";
 import { tryGit } from "@mission-ledger/system/git";
 import { escapePath, globSync, isDynamicPattern } from "tinyglobby";
+import { proposeForDotnet, proposeForPhp } from "./dotnet-php.ts";
 import { proposeForGo, proposeForMake, proposeForRust } from "./go-rust-make.ts";
+import { proposeForGradle, proposeForMaven } from "./jvm.ts";
 import { proposeForNode } from "./node.ts";
 import { proposeForPython } from "./python.ts";
+import { proposeForRuby } from "./ruby.ts";
 import { isOnPath, type Proposal, Survey, slashed } from "./survey.ts";
 
-const LANGUAGES = { node: proposeForNode, python: proposeForPython, go: proposeForGo, rust: proposeForRust };
+const LANGUAGES = {
+  node: proposeForNode,
+  python: proposeForPython,
+  go: proposeForGo,
+  rust: proposeForRust,
+  maven: proposeForMaven,
+  gradle: proposeForGradle,
+  ruby: proposeForRuby,
+  dotnet: proposeForDotnet,
+  php: proposeForPhp,
+};
 const MOST_FOLDERS = 12;
 /** A command may name it, and it is still a test, which may be edited. */
 const IS_ONE_TEST = /(?:[._](?:test|spec)\.\w+|(?:^|\/)(?:test_[^/]*\.py|conftest\.py|tests?\.[cm]?[jt]s))$/;
@@ -22,7 +35,10 @@ const FIRST_TESTS = "tests/**";
 /** What tests commonly read. A file for production is never among them. */
 const LOCAL_SETTINGS = [".env", ".env.local", ".env.test", ".env.test.local", ".npmrc"];
 const NEEDS_ACCEPT: [setting: RegExp, what: string][] = [
-  [/(?:package\.json|pyproject\.toml|go\.mod|Cargo\.toml)$/, "add a dependency"],
+  [
+    /(?:package\.json|pyproject\.toml|go\.mod|Cargo\.toml|pom\.xml|\.gradle(?:\.kts)?|Gemfile|\.gemspec|\.[cf]sproj|composer\.json)$/,
+    "add a dependency",
+  ],
   [/tsconfig[^/]*\.json$/, "change a compiler flag"],
   [/./, "reconfigure a check"],
 ];
@@ -57,7 +73,7 @@ export async function surveyProject(root: string): Promise<Project> {
   const [setup, carry] = [[...new Set(proposal.setup)], [...new Set([...proposal.carry, ...local])]];
   return {
     kinds: proposal.kinds,
-    // Outside git, sprints run in place, where everything is installed already.
+    // Outside git, the folder is measured as it is, with everything installed already.
     ...(top && setup.length > 0 && { setup: setup.join(" && ").replace(/^\(([^()]*)\)$/, "$1") }),
     ...(top && carry.length > 0 && { carry }),
     criteria: proposal.criteria,
@@ -112,7 +128,7 @@ async function notesOn({ root, top }: Survey, { criteria, outputs }: Merged): Pr
     missing.length > 0 && `Not on the PATH, though the checks need it: ${listed(missing)}.`,
     unignored.length > 0 &&
       `The checks write what git doesn't ignore: ${listed(unignored)}. Ignore or commit it before the first run.`,
-    !top && "This is not a git repository, so sprints will be neither committed nor undone.",
+    !top && "This is not a git repository, and `mission run` needs one.",
   ].filter((note) => note !== false);
 }
 

@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import { dirname, join, posix, relative } from "node:path";
+import { shellWord } from "@mission-ledger/core/plain";
+import { nearest } from "@mission-ledger/system/files";
+import { parse } from "smol-toml";
+import { globSync } from "tinyglobby";
+import { type Survey, slashed } from "./survey.ts";
+
+const TOOLS = /^(?:pytest|mypy|ruff|flake8)\b/i;
+
+/** The parts of a pyproject.toml that say what uv installs. Any of it may be missing. */
+interface Pyproject {
+  project?: { "optional-dependencies"?: Lists };
+  "dependency-groups"?: Lists;
+  tool?: { uv?: { workspace?: { members?: string[]; exclude?: string[] }; "default-groups"?: string[] | "all" } };
+}
+type Lists = Record<string, unknown>;
+
+/** The folder of the `uv.lock` that a project is installed by: its own, or its workspace's. */
+export function uvFolder(survey: Survey): string | undefined {
+  const { root, top = root } = survey;
+  const folder = nearest(root, (one) => one === top || existsSync(join(one, "uv.lock")));
+  if (folder === undefined || !existsSync(join(folder, "uv.lock"))) return undefined;
+  return folder === root || membersOf(survey, folder).includes(root) ? folder : undefined;
+}
+
+/** The pyproject.toml of each member of a workspace that starts in the project's folder. */
+export function memberManifests(survey: Survey): string[] {
+  return membersOf(survey, survey.root).map((folder) =>
+    posix.join(slashed(relative(survey.root, folder)), "pyproject.toml"),
+  );
+}
+
+/** By itself, `uv sync` leaves out other members, every extra, and every group but `dev`. */
+export function uvSync(survey: Survey, folder: string): string {
+  const members = membersOf(survey, folder);
+  const projects = [folder, ...members].map((one) => pyprojectIn(survey, one));
+  const withTools = (lists: (project: Pyproject) => Lists | undefined): string[] => {
+    const entries = projects.flatMap((project) => Object.entries(lists(project) ?? {}));
+    return [
+      ...new Set(entries.flatMap(([name, list]) => ([list].flat().some((one) => TOOLS.test(String(one))) ? name : []))),
+    ];
+  };
+  const usual = projects[0]?.tool?.uv?.["default-groups"] ?? ["dev"];
+  const groups = withTools((project) => project["dependency-groups"]).filter(
+    (name) => usual !== "all" && !usual.includes(name),
+  );
+  const options = [
+    ...(members.length > 0 ? ["--all-packages"] : []),
+    ...withTools(({ project }) => project?.["optional-dependencies"]).flatMap((name) => ["--extra", shellWord(name)]),
+    ...groups.flatMap((name) => ["--group", shellWord(name)]),
+  ];
+  return ["uv sync --frozen", ...options].join(" ");
+}
+
+function membersOf(survey: Survey, folder: string): string[] {
+  const { members = [], exclude = [] } = pyprojectIn(survey, folder).tool?.uv?.workspace ?? {};
+  const manifests = (patterns: string[]): string[] => [patterns].flat().map((one) => `${one}/pyproject.toml`);
+  const found = globSync(manifests(members), { cwd: folder, ignore: manifests(exclude) });
+  return found
+    .map((path) => dirname(join(folder, path)))
+    .filter((one) => one !== folder)
+    .sort();
+}
+
+function pyprojectIn(survey: Survey, folder: string): Pyproject {
+  try {
+    return parse(survey.read(join(folder, "pyproject.toml")));
+  } catch {
+    // uv will say what is wrong with it.
+    return {};
+  }
+}
