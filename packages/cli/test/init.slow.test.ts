@@ -49,6 +49,25 @@ describe("the checks that are proposed", () => {
         lint: 'PATH="node_modules/.bin:$PATH" biome check',
       },
     ],
+    [
+      "a script that only runs another",
+      { "package.json": manifest({ test: "npm run test:unit", "test:unit": "vitest run" }) },
+      { tests: "npm run test:unit -- --reporter=junit --outputFile=junit.xml" },
+    ],
+    [
+      "Maven, before Gradle, by a wrapper that lost its mode",
+      { "pom.xml": "", mvnw: "", "build.gradle": "" },
+      { tests: "sh mvnw --batch-mode --quiet test -Dmaven.test.failure.ignore=true" },
+    ],
+    ["Gradle", { "settings.gradle.kts": "" }, { tests: "gradle test --continue --no-build-cache --no-daemon --quiet" }],
+    ["RSpec", { Gemfile: 'gem "rspec"', "spec/sum_spec.rb": "" }, { tests: "bundle exec rspec" }],
+    ["Rake", { Gemfile: "", Rakefile: "", "test/sum_test.rb": "" }, { tests: "bundle exec rake test" }],
+    [".NET", { "App.sln": "", "App.Tests/App.Tests.csproj": "xunit" }, { tests: "dotnet test App.sln" }],
+    [
+      "Composer",
+      { "composer.json": '{"require-dev":{"phpunit/phpunit":"^10"}}' },
+      { tests: "vendor/bin/phpunit --log-junit junit.xml" },
+    ],
     ["npm's placeholder", { "package.json": manifest({ test: 'echo "Error: no test specified" && exit 1' }) }, {}],
     [
       "scripts that watch or rewrite",
@@ -147,6 +166,36 @@ describe("the checks that are proposed", () => {
       criteria: [{ check: `${manager} test` }],
       setup: `${manager} install --frozen-lockfile`,
       carry: [".env.test"],
+    });
+  });
+
+  it("install a uv workspace with the extras and groups that hold its tools, or say that uv is missing", async () => {
+    const files = {
+      "pyproject.toml":
+        '[tool.uv.workspace]\nmembers = ["libs/*"]\n[dependency-groups]\nlint = ["ruff"]\ndocs = ["mkdocs"]',
+      "uv.lock": 'name = "pytest"\nname = "ruff"',
+      "libs/a/pyproject.toml": '[project.optional-dependencies]\ntest = ["pytest>=8"]\nfast = ["orjson"]',
+      "libs/a/tests/test_a.py": "",
+    };
+    const { setup, protect } = await surveyed(files, { git: true, installed: ["uv"] });
+    expect([setup, protect]).toEqual([
+      "uv sync --frozen --all-packages --extra test --group lint",
+      expect.arrayContaining(["libs/a/pyproject.toml"]),
+    ]);
+    expect((await surveyed(files, { git: true })).notes.join()).toContain(
+      "There is a uv.lock, and uv is not installed",
+    );
+  });
+
+  it("count the tests of a workspace whose packages all report in one way", async () => {
+    const member = manifest({ test: "vitest run" });
+    const top = { "package.json": manifest({ test: "pnpm -r test" }), "pnpm-workspace.yaml": "" };
+    const files = { ...top, "a/package.json": member, "a/vitest.config.js": "", "b/package.json": member };
+    expect(await surveyed(files, { git: true })).toMatchObject({
+      criteria: [
+        { check: "pnpm --recursive --no-bail run test --reporter=junit --outputFile=junit.xml", junit: "**/junit.xml" },
+      ],
+      protect: expect.arrayContaining(["a/vitest.config.js"]),
     });
   });
 

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
-import { dirname, join, posix, relative, resolve } from "node:path";
+import { basename, dirname, join, posix, relative, resolve } from "node:path";
 import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
 import { globSync } from "tinyglobby";
 import which from "which";
 import { isOnPath, JUNIT, notInstalled, type Proposal, type Survey, shellPath, slashed } from "./survey.ts";
+import { memberManifests, uvFolder, uvSync } from "./uv.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "Pipfile"];
 const MANAGERS = [
-  { name: "uv", lock: "uv.lock", install: "uv sync --frozen" },
   { name: "poetry", lock: "poetry.lock", install: "poetry install" },
   { name: "pdm", lock: "pdm.lock", install: "pdm sync" },
   { name: "pipenv", lock: "Pipfile.lock", install: "pipenv sync --dev" },
@@ -21,6 +21,7 @@ const LINT_LEAVES_OUT = "--extend-exclude .venv,venv";
 export function proposeForPython(survey: Survey): Proposal | undefined {
   const manifests = [
     ...MANIFESTS.filter((name) => survey.has(name)),
+    ...memberManifests(survey),
     ...survey.matching(/^requirements[^/]*(?:\/[^/]+)?\.txt$/),
   ];
   const tests = survey.matching(/(?:^|\/)(?:test_[^/]*|[^/]*_test|tests)\.py$/);
@@ -28,7 +29,7 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
   const declared = survey.read(...manifests);
   const environment = environmentOf(survey);
   const criteria: WrittenCriterion[] = [];
-  const notes: string[] = [];
+  const notes = environment.notes ?? [];
   const tool = (name: string): string | undefined => {
     const command = environment.tool(name);
     if (command === undefined) notes.push(notInstalled(name));
@@ -38,6 +39,7 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
   const settings = [
     "pyproject.toml",
     "setup.cfg",
+    ...memberManifests(survey),
     ...(/^\[(?:pytest|flake8)\]/m.test(survey.read("tox.ini")) ? ["tox.ini"] : []),
   ];
   if (tests.length > 0 || /\bpytest\b/.test(declared)) {
@@ -50,8 +52,13 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
         : tool("pytest");
     // A run that ends early would seem to have lost tests.
     const toTheEnd = `--continue-on-collection-errors${/\s-x\b|["']-x\b|--maxfail|--exitfirst/.test(declared) ? " --maxfail=0" : ""}`;
+    // Members of a workspace often give their tests the same names, which pytest can't otherwise import.
+    const names = memberManifests(survey).length > 0 ? tests.map((one) => posix.basename(one)) : [];
+    const apart =
+      new Set(names).size < names.length && !declared.includes("--import-mode") ? " --import-mode=importlib" : "";
     const named = { id: "tests", title: "The tests pass" };
-    if (pytest) criteria.push({ ...named, check: `${path}${pytest} -q ${toTheEnd} --junitxml=${JUNIT}`, junit: JUNIT });
+    if (pytest)
+      criteria.push({ ...named, check: `${path}${pytest} -q ${toTheEnd}${apart} --junitxml=${JUNIT}`, junit: JUNIT });
     else if (other) criteria.push({ ...named, check: `${path}${environment.python} ${other}` });
     settings.push(...PYTEST_SETTINGS);
   }
@@ -88,7 +95,7 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
 }
 
 /** Where the project's packages are, and how a private checkout comes by them. */
-interface Environment extends Pick<Proposal, "setup" | "carry"> {
+interface Environment extends Pick<Proposal, "setup" | "carry" | "notes"> {
   python: string;
   /** The command for a tool, if it is installed. */
   tool(name: string): string | undefined;
@@ -97,14 +104,25 @@ interface Environment extends Pick<Proposal, "setup" | "carry"> {
 function environmentOf(survey: Survey): Environment {
   const { root, top = root } = survey;
   // Without -B, each run would leave __pycache__ folders among the tests.
-  const manager = MANAGERS.find(({ name, lock }) => survey.has(lock) && isOnPath(name));
+  const workspace = uvFolder(survey);
+  const locked = [
+    ...(workspace
+      ? [{ name: "uv", folder: workspace, lock: join(workspace, "uv.lock"), install: uvSync(survey, workspace) }]
+      : []),
+    ...MANAGERS.filter(({ lock }) => survey.has(lock)).map((one) => ({ ...one, folder: root })),
+  ];
+  const manager = locked.find(({ name }) => isOnPath(name));
   if (manager) {
     const python = `${manager.name} run python -B`;
     const isLocked = (name: string): boolean => survey.read(manager.lock).includes(`"${name}"`);
     const tool = (name: string): string | undefined =>
       isLocked(name) || isIn(join(root, ".venv"), name, survey) ? `${python} -m ${name}` : onPath(name);
-    return { python, tool, setup: [survey.fromTop(root, manager.install)] };
+    return { python, tool, setup: [survey.fromTop(manager.folder, manager.install)] };
   }
+  const notes = locked.map(
+    ({ name, lock }) =>
+      `There is a ${basename(lock)}, and ${name} is not installed. Install it, and run \`mission init\` anew.`,
+  );
   const active = process.env.VIRTUAL_ENV || undefined;
   const own = [active, ...[root, top].flatMap((folder) => [join(folder, ".venv"), join(folder, "venv")])].find(
     (folder) =>
@@ -120,6 +138,7 @@ function environmentOf(survey: Survey): Environment {
     python,
     tool: (name) => (isIn(prefix, name, survey) || isBeside(name) ? `${python} -m ${name}` : onPath(name)),
     carry: own ? [slashed(relative(root, own))] : [],
+    notes,
   };
 }
 
