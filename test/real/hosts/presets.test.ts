@@ -113,7 +113,9 @@ it.each([
 it("each ends as agent-failing, with the causes, when its model doesn't exist and then its key is refused", async () => {
   const fails = async (host) => {
     const repo = await smallMission(host, { mission: { policy: { maxAborted: 2 } } });
-    repo.model.play(() => ({ error: repo.closes().length === 0 ? "no-model" : "login" }));
+    repo.model.play(() => ({ error: "no-model" }));
+    await repo.sprint();
+    repo.model.play(() => ({ error: "login" }));
 
     const { status, stdout } = await repo.run();
 
@@ -143,7 +145,7 @@ it("at the time limit, each fails and records its bill, unless it is sleeping th
 
     expect(repo.model.requests[1].latest).toContain("Too Many Requests");
     expect(repo.read(`.mission/local/sprints/${closed.sprint}/output.log`)).toContain("Too Many Requests");
-    expect(closed, host).toMatchObject({ outcome: "failed", findings: [{ kind: "timeout" }] });
+    expect(closed, host).toMatchObject({ outcome: "failed", findings: [{ kind: "no-change" }, { kind: "timeout" }] });
     expect(closed.retryAt).toBeUndefined();
     expect(closed.usage).toEqual({ tokens: repo.model.billed.tokens, usd: await costOf(host, repo.model.billed) });
   };
@@ -170,7 +172,7 @@ it("stops claude within a sprint once the dollars that are left are spent", asyn
   expect(status).toBe(2);
   expect(stdout).toContain("The budget is spent");
   expect(repo.closes()).toMatchObject([
-    { outcome: "failed", findings: [{ detail: expect.stringContaining("maximum budget") }] },
+    { outcome: "failed", findings: [{ kind: "no-change" }, { detail: expect.stringContaining("maximum budget") }] },
   ]);
   const { usd } = repo.closes()[0].usage;
   expect(usd - usd / repo.model.requests.length).toBeLessThan(0.5);
