@@ -103,7 +103,7 @@ export function stalled(options) {
     bundle-kb1) fix ;;
     *) say "What is left is the chart library" 15 ;;
   esac`;
-  const p = shown({ criteria: ["build", "tests", "bundle"], agent, mission: { policy: { patience: 4 } }, ...options });
+  const p = shown({ criteria: ["build", "tests", "bundle"], agent, mission: { policy: { patience: 3 } }, ...options });
   p.mission("hint", "Leave the English locales alone.", "--gap", "bundle-kb");
   return Object.assign(p, { ran: p.mission("run") });
 }

@@ -103,6 +103,16 @@ describe.each(["on", "off"])("with the sandbox %s, the checkout's own code is me
     expect(await p.run()).toBe("DONE");
   });
 
+  it("and a whole log that the agent can read", async () => {
+    const p = sandboxed({ sandbox });
+    const measure = 'test -e done || for n in $(seq 900); do echo "src/$((n % 3)).ts:$n: error"; done';
+    p.approve({
+      criteria: [{ id: "errors", measure, count: "error", target: "== 0" }],
+      agent: `log=$(sed -n 's/.*the whole log is \\(.*\\)):/\\1/p' $MISSION_BRIEF); grep -qx '> 300 src/1.ts' $MISSION_BRIEF && grep -q :450: "$log" && touch done`,
+    });
+    expect(await p.run()).toBe("DONE");
+  });
+
   it("or what it lacks is named before the first sprint", async () => {
     const p = sandboxed({
       sandbox,
