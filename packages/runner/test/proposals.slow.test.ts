@@ -268,9 +268,11 @@ it.each(SEEDS)(
       await until(() => judged(night) > before || child.exitCode !== null);
       await sleep(random.below(400));
       child.kill("SIGKILL");
-      await ended;
+      const { signal, stderr } = await ended;
+      expect(signal, stderr).toBe("SIGKILL");
     }
-    const { step } = night.json("run");
+    const { step, problems } = night.json("run");
+    expect(problems).toBeUndefined();
     const landed = closes(night).filter((close) => close.landed);
     expect(step).toMatchObject({ cause: "needs-review", proposals: landed.map(({ sprint }) => sprint) });
     expect(landed).toHaveLength(5);
