@@ -183,6 +183,28 @@ describe("a run that is killed", () => {
     expect(closes(night)).toMatchObject([{ usage: { usd: 0.5 }, checks: { verdict: { agrees: true } } }]);
   });
 
+  it("as its work lands closes that sprint before it measures an older one", async () => {
+    const edits = (id) => `touch ${id}; sed -i 's/^${id}$/& on/' list; ${proposes(id)}`;
+    const night = shop({
+      files: { list: "a\n-\n-\nb\n" },
+      criteria: [has("a"), has("b")],
+      protect: ["list"],
+      agent: byGap({ a: `until test -e $OUT/judged; do sleep 0.05; done; ${edits("a")}`, b: edits("b") }),
+      judge: judge(`test $MISSION_GAP = a || touch $OUT/../project/.git/index.lock; ${says(true)}`),
+      policy: { parallel: 2 },
+    });
+    const candidates = (...args) =>
+      night.git("for-each-ref", "--format=%(objectname)", ...args, "refs/mission/*/candidates/*");
+    const { child, ended, output } = night.start(["run"]);
+    await until(() => output.stderr.includes("waiting to land") && candidates().includes("\n"));
+    child.kill("SIGKILL");
+    await ended;
+    rmSync(join(night.root, ".git/index.lock"));
+    night.git("merge", "--ff-only", candidates("--sort=-refname", "--count=1"));
+    expect([run(night), kinds(night), judged(night)]).toEqual(["needs-review", [[], []], 2]);
+    expectAudited(night);
+  });
+
   it("as its work lands loses no proposal, even if a person then closes the sprint", async () => {
     const night = shop({
       criteria: [importer],

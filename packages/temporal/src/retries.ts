@@ -62,7 +62,10 @@ export class ActivityTry {
   /** Temporal hands this to the next try, so that an agent's result and cost outlast an outage of the store. */
   remember(closing: Closing): void {
     this.forget(closing.sprint);
-    this.closings = [shortened(maskFields(closing)), ...this.closings].slice(0, MAX_PARALLEL);
+    const short = shortened(maskFields(closing));
+    // Pins and changes to the checks can't be cut. The folder's journal has them, and the next try closes from that.
+    if (short.checks && Buffer.byteLength(JSON.stringify(short)) > MAX_CLOSING_BYTES) return;
+    this.closings = [short, ...this.closings].slice(0, MAX_PARALLEL);
     this.#beat();
   }
 

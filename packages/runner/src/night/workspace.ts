@@ -138,7 +138,7 @@ export class PrivateCheckouts implements Workspace {
       pays,
       isLanding,
       run = { ...leftRun(sprints.exchangeOf(sprint)), ...spent },
-    } of entries) {
+    } of await this.#landedFirst(entries)) {
       // Whoever closed a sprint as it landed knew nothing of what it did to the checks.
       if (state.sprints.some(({ id }) => id === sprint) || (isLanding && !pays)) open.push({ sprint, run });
       else if (pays) await sprints.forget(sprint);
@@ -151,6 +151,16 @@ export class PrivateCheckouts implements Workspace {
     }
     if (open.length > 0) await this.#takeLedger();
     return open;
+  }
+
+  /** Until its close is recorded, work that is on the branch has not moved its pins, and nothing may be measured on it. */
+  async #landedFirst(entries: Entry[]): Promise<Entry[]> {
+    const landed: Entry[] = [];
+    for (const entry of entries) {
+      const commit = entry.isLanding ? entry.work?.candidate?.commit : undefined;
+      if (commit && (await this.#repository.isAncestor(commit, this.#run.branch))) landed.push(entry);
+    }
+    return [...new Set([...landed, ...entries])];
   }
 
   async takeOver(sprint: OpenSprint): Promise<AgentRun | undefined> {
