@@ -97,7 +97,7 @@ export async function checkOutForJudge(
   if (!(await source.sandbox.current())) return undefined;
   const checkout = new PrivateCheckout(source, "judge", { isForAgent: true });
   const failure = await checkout.ready(tree, mission, join(logs, "setup.log"));
-  const { top, directory, env, sandbox } = checkout;
+  const { top, directory, env, sandboxWithoutHistory: sandbox } = checkout;
   // Afterwards, since `setup` runs the worker's code. A link leads nowhere in the sandbox, and toolchains need theirs.
   hideFromHosts(top, [...namedIn(statement), DOT_ENV], { dropsLinks: false });
   return { directory, env, sandbox, kind: failure ? "setup-failed" : "set-up" };

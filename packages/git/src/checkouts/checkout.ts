@@ -75,6 +75,8 @@ export class PrivateCheckout {
   readonly outgoing: Outgoing;
   /** For `setup`, checks, hooks and its agent, once it holds a commit. Undefined if the sandbox is off. */
   sandbox: Sandbox | undefined;
+  /** The same for a judge, who is not to read the workers' commit messages. */
+  sandboxWithoutHistory: Sandbox | undefined;
   carried: Carried = new Map();
   readonly #isForAgent: boolean;
   /** Holds the checkout, and what is known of it out of the way of its agent. */
@@ -272,11 +274,13 @@ export class PrivateCheckout {
   async #enclose(): Promise<void> {
     if (!this.name) return;
     const { repository, history, sandbox } = this.source;
-    const walls = (await sandbox.current())?.with({ read: [history.folder], write: [this.#tools.folder] });
+    const walls = (await sandbox.current())?.with({ write: [this.#tools.folder] });
     const checkout = { top: this.top, at: [...new Set([repository.top, repository.main])] };
     const downloads = join(repository.cache, "downloads", this.#isForAgent ? "agents" : "measuring");
-    this.sandbox = walls?.around({ ...checkout, keeps: { home: this.#own("home"), downloads } });
-    confine(this.top, walls?.around(checkout));
+    const withHistory = { read: [history.folder] };
+    this.sandboxWithoutHistory = walls?.around({ ...checkout, keeps: { home: this.#own("home"), downloads } });
+    this.sandbox = this.sandboxWithoutHistory?.with(withHistory);
+    confine(this.top, walls?.around(checkout).with(withHistory));
   }
 
   get #appearsAt(): string {

@@ -40,7 +40,7 @@ export async function assess(home: Home, watch: Watch): Promise<LedgerEvent[]> {
     checkOut: checkOutFrom(home, state.approval.mission, watch),
   };
   const measurement = await withEvidence(home, state, () => measureCriteria(state.baseline.criteria, site, history));
-  return watch.signal.aborted ? [] : home.execute({ ...measurement, final });
+  return watch.signal.aborted ? [] : home.execute({ ...measurement, final, sandbox: false });
 }
 
 /** Records results from elsewhere. The pins and the fingerprint are still taken here. */
