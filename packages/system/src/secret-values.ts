@@ -22,7 +22,7 @@ const SECRET_WORD =
 const ABOUT_A_SECRET =
   /_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|EMAIL|HOST|PORT|DOMAIN|REGION|TYPE|MODE|METHOD|PROVIDER|BACKEND|STORE|DRIVER|STRATEGY|ALGORITHM|PREFIX|TTL|EXPIRY|ISSUER|AUDIENCE|SCOPES?|ENABLED|SAME_?SITE|HASHER|NAMESPACE|REALM|SCHEME|SUBNET|BUCKET|ENCODING|FORMAT|POLICY|LOCATION|MANAGER|EVENTS)_$|_(?:SORT|PARTITION|PRIMARY|FOREIGN|CACHE|CONFIG)_KEY_/;
 const PLACEHOLDER =
-  /^(?:false|enabled|disabled|required|optional|default|undefined|(?:my)?(?:password|secret)|postgres|example|testing|development|production|localhost|change[-_ ]?(?:me|it)|placeholder|authorization|x(?:-[a-z]+)*-(?:api-?key|token)|(?:your|replace)[-_ ][a-z_ -]+|x+|\*+|<[\w -]+>|\$\{[^}]*\}|\$[A-Z_]+|\$\(.*\)|process\.env\.\w+;?|-----[A-Z ]+-----)$/i;
+  /^(?:false|enabled|disabled|required|optional|default|undefined|(?:my)?(?:password|secret)|postgres|example|testing|development|production|localhost|change[-_ ]?(?:me|it)|placeholder|authorization|x(?:-[a-z]+)*-(?:api-?key|token)|(?:your|replace)[-_ ][a-z_ -]+|x+|\*+|<[\w -]+>|\$\{[^}]*\}|\{\{[^}]*\}\}|\$[A-Z_]+|\$\(.*\)|process\.env\.\w+;?|-----[A-Z ]+-----)$/i;
 const QUANTITY = /^[\d.]{1,11} ?(?:ms|[smhd]|[a-z]+s)?$/;
 const PATH = /^(?:~|\.{1,2}|[A-Z]:)?[/\\][\w./\\ @-]*$/;
 const URL_START = /^[a-z][\w+.:-]*:\/\//i;
@@ -161,7 +161,7 @@ function readings(written: string): string[] {
   // A comment, the end of a list, the rest of a shell's line, and YAML's anchor.
   return [
     bare,
-    ...[/#.*/, /["',;]+$|(?<=^\d+)[}\]]+$/, /(?:; | &&| +\w+=).*/, /^&\w+ +/].map((part) => bare.replace(part, "")),
+    ...[/#.*/, /["',;]+$|(?<=^\d+)[}\]]+$/, /(?:; | &&| \w+=).*/, /^&\w+ +/].map((part) => bare.replace(part, "")),
   ];
 }
 
@@ -185,7 +185,7 @@ function namedSecrets(name: string, value: string): string[] {
   const login = /auth$/i.test(name)
     ? /^[!-~]+?:([ -~]+)$/.exec(Buffer.from(value, "base64").toString())?.[1]
     : undefined;
-  const afterUser = /^(?:(?:Bearer|Basic|token) |[\w.@-]+:(?!\/\/))(\S+)$/i.exec(value)?.[1];
+  const afterUser = /^(?:(?:Bearer|Basic|token) |(?!env:|file:)[\w.@-]+:(?!\/\/))(\S+)$/i.exec(value)?.[1];
   return [...lines, ...parts, ...inner.flat(), login ?? "", afterUser ?? ""];
 }
 

@@ -116,6 +116,10 @@ describe("what is a secret", () => {
       expect(valuesIn("local", text)).toContain("83920174");
   });
 
+  it("not the name of the variable that a setting refers to", () => {
+    expect(valuesIn(".env", "API_KEY=env:OPENAI_API_KEY")).not.toContain("OPENAI_API_KEY");
+  });
+
   it("each line of a private key", () => {
     const lines = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASC", "dummydummydummydummy=="];
     const pem = ["-----BEGIN PRIVATE KEY-----", ...lines, "-----END PRIVATE KEY-----", ""].join("\n");
@@ -153,6 +157,7 @@ describe("what is a secret", () => {
     "SSH_AUTH_SOCK=/run/user/1000/keyring/ssh",
     "PWD=/home/ada/project",
     "API_KEY=your-api-key-here",
+    "API_KEY={{apiKey}}",
     // biome-ignore lint/suspicious/noTemplateCurlyInString: as `.npmrc` has it
     "_authToken=${NPM_TOKEN}",
   ])("not %s", (line) => {
