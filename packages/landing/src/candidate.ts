@@ -91,7 +91,7 @@ export async function stage(
   };
 }
 
-/** An agent's `git add --force` and `git rm --cached` show only in its index. */
+/** An agent's `git add --force` and `git rm --cached` show only in its index. Where case is ignored, so may a `git mv`. */
 async function followIndex(checkout: PrivateCheckout, agentIndex: string): Promise<void> {
   const trackedThoughIgnored = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
   const env = { ...checkout.env, GIT_INDEX_FILE: agentIndex };
@@ -102,9 +102,19 @@ async function followIndex(checkout: PrivateCheckout, agentIndex: string): Promi
     ifExists(() => lstatSync(onDisk(checkout.top, path)))?.isDirectory() === false;
   const mayAdd = (path: string): boolean => !checkout.isLent(path) || checkout.carried.has(toText(path));
   const added = theirs.filter((path) => !ours.has(path) && mayAdd(path) && isFile(path));
-  const removed = [...ours].filter((path) => !wanted.has(path));
-  if (added.length > 0) await checkout.git(["update-index", "--add", "--replace", "-z", "--stdin"], pathsIn(added));
+  const removed = [...[...ours].filter((path) => !wanted.has(path)), ...(await renamedInCase(checkout, env))];
   if (removed.length > 0) await checkout.git(["update-index", "--force-remove", "-z", "--stdin"], pathsIn(removed));
+  if (added.length > 0) await checkout.git(["update-index", "--add", "--replace", "-z", "--stdin"], pathsIn(added));
+}
+
+/** The old names. Once those are out of the index, git finds the files as new ones. */
+async function renamedInCase(checkout: PrivateCheckout, env: NodeJS.ProcessEnv): Promise<string[]> {
+  if (!existsSync(join(checkout.top, ".GIT"))) return [];
+  const theirs = new Set(await checkout.paths(["ls-files", "-z"], { env }));
+  const folded = new Set(Array.from(theirs, (path) => path.toLowerCase()));
+  return (await checkout.paths(["ls-files", "-z"])).filter(
+    (path) => !theirs.has(path) && folded.has(path.toLowerCase()),
+  );
 }
 
 async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise<Change[]> {
