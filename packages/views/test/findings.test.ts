@@ -13,8 +13,8 @@ it("names what a finding holds, also for a kind from a later release", () => {
   expect(findingText({ kind: "denied", commands: ["npm test"], detail: "allow: [npm test]" })).toBe(
     "The agent was not allowed to run `npm test`. To allow it: allow: [npm test].",
   );
-  expect(findingText({ kind: "too-large", files: ["a.bin"], detail: "9 GB", saved: "local/a" })).toBe(
-    'The run noted "too large": a.bin. 9 GB. Saved in local/a.',
+  expect(findingText({ kind: "too-slow", files: ["a.bin"], detail: "9 GB", saved: "local/a" })).toBe(
+    'The run noted "too slow": a.bin. 9 GB. Saved in local/a.',
   );
 });
 
