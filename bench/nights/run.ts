@@ -12,8 +12,6 @@ if (!Number.isInteger(options.firstSeed) || !Number.isInteger(options.nights) ||
   process.exit(64);
 }
 
-/** A few nights in a hundred must show, so the projects with luck in them get more. */
-const MORE_FOR_LUCK = 4;
 const LOOPS = {
   "In order": plainLoop({ picks: "first" }),
   Random: plainLoop({ picks: "random" }),
@@ -32,11 +30,11 @@ function printHead(title, names) {
 }
 
 /** Prints a row for each scenario, and gives each row's means by the scenario's name. */
-async function play(scenarios, loops, cell, nights = options.nights) {
+async function play(scenarios, loops, cell) {
   const rows = {};
   for (const [name, scenario] of Object.entries(scenarios)) {
     rows[name] = [];
-    for (const loop of Object.values(loops)) rows[name].push(await meanNight(loop, scenario, { ...options, nights }));
+    for (const loop of Object.values(loops)) rows[name].push(await meanNight(loop, scenario, options));
     printRow(name, ...rows[name].map(cell));
   }
   return rows;
@@ -51,7 +49,7 @@ function printMean(rows) {
 printHead("Finished/sprints", Object.keys(LOOPS));
 const usual = await play(SCENARIOS, LOOPS, finishedIn);
 printMean(Object.values(usual));
-const luck = await play(LUCK, LOOPS, finishedIn, MORE_FOR_LUCK * options.nights);
+const luck = await play(LUCK, LOOPS, finishedIn);
 const all = { ...usual, ...luck };
 printMean(Object.values(all));
 
