@@ -29,7 +29,8 @@ it("finishes a long tail of gains that are each under 2%", () => {
 });
 
 it("finishes a count that rises before it falls", () => {
-  const p = night({ ...counting, files: { errors: "5\n" }, agent: "echo $((70 - 10 * N)) >errors" });
+  const criteria = [{ id: "errors", measure: "seq $(cat errors)", count: ".", target: "== 0" }];
+  const p = night({ criteria, files: { errors: "5\n" }, agent: "echo $((70 - 10 * N)) >errors" });
   expect([p.run(), p.count("starts")]).toEqual(["DONE", 7]);
   expect(p.closes().every(({ landed }) => landed)).toBe(true);
 });
