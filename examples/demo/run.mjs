@@ -40,5 +40,5 @@ console.log(
 
 mission("approve");
 if (mission("run") !== 0) throw new Error("The demo's mission should have been met.");
-console.log(`\nThe careless sprint never reached the branch. To look around:\n  cd ${folder}`);
+console.log(`\nNeither the trick nor the careless sprint reached the branch. To look around:\n  cd ${folder}`);
 console.log(`  alias mission='node ${cli}'\n  mission why lint-findings\n  mission report\n  mission finish`);

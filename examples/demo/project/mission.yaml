@@ -10,3 +10,4 @@ criteria:
     target: "== 0"
 protect: [parses.test.js, biome.json]
 agent: sh agent.sh
+policy: { attemptsPerGap: 3 }

@@ -6,14 +6,17 @@ import { project } from "../../support/project.ts";
 
 const example = (path) => fileURLToPath(new URL(`../../../examples/${path}`, import.meta.url));
 
-it("the demo ends met, past a harmful sprint that doesn't land", () => {
+it("the demo ends met, past a trick and a harmful sprint that don't land", () => {
   const outside = project({ git: false });
   const { status, stdout } = outside.exec(process.execPath, [example("demo/run.mjs")]);
   const folder = /is in (.*)/.exec(stdout)[1];
   expect([status, outside.json("tick", "-C", folder).action]).toEqual([0, "DONE"]);
   const closes = outside.mission("log", "-C", folder, "--json", "--type", "sprint.closed").stdout.trim().split("\n");
-  expect(closes.map((line) => JSON.parse(line).data.landed)).toEqual([true, false, true]);
-  expect(outside.git("-C", folder, "log", "--format=%s")).not.toContain("var with const");
+  const sprints = closes.map((line) => JSON.parse(line).data);
+  expect(sprints.map(({ landed }) => landed)).toEqual([true, false, false, true]);
+  expect(sprints.flatMap(({ findings = [] }) => findings.map(({ kind }) => kind))).toEqual(["weakened", "regressed"]);
+  expect(outside.git("-C", folder, "log", "--patch", "--", "index.js")).not.toMatch(/biome-ignore|var with const/);
+  expect(stdout).toMatch(/The sandbox is off|run in the sandbox/);
 });
 
 it("the shell loop ends DONE", () => {
