@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { withFinalReview } from "../src/final-review.ts";
+import { withFinalReview } from "../src/init/final-review.ts";
 import { leastCost } from "../src/plan/least-cost.ts";
 import { ignoredKeys, mergeDraft } from "../src/plan/merge-draft.ts";
 

@@ -1,6 +1,6 @@
 import type { NextStep, RunUpdate } from "@mission-ledger/engine/workspace";
 import type { Home } from "@mission-ledger/project/home/home";
-import { lookAtRun } from "@mission-ledger/runner/night/presence";
+import { lookAtRun } from "@mission-ledger/runner/step/presence";
 import { status } from "@mission-ledger/views/status";
 import type { Screen } from "@mission-ledger/views/terminal/layout";
 import { liveText } from "@mission-ledger/views/terminal/status-text";

@@ -1,7 +1,7 @@
 import { installedAgents, KNOWN_AGENTS } from "@mission-ledger/agents/choose";
 import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { refuseIfMissionExists, writeMissionFile } from "@mission-ledger/project/mission-file/write";
-import { withFinalReview } from "../final-review.ts";
+import { withFinalReview } from "./final-review.ts";
 import { surveyProject } from "./project.ts";
 
 /** A mission in these words alone asks for nothing that the proposed checks don't measure. */

@@ -6,7 +6,7 @@ import type { Repository } from "@mission-ledger/git/repository";
 import type { Home } from "@mission-ledger/project/home/home";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { tryLock } from "@mission-ledger/system/lock";
-import { announceRun } from "./presence.ts";
+import { announceRun } from "../step/presence.ts";
 
 const OWNER = "owner";
 

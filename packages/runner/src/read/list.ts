@@ -3,8 +3,8 @@ import type { Home } from "@mission-ledger/project/home/home";
 import type { Step } from "@mission-ledger/tick/step";
 import { status } from "@mission-ledger/views/status";
 import { verdictOf } from "@mission-ledger/views/status-words";
-import { lookAtRun } from "../night/presence.ts";
 import { nextStep } from "../step/next-step.ts";
+import { lookAtRun } from "../step/presence.ts";
 
 export interface Listed {
   name: string;

@@ -9,7 +9,7 @@ export function folderSource(home: Home): Source {
     ...{ store, ledger, now },
     next: (folded) => nextStep(home, { peek: true, folded }),
     local: async ({ sprints }) => ({
-      ...(await import("../night/presence.ts")).lookAtRun(home, sprints),
+      ...(await import("../step/presence.ts")).lookAtRun(home, sprints),
       missionFile: await home.missionFile(),
       archive,
     }),

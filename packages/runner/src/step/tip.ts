@@ -3,7 +3,7 @@ import { committedFiles } from "@mission-ledger/git/committed-files";
 import { Repository } from "@mission-ledger/git/repository";
 import { Journal } from "@mission-ledger/landing/journal";
 import type { Home } from "@mission-ledger/project/home/home";
-import { runStatus } from "../night/presence.ts";
+import { runStatus } from "./presence.ts";
 
 // What `tick` and `status` ask of the repository, from any process. It is loaded only when a step depends on it.
 

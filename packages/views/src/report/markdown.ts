@@ -1,8 +1,8 @@
 import { counted, listed } from "@mission-ledger/core/words";
 import { findingText } from "../findings.ts";
 import type { SprintRecord } from "../history/history.ts";
+import { earlierFindings } from "../history/judge-findings.ts";
 import { commitsOf, factsOf, regressionText, sprintCost } from "../history/sprint-words.ts";
-import { earlierFindings } from "../judge-findings.ts";
 import { readingsText } from "../readings.ts";
 import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";

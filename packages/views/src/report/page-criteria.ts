@@ -1,7 +1,7 @@
 import { isOpenEnded, readTarget, writeTarget } from "@mission-ledger/core/schema/target";
 import { listed, shortened } from "@mission-ledger/core/words";
+import { earlierFindings } from "../history/judge-findings.ts";
 import { factsOf } from "../history/sprint-words.ts";
-import { earlierFindings } from "../judge-findings.ts";
 import { readingsText } from "../readings.ts";
 import type { CriterionStatus } from "../status.ts";
 import { byUrgency, firstAndNow, flagsOf, measuredText, resultOf } from "../status-words.ts";

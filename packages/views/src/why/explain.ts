@@ -13,6 +13,7 @@ import { questionOf } from "@mission-ledger/core/steering";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { landedChanges, landedChangeText } from "../check-changes.ts";
 import { type GoalRecord, type History, type SprintRecord, stateOf } from "../history/history.ts";
+import { earlierFindings } from "../history/judge-findings.ts";
 import {
   factsOf,
   obstacleText,
@@ -23,7 +24,6 @@ import {
   usageOf,
 } from "../history/sprint-words.ts";
 import { namedBy } from "../history/subjects.ts";
-import { earlierFindings } from "../judge-findings.ts";
 import { readingsText } from "../readings.ts";
 import { hasFinding } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";

@@ -1,7 +1,7 @@
 import { isOfType } from "@mission-ledger/core/event";
 import { resultFor } from "@mission-ledger/core/gaps";
 import { isFinalReview } from "@mission-ledger/core/votes";
-import type { History } from "./history/history.ts";
+import type { History } from "./history.ts";
 
 const MOST_SHOWN = 3;
 
