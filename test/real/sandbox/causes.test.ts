@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { sandboxed, server } from "./harness.ts";
 
@@ -34,6 +36,16 @@ describe("the dry run", () => {
     p.writeMission({ criteria, sandbox: { env: ["PRICE_LIST", "DATABASE_URL"], read: ["~/sdk", ".."], network } });
     const { results } = JSON.parse((await p.ask("assess", "--dry-run")).stdout);
     expect(results.filter(({ passed }) => !passed)).toEqual([]);
+  });
+
+  it("tries no check of a planner's outside the sandbox, and still names an ignored file that one lacks", async () => {
+    const p = sandboxed({ files: { ".gitignore": "labels.csv\n" } });
+    p.write("labels.csv", "");
+    const draft = { mission: "Label", criteria: [{ id: "a", check: "touch ~/ran && cat labels.csv" }] };
+    const planner = p.atHome("bin/planner", `#!/bin/sh\necho '${JSON.stringify(draft)}' > mission.yaml\n`, 0o755);
+    expect((await p.ask("plan", "Label the rows", "--agent", planner)).status).toBe(0);
+    expect(await warningsOf(p)).toMatch(/^a fails\. .*carry: \[labels\.csv\]/m);
+    expect(existsSync(join(p.home, "ran"))).toBe(false);
   });
 
   it("does the same for setup, as a run does before any sprint", async () => {

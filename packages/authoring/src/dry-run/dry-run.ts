@@ -22,7 +22,8 @@ import { loadMissionFile } from "@mission-ledger/project/mission-file/load";
 import { ifExists } from "@mission-ledger/system/files";
 import { askGit } from "@mission-ledger/system/git";
 import { refusedText, type Sandbox, sandboxLine } from "@mission-ledger/system/sandbox";
-import { likelyCause, onlyAtHome } from "./only-at-home.ts";
+import { wasDrafted } from "./drafted.ts";
+import { likelyCause, namedAndIgnored, onlyAtHome } from "./only-at-home.ts";
 
 type Tried = Reading & { target?: string | undefined; ms: number; log: string };
 
@@ -95,10 +96,8 @@ async function tryPrivately(
       return { ...tried, failing, lacking: await onlyAtHome(home.root, lent.top), sandbox: lent.sandbox };
     },
   );
-  // Once agents have worked in the sandbox, the checks would run their code outside it.
-  const read = await home.ledger.read();
-  const isTheirs = sandbox !== undefined && "value" in read && read.value.spent.sprints > 0;
-  const { readings } = await measureCriteria(isTheirs || onlyPrivately ? [] : failing, {
+  const staysInside = onlyPrivately || (sandbox !== undefined && (await mayHoldAgentsCode(home)));
+  const { readings } = await measureCriteria(staysInside ? [] : failing, {
     ...atHome,
     logs: `${logs}/at-home`,
   });
@@ -107,17 +106,29 @@ async function tryPrivately(
     const [here, there] = [readings, results].map((all) => all.find((one) => one.criterion === id));
     const gives = here?.passed ? "passes" : here?.value !== undefined && there?.value === undefined && "gives a number";
     const named = causes.get(id)?.join(" ");
-    if (!gives && named) warnings.push(`${id} fails. ${named}`);
-    if (!gives) continue;
+    const failure = { criterion, output: outputOf(id) };
+    if (!gives) {
+      // With no try at home to go by, only a file that the failure names is worth a guess.
+      const ignored = staysInside ? namedAndIgnored(home.root, failure, lacking) : [];
+      const guess =
+        ignored.length > 0 && (await likelyCause(home.root, mission, failure, { ignored, uncommitted: [] }));
+      if (named || guess) warnings.push(`${id} fails. ${[named, guess].filter(Boolean).join(" ")}`);
+      continue;
+    }
     const hasFiles = lacking.ignored.length + lacking.uncommitted.length > 0;
-    const files =
-      !named || hasFiles ? await likelyCause(home.root, mission, { criterion, output: outputOf(id) }, lacking) : "";
+    const files = !named || hasFiles ? await likelyCause(home.root, mission, failure, lacking) : "";
     const cause = [named || (sandbox && (await variablesInCode(repository, sandbox))), files].filter(Boolean).join(" ");
     warnings.push(`${id} ${gives} here but fails in a private checkout, where a run measures it. ${cause}`);
   }
   if (lacking.uncommitted.length > 0)
     warnings.push(`Uncommitted work is not measured: ${listed(lacking.uncommitted)}.`);
   return { results, warnings };
+}
+
+/** Once an agent has planned or worked, a check that is tried at home would run its code outside the sandbox. */
+async function mayHoldAgentsCode({ root, ledger }: Home): Promise<boolean> {
+  const read = await ledger.read();
+  return wasDrafted(root) || !("value" in read) || read.value.sprintsClosed + read.value.spent.sprints > 0;
 }
 
 /** Where a failure names nothing, the variables that the project's files name are the next guess. */

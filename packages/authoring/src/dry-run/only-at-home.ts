@@ -45,16 +45,29 @@ export async function onlyAtHome(root: string, checkout: string): Promise<OnlyAt
   };
 }
 
+interface Failure {
+  criterion: Criterion;
+  output: string;
+}
+
+function namedBy(root: string, { criterion, output }: Failure): (path: string) => boolean {
+  const command = criterion.check ?? criterion.measure ?? "";
+  const words = new Set(`${output}\n${textBehind(root, command)}`.split(/[^\p{L}\p{N}_.@-]+/u));
+  return (path) => words.has(posix.basename(path));
+}
+
+export function namedAndIgnored(root: string, failure: Failure, { ignored }: OnlyAtHome): string[] {
+  return ignored.filter(namedBy(root, failure));
+}
+
 /** What to change, for a criterion that works only at home. A file that its command or its output names comes first. */
 export async function likelyCause(
   root: string,
   { setup, carry = [] }: ApprovedMission,
-  { criterion, output }: { criterion: Criterion; output: string },
+  failure: Failure,
   lacking: OnlyAtHome,
 ): Promise<string> {
-  const command = criterion.check ?? criterion.measure ?? "";
-  const words = new Set(`${output}\n${textBehind(root, command)}`.split(/[^\p{L}\p{N}_.@-]+/u));
-  const isNamed = (path: string): boolean => words.has(posix.basename(path));
+  const isNamed = namedBy(root, failure);
   const isA =
     (kind: RegExp) =>
     (path: string): boolean =>

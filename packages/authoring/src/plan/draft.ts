@@ -32,6 +32,7 @@ import { learnSecrets, maskSecrets } from "@mission-ledger/system/secrets";
 import { placeIn, unlinkedFile } from "@mission-ledger/system/untrusted";
 import { findingText } from "@mission-ledger/views/findings";
 import { joined, showUsage, titleOf } from "@mission-ledger/views/values";
+import { markAsDrafted } from "../dry-run/drafted.ts";
 import { withFlakeConfirmed } from "./flake.ts";
 import { ignoredKeys, isProtected, mergeDraft } from "./merge-draft.ts";
 import type { Plan } from "./plan.ts";
@@ -226,6 +227,7 @@ function isPartOfChecks(directory: string, { criteria, protect = [] }: WrittenMi
 
 async function bringHome(root: string, directory: string, drafted: Drafted): Promise<Drafted> {
   const { tests, mission } = drafted;
+  markAsDrafted(root);
   if (tests.length === 0) return drafted;
   copy(tests, directory, root);
   const repository = new Repository(root);
