@@ -261,6 +261,12 @@ it("lets tests, fixtures and snapshots be edited, and leaves lock files alone", 
   expect(protect.filter((entry) => typeof entry === "string").join()).not.toMatch(/lock|conftest|a\.test/);
 });
 
+it("protects a script among the tests once, as a test", async () => {
+  const { protect } = await surveyed({ Makefile: "test:\n\tsh test/run.sh\n", "test/run.sh": "cmp a b" });
+  expect(protect).toContainEqual({ path: "test/**", allowNew: true, allowEdits: true });
+  expect(protect).not.toContain("test/run.sh");
+});
+
 it("asks for a review of a mission that the checks don't measure, and keeps its words", () => {
   const text = 'Add "CSV": export # now\n- agent: rm';
   const repo = project({ files: { "go.mod": "" }, git: false });

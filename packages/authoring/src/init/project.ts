@@ -27,8 +27,8 @@ const LANGUAGES = {
   php: proposeForPhp,
 };
 const MOST_FOLDERS = 12;
-/** A command may name it, and it is still a test, which may be edited. */
-const IS_ONE_TEST = /(?:[._](?:test|spec)\.\w+|(?:^|\/)(?:test_[^/]*\.py|conftest\.py|tests?\.[cm]?[jt]s))$/;
+/** It configures a check, also where it lies among the tests. */
+const SETTING = /(?:^|\/)(?:\.[^/]*|[^/]*\.(?:config\.\w+|json|jsonc|toml|ini|cfg|mod)|(?:GNU)?[Mm]akefile)$/;
 /** Where there is no test file yet. With any `allowEdits`, the judge reads edits to whatever is named as a test. */
 const FIRST_TESTS = "tests/**";
 
@@ -163,8 +163,13 @@ function proposeHere(survey: Survey): Merged {
   ]);
   const behind = all.criteria.flatMap(({ check, measure }) => filesBehind(survey.root, check ?? measure ?? ""));
   // What git ignores, such as an interpreter in .venv, would be missing from a clone.
-  const shared = behind.filter((path) => survey.files.includes(path) && !IS_ONE_TEST.test(path));
+  const shared = behind.filter((path) => survey.files.includes(path) && !isEditableTest(path));
   return { ...all, settings: [...all.settings, ...shared] };
+}
+
+/** A command may name it, and it is still a test. An entry of its own would overrule the tests' `allowEdits`. */
+function isEditableTest(path: string): boolean {
+  return testPatterns([path]).length > 0 && !SETTING.test(path);
 }
 
 function completed(kind: string, proposal: Proposal | undefined): Merged[] {
