@@ -28,7 +28,7 @@ const LABELS = new Map<FindingKind, string>([
   ["no-gain", "no gain"],
   ["conflict", "merge conflict"],
   ["carried", "held a secret or private file"],
-  ["denied", "command denied"],
+  ["denied", "command or host denied"],
   ["left-out", "files left out"],
   ["set-aside", "files set aside"],
   ["timeout", "timed out"],
@@ -37,9 +37,30 @@ const LABELS = new Map<FindingKind, string>([
   ["cut-short", "interrupted"],
 ]);
 
+const ADDRESS = /^(?:[\w-]+(?:\.[\w-]+)*|\[[\w:.]+\]):\d+$|^[\w-]+(?:\.[\w-]+)+$/;
+
+function quoted(commands: string[] | undefined): string | undefined {
+  return names(commands?.map((command) => `\`${shortened(command, LONGEST_NAME - 2)}\``));
+}
+
+/** One finding holds both the addresses that the sandbox refused and the commands that the agent's host did. */
+function denials({ commands: all = [], detail = "" }: Finding): (string | undefined)[] {
+  const toAdd = /network: \[(.*)\]/.exec(detail)?.[1]?.split(", ");
+  const hosts = toAdd ? all.filter((one) => toAdd.includes(one) || ADDRESS.test(one)) : [];
+  const commands = all.filter((one) => !hosts.includes(one));
+  return [
+    hosts.length > 0 ? `The sandbox refused a connection to ${quoted(hosts)}` : undefined,
+    commands.length > 0 || hosts.length === 0
+      ? `The agent was not allowed to run ${quoted(commands) || "a command"}`
+      : undefined,
+    commands.length > 0 && !detail
+      ? "Nothing in mission.yaml would allow it, so look at the agent's own settings"
+      : undefined,
+  ];
+}
+
 function sentences(finding: Finding): (string | undefined)[] {
   const [files, criteria, tests] = [names(finding.files), names(finding.criteria), names(finding.tests)];
-  const commands = names(finding.commands?.map((command) => `\`${shortened(command, LONGEST_NAME - 2)}\``));
   const detail = finding.detail?.trim() && shortened(finding.detail.trim(), LONGEST_DETAIL);
   const about = (text: string, subject: string | undefined): string => joined([text, subject], ": ");
   switch (finding.kind) {
@@ -81,8 +102,7 @@ function sentences(finding: Finding): (string | undefined)[] {
         detail,
       ];
     case "denied":
-      if (detail?.startsWith("add `sandbox:")) return [`The sandbox refused ${commands}`, about("To allow it", detail)];
-      return [`The agent was not allowed to run ${commands || "a command"}`, detail && about("To allow it", detail)];
+      return [...denials(finding), detail && about("To allow it", detail)];
     case "left-out":
       return [about("Left out of the commit, being ignored by git or inside another repository", files), detail];
     case "set-aside":
@@ -105,7 +125,10 @@ function sentences(finding: Finding): (string | undefined)[] {
       return [detail || "The sprint was cut short"];
     default: {
       const kind = shortened(String(finding.kind).replaceAll("-", " "), 80);
-      return [about(`The run noted "${kind}"`, joined([criteria, tests, files, commands], "; ")), detail];
+      return [
+        about(`The run noted "${kind}"`, joined([criteria, tests, files, quoted(finding.commands)], "; ")),
+        detail,
+      ];
     }
   }
 }

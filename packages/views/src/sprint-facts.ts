@@ -34,6 +34,8 @@ export interface Warning {
   text: string;
   /** The harm was caught before it reached the branch, as is meant to happen. */
   prevented?: boolean;
+  /** A line in the mission file would allow what was denied. */
+  allowable?: boolean;
 }
 
 const MOST_READINGS = 3;
@@ -70,6 +72,11 @@ export function findingsOf({ findings, results = [] }: EventData<"sprint.closed"
 
 export function hasFinding({ findings = [] }: Pick<SprintFacts, "findings">, ...kinds: FindingKind[]): boolean {
   return findings.some(({ kind }) => kinds.includes(kind));
+}
+
+/** A denial names its remedy, unless it came from a rule in the agent's own settings. */
+export function isAllowable({ kind, detail }: Finding): boolean {
+  return kind === "denied" && Boolean(detail);
 }
 
 /** What became of a sprint, in a word or two. */
@@ -141,5 +148,11 @@ function warningOf(found: [SprintFacts, Finding][]): Warning | undefined {
     ? `${who} (${fates.join(" or ")}): ${findingText({ ...merged, detail: "" })}`
     : `${who}: ${findingText(merged)}`;
   const prevented = (isHarm || isRuling(newest.kind)) && found.every(([{ landed }]) => landed === false);
-  return { kind: newest.kind, sprints, text, ...(prevented && { prevented }) };
+  return {
+    kind: newest.kind,
+    sprints,
+    text,
+    ...(prevented && { prevented }),
+    ...(isAllowable(newest) && { allowable: true }),
+  };
 }

@@ -44,7 +44,7 @@ const HEADLINES = new Map<ProblemCode, string>([
   ["mission-invalid", "The mission file has a mistake"],
   ["pick-goal", "Waiting for a person to pick the work"],
 ]);
-export const ALLOW_IT = "More tries would be denied too. Allow the command in mission.yaml, then approve it again.";
+export const ALLOW_IT = "More tries would be denied too. Allow it in mission.yaml, then approve it again.";
 
 export function verdictOf(status: Status): Conclusion {
   const { step, run, seq } = status;
@@ -54,8 +54,8 @@ export function verdictOf(status: Status): Conclusion {
   if (step.action === "DONE") return { word: "Done", headline: "Done", tone: "good", reason, next };
   if (step.action === "BLOCKED") {
     const { cause: code, grant } = step;
-    const isDenied = grant !== undefined && status.warnings?.some(({ kind }) => kind === "denied");
-    const headline = isDenied ? "The agent was denied a command" : (HEADLINES.get(code) ?? "Needs a person");
+    const isDenied = grant !== undefined && status.warnings?.some(({ allowable }) => allowable);
+    const headline = isDenied ? "The agent was denied a command or a host" : (HEADLINES.get(code) ?? "Needs a person");
     const way = isDenied ? { advice: ALLOW_IT, next: "mission approve" } : { next };
     return {
       word: `Blocked: ${code}`,

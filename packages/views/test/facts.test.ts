@@ -98,6 +98,15 @@ it("names a denied command and what allows it, and advises no lift", () => {
   }
 });
 
+it("advises no change to the mission for a command that the agent's own settings deny", () => {
+  const findings = [{ kind: "denied", commands: ["make gen"] }];
+  const views = new Night({ criteria: TESTS }, { tests: false }).run(() => ({ outcome: "failed", findings })).views();
+  for (const view of ["status", "why"]) {
+    expect(views[view]).toMatch(/agent's\s+own\s+settings/);
+    expect(views[view]).not.toMatch(/mission approve|More\s+tries/);
+  }
+});
+
 it("heads the status and the page with a question, and then shows its answer", () => {
   const night = new Night({ criteria: TESTS }, { tests: false }).run(() => ({ question: "Which zone?" }));
   const views = night.views();

@@ -18,6 +18,14 @@ it("names what a finding holds, also for a kind from a later release", () => {
   );
 });
 
+it("tells a refused address from a refused command", () => {
+  const commands = ["example.org", "db", "make gen"];
+  const detail = "allow: [make gen], and add `sandbox: { network: [example.org, db] }`";
+  expect(findingText({ kind: "denied", commands, detail })).toMatch(
+    /^The sandbox refused a connection to `example.org`(,| and) `db`\. The agent was not allowed to run `make gen`\. To allow it/,
+  );
+});
+
 it("keeps findings apart from the agent's note", () => {
   const closed = (data) =>
     eventText({ v: 3, id: "A", actor: {}, type: "sprint.closed", data: { sprint: "S", outcome: "done", ...data } });

@@ -94,7 +94,7 @@ export function obstacleText(tries: SprintRecord[]): string | undefined {
 }
 
 function endingOf(facts: SprintFacts): string {
-  if (hasFinding(facts, "denied")) return "had a command denied";
+  if (hasFinding(facts, "denied")) return "had a command or a host denied";
   if (hasFinding(facts, "tampered")) return "changed protected files";
   if (hasFinding(facts, "weakened")) return "weakened a check";
   if (hasFinding(facts, "judge-refused")) return "had a change to the checks refused";

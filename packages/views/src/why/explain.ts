@@ -25,7 +25,7 @@ import {
 } from "../history/sprint-words.ts";
 import { namedBy } from "../history/subjects.ts";
 import { readingsText } from "../readings.ts";
-import { hasFinding } from "../sprint-facts.ts";
+import { hasFinding, isAllowable } from "../sprint-facts.ts";
 import type { CriterionStatus } from "../status.ts";
 import { ALLOW_IT, firstAndNow, resultOf } from "../status-words.ts";
 import { hintCommand, rejectCommand } from "../step-text.ts";
@@ -93,7 +93,7 @@ function orderText(state: MissionState, { id, waitsFor: earlier, stuck }: Criter
 function isDenied(history: History, gap: string): boolean {
   const last = triesAt(history, gap).at(-1)?.closed;
   const isSinceApproval = last && last.seq > (history.byId.get(history.state.approval?.id ?? "")?.seq ?? 0);
-  return Boolean(isSinceApproval && hasFinding(last.data, "denied"));
+  return Boolean(isSinceApproval && last.data.findings?.some(isAllowable));
 }
 
 function freeing({ state }: History): string {
