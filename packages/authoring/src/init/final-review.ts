@@ -3,7 +3,7 @@ import type { WrittenMission } from "@mission-ledger/core/schema/written-mission
 import { unusedName } from "@mission-ledger/project/home/find";
 
 const STATEMENT =
-  "A maintainer would merge the whole change. All that the mission and its plan ask is there, nothing special-cases a check, and nothing is dead or done twice.";
+  "A maintainer would merge the whole change. All that was asked for is there, nothing special-cases a check, and nothing is dead or done twice.";
 
 /** Adds a final review, unless the agent is a shell command, which may know nothing of judging. */
 export function withFinalReview(mission: WrittenMission): WrittenMission {
