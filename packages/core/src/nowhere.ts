@@ -6,7 +6,7 @@ import { oneLine } from "./plain.ts";
 import { type Problem, problem } from "./problem.ts";
 import type { EventData } from "./schema/events.ts";
 import type { Finding } from "./schema/finding.ts";
-import { criterionState, type MissionState } from "./state.ts";
+import { criterionOf, criterionState, type MissionState } from "./state.ts";
 import { cut, listed, shortened } from "./words.ts";
 
 // A sprint goes nowhere if it leaves the files as it found them, or is refused as the one before was. Three in a row on a
@@ -31,9 +31,9 @@ export function canGoNowhere(state: MissionState, gapId: string, closed: Closed)
 }
 
 /** The agent finds the work that landed complete, and the judge may be the one who is wrong. */
-function isJudgedAgain({ baseline, attempts }: MissionState, gapId: string): boolean {
-  const isJudged = kindOf(baseline?.criteria.find(({ id }) => id === gapId)) === "judge";
-  return isJudged && attempts.some(({ gap, landed }) => gap === gapId && landed);
+function isJudgedAgain(state: MissionState, gapId: string): boolean {
+  const isJudged = kindOf(criterionOf(state, gapId)) === "judge";
+  return isJudged && state.attempts.some(({ gap, landed }) => gap === gapId && landed);
 }
 
 /** What a sprint was refused for, in a form that is equal when the refusal is the same. */

@@ -8,6 +8,11 @@ import type { Reading } from "./schema/commands.ts";
 import type { Outcome, Result } from "./schema/events.ts";
 import type { Finding, FindingKind } from "./schema/finding.ts";
 import type { MissionState } from "./state.ts";
+import { criterionOf } from "./state.ts";
+
+// Whether a sprint's work may be kept, by its readings beside the newest report. It may not if it breaks a criterion,
+// loses a test or leaves a number unreadable. If nothing broke, its own gap's number decides, by the rule in
+// `gain.ts`. The merge queue asks this before it lands work, and the gate asks again before it records the close.
 
 /** These fail a sprint however it ended, so that harm never passes for an outage. */
 const SPOILING: FindingKind[] = ["tampered", "weakened", "judge-refused", "regressed", "worse"];
@@ -21,7 +26,6 @@ const NOT_LANDING: FindingKind[] = ["no-gain", "conflict", "setup-failed", "carr
 export function harmOf(state: MissionState, gap: string | null, readings: readonly Reading[]): Finding | undefined {
   const rollback = state.approval?.mission.rollback;
   if (!rollback) return undefined;
-  const criteria = state.baseline?.criteria ?? [];
   const before = lastResults(state);
   const after = measuredResults(state, readings);
 
@@ -36,7 +40,7 @@ export function harmOf(state: MissionState, gap: string | null, readings: readon
   }
 
   const [was, is] = [resultFor(before, gap), resultFor(after, gap)];
-  const criterion = criteria.find(({ id }) => id === gap);
+  const criterion = criterionOf(state, gap);
   return criterion && was && is && lackOfGain(criterion, was, is, { refusesWorse: rollback === "worse" });
 }
 
@@ -51,7 +55,7 @@ export function toCompareAfresh(
 ): Reading | undefined {
   const reading = readings.find(({ criterion }) => criterion === gap);
   if (!reading || allEqual(valuesOf(reading)) || !state.approval?.mission.rollback) return undefined;
-  const criterion = state.baseline?.criteria.find(({ id }) => id === gap);
+  const criterion = criterionOf(state, gap);
   const isDecided = reading.passed || brokenBy(state, readings).length > 0;
   return criterion && landsOnlyWithGain(criterion) && !isDecided ? reading : undefined;
 }

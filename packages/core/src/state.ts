@@ -2,6 +2,7 @@ import type { Sample } from "./sample.ts";
 import type { CheckChange, CheckReview } from "./schema/check-change.ts";
 import type { EventData, Failures, Outcome } from "./schema/events.ts";
 import type { Finding } from "./schema/finding.ts";
+import type { Criterion } from "./schema/mission.ts";
 
 /** An event's data, with the id and time of the event that recorded it. */
 export type Recorded<Data> = Data & { id: string; ts: string };
@@ -361,6 +362,11 @@ export function initialState(): MissionState {
 /** Undefined if the baseline has no such criterion, as after a merge or an edit. */
 export function criterionState(state: MissionState, id: string | null | undefined): CriterionState | undefined {
   return state.criteria.find((one) => one.id === id);
+}
+
+/** The baseline's criterion of that id. */
+export function criterionOf({ baseline }: MissionState, id: string | null | undefined): Criterion | undefined {
+  return baseline?.criteria.find((one) => one.id === id);
 }
 
 export function hasPassed(state: MissionState, id: string): boolean {

@@ -4,7 +4,7 @@ import { isPassing } from "./occasion.ts";
 import { patienceLeft } from "./patience.ts";
 import { type Problem, problem } from "./problem.ts";
 import { isOpenEnded, readTarget } from "./schema/target.ts";
-import { criterionState, type MissionState } from "./state.ts";
+import { criterionOf, criterionState, type MissionState } from "./state.ts";
 import { after, durationMs, earlier, hasReached } from "./time.ts";
 import { isFinalReview } from "./votes.ts";
 
@@ -28,7 +28,7 @@ export interface RunTimes {
 }
 
 export function isTuned(state: MissionState, id: string | null): boolean {
-  return isOpenEnded(readTarget(state.baseline?.criteria.find((one) => one.id === id)?.target));
+  return isOpenEnded(readTarget(criterionOf(state, id)?.target));
 }
 
 /** The open-ended numbers that have been measured, and have yet to pass. */

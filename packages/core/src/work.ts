@@ -2,6 +2,11 @@ import { policyOf } from "./approval.ts";
 import { type Goal, type GoalGap, goalInFlight, type Intent, type MissionState } from "./state.ts";
 import { isWaiting } from "./steering.ts";
 
+// Which of a goal's gaps gets the next sprint. A gap that is waiting, or has a sprint open, is passed over. Of the
+// rest, unfinished work goes on first. Then each failing gap gets one try before any gets a second, so none starves
+// the others. Then they are tried again, up to `attemptsPerGap` times since their last progress. Last, a gap that
+// passes before its turn gets a skip. When nothing is left, the goal is closed or retired.
+
 /** The next thing to do for a goal. With no `intent` waiting, one is created. */
 export interface Work {
   kind: "sprint" | "skip";
@@ -27,7 +32,6 @@ export function isTaken(state: MissionState, gapId: string): boolean {
   return state.sprints.some(({ gap }) => gap === gapId);
 }
 
-/** Unfinished work goes on. Then every failing gap gets one try before any gets a second, so none starves the rest. */
 export function nextWork(state: MissionState, goal: Goal): Work | undefined {
   const isOwedTry = (gap: GoalGap): boolean => gap.tries === 0 || waitingIntents(state, gap).length > 0;
   const gaps = goal.gaps.filter(({ id }) => !isWaiting(state, id) && !isTaken(state, id));

@@ -21,6 +21,11 @@ import type { Observed } from "./observed.ts";
 import { blocked, blockedIf, type Step, type Wait } from "./step.ts";
 import { endingTheTuning } from "./tuning-rows.ts";
 
+// The tick table. Each row is a function that gives a step or nothing, and the first that gives one decides. First
+// comes what leaves no mission to run, then a broken environment, then the open sprints, then a stop. After those, a
+// stale report is measured and a fresh one is evaluated. The rest is in `goal-rows.ts` if a goal is in flight, and
+// otherwise in `mission-rows.ts`.
+
 const MINUTE_MS = 60_000;
 /** What may be done beside an open sprint. All else would judge work that isn't in yet. */
 const BESIDE_A_SPRINT: readonly Step["action"][] = ["ASSESS", "EVALUATE", "DERIVE_GOAL", "SPRINT", "SKIP"];

@@ -5,6 +5,7 @@ import { MAX_EXTRA_INTENTS, MAX_NOTE_LENGTH } from "../limits.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
 import type { Goal, GoalGap } from "../state.ts";
+import { criterionOf } from "../state.ts";
 import { cut, listed, shortId } from "../words.ts";
 import { lacksIntent } from "../work.ts";
 import { accept, type Decision, type GateContext, SUPERVISOR } from "./gate.ts";
@@ -42,7 +43,7 @@ export function foreignGapProblem(goal: Goal, gap: string): Problem {
 }
 
 export function intentFor(state: ApprovedState, goal: Goal, gap: GoalGap, write: Writer): EventOf<"intent.created"> {
-  const target = state.baseline.criteria.find(({ id }) => id === gap.id)?.target;
+  const target = criterionOf(state, gap.id)?.target;
   return write(SUPERVISOR, "intent.created", {
     goal: goal.id,
     gap: gap.id,

@@ -9,6 +9,10 @@ import { freeGoals, resetBreaker } from "./goal.ts";
 import { freeStuckGaps } from "./nowhere.ts";
 import { freeGap } from "./steering.ts";
 
+// What a baseline, an approval and a lift reset. A new baseline keeps the record of each criterion that is unchanged,
+// but not its measurements if the person accepted other tests. An approval frees every hold and forgets the aborts.
+// Only `resetBudget` resets the spending.
+
 export function baselineSet(state: MissionState, { id, ts, data }: EventOf<"baseline.set">): void {
   const before = new Map(state.baseline?.criteria.map((criterion) => [criterion.id, criterion]));
   const records = new Map(state.criteria.map((record) => [record.id, record]));

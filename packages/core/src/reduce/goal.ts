@@ -4,7 +4,7 @@ import { resultFor } from "../gaps.ts";
 import { holderOf, isLastRound, stillHolds } from "../hold.ts";
 import { end } from "../past.ts";
 import { shortfallOf } from "../progress.ts";
-import { criterionState, type Goal, type GoalGap, type MissionState } from "../state.ts";
+import { criterionOf, criterionState, type Goal, type GoalGap, type MissionState } from "../state.ts";
 import { isWaiting } from "../steering.ts";
 import { moveToNextAgent } from "./nowhere.ts";
 
@@ -28,7 +28,7 @@ export function freeGoals(state: MissionState, frees: string[]): void {
 
 function untriedGap(state: MissionState, id: string): GoalGap {
   const result = resultFor(state.report?.results, id);
-  const criterion = state.baseline?.criteria.find((one) => one.id === id);
+  const criterion = criterionOf(state, id);
   const start = shortfallOf(criterion, result);
   const shortfall = start === undefined ? null : { start, best: start };
   return { id, failing: result?.passed !== true, tries: 0, attempts: 0, intents: [], extraIntents: 0, shortfall };

@@ -24,7 +24,11 @@ export function recordGoingNowhere(state: MissionState, sprint: OpenSprint, clos
     note: closed.note ?? before.note,
   });
   if (record.nowhere.sprints < MOST_GOING_NOWHERE || !moveToNextAgent(state, record)) return;
-  const gap = goalInFlight(state)?.gaps.find(({ id }) => id === record.id);
+  renewTries(state, record.id);
+}
+
+export function renewTries(state: MissionState, gapId: string): void {
+  const gap = goalInFlight(state)?.gaps.find(({ id }) => id === gapId);
   if (gap) Object.assign(gap, { attempts: 0, unfinished: 0, worked: false });
 }
 

@@ -2,7 +2,7 @@ import type { EventOf } from "../event.ts";
 import { kindOf } from "../method.ts";
 import { REJECTED, reviewPasses } from "../review.ts";
 import type { Result } from "../schema/events.ts";
-import { type CriterionState, criterionState, type MissionState, type Review } from "../state.ts";
+import { type CriterionState, criterionOf, criterionState, type MissionState, type Review } from "../state.ts";
 
 export function claimReview(state: MissionState, criterion: string | null): void {
   if (isReview(state, criterion)) setReview(state, criterion, { state: "claimed" });
@@ -32,7 +32,7 @@ export function reviewRejected(state: MissionState, { data: { criterion, reason 
 }
 
 function isReview(state: MissionState, criterionId: string | null): boolean {
-  return kindOf(state.baseline?.criteria.find(({ id }) => id === criterionId)) === "review";
+  return kindOf(criterionOf(state, criterionId)) === "review";
 }
 
 function setReview(state: MissionState, criterionId: string | null, review: Review): void {

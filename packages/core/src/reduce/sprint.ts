@@ -4,7 +4,7 @@ import { withLessons } from "../lessons.ts";
 import { MAX_UNFINISHED } from "../limits.ts";
 import { kindOf } from "../method.ts";
 import type { EventData } from "../schema/events.ts";
-import { criterionState, type GoalGap, type MissionState, type OpenSprint } from "../state.ts";
+import { criterionOf, criterionState, type GoalGap, type MissionState, type OpenSprint } from "../state.ts";
 import { after, hasReached } from "../time.ts";
 import { recordAborts } from "./aborts.ts";
 import { environmentWorkedIn } from "./environment.ts";
@@ -103,6 +103,6 @@ function recordOnCriterion(state: MissionState, { id, gap, goal }: OpenSprint, c
   if (!record) return;
   if (question && !record.skipped) record.question = { gap: record.id, text: question, sprint: id, goal };
   if (outcome === "done" && !unfinished && !question) claimReview(state, gap);
-  const isJudged = kindOf(state.baseline?.criteria.find((one) => one.id === gap)) === "judge";
+  const isJudged = kindOf(criterionOf(state, gap)) === "judge";
   if (isJudged && outcome !== "aborted" && landed !== false) record.awaitsJudge = true;
 }

@@ -1,8 +1,8 @@
 import type { EventOf } from "../event.ts";
 import { MAX_HINTS } from "../limits.ts";
-import { criterionState, goalInFlight, type MissionState } from "../state.ts";
+import { criterionState, type MissionState } from "../state.ts";
 import { questionOf } from "../steering.ts";
-import { freeStuckGaps } from "./nowhere.ts";
+import { freeStuckGaps, renewTries } from "./nowhere.ts";
 import { recorded } from "./recorded.ts";
 
 export function hintGiven(state: MissionState, event: EventOf<"hint.given">): void {
@@ -26,8 +26,7 @@ export function freeGap(state: MissionState, gapId: string): void {
   delete record?.skipped;
   delete record?.nowhere;
   for (const retirement of state.retirements) retirement.open = retirement.open.filter((id) => id !== gapId);
-  const gap = goalInFlight(state)?.gaps.find(({ id }) => id === gapId);
-  if (gap) Object.assign(gap, { attempts: 0, unfinished: 0, worked: false });
+  renewTries(state, gapId);
   state.sprintsWithoutProgress = 0;
 }
 
