@@ -50,6 +50,11 @@ export function proposalOfRun({ proposal, note = "" }: AgentResult): string | un
   return [proposal, proposalIn(note)].find((text) => text && !isNone(text));
 }
 
+/** Whether the agent came to an end of its own, with no crash, abort or interruption. */
+export function hasFinished({ interrupted, crashed, outcome, retryAt }: AgentRun): boolean {
+  return !interrupted && !crashed && outcome !== "aborted" && retryAt === undefined;
+}
+
 /** The run of an agent that a person or a crash stopped. */
 export function cutShort(why: string): AgentRun {
   return { outcome: "aborted", interrupted: true, findings: [{ kind: "cut-short", detail: why }] };

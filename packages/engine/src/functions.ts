@@ -9,7 +9,7 @@ import type { Store } from "@mission-ledger/store/store";
 import { pauseToward } from "@mission-ledger/system/pause";
 import type { AgentResult, AgentRun, AgentRunner, Task } from "./agent.ts";
 import { cutShort, readAgentResult } from "./agent-result.ts";
-import { type Sitting, takeReadings, takeVotes } from "./readings.ts";
+import { type ReadingContext, takeReadings, takeVotes } from "./readings.ts";
 import type { Workspace, WorkspaceFactory } from "./workspace.ts";
 
 // A program's own functions, as the agent and the workspace of a loop.
@@ -143,8 +143,8 @@ export function noFiles(measure: Measure): WorkspaceFactory {
 }
 
 /** Calls a program's `measure` as often as core's rules ask. An answer with a mistake goes to the gate as it is. */
-export async function measureWith(measure: Measure, sitting: Sitting): Promise<Reading[]> {
-  const { state, signal } = sitting;
+export async function measureWith(measure: Measure, context: ReadingContext): Promise<Reading[]> {
+  const { state, signal } = context;
   const criteria = state.baseline?.criteria ?? [];
   const mistaken: Reading[][] = [];
   const read = async (asked: Criterion[]): Promise<Reading[]> => {
@@ -156,13 +156,13 @@ export async function measureWith(measure: Measure, sitting: Sitting): Promise<R
     return isSound ? given : [];
   };
   const readings = await takeReadings(
-    sitting,
+    context,
     criteria.filter((one) => !isOpinion(one)),
     read,
   );
   const judges = { ask: read, hasCodeChanged: ({ id }: Criterion) => hasSprintSinceVerdict(state, id) };
   const verdicts = await takeVotes(
-    sitting,
+    context,
     criteria.filter((one) => kindOf(one) === "judge"),
     readings,
     judges,

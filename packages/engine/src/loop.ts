@@ -26,6 +26,16 @@ import { EnvironmentCheck, foundIn, isSetupRefusal } from "./environment.ts";
 import { type Executed, execute } from "./execute.ts";
 import type { Finished, Measurement, NextStep, Watch, Workspace, WorkspaceFactory } from "./workspace.ts";
 
+// The loop asks tick for a step, takes it, and asks again. Most steps are one command to a gate. ASSESS has the
+// workspace measure. SPRINT opens a sprint and leaves it running, so that the next step can open another: the
+// workspace readies a place, the agent works there, and the workspace collects what it left. Sprints then take turns
+// to be measured and landed, and each close is recorded together with its report.
+//
+// Before a failure is recorded, `environment.ts` asks whether it is the code's fault. If not, the sprint stays open,
+// and is measured again once the environment works. A sprint that an earlier run left open takes the same path, from
+// where its agent ended. The loop itself holds no rule about what comes next or what may land: those are in `tick` and
+// `core`.
+
 /** How often an agent at work is checked for a sprint that someone else has closed. */
 const CLOSE_POLL_MS = 1000;
 /** Blocks that leave no mission to run, or a person's word not to. */

@@ -10,7 +10,7 @@ import { isFinalReview, verdictFrom, whenAsked } from "@mission-ledger/core/vote
 // Each round reads those criteria that are still undecided, and each criterion's readings become one.
 
 /** One measurement. */
-export interface Sitting {
+export interface ReadingContext {
   state: MissionState;
   occasion: Occasion;
   signal: AbortSignal;
@@ -21,23 +21,23 @@ export interface Sitting {
 export type Read = (criteria: Criterion[], round: number) => Promise<Reading[]>;
 
 /** For checks and numbers. One that `read` ever leaves out has no reading. */
-export async function takeReadings(sitting: Sitting, criteria: Criterion[], read: Read): Promise<Reading[]> {
-  const { state, occasion, signal, now } = sitting;
+export async function takeReadings(context: ReadingContext, criteria: Criterion[], read: Read): Promise<Reading[]> {
+  const { state, occasion, signal, now } = context;
   const started = Date.parse(now());
   const taken = new Map(criteria.map(({ id }) => [id, { readings: [] as Reading[], ms: 0 }]));
   for (let round = 0, open = criteria; open.length > 0 && (round === 0 || !signal.aborted); round++) {
     const given = byCriterion(await read(open, round));
     open = open.filter((criterion) => {
-      const [so, reading] = [taken.get(criterion.id), given.get(criterion.id)];
-      if (!so || !reading) return void taken.delete(criterion.id);
-      so.readings.push(reading);
-      so.ms = Date.parse(now()) - started;
-      return needsAnotherReading(state, criterion, so, occasion);
+      const [soFar, reading] = [taken.get(criterion.id), given.get(criterion.id)];
+      if (!soFar || !reading) return void taken.delete(criterion.id);
+      soFar.readings.push(reading);
+      soFar.ms = Date.parse(now()) - started;
+      return needsAnotherReading(state, criterion, soFar, occasion);
     });
   }
   return criteria.flatMap((criterion) => {
-    const so = taken.get(criterion.id);
-    const reading = so && asOneReading(state, criterion, so, occasion);
+    const soFar = taken.get(criterion.id);
+    const reading = soFar && asOneReading(state, criterion, soFar, occasion);
     return reading ? { ...reading, passed: settles(state, criterion, reading, occasion) } : [];
   });
 }
@@ -51,12 +51,12 @@ export interface Judges {
 
 /** For judged criteria, after the `others` have been read. Where no judge is asked, the reading is `standing`. */
 export async function takeVotes(
-  sitting: Sitting,
+  context: ReadingContext,
   criteria: Criterion[],
   others: Reading[],
   judges: Judges,
 ): Promise<Reading[]> {
-  const { state, occasion, signal } = sitting;
+  const { state, occasion, signal } = context;
   const verdicts: Reading[] = [];
   // Final reviews wait for the other verdicts.
   for (const group of [criteria.filter((one) => !isFinalReview(one)), criteria.filter(isFinalReview)]) {
@@ -71,19 +71,19 @@ export async function takeVotes(
     for (let round = 0; open.length > 0 && !signal.aborted; round++) {
       const given = byCriterion(await judges.ask(open, round));
       open = open.filter((criterion) => {
-        const [so, answer] = [answers.get(criterion.id), given.get(criterion.id)];
-        if (!so || answer?.passed === undefined || answer.standing) return false;
-        so.push(answer);
-        return !answer.unsure && verdictFrom(state, criterion, votesIn(so), occasion) === undefined;
+        const [soFar, answer] = [answers.get(criterion.id), given.get(criterion.id)];
+        if (!soFar || answer?.passed === undefined || answer.standing) return false;
+        soFar.push(answer);
+        return !answer.unsure && verdictFrom(state, criterion, votesIn(soFar), occasion) === undefined;
       });
     }
-    verdicts.push(...group.map((criterion) => asOneVerdict(sitting, criterion, answers.get(criterion.id) ?? [])));
+    verdicts.push(...group.map((criterion) => asOneVerdict(context, criterion, answers.get(criterion.id) ?? [])));
   }
   return verdicts;
 }
 
 /** With the reason of the newest answer that agrees with it. */
-function asOneVerdict({ state, occasion }: Sitting, criterion: Criterion, answers: Reading[]): Reading {
+function asOneVerdict({ state, occasion }: ReadingContext, criterion: Criterion, answers: Reading[]): Reading {
   if (answers.length === 0) return standingResult(criterion.id, judgmentOf(state, criterion.id));
   const unsure = answers.find((answer) => answer.unsure);
   if (unsure) return unsure;
