@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentResult, AgentRun } from "@mission-ledger/engine/agent";
-import { readAgentResult } from "@mission-ledger/engine/agent-result";
+import { cutShort, readAgentResult } from "@mission-ledger/engine/agent-result";
 import { ifExists, readText } from "@mission-ledger/system/files";
 import { remove } from "@mission-ledger/system/untrusted";
 import { homesBeside } from "./settings/prepare.ts";
@@ -40,6 +40,5 @@ export function readResultFile(exchange: string): ResultFile {
 export function leftRun(exchange: string | undefined): AgentRun {
   const { note, proposal, usd, tokens, learned } = exchange === undefined ? {} : readResultFile(exchange).result;
   if (exchange !== undefined) remove(homesBeside(exchange));
-  const findings = [{ kind: "cut-short" as const, detail: "Its runner died, and the next one closed it." }];
-  return { outcome: "aborted", interrupted: true, note, proposal, usd, tokens, learned, findings };
+  return { ...cutShort("Its runner died, and the next one closed it."), note, proposal, usd, tokens, learned };
 }

@@ -10,6 +10,7 @@ import {
   git,
   NO_HOOKS,
   nulSeparated,
+  restoreFrom,
   tryGit,
   unfinishedOperations,
 } from "@mission-ledger/system/git";
@@ -18,6 +19,11 @@ import { POLL_MS } from "@mission-ledger/system/pause";
 import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { hasRoom } from "@mission-ledger/system/room";
 import { branchName, type Repository, SIGNING_LIMIT_MS } from "./repository.ts";
+
+// How the person's branch and files are moved, while they may be at work there. Work lands by a fast-forward, which
+// gives way to any uncommitted change and to any git command of theirs. A note is written before git starts, so that
+// after a kill the next run can remove git's locks and put back the files that it had begun to write. The mission's
+// own files are committed through a separate index, so that nothing which the person has staged goes with them.
 
 /** There from just before the branch is moved until git ends by itself. */
 const UNDER_WAY = "fast-forward.json";
@@ -230,13 +236,6 @@ async function undoFiles(repository: Repository, from: string, to: string): Prom
   const given = (paths: string[]): { input: string } => ({ input: `${paths.join("\0")}\0` });
   for (const path of added) ifExists(() => rmSync(join(top, path)));
   if (added.length > 0) await tryGit(top, ["update-index", "--force-remove", "-z", "--stdin"], given(added));
-  const restore = [
-    "restore",
-    `--source=${from}`,
-    "--staged",
-    "--worktree",
-    "--pathspec-from-file=-",
-    "--pathspec-file-nul",
-  ];
-  if (replaced.length > 0) await tryGit(top, ["--literal-pathspecs", ...restore], given(replaced));
+
+  if (replaced.length > 0) await tryGit(top, restoreFrom(from, "--staged", "--worktree"), given(replaced));
 }

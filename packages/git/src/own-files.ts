@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { folderWith } from "@mission-ledger/system/files";
 
 // The paths that belong to a mission, and not to the project that it works on.
@@ -22,4 +23,9 @@ export function isMissionRecord(path: string): boolean {
 /** The same, or the file of the mission whose folder is `prefix`: empty, or ending in a slash. */
 export function isOwnFile(path: string, prefix: string): boolean {
   return path === prefix + MISSION_FILE || isMissionRecord(path);
+}
+
+/** A path from the repository's top, as the mission in `prefix` names it. */
+export function fromMissionFolder(prefix: string, path: string): string {
+  return posix.relative(`/${prefix}`, `/${path}`);
 }

@@ -16,6 +16,10 @@ import { escapePath, globSync } from "tinyglobby";
 import { RECORDS } from "./own-files.ts";
 import { pinOfFile } from "./pin-hash.ts";
 
+// A pin is the hash of a protected file. An approval pins each file that a `protect` entry matches, and stores the
+// ignore rules as they then are. A later check hashes those files again, and matches the entries again to find new
+// ones. It passes over only what the stored rules ignore.
+
 export type Pinning = Pick<Baseline, "protect" | "pins" | "ignoreRules">;
 
 /** How the protected files stand against their pins. */

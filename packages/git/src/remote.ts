@@ -1,3 +1,4 @@
+import { OWN_IDENTITY } from "./repository.ts";
 // A remote that holds a mission's branch, for workers that each have a clone. `catchUp` fetches, and then makes the two
 // branches the same: it moves the local one forward, or pushes what only that one has. If the person has rewritten the
 // remote's branch, a clone with nothing of its own follows. If each side has commits that the other lacks, only a person
@@ -22,13 +23,6 @@ import { branchName, DETACHED, type Repository } from "./repository.ts";
 /** Before each new try. A lost race needs none, and a link that is down for longer ends the run. */
 const PAUSES_MS = [0, 1000, 4000];
 const LONGEST_ERROR = 1000;
-/** Nobody reads a record's author, and a worker may have no identity of its own. */
-const RECORDER = Object.fromEntries(
-  ["AUTHOR", "COMMITTER"].flatMap((role) => [
-    [`GIT_${role}_NAME`, "mission-ledger"],
-    [`GIT_${role}_EMAIL`, "mission-ledger@localhost"],
-  ]),
-);
 
 /** By checkout, since an approval can arrive while a run is at work there. */
 const turns = new Map<string, LimitFunction>();
@@ -217,7 +211,7 @@ export class Remote {
     const last = await this.#repository.commitAt(`${this.#fetched}/records/${name}`);
     const parents = [...new Set([...(last ? [last] : []), ...commits])].flatMap((commit) => ["-p", commit]);
     const tree = await git(top, ["mktree"], { input: "" });
-    const options = { input: JSON.stringify(value), env: RECORDER };
+    const options = { input: JSON.stringify(value), env: OWN_IDENTITY };
     return `${await git(top, ["commit-tree", "--no-gpg-sign", ...parents, tree], options)}:${this.#records}/${name}`;
   }
 

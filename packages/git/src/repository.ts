@@ -17,6 +17,14 @@ const RUN_BRANCH = "branch";
 /** Stands for the branch where none is checked out, as on most CI machines. */
 export const DETACHED = "HEAD";
 
+/** For commits whose author nobody reads, and for a machine where git knows of no person. */
+export const OWN_IDENTITY: NodeJS.ProcessEnv = {
+  GIT_AUTHOR_NAME: "mission-ledger",
+  GIT_AUTHOR_EMAIL: "mission-ledger@localhost",
+  GIT_COMMITTER_NAME: "mission-ledger",
+  GIT_COMMITTER_EMAIL: "mission-ledger@localhost",
+};
+
 /** The folder that holds every mission's private checkouts. */
 export function cacheFolder(): string {
   const { XDG_CACHE_HOME: named = "" } = process.env;

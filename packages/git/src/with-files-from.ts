@@ -3,14 +3,7 @@ import { rmSync } from "node:fs";
 import { posix } from "node:path";
 import { git, nulSeparated } from "@mission-ledger/system/git";
 import type { Repository } from "./repository.ts";
-
-/** It never lands, so nobody reads its author. */
-const NOBODY = Object.fromEntries(
-  ["AUTHOR", "COMMITTER"].flatMap((role) => [
-    [`GIT_${role}_NAME`, "mission-ledger"],
-    [`GIT_${role}_EMAIL`, "mission-ledger@localhost"],
-  ]),
-);
+import { OWN_IDENTITY } from "./repository.ts";
 
 /**
  * A child of `commit` that has some files, named from the mission's folder, as `other` has them. Without `files`, all.
@@ -27,7 +20,7 @@ export async function withFilesFrom(
   const aside = (args: string[], input?: string): Promise<string> =>
     git(repository.top, ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", ...args], {
       input,
-      env: { ...NOBODY, GIT_INDEX_FILE: index },
+      env: { ...OWN_IDENTITY, GIT_INDEX_FILE: index },
     });
   const wanted = files && new Set(files.map((path) => posix.join(repository.prefix, path)));
   const fields = nulSeparated(await aside(["diff-tree", "-r", "-z", "--no-renames", commit, other]));

@@ -10,25 +10,27 @@ import {
 } from "node:fs";
 import { dirname, join, posix, relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { oneLine, plain } from "@mission-ledger/core/plain";
 import type { Baseline } from "@mission-ledger/core/state";
-import { cut, listed, shortId } from "@mission-ledger/core/words";
-import { type PrivateCheckout, pathsIn } from "@mission-ledger/git/checkouts/checkout";
+import { listed } from "@mission-ledger/core/words";
+import type { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { isWithin, onDisk, toBytes, toText } from "@mission-ledger/git/checkouts/inventory";
-import { isMissionRecord, MISSION_FILE } from "@mission-ledger/git/own-files";
+import { fromMissionFolder, isMissionRecord, MISSION_FILE } from "@mission-ledger/git/own-files";
 import { checkPins } from "@mission-ledger/git/pins";
 import { ifExists } from "@mission-ledger/system/files";
+import { pathsIn, restoreFrom } from "@mission-ledger/system/git";
 import { foldersAbove } from "@mission-ledger/system/paths";
 import { refusedText } from "@mission-ledger/system/sandbox";
-import { maskKnownSecrets, maskSecrets } from "@mission-ledger/system/secrets";
+import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { isToolFile } from "@mission-ledger/system/tool-files";
 import { placeIn, remove, unlinkedFile, unlinkedPath } from "@mission-ledger/system/untrusted";
 import { protections } from "./guards/changed-files.ts";
 import { withoutPreCommit } from "./skipped-hook.ts";
 
-const LINE_LENGTH = 72;
-/** Tried in turn at the start of a run, when the mission has no `commitMessage`. */
-export const PLAIN_SUBJECTS = ["chore: {summary}", "fix: {summary}", "Work on {gap}"];
+// Turns the files in a checkout into a commit. Everything that changed is staged, except protected files, which are
+// saved aside and put back. The person's hooks then see a commit in the checkout. They may rewrite files, so those are
+// staged and guarded again, and the commit that lands is made outside, from that tree and the message that the hooks
+// accepted.
+
 const MOST_BYTES_SAVED = 256 * 1024 * 1024;
 const MOST_NAMED_IN_A_FOLDER = 10;
 
@@ -100,7 +102,7 @@ async function followIndex(checkout: PrivateCheckout, agentIndex: string): Promi
   const [ours, wanted] = [new Set(await checkout.paths(trackedThoughIgnored)), new Set(theirs)];
   const isFile = (path: string): boolean =>
     ifExists(() => lstatSync(onDisk(checkout.top, path)))?.isDirectory() === false;
-  const mayAdd = (path: string): boolean => !checkout.isLent(path) || checkout.carried.has(toText(path));
+  const mayAdd = (path: string): boolean => !checkout.isSetupOrCarriedFile(path) || checkout.carried.has(toText(path));
   const added = theirs.filter((path) => !ours.has(path) && mayAdd(path) && isFile(path));
   const removed = [...[...ours].filter((path) => !wanted.has(path)), ...(await renamedInCase(checkout, env))];
   if (removed.length > 0) await checkout.git(["update-index", "--force-remove", "-z", "--stdin"], pathsIn(removed));
@@ -133,7 +135,7 @@ async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise
     const isInner = submodule === "S" && inTree !== "D";
     if (tracked !== undefined) return [{ path: tracked, kind: isInner ? "repository" : "tracked", inTree }];
     const path = row.slice(2);
-    if (!/^[?!]/.test(row) || checkout.isLent(path)) return [];
+    if (!/^[?!]/.test(row) || checkout.isSetupOrCarriedFile(path)) return [];
     const kind = row.startsWith("!") ? "ignored" : path.endsWith("/") ? "repository" : "new";
     return [{ path, kind, inTree: "?" }];
   });
@@ -161,7 +163,7 @@ async function protectedIn(
   const paths = new Set([...[...Object.keys(baseline.pins), ...changed].map(fromTop), ...targets]);
   const protectionOf = protections(repository.root, baseline);
   const goesOn = (path: string): boolean => proposed.includes(path) || protectionOf(path, false) === "editable";
-  return (path) => isNeverChanged(path) || (paths.has(path) && !goesOn(posix.relative(`/${prefix}`, `/${path}`)));
+  return (path) => isNeverChanged(path) || (paths.has(path) && !goesOn(fromMissionFolder(prefix, path)));
 }
 
 /** In the files too, so that hooks run on what will be committed. */
@@ -174,15 +176,8 @@ async function putBack(checkout: PrivateCheckout, { base, saveIn }: Guard, chang
     if (kind === "new" && isWithin(checkout.top, path)) remove(onDisk(checkout.top, path));
   const tracked = changes.filter(({ kind }) => kind === "tracked").map(({ path }) => path);
   if (tracked.length === 0) return;
-  const restore = [
-    "restore",
-    `--source=${base}`,
-    "--staged",
-    "--worktree",
-    "--pathspec-from-file=-",
-    "--pathspec-file-nul",
-  ];
-  await checkout.git(["--literal-pathspecs", ...restore], pathsIn(tracked));
+
+  await checkout.git(restoreFrom(base, "--staged", "--worktree"), pathsIn(tracked));
 }
 
 function saveMasked(file: string, copy: string): void {
@@ -208,7 +203,7 @@ function named(checkout: PrivateCheckout, { path, kind }: Change): string[] {
   for (const folders = [text]; folders.length > 0; ) {
     const folder = folders.pop() ?? "";
     for (const entry of ifExists(() => readdirSync(join(checkout.top, folder), { withFileTypes: true })) ?? []) {
-      if (isNobodysWork(entry.name) || checkout.isLent(toBytes(folder + entry.name))) continue;
+      if (isNobodysWork(entry.name) || checkout.isSetupOrCarriedFile(toBytes(folder + entry.name))) continue;
       if (entry.isDirectory()) folders.push(`${folder}${entry.name}/`);
       else if (files.push(folder + entry.name) > MOST_NAMED_IN_A_FOLDER) return [text];
     }
@@ -270,38 +265,4 @@ export async function commitStaged(
       return { ...so, refusal: said + refusedText(refused), isMessageRefused: existsSync(draft) };
     }
   }
-}
-
-/** What a message is made from. */
-export interface About {
-  gap: string;
-  sprint: string;
-  note?: string | undefined;
-}
-
-export function plainMessage(template: string, { gap, sprint }: About): string {
-  return `${subjectOf(template, { gap, sprint }, `work on ${gap}`)}\n`;
-}
-
-/** The subject by the template, and the note as the body. Undefined if there is no note. */
-export function noteMessage(template: string, about: About): string | undefined {
-  const note = plain(maskSecrets(about.note ?? "")).trim();
-  const summary = oneLine(note.split("\n", 1)[0] ?? "").replace(/^#+\s*/, "");
-  if (summary === "") return undefined;
-  const room = LINE_LENGTH - subjectOf(template, about, "").length;
-  const subject = subjectOf(template, about, cut(summary, Math.max(room, LINE_LENGTH / 2)));
-  const rest = note.startsWith(`${subject}\n`) || note === subject ? note.slice(subject.length).trim() : note;
-  const body = rest === "" ? [] : [rest.split("\n").flatMap(wrapped).join("\n")];
-  return `${[subject, ...body, `Mission-Sprint: ${about.sprint}`].join("\n\n")}\n`;
-}
-
-function subjectOf(template: string, { gap, sprint }: About, summary: string): string {
-  const values: Record<string, string> = { summary, gap, sprint: shortId(sprint) };
-  return template.replace(/\{(summary|gap|sprint)\}/g, (_, name: string) => values[name] ?? "").trim();
-}
-
-/** At spaces where there are any, since commitlint refuses a long line whatever is on it. */
-export function wrapped(line: string): string[] {
-  const parts = line.trimEnd().match(new RegExp(`.{1,${LINE_LENGTH}}(?: +|$)|.{${LINE_LENGTH}}`, "gu"));
-  return parts?.map((part) => part.trimEnd()) ?? [""];
 }

@@ -6,18 +6,25 @@ import { listed } from "@mission-ledger/core/words";
 import type { AgentRun } from "@mission-ledger/engine/agent";
 import { proposalOfRun } from "@mission-ledger/engine/agent-result";
 import { copiesOfCarried } from "@mission-ledger/git/checkouts/carry";
-import { lastWords, type PrivateCheckout, pathsIn } from "@mission-ledger/git/checkouts/checkout";
+import type { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { toText } from "@mission-ledger/git/checkouts/inventory";
 import { leaksIn } from "@mission-ledger/git/checkouts/leaks";
 import { removeHostFiles } from "@mission-ledger/git/checkouts/origin";
 import { errorCode } from "@mission-ledger/system/files";
-import { gitError } from "@mission-ledger/system/git";
+import { gitError, pathsIn, restoreFrom } from "@mission-ledger/system/git";
+import { lastWords } from "@mission-ledger/system/output";
 import { maskFields, maskSecrets } from "@mission-ledger/system/secrets";
-import { type Committed, commitStaged, noteMessage, plainMessage, stage, withMarkers } from "./candidate.ts";
+import { type Committed, commitStaged, stage, withMarkers } from "./candidate.ts";
+import { noteMessage, plainMessage } from "./commit-message.ts";
 import { failureLines } from "./failure-lines.ts";
 import { MAX_FILE_MB, tooLargeIn } from "./guards/too-large.ts";
 import type { Entry, Loan, Work } from "./journal.ts";
 import { isOpen, type Run } from "./run.ts";
+
+// What becomes of an agent's files. They are staged, and a new file that is too large is taken out. Work that holds a
+// secret or a carried file never leaves the checkout. Work that can't land as it is, because it was interrupted, has
+// conflict markers or was refused by a hook, is set aside under a ref for the next try. The rest becomes a candidate
+// for the merge queue.
 
 const TOO_LARGE = {
   detail: `A new file may have ${MAX_FILE_MB} MB. The rest of the work is kept. Have git ignore the file, or put it in LFS`,
@@ -131,8 +138,7 @@ async function makeCandidate(
 
 /** Gives the index's tree, with some paths as `base` has them. */
 async function unstage(checkout: PrivateCheckout, base: string, paths: string[]): Promise<string> {
-  const restore = ["restore", `--source=${base}`, "--staged", "--pathspec-from-file=-", "--pathspec-file-nul"];
-  await checkout.git(["--literal-pathspecs", ...restore], pathsIn(paths));
+  await checkout.git(restoreFrom(base, "--staged"), pathsIn(paths));
   return checkout.git(["write-tree"]);
 }
 

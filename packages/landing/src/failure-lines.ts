@@ -1,6 +1,6 @@
 import { plain } from "@mission-ledger/core/plain";
 import { cut } from "@mission-ledger/core/words";
-import { lastWords } from "@mission-ledger/git/checkouts/checkout";
+import { lastWords } from "@mission-ledger/system/output";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 
 // A hook that runs several tools ends with a summary, or with the tools that passed. What an agent needs is in between.

@@ -152,7 +152,7 @@ export class Measurer {
           : use({ directory: other.directory, env: other.env, sandbox: other.sandbox }),
       );
     const memory = new LocalFolder(request.memory ?? join(source.repository.cache, "memory"));
-    const history = {
+    const context = {
       ledger,
       now,
       memory,
@@ -191,7 +191,7 @@ export class Measurer {
             afterEach,
             onRefused,
           },
-          history,
+          context,
         );
     if (!setupFailure && tip === undefined && !signal.aborted)
       this.#explain(
@@ -240,7 +240,7 @@ function checkCommittedPins(checkout: PrivateCheckout, pinning: Pinning): PinChe
   const { changed, unpinned } = checkPins(checkout.directory, pinning);
   const counts = (path: string): boolean => {
     const fromTop = toBytes(posix.join(checkout.source.repository.prefix, path));
-    if (!Object.hasOwn(pinning.pins, path)) return !checkout.isLent(fromTop);
+    if (!Object.hasOwn(pinning.pins, path)) return !checkout.isSetupOrCarriedFile(fromTop);
     return !(LOCK_FILE.test(path) && checkout.isRewritten(fromTop));
   };
   return { changed: changed.filter(counts), unpinned: unpinned.filter(counts) };

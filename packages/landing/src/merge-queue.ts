@@ -11,10 +11,11 @@ import type { Finding } from "@mission-ledger/core/schema/finding";
 import { hasPassed } from "@mission-ledger/core/state";
 import { isFinalReview } from "@mission-ledger/core/votes";
 import type { AgentRun } from "@mission-ledger/engine/agent";
+import { hasFinished } from "@mission-ledger/engine/agent-result";
 import type { Finished, Measurement } from "@mission-ledger/engine/workspace";
-import { lastWords } from "@mission-ledger/git/checkouts/checkout";
 import { committedFiles } from "@mission-ledger/git/committed-files";
 import type { GitResult } from "@mission-ledger/system/git";
+import { lastWords } from "@mission-ledger/system/output";
 import { networkAdvice } from "@mission-ledger/system/sandbox";
 import { maskFields } from "@mission-ledger/system/secrets";
 import { BranchMover } from "./branch-mover.ts";
@@ -26,6 +27,13 @@ import { type Measured, Measurer } from "./measuring.ts";
 import { isOpen, type Run } from "./run.ts";
 import { keepBrokenLog } from "./sprint-files.ts";
 import { takeBackRejected } from "./take-back.ts";
+
+// One candidate at a time goes through these steps. The tip is measured, unless the newest report is of its files. The
+// candidate is put on the tip, and measured. The guards say what it does to the checks. Core's rules then keep it
+// aside, have the judge asked, or let it land, and the branch is moved to it.
+//
+// The person may commit or approve at any moment. So if the tip, the baseline or the report has changed along the way,
+// it starts again from the top. The journal holds what each step found, and the same files are not measured twice.
 
 /** Measures candidates on the tip, has core's rule decide, and lands them. No two of its calls overlap. */
 export class MergeQueue {
@@ -72,9 +80,9 @@ export class MergeQueue {
     const known = await this.#measurer.known(state, await this.#run.tip());
     const { gap, work } = entry;
     if (work?.candidate && this.#run.context.signal.aborted) return { interrupted: true, report: known };
-    const hasTried = !run.interrupted && !run.crashed && run.outcome !== "aborted" && run.retryAt === undefined;
     // One that only asked a question claims nothing, so no judge is paid.
-    if (!work?.isEmpty || !hasTried || run.question || !isOpen(state, entry) || gap === null) return { report: known };
+    if (!work?.isEmpty || !hasFinished(run) || run.question || !isOpen(state, entry) || gap === null)
+      return { report: known };
     const findings = entry.findings?.length ? [] : [{ kind: "no-change" as const }];
     // A verdict or a claimed review may be all that a final review was waiting for.
     const { criteria } = state.baseline;

@@ -1,10 +1,11 @@
 import { cpSync, mkdirSync } from "node:fs";
-import { dirname, join, posix } from "node:path";
+import { dirname, join } from "node:path";
 import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { Problem } from "@mission-ledger/core/problem";
 import type { RunContext } from "@mission-ledger/engine/workspace";
 import { requireCommit } from "@mission-ledger/git/checkouts/cache";
 import type { Source } from "@mission-ledger/git/checkouts/source";
+import { fromMissionFolder } from "@mission-ledger/git/own-files";
 import { CHECK_LOGS } from "@mission-ledger/measure/check-log";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { type Candidate, type Entry, type Journal, nameOfGap } from "./journal.ts";
@@ -45,7 +46,7 @@ export class Run {
 
   /** Findings name files as the mission does, from its own folder. */
   fromHome(paths: string[]): string[] {
-    return paths.map((path) => posix.relative(`/${this.source.repository.prefix}`, `/${path}`));
+    return paths.map((path) => fromMissionFolder(this.source.repository.prefix, path));
   }
 
   /** The output of the tip's checks, or of those on the newest try at a sprint's gap. */

@@ -8,7 +8,7 @@ import type { Failures } from "@mission-ledger/core/schema/events";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { OpenSprint } from "@mission-ledger/core/state";
 import type { AgentRun } from "@mission-ledger/engine/agent";
-import { cutShort } from "@mission-ledger/engine/agent-result";
+import { cutShort, hasFinished } from "@mission-ledger/engine/agent-result";
 import type { Begun, Finished, Measurement, Retried } from "@mission-ledger/engine/workspace";
 import { measuringTops, setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
@@ -30,6 +30,11 @@ import { SprintCommits } from "./sprint-commits.ts";
 import { forgetOldSprints } from "./sprint-files.ts";
 import { undoingOf } from "./take-back.ts";
 import { tryCommitting } from "./trial.ts";
+
+// A sprint has four stages, and the journal records each before the next begins. `begin` readies a checkout at the
+// tip, with the gap's last try on top if one was kept. `collect` makes a commit of what the agent left, which frees
+// the checkout. `finish` hands that to the merge queue, and keeps it for the next try if it doesn't land. `forget`
+// clears up, once the close is in the ledger.
 
 /** The open sprints of a run: each from its checkout, through its commit and the merge queue, to what is kept of it. */
 export class Sprints {
@@ -288,8 +293,7 @@ export class Sprints {
     else if (candidate) {
       const { sprint, goal, terms, measurement, lent } = entry;
       const wasAborted = state.attempts.some((one) => one.sprint === id && one.outcome === "aborted");
-      const hasFinished = !run.interrupted && !run.crashed && run.outcome !== "aborted" && run.retryAt === undefined;
-      const isUnmeasured = hasFinished && (wasAborted || candidate.commit === entry.parked?.candidate?.commit);
+      const isUnmeasured = hasFinished(run) && (wasAborted || candidate.commit === entry.parked?.candidate?.commit);
       const unmeasured = isUnmeasured ? { ...run, usd: undefined, tokens: undefined } : undefined;
       journal.keep(entry.gap, {
         sprint,

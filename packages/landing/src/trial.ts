@@ -5,7 +5,8 @@ import { isHandedToAgent } from "@mission-ledger/core/environment";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { setupLacks, setupProblem } from "@mission-ledger/git/checkouts/cache";
 import type { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
-import { commitStaged, PLAIN_SUBJECTS, plainMessage } from "./candidate.ts";
+import { commitStaged } from "./candidate.ts";
+import { PLAIN_SUBJECTS, plainMessage } from "./commit-message.ts";
 import { failureLines } from "./failure-lines.ts";
 import type { PlainMessage } from "./journal.ts";
 

@@ -145,3 +145,12 @@ export function replaceFile(path: string, text: string): void {
   if (mode !== undefined) chmodSync(draft, mode);
   renameSync(draft, target);
 }
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    // Any word may be tried here, such as one that is too long for a name.
+    return false;
+  }
+}

@@ -171,6 +171,23 @@ export function commonDirOf(top: string): string {
   return resolve(gitDir, ifExists(() => readFileSync(join(gitDir, "commondir"), "utf8").trim()) ?? ".");
 }
 
+/** Options that give git a list of paths on stdin. */
+export function pathsIn(paths: string[]): GitOptions {
+  return { input: `${paths.join("\0")}\0`, encoding: "latin1" };
+}
+
+/** The arguments that put the paths on stdin back as a commit has them. */
+export function restoreFrom(commit: string, ...places: ("--staged" | "--worktree")[]): string[] {
+  return [
+    "--literal-pathspecs",
+    "restore",
+    `--source=${commit}`,
+    ...places,
+    "--pathspec-from-file=-",
+    "--pathspec-file-nul",
+  ];
+}
+
 export function nulSeparated(output: string): string[] {
   return output.split("\0").slice(0, -1);
 }

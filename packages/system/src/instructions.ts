@@ -1,6 +1,6 @@
-import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { isFile } from "./files.ts";
 
 /** Hosts take no import from a code block or a code span. */
 const CODE = /^```[\s\S]*?^```|`[^`\n]*`/gm;
@@ -15,13 +15,4 @@ export function importsIn(text: string, folder: string): string[] {
 /** A path as people write it in settings: from a folder, or from `~`. */
 export function resolveFrom(folder: string, path: string): string {
   return /^~(?:\/|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(folder, path);
-}
-
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    // Any word may be tried here, such as one that is too long for a name.
-    return false;
-  }
 }

@@ -53,16 +53,6 @@ export class LocalFolder {
     }
   }
 
-  readList(name: string): string[] {
-    return JSON.parse(this.read(name) || "[]");
-  }
-
-  /** An empty list takes no file. */
-  replaceList(name: string, list: string[]): void {
-    if (list.length > 0) this.replace(name, JSON.stringify(list));
-    else rmSync(join(this.path, name), { force: true });
-  }
-
   cached<Value>(name: string): Value | undefined {
     return fromCheckedJson(this.read(name));
   }

@@ -8,6 +8,7 @@ const KEPT_AT_EACH_END = 256 * 1024;
 /** How far beyond a cut to look for the rest of a secret. */
 const MARGIN = 16 * 1024;
 const LONGEST_COLOUR_CODE = 64;
+const LAST_WORDS_LENGTH = 500;
 
 /** The last so many bytes of a stream. */
 export class Tail {
@@ -144,4 +145,17 @@ export function splitLines(longest: number, onLine: (line: string) => void): Lin
       if (last !== "") onLine(last);
     },
   };
+}
+
+/** Whether the text of an `OutputLog` lacks its middle. */
+export function isCutInTheMiddle(log: string): boolean {
+  return /^\[\d+ bytes left out\]$/m.test(log);
+}
+
+/** The end of a command's output, in whole lines, or else whole words. */
+export function lastWords(output: string): string {
+  const text = plain(maskSecrets(output)).trim();
+  if (text.length <= LAST_WORDS_LENGTH) return text;
+  const end = text.slice(-LAST_WORDS_LENGTH);
+  return `…${end.slice(Math.max(0, end.includes("\n") ? end.indexOf("\n") : end.indexOf(" ")))}`;
 }

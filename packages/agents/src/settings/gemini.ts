@@ -1,8 +1,8 @@
 import { realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { ifExists } from "@mission-ledger/system/files";
-import { isFile, resolveFrom } from "@mission-ledger/system/instructions";
+import { ifExists, isFile } from "@mission-ledger/system/files";
+import { resolveFrom } from "@mission-ledger/system/instructions";
 import { isInside } from "@mission-ledger/system/paths";
 import type { PrivateHome } from "@mission-ledger/system/private-home";
 import { learnSecretsIn } from "@mission-ledger/system/secrets";

@@ -1,10 +1,11 @@
+import { isFile } from "@mission-ledger/system/files";
 import { relocated } from "./host.ts";
 import { merged } from "./read.ts";
 // OpenCode asks for no trust, and looks no higher than the top of a repository.
 
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { isFile, resolveFrom } from "@mission-ledger/system/instructions";
+import { resolveFrom } from "@mission-ledger/system/instructions";
 import type { PrivateHome } from "@mission-ledger/system/private-home";
 import { globSync } from "tinyglobby";
 import { type AsAtHome, copyEntries, foldersOf, type Host, type Seeded, type Start } from "./host.ts";

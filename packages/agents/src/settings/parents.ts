@@ -1,8 +1,9 @@
+import { isFile } from "@mission-ledger/system/files";
 // Claude Code and pi also load instructions from the folders above a project.
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { importsIn, isFile } from "@mission-ledger/system/instructions";
+import { importsIn } from "@mission-ledger/system/instructions";
 import { remove } from "@mission-ledger/system/untrusted";
 import { globSync } from "tinyglobby";
 import type { Project } from "./host.ts";

@@ -41,7 +41,7 @@ export async function openSource(
   mkdirSync(cache, { recursive: true, mode: 0o700 });
   writeFileSync(join(cache, OWNER), JSON.stringify({ root, branch: how.branch, commonDir, refs } satisfies Owner));
   for (const name of readdirSync(cache)) {
-    if (!THROWAWAY.test(name) || isLentOut(name)) continue;
+    if (!THROWAWAY.test(name) || isInUse(name)) continue;
     remove(join(cache, name));
     await repository.release(`checkouts/${name}`);
   }
@@ -63,7 +63,7 @@ export function measuringTops({ cache, main }: Repository): RegExp {
   return new RegExp(`${exact(realpathSync(cache))}/(measure|fresh-[\\w-]+)/files/${exact(basename(main))}`, "g");
 }
 
-function isLentOut(name: string): boolean {
+function isInUse(name: string): boolean {
   const pid = THROWAWAY.exec(name)?.[1];
   return pid !== undefined && send(Number(pid), 0);
 }
@@ -72,7 +72,7 @@ async function removeIfGone(name: string): Promise<void> {
   const folder = join(cacheFolder(), name);
   const owner = ifExists(() => readFileSync(join(folder, OWNER), "utf8"));
   // A planner's mission has yet to be written.
-  if (!owner || ifExists(() => readdirSync(folder))?.some(isLentOut)) return;
+  if (!owner || ifExists(() => readdirSync(folder))?.some(isInUse)) return;
   const { root, branch, commonDir, refs } = JSON.parse(owner) as Owner;
   const top = gitTop(root);
   if (top !== undefined) {

@@ -12,17 +12,24 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
-import { plain } from "@mission-ledger/core/plain";
 import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { ifExists } from "@mission-ledger/system/files";
-import { askGit, type GitOptions, type GitResult, git, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import {
+  askGit,
+  type GitOptions,
+  type GitResult,
+  git,
+  nulSeparated,
+  pathsIn,
+  tryGit,
+} from "@mission-ledger/system/git";
 import { fromCheckedJson, toCheckedJson } from "@mission-ledger/system/local-folder";
-import { OutputLog, Tail } from "@mission-ledger/system/output";
+import { lastWords, OutputLog, Tail } from "@mission-ledger/system/output";
 import { foldersAbove } from "@mission-ledger/system/paths";
 import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { confine, refusedText, type Sandbox } from "@mission-ledger/system/sandbox";
-import { learnSecrets, maskSecrets } from "@mission-ledger/system/secrets";
+import { learnSecrets } from "@mission-ledger/system/secrets";
 import { folderIn, placeIn, remove, unlinkedFile } from "@mission-ledger/system/untrusted";
 import ignore from "ignore";
 import { DETACHED } from "../repository.ts";
@@ -35,8 +42,13 @@ import { Outgoing } from "./outgoing.ts";
 import { OwnTools } from "./own-tools.ts";
 import type { Source } from "./source.ts";
 
+// A checkout is used again and again, since `setup` is slow, and nothing that its last user did is trusted. To make it
+// hold a commit, its `.git` is written anew, the tracked files are reset from an index that was kept out of reach, and
+// each untracked path is removed unless it is just as `setup` or `carry` left it. `setup` runs again if any of its
+// files is gone or changed, or if the commit changes a file that says what to install.
+
 const SETUP_LIMIT_MS = 60 * 60_000;
-const SAID_BYTES = 500;
+const SAID_BYTES = 4000;
 /** Files that say what to install. */
 const MANIFEST =
   /(^|\/)(package\.json|npm-shrinkwrap\.json|[^/]*[.-]lock(b|file|\.json|\.ya?ml)?|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|(requirements|constraints)[^/]*(\/[^/]*)?\.(txt|in)|[^/]*-requirements\.txt|Pipfile|environment\.ya?ml|pixi\.toml|Cargo\.toml|go\.(mod|sum|work)|Gemfile|[^/]*\.(gemspec|csproj|fsproj)|composer\.json|pom\.xml|[^/]*\.gradle(\.kts)?|mix\.exs|pubspec\.yaml|Package\.(swift|resolved)|\.tool-versions|\.gitmodules|patches\/[^/]*\.patch)$/;
@@ -84,7 +96,7 @@ export class PrivateCheckout {
   readonly #tools: OwnTools;
   #installed: Installed | undefined;
   #reports = ignore();
-  #lentRoots = new Set<string>();
+  #setupAndCarriedRoots = new Set<string>();
   #settledAt: string | undefined;
 
   constructor(source: Source, name: string, { isForAgent = false, submodule }: Purpose = {}) {
@@ -147,7 +159,7 @@ export class PrivateCheckout {
     const failure = this.#installed || setup === "" ? undefined : await this.#install(commit, setup, log);
     for (const path of this.#installed?.rewritten.map(toText) ?? [])
       copyFileSync(this.#own(join("rewritten", path)), placeIn(this.top, path));
-    this.#hideWhatIsLent(criteria.flatMap(({ junit }) => junit ?? []));
+    this.#hideSetupAndCarriedFiles(criteria.flatMap(({ junit }) => junit ?? []));
     return failure;
   }
 
@@ -204,7 +216,7 @@ export class PrivateCheckout {
     for (const [inner, commit] of await this.#submodules()) await inner.reclaim(commit, { ...mission, carry: [] });
     if (this.carried.size === 0)
       await this.#keepUntracked(findCarried(this.source.repository, mission.carry ?? []).carried);
-    this.#hideWhatIsLent(mission.criteria.flatMap(({ junit }) => junit ?? []));
+    this.#hideSetupAndCarriedFiles(mission.criteria.flatMap(({ junit }) => junit ?? []));
     if (!existsSync(agentIndex)) return { agentIndex: undefined };
     // Git can read it only in the checkout.
     const copy = placeIn(this.top, ".git/agent-index");
@@ -217,9 +229,9 @@ export class PrivateCheckout {
   }
 
   /** Whether an untracked path is there because of `setup`, `carry` or a check's report. */
-  isLent(path: string): boolean {
+  isSetupOrCarriedFile(path: string): boolean {
     const bare = path.replace(/\/$/, "");
-    const roots = this.#lentRoots;
+    const roots = this.#setupAndCarriedRoots;
     return [bare, ...foldersAbove(bare)].some((one) => roots.has(one)) || this.#reports.ignores(toText(path));
   }
 
@@ -368,7 +380,7 @@ export class PrivateCheckout {
   async #install(commit: string, command: string, log: string): Promise<Finding | undefined> {
     const { signal, mark } = this.source;
     mkdirSync(dirname(log), { recursive: true });
-    const [output, said] = [new OutputLog(log), new Tail(SAID_BYTES * 8)];
+    const [output, said] = [new OutputLog(log), new Tail(SAID_BYTES)];
     const refused: string[] = [];
     const ending = await runProcess({
       command,
@@ -394,7 +406,7 @@ export class PrivateCheckout {
     const changed = modified.filter((path) => isWithin(this.top, path) && unlinkedFile(this.top, toText(path)));
     this.#renewGitFolder(commit);
     for (const path of changed.map(toText)) cpSync(join(this.top, path), this.#own(join("rewritten", path)));
-    // Even what a failed `setup` made is kept out of commits. Having no command, this record serves no later use.
+    // Even what a failed `setup` made is kept out of commits. Store an impossible command, so that setup runs again.
     const installed = {
       command: hasSucceeded(ending) ? command : "\0",
       commit,
@@ -415,30 +427,20 @@ export class PrivateCheckout {
   }
 
   /** So that neither the agent's `git add` nor a hook's picks them up. */
-  #hideWhatIsLent(reports: string[]): void {
+  #hideSetupAndCarriedFiles(reports: string[]): void {
     const { prefix } = this.source.repository;
     const carried = Array.from(this.carried, ([path, { packages }]) => toBytes(packages ?? path));
-    this.#lentRoots = new Set([...(this.#installed?.roots ?? []), ...carried]);
+    this.#setupAndCarriedRoots = new Set([...(this.#installed?.roots ?? []), ...carried]);
     const patterns = reports.map((path) => `/${posix.join(prefix, path)}`);
     this.#reports = ignore().add(patterns);
-    const exact = Array.from(this.#lentRoots, (path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}`);
+    const exact = Array.from(
+      this.#setupAndCarriedRoots,
+      (path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}`,
+    );
     appendFileSync(
       join(this.top, ".git/info/exclude"),
       `\n${[...exact, ...patterns.map(toBytes)].join("\n")}\n`,
       "latin1",
     );
   }
-}
-
-/** The end of a command's output, in whole lines, or else whole words. */
-export function lastWords(output: string): string {
-  const text = plain(maskSecrets(output)).trim();
-  if (text.length <= SAID_BYTES) return text;
-  const end = text.slice(-SAID_BYTES);
-  return `…${end.slice(Math.max(0, end.includes("\n") ? end.indexOf("\n") : end.indexOf(" ")))}`;
-}
-
-/** Options that give git a list of paths on stdin. */
-export function pathsIn(paths: string[]): GitOptions {
-  return { input: `${paths.join("\0")}\0`, encoding: "latin1" };
 }

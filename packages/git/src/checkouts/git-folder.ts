@@ -16,7 +16,7 @@ import { errorCode, hasModes, ifExists } from "@mission-ledger/system/files";
 import { askGit, git, nulSeparated, tryGit } from "@mission-ledger/system/git";
 import { isInside } from "@mission-ledger/system/paths";
 import { placeIn, remove } from "@mission-ledger/system/untrusted";
-import { DETACHED, type Repository } from "../repository.ts";
+import { DETACHED, OWN_IDENTITY, type Repository } from "../repository.ts";
 import { programsIn } from "./programs.ts";
 
 // A private checkout's `.git` is written from nothing each time that it is used. So whatever an agent did in there
@@ -51,12 +51,6 @@ const FIXED: Setting[] = [
   // A file that the person has only as a pointer stays one here.
   ["lfs.skipdownloaderrors", "true"],
 ];
-const STAND_IN = Object.fromEntries(
-  ["AUTHOR", "COMMITTER"].flatMap((role) => [
-    [`GIT_${role}_NAME`, "mission-ledger"],
-    [`GIT_${role}_EMAIL`, "mission-ledger@localhost"],
-  ]),
-);
 /** The attributes and ignore rules that aren't committed, and the keys of git-crypt's filter. */
 const COPIED_FILES = ["shallow", "info/attributes", "info/exclude", "git-crypt"];
 /** These name places of the person's, even if the repository happens to hold them. */
@@ -134,7 +128,7 @@ export async function readSettings(repository: Repository, branch = "HEAD"): Pro
       .map(configEntry)
       .join(""),
     config: settings.map(configEntry).join(""),
-    identity: identity.ok ? {} : STAND_IN,
+    identity: identity.ok ? {} : OWN_IDENTITY,
     signs: signs === "true",
     hooks,
     hasConfiguredHooks: theirs.some(([key]) => /^hook\..+\.event$/.test(key)),

@@ -1,3 +1,4 @@
+import { isFile } from "@mission-ledger/system/files";
 // An agent's host must find in its checkout what it would find at home, and nothing that an earlier agent gave itself.
 // So two things are laid over the commit. Settings that sprints have changed go back to the person's last version. Then
 // come the hosts' files that the person has not committed, and the files that their instructions import. The overlay is
@@ -6,7 +7,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, posix, relative } from "node:path";
 import { askGit, git, nulSeparated } from "@mission-ledger/system/git";
-import { importsIn, isFile } from "@mission-ledger/system/instructions";
+import { importsIn } from "@mission-ledger/system/instructions";
 import type { Origin } from "@mission-ledger/system/origin";
 import { foldersAbove, isInside } from "@mission-ledger/system/paths";
 import { unlinkedPath } from "@mission-ledger/system/untrusted";
@@ -106,7 +107,7 @@ async function revertSprintsSettings(
 /** `setup` runs what agents wrote. If it makes these at home too, the person's copies take their place. */
 function madeBySetup(checkout: PrivateCheckout, path: string): string[] {
   if (checkout.carried.has(path) || !isHostsFile(path)) return [];
-  if (checkout.isLent(toBytes(path))) return [path];
+  if (checkout.isSetupOrCarriedFile(toBytes(path))) return [path];
   const folder = unlinkedPath(checkout.top, path);
   if (folder === undefined || isFile(folder)) return [];
   return readdirSync(folder).flatMap((name) => madeBySetup(checkout, join(path, name)));

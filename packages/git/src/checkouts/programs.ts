@@ -1,6 +1,6 @@
-import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, resolve } from "node:path";
+import { isFile } from "@mission-ledger/system/files";
 
 const WORD = /[|;&()\n]|(?:"[^"]*"|'[^']*'|[^\s|;&()"'])+/g;
 /** The next word that is no option is a program too. */
@@ -29,13 +29,4 @@ function expanded(word: string): string {
     .replace(/^~(?=\/)/, homedir())
     .replace(/\$\{?(\w+)\}?/g, (_, name: string) => (name === "PWD" ? "." : (process.env[name] ?? "")))
     .replace(/["']/g, "");
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    // A word may be anything.
-    return false;
-  }
 }

@@ -1,5 +1,5 @@
-import { posix } from "node:path";
 import type { Protection } from "@mission-ledger/core/schema/mission";
+import { fromMissionFolder } from "@mission-ledger/git/own-files";
 import { entriesCovering, type Pinning } from "@mission-ledger/git/pins";
 import type { Repository } from "@mission-ledger/git/repository";
 import { nulSeparated } from "@mission-ledger/system/git";
@@ -30,7 +30,7 @@ export async function changedFiles(
   const protectionOf = protections(repository.root, pinning);
   return fields.flatMap((letter, index): ChangedFile[] => {
     if (index % 2 === 1) return [];
-    const path = posix.relative(`/${repository.prefix}`, `/${fields[index + 1]}`);
+    const path = fromMissionFolder(repository.prefix, fields[index + 1] ?? "");
     const status = letter === "A" ? "added" : letter === "D" ? "deleted" : "changed";
     return [{ path, status, protection: protectionOf(path, status === "added") }];
   });

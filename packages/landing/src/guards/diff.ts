@@ -1,5 +1,5 @@
-import { posix } from "node:path";
 import type { GitAccess } from "@mission-ledger/git/committed-files";
+import { fromMissionFolder } from "@mission-ledger/git/own-files";
 import { git, nulSeparated } from "@mission-ledger/system/git";
 
 /** One file's change. Paths are from the mission's folder. */
@@ -75,5 +75,5 @@ export function pathsOf({ from, to }: FileDiff): string[] {
 }
 
 function fromHome({ prefix }: GitAccess, path: string): string {
-  return prefix === "" ? path : posix.relative(`/${prefix}`, `/${path}`);
+  return prefix === "" ? path : fromMissionFolder(prefix, path);
 }

@@ -1,3 +1,4 @@
+import { isCutInTheMiddle } from "@mission-ledger/system/output";
 // Finds the changes that leave code as it is, and keep a check from seeing it.
 
 import { posix } from "node:path";
@@ -20,7 +21,6 @@ interface Hidden {
 export const IGNORE_FILE = /(?:^|\/)\.(git|rg|eslint|prettier|stylelint|)ignore$/;
 const DEFINITION = /^[ \t]*(?:export\s+)?(?:pub\s+)?(?:async\s+)?(?:function|class|def|fn|func|const|let|var)\s/m;
 const NO_CODE = /\/\*[\s\S]*?\*\/|^[ \t]*(?:\/\/|#).*|export\s*\{\s*\};?|^package \w+|^pass$|\s/gm;
-const CUT_SHORT = /^\[\d+ bytes left out\]$/m;
 
 export async function takenOutOfSight(
   candidate: MeasuredCandidate,
@@ -133,7 +133,7 @@ async function withFindings(
       const isRenamed = file.to !== undefined && file.from === path && file.to !== path;
       const output = isRenamed ? (await runAt(commit, check.criterion))?.output : undefined;
       // Its findings have followed it.
-      if (output && !CUT_SHORT.test(output) && findingsIn(output, linters, tracked)(file.to ?? "")) continue;
+      if (output && !isCutInTheMiddle(output) && findingsIn(output, linters, tracked)(file.to ?? "")) continue;
       hidden.push({ file, checks: [check], how: `${path} has findings, and ${fate}` });
     }
   }
@@ -161,7 +161,7 @@ function findingsIn(output: string | undefined, linters: Tool[], tracked: string
     return new RegExp(start + name.replace(/[^\w/]/g, "\\$&") + end).test(text);
   };
   return (path) => {
-    if (CUT_SHORT.test(text) && isRead(path)) return true;
+    if (isCutInTheMiddle(text) && isRead(path)) return true;
     if (!text.includes(posix.basename(path))) return false;
     const needsLine = !isRead(path);
     // `lib/a.ts` is not a finding in `a.ts`.

@@ -1,3 +1,4 @@
+import { isCutInTheMiddle } from "@mission-ledger/system/output";
 // Reads a run's tests from what the runner printed, for those that write no JUnit report. Some name every test. Most
 // name only those that fail, and count the rest: a test that is only counted has the empty id.
 
@@ -53,7 +54,7 @@ const WOULD_NOT_LOAD =
 /** Undefined if the output says nothing of tests. `isWhole` if it accounts for those that passed too. */
 export function printedTests(output: string): (TestList & { isWhole: boolean }) | undefined {
   const text = plain(output);
-  const isCutShort = /^\[\d+ bytes left out\]$/m.test(text);
+  const isCutShort = isCutInTheMiddle(text);
   const counts = countsIn(text);
   const named = isCutShort ? undefined : everyTestIn(text);
   const failing = FAILING_TEST.flatMap((pattern) => Array.from(text.matchAll(pattern), ([, name = ""]) => name));
