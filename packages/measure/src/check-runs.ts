@@ -21,13 +21,13 @@ export interface CheckRun {
 export async function keepRun(
   criterion: Criterion,
   { logs, signal }: Site,
-  history: MeasureContext | undefined,
+  context: MeasureContext | undefined,
   run: Omit<CheckRun, "output">,
 ): Promise<void> {
-  if (!history?.repository || history.commit === undefined || signal.aborted) return;
-  const code = await committedFiles(history.repository, history.commit);
+  if (!context?.repository || context.commit === undefined || signal.aborted) return;
+  const code = await committedFiles(context.repository, context.commit);
   const output = ifExists(() => readFileSync(logPath(logs, criterion.id), "utf8")) ?? "";
-  if (code) runsOf(history.memory, history.state.approval.mission, criterion).set(code, { ...run, output });
+  if (code) runsOf(context.memory, context.state.approval.mission, criterion).set(code, { ...run, output });
 }
 
 export async function keptRun(

@@ -17,22 +17,20 @@ import type { MeasureContext, Measured, Site } from "./site.ts";
 
 const UNRECORDED = "unrecorded";
 
-export type { Judged };
-
 /** Asks the judges that core's rule calls for, after the `others` have been read. Every other verdict stands. */
 export async function readVerdicts(
   criteria: Judged[],
   site: Site,
-  history: MeasureContext | undefined,
+  context: MeasureContext | undefined,
   others: Reading[],
 ): Promise<Measured> {
-  if (!history?.agents)
-    return { readings: criteria.map(({ id }) => standingResult(id, history && judgmentOf(history.state, id))) };
-  const { state, agents, commit, now } = history;
-  const judge = new Judge(site, history, agents);
+  if (!context?.agents)
+    return { readings: criteria.map(({ id }) => standingResult(id, context && judgmentOf(context.state, id))) };
+  const { state, agents, commit, now } = context;
+  const judge = new Judge(site, context, agents);
   // With no commits, the first snapshot is where the mission began.
   if (commit === undefined && state.report?.baseline !== state.baseline.id) await judge.snapshot();
-  const readings = await takeVotes({ state, occasion: history, signal: site.signal, now }, criteria, others, {
+  const readings = await takeVotes({ state, occasion: context, signal: site.signal, now }, criteria, others, {
     hasCodeChanged: async (criterion) => !(await judge.hasSeenThisCode(criterion)),
     async ask(asked: Criterion[], round: number): Promise<Reading[]> {
       const answers: Reading[] = [];
@@ -64,15 +62,15 @@ class Judge {
   /** Kept in a file, so that what a stopped or killed measurement spent is recorded with the next. */
   readonly #unrecorded: Memory<Usage>;
   readonly #site: Site;
-  readonly #history: MeasureContext;
+  readonly #context: MeasureContext;
   readonly #agents: AgentRunner;
   #snapshot: Promise<Snapshot> | undefined;
 
-  constructor(site: Site, history: MeasureContext, agents: AgentRunner) {
+  constructor(site: Site, context: MeasureContext, agents: AgentRunner) {
     this.#site = site;
-    this.#history = history;
+    this.#context = context;
     this.#agents = agents;
-    this.#unrecorded = new Memory(history.memory, ["usage"]);
+    this.#unrecorded = new Memory(context.memory, ["usage"]);
   }
 
   takeUsage(): Usage | undefined {
@@ -82,13 +80,13 @@ class Judge {
   }
 
   snapshot(): Promise<Snapshot> {
-    this.#snapshot ??= takeSnapshot(this.#site, this.#history);
+    this.#snapshot ??= takeSnapshot(this.#site, this.#context);
     return this.#snapshot;
   }
 
   /** By the ledger where there are commits, so that a clone pays for no verdict again. */
   async hasSeenThisCode(criterion: Criterion): Promise<boolean> {
-    const { state, commit } = this.#history;
+    const { state, commit } = this.#context;
     const judgment = judgmentOf(state, criterion.id);
     const snapshot = await this.snapshot();
     const remembered = commit === undefined ? this.#memoryOf(criterion).get(snapshot.code) : undefined;
@@ -100,7 +98,7 @@ class Judge {
   async answer(criterion: Judged, round: number): Promise<Verdict | undefined> {
     const { code } = await this.snapshot();
     const { id } = criterion;
-    const { state, gap, confirm } = this.#history;
+    const { state, gap, confirm } = this.#context;
     const { awaitsJudge, votes, judgment } = criterionState(state, id) ?? {};
     const memory = this.#memoryOf(criterion);
     const open = gap === id ? state.sprints.find((one) => one.gap === id) : undefined;
@@ -125,7 +123,7 @@ class Judge {
   }
 
   #memoryOf({ id, judge, description }: Criterion): Memory<Verdict> {
-    return new Memory(this.#history.memory, ["verdict", id, judge, description, judgeOf(this.#history.state)]);
+    return new Memory(this.#context.memory, ["verdict", id, judge, description, judgeOf(this.#context.state)]);
   }
 
   /** An answer that can't be read is an abort of the judge's. It says nothing of the work, so it is waited out. */
@@ -137,13 +135,13 @@ class Judge {
         gap: criterion.id,
         snapshot,
         statement: criterion.judge,
-        brief: (answerIn, copy) => judgeBrief({ state: this.#history.state, criterion, change }, answerIn, copy),
+        brief: (answerIn, copy) => judgeBrief({ state: this.#context.state, criterion, change }, answerIn, copy),
         timeout: criterion.timeout,
         logs: logPath(this.#site.logs, criterion.id).replace(/\.log$/, ".judge"),
         isOutage: (run) => isOutage(run) || "unread" in readVerdict(run),
         spent: (usage) => this.#unrecorded.set(UNRECORDED, totalUsage([this.#unrecorded.get(UNRECORDED), usage])),
       },
-      { ...this.#site, ...this.#history, agents: this.#agents },
+      { ...this.#site, ...this.#context, agents: this.#agents },
     );
     const read = run && readVerdict(run);
     return read && "passed" in read ? read : undefined;

@@ -43,12 +43,12 @@ const NO_TESTS: KeptList = { passed: [], failed: [], skipped: [], unloaded: [] }
 export async function readTests(
   criterion: JunitCriterion,
   site: Site,
-  history: MeasureContext | undefined,
+  context: MeasureContext | undefined,
   repeated: Repeat,
 ): Promise<Reading> {
-  const lists = history && new TestLists(criterion, site, history);
+  const lists = context && new TestLists(criterion, site, context);
   const [baseline, tip = NO_TESTS] = [await lists?.atBaseline(), await lists?.atTip()];
-  const isCandidate = history?.tip !== undefined;
+  const isCandidate = context?.tip !== undefined;
   const landed = baseline && (isCandidate ? tip : await lists?.atLastLanding());
   const earlier = { baseline: landed ? lessWhatLanded(baseline, landed) : (baseline ?? NO_TESTS), tip, isCandidate };
   let [last, reported]: [KeptList, TestCase[]] = [NO_TESTS, []];
@@ -63,7 +63,7 @@ export async function readTests(
   const reading = await repeated(() => sampled({ ...criterion, target: "== 0" }, site.signal, take));
   if (!site.signal.aborted) await lists?.keep(last, { isBaseline: baseline === undefined });
   const tests = reported.length > 0 ? listOf(reported) : undefined;
-  await keepRun(criterion, site, history, { passed: reading.passed === true, tests });
+  await keepRun(criterion, site, context, { passed: reading.passed === true, tests });
   return reading;
 }
 
@@ -213,23 +213,23 @@ function removeReport(file: string, { logs, tell }: Site): void {
 class TestLists {
   readonly #criterion: JunitCriterion;
   readonly #site: Site;
-  readonly #history: MeasureContext;
+  readonly #context: MeasureContext;
   readonly #ofCode: Memory<KeptList>;
   readonly #ofBaseline: Memory<TestList>;
 
-  constructor(criterion: JunitCriterion, site: Site, history: MeasureContext) {
+  constructor(criterion: JunitCriterion, site: Site, context: MeasureContext) {
     this.#criterion = criterion;
     this.#site = site;
-    this.#history = history;
+    this.#context = context;
     const { id, check, junit } = criterion;
-    const { setup, carry } = history.state.approval.mission;
-    this.#ofCode = new Memory(history.memory, ["test lists", id, check, junit, setup, carry]);
-    this.#ofBaseline = new Memory(history.memory, ["baseline's test lists", id]);
+    const { setup, carry } = context.state.approval.mission;
+    this.#ofCode = new Memory(context.memory, ["test lists", id, check, junit, setup, carry]);
+    this.#ofBaseline = new Memory(context.memory, ["baseline's test lists", id]);
   }
 
   /** Undefined if the measurement under way is to stand for it. */
   async atBaseline(): Promise<TestList | undefined> {
-    const { ledger, state, commit } = this.#history;
+    const { ledger, state, commit } = this.#context;
     const kept = this.#ofBaseline.get(state.baseline.id);
     if (kept) return kept;
     const isFirst = state.report?.baseline !== state.baseline.id;
@@ -253,26 +253,26 @@ class TestLists {
   }
 
   async atTip(): Promise<KeptList | undefined> {
-    const { commit, tip } = this.#history;
+    const { commit, tip } = this.#context;
     if (commit === undefined) return this.#ofCode.get(UNCOMMITTED);
     return tip === undefined ? undefined : this.#at(tip);
   }
 
   /** Undefined if no sprint has landed since the baseline. */
   async atLastLanding(): Promise<KeptList | undefined> {
-    const { landed } = this.#history.state;
+    const { landed } = this.#context.state;
     return landed?.sprint === undefined ? undefined : this.#at(landed.commit);
   }
 
   async keep(list: KeptList, { isBaseline }: { isBaseline: boolean }): Promise<void> {
-    const { commit } = this.#history;
+    const { commit } = this.#context;
     this.#ofCode.set(commit === undefined ? UNCOMMITTED : ((await this.#codeOf(commit)) ?? commit), list);
     if (isBaseline) this.#keepBaseline(list);
   }
 
   /** A suite that didn't run may yet, once `setup` or `carry` is put right. */
   #keepBaseline(list: TestList): void {
-    if (hasTests(list)) this.#ofBaseline.set(this.#history.state.baseline.id, list);
+    if (hasTests(list)) this.#ofBaseline.set(this.#context.state.baseline.id, list);
   }
 
   async #at(commit: string): Promise<KeptList | undefined> {
@@ -280,7 +280,7 @@ class TestLists {
     if (code === undefined) return undefined;
     let list = this.#ofCode.get(code);
     if (list) return list;
-    await this.#history.checkOut?.(commit, async (place) => {
+    await this.#context.checkOut?.(commit, async (place) => {
       const run = await runTests(this.#criterion, { ...this.#site, ...place });
       if (this.#site.signal.aborted) return;
       list = run.failure ? NO_TESTS : listOf(run.tests);
@@ -290,11 +290,11 @@ class TestLists {
   }
 
   async #isMeasuredHere(other: string): Promise<boolean> {
-    const { commit } = this.#history;
+    const { commit } = this.#context;
     return commit !== undefined && (await this.#codeOf(commit)) === (await this.#codeOf(other));
   }
 
   #codeOf(commit: string): Promise<string | undefined> {
-    return committedFiles(this.#history.repository ?? accessFrom(this.#site.directory), commit);
+    return committedFiles(this.#context.repository ?? accessFrom(this.#site.directory), commit);
   }
 }

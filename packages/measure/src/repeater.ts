@@ -15,30 +15,30 @@ export type Repeat = (read: () => Promise<Reading>) => Promise<Reading>;
 
 export class Repeater {
   readonly #site: Site;
-  readonly #history: MeasureContext | undefined;
+  readonly #context: MeasureContext | undefined;
   /** The readings so far of each criterion whose retry was put off. */
   readonly #putOff = new Map<string, Reading[]>();
 
-  constructor(site: Site, history: MeasureContext | undefined) {
+  constructor(site: Site, context: MeasureContext | undefined) {
     this.#site = site;
-    this.#history = history;
+    this.#context = context;
   }
 
   awaitsRetry({ id }: Criterion): boolean {
     return this.#putOff.has(id);
   }
 
-  /** With no history, as in a dry run, no rule asks for a further reading. */
+  /** With no context, as in a dry run, no rule asks for a further reading. */
   async repeat(criterion: Criterion, read: () => Promise<Reading>): Promise<Reading> {
-    const history = this.#history;
-    if (!history) return read();
+    const context = this.#context;
+    if (!context) return read();
     const { signal, reset } = this.#site;
     const earlier = this.#putOff.get(criterion.id);
     const taken = earlier ?? [];
-    const sitting = { state: history.state, occasion: history, signal, now: history.now };
-    const [reading] = await takeReadings(sitting, [criterion], async (_, round) => {
+    const forReadings = { state: context.state, occasion: context, signal, now: context.now };
+    const [reading] = await takeReadings(forReadings, [criterion], async (_, round) => {
       if (round < taken.length) return taken.slice(round, round + 1);
-      if (reset && isRetry(history, criterion, taken)) {
+      if (reset && isRetry(context, criterion, taken)) {
         if (!earlier) return [];
         await reset();
       }

@@ -35,7 +35,7 @@ export async function pinTip(
   const found = tip
     ? await withFilesAt(repository, tip, async (directory) => ({
         pinning: await pinFiles(directory, mission),
-        changedPins: baseline ? (await checkPins(directory, baseline)).changed : [],
+        changedPins: baseline ? checkPins(directory, baseline).changed : [],
       }))
     : { pinning: { ...atHome, pins: {} } as Pinned, changedPins: [] };
 

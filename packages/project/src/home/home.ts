@@ -153,7 +153,7 @@ export class Home {
     return found;
   }
 
-  /** Throws a `RefusalError` unless the mission is approved as its file now stands. */
+  /** Throws a `RefusalError` unless the mission is approved. A later edit to its file is no obstacle. */
   async approvedState(): Promise<ApprovedState> {
     const [state, file] = [await this.ledger.state(), await this.missionFile()];
     const unready = missionProblem(state, file) ?? unapprovedProblem(state);

@@ -12,6 +12,10 @@ import { checkedOut, fromLfs, linesAtRisk, linesEverCommitted } from "./committe
 import { named } from "./lost-events.ts";
 import { noMissionProblem, withoutGit } from "./verify.ts";
 
+// A repair gathers every valid line: those of the file, those of HEAD's copy, and the missing parents that any commit
+// still has. It keeps the events whose ancestors are all there, in fold order. If that would leave out a valid event,
+// it refuses, unless a person has said to drop it. The old file is saved before the new one is written.
+
 /** What a repair did. */
 export interface Repaired {
   /** False if the ledger needed nothing, and was left byte for byte as it was. */

@@ -37,7 +37,7 @@ export async function measureAgain(
     // What `setup` did to a checkout is no change.
     const before = checkPins(directory, baseline).changed;
     const site = { ...watch, directory, env, sandbox, logs: home.local.place(DRY_RUN_LOGS) };
-    const history = {
+    const context = {
       ledger: home.ledger,
       now: home.now,
       memory,
@@ -45,7 +45,7 @@ export async function measureAgain(
       repository: accessFrom(home.root),
       checkOut: checkOutFrom(home, mission, watch),
     };
-    const { readings } = await measureCriteria(baseline.criteria.filter(hasCommand), site, history);
+    const { readings } = await measureCriteria(baseline.criteria.filter(hasCommand), site, context);
     const changedByChecks = checkPins(directory, baseline).changed.filter((path) => !before.includes(path));
     return { readings, changedPins: [...new Set([...changedAtHome, ...changedByChecks])] };
   };

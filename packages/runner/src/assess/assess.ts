@@ -3,9 +3,9 @@ import type { LedgerEvent } from "@mission-ledger/core/event";
 import { isConfirming } from "@mission-ledger/core/fresh";
 import { firstNames } from "@mission-ledger/core/limits";
 import { RefusalError } from "@mission-ledger/core/problem";
-import type { CommandOf, Reading } from "@mission-ledger/core/schema/commands";
+import type { Reading } from "@mission-ledger/core/schema/commands";
 import { beingTuned } from "@mission-ledger/core/tuning";
-import type { Watch } from "@mission-ledger/engine/workspace";
+import type { Measurement, Watch } from "@mission-ledger/engine/workspace";
 import { checkPins } from "@mission-ledger/git/pins";
 import { fingerprint } from "@mission-ledger/git/working-files";
 import { CHECK_LOGS } from "@mission-ledger/measure/check-log";
@@ -17,8 +17,6 @@ import { nextStep } from "../step/next-step.ts";
 import { keepMeasuredFiles } from "../step/outdated.ts";
 import { checkOutFrom } from "./check-out.ts";
 
-type Measurement = CommandOf<"assess"> & { results: Reading[] };
-
 /** Measures the tip in a private checkout, or where there are none the folder as it is, and records that. */
 export async function assess(home: Home, watch: Watch): Promise<LedgerEvent[]> {
   const { root, local, ledger, now } = home;
@@ -29,7 +27,7 @@ export async function assess(home: Home, watch: Watch): Promise<LedgerEvent[]> {
   const agents = isJudged ? (await import("@mission-ledger/agents/command-agents")).commandAgents() : undefined;
   const site = { ...watch, directory: root, logs: local.place(CHECK_LOGS) };
   const final = await isFinal(home, state);
-  const history = {
+  const context = {
     confirm: isConfirming(state),
     final,
     ledger,
@@ -39,7 +37,7 @@ export async function assess(home: Home, watch: Watch): Promise<LedgerEvent[]> {
     agents,
     checkOut: checkOutFrom(home, state.approval.mission, watch),
   };
-  const measurement = await withEvidence(home, state, () => measureCriteria(state.baseline.criteria, site, history));
+  const measurement = await withEvidence(home, state, () => measureCriteria(state.baseline.criteria, site, context));
   return watch.signal.aborted ? [] : home.execute({ ...measurement, final, sandbox: false });
 }
 

@@ -2,13 +2,13 @@ import type { ApprovedState } from "@mission-ledger/core/approval";
 import type { LedgerEvent } from "@mission-ledger/core/event";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { apply } from "@mission-ledger/core/reduce/apply";
+import { isSame } from "@mission-ledger/core/same";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import type { Watch } from "@mission-ledger/engine/workspace";
 import type { Home } from "@mission-ledger/project/home/home";
 import { loadMissionFile } from "@mission-ledger/project/mission-file/load";
 import { compareWithReport, type Recheck } from "@mission-ledger/views/audit/recheck";
-import stringify from "fast-json-stable-stringify";
 import { measureAgain } from "./again.ts";
 
 /** Measures the mission again, and appends nothing. Throws the signal's reason if it was interrupted. */
@@ -26,7 +26,7 @@ export async function recheck(home: Home, events: LedgerEvent[], watch: Watch): 
 /** A reviewer reads mission.yaml, not the ledger, so only the commands that stand there are run. */
 function requireReviewed({ criteria, protect }: ApprovedMission, state: MissionState): asserts state is ApprovedState {
   const { baseline } = state;
-  if (baseline && stringify([criteria, protect]) === stringify([baseline.criteria, baseline.protect])) return;
+  if (baseline && isSame([criteria, protect], [baseline.criteria, baseline.protect])) return;
   throw new RefusalError(
     problem("unapproved", "The criteria or protected paths in mission.yaml are not those of the ledger's baseline."),
   );

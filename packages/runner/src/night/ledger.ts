@@ -11,6 +11,10 @@ import { salvage } from "@mission-ledger/store/salvage";
 import { ifExists, realDisk, syncFolder, withFile } from "@mission-ledger/system/files";
 import { RunLease } from "./lease.ts";
 
+// During a run the ledger is kept in git's own folder, where the person's `git stash`, `git switch` or `git clean`
+// can't reach it. It is copied there as the run starts. At the end its lines are joined with those at home and
+// committed, and only then is the copy removed. So after a kill, the copy is still the ledger.
+
 /** From here on, every command reads and writes the copy in git's own folder. */
 export async function goLive({ atHome, live }: MovableLedger): Promise<void> {
   if (!live || existsSync(live.path)) return;

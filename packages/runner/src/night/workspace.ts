@@ -46,6 +46,11 @@ import { RunLease } from "./lease.ts";
 import { goLive, lendLedger, takeInHome, writeHome } from "./ledger.ts";
 import { requireSetup } from "./missing-setup.ts";
 
+// A run starts by taking the lease and clearing up after one that died: it ends its processes, undoes a half-made
+// fast-forward, and takes up the sprints in its journal. Before any agent is paid, it tries the disk, the sandbox,
+// `setup` and a commit. The ledger is then committed and moved out of the person's way. The run ends by bringing it
+// home and committing it, if the checkout is free.
+
 /** How long the start and the end of a run wait for a git command of the person's to finish. */
 const BRIEF_WAIT_MS = 3000;
 
