@@ -1,12 +1,9 @@
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { globSync } from "tinyglobby";
 import { defineConfig } from "tsdown";
+import { buildId } from "./scripts/build-id.mjs";
 import { thirdPartyNotices } from "./scripts/third-party-notices.mjs";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
-const sources = createHash("sha256").update(version);
-for (const path of globSync("packages/*/src/**").sort()) sources.update(readFileSync(path));
 
 const shared = {
   platform: "node",
@@ -14,7 +11,7 @@ const shared = {
   logLevel: "warn",
   plugins: [thirdPartyNotices()],
   checks: { legacyCjs: false, pluginTimings: false },
-  define: { BUILD_ID: JSON.stringify(sources.digest("hex").slice(0, 16)), VERSION: JSON.stringify(version) },
+  define: { BUILD_ID: JSON.stringify(buildId()), VERSION: JSON.stringify(version) },
 };
 
 // Nearly every command runs what `tick` imports, so that is one file, and what a hook adds to it is another. The rest is

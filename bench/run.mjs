@@ -24,7 +24,6 @@ if (unknown.length > 0) {
 process.on("SIGINT", () => process.exit(130));
 execSync("node scripts/ensure-built.mjs", {
   cwd: fileURLToPath(new URL("..", import.meta.url)),
-  env: { ...process.env, MISSION_BUILD: "quick" },
   stdio: ["ignore", 2, 2],
 });
 

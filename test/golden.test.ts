@@ -58,9 +58,13 @@ describe.each(PROJECTS)("the ledger $name of release $release", ({ now, stored, 
   });
 });
 
-it("has a golden line of every type, and a merge", () => {
+it("has a golden line of every type that has been released, and a merge", () => {
   const lines = PROJECTS.flatMap(({ stored }) => linesIn(stored));
-  expect(lines.map(({ type }) => type)).toEqual(expect.arrayContaining(Object.keys(eventData)));
+  const stored = new Set(lines.map(({ type }) => type));
+  expect(Object.keys(eventData).filter((type) => !stored.has(type))).toEqual([
+    ...["proposal.accepted", "proposal.rejected", "proposal.reverted"],
+    ...["environment.failed", "environment.recovered"],
+  ]);
   expect(lines.some(({ prev }) => prev.length > 1)).toBe(true);
 });
 

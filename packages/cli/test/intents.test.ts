@@ -81,7 +81,7 @@ it("grades each sprint by the next measurement, and a clone has the same grades"
     esac`;
   const repo = project({
     files: { left: "2\n" },
-    mission: { agent, criteria: [{ id: "errors", measure: "cat left", target: "== 0" }] },
+    mission: { agent, criteria: [{ id: "errors", measure: "seq $(cat left)", count: "[0-9]", target: "== 0" }] },
   });
   expect(repo.mission("run").status).toBe(0);
   const stats = repo.json("session", "stats");

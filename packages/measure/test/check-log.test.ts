@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { checkOutput } from "../src/check-log.ts";
+import { outputIn } from "../src/check-log.ts";
 
 it("shows a test runner's stack frames once, and where each test failed", () => {
   const root = mkdtempSync(join(tmpdir(), "check-log-"));
@@ -11,5 +11,5 @@ it("shows a test runner's stack frames once, and where each test failed", () => 
   const [parse, test] = ["    at parse (src/csv.js:3:9)", (line) => `    at test/csv.js:${line}:1`];
   const first = ["Error: no header", parse, test(1), ...runner];
   writeFileSync(join(root, "tests.log"), [...first, "Error: no header", parse, test(2), ...runner].join("\n"));
-  expect(checkOutput({ root }, "tests", root).end.split("\n")).toEqual([...first, "Error: no header", parse, test(2)]);
+  expect(outputIn(join(root, "tests.log")).end.split("\n")).toEqual([...first, "Error: no header", parse, test(2)]);
 });

@@ -98,7 +98,7 @@ describe("measuring", () => {
     const night = project({ files: { ".gitignore": "coverage/\n", "pkg/app/(shop)/[id]/page.js": "" } });
     night.write(
       "pkg/mission.yaml",
-      `mission: x\nprotect: ["app/(shop)/[id]/**"]\ncriteria: [{id: a, check: "cd app/*/*; mkdir coverage; touch coverage/x"}]`,
+      `mission: x\nprotect: ["app/(shop)/[id]/**"]\ncriteria: [{id: a, check: "cd app/*/* && mkdir -p coverage && touch coverage/x"}]`,
     );
     expect(Object.keys(night.json("-C", "pkg", "approve").events[0].data.pins)).toEqual(["app/(shop)/[id]/page.js"]);
     expect(night.json("-C", "pkg", "assess").events[0].data).toMatchObject({

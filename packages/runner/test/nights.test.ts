@@ -197,7 +197,7 @@ describe("a night", () => {
     night.mission("approve");
     expect(night.json("tick").cause).toBe("budget");
     night.mission("approve", "--reset-budget");
-    expect(night.json("tick").action).toBe("SPRINT");
+    expect(night.json("tick").action).toBe("DERIVE_GOAL");
   });
 
   it("ends the agent at the deadline", () => {

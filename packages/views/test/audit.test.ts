@@ -110,6 +110,8 @@ const [ADA, SUPERVISOR, PLANNER] = [
   { role: "supervisor" },
   { role: "mission-planner" },
 ];
+const ASSESSOR = { role: "state-assessor" };
+const [BROKEN, WORKS] = [true, false].map((setup) => ({ setup, criteria: [] }));
 const ready = () => at("SPRINT");
 const dataOf = ({ id: _id, ts: _ts, ...data }) => data;
 const open = () => at("SPRINT").do({ type: "startSprint" });
@@ -201,6 +203,11 @@ const FORGERIES = {
     [ready, ADA, () => ({ text: "Try less" }), "old-format", { v: 2 }],
   ],
   "hints.cleared": [[ready, ADA, () => ({ hints: [] }), "already-so"]],
+  "proposal.accepted": [[ready, ADA, (s) => ({ sprint: s.goal.id }), "nothing-to-review"]],
+  "proposal.rejected": [[ready, ADA, (s) => ({ sprint: s.goal.id, reason: "No" }), "nothing-to-review"]],
+  "proposal.reverted": [[ready, SUPERVISOR, (s) => ({ sprint: s.goal.id }), "nothing-to-review"]],
+  "environment.failed": [[ready, ASSESSOR, () => ({ tries: [BROKEN, WORKS], failing: BROKEN }), "already-so"]],
+  "environment.recovered": [[ready, ASSESSOR, () => ({ tries: [WORKS] }), "already-so"]],
   "gap.skipped": [[ready, SUPERVISOR, () => ({ gap: "size" }), "invalid-command"]],
   "sprint.waiting": [[ready, SUPERVISOR, (s) => ({ sprint: s.goal.id, reason: "Busy" }), "no-sprint"]],
 };
@@ -217,7 +224,13 @@ it.each(Object.keys(eventData))("names a forged %s, and nothing before it", (typ
 it("accepts unknown fields, and lists supplied reports and people's actions", () => {
   const night = at("EVALUATE");
   const { results, ...report } = dataOf(night.state.report);
-  const data = { ...report, seen: 1, supplied: true, host: "ci", results: results.map((one) => ({ ...one, ms: 4 })) };
+  const data = {
+    ...report,
+    seen: 1,
+    supplied: true,
+    host: "ci",
+    results: results.map((one) => ({ ...one, worker: 4 })),
+  };
   const { refused, supplied, human } = audit(night.forge("state.assessed", { role: "state-assessor" }, data).events);
   expect(refused).toEqual([]);
   expect(supplied.map(({ seq }) => seq)).toEqual([4]);

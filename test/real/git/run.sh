@@ -7,5 +7,5 @@ cd "$(dirname "$0")/../../.."
 export NEW_GIT="${NEW_GIT:-$PWD/node_modules/.cache/new-git}"
 [ -x "$NEW_GIT/bin/git" ] ||
   micromamba create --yes --quiet --prefix "$NEW_GIT" --override-channels --channel conda-forge 'git>=2.56'
-MISSION_BUILD=quick node scripts/ensure-built.mjs
+node scripts/ensure-built.mjs
 node node_modules/vitest/vitest.mjs run --config test/real/git/vitest.config.mjs "$@"

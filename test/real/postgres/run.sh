@@ -5,5 +5,5 @@ export MISSION_SANDBOX=off
 cd "$(dirname "$0")/../../.."
 
 bash test/real/postgres/install.sh
-MISSION_BUILD=quick node scripts/ensure-built.mjs
+node scripts/ensure-built.mjs
 exec node node_modules/vitest/vitest.mjs run --config test/real/postgres/vitest.config.mjs "$@"

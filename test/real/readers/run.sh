@@ -11,5 +11,5 @@ export READER_TOOLS="${READER_TOOLS:-$PWD/node_modules/.cache/reader-tools}"
 if ! cmp -s "$here/package-lock.json" "$here/node_modules/installed-lock.json"; then
   (cd "$here" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error && cp package-lock.json node_modules/installed-lock.json)
 fi
-MISSION_BUILD=quick node scripts/ensure-built.mjs
+node scripts/ensure-built.mjs
 node node_modules/vitest/vitest.mjs run --config "$here/vitest.config.mjs" "$@"

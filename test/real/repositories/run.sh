@@ -13,5 +13,5 @@ export REPOSITORY_TOOLS="${REPOSITORY_TOOLS:-$PWD/node_modules/.cache/repository
 # The nights install from this machine's registry, through the sandbox's proxy.
 REPOSITORY_NPM_REGISTRY=$(npm config get registry)
 export REPOSITORY_NPM_REGISTRY
-MISSION_BUILD=quick node scripts/ensure-built.mjs
+node scripts/ensure-built.mjs
 node node_modules/vitest/vitest.mjs run --config "$here/vitest.config.mjs" "$@"

@@ -20,7 +20,7 @@ if ! rust=$(rustc --print sysroot 2>/dev/null) || [ "$rust" = /usr ]; then
   rust="$tools-rust"
   [ -x "$rust/bin/cargo" ] || conda "$rust" rust
 fi
-MISSION_BUILD=quick node scripts/ensure-built.mjs
+node scripts/ensure-built.mjs
 
 # Outside /tmp, which a sandbox covers anyway.
 home=$(mktemp -d /var/tmp/mission-sandbox-XXXXXX)

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/temporal
-export MISSION_BUILD=quick MISSION_SANDBOX=off
+export MISSION_SANDBOX=off
 
 . test/support/apt.sh
 apt_install bwrap bubblewrap
