@@ -21,11 +21,12 @@ criteria:
 
 const RULES = [
   "Prefer a `check` that runs a new acceptance test of yours. Use `judge` only for what no command can decide, and say in it what a user would see.",
+  "A judge gets a copy of the project. In the sandbox it can run commands and start the app, but its network reaches only package registries and hosts that the person has named. It has a browser only if you can start one here. With no sandbox it only reads. So ask nothing of it that needs more.",
   "Each criterion costs a sprint or more, so a small request is one criterion. Leave out no part of the request, and add none.",
   "Put tests in new files, beside the project's own and in their style. Test what was asked for, through names that the `description` gives, and see each fail for the right reason. They are protected: a worker can correct a wrong one, but the person must then review that.",
-  "List every other new file that your tests need, such as a helper or data, under a top-level `protect:`. Otherwise it may be dropped.",
+  "List every other new file that your tests need, such as a helper or data, under a top-level `protect:`. Otherwise it may be dropped. A new file under a folder that is protected already needs no entry.",
   "The project's own suite may fail on your tests until all parts are built. That holds up none of them.",
-  "If a part needs a new dependency, or makes an existing test out of date, say so in its `description`. The worker will make that change. Your tests must need no new dependency of their own.",
+  "If a part needs a new dependency, or makes an existing test out of date, say so in its `description`. The worker will make that change: though the manifest and the tests are protected, it may propose one, and the work goes on. Your tests must need no new dependency of their own.",
   "Give `after` only where a part can't be built without another of yours, and never for order alone: a part that fails holds up all that come after it.",
   "To mend a flaky test, give its `check` `confirm: 30`, so that it must pass 30 times running.",
   "At least one criterion must fail today. Commands run with `sh` in a fresh checkout of the commit, with no server running and perhaps no network.",
