@@ -230,7 +230,83 @@ Dependencies: none, and no dependencies on Phase 1.
     ]);
   });
 
+  it("with a task that Kiro has begun", () => {
+    expect(shape("- [-] 1. Store albums\n- [x] 1.1 Add the table\n- [-] 2. ~~Fax~~\n- [ ] 3. Share")).toEqual([
+      "store-albums",
+      "share",
+    ]);
+  });
+
   it.each([
+    "(after 1)",
+    "(needs 1.1)",
+    "_Requires: 1_",
+    "**Requires:** Task 1",
+    "dependsOn: [1]",
+    "deps: 1",
+    "**Dependencies:**\n- Task 1 (the table)",
+  ])("with a dependency written as %j", (line) => {
+    expect(shape(`## 1. Store\n- [ ] 1.1 Table\n## 2. Share\n${line}\n\n- [ ] 2.1 Link`)).toEqual([
+      "store",
+      "share < store",
+    ]);
+  });
+
+  it("with dependencies on a list's own numbers, and chains under a heading about them", () => {
+    expect(shape("1. [ ] Store\n2. [ ] Share\n   - Depends on 1\n3. [ ] Lock (after 1 failure)")).toEqual([
+      "store",
+      "share < store",
+      "lock-after-1",
+    ]);
+    const boxes = "- [ ] T1 Store\n- [ ] T2 Share\n- [ ] T3 Print\n- [ ] T4 Mail\n";
+    const chains = "- T1 → T2 → T3\n- Storage (T1) before mail (T4)\n- Suggested order: T3 → T4";
+    expect(shape(`${boxes}## Dependencies\n${chains}`)).toEqual([
+      "store",
+      "share < store",
+      "print < share",
+      "mail < store",
+    ]);
+    expect(shape(`${boxes}## Schedule\n${chains}`)).toEqual(["store", "share", "print", "mail"]);
+  });
+
+  it("with headings that are optional, or numbered in other ways", () => {
+    const plan = `## Phase II - Store
+- [ ] Table
+- [ ] Index
+## Step Three: Share
+- [ ] Link
+## Task 4: Themes (optional)
+- [ ] Dark
+## Optional
+- [ ] Confetti`;
+    expect(shape(plan)).toEqual(["store", "share"]);
+    expect(readChecklist(plan, "plan.md").notes).toEqual(["Left out as optional: Dark, Confetti."]);
+  });
+
+  it.each([
+    'Commit with message "feat: login"',
+    "Commit (`feat: add login`)",
+    'git commit -m "Add login"',
+    "Run `node --test`",
+    "Final Checkpoint - Make sure all tests are passing",
+  ])("and leaves `%s` to the run", (text) => expect(items(`- [ ] ${text}`)).toEqual([]));
+
+  it.each([
+    "Verify the layout on a tablet manually",
+    "USER ACTION REQUIRED: add the secret",
+    "Deploy — manual step",
+    "Set the webhook (manual: needs the dashboard)",
+    "Get a sign-off (requires human)",
+  ])("and leaves `%s` to the person", (text) => {
+    expect(criteria(`- [ ] ${text}`)).toMatchObject([{ review: text, manual: true }]);
+  });
+
+  it.each([
+    "Manual review queue for flagged posts",
+    "Manually triggered sync",
+    "Ask the user to confirm before deleting a file",
+    "Verify that a sync can be started manually",
+    "Commit hook: refuse large files",
     "User must be able to log in",
     "Replace the manual check with a test",
     "Run tests in parallel",
@@ -267,20 +343,28 @@ describe("a tracker's file", () => {
   it("gives task-master's open tasks with their open subtasks, from the current tag", () => {
     const subtasks = [
       { id: 1, title: "Hash", status: "done" },
-      { id: 2, title: "Salt", description: "Per user", status: "pending", dependencies: [1, "3.1"] },
+      {
+        id: 2,
+        title: "Salt",
+        description: "Per user",
+        details: "16 bytes",
+        status: "pending",
+        dependencies: [1, "3.1"],
+      },
     ];
     const tasks = [
       { id: 1, title: "Schema", status: "done" },
       { id: 2, title: "Login", status: "in-progress", priority: "high", dependencies: [1], subtasks },
-      { id: 3, title: "Keys", status: "pending", priority: "low" },
+      { id: 3, title: "Keys", status: "pending", priority: "low", dependencies: [4] },
       { id: 4, title: "Themes", status: "deferred" },
       { id: 5, title: "Fax", status: "cancelled" },
     ];
     const text = JSON.stringify({ master: { tasks: [{ id: 1, title: "Other", status: "pending" }] }, auth: { tasks } });
     expect(criteria(text, "tasks.json", { tag: "auth" })).toEqual([
       { id: "keys", judge: "Keys" },
-      { id: "login", judge: "Login\n- Salt: Per user", after: ["keys"] },
+      { id: "login", judge: "Login\n- Salt: Per user", description: "Salt: 16 bytes", after: ["keys"] },
     ]);
+    expect(readChecklist(text, "tasks.json", { tag: "auth" }).notes.join()).toContain("will start without it: Keys");
     expect(readChecklist(text, "tasks.json").notes.join()).toContain("Those of auth are left out");
   });
 
@@ -297,6 +381,7 @@ describe("a tracker's file", () => {
       { id: "b-3", title: "Base", status: "blocked", dependencies: [link("b-4")] },
       { id: "b-4", title: "Loop", status: "open", dependencies: [link("b-3")] },
       { id: "b-5", title: "Gone", status: "tombstone" },
+      { _type: "memory", key: "style", value: "Use tabs" },
     ];
     const plan = [`${issues.map((one) => JSON.stringify(one)).join("\r\n")}\r\n\r\n`, "issues.jsonl"];
     expect(shape(...plan)).toEqual(["loop", "base < loop", "child < base", "epic < child base"]);

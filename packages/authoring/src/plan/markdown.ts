@@ -1,3 +1,5 @@
+import { numberingOf } from "./steps.ts";
+
 // Finds the boxes of a Markdown plan, and what each stands under. It reads line by line,
 // since people's lists are often not quite Markdown: `•`, `a)`, `- []`, or indented like code.
 
@@ -30,6 +32,8 @@ export interface Box {
   isOpen: boolean;
   /** Kiro writes an optional step as `[ ]*`. */
   isStarred: boolean;
+  /** The `2` of `2. [ ]`. */
+  listNumber: string | undefined;
 }
 
 /** A line that belongs to no box. */
@@ -115,7 +119,9 @@ export function readMarkdown(source: string): Outline {
     if (box) {
       const [, , mark, symbol, words = ""] = box;
       const isStarred = /^[^\]]*\]\\?\*\s/.test(line);
-      const isOpen = !CLOSED_MARK.test(mark ?? symbol ?? "");
+      // Kiro, whose tasks are numbered, writes `[-]` for one that is begun. Other lists cross an item out with it.
+      const isBegun = mark === "-" && numberingOf(words) !== undefined && !words.includes("~~");
+      const isOpen = isBegun || !CLOSED_MARK.test(mark ?? symbol ?? "");
       const under = [...headings, ...above.map(({ of }) => of)].filter((one) => one.text !== "");
       const item: Box = {
         text: isStarred ? words.replace(/^\\?\*\s+/, "") : words,
@@ -123,6 +129,7 @@ export function readMarkdown(source: string): Outline {
         under,
         isOpen,
         isStarred,
+        listNumber: /^\d+(?:\.\d+)*/.exec(line)?.[0],
       };
       boxes.push(item);
       open.push({ item, indent: heading ? -1 : indent });

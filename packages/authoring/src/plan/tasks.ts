@@ -13,9 +13,10 @@ type Part = Section | Box;
 /** With `each`, every box is a task. */
 export function tasksOf({ title, boxes, prose }: Outline, { each }: { each: boolean }): Checklist {
   nestByNumber(boxes);
-  const withAbove = (box: Box): Box[] => [...box.under.filter(isBox), box];
   const open = boxes.filter(({ isOpen }) => isOpen);
-  const optional = open.filter((box) => withAbove(box).some((one) => one.isStarred || isOptional(one.text)));
+  const optional = open.filter((box) =>
+    [...box.under, box].some((one) => (isBox(one) && one.isStarred) || isOptional(one.text)),
+  );
   const routine = open.filter((box) => !optional.includes(box) && isOnlyRoutine(box, boxes));
   const tasks = new Map<Part, Box[]>();
   for (const box of open.filter((one) => !optional.includes(one) && !routine.includes(one))) {

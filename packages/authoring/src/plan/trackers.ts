@@ -24,7 +24,7 @@ export function trackerList(
   if (!isEntry(json)) return undefined;
   const title = words(json.description) ?? words(json.title) ?? words(json.project) ?? words(json.name);
   if (json.userStories !== undefined) return { entries: json.userStories, title, notes: [] };
-  const list = [json.features, json.tasks].find((one) => Array.isArray(one) && one.some(isTracked));
+  const list = [json.features, json.tasks, json.stories].find((one) => Array.isArray(one) && one.some(isTracked));
   if (list) return { entries: list, title, notes: [] };
   // A file of beads with one line.
   if (isTracked(json) && "issue_type" in json) return { entries: [json], notes: [] };
@@ -42,7 +42,10 @@ export function trackerList(
 /** A string is the reason why the entries can't be read. */
 export function trackerItems(given: unknown): Pick<Checklist, "items" | "notes"> | string {
   if (!Array.isArray(given) || given.length === 0) return "lists no items";
-  const all = given.map((one): Entry => (isEntry(one) ? one : { title: one }));
+  // An export of beads also has lines of other types, such as memories.
+  const all = given
+    .map((one): Entry => (isEntry(one) ? one : { title: one }))
+    .filter(({ _type = "issue" }) => _type === "issue");
   const nameless = all.findIndex((entry) => nameOf(entry) === undefined);
   if (nameless >= 0) return `has an item, number ${nameless + 1}, with no title or description`;
   const open = all.filter(isOpen);
@@ -52,7 +55,8 @@ export function trackerItems(given: unknown): Pick<Checklist, "items" | "notes">
   const items = new Map(open.filter((entry) => !later.includes(entry)).map((entry) => [entry, itemOf(entry)]));
 
   const byKey = new Map<string | undefined, Entry>();
-  for (const entry of all) for (const key of [nameOf(entry), words(entry.id)]) byKey.set(key?.toLowerCase(), entry);
+  for (const entry of all) byKey.set(nameOf(entry)?.toLowerCase(), entry);
+  for (const entry of all) byKey.set(words(entry.id)?.toLowerCase(), entry);
   const unknown = new Set<string>();
   const linked = (entry: Entry, type: string): Entry[] =>
     linksOf(entry, type).flatMap((key): Entry[] => {
@@ -70,6 +74,7 @@ export function trackerItems(given: unknown): Pick<Checklist, "items" | "notes">
     );
     for (const parent of family) if (parent !== entry) items.get(parent)?.after.push(item);
   }
+  const early = [...items].filter(([entry]) => linked(entry, "blocks").some((one) => later.includes(one)));
   const notes = [
     open.length < all.length && `${counted(all.length - open.length, "closed item")} left out.`,
     later.length > 0 &&
@@ -77,6 +82,8 @@ export function trackerItems(given: unknown): Pick<Checklist, "items" | "notes">
         later.map((one) => nameOf(one) ?? ""),
         later.length,
       )}.`,
+    early.length > 0 &&
+      `These depend on one that is left out, and will start without it: ${listed(early.map(([, { name }]) => name))}.`,
     unknown.size > 0 && `Items depend on these, which the plan doesn't have: ${listed([...unknown])}.`,
   ];
   return { items: [...items.values()], notes: notes.filter((note) => note !== false) };
@@ -94,12 +101,13 @@ function itemOf(entry: Entry): Item {
     });
   const subtasks = subtasksOf(entry).filter(isOpen);
   const steps = subtasks.map((one) => `- ${[nameOf(one), ...textsOf(one, STATED)].join(": ")}`);
+  const details = subtasks.flatMap((one) => textsOf(one, DESCRIBED).map((text) => `${nameOf(one)}: ${text}`));
   const rank = PRIORITIES.indexOf(String(entry.priority).toLowerCase());
   const number = /^p?(\d+)$/i.exec(words(entry.priority) ?? "")?.[1];
   return {
     name: wordsOf(name),
     statement: [name, ...textsOf(entry, STATED), ...steps].join("\n"),
-    description: textsOf(entry, DESCRIBED).join("\n\n") || undefined,
+    description: [...textsOf(entry, DESCRIBED), ...details].join("\n\n") || undefined,
     after: [],
     priority: number === undefined ? (rank < 0 ? undefined : rank) : Number(number),
     isManual: entry.manual === true || isManual(name),
