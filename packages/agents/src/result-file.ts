@@ -37,8 +37,8 @@ export function readResultFile(exchange: string): ResultFile {
 }
 
 /** The run of an agent whose runner died, with the note and the spending that it left in its exchange folder. */
-export function leftRun(exchange: string | undefined): AgentRun {
-  const { note, proposal, usd, tokens, learned } = exchange === undefined ? {} : readResultFile(exchange).result;
-  if (exchange !== undefined) remove(homesBeside(exchange));
+export function leftRun(exchange: string): AgentRun {
+  const { note, proposal, usd, tokens, learned } = readResultFile(exchange).result;
+  remove(homesBeside(exchange));
   return { ...cutShort("Its runner died, and the next one closed it."), note, proposal, usd, tokens, learned };
 }

@@ -1,8 +1,8 @@
-import { isFile } from "@mission-ledger/system/files";
 // Claude Code and pi also load instructions from the folders above a project.
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isFile } from "@mission-ledger/system/files";
 import { importsIn } from "@mission-ledger/system/instructions";
 import { remove } from "@mission-ledger/system/untrusted";
 import { globSync } from "tinyglobby";

@@ -1,4 +1,3 @@
-import { isFile } from "@mission-ledger/system/files";
 // Readies one start of an agent, so that each host in its command behaves as it does at home. With or without a
 // sandbox, a host loses the carried files that it may not read, and gains the files that its settings name. In a
 // sandbox it also gets a private home, its login on loan, and the keys and addresses of its model.
@@ -8,7 +7,7 @@ import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import type { Place } from "@mission-ledger/engine/agent";
-import { isExecutable } from "@mission-ledger/system/files";
+import { isExecutable, isFile } from "@mission-ledger/system/files";
 import { resolveFrom } from "@mission-ledger/system/instructions";
 import { PrivateHome } from "@mission-ledger/system/private-home";
 import type { Sandbox } from "@mission-ledger/system/sandbox";

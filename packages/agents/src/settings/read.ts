@@ -1,8 +1,8 @@
-import { isFile } from "@mission-ledger/system/files";
 // Hosts' settings files, which may hold anything. A host complains of a broken one itself, so here it reads as empty.
 
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { isFile } from "@mission-ledger/system/files";
 import { learnSecretsIn } from "@mission-ledger/system/secrets";
 import { parse as parseToml } from "smol-toml";
 import stripJsonComments from "strip-json-comments";
