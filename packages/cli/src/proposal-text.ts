@@ -3,7 +3,7 @@ import { isatty } from "node:tty";
 import type { DryRun } from "@mission-ledger/authoring/dry-run/dry-run";
 import type { Initialised } from "@mission-ledger/authoring/init/init";
 import { oneLine, shellWord } from "@mission-ledger/core/plain";
-import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { counted, listed, shortened } from "@mission-ledger/core/words";
 import { findMission, nameOf } from "@mission-ledger/project/home/find";
 import { gitTop } from "@mission-ledger/system/git";
@@ -43,7 +43,7 @@ export async function howToGoOn(call: Call, made: Made): Promise<string[]> {
 export function summary(call: Call, made: Made, tried?: Pick<DryRun, "results"> & { terms: string[] }): string[] {
   const { path, branch, mission, setup, carry, criteria, protect, agent, notes, tests = [], least, changedPins } = made;
   const width = Math.max(...criteria.map(({ id }) => id.length));
-  const row = (criterion: WrittenCriterion): string => {
+  const row = (criterion: Criterion): string => {
     const result = tried?.results.find((one) => one.criterion === criterion.id);
     const outcome = tried ? `${result ? (result.passed ? "pass" : "FAIL") : "    "}  ` : "";
     return fitted(howDecided(criterion, result?.value), `  ${outcome}${criterion.id.padEnd(width)}  `);
@@ -82,7 +82,7 @@ function fitted(text: string, label = ""): string {
 }
 
 function howDecided(
-  { check, measure, target, junit, judge, review, manual, after }: WrittenCriterion,
+  { check, measure, target, junit, judge, review, manual, after }: Criterion,
   value?: number,
 ): string {
   const said = shortened(oneLine(judge ?? review ?? ""), LONGEST_STATEMENT);

@@ -1,4 +1,3 @@
-import { OWN_IDENTITY } from "./repository.ts";
 // A remote that holds a mission's branch, for workers that each have a clone. `catchUp` fetches, and then makes the two
 // branches the same: it moves the local one forward, or pushes what only that one has. If the person has rewritten the
 // remote's branch, a clone with nothing of its own follows. If each side has commits that the other lacks, only a person
@@ -18,7 +17,7 @@ import { askGit, type GitResult, git, isGitStopping, tryGit } from "@mission-led
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import pLimit, { type LimitFunction } from "p-limit";
 import { busyProblem, fastForward, obstacleAt } from "./land.ts";
-import { branchName, DETACHED, type Repository } from "./repository.ts";
+import { branchName, DETACHED, OWN_IDENTITY, type Repository } from "./repository.ts";
 
 /** Before each new try. A lost race needs none, and a link that is down for longer ends the run. */
 const PAUSES_MS = [0, 1000, 4000];

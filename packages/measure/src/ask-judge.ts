@@ -9,6 +9,7 @@ import type { Usage } from "@mission-ledger/core/schema/fields";
 import { after, durationMs, later } from "@mission-ledger/core/time";
 import { cut } from "@mission-ledger/core/words";
 import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
+import type { Change } from "@mission-ledger/git/patches";
 import { pauseToward } from "@mission-ledger/system/pause";
 import { maskSecrets } from "@mission-ledger/system/secrets";
 import { remove } from "@mission-ledger/system/untrusted";
@@ -156,7 +157,7 @@ export const ANSWER_GOES = {
 };
 
 /** A change's list of files and its patch, quoted for a judge's brief. */
-export function quotedChange({ files, patch }: Record<"files" | "patch", string>): string[] {
+export function quotedChange({ files, patch }: Change): string[] {
   // One lock file must not crowd out the code.
   const patches = patch.split(/^(?=diff --git )/m).map((one) => upTo(one.trimEnd(), SHOWN.oneFile));
   const smallFirst = patch.length > SHOWN.patch ? patches.sort((one, other) => one.length - other.length) : patches;

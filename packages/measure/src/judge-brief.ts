@@ -5,8 +5,9 @@ import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { criterionState } from "@mission-ledger/core/state";
 import { isFinalReview } from "@mission-ledger/core/votes";
 import { listed, shortened } from "@mission-ledger/core/words";
+import type { Change } from "@mission-ledger/git/patches";
 import { ANSWER_GOES, quoted, quotedChange } from "./ask-judge.ts";
-import { type Change, type CopyKind, namedIn, QUOTED } from "./judge-copy.ts";
+import { type CopyKind, namedIn, QUOTED } from "./judge-copy.ts";
 
 // What the judge of a criterion is told. It never holds the worker's note or commit messages: a judge who heard the
 // claim would tend to repeat it.

@@ -8,6 +8,7 @@ import type { GitAccess } from "@mission-ledger/git/committed-files";
 import { accessFrom, committedFiles } from "@mission-ledger/git/committed-files";
 import { HOSTS_FILES } from "@mission-ledger/git/host-files";
 import { LEDGER_PATH, MISSION_FILE, RECORDS } from "@mission-ledger/git/own-files";
+import type { Change } from "@mission-ledger/git/patches";
 import { askGit, git } from "@mission-ledger/system/git";
 import { TOOL_FILES } from "@mission-ledger/system/tool-files";
 import { remove } from "@mission-ledger/system/untrusted";
@@ -150,8 +151,6 @@ export function namedIn(statement: string): string[] {
   const words = new Set(statement.split(/[^\w.-]+/).map((word) => word.replace(/\.+$/, "")));
   return LOADED.filter((name) => words.has(name));
 }
-
-export type Change = Record<"files" | "patch", string>;
 
 /** What has changed since the mission began, with the same files left out. Undefined if its start is unknown. */
 export async function changeSince({ top: cwd, env, tree, began }: Snapshot): Promise<Change | undefined> {

@@ -21,6 +21,10 @@ import type { MeasureContext, Site } from "./site.ts";
 import { startsOf } from "./starts.ts";
 import { among, hasNewLoadFailure, ranIn, type TestList, without } from "./test-list.ts";
 
+// A JUnit criterion counts the tests that fail, and those that passed at the baseline and no longer run, so that
+// deleting a test gains nothing. That takes the lists of tests at the baseline and on the tip. They are kept outside
+// the ledger, by the code that they are of, and one that is lost is measured again in a checkout of its commit.
+
 const MAX_REPORT_MIB = 64;
 /** A reading goes into the ledger. The log has more. */
 const LOST = { most: 20, length: 200 };

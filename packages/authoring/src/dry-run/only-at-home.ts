@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { ApprovedMission, Criterion } from "@mission-ledger/core/schema/mission";
 import { listed } from "@mission-ledger/core/words";
-import { isOwnFile } from "@mission-ledger/git/own-files";
+import { fromMissionFolder, isOwnFile } from "@mission-ledger/git/own-files";
 import { Repository } from "@mission-ledger/git/repository";
 import { textBehind } from "@mission-ledger/measure/files-behind";
 import { nulSeparated } from "@mission-ledger/system/git";
@@ -34,7 +34,7 @@ export async function onlyAtHome(root: string, checkout: string): Promise<OnlyAt
   const fromHome = (paths: string[]): string[] =>
     paths
       .filter((path) => !isOwnFile(path, repository.prefix))
-      .map((path) => posix.relative(`/${repository.prefix}`, `/${path}`));
+      .map((path) => fromMissionFolder(repository.prefix, path));
   const isLacking = (path: string): boolean =>
     !NO_INPUT.test(posix.basename(path)) &&
     !TOOL_CACHES.includes(posix.basename(path)) &&

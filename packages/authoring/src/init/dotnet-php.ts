@@ -1,7 +1,5 @@
-import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
-import { JUNIT, type Proposal, type Survey, shellPath } from "./survey.ts";
-
-const TESTS = { id: "tests", title: "The tests pass" };
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import { JUNIT, type Proposal, type Survey, shellPath, TESTS } from "./survey.ts";
 
 /** There is no `setup`: each command restores its packages, into folders that the build goes on to change. */
 export function proposeForDotnet(survey: Survey): Proposal | undefined {
@@ -29,7 +27,7 @@ export function proposeForPhp(survey: Survey): Proposal | undefined {
   const manifest = survey.read("composer.json");
   const needs = (name: string): boolean => new RegExp(`"${name}"\\s*:`).test(manifest);
   const runner = needs("pestphp/pest") ? "pest" : needs("phpunit/phpunit") && "phpunit";
-  const criteria: WrittenCriterion[] = [];
+  const criteria: Criterion[] = [];
   if (runner) criteria.push({ ...TESTS, check: `vendor/bin/${runner} --log-junit ${JUNIT}`, junit: JUNIT });
   else if (needs("test")) criteria.push({ ...TESTS, check: "composer run-script test" });
   const phpstan = needs("phpstan/phpstan") ? survey.matching(/^phpstan[^/]*\.neon(?:\.dist)?$/) : [];

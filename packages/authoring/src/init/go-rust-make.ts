@@ -1,12 +1,13 @@
-import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import { MAKEFILES } from "@mission-ledger/measure/shell/called";
 import { targetsIn } from "@mission-ledger/measure/shell/make";
-import { isOnPath, notInstalled, type Proposal, type Survey } from "./survey.ts";
+import { isOnPath, LINT, notInstalled, type Proposal, type Survey, TESTS } from "./survey.ts";
 
 /** There is no `go build`: it leaves a program in the folder, and the other two compile everything. */
 export function proposeForGo(survey: Survey): Proposal | undefined {
   if (!survey.has("go.mod")) return undefined;
-  const criteria: WrittenCriterion[] = [
-    { id: "tests", title: "The tests pass", check: "go test ./..." },
+  const criteria: Criterion[] = [
+    { ...TESTS, check: "go test ./..." },
     {
       id: "vet",
       title: "go vet finds nothing",
@@ -18,7 +19,7 @@ export function proposeForGo(survey: Survey): Proposal | undefined {
   ];
   const isConfigured = survey.has(".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json");
   const isLinted = isConfigured && isOnPath("golangci-lint");
-  if (isLinted) criteria.push({ id: "lint", title: "The linter finds nothing", check: "golangci-lint run" });
+  if (isLinted) criteria.push({ ...LINT, check: "golangci-lint run" });
   return {
     criteria,
     settings: ["go.mod", "go.work", ...(isLinted ? [".golangci.*"] : [])],
@@ -30,9 +31,7 @@ export function proposeForRust(survey: Survey): Proposal | undefined {
   if (!survey.has("Cargo.toml")) return undefined;
   const scope = /^\[workspace\]/m.test(survey.read("Cargo.toml")) ? " --workspace" : "";
   // A run that ends early would seem to have lost tests.
-  const criteria: WrittenCriterion[] = [
-    { id: "tests", title: "The tests pass", check: `cargo test${scope} --no-fail-fast` },
-  ];
+  const criteria: Criterion[] = [{ ...TESTS, check: `cargo test${scope} --no-fail-fast` }];
   if (isOnPath("cargo-clippy")) {
     const description = "Fix what it finds. An #[allow] is not a fix.";
     const measure = `cargo clippy${scope} --message-format short -- --cap-lints warn`;
@@ -54,11 +53,9 @@ export function proposeForRust(survey: Survey): Proposal | undefined {
   };
 }
 
-/** In the order that make looks for them. */
-const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 const TARGETS = [
-  { id: "tests", title: "The tests pass", names: ["test", "tests", "check"] },
-  { id: "lint", title: "The linter finds nothing", names: ["lint"] },
+  { ...TESTS, names: ["test", "tests", "check"] },
+  { ...LINT, names: ["lint"] },
 ];
 
 export function proposeForMake(survey: Survey): Proposal | undefined {

@@ -1,5 +1,6 @@
 import { installedAgents, KNOWN_AGENTS } from "@mission-ledger/agents/choose";
-import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { refuseIfMissionExists, writeMissionFile } from "@mission-ledger/project/mission-file/write";
 import { withFinalReview } from "./final-review.ts";
 import { surveyProject } from "./project.ts";
@@ -48,7 +49,7 @@ export async function initMission(root: string, given: string | undefined, folde
   const hasChecks = mission.criteria.length > 0;
   // Checks that pass already would call any mission done before it began.
   const needsReview = !hasChecks || (text !== undefined && !ABOUT_THE_CHECKS.test(text));
-  const review: WrittenCriterion[] = needsReview ? [{ id: "mission", review: text ?? UNSTATED }] : [];
+  const review: Criterion[] = needsReview ? [{ id: "mission", review: text ?? UNSTATED }] : [];
   return writeProposal(root, {
     mission: { ...mission, mission: text ?? mission.mission, criteria: [...mission.criteria, ...review] },
     kinds,

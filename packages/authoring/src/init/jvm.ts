@@ -2,8 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { isExecutable } from "@mission-ledger/system/files";
 import type { Proposal, Survey } from "./survey.ts";
-
-const TESTS = { id: "tests", title: "The tests pass" };
+import { TESTS } from "./survey.ts";
 
 export function proposeForMaven(survey: Survey): Proposal | undefined {
   if (!survey.has("pom.xml")) return undefined;

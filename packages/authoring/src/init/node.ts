@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { isSame } from "@mission-ledger/core/same";
-import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { packageScripts } from "@mission-ledger/measure/files-behind";
 import { folderWith, nearest } from "@mission-ledger/system/files";
 import picomatch from "picomatch";
-import { isOnPath, JUNIT, type Proposal, type Survey } from "./survey.ts";
+import { isOnPath, JUNIT, LINT, type Proposal, type Survey, TESTS } from "./survey.ts";
 
 interface Manager {
   name: string;
@@ -46,13 +46,13 @@ const MANAGERS: Manager[] = [
 /** Each criterion takes the first of its scripts that can serve as a check. The build is first, since tests may need it. */
 const SCRIPTS = [
   { id: "build", title: "It builds", names: ["build"] },
-  { id: "tests", title: "The tests pass", names: ["test", "test:ci", "test:run", "test:unit", "tests"] },
+  { ...TESTS, names: ["test", "test:ci", "test:run", "test:unit", "tests"] },
   {
     id: "types",
     title: "No type errors",
     names: ["typecheck", "type-check", "check-types", "check:types", "test:types", "tsc"],
   },
-  { id: "lint", title: "The linter finds nothing", names: ["lint", "lint:check", "lint:ci", "check"] },
+  { ...LINT, names: ["lint", "lint:check", "lint:ci", "check"] },
   {
     id: "format",
     title: "The code is formatted",
@@ -111,7 +111,7 @@ export function proposeForNode(survey: Survey): Proposal | undefined {
       ? `needs ${missingTool(script)}, which is not installed`
       : UNFIT.find(([pattern]) => pattern.test(script))?.[1];
   const notes: string[] = [];
-  const criteria = SCRIPTS.flatMap(({ id, title, names }): WrittenCriterion[] => {
+  const criteria = SCRIPTS.flatMap(({ id, title, names }): Criterion[] => {
     const present = [...new Set(names.filter((name) => scripts.has(name)).map((name) => followed(name)))];
     const name = present.find((one) => !whyUnfit(scripts.get(one)));
     const doubtful = name && missingTool(scripts.get(name));
@@ -189,12 +189,7 @@ function isWorkspace(survey: Survey, folder: string): boolean {
   );
 }
 
-function scriptCriterion(
-  named: WrittenCriterion,
-  command: string,
-  script: string,
-  manifests: string,
-): WrittenCriterion {
+function scriptCriterion(named: Criterion, command: string, script: string, manifests: string): Criterion {
   const withArgs = (args: string): string => `${command}${command.startsWith("npm ") ? " --" : ""} ${args}`;
   const runsOnly = (tool: string): boolean =>
     new RegExp(String.raw`^(?:npx )?${tool}(?:\s[^&|;]*)?$`).test(script.trim());
@@ -215,7 +210,7 @@ function scriptCriterion(
       : (script.split("&&").at(-1) ?? "");
   const endsIn = (runner: string): boolean =>
     new RegExp(String.raw`^\s*(?:cross-env |npx |pnpm (?:exec )?|yarn |\w+=\S+ )*${runner}(?:\s[^|;]*)?$`).test(last);
-  const reported = (check: string): WrittenCriterion => ({ ...named, check, junit: JUNIT });
+  const reported = (check: string): Criterion => ({ ...named, check, junit: JUNIT });
   if (endsIn("vitest")) return reported(withArgs(`--reporter=junit --outputFile=${JUNIT}`));
   if (endsIn("jest") && manifests.includes('"jest-junit"'))
     return reported(`${JEST_JUNIT} ${withArgs("--reporters=jest-junit")}`);
@@ -230,12 +225,7 @@ function scriptCriterion(
 }
 
 /** Where every package would be measured in one way, so is the workspace. */
-function membersCriterion(
-  named: WrittenCriterion,
-  command: string,
-  scripts: string[],
-  manifests: string,
-): WrittenCriterion {
+function membersCriterion(named: Criterion, command: string, scripts: string[], manifests: string): Criterion {
   // pnpm would stop at the first package that fails, and the others' tests would seem to be lost.
   const toTheEnd = command.replace("pnpm --recursive", "pnpm --recursive --no-bail");
   const [first, ...rest] = scripts.map((script) => scriptCriterion(named, toTheEnd, script, manifests));
@@ -243,7 +233,7 @@ function membersCriterion(
   return { ...first, junit: `**/${first.junit}` };
 }
 
-function typeErrors(measure: string): WrittenCriterion {
+function typeErrors(measure: string): Criterion {
   const description = "Fix the types. A cast to any or a @ts-ignore is not a fix.";
   return {
     id: "types",

@@ -1,5 +1,6 @@
 import { join, posix, relative } from "node:path";
-import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { listed } from "@mission-ledger/core/words";
 import { whyCannotFail } from "@mission-ledger/measure/cannot-fail";
 import { filesBehind } from "@mission-ledger/measure/files-behind";
@@ -93,7 +94,7 @@ export async function surveyProject(root: string): Promise<Project> {
 /** Left out, such a check would let the night end with its work undone, so a person looks in its place. */
 function ableToFail(root: string, proposal: Merged): Merged {
   const notes: string[] = [];
-  const criteria = proposal.criteria.map((criterion): WrittenCriterion => {
+  const criteria = proposal.criteria.map((criterion): Criterion => {
     const { id, title, check, measure, junit } = criterion;
     const why = whyCannotFail({ check, measure, junit }, filesOnDisk(root));
     if (why === undefined) return criterion;
@@ -179,7 +180,7 @@ function completed(kind: string, proposal: Proposal | undefined): Merged[] {
 }
 
 function movedInto(folder: string, proposal: Merged): Merged {
-  const moved = (criterion: WrittenCriterion): WrittenCriterion => ({
+  const moved = (criterion: Criterion): Criterion => ({
     ...criterion,
     id: `${folder}-${criterion.id}`,
     [criterion.check ? "check" : "measure"]: `cd ${folder} && ${criterion.check ?? criterion.measure}`,

@@ -1,9 +1,19 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, posix, relative, resolve } from "node:path";
-import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { globSync } from "tinyglobby";
 import which from "which";
-import { isOnPath, JUNIT, notInstalled, type Proposal, type Survey, shellPath, slashed } from "./survey.ts";
+import {
+  isOnPath,
+  JUNIT,
+  LINT,
+  notInstalled,
+  type Proposal,
+  type Survey,
+  shellPath,
+  slashed,
+  TESTS,
+} from "./survey.ts";
 import { memberManifests, uvFolder, uvSync } from "./uv.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "Pipfile"];
@@ -28,7 +38,7 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
   if (manifests.length === 0 && !tests.some((path) => /^(?:tests?\/|[^/]*$)/.test(path))) return undefined;
   const declared = survey.read(...manifests);
   const environment = environmentOf(survey);
-  const criteria: WrittenCriterion[] = [];
+  const criteria: Criterion[] = [];
   const notes = environment.notes ?? [];
   const tool = (name: string): string | undefined => {
     const command = environment.tool(name);
@@ -56,10 +66,10 @@ export function proposeForPython(survey: Survey): Proposal | undefined {
     const names = memberManifests(survey).length > 0 ? tests.map((one) => posix.basename(one)) : [];
     const apart =
       new Set(names).size < names.length && !declared.includes("--import-mode") ? " --import-mode=importlib" : "";
-    const named = { id: "tests", title: "The tests pass" };
+
     if (pytest)
-      criteria.push({ ...named, check: `${path}${pytest} -q ${toTheEnd}${apart} --junitxml=${JUNIT}`, junit: JUNIT });
-    else if (other) criteria.push({ ...named, check: `${path}${environment.python} ${other}` });
+      criteria.push({ ...TESTS, check: `${path}${pytest} -q ${toTheEnd}${apart} --junitxml=${JUNIT}`, junit: JUNIT });
+    else if (other) criteria.push({ ...TESTS, check: `${path}${environment.python} ${other}` });
     settings.push(...PYTEST_SETTINGS);
   }
   const mypy = (/\bmypy\b/.test(declared) || survey.has("mypy.ini", ".mypy.ini")) && tool("mypy");
@@ -189,11 +199,10 @@ function otherRunner(survey: Survey, tests: string[]): string | undefined {
   return `-m unittest discover -s ${folder}${survey.has(`${folder}/__init__.py`) ? " -t ." : ""}`;
 }
 
-function findings(measure: string, invalid: string): WrittenCriterion {
+function findings(measure: string, invalid: string): Criterion {
   const description = "Fix what it finds. A noqa comment is not a fix.";
   return {
-    id: "lint",
-    title: "The linter finds nothing",
+    ...LINT,
     description,
     measure,
     count: String.raw`:\d+:\d+: `,

@@ -1,5 +1,5 @@
-import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
-import { JUNIT, type Proposal, type Survey } from "./survey.ts";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import { JUNIT, LINT, type Proposal, type Survey, TESTS } from "./survey.ts";
 
 /** Gems that are missing go into the checkout, and never among the person's own. */
 const INSTALL = "(bundle check || { bundle config set --local path vendor/bundle && bundle install; })";
@@ -8,13 +8,13 @@ export function proposeForRuby(survey: Survey): Proposal | undefined {
   if (!survey.has("Gemfile")) return undefined;
   const gemspecs = survey.matching(/^[^/]*\.gemspec$/);
   const gems = survey.read("Gemfile", "Gemfile.lock", ...gemspecs);
-  const criteria: WrittenCriterion[] = [];
+  const criteria: Criterion[] = [];
   const settings = ["Gemfile", ...gemspecs];
   const hasSpecs = survey.matching(/^spec\/.*_spec\.rb$/).length > 0;
   if (hasSpecs) {
     const reported = /\brspec_junit_formatter\b/.test(gems);
     const check = `bundle exec rspec${reported ? ` --format progress --format RspecJunitFormatter --out ${JUNIT}` : ""}`;
-    criteria.push({ id: "tests", title: "The tests pass", check, ...(reported && { junit: JUNIT }) });
+    criteria.push({ ...TESTS, check, ...(reported && { junit: JUNIT }) });
     settings.push(".rspec", ".rspec-local");
   }
   if (
@@ -26,7 +26,7 @@ export function proposeForRuby(survey: Survey): Proposal | undefined {
     settings.push("Rakefile", ...survey.matching(/\.rake$/));
   }
   if (survey.has(".rubocop.yml") && /\brubocop\b/.test(gems)) {
-    criteria.push({ id: "lint", title: "The linter finds nothing", check: "bundle exec rubocop" });
+    criteria.push({ ...LINT, check: "bundle exec rubocop" });
     settings.push(".rubocop.yml", ".rubocop_todo.yml");
   }
   const isUncounted = hasSpecs && !criteria[0]?.junit;

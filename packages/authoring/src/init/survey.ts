@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { shellWord } from "@mission-ledger/core/plain";
-import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { RECORDS } from "@mission-ledger/git/own-files";
 import { readText } from "@mission-ledger/system/files";
 import { checkoutOf, git, nulSeparated } from "@mission-ledger/system/git";
@@ -11,13 +11,16 @@ import which from "which";
 
 /** Where the proposed checks write their report. */
 export const JUNIT = "junit.xml";
+/** How most kinds of project name these two criteria. */
+export const TESTS = { id: "tests", title: "The tests pass" };
+export const LINT = { id: "lint", title: "The linter finds nothing" };
 const MAX_MANIFEST_BYTES = 1024 * 1024;
 const NOT_THE_PROJECTS = [...TOOL_FILES, "vendor", "target", ".git", RECORDS];
 const DEEPEST_OUTSIDE_GIT = 6;
 
 /** What one kind of project suggests. Paths are from the project's folder. */
 export interface Proposal {
-  criteria: WrittenCriterion[];
+  criteria: Criterion[];
   /** Files that change what the checks do, whether they exist or not. */
   settings: string[];
   /** Files and folders that the checks write. */

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import type { AgentSpec } from "@mission-ledger/core/schema/mission";
-import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { AgentSpec, Criterion } from "@mission-ledger/core/schema/mission";
+import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { after } from "@mission-ledger/core/time";
 import { listed } from "@mission-ledger/core/words";
 import type { AgentRunner } from "@mission-ledger/engine/agent";
@@ -37,6 +37,11 @@ import { withFlakeConfirmed } from "./flake.ts";
 import { ignoredKeys, isProtected, mergeDraft } from "./merge-draft.ts";
 import type { Plan } from "./plan.ts";
 import { plannerBrief } from "./planner-brief.ts";
+
+// An agent writes a draft and its tests in a private checkout. The draft is merged with the project's own checks,
+// searched for secrets, and measured in a second checkout that has only the new tests. If it is invalid, can't fail or
+// has nothing to do, it goes back to the agent with its faults, a few times at most. Only the mission and those tests
+// come home.
 
 const MOST_RETURNS = 3;
 const LIMIT_MS = 30 * 60_000;
@@ -151,7 +156,7 @@ async function check(planning: Planning, checkout: Lent, logs: string): Promise<
 
     // Measured with the tests alone, since nothing else of the agent's is kept.
     const own = parsed.mission.criteria.filter(
-      (_, index) => !starter.criteria.includes(mission.criteria[index] as WrittenCriterion),
+      (_, index) => !starter.criteria.includes(mission.criteria[index] as Criterion),
     );
     if (own.length === 0) return ["The mission has all of these criteria already. Write those that the request adds."];
     const { readings } = await lendCheckout(

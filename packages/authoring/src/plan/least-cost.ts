@@ -1,5 +1,5 @@
 import { kindOf } from "@mission-ledger/core/method";
-import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { isFinalReview } from "@mission-ledger/core/votes";
 
 /** What a night costs if each gap takes one try and no judge says no. */
@@ -9,7 +9,7 @@ export interface LeastCost {
 }
 
 /** `fresh` are the criteria that no night has met yet, and `failing` those whose commands are known to fail. */
-export function leastCost(all: WrittenCriterion[], fresh: WrittenCriterion[], failing: string[]): LeastCost {
+export function leastCost(all: Criterion[], fresh: Criterion[], failing: string[]): LeastCost {
   const toJudge = fresh.filter((one) => kindOf(one) === "judge" && !isFinalReview(one));
   const toClaim = fresh.filter((one) => kindOf(one) === "review" && !one.manual);
   return {

@@ -1,5 +1,6 @@
 import { isSame } from "@mission-ledger/core/same";
-import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { testPatterns } from "@mission-ledger/measure/test-files";
 import { unusedName } from "@mission-ledger/project/home/find";
 import picomatch from "picomatch";
@@ -47,8 +48,8 @@ export function ignoredKeys(draft: WrittenMission, merged: WrittenMission): stri
   );
 }
 
-function mergeCriteria(own: WrittenCriterion[], drafted: WrittenCriterion[], isAdding: boolean): WrittenCriterion[] {
-  const isTwin = (one: WrittenCriterion, other: WrittenCriterion): boolean =>
+function mergeCriteria(own: Criterion[], drafted: Criterion[], isAdding: boolean): Criterion[] {
+  const isTwin = (one: Criterion, other: Criterion): boolean =>
     (["check", "measure", "count", "extract", "json", "target", "judge", "review"] as const).every(
       (key) => one[key] === other[key],
     );
@@ -59,7 +60,7 @@ function mergeCriteria(own: WrittenCriterion[], drafted: WrittenCriterion[], isA
     const isClash = own.some((other) => other.id === id);
     ids.set(id, twin?.id ?? (isClash ? unusedName(id, [...taken, ...ids.values()]) : id));
   }
-  const added = new Map<string, WrittenCriterion>();
+  const added = new Map<string, Criterion>();
   for (const [one, twin] of twins) {
     const { title, description, confirm } = one;
     const id = ids.get(one.id) ?? one.id;

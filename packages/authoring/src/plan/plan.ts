@@ -2,7 +2,8 @@ import { statSync } from "node:fs";
 import { basename, parse, relative, resolve } from "node:path";
 import { oneLine, plain } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { shortened } from "@mission-ledger/core/words";
 import { slug, unusedName } from "@mission-ledger/project/home/find";
 import { readText } from "@mission-ledger/system/files";
@@ -83,7 +84,7 @@ function exists(path: string): boolean {
 }
 
 /** A criterion for each item, with ids that `taken` doesn't have. */
-export function criteriaOf(items: Item[], taken: string[]): WrittenCriterion[] {
+export function criteriaOf(items: Item[], taken: string[]): Criterion[] {
   const ids = new Map<Item, string>();
   for (const item of items) {
     const name = slug(keywordsOf(item.name), LONGEST_ID);

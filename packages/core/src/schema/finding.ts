@@ -16,16 +16,17 @@ export type FindingKind =
   | "commit-refused"
   | "hook-skipped"
   | "left-out"
-  | "set-aside"
-  | "not-reverted"
-  | "branch-moved"
-  | "ledger-restored"
   | "denied"
   | "timeout"
   | "agent-error"
   | "bad-result"
   | "no-change"
-  | "cut-short";
+  | "cut-short"
+  // Only earlier releases wrote these.
+  | "set-aside"
+  | "not-reverted"
+  | "branch-moved"
+  | "ledger-restored";
 
 export const finding = z.object({
   kind: z.string() as z.ZodMiniType<FindingKind>,

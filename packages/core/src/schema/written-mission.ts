@@ -129,7 +129,6 @@ type Optional<Keys> = { [Key in keyof Keys]?: Keys[Key] | undefined };
 type WrittenPreset = { use: "claude" | "codex" | "pi"; args?: string[] | undefined; allow?: string[] | undefined };
 type WrittenProtection = { path: string; allowNew?: boolean | undefined; allowEdits?: boolean | undefined };
 
-export type WrittenCriterion = Criterion;
 export type WrittenAgent = string | WrittenPreset | { acp: string; allow?: string[] | undefined };
 
 /** A mission as it is written, in `mission.yaml` or in an `approve` command. */

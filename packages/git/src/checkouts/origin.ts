@@ -1,4 +1,3 @@
-import { isFile } from "@mission-ledger/system/files";
 // An agent's host must find in its checkout what it would find at home, and nothing that an earlier agent gave itself.
 // So two things are laid over the commit. Settings that sprints have changed go back to the person's last version. Then
 // come the hosts' files that the person has not committed, and the files that their instructions import. The overlay is
@@ -6,6 +5,7 @@ import { isFile } from "@mission-ledger/system/files";
 
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, posix, relative } from "node:path";
+import { isFile } from "@mission-ledger/system/files";
 import { askGit, git, nulSeparated } from "@mission-ledger/system/git";
 import { importsIn } from "@mission-ledger/system/instructions";
 import type { Origin } from "@mission-ledger/system/origin";

@@ -1,10 +1,10 @@
-import { isCutInTheMiddle } from "@mission-ledger/system/output";
 // Finds the changes that leave code as it is, and keep a check from seeing it.
 
 import { posix } from "node:path";
 import { plain } from "@mission-ledger/core/plain";
 import type { CheckChange } from "@mission-ledger/core/schema/check-change";
 import { listed } from "@mission-ledger/core/words";
+import { isCutInTheMiddle } from "@mission-ledger/system/output";
 import ignore from "ignore";
 import { type Check, idsOf } from "./checks.ts";
 import { type FileDiff, pathsOf } from "./diff.ts";

@@ -1,9 +1,9 @@
-import { isCutInTheMiddle } from "@mission-ledger/system/output";
 // Reads a run's tests from what the runner printed, for those that write no JUnit report. Some name every test. Most
 // name only those that fail, and count the rest: a test that is only counted has the empty id.
 
 import { plain } from "@mission-ledger/core/plain";
 import type { TestList } from "@mission-ledger/measure/test-list";
+import { isCutInTheMiddle } from "@mission-ledger/system/output";
 
 type Outcome = "passed" | "failed" | "skipped";
 

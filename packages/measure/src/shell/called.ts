@@ -31,7 +31,8 @@ const MAX_SCRIPT_BYTES = 1024 * 1024;
 const WRAPPER =
   /^(?:\w+=.*|env|cross-env|time|exec|command|nice|timeout|\d+[smh]?|npx|bunx|--no-install|--yes|--|xvfb-run)$/s;
 const SHELL = /^(?:ba|z|da|k)?sh$/;
-const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
+/** In the order that make looks for them. */
+export const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 const FOLDER_OPTION = /^(?:--prefix|--cwd|--dir|--directory|-C)$/;
 const MEMBER_OPTION = /^(?:--workspace|--filter|-w|-F|workspace)$/;
 const IN_MEMBERS = /^(?:--workspaces?|-ws?|--recursive|-r|--filter|-F|workspaces?)(?:=|$)/;

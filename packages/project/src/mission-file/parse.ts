@@ -1,7 +1,7 @@
 import { MAX_NESTING, nestsTooDeep } from "@mission-ledger/core/limits";
 import { type ReadMission, readMission } from "@mission-ledger/core/read-mission";
 import { type Fault, faultText } from "@mission-ledger/core/schema/explain";
-import type { WrittenCriterion } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { MISSION_FILE } from "@mission-ledger/git/own-files";
 import { type Document, isCollection, isMap, isNode, isScalar, parseDocument, type YAMLError } from "yaml";
 import { excessOf } from "./excess.ts";
@@ -72,7 +72,7 @@ function contentOf(document: Document): { value: object } | { message: string } 
 }
 
 /** A program that embeds the library brings its own measuring. A file has to say how. */
-function unmeasurable({ check, measure, judge, review }: WrittenCriterion, index: number): Fault[] {
+function unmeasurable({ check, measure, judge, review }: Criterion, index: number): Fault[] {
   return (check ?? measure ?? judge ?? review) === undefined
     ? [{ path: ["criteria", index], message: "needs one of check, measure, judge and review" }]
     : [];

@@ -1,7 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import type { WrittenCriterion, WrittenMission } from "@mission-ledger/core/schema/written-mission";
+import type { Criterion } from "@mission-ledger/core/schema/mission";
+import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
 import { MISSION_FILE } from "@mission-ledger/git/own-files";
 import { errorCode, folderWith } from "@mission-ledger/system/files";
 import { Document, visit } from "yaml";
@@ -92,7 +93,7 @@ function entryLines(key: keyof WrittenMission, mission: Partial<WrittenMission>)
   return ["protect:", ...items];
 }
 
-function inReadingOrder({ id, title, description, check, measure, ...rest }: WrittenCriterion): WrittenCriterion {
+function inReadingOrder({ id, title, description, check, measure, ...rest }: Criterion): Criterion {
   return { id, title, description, check, measure, ...rest };
 }
 

@@ -7,7 +7,13 @@ import { observationOf } from "@mission-ledger/core/reduce/recent";
 import { reviewsOwed } from "@mission-ledger/core/review";
 import type { Result } from "@mission-ledger/core/schema/events";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
-import { type GoalState, initialState, type MissionState, type Observation } from "@mission-ledger/core/state";
+import {
+  criterionOf,
+  type GoalState,
+  initialState,
+  type MissionState,
+  type Observation,
+} from "@mission-ledger/core/state";
 import { agentNames } from "../agent-name.ts";
 import { eventText } from "../event-text.ts";
 import { type Decider, deciderOf } from "../values.ts";
@@ -198,7 +204,7 @@ function recordOpening(
     intent,
     before: before && observationOf(before),
     broke: [],
-    decider: deciderOf(state.baseline?.criteria.find(({ id }) => id === intent?.data.gap)),
+    decider: deciderOf(criterionOf(state, intent?.data.gap)),
     agent: agent === undefined ? undefined : agentNames(state)[agent],
   };
   sprints.set(opened.id, sprint);

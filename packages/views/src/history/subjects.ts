@@ -1,4 +1,4 @@
-import { isKnownFormat, isOfType, type LedgerEvent } from "@mission-ledger/core/event";
+import { isKnownFormat, isOfType, isUsersOwn, type LedgerEvent } from "@mission-ledger/core/event";
 import type { History, SprintRecord } from "./history.ts";
 
 export function sprintOf({ sprints }: History, event: LedgerEvent): SprintRecord | undefined {
@@ -8,7 +8,7 @@ export function sprintOf({ sprints }: History, event: LedgerEvent): SprintRecord
 
 /** The events that one names, by id. */
 export function namedBy(event: LedgerEvent): string[] {
-  if (!isKnownFormat(event) || event.type.startsWith("x.")) return [];
+  if (!isKnownFormat(event) || isUsersOwn(event.type)) return [];
   const { state, eval: made, goal, intent, sprint, frees = [] } = (event.data ?? {}) as Record<string, unknown>;
   return [state, made, goal, intent, sprint, frees].flat().filter((id) => typeof id === "string");
 }

@@ -8,7 +8,7 @@ import { MOST_GOING_NOWHERE } from "@mission-ledger/core/nowhere";
 import { waitsFor } from "@mission-ledger/core/order";
 import { reviewOf } from "@mission-ledger/core/review";
 import type { MissionState } from "@mission-ledger/core/state";
-import { hasPassed } from "@mission-ledger/core/state";
+import { criterionOf, hasPassed } from "@mission-ledger/core/state";
 import { questionOf } from "@mission-ledger/core/steering";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { landedChanges, landedChangeText } from "../check-changes.ts";
@@ -121,7 +121,7 @@ export function explainGap(history: History, criterion: CriterionStatus): Explan
       (isOfType(event, "review.accepted", "review.rejected") && event.data.criterion === id) ||
       (isOfType(event, "hint.given", "gap.skipped") && event.data.gap === id),
   );
-  const { review, judge } = state.baseline?.criteria.find((one) => one.id === id) ?? {};
+  const { review, judge } = criterionOf(state, id) ?? {};
   const readings = firstAndNow(overWholeCourse(history, criterion)).join(" → ");
   const { findings, next } = obstacleOf(history, criterion);
   const isOpen = state.sprints.some(({ gap }) => gap === id);
