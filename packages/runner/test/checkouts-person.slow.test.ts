@@ -36,6 +36,14 @@ describe("the person's checkout", () => {
     expect(p.clonePasses("test ! -e staged && mission audit --recheck")).toBe(true);
   });
 
+  it("gets every object of work that an earlier clone in the same place had too", () => {
+    const p = night({ agent: "echo same >done" });
+    expect(p.sh('cp -R . "$OUT/before"').status).toBe(0);
+    expect(p.run()).toBe("DONE");
+    expect(p.sh('rm -rf ./* .git .mission && cp -R "$OUT/before/." .').status).toBe(0);
+    expect([p.run(), p.count("starts"), p.sh("git fsck").status]).toEqual(["DONE", 2, 0]);
+  });
+
   it("a commit of theirs is measured first, so no candidate is blamed for it", async () => {
     const p = night({
       files: { state: "good" },

@@ -58,6 +58,11 @@ export class History {
     writeFileSync(marker, "");
   }
 
+  /** Copies some of its objects to the person's repository. */
+  giveBack(ids: string[]): Promise<void> {
+    return this.#pack(ids.join("\n"), { from: this.objects, to: join(this.#repository.commonDir, "objects") });
+  }
+
   /** Says that all of a commit's objects are here. */
   markHeld(commit: string): void {
     writeFileSync(this.#marker(commit), "");
@@ -80,14 +85,15 @@ export class History {
     // A candidate that it holds may be gone from the person's repository.
     const list = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin"];
     const ids = await git(top, ["--no-replace-objects", ...list], { input: `${revisions.join("\n")}\n` });
+    await this.#pack(ids, { from: join(commonDir, "objects"), to: this.objects });
+  }
+
+  async #pack(ids: string, { from, to }: Record<"from" | "to", string>): Promise<void> {
     if (ids === "") return;
     // Git drafts a pack in its own object folder, and can't move it to another disk.
-    const env = {
-      GIT_OBJECT_DIRECTORY: this.objects,
-      GIT_ALTERNATE_OBJECT_DIRECTORIES: asAlternate(join(commonDir, "objects")),
-    };
-    const pack = ["pack-objects", "--quiet", "--window=0", "--delta-base-offset", join(this.objects, "pack/pack")];
-    await git(top, pack, { env, input: `${ids}\n` });
+    const env = { GIT_OBJECT_DIRECTORY: to, GIT_ALTERNATE_OBJECT_DIRECTORIES: asAlternate(from) };
+    const pack = ["pack-objects", "--quiet", "--window=0", "--delta-base-offset", join(to, "pack/pack")];
+    await git(this.#repository.top, pack, { env, input: `${ids}\n` });
   }
 
   async #copyLargeFiles(commit: string): Promise<void> {

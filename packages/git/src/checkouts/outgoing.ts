@@ -98,10 +98,13 @@ export class Outgoing {
   async sendHome(ref: string, commit: string): Promise<void> {
     const { repository, history } = this.#source;
     const listing = await this.#git(["rev-list", "--objects", "--no-object-names", commit, "--not", `${commit}^@`]);
-    const objects = listing.split("\n").map((id) => join("objects", id.slice(0, 2), id.slice(2)));
+    const ids = listing.split("\n");
+    const objects = ids.map(loosePath);
+    const isLooseIn = (folder: string, id: string): boolean => existsSync(join(folder, loosePath(id)));
+    // Git took no copy of what the history holds. The person's repository may have pruned that, or be a new clone.
+    await history.giveBack(ids.filter((id) => !isLooseIn(this.folder, id) && !isLooseIn(repository.commonDir, id)));
     // Each object goes before those that name it.
     for (const name of [...(await this.#largeFilesOf(commit)), ...objects.reverse()]) {
-      // An older commit of the branch had it.
       if (!existsSync(join(this.folder, name))) continue;
       for (const to of [repository.commonDir, history.folder]) copyObject(name, this.folder, to);
     }
@@ -137,4 +140,9 @@ export class Outgoing {
       this.#largeFiles.add(name);
     }
   }
+}
+
+/** In a git folder. */
+function loosePath(id: string): string {
+  return join("objects", id.slice(0, 2), id.slice(2));
 }
