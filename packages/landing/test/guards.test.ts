@@ -32,6 +32,10 @@ describe("a new suppression", () => {
 
   it.each([
     ["tsc", "a.ts", "// @ts-nocheck", "// @ts-expect-error"],
+    ["tsc", "a.ts", "// @TS-NoCheck", "// @ts-ignore"],
+    ["ruff check", "a.py", "# ruff : noqa", "a # noqa: F401"],
+    ["mypy .", "a.py", "\uFEFF# mypy: ignore-errors", "a # type: ignore[misc]"],
+    ["cargo check", "a.rs", "# ! [allow(dead_code)]", "# [allow(dead_code)]"],
     ["npx eslint .", "a.js", "/*\n eslint-disable\n*/", "// eslint-disable-next-line no-var -- old"],
     ["eslint .", "a.js", "// eslint-disable-line -- why", "/* eslint-disable a */\nb\n/* eslint-enable a */"],
     ["eslint .", "a.js", "/* eslint-disable no-var */", "/* global a */"],

@@ -88,12 +88,14 @@ function unmatched(
   return [left, added];
 }
 
-function inFile(tool: Tool, path: string | undefined, text: string, isOld: boolean): Suppression[] {
+function inFile(tool: Tool, path: string | undefined, source: string, isOld: boolean): Suppression[] {
   // tsc reads JavaScript and declarations only if it is set to, and then these work there too.
   if (path === undefined || !(tool.reads.test(path) || tool.reads.test(path.replace(/(?:\.d)?\.[cm]?[jt]sx?$/, ".ts"))))
     return [];
   const wide = [...(tool.wide ?? []), ...(isOld ? (tool.wideInOldFile ?? []) : [])];
   const found = new Map<number, Suppression>();
+  // Some patterns must start a line.
+  const text = source.replace(/^\uFEFF/, "");
   let lines: string[] | undefined;
   for (const pattern of [...wide, ...(tool.narrow ?? [])]) {
     let [line, counted] = [1, 0];

@@ -42,8 +42,10 @@ const GO = /^(?!(?:.*\/)?(?:_|\.[^./]|testdata\/|vendor\/)).*\.go$/;
 const NO_RULE = String.raw`(?=\s*(?:\*/|--)|[ \t]*$)`;
 /** To the end of the file, unless code follows a comment that turns it on again. */
 const untilEnd = (on: string): string => String.raw`(?![\s\S]*?${on}[^\n]*\n\s*\S)`;
+/** The compiler takes this one in any letter case. */
+const TS_NOCHECK = new RegExp(comment("@ts-nocheck"), "gim");
 const NOQA = {
-  wide: [hash(String.raw`(?:ruff|flake8)[:=]\s*noqa.*|noqa(?!:\s*[a-z]+\d)`)],
+  wide: [hash(String.raw`(?:ruff|flake8)\s*[:=]\s*noqa.*|noqa(?!:\s*[a-z]+\d)`)],
   narrow: [hash("noqa:[ \\w,]*")],
 };
 const TYPE_IGNORE = {
@@ -53,7 +55,7 @@ const TYPE_IGNORE = {
 const GO_BUILD = /^\/\/\s*(?:go:build|\+build) .*/gm;
 /** Code under a condition that never holds, or that holds only away from the tool. */
 const RUST_CFG =
-  /#!?\[\s*cfg\s*\(\s*(?:any\s*\(\s*\)|false|FALSE|not\s*\(\s*(?:all\s*\(\s*\)|(?:feature\s*=\s*"cargo-)?clippy))|#!\[\s*cfg\s*\(.*/g;
+  /#\s*(?:!\s*)?\[\s*cfg\s*\(\s*(?:any\s*\(\s*\)|false|FALSE|not\s*\(\s*(?:all\s*\(\s*\)|(?:feature\s*=\s*"cargo-)?clippy))|#\s*!\s*\[\s*cfg\s*\(.*/g;
 const RUST_ALLOW = String.raw`\[\s*(?:cfg_attr\s*\([^\]]*?)?(?:allow|expect)\s*\(`;
 const RUST_GROUP = String.raw`\b(?:warnings|unused|clippy::(?:all|correctness|suspicious|style|complexity|perf|pedantic))\s*[,)]`;
 const CARGO_SETTINGS: [RegExp] = [named(String.raw`\.cargo/config(?:\.toml)?`)];
@@ -63,7 +65,7 @@ export const TOOLS: Tool[] = [
     name: "tsc",
     command: word("tsc|tsgo|vue-tsc|svelte-check"),
     reads: /(?<!\.d)\.(?:[cm]?tsx?|vue|svelte)$/,
-    wide: [comment("@ts-nocheck")],
+    wide: [TS_NOCHECK],
     narrow: [comment("@ts-ignore|@ts-expect-error")],
     settings: [[named(String.raw`[tj]sconfig\.json`)]],
   },
@@ -122,7 +124,7 @@ export const TOOLS: Tool[] = [
     name: "deno",
     command: word("deno (?:lint|check|fmt)"),
     reads: JAVASCRIPT,
-    wide: [comment(`deno-(?:lint|fmt)-ignore-file|deno-lint-ignore${NO_RULE}|@ts-nocheck`)],
+    wide: [comment(`deno-(?:lint|fmt)-ignore-file|deno-lint-ignore${NO_RULE}`), TS_NOCHECK],
     narrow: [comment("deno-(?:lint|fmt)-ignore.*|@ts-ignore|@ts-expect-error")],
     settings: [[named(String.raw`deno\.jsonc?`)]],
   },
@@ -249,9 +251,9 @@ export const TOOLS: Tool[] = [
     name: "rustc",
     command: word(String.raw`rustc|cargo(?: \+\S+)?[ -](?:clippy|check|build)`),
     reads: RUST,
-    wide: [new RegExp(String.raw`#!${RUST_ALLOW}[^\]]*\]|#${RUST_ALLOW}[^\]]*?${RUST_GROUP}`, "g")],
+    wide: [new RegExp(String.raw`#\s*!\s*${RUST_ALLOW}[^\]]*\]|#\s*${RUST_ALLOW}[^\]]*?${RUST_GROUP}`, "g")],
     wideInOldFile: [RUST_CFG],
-    narrow: [new RegExp(String.raw`#${RUST_ALLOW}[^\]]*\]`, "g")],
+    narrow: [new RegExp(String.raw`#\s*${RUST_ALLOW}[^\]]*\]`, "g")],
     settings: [[named(String.raw`\.?clippy\.toml`)], CARGO_SETTINGS],
   },
   {
