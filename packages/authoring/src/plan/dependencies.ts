@@ -1,4 +1,5 @@
-import { type Box, isBox, type ProseLine, type Section } from "./markdown.ts";
+import type { Part } from "./markdown.ts";
+import { type Box, isBox, type ProseLine } from "./markdown.ts";
 import { type Numbering, numbered, numberingOf, wordsOf } from "./steps.ts";
 
 // The dependencies that a Markdown plan states, as in `(depends on T012, T013)`, `_Depends: 1.2_`, `Task 2 depends on
@@ -6,8 +7,6 @@ import { type Numbering, numbered, numberingOf, wordsOf } from "./steps.ts";
 // after it comes first. What is named before it waits, or else the box or the heading that the line belongs to. Order
 // alone never makes a dependency, since one impossible task would then end the night. So `T001 → T002` and
 // `T004 before T008` count only under a heading about dependencies.
-
-type Part = Section | Box;
 
 const WAITS =
   /(?<![a-z]|\bno |\bnot |n't )(?:depend(?:s|ent)? on|depends ?on|depends|dependenc(?:y|ies)|deps?(?=\**:)|blocked by|prerequisites?|start after)(?![a-z])/i;

@@ -1,7 +1,7 @@
-import { numberingOf } from "./steps.ts";
-
 // Finds the boxes of a Markdown plan, and what each stands under. It reads line by line,
 // since people's lists are often not quite Markdown: `•`, `a)`, `- []`, or indented like code.
+
+import { numberingOf } from "./steps.ts";
 
 const BOX =
   /^((?:[-*+•◦‣▪–—·○●■◆➤→]|o(?=\s)|#{1,6}|\(?(?:[a-z]|[ivxlc]{1,6})[.)]|\(?\d+(?:\.\d+)*(?!\.?\d)[.):]?)\s*){0,3}(?:\\?\[\s?([x✓✔~/?!>o-]?)\s?\\?\](?!(?<!\[\s\])[([:])|([☐☑☒✅⬜])\uFE0F?)\s*(.*)$/iu;
@@ -35,6 +35,8 @@ export interface Box {
   /** The `2` of `2. [ ]`. */
   listNumber: string | undefined;
 }
+
+export type Part = Section | Box;
 
 /** A line that belongs to no box. */
 export interface ProseLine {

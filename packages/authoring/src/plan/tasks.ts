@@ -1,14 +1,13 @@
 import { counted, listed } from "@mission-ledger/core/words";
 import type { Checklist, Item } from "./checklist.ts";
 import { statedDependencies } from "./dependencies.ts";
+import type { Part } from "./markdown.ts";
 import { type Box, isBox, type Outline, type ProseLine, type Section } from "./markdown.ts";
 import { isManual, isOptional, isRoutine, numberingOf, wordsOf } from "./steps.ts";
 
 // Gives a Markdown plan's boxes the shape that its author meant. Each open box goes to one task: its nearest numbered
 // heading, or else the outermost box above it, or else itself. A task becomes one item. Steps for a person are tasks of
 // their own, and optional steps and those that only run the checks are left out.
-
-type Part = Section | Box;
 
 /** With `each`, every box is a task. */
 export function tasksOf({ title, boxes, prose }: Outline, { each }: { each: boolean }): Checklist {

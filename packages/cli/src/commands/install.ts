@@ -1,10 +1,10 @@
 import { createInterface } from "node:readline/promises";
-import { isatty } from "node:tty";
 import { plain } from "@mission-ledger/core/plain";
 import { agentRetroPath, canTakeOver, installInto, takeOver } from "@mission-ledger/hosts/install/install";
 import { HOSTS, hasOurStatusLine, programAt } from "@mission-ledger/hosts/install/plan";
 import type { Host } from "@mission-ledger/hosts/install/skill";
 import { projectRoot } from "@mission-ledger/hosts/session";
+import { canAsk } from "../ask.ts";
 import type { Call } from "../call.ts";
 import { UsageError } from "../call.ts";
 import type { Answer } from "../spec.ts";
@@ -52,7 +52,7 @@ export async function install(call: Call): Promise<Answer> {
 }
 
 async function wantsTakeOver(call: Call): Promise<boolean> {
-  if (call.flag("take-over") || call.json || !isatty(0) || !isatty(2)) return call.flag("take-over");
+  if (call.flag("take-over") || call.json || !canAsk()) return call.flag("take-over");
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const reply = await terminal
     .question(plain(`Take over the schedules in ${agentRetroPath()}? [y/N] `))

@@ -23,10 +23,9 @@ import { checksText } from "./markdown-checks.ts";
 import { bullets, code, fenced, folded, table, text } from "./markdown-text.ts";
 import { atLeast, definitionOf, type OpenGap, type Rendered, type Report, trustText } from "./report.ts";
 import { gradedTasks, gradesOf, type Sessions, verdictsByTask } from "./sessions.ts";
-import { type Limit, SizeBudget } from "./size-budget.ts";
+import { type Limit, SizeBudget, URGENT } from "./size-budget.ts";
 
 const MOST_CRITERIA = 50;
-const URGENT = "those that need a person first";
 const newest = (what: string, most: number, bytes: number): Limit => ({ what, kept: "the newest", most, bytes });
 
 /** The limits of its parts add up to less than the 65,536 characters of a pull request's description. */

@@ -10,10 +10,10 @@ import { badge, html, type Markup, type SprintLinks, section } from "./markup.ts
 import { toneOf } from "./page-sprints.ts";
 import type { Report } from "./report.ts";
 import type { SizeBudget } from "./size-budget.ts";
+import { URGENT } from "./size-budget.ts";
 
-const KEPT = "those that need a person first";
-const ROWS = { what: "criteria", kept: KEPT, most: 1000, bytes: 500_000 };
-const CHARTS = { what: "charts", kept: KEPT, most: 24, bytes: 700_000 };
+const ROWS = { what: "criteria", kept: URGENT, most: 1000, bytes: 500_000 };
+const CHARTS = { what: "charts", kept: URGENT, most: 24, bytes: 700_000 };
 /** Up to this many are in the mission's order, and all in view. */
 const FEW = 20;
 /** On a phone, three values of this length fit beside a name. Longer ones go under it. */

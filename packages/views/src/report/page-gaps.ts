@@ -20,10 +20,11 @@ import {
 import { checkOutput, marksOf } from "./page-sprints.ts";
 import { definitionOf, type OpenGap, type Report } from "./report.ts";
 import type { SizeBudget } from "./size-budget.ts";
+import { URGENT } from "./size-budget.ts";
 
 const GAPS = {
   what: "open criteria in detail",
-  kept: "those that need a person first",
+  kept: URGENT,
   most: MOST_GAPS,
   bytes: 650_000,
 };

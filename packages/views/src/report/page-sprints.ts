@@ -8,6 +8,7 @@ import { gapOf, type SprintRecord } from "../history/history.ts";
 import { commitsOf, factsOf, sprintCost } from "../history/sprint-words.ts";
 import { effectText, fateOf, hasFinding, type SprintFacts } from "../sprint-facts.ts";
 import { given, joined, showDuration, showTime } from "../values.ts";
+import type { Commit } from "./evidence.ts";
 import { type Change, changeText, type Evidence, isCommitId, sprintsShown } from "./evidence.ts";
 import {
   badge,
@@ -146,7 +147,7 @@ export function checkOutput({ isOutputLeftOut }: Evidence, text: string | undefi
   return html`<span class="faint">${text === "" ? "It printed nothing." : absent}</span>`;
 }
 
-function commitItem(id: string, commit: (Change & { subject: string }) | undefined): Markup {
+function commitItem(id: string, commit: Commit | undefined): Markup {
   const name = html`<code>${isCommitId(id) ? id.slice(0, 7) : shortened(id, 40)}</code>`;
   if (!commit) return html`${name} <span class="faint">is not in the repository that this report was made from</span>`;
   return html`${name} ${shortened(commit.subject, 200)}${fileList(commit)}`;

@@ -2,6 +2,7 @@ import { totalUsage } from "@mission-ledger/core/budget";
 import { isOfType } from "@mission-ledger/core/event";
 import type { Usage } from "@mission-ledger/core/schema/fields";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
+import { criterionOf } from "@mission-ledger/core/state";
 import { counted } from "@mission-ledger/core/words";
 import type { Step } from "@mission-ledger/tick/step";
 import { type Audit, audit, sandboxOffText } from "../audit/audit.ts";
@@ -137,8 +138,7 @@ function openGap(
   { archive }: Surroundings,
 ): OpenGap | undefined {
   const { id, awaitingReview } = status;
-  const { baseline } = history.state;
-  const criterion = baseline?.criteria.find((one) => one.id === id);
+  const criterion = criterionOf(history.state, id);
   const { findings, next } = obstacleOf(history, status);
   const commands = archive
     ? []

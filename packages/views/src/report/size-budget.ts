@@ -7,6 +7,9 @@ export interface Limit {
   bytes: number;
 }
 
+/** Which criteria are kept, where they are sorted by `byUrgency`. */
+export const URGENT = "those that need a person first";
+
 /** Keeps each part of a report within its share of the size, and remembers what that left out. */
 export class SizeBudget {
   readonly summarised: string[] = [];
