@@ -1,6 +1,9 @@
 import { segmentEnd, segmentStart, type Zone } from "./clock.ts";
 import type { Coverage, SessionState } from "./state.ts";
 
+// Finds the retro that is due. A schedule cuts the clock into segments of its interval, and is due once a segment that
+// it has not covered has ended with a tool call in it. Where several are due together, the longest answers for all.
+
 export interface Schedule {
   name: string;
   intervalMs: number;

@@ -7,6 +7,11 @@ import { event, type FailingCheck, failureText, type Judgement, note } from "./g
 import { outOfTurns, waitingText } from "./notices.ts";
 import { hasEnded, IDLE_CONTINUATIONS, type SessionState, type StandingGoal, type Waiting } from "./state.ts";
 
+// Decides whether an agent that ends its turn is sent back to the goal. An agent that waits for an answer or a job is
+// let stop, at no cost. Otherwise the turn is counted, and the checks or the judge give their verdict. The agent goes
+// on unless that verdict is final, the turns or the time have run out, the person has typed a command, the judge keeps
+// failing, the agent will be woken later, or the last few continuations had nothing to show.
+
 const JUDGE_FAILURES = 3;
 const MINUTE_MS = 60_000;
 const PASS_AGAIN = "The checks pass again.";
