@@ -11,8 +11,7 @@ import type { Store } from "@mission-ledger/store/store";
 import { errorCode } from "@mission-ledger/system/files";
 import type { Client } from "pg";
 import pgpass from "pgpass";
-import type { Call } from "./call.ts";
-import { UsageError } from "./call.ts";
+import { type Call, UsageError } from "./call.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const SCHEME = /^postgres(ql)?:\/\//i;

@@ -1,8 +1,7 @@
 import { isDuration, readInstant } from "@mission-ledger/core/schema/typed-time";
 import { after, durationMs } from "@mission-ledger/core/time";
 import type { Point } from "@mission-ledger/views/history/moment";
-import type { Call } from "./call.ts";
-import { UsageError } from "./call.ts";
+import { type Call, UsageError } from "./call.ts";
 
 /** An option that names a place in the ledger: a seq, a time, or a length of time before now. */
 export function pointOf(call: Call, option: string): Point | undefined {

@@ -1,8 +1,7 @@
 import { reviewOf } from "./review.ts";
 import type { Fault } from "./schema/explain.ts";
 import type { Criterion } from "./schema/mission.ts";
-import type { MissionState } from "./state.ts";
-import { criterionState } from "./state.ts";
+import { criterionState, type MissionState } from "./state.ts";
 import { listed } from "./words.ts";
 
 // `after` holds a gap until the criteria that it names pass or are skipped. A gap that is held so gets no sprint, so it

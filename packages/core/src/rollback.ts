@@ -7,8 +7,7 @@ import { allEqual } from "./sample.ts";
 import type { Reading } from "./schema/commands.ts";
 import type { Outcome, Result } from "./schema/events.ts";
 import type { Finding, FindingKind } from "./schema/finding.ts";
-import type { MissionState } from "./state.ts";
-import { criterionOf } from "./state.ts";
+import { criterionOf, type MissionState } from "./state.ts";
 
 // Whether a sprint's work may be kept, by its readings beside the newest report. It may not if it breaks a criterion,
 // loses a test or leaves a number unreadable. If nothing broke, its own gap's number decides, by the rule in

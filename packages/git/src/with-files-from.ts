@@ -2,8 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { posix } from "node:path";
 import { git, nulSeparated } from "@mission-ledger/system/git";
-import type { Repository } from "./repository.ts";
-import { OWN_IDENTITY } from "./repository.ts";
+import { OWN_IDENTITY, type Repository } from "./repository.ts";
 
 /**
  * A child of `commit` that has some files, named from the mission's folder, as `other` has them. Without `files`, all.

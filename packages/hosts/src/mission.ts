@@ -1,3 +1,4 @@
+import { criterionOf } from "@mission-ledger/core/state";
 import { counted } from "@mission-ledger/core/words";
 import { Home } from "@mission-ledger/project/home/home";
 import { localMinute, type Zone } from "@mission-ledger/session/clock";
@@ -47,7 +48,7 @@ export async function sprintGoal(root: string): Promise<string | undefined> {
   const { MISSION_GAP: gap, MISSION_BRIEF: brief } = process.env;
   if (!gap) return undefined;
   const read = await missionLedgerIn(root).read();
-  const criterion = "value" in read ? read.value.baseline?.criteria.find(({ id }) => id === gap) : undefined;
+  const criterion = "value" in read ? criterionOf(read.value, gap) : undefined;
   const described = criterion?.description ? ` (${clipped(criterion.description, LONGEST_REASON)})` : "";
   return `Make the mission's criterion "${gap}" pass${described}.${brief ? ` The sprint's brief is in ${brief}` : ""}`;
 }

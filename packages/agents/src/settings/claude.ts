@@ -1,5 +1,26 @@
-import { relocated } from "./host.ts";
-import { maskKey } from "./read.ts";
+import {
+  type AsAtHome,
+  copyEntries,
+  type Host,
+  namesAtHome,
+  type Project,
+  relocated,
+  type Seeded,
+  type Start,
+} from "./host.ts";
+import {
+  at,
+  filtered,
+  maskKey,
+  parseSettings,
+  readSettings,
+  stringsAt,
+  stringsNamed,
+  type Table,
+  tableAt,
+  textOf,
+  without,
+} from "./read.ts";
 // Claude Code keeps trust, MCP choices and memory by the project's path. In a sandbox the checkout has that path, and
 // they are seeded. Without one it has another, so they are passed as flags.
 
@@ -12,22 +33,9 @@ import { isInside } from "@mission-ledger/system/paths";
 import type { PrivateHome } from "@mission-ledger/system/private-home";
 import ignore from "ignore";
 import { globSync } from "tinyglobby";
-import { type AsAtHome, copyEntries, type Host, namesAtHome, type Project, type Seeded, type Start } from "./host.ts";
 import { ANTHROPIC, bedrock, isNamed, joined, serversIn, vertex } from "./models.ts";
 import { keyFrom, runOutside } from "./outside.ts";
 import { filesIn, missedParents, parentsOf, withImports, writeAbove } from "./parents.ts";
-import {
-  at,
-  filtered,
-  parseSettings,
-  readSettings,
-  stringsAt,
-  stringsNamed,
-  type Table,
-  tableAt,
-  textOf,
-  without,
-} from "./read.ts";
 
 const SEEDED = [
   ...["CLAUDE.md", "rules", "skills", "agents", "commands", "hooks", "output-styles"],

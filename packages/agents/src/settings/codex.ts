@@ -1,5 +1,15 @@
-import type { AsAtHome } from "./host.ts";
-import { relocated } from "./host.ts";
+import {
+  type AsAtHome,
+  copyEntries,
+  foldersOf,
+  type Host,
+  inProject,
+  namesAtHome,
+  type Project,
+  relocated,
+  type Seeded,
+  type Start,
+} from "./host.ts";
 // Codex loads a project's `.codex` only if its exact path is trusted, and keeps its trust in a hook by path too.
 
 import { homedir } from "node:os";
@@ -11,16 +21,6 @@ import type { PrivateHome } from "@mission-ledger/system/private-home";
 import ignore from "ignore";
 import { stringify } from "smol-toml";
 import { globSync } from "tinyglobby";
-import {
-  copyEntries,
-  foldersOf,
-  type Host,
-  inProject,
-  namesAtHome,
-  type Project,
-  type Seeded,
-  type Start,
-} from "./host.ts";
 import { bedrock, joined, OLLAMA, OPENAI, serversIn } from "./models.ts";
 import { runOutside } from "./outside.ts";
 import {

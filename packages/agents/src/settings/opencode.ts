@@ -1,6 +1,15 @@
 import { isFile } from "@mission-ledger/system/files";
-import { relocated } from "./host.ts";
-import { merged } from "./read.ts";
+import { type AsAtHome, copyEntries, foldersOf, type Host, relocated, type Seeded, type Start } from "./host.ts";
+import {
+  disabledServers,
+  merged,
+  parseSettings,
+  readSettings,
+  stringsAt,
+  stringsNamed,
+  type Table,
+  tableAt,
+} from "./read.ts";
 // OpenCode asks for no trust, and looks no higher than the top of a repository.
 
 import { homedir } from "node:os";
@@ -8,11 +17,9 @@ import { basename, dirname, join } from "node:path";
 import { resolveFrom } from "@mission-ledger/system/instructions";
 import type { PrivateHome } from "@mission-ledger/system/private-home";
 import { globSync } from "tinyglobby";
-import { type AsAtHome, copyEntries, foldersOf, type Host, type Seeded, type Start } from "./host.ts";
 import { loginsIn, withoutRefreshTokens } from "./login.ts";
 import { chosenProvider, joined, serversIn } from "./models.ts";
 import { runOutside } from "./outside.ts";
-import { disabledServers, parseSettings, readSettings, stringsAt, stringsNamed, type Table, tableAt } from "./read.ts";
 
 const CONFIGS = ["config.json", "opencode.json", "opencode.jsonc"];
 const SEEDED = [

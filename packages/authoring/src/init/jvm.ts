@@ -1,8 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { isExecutable } from "@mission-ledger/system/files";
-import type { Proposal, Survey } from "./survey.ts";
-import { TESTS } from "./survey.ts";
+import { type Proposal, type Survey, TESTS } from "./survey.ts";
 
 export function proposeForMaven(survey: Survey): Proposal | undefined {
   if (!survey.has("pom.xml")) return undefined;

@@ -1,5 +1,4 @@
-import type { Part } from "./markdown.ts";
-import { type Box, isBox, type ProseLine } from "./markdown.ts";
+import { type Box, isBox, type Part, type ProseLine } from "./markdown.ts";
 import { type Numbering, numbered, numberingOf, wordsOf } from "./steps.ts";
 
 // The dependencies that a Markdown plan states, as in `(depends on T012, T013)`, `_Depends: 1.2_`, `Task 2 depends on

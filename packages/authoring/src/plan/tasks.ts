@@ -1,8 +1,7 @@
 import { counted, listed } from "@mission-ledger/core/words";
 import type { Checklist, Item } from "./checklist.ts";
 import { statedDependencies } from "./dependencies.ts";
-import type { Part } from "./markdown.ts";
-import { type Box, isBox, type Outline, type ProseLine, type Section } from "./markdown.ts";
+import { type Box, isBox, type Outline, type Part, type ProseLine, type Section } from "./markdown.ts";
 import { isManual, isOptional, isRoutine, numberingOf, wordsOf } from "./steps.ts";
 
 // Gives a Markdown plan's boxes the shape that its author meant. Each open box goes to one task: its nearest numbered

@@ -1,6 +1,5 @@
 import { appended, evaluated, executed } from "../appended.ts";
-import type { Call } from "../call.ts";
-import { UsageError } from "../call.ts";
+import { type Call, UsageError } from "../call.ts";
 import { folderOf } from "../open.ts";
 import { personOf } from "../person.ts";
 import type { Answer } from "../spec.ts";

@@ -5,8 +5,7 @@ import { HOSTS, hasOurStatusLine, programAt } from "@mission-ledger/hosts/instal
 import type { Host } from "@mission-ledger/hosts/install/skill";
 import { projectRoot } from "@mission-ledger/hosts/session";
 import { canAsk } from "../ask.ts";
-import type { Call } from "../call.ts";
-import { UsageError } from "../call.ts";
+import { type Call, UsageError } from "../call.ts";
 import type { Answer } from "../spec.ts";
 
 const UNPROMPTED = "The agent may now run `mission session verdict`, `judge` and `status` without a permission prompt.";

@@ -10,8 +10,7 @@ import { goalJson, gradeText, progressText } from "@mission-ledger/session/goal-
 import { CHECKS_INCONCLUSIVE } from "@mission-ledger/session/notices";
 import type { SessionState } from "@mission-ledger/session/state";
 import { maskSecrets } from "@mission-ledger/system/secrets";
-import type { Call } from "../call.ts";
-import { UsageError } from "../call.ts";
+import { type Call, UsageError } from "../call.ts";
 import { warn } from "../output.ts";
 import type { Answer } from "../spec.ts";
 import { sessionOf } from "./session-status.ts";

@@ -14,8 +14,7 @@ import { goalJson, progressText, reviewJson, reviewLines } from "@mission-ledger
 import { CHECKS_INCONCLUSIVE, waitingText } from "@mission-ledger/session/notices";
 import { schedulesOf } from "@mission-ledger/session/schedule";
 import { isUnfinished } from "@mission-ledger/session/state";
-import type { Call } from "../call.ts";
-import { UsageError } from "../call.ts";
+import { type Call, UsageError } from "../call.ts";
 import { warn } from "../output.ts";
 import type { Answer } from "../spec.ts";
 

@@ -1,5 +1,4 @@
-import type { Problem } from "@mission-ledger/core/problem";
-import { problem, RefusalError } from "@mission-ledger/core/problem";
+import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import { noFiles } from "@mission-ledger/engine/functions";
 import type { RunContext, Workspace } from "@mission-ledger/engine/workspace";
 import { MISSION_FILE } from "@mission-ledger/git/own-files";

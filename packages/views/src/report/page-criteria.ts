@@ -9,8 +9,7 @@ import { chartSvg, type Mark, type Point, sampled, thinned } from "./chart.ts";
 import { badge, html, type Markup, type SprintLinks, section } from "./markup.ts";
 import { toneOf } from "./page-sprints.ts";
 import type { Report } from "./report.ts";
-import type { SizeBudget } from "./size-budget.ts";
-import { URGENT } from "./size-budget.ts";
+import { type SizeBudget, URGENT } from "./size-budget.ts";
 
 const ROWS = { what: "criteria", kept: URGENT, most: 1000, bytes: 500_000 };
 const CHARTS = { what: "charts", kept: URGENT, most: 24, bytes: 700_000 };

@@ -19,8 +19,7 @@ import {
 } from "./markup.ts";
 import { checkOutput, marksOf } from "./page-sprints.ts";
 import { definitionOf, type OpenGap, type Report } from "./report.ts";
-import type { SizeBudget } from "./size-budget.ts";
-import { URGENT } from "./size-budget.ts";
+import { type SizeBudget, URGENT } from "./size-budget.ts";
 
 const GAPS = {
   what: "open criteria in detail",

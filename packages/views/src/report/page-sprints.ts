@@ -8,8 +8,7 @@ import { gapOf, type SprintRecord } from "../history/history.ts";
 import { commitsOf, factsOf, sprintCost } from "../history/sprint-words.ts";
 import { effectText, fateOf, hasFinding, type SprintFacts } from "../sprint-facts.ts";
 import { given, joined, showDuration, showTime } from "../values.ts";
-import type { Commit } from "./evidence.ts";
-import { type Change, changeText, type Evidence, isCommitId, sprintsShown } from "./evidence.ts";
+import { type Change, type Commit, changeText, type Evidence, isCommitId, sprintsShown } from "./evidence.ts";
 import {
   badge,
   type Content,

@@ -1,14 +1,12 @@
 import { policyOf } from "@mission-ledger/core/approval";
-import type { LedgerEvent } from "@mission-ledger/core/event";
-import { isOfType } from "@mission-ledger/core/event";
+import { isOfType, type LedgerEvent } from "@mission-ledger/core/event";
 import { missionGaps } from "@mission-ledger/core/gaps";
 import { holderOf, isLastRound, stillHolds } from "@mission-ledger/core/hold";
 import { liftHint } from "@mission-ledger/core/lift-hint";
 import { MOST_GOING_NOWHERE } from "@mission-ledger/core/nowhere";
 import { waitsFor } from "@mission-ledger/core/order";
 import { reviewOf } from "@mission-ledger/core/review";
-import type { MissionState } from "@mission-ledger/core/state";
-import { criterionOf, hasPassed } from "@mission-ledger/core/state";
+import { criterionOf, hasPassed, type MissionState } from "@mission-ledger/core/state";
 import { questionOf } from "@mission-ledger/core/steering";
 import { counted, listed, shortId } from "@mission-ledger/core/words";
 import { landedChanges, landedChangeText } from "../check-changes.ts";
