@@ -6,6 +6,9 @@ const WEEKDAYS = "sunday monday tuesday wednesday thursday friday saturday".spli
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 /** At the end of the text. A bare number could be an hour, a day or a length of time, so it is none of them. */
 const CLOCK = /(?:^| |(?<=\d)t)(?:at )?(\d\d?)(?=[:.]| ?[ap])(?:[:.](\d\d)(?::(\d\d))?)?(?: ?([ap])(?:\.?m\.?)?)?$/;
+/** `7am tomorrow`, `9:30 on monday`. */
+const CLOCK_FIRST =
+  /^((?:at )?\d\d?(?:[:.]\d\d)?(?: ?[ap](?:\.?m\.?)?)?|noon|midnight) (?:on )?([a-z]{3,}day|tomorrow|today|tonight|mon|tue|wed|thu|fri|sat|sun)$/;
 const FORMS = "a time of day (7am, 18:30), a duration (8h, 90 minutes) or a date (friday 9am, 2027-01-31 08:00)";
 
 type Clock = [hours: number, minutes: number, seconds: number];
@@ -28,7 +31,11 @@ export function readUntil(typed: string, now: Date): Date | undefined {
   const instant = readInstant(text);
   if (instant) return new Date(instant);
 
-  const spelled = text.replace(/\b(?:12 ?)?noon$/, "12:00").replace(/\bmidnight$/, "0:00");
+  const spelled = text
+    .replace(CLOCK_FIRST, "$2 $1")
+    .replace(/^tonight (?=.*(?:m\.?|night)$)/, "")
+    .replace(/\b(?:12 ?)?noon$/, "12:00")
+    .replace(/\bmidnight$/, "0:00");
   const found = CLOCK.exec(spelled);
   const clock = found ? clockOf(found) : ([0, 0, 0] as Clock);
   const day = spelled.slice(0, found?.index).trim();

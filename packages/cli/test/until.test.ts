@@ -19,6 +19,8 @@ it.each([
     "2027-03-14T12:00-04:00",
     ["noon", "12 noon", "12pm", "2027/3/14 12:00", "2027-03-14T12:00", "2027-03-14T16:00:00Z"],
   ],
+  ["2027-03-14T07:00-04:00", ["7am tomorrow", "7:00 on Sunday"]],
+  ["2027-03-14T06:00-04:00", ["6am tonight"]],
   ["2027-03-20T09:00-04:00", ["sat 9am", "March 20 at 9am"]],
   ["2028-01-02T00:00-05:00", ["jan 2"]],
 ])("reads %s in %j", (instant, texts) => {
@@ -38,6 +40,8 @@ it("guesses at nothing that is ambiguous or impossible", () => {
     "2027-13-01",
     "feb 30",
     "soon",
+    "7 tomorrow",
+    "11:00 tonight",
     "0h",
   ];
   expect(texts.filter((text) => readUntil(text, NOW))).toEqual([]);
