@@ -1,6 +1,7 @@
 import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { surveyProject } from "@mission-ledger/authoring/init/project";
+import { entriesCovering } from "@mission-ledger/git/pins";
 import { testPatterns } from "@mission-ledger/measure/test-files";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { parse } from "yaml";
@@ -185,6 +186,11 @@ describe("the checks that are proposed", () => {
     expect((await surveyed(files, { git: true })).notes.join()).toContain(
       "There is a uv.lock, and uv is not installed",
     );
+    const { "uv.lock": _, ...unlocked } = files;
+    expect(await surveyed(unlocked, { git: true, installed: ["uv"] })).toMatchObject({
+      setup: "uv sync --all-packages --extra test --group lint",
+      criteria: [{ check: `uv run ${PYTEST}` }, { id: "lint" }],
+    });
   });
 
   it("count the tests of a workspace whose packages all report in one way", async () => {
@@ -259,6 +265,13 @@ it("lets tests, fixtures and snapshots be edited, and leaves lock files alone", 
     "tests/**",
   ]);
   expect(protect.filter((entry) => typeof entry === "string").join()).not.toMatch(/lock|conftest|a\.test/);
+});
+
+it("protects a setting once, and one that is not there yet", async () => {
+  const { protect } = await surveyed({ Gemfile: "", ".rspec": "", "spec/a_spec.rb": "" }, { git: true });
+  expect(protect.filter((entry) => typeof entry === "string")).toEqual(["Gemfile", ".rspec", "{.rspec-local}"]);
+  const covering = entriesCovering(".", { protect: [{ path: "{.rspec-local}" }], pins: {} });
+  expect([covering(".rspec-local").length, covering(".rspec").length]).toEqual([1, 0]);
 });
 
 it("protects a script among the tests once, as a test", async () => {

@@ -113,7 +113,7 @@ export function entriesCovering(
   };
   return (path) =>
     patternsOf(protect).filter((entry) => {
-      const pattern = posix.normalize(withSlashes(entry.path));
+      const pattern = posix.normalize(asGlob(entry.path));
       if (pattern === path) return true;
       if (!covers(pattern, path) || passedOver(pattern, protect).some((other) => covers(other, path))) return false;
       return Object.hasOwn(pins, path) || !isIgnored(path);
@@ -130,14 +130,14 @@ function patternsOf(protect: Protection[]): Protection[] {
 }
 
 function matches(root: string, { path }: Protection, all: Protection[]): string[] {
-  const pattern = withSlashes(path);
+  const pattern = asGlob(path);
   if (pinOfFile(join(root, pattern)) !== undefined) return [posix.normalize(pattern)];
   return globSync(withRealFolders(root, pattern), { cwd: root, dot: true, ignore: passedOver(pattern, all) });
 }
 
-/** People on Windows write test\**. */
-function withSlashes(pattern: string): string {
-  return pattern.replace(/\\(?![()[\]{}!])/g, "/");
+/** People on Windows write test\**. To a glob, braces around one name would be part of it. */
+function asGlob(pattern: string): string {
+  return pattern.replace(/\\(?![()[\]{}!])/g, "/").replace(/^\{([^,{}]+)\}$/, "{$1,$1}");
 }
 
 function passedOver(pattern: string, all: Protection[]): string[] {

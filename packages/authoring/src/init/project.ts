@@ -66,8 +66,6 @@ export async function surveyProject(root: string): Promise<Project> {
   );
   const tests = testPatterns(survey.files);
   const hasTestRunner = proposal.criteria.some(({ id }) => id.endsWith("tests"));
-  // A pattern that matches nothing draws a warning at every approval, so this one includes a file that is there.
-  const anchor = present[0] ?? survey.matching(/(?:^|\/)test_[\w-]*\.py$/)[0];
   const local = [root, top ?? root]
     .flatMap((folder) => LOCAL_SETTINGS.map((name) => slashed(relative(root, join(folder, name)))))
     .filter((path) => survey.has(path) && !survey.isShared(path));
@@ -85,7 +83,8 @@ export async function surveyProject(root: string): Promise<Project> {
         allowNew: true,
         allowEdits: true,
       })),
-      ...(anchor && absent.length > 0 ? [`{${[escapePath(anchor), ...absent].join(",")}}`] : []),
+      // A list in braces draws no warning when it matches nothing.
+      ...(absent.length > 0 ? [`{${absent.join(",")}}`] : []),
     ],
     notes: [...whatNeedsAccept(present), ...proposal.notes, ...(await notesOn(survey, proposal))],
   };

@@ -14,7 +14,7 @@ import {
   slashed,
   TESTS,
 } from "./survey.ts";
-import { memberManifests, uvFolder, uvSync } from "./uv.ts";
+import { memberManifests, uvDeclares, uvFolder, uvSync } from "./uv.ts";
 
 const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "Pipfile"];
 const MANAGERS = [
@@ -124,14 +124,16 @@ function environmentOf(survey: Survey): Environment {
   const manager = locked.find(({ name }) => isOnPath(name));
   if (manager) {
     const python = `${manager.name} run python -B`;
-    const isLocked = (name: string): boolean => survey.read(manager.lock).includes(`"${name}"`);
+    const lock = survey.read(manager.lock);
+    const isLocked = (name: string): boolean =>
+      lock === "" && workspace ? uvDeclares(survey, workspace, name) : lock.includes(`"${name}"`);
     const tool = (name: string): string | undefined =>
       isLocked(name) || isIn(join(root, ".venv"), name, survey) ? `${python} -m ${name}` : onPath(name);
     return { python, tool, setup: [survey.fromTop(manager.folder, manager.install)] };
   }
   const notes = locked.map(
     ({ name, lock }) =>
-      `There is a ${basename(lock)}, and ${name} is not installed. Install it, and run \`mission init\` anew.`,
+      `There is a ${existsSync(resolve(root, lock)) ? basename(lock) : "uv workspace"}, and ${name} is not installed. Install it, and run \`mission init\` anew.`,
   );
   const active = process.env.VIRTUAL_ENV || undefined;
   const own = [active, ...[root, top].flatMap((folder) => [join(folder, ".venv"), join(folder, "venv")])].find(

@@ -16,11 +16,13 @@ interface Pyproject {
 }
 type Lists = Record<string, unknown>;
 
-/** The folder of the `uv.lock` that a project is installed by: its own, or its workspace's. */
+/** The folder that uv installs a project from: its own, or its workspace's. A workspace may have no `uv.lock` yet. */
 export function uvFolder(survey: Survey): string | undefined {
   const { root, top = root } = survey;
-  const folder = nearest(root, (one) => one === top || existsSync(join(one, "uv.lock")));
-  if (folder === undefined || !existsSync(join(folder, "uv.lock"))) return undefined;
+  const isUvs = (one: string): boolean =>
+    existsSync(join(one, "uv.lock")) || pyprojectIn(survey, one).tool?.uv?.workspace !== undefined;
+  const folder = nearest(root, (one) => one === top || isUvs(one));
+  if (folder === undefined || !isUvs(folder)) return undefined;
   return folder === root || membersOf(survey, folder).includes(root) ? folder : undefined;
 }
 
@@ -29,6 +31,12 @@ export function memberManifests(survey: Survey): string[] {
   return membersOf(survey, survey.root).map((folder) =>
     posix.join(slashed(relative(survey.root, folder)), "pyproject.toml"),
   );
+}
+
+/** Whether a workspace's manifests ask for a package. */
+export function uvDeclares(survey: Survey, folder: string, name: string): boolean {
+  const manifests = [folder, ...membersOf(survey, folder)].map((one) => join(one, "pyproject.toml"));
+  return new RegExp(`["']${name}\\b`, "i").test(survey.read(...manifests));
 }
 
 /** By itself, `uv sync` leaves out other members, every extra, and every group but `dev`. */
@@ -50,7 +58,7 @@ export function uvSync(survey: Survey, folder: string): string {
     ...withTools(({ project }) => project?.["optional-dependencies"]).flatMap((name) => ["--extra", shellWord(name)]),
     ...groups.flatMap((name) => ["--group", shellWord(name)]),
   ];
-  return ["uv sync --frozen", ...options].join(" ");
+  return ["uv sync", ...(survey.isShared(join(folder, "uv.lock")) ? ["--frozen"] : []), ...options].join(" ");
 }
 
 function membersOf(survey: Survey, folder: string): string[] {

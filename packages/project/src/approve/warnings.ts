@@ -38,10 +38,10 @@ export function missionWarnings(
     const found = [cannotFail(root, criterion) ?? hiddenExit(criterion, commands), fooledCount(criterion, commands)];
     return found.flatMap((trap) => (trap ? `${criterion.id} ${trap}` : []));
   });
-  // Tests that are yet to be written.
+  // Tests that are yet to be written, and lists such as init's of settings that must not be added.
   const mayBeEmpty = mission.protect.filter((one) => one.allowNew && one.allowEdits).map(({ path }) => path);
   const unmatched = pinning.unmatched
-    .filter((pattern) => !mayBeEmpty.includes(pattern))
+    .filter((pattern) => !mayBeEmpty.includes(pattern) && !/^\{.*\}$/.test(pattern))
     .map((pattern) => `No file matches the protected path ${pattern}.`);
   // A shell agent may well report its cost, so only `run` reminds the person of that.
   const hasAcp = [...agentsOf(mission), mission.judge].some((spec) => typeof spec === "object" && "acp" in spec);
