@@ -6,7 +6,7 @@ import { readHistory } from "./read-history.ts";
 import { readDiffs, type Source } from "./source.ts";
 
 /** The `detail` of any other finding is the runner's own words. */
-const QUOTING_OUTPUT = ["agent-error", "commit-refused", "setup-failed"];
+const QUOTING_OUTPUT = ["agent-error", "commit-refused", "hook-skipped", "setup-failed"];
 
 /** What a report is to hold, and in which form. */
 export interface ReportOptions {

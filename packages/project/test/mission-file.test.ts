@@ -66,6 +66,11 @@ describe("a mission file", () => {
     expect(edited("budget:", 'budget:\n  sprints: "7"').mission.budget.sprints).toBe(7);
   });
 
+  it("reads a quoted number of runs", () => {
+    const text = 'mission: x\ncriteria: [{ id: a, check: b }]\npolicy: { confirmRuns: "5" }';
+    expect(parseMissionFile(text).mission.policy.confirmRuns).toBe(5);
+  });
+
   it("reads a quoted version, a lone carry and a number for a path as they were meant", () => {
     const text = 'version: "2"\nmission: x\ncarry: .env\ncriteria: [{ id: a, measure: b, json: 0.10, target: "== 0" }]';
     expect(parseMissionFile(text).mission).toMatchObject({ carry: [".env"], criteria: [{ json: "0.10" }] });

@@ -19,6 +19,7 @@ function settings({ criteria, budget, policy, protect, agent, ...rest }: Approve
     ...under("", {
       ...rest,
       agent: typeof agent === "object" ? [agent.use, ...agent.args] : agent,
+      "agent.allow": typeof agent === "object" ? agent.allow : undefined,
       protect: protect.map(
         ({ path, allowNew, allowEdits }) =>
           `${path}${allowNew ? " (allowNew)" : ""}${allowEdits ? " (allowEdits)" : ""}`,

@@ -91,7 +91,7 @@ export async function removeCheckouts(root: string): Promise<void> {
   const repository = new Repository(root);
   remove(repository.cache);
   await repository.release();
-  for (const name of ["kept", "open", "logs"]) remove(join(repository.runFolder.path, name));
+  for (const name of ["kept", "open", "owed", "logs"]) remove(join(repository.runFolder.path, name));
 }
 
 /** A checkout that nothing has used, with a path and a home of its own, since some tools keep what they install there. */

@@ -27,6 +27,7 @@ const NUMBER_KEYS = [
   "step",
   "retries",
   "confirm",
+  "confirmRuns",
   "sprints",
   "usd",
   "tokens",

@@ -117,6 +117,9 @@ function shareable(status: Status, evidence: Evidence): Status {
   for (const criterion of copy.criteria) criterion.cause &&= withoutQuote(criterion.cause);
   for (const sprint of copy.sprints ?? []) Object.assign(sprint, { activity: undefined, recentActivity: undefined });
   if (copy.step.action === "BLOCKED" && copy.step.cause === "agent-failing") copy.step.reason = AGENT_FAILING;
+  // These quote a command's output from their second line on.
+  if (copy.step.action === "BLOCKED" && ["environment", "commit-refused"].includes(copy.step.cause))
+    copy.step.reason = copy.step.reason.replace(/\n.*/s, "");
   return copy;
 }
 
