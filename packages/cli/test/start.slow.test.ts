@@ -40,7 +40,9 @@ it("goes from a sentence to a pull request, and on through a second night after 
   const first = p.mission("start", "Accept semicolons in the importer", "--until", "7am", "--yes", ...BY_SCRIPT);
   expect(first, first.stderr).toMatchObject({ status: 0 });
   expect(first.stdout).toMatch(/new branch accept-semicolons-importer.*FAIL {2}semicolons.*pass {2}tests/s);
-  expect(first.stdout).toMatch(/at least 1 sprint and 0 verdicts.*Budget: 30 sprints.*may reach everything/s);
+  expect(first.stdout).toMatch(
+    /at least 1 sprint and 0 verdicts.*Until: [^\n]* 07:00:00.*Budget: 30 sprints.*may reach everything/s,
+  );
   expect(first.stdout).toMatch(/left out: budget, judge, sandbox.*without your uncommitted changes.*DONE/s);
   const worktree = join(p.home, "project-accept-semicolons-importer");
   const file = join(worktree, "mission.yaml");

@@ -32,7 +32,7 @@ export async function start(call: Call): Promise<Answer> {
     call.place = { root: dirname(made.path) };
     let isApproved = false;
     try {
-      isApproved = await approvedBy(by, call, made, watch);
+      isApproved = await approvedBy(by, call, made, watch, until);
     } finally {
       if (!isApproved) show(call, ["", ...(await howToGoOn(call, made))]);
     }
@@ -44,13 +44,15 @@ export async function start(call: Call): Promise<Answer> {
 }
 
 /** Tries the checks, shows what would be approved, and asks. */
-async function approvedBy(by: string, call: Call, made: Written, watch: Watch): Promise<boolean> {
+async function approvedBy(by: string, call: Call, made: Written, watch: Watch, until?: Date): Promise<boolean> {
   const folder = folderOf(call);
   say("Trying the checks.");
   // A planner wrote some of them, and nobody has read those yet.
   const { results, warnings } = await folder.dryRun(watch, { onlyPrivately: true });
   if (watch.signal.aborted) return false;
-  show(call, ["", ...summary(call, made, { results, terms: termsOf(made) }), ""]);
+  // `--until tomorrow` means midnight, which the person should see before saying yes.
+  const terms = [...(until ? [`Until: ${until.toString()}`] : []), ...termsOf(made)];
+  show(call, ["", ...summary(call, made, { results, terms }), ""]);
   warnings.forEach(warn);
   const { changedPins = [], hasSpent } = made;
   const question = changedPins.length > 0 ? "Accept those files, approve this, and start?" : "Approve this, and start?";
