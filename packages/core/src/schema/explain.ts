@@ -60,6 +60,8 @@ function wording(issue: z.core.$ZodRawIssue): ReturnType<z.core.$ZodErrorMap> {
 }
 
 function nearest(key: string, known: string[]): string | undefined {
+  // What other tools call it.
+  if (known.includes("after") && /^(?:depend|deps$|needs$|requires$|blocked)/i.test(key)) return "after";
   const folded = known.map((name) => name.toLowerCase());
   return known[folded.indexOf(closest(key.slice(0, 100).toLowerCase(), folded))];
 }

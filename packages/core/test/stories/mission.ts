@@ -74,6 +74,7 @@ describe("a written mission", () => {
       'policy.sprint_timeout is not a known key. Did you mean "sprintTimeout"?',
       'CRITERA is not a known key. Did you mean "criteria"?',
     ]);
+    expect(faults({ criteria: [{ id: "a", dependsOn: ["b"] }] })).toContain('Did you mean "after"?');
   });
 
   it("is told in plain words what is wrong with a field", () => {
