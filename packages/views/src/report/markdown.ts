@@ -166,9 +166,12 @@ function gapText({ evidence }: Report, { status, criterion, tries, reasons, comm
 function sprintRow({ evidence }: Report, sprint: SprintRecord): string {
   const facts = factsOf(sprint);
   const commits = given(commitsOf(sprint).map((id) => evidence.commits.get(id))).slice(-3);
+  const findings = (facts.findings ?? [])
+    .map(findingText)
+    .map((one, at, all) => (at < all.length - 1 ? one.replace(/\.$/, "") : one));
   const cells = [
     sprintName(facts),
-    joined([fateOf(facts), facts.unfinished && "unfinished", ...(facts.findings ?? []).map(findingText)], ". "),
+    joined([fateOf(facts), facts.unfinished && "unfinished", ...findings], ". "),
     effectText(facts),
     commits.map((commit) => `${commit.subject} (${changeText(commit)})`).join("; "),
     joined([sprintCost(sprint), sprint.agent], ", "),
