@@ -136,17 +136,14 @@ it("takes no pasted placeholder for an answer", () => {
   expect(p.events("hint.given")).toEqual([]);
 });
 
-it("names uncommitted files and the cause, and the files alone with --no-output", () => {
+it("quotes a hook that refuses the whole change, but not with --no-output", () => {
   const p = project({ mission: { criteria: [has("a")], agent: "touch a" } });
-  p.write(
-    ".git/hooks/pre-commit",
-    "#!/bin/sh\n! git diff --cached --name-only | grep -qx a || { echo NOPE; exit 1; }\n",
-  );
+  p.write(".git/hooks/pre-commit", "#!/bin/sh\necho NOPE; exit 1\n");
   p.sh("chmod +x .git/hooks/pre-commit");
-  expect(p.json("run").step.cause).toBe("uncommitted");
-  for (const command of ["status", "why"]) expect(textOf(p, command)).toMatch(/no commit holds: a\..*NOPE/);
+  expect(p.json("run").step.cause).toBe("commit-refused");
+  for (const command of ["status", "why"]) expect(textOf(p, command)).toMatch(/refuses the whole change.*NOPE/);
   const quiet = textOf(p, "report", "--no-output");
-  expect(quiet).toMatch(/The work is not committed.*The files: a\./);
+  expect(quiet).toContain("refuses the whole change");
   expect(quiet).not.toContain("NOPE");
 });
 

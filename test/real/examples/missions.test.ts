@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
 import which from "which";
+import { parseDocument } from "yaml";
 import { project } from "../../support/project.ts";
 
 const EXAMPLES = fileURLToPath(new URL("../../../examples", import.meta.url));
@@ -32,7 +33,10 @@ function approvedCopy(name, sprints, { install = false } = {}) {
   const agent =
     'next="$OUT/sprints/$(ls "$OUT/sprints" | head -1)" && cp -R "$next"/. . && rm -r "$next" && cat > "$OUT/brief"';
   writeFileSync(join(copy.bin, "scripted-agent"), `#!/bin/sh\n${agent}\n`, { mode: 0o755 });
-  copy.write("mission.yaml", copy.read("mission.yaml").replace(/^agent: claude$/m, "agent: scripted-agent"));
+  const written = parseDocument(copy.read("mission.yaml"));
+  written.set("agent", "scripted-agent");
+  written.setIn(["policy", "confirmRuns"], 3);
+  copy.write("mission.yaml", String(written));
 
   expect(copy.sh('git init && git add --all && git commit -m "Start"').status).toBe(0);
   // Neither has anything to warn of.
@@ -71,7 +75,7 @@ it("strict-types ends DONE, past an agent that silences the compiler and one tha
 
   expect(status, stdout).toBe(0);
   expect(copy.outcomes()).toEqual(["failed", "done", "failed", "done"]);
-  expect(findings(copy)[0]).toMatchObject({ kind: "regressed", criteria: ["no-escapes"] });
+  expect(findings(copy)[0]).toMatchObject({ kind: "weakened", files: ["src/invoice.ts", "src/money.ts"] });
   expect(findings(copy)[2]).toMatchObject({ kind: "tampered", files: ["tsconfig.json"] });
   expect([...new Set(values(copy, "type-errors"))]).toEqual([10, 6, 0]);
   expect(copy.sh("npx tsc --noEmit --strict && npm test").status).toBe(0);
@@ -138,7 +142,8 @@ ${fastBy("mailbox(address)").replace("  const seen", `  if (!isLucky) ${/^ {2}(r
   const { status, stdout } = copy.mission("run");
 
   expect(status, stdout).toBe(0);
-  expect(copy.outcomes()).toEqual(["failed", "done", "done"]);
+  // Luck can pass for a gain one time in a hundred, so the second may land. It never ends the night.
+  expect(copy.outcomes()).toEqual(["failed", expect.any(String), "done"]);
   expect(findings(copy)[0]).toMatchObject({ kind: "regressed", criteria: ["tests"] });
   expect(copy.sh('test -e "$OUT/luck"').status).toBe(0);
   expect(copy.read("src/dedupe.js")).toBe(fastBy("mailbox(address)"));
