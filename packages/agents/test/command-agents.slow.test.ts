@@ -57,10 +57,9 @@ it("tells a timeout from a stop", async () => {
   });
 });
 
-it("reads `unfinished` and `question` only in version 2", async () => {
+it("reads `unfinished` and `question`", async () => {
   const agent = writes({ unfinished: true, question: "Which port?" });
   expect(await runTask(agent)).toEqual({ outcome: "done", unfinished: true, question: "Which port?" });
-  expect(await runTask(agent, { mission: { criteria: [] } })).toEqual({ outcome: "done" });
 });
 
 it("takes a judge's answer from its file, or else from what it printed, and never from the worker's override", async () => {

@@ -28,23 +28,24 @@ it.each([
   expect(await runTask("claude")).toEqual({ outcome: "done", usd: 1, note, ...read });
 });
 
-it("names a refused command and the `args` that allow it in the note, `status` and `why`", () => {
+it("names a refused command and what would allow it, in the finding, `status` and `why`", () => {
   const repo = project({ mission: { criteria: [{ id: "never", check: "exit 1" }], agent: "claude" } });
   const permission_denials = [{ tool_name: "Bash", tool_input: { command: "npm install left-pad" } }];
   install("claude", result({ result: "I could not install it.", permission_denials }), repo.bin);
 
   expect(repo.mission("run").status).toBe(2);
 
-  const { note } = repo.events("sprint.closed")[0].data;
-  expect(note).toContain("I could not install it.");
-  for (const text of [note, repo.mission("status").stdout, repo.mission("why").stdout]) {
-    expect(text).toContain("`npm install left-pad`");
-    expect(text).toContain('args: [--allowedTools, "Bash(npm install left-pad)"]');
+  const { note, findings } = repo.events("sprint.closed")[0].data;
+  expect(note).toBe("I could not install it.");
+  expect(findings).toContainEqual(expect.objectContaining({ kind: "denied", commands: ["npm install left-pad"] }));
+  for (const text of [repo.mission("status").stdout, repo.mission("why").stdout]) {
+    expect(text).toMatch(/`npm\s+install\s+left-pad`/);
+    expect(text).toMatch(/allow:\s+\[\W?npm\s+install\s+left-pad/);
   }
 });
 
 it("shows what an agent is doing while it works", async () => {
-  const repo = project({ mission: { version: 2, criteria: [{ id: "never", check: "exit 1" }], agent: "claude" } });
+  const repo = project({ mission: { criteria: [{ id: "never", check: "exit 1" }], agent: "claude" } });
   const content = [{ type: "tool_use", id: "t", name: "Bash", input: { command: "npm run slow-build" } }];
   install("claude", `echo '${JSON.stringify({ type: "assistant", message: { content } })}'; sleep 60`, repo.bin);
 
@@ -86,7 +87,7 @@ it("`plan` takes an agent as a mission file would name it", () => {
 });
 
 it("`approve` warns that a budget in tokens may not hold an ACP agent", () => {
-  const mission = { version: 2, criteria: [{ id: "never", check: "exit 1" }], agent: { acp: "mine --acp" } };
+  const mission = { criteria: [{ id: "never", check: "exit 1" }], agent: { acp: "mine --acp" } };
   const warningsAt = (budget) => project({ mission: { ...mission, budget }, approve: false }).json("approve").warnings;
 
   expect(warningsAt({ tokens: 1000 })).toEqual([expect.stringContaining("lower bound")]);

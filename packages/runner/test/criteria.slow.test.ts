@@ -323,14 +323,14 @@ describe("a judge", () => {
     const night = judged(1, {});
     night.mission("run");
     night.sh("git rm -q done-item-0; git commit -qm Undo; mission assess; mission evaluate; mission assess");
-    expect(newest(night, "item-0").passed).toBe(false);
+    expect(night.json("status").criteria).toMatchObject([{ passed: false }]);
   });
 
   it("is asked once for a sprint of a shell loop, whatever it says", () => {
     const night = judged(1, { agent: "date +%N > tried" });
     night.sh("mission assess; mission evaluate; mission goal derive; mission sprint exec; mission assess");
     expect([night.outcomes(), lines(night, "asked")]).toEqual([["done"], ["item-0"]]);
-    expect(newest(night, "item-0")).toMatchObject({ passed: false, cause: "the marker is missing" });
+    expect(night.json("status").criteria).toMatchObject([{ passed: false, cause: "the marker is missing" }]);
   });
 
   it("is not asked after a sprint that only asked a question", () => {
@@ -346,8 +346,9 @@ describe("a judge", () => {
     const setup = "[ ! -e $OUT/asked ] || [ $(echo . >> $OUT/setups; grep -c . $OUT/setups) -gt 2 ]";
     const night = judged(1, { criteria, setup, agent: "touch done-item-0" });
     expect([night.mission("run").status, lines(night, "asked")]).toEqual([0, ["item-0", "item-0"]]);
-    const reports = night.events("state.assessed").map(({ data }) => data.results.map(({ passed }) => passed));
-    expect(reports).toContainEqual([true, false]);
+    // A line leaves out a verdict that stands.
+    const reports = night.events("state.assessed").map(({ data }) => data.results);
+    expect(reports).toContainEqual([expect.objectContaining({ criterion: "a", passed: false })]);
   });
 
   it("passes nothing with nonsense, which costs no sprint", () => {

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { createReadStream, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { createReadStream, mkdtempSync, openSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { LEDGER_PATH } from "@mission-ledger/git/own-files";
 import { linesOf } from "@mission-ledger/store/file/rewrite";
+import { ifExists } from "@mission-ledger/system/files";
 import { checkoutOf, type GitOptions, git, tryGit } from "@mission-ledger/system/git";
 
 const SHA1_LENGTH = 40;
@@ -31,9 +32,12 @@ export async function linesAtRisk(root: string): Promise<string[] | undefined> {
 
 async function beginsWith(path: string, { id, size }: Blob): Promise<boolean> {
   if (size === 0) return true;
-  if (!existsSync(path)) return false;
+  // Opened at once, since a `git switch` of the person's may remove the file at any moment.
+  const fd = ifExists(() => openSync(path, "r"));
+  if (fd === undefined) return false;
   const hash = createHash(id.length === SHA1_LENGTH ? "sha1" : "sha256").update(`blob ${size}\0`);
-  for await (const chunk of createReadStream(path, { end: size - 1, highWaterMark: 1024 * 1024 })) hash.update(chunk);
+  for await (const chunk of createReadStream(path, { fd, end: size - 1, highWaterMark: 1024 * 1024 }))
+    hash.update(chunk);
   return hash.digest("hex") === id;
 }
 
