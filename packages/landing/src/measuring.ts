@@ -23,11 +23,11 @@ import type { MeasureContext } from "@mission-ledger/measure/site";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { endOfLog } from "@mission-ledger/system/output";
 import { refusedText } from "@mission-ledger/system/sandbox";
+import { LOCK_FILE } from "@mission-ledger/system/tool-files";
 import { requireRoom } from "./full-disk.ts";
 
 const SAID_BYTES = 64 * 1024;
 const EVIDENCE_BYTES = 64 * 1024;
-const LOCK_FILE = /(^|\/)([^/]*[.-]lock(b|file|\.json|\.ya?ml)?|npm-shrinkwrap\.json|go\.sum)$/;
 
 export interface Request extends Occasion {
   /** For a candidate: the commit that it would land on. */

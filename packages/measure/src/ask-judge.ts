@@ -12,6 +12,7 @@ import type { AgentRun, AgentRunner, Task } from "@mission-ledger/engine/agent";
 import type { Change } from "@mission-ledger/git/patches";
 import { pauseToward } from "@mission-ledger/system/pause";
 import { maskSecrets } from "@mission-ledger/system/secrets";
+import { LOCK_FILE } from "@mission-ledger/system/tool-files";
 import { remove } from "@mission-ledger/system/untrusted";
 import { type CopyKind, checkOutForJudge, copyForJudge, type Snapshot } from "./judge-copy.ts";
 import { Memory } from "./memory.ts";
@@ -19,7 +20,7 @@ import type { MeasureContext, Site } from "./site.ts";
 
 const LONGEST_REASON = 4000;
 const LONGEST_QUOTE = 300;
-const SHOWN = { files: 6000, oneFile: 12_000, patch: 48_000 };
+const SHOWN = { files: 6000, oneFile: 12_000, generated: 1500, patch: 48_000 };
 
 export interface Verdict {
   /** Null if the judge can't tell. */
@@ -159,9 +160,16 @@ export const ANSWER_GOES = {
 /** A change's list of files and its patch, quoted for a judge's brief. */
 export function quotedChange({ files, patch }: Change): string[] {
   // One lock file must not crowd out the code.
-  const patches = patch.split(/^(?=diff --git )/m).map((one) => upTo(one.trimEnd(), SHOWN.oneFile));
+  const patches = patch
+    .split(/^(?=diff --git )/m)
+    .map((one) => upTo(one.trimEnd(), isGenerated(one) ? SHOWN.generated : SHOWN.oneFile));
   const smallFirst = patch.length > SHOWN.patch ? patches.sort((one, other) => one.length - other.length) : patches;
   return [upTo(files, SHOWN.files), upTo(smallFirst.join("\n"), SHOWN.patch)].map(quoted);
+}
+
+function isGenerated(patch: string): boolean {
+  const [heading = ""] = patch.split("\n", 1);
+  return LOCK_FILE.test(heading) || /\.min\.(?:js|css)$/.test(heading);
 }
 
 export function quoted(text: string): string {

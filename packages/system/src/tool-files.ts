@@ -10,3 +10,6 @@ export const TOOL_FILES = [...INSTALLED, ...TOOL_CACHES];
 export function isToolFile(path: string): boolean {
   return /\.(pyc|tsbuildinfo)$/.test(path) || path.split("/").some((name) => TOOL_FILES.includes(name));
 }
+
+/** What package managers write, and people commit. */
+export const LOCK_FILE = /(^|\/)([^/]*[.-]lock(b|file|\.json|\.ya?ml)?|npm-shrinkwrap\.json|go\.sum)$/;

@@ -14,11 +14,11 @@ const FILES = {
 /** Commands as people write them in a mission, and what each prints. */
 const CHECKS = [
   ["node say.mjs plain words", "plain+words"],
-  ["node say.mjs a b && node say.mjs c d | cat", "c+d"],
+  ["node say.mjs a b && node say.mjs c d | grep c", "c+d"],
   ['node -e "console.log(Math.max(1, 2) * 617)"', "1234"],
   ["LEVEL=1 node say.mjs with variable", "with+variable"],
   ["node say.mjs glob *.case", "glob+one.case"],
-  ["node say.mjs 'x; y' z 2>&1 | tail -1", "x; y+z"],
+  ["node say.mjs 'x; y' z 2>&1 | grep z", "x; y+z"],
   ["node say.mjs first line\nnode say.mjs second line\n", "second+line"],
   ['node say.mjs "$(node say.mjs in side)" out', "in+side+out"],
   ["node who.mjs", "agent=1"],

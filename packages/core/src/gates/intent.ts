@@ -4,6 +4,7 @@ import { activeGoal } from "../goal.ts";
 import { MAX_EXTRA_INTENTS, MAX_NOTE_LENGTH } from "../limits.ts";
 import { type Problem, problem, refuse } from "../problem.ts";
 import type { CommandOf } from "../schema/commands.ts";
+import { isOpenEnded, readTarget } from "../schema/target.ts";
 import { criterionOf, type Goal, type GoalGap } from "../state.ts";
 import { cut, listed, shortId } from "../words.ts";
 import { lacksIntent } from "../work.ts";
@@ -46,7 +47,13 @@ export function intentFor(state: ApprovedState, goal: Goal, gap: GoalGap, write:
   return write(SUPERVISOR, "intent.created", {
     goal: goal.id,
     gap: gap.id,
-    target: target === undefined ? `Make ${gap.id} pass` : `Bring ${gap.id} to ${target}`,
+    target: purposeOf(gap.id, target),
     reason: gap.failing ? `Try ${gap.tries + 1} in this goal.` : "It passes already.",
   });
+}
+
+function purposeOf(gap: string, target: string | undefined): string {
+  if (target === undefined) return `Make ${gap} pass`;
+  if (!isOpenEnded(readTarget(target))) return `Bring ${gap} to ${target}`;
+  return `Make ${gap} as ${target === "minimize" ? "small" : "large"} as it can be`;
 }

@@ -2,6 +2,7 @@ import { passingIn, resultFor } from "@mission-ledger/core/gaps";
 import { kindOf } from "@mission-ledger/core/method";
 import { plain } from "@mission-ledger/core/plain";
 import { hintsFor } from "@mission-ledger/core/steering";
+import { isTuned } from "@mission-ledger/core/tuning";
 import { counted, shortened } from "@mission-ledger/core/words";
 import { joined, showObservation } from "@mission-ledger/views/values";
 
@@ -39,7 +40,7 @@ export function scores({ state, mission }: Page): string[] {
         : junit
           ? `, with ${counted(value, "failing test")}`
           : `, at ${showObservation(value)} (target ${target})`;
-    return `- ${id}: ${passed ? "passes" : "fails"}${number}`;
+    return `- ${id}: ${passed ? "passes" : isTuned(state, id) ? "is being tuned" : "fails"}${number}`;
   });
   return ["## Every criterion", rows.join("\n")];
 }
