@@ -68,6 +68,7 @@ it("goes through the person's own proxy, whose password stays outside", async ()
 it("gives a program time to clean up, and no variable with a login", async () => {
   vi.stubEnv("PIP_INDEX_URL", "https://ada:dummy@intranet.test/simple");
   vi.stubEnv("npm_config__authToken", "dummy");
-  const script = 'trap "echo cleaned; exit" TERM; sleep 100 & env | grep -e dummy -e PIP_INDEX; wait';
+  // The shell prints it, so that the signal finds no program in the foreground to be named as ended.
+  const script = 'trap "echo cleaned; exit" TERM; sleep 100 & echo "$(env | grep -e dummy -e PIP_INDEX)"; wait';
   expect((await inside({}, script, "PIP_INDEX")).said).toBe("PIP_INDEX_URL=https://intranet.test/simple\ncleaned\n");
 });
