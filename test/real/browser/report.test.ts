@@ -229,9 +229,11 @@ it.each([
 
   // Edited in place, it must say what a new page does.
   const text = () => page.locator("main > section").allTextContents();
-  const edited = await text();
+  // The chart library numbers its classes anew each time that it draws.
+  const shown = async () => (await text()).map((one) => one.replace(/zr\d+-cls-\d+/g, "class"));
+  const edited = await shown();
   await page.reload();
-  expect(edited).toEqual(await text());
+  expect(edited).toEqual(await shown());
 });
 
 it("has what blocks on a phone's first screen, though questions wait too", async () => {

@@ -6,6 +6,7 @@ export MISSION_SANDBOX=off
 checkout=$(cd "$(dirname "$0")/../../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+export XDG_CACHE_HOME="$work/cache"
 export npm_config_audit=false npm_config_fund=false npm_config_loglevel=error
 # npm run puts the checkout's own tools on the PATH, which would hide a missing one.
 PATH=$(tr ':' '\n' <<<"$PATH" | grep -v '/node_modules/\.bin$' | paste -sd:)
@@ -15,7 +16,7 @@ runs_a_mission() {
   shift
   folder=$(mktemp -d "$work/mission.XXXX")
   printf 'mission: Make it\ncriteria: [{ id: made, check: test -f made }]\nagent: touch made\n' >"$folder/mission.yaml"
-  (cd "$folder" && "$@" approve --by tester >/dev/null && "$@" run >log 2>&1 && test -f made) || {
+  (cd "$folder" && git init --quiet && "$@" approve --by tester >/dev/null && "$@" run >log 2>&1 && test -f made) || {
     cat "$folder/log" >&2
     exit 1
   }
