@@ -101,7 +101,7 @@ describe("code out of a check's sight", () => {
     ["tsc", [deleted("lib/a.ts")], red(ERROR), "lib/a.ts has findings, and was deleted"],
     ["tsc", [deleted("a.ts"), deleted("lib/b.ts")], red(ERROR), undefined],
     ["cd lib && tsc", [deleted("lib/b.ts")], red("b.ts(1,1): error TS2322"), "was deleted"],
-    ["eslint .", [deleted("a.ts")], red("/work/app/a.ts\n  1:1  error"), "was deleted"],
+    ["eslint .", [deleted("a.ts")], red("/srv/app/a.ts\n  1:1  error"), "was deleted"],
     ["tsc", [changed("lib/a.ts", "export const a = 1", "export {};\n")], red(ERROR), "was emptied"],
     ["tsc", [renamed("lib/a.ts", "old/a.ts")], red(ERROR), "was renamed to old/a.ts"],
     ["tsc", [renamed("lib/a.ts", "lib/c.ts")], red(ERROR, "lib/c.ts(1,1): error TS2322"), undefined],
