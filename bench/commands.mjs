@@ -33,8 +33,12 @@ export async function commandsAt(events) {
     "`events emit`": run("events emit x.deployed --data {}"),
     "`sprint start`": run("sprint start"),
     "`tick`, with a sprint open": run("tick", 4),
-    // An abort with a time to retry costs no try, so the next round finds the same work to do.
-    "`sprint close`": run("sprint close --outcome aborted --note Throttled --retry-at 2020-01-01T00:00:00Z"),
+    // An abort with a time to retry costs no try, so the next round finds the same work to do. A time that had already
+    // passed would start a pause.
+    "`sprint close`": () => {
+      const [now, retryAt] = [Date.now(), Date.now() + 1].map((ms) => new Date(ms).toISOString());
+      run(`sprint close --outcome aborted --note Throttled --now ${now} --retry-at ${retryAt}`)();
+    },
     "`evaluate`": {
       before: () => made.mission(["assess", "--results", "-"], { input: results }),
       run: run("evaluate"),
