@@ -1,3 +1,12 @@
+import { cpSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, posix } from "node:path";
+import { ifExists } from "@mission-ledger/system/files";
+import { resolveFrom } from "@mission-ledger/system/instructions";
+import { isInside } from "@mission-ledger/system/paths";
+import type { PrivateHome } from "@mission-ledger/system/private-home";
+import ignore from "ignore";
+import { globSync } from "tinyglobby";
 import {
   type AsAtHome,
   copyEntries,
@@ -8,6 +17,9 @@ import {
   type Seeded,
   type Start,
 } from "./host.ts";
+import { ANTHROPIC, bedrock, isNamed, joined, serversIn, vertex } from "./models.ts";
+import { keyFrom, runOutside } from "./outside.ts";
+import { filesIn, missedParents, parentsOf, withImports, writeAbove } from "./parents.ts";
 import {
   at,
   filtered,
@@ -21,21 +33,9 @@ import {
   textOf,
   without,
 } from "./read.ts";
+
 // Claude Code keeps trust, MCP choices and memory by the project's path. In a sandbox the checkout has that path, and
 // they are seeded. Without one it has another, so they are passed as flags.
-
-import { cpSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, posix } from "node:path";
-import { ifExists } from "@mission-ledger/system/files";
-import { resolveFrom } from "@mission-ledger/system/instructions";
-import { isInside } from "@mission-ledger/system/paths";
-import type { PrivateHome } from "@mission-ledger/system/private-home";
-import ignore from "ignore";
-import { globSync } from "tinyglobby";
-import { ANTHROPIC, bedrock, isNamed, joined, serversIn, vertex } from "./models.ts";
-import { keyFrom, runOutside } from "./outside.ts";
-import { filesIn, missedParents, parentsOf, withImports, writeAbove } from "./parents.ts";
 
 const SEEDED = [
   ...["CLAUDE.md", "rules", "skills", "agents", "commands", "hooks", "output-styles"],

@@ -1,3 +1,12 @@
+import { homedir } from "node:os";
+import { join, relative } from "node:path";
+import { PassThrough } from "node:stream";
+import { resolveFrom } from "@mission-ledger/system/instructions";
+import { splitLines } from "@mission-ledger/system/output";
+import type { PrivateHome } from "@mission-ledger/system/private-home";
+import ignore from "ignore";
+import { stringify } from "smol-toml";
+import { globSync } from "tinyglobby";
 import {
   type AsAtHome,
   copyEntries,
@@ -10,17 +19,6 @@ import {
   type Seeded,
   type Start,
 } from "./host.ts";
-// Codex loads a project's `.codex` only if its exact path is trusted, and keeps its trust in a hook by path too.
-
-import { homedir } from "node:os";
-import { join, relative } from "node:path";
-import { PassThrough } from "node:stream";
-import { resolveFrom } from "@mission-ledger/system/instructions";
-import { splitLines } from "@mission-ledger/system/output";
-import type { PrivateHome } from "@mission-ledger/system/private-home";
-import ignore from "ignore";
-import { stringify } from "smol-toml";
-import { globSync } from "tinyglobby";
 import { bedrock, joined, OLLAMA, OPENAI, serversIn } from "./models.ts";
 import { runOutside } from "./outside.ts";
 import {
@@ -36,6 +34,8 @@ import {
   textOf,
   without,
 } from "./read.ts";
+
+// Codex loads a project's `.codex` only if its exact path is trusted, and keeps its trust in a hook by path too.
 
 const SEEDED = [
   "AGENTS.md",

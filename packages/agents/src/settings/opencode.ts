@@ -1,5 +1,13 @@
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
 import { isFile } from "@mission-ledger/system/files";
+import { resolveFrom } from "@mission-ledger/system/instructions";
+import type { PrivateHome } from "@mission-ledger/system/private-home";
+import { globSync } from "tinyglobby";
 import { type AsAtHome, copyEntries, foldersOf, type Host, relocated, type Seeded, type Start } from "./host.ts";
+import { loginsIn, withoutRefreshTokens } from "./login.ts";
+import { chosenProvider, joined, serversIn } from "./models.ts";
+import { runOutside } from "./outside.ts";
 import {
   disabledServers,
   merged,
@@ -10,16 +18,8 @@ import {
   type Table,
   tableAt,
 } from "./read.ts";
-// OpenCode asks for no trust, and looks no higher than the top of a repository.
 
-import { homedir } from "node:os";
-import { basename, dirname, join } from "node:path";
-import { resolveFrom } from "@mission-ledger/system/instructions";
-import type { PrivateHome } from "@mission-ledger/system/private-home";
-import { globSync } from "tinyglobby";
-import { loginsIn, withoutRefreshTokens } from "./login.ts";
-import { chosenProvider, joined, serversIn } from "./models.ts";
-import { runOutside } from "./outside.ts";
+// OpenCode asks for no trust, and looks no higher than the top of a repository.
 
 const CONFIGS = ["config.json", "opencode.json", "opencode.jsonc"];
 const SEEDED = [
