@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
+import { isJson } from "@mission-ledger/core/json";
 import { isSame } from "@mission-ledger/core/same";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
 import { packageScripts } from "@mission-ledger/measure/files-behind";
@@ -244,13 +245,4 @@ function typeErrors(measure: string): Criterion {
     invalid: "tsc",
     target: "== 0",
   };
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -1,4 +1,5 @@
 import { crc32 } from "node:zlib";
+import { isJson } from "@mission-ledger/core/json";
 import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
 import { type Disk, NO_FILE, readAll } from "@mission-ledger/system/files";
 import { embeddedLines } from "../embedded-lines.ts";
@@ -74,15 +75,6 @@ export function readLines(disk: Disk, fd: number, from: Reach, size: number, onL
  */
 function isTorn(lastLine: string): boolean {
   return ![lastLine.trim() || "0", ...embeddedLines(lastLine)].some(isJson);
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 export function crcOfFirst(disk: Disk, fd: number, bytes: number): number {
