@@ -49,5 +49,8 @@ export async function project(events) {
 export function finish({ mission, commit }) {
   for (const args of [["assess"], ["evaluate"], ["goal", "close"], ["evaluate"]]) mission(args);
   commit();
+  // DONE is confirmed by one more measurement.
+  for (const args of [["assess"], ["evaluate"]]) mission(args);
+  commit();
   mission(["tick"], { exit: 3 });
 }
