@@ -67,7 +67,8 @@ async function live(path, { state: start, heads: startHeads, events, seed, all }
     const time = FIRST_NIGHT + state.seq * STEP_MS;
     const now = new Date(time).toISOString();
     const step = tick(state, { now });
-    if (state.seq >= start.seq + events && step.action === "SPRINT") break;
+    // An outage that was left open would have lasted until today.
+    if (state.seq >= start.seq + events && step.action === "SPRINT" && !state.outage) break;
     const newId = () => encodeTime(time) + hash("sha1", `${seed} ${ids++}`).slice(0, 16).toUpperCase();
     for (const event of accepted(decide(state, agent(step), { now, newId }))) {
       const line = writeLine(event, heads);
