@@ -4,19 +4,15 @@ import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { askGit, gitTop, nulSeparated } from "@mission-ledger/system/git";
 import { foldersAbove } from "@mission-ledger/system/paths";
 import { isOwnFile, RECORDS } from "./own-files.ts";
+import { askOnce, type ObjectPlace } from "./trees.ts";
 
 // Which files a verdict is about: those of a commit, less the own files of every mission in the repository. Git's id for
 // a folder stands for all that is under it, so only the folders that lead to a mission are opened.
 
-const MOST_REMEMBERED = 16;
-const listed = new Map<string, string[]>();
-
 /** How to reach a repository, and a mission in it. */
-export interface GitAccess {
-  top: string;
+export interface GitAccess extends ObjectPlace {
   /** From the top to the mission's folder: empty, or ending in a slash. */
   prefix: string;
-  env?: NodeJS.ProcessEnv | undefined;
 }
 
 export function accessFrom(directory: string): GitAccess {
@@ -30,10 +26,7 @@ export async function committedFiles(
   tree: string,
   { setup = "", carry = [] }: Pick<ApprovedMission, "setup" | "carry"> = {},
 ): Promise<string | undefined> {
-  const key = JSON.stringify([access.top, access.prefix, tree]);
-  const rows = listed.get(key) ?? (await rowsOf(access, tree));
-  if (listed.size >= MOST_REMEMBERED) listed.clear();
-  if (rows && /^[0-9a-f]{40,}$/.test(tree)) listed.set(key, rows);
+  const rows = await askOnce(access, `files for ${access.prefix}`, [tree], () => rowsOf(access, tree));
   return rows && hash("sha256", JSON.stringify([rows, setup, carry]));
 }
 

@@ -19,6 +19,7 @@ import { POLL_MS } from "@mission-ledger/system/pause";
 import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { hasRoom } from "@mission-ledger/system/room";
 import { branchName, type Repository, SIGNING_LIMIT_MS } from "./repository.ts";
+import { changesBetween } from "./trees.ts";
 
 // How the person's branch and files are moved, while they may be at work there. Work lands by a fast-forward, which
 // gives way to any uncommitted change and to any git command of theirs. A note is written before git starts, so that
@@ -179,8 +180,8 @@ function inTheWay(files: string[]): Obstacle {
 
 /** Git would bring such a file back without a word. */
 async function deletedByThePerson(repository: Repository, from: string, to: string): Promise<string[]> {
-  const changed = await repository.git(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=MT", from, to]);
-  const gone = nulSeparated(changed).filter((path) => !ifExists(() => lstatSync(join(repository.top, path))));
+  const changed = (await changesBetween(repository, from, to)).filter(({ status }) => /[MT]/.test(status));
+  const gone = changed.map(({ path }) => path).filter((path) => !ifExists(() => lstatSync(join(repository.top, path))));
   if (gone.length === 0) return [];
   // This leaves out what a sparse checkout never had.
   const deleted = new Set(nulSeparated(await repository.git(["ls-files", "-z", "--deleted"])));
@@ -221,17 +222,14 @@ async function isStartOf(top: string, path: string, blob = ""): Promise<boolean>
 async function undoFiles(repository: Repository, from: string, to: string): Promise<void> {
   const { top } = repository;
   if ((await repository.commitAt("HEAD")) !== from) return;
-  const fields = nulSeparated(await repository.git(["diff-tree", "-r", "-z", "--no-renames", from, to]));
   const [added, replaced]: [string[], string[]] = [[], []];
-  for (let index = 0; index < fields.length; index += 2) {
-    const [, , , blob, change] = fields[index]?.split(" ") ?? [];
-    const path = fields[index + 1] ?? "";
+  for (const { path, id: blob, status } of await changesBetween(repository, from, to)) {
     const stats = ifExists(() => lstatSync(join(top, path)));
     const written = stats?.isSymbolicLink()
       ? await askGit(top, ["hash-object", "--stdin"], { input: readlinkSync(join(top, path)) })
       : stats?.isFile() && (await askGit(top, ["hash-object", "--", path]));
     const isOurs = !stats || written === blob || (stats.isFile() && (await isStartOf(top, path, blob)));
-    if (isOurs) (change === "A" ? added : replaced).push(path);
+    if (isOurs) (status === "A" ? added : replaced).push(path);
   }
   const given = (paths: string[]): { input: string } => ({ input: `${paths.join("\0")}\0` });
   for (const path of added) ifExists(() => rmSync(join(top, path)));

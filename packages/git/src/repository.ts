@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-import { ifExists } from "@mission-ledger/system/files";
+import { ifExists, isFile } from "@mission-ledger/system/files";
 import { askGit, commonDirOf, git, gitDirOf, nulSeparated, runFolderOf, tryGit } from "@mission-ledger/system/git";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { isInside } from "@mission-ledger/system/paths";
@@ -117,12 +117,20 @@ export class Repository {
     return (await askGit(this.top, ["symbolic-ref", "--quiet", "HEAD"])) ?? DETACHED;
   }
 
-  commitAt(name: string): Promise<string | undefined> {
-    return askGit(this.top, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`]);
+  async commitAt(name: string): Promise<string | undefined> {
+    return this.#looseBranch(name) ?? askGit(this.top, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`]);
   }
 
   async isAncestor(older: string, newer: string): Promise<boolean> {
+    if (older === this.#looseBranch(newer)) return true;
     return (await tryGit(this.top, ["merge-base", "--is-ancestor", older, newer])).ok;
+  }
+
+  /** A run looks at its branch at every step, and one that has moved lately is a file. */
+  #looseBranch(name: string): string | undefined {
+    const file = join(this.commonDir, name);
+    const text = name.startsWith("refs/heads/") && isFile(file) ? ifExists(() => readFileSync(file, "utf8")) : "";
+    return /^[0-9a-f]{40,}(?=\n$)/.exec(text ?? "")?.[0];
   }
 
   /** What `git status` lists, from the top. */

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { posix } from "node:path";
-import { git, nulSeparated } from "@mission-ledger/system/git";
+import { git } from "@mission-ledger/system/git";
 import { OWN_IDENTITY, type Repository } from "./repository.ts";
+import { changesBetween } from "./trees.ts";
 
 /**
  * A child of `commit` that has some files, named from the mission's folder, as `other` has them. Without `files`, all.
@@ -22,11 +23,9 @@ export async function withFilesFrom(
       env: { ...OWN_IDENTITY, GIT_INDEX_FILE: index },
     });
   const wanted = files && new Set(files.map((path) => posix.join(repository.prefix, path)));
-  const fields = nulSeparated(await aside(["diff-tree", "-r", "-z", "--no-renames", commit, other]));
-  const rows = fields.flatMap((row, at) => {
-    const [[, mode, , blob], path = ""] = [row.split(" "), fields[at + 1]];
-    return at % 2 === 0 && (wanted?.has(path) ?? true) ? [`${mode} ${blob}\t${path}\0`] : [];
-  });
+  const rows = (await changesBetween(repository, commit, other)).flatMap(({ mode, id, path }) =>
+    (wanted?.has(path) ?? true) ? [`${mode} ${id}\t${path}\0`] : [],
+  );
   for (const { path, text } of texts)
     rows.push(
       `100644 ${await aside(["hash-object", "-w", "--stdin"], text)}\t${posix.join(repository.prefix, path)}\0`,

@@ -14,6 +14,7 @@ import type { AgentRun } from "@mission-ledger/engine/agent";
 import { hasFinished } from "@mission-ledger/engine/agent-result";
 import type { Finished, Measurement } from "@mission-ledger/engine/workspace";
 import { committedFiles } from "@mission-ledger/git/committed-files";
+import { treeOf } from "@mission-ledger/git/trees";
 import type { GitResult } from "@mission-ledger/system/git";
 import { lastWords } from "@mission-ledger/system/output";
 import { networkAdvice } from "@mission-ledger/system/sandbox";
@@ -177,7 +178,7 @@ export class MergeQueue {
     const { repository } = this.#run.source;
     const { tree, conflicts } = await checkout.replay(candidate.commit, tip);
     if (conflicts.length > 0) return { kind: "conflict", files: this.#run.fromHome(conflicts) };
-    if (tree === (await repository.git(["rev-parse", `${tip}^{tree}`])))
+    if (tree === (await treeOf(repository, tip)))
       return { kind: "no-change", detail: "The branch already holds its work" };
     const made = await checkout.outgoing.commit(tree, tip, await this.#messageOf(candidate), { signed: true });
     return this.#replace(entry, candidate, made, tip);

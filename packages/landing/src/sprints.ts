@@ -14,6 +14,7 @@ import { measuringTops, setupProblem } from "@mission-ledger/git/checkouts/cache
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { isSandboxed } from "@mission-ledger/git/checkouts/mission-sandbox";
 import { addHostFiles } from "@mission-ledger/git/checkouts/origin";
+import { treeOf } from "@mission-ledger/git/trees";
 import { logPath, outputIn } from "@mission-ledger/measure/check-log";
 import { isLocked, tryLock } from "@mission-ledger/system/lock";
 import { isOutOfSpace } from "@mission-ledger/system/room";
@@ -126,12 +127,8 @@ export class Sprints {
     await checkout.lend(base);
     folderIn(checkout.top, this.#run.source.repository.prefix);
 
-    const [baseTree = "", tree = ""] = (
-      await this.#run.source.repository.git([
-        "rev-parse",
-        ...[base, earlier?.commit ?? base].map((one) => `${one}^{tree}`),
-      ])
-    ).split("\n");
+    const baseTree = await treeOf(this.#run.source.repository, base);
+    const tree = await treeOf(this.#run.source.repository, earlier?.commit ?? base);
     const conflicts = [
       ...new Set([...(earlier?.conflicts ?? []), ...withMarkers(checkout.top, kept?.conflicts ?? [])]),
     ];

@@ -5,8 +5,8 @@ import type { CommandOf } from "@mission-ledger/core/schema/commands";
 import type { Proposal } from "@mission-ledger/core/state";
 import { shortId } from "@mission-ledger/core/words";
 import type { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
+import { changesBetween, treeOf } from "@mission-ledger/git/trees";
 import { withFilesFrom } from "@mission-ledger/git/with-files-from";
-import { nulSeparated } from "@mission-ledger/system/git";
 import { lastWords } from "@mission-ledger/system/output";
 import { BranchMover } from "./branch-mover.ts";
 import { wrapped } from "./commit-message.ts";
@@ -41,8 +41,8 @@ export async function undoingOf(run: Run, { commit, files }: Proposal): Promise<
   const parent = commit && (await repository.commitAt(`${commit}^`));
   if (!commit || !parent) return { files: files ?? [] };
   const undoing = await withFilesFrom(repository, commit, parent, files);
-  const changed = await repository.git(["diff-tree", "-r", "-z", "--name-only", "--no-renames", commit, undoing]);
-  return { commit: undoing, files: run.fromHome(nulSeparated(changed)) };
+  const changed = await changesBetween(repository, commit, undoing);
+  return { commit: undoing, files: run.fromHome(changed.map(({ path }) => path)) };
 }
 
 /** Undefined if it was interrupted. */
@@ -60,7 +60,7 @@ async function takeBack(run: Run, checkout: PrivateCheckout, proposal: Proposal)
     if (made?.base !== tip) {
       const { tree, conflicts } = await checkout.replay(undoing.commit, tip);
       if (conflicts.length > 0) return { conflicts: run.fromHome(conflicts) };
-      if (tree === (await repository.git(["rev-parse", `${tip}^{tree}`]))) break;
+      if (tree === (await treeOf(repository, tip))) break;
       made = { base: tip, commit: await commitOf(run, checkout, proposal, tree, tip) };
     }
     const moved = await mover.move({ sprint, gap: null, goal: null }, { ...made, mayLand: true });

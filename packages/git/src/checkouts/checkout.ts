@@ -16,10 +16,10 @@ import type { Finding } from "@mission-ledger/core/schema/finding";
 import type { ApprovedMission } from "@mission-ledger/core/schema/mission";
 import { ifExists } from "@mission-ledger/system/files";
 import {
-  askGit,
   type GitOptions,
   type GitResult,
   git,
+  isGitStopping,
   nulSeparated,
   pathsIn,
   tryGit,
@@ -33,6 +33,7 @@ import { learnSecrets } from "@mission-ledger/system/secrets";
 import { folderIn, placeIn, remove, unlinkedFile } from "@mission-ledger/system/untrusted";
 import ignore from "ignore";
 import { DETACHED } from "../repository.ts";
+import { changesBetween, contentOf } from "../trees.ts";
 import { type Carried, copyCarried, findCarried, inventoryOf } from "./carry.ts";
 import { copyHooks, pointHead, readSettings, writeGitFolder } from "./git-folder.ts";
 import { History } from "./history.ts";
@@ -172,7 +173,7 @@ export class PrivateCheckout {
     await history.add(commit, settings.promisor);
     await history.addTags(settings.tags.match(/^\w+/gm) ?? []);
     this.outgoing.clear();
-    const isSettled = this.#settledAt === commit && this.#isIntact();
+    const isSettled = this.#settledAt === contentOf(repository, commit) && this.#isIntact();
     this.#settledAt = undefined;
     if (!this.#isIntact()) for (const path of [this.top, this.#own("index")]) remove(path);
     this.#renewGitFolder(commit);
@@ -279,7 +280,7 @@ export class PrivateCheckout {
   settleAt(commit: string): void {
     if (!this.#index()) return;
     this.#saveIndex();
-    this.#settledAt = commit;
+    this.#settledAt = contentOf(this.source.repository, commit);
   }
 
   /** Puts it in the mission's sandbox, as that is now. A submodule is in its parent's. */
@@ -369,12 +370,14 @@ export class PrivateCheckout {
     if (installed?.command !== command || installed.outside !== this.#tools.outside) return false;
     if (installed.appearsAt !== this.#appearsAt) return false;
     if (installed.commit === commit) return true;
-    const diff = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", installed.commit, commit];
-    const changed = await askGit(this.source.repository.top, diff);
+    // Git may have dropped that commit.
+    const changes = await changesBetween(this.source.repository, installed.commit, commit).catch((error: unknown) => {
+      if (isGitStopping()) throw error;
+    });
     const named = new Set(command.split(/[\s"'=;&|<>()]+/).map((word) => posix.normalize(word)));
     const matters = (path: string): boolean =>
       MANIFEST.test(path) || named.has(path) || this.isRewritten(toBytes(path));
-    return changed !== undefined && !nulSeparated(changed).some(matters);
+    return changes !== undefined && !changes.some(({ path }) => matters(path));
   }
 
   async #install(commit: string, command: string, log: string): Promise<Finding | undefined> {

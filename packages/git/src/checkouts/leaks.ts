@@ -6,6 +6,7 @@ import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { askGit, git } from "@mission-ledger/system/git";
 import { isPrivate, type KnownSecret, knownSecrets } from "@mission-ledger/system/secrets";
+import { changesBetween } from "../trees.ts";
 import { largeFilePath } from "./history.ts";
 import type { Outgoing } from "./outgoing.ts";
 
@@ -32,16 +33,12 @@ export async function leaksIn(place: Place, base: string, tree: string): Promise
     ),
   );
   if (needles.length === 0) return [];
-  const diff = await git(place.top, ["diff-tree", "-r", "-z", "--no-renames", base, tree], { env: place.env });
-  const changes = Array.from(diff.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]*)\0/g), (row) => {
-    const [, oldMode = "", mode = "", oldId = "", id = "", status, path = ""] = row;
-    return {
-      path,
-      isNew: status === "A",
-      before: NO_BLOB.test(oldMode) ? [] : [oldId],
-      after: NO_BLOB.test(mode) ? [] : [id],
-    };
-  });
+  const changes = (await changesBetween(place, base, tree)).map(({ path, status, oldMode, mode, oldId, id }) => ({
+    path,
+    isNew: status === "A",
+    before: NO_BLOB.test(oldMode) ? [] : [oldId],
+    after: NO_BLOB.test(mode) ? [] : [id],
+  }));
   const blobs = await scanBlobs(
     place,
     changes.flatMap(({ after }) => after),

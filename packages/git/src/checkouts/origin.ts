@@ -39,7 +39,10 @@ export async function addHostFiles(checkout: PrivateCheckout, history?: SprintHi
   const homes = [...new Set([repository.main, repository.top])];
   const overlay = new Overlay(top);
   overlay.forget();
-  if (history) await revertSprintsSettings(checkout, overlay, history);
+  const [uncommitted] = await Promise.all([
+    Promise.all(homes.map(uncommittedIn)),
+    history && revertSprintsSettings(checkout, overlay, history),
+  ]);
 
   const folders = ["", ...foldersAbove(`${repository.prefix}.`)];
   const inEachFolder = (names: string[]): string[] => folders.flatMap((one) => names.map((name) => join(one, name)));
@@ -50,8 +53,7 @@ export async function addHostFiles(checkout: PrivateCheckout, history?: SprintHi
     overlay.put(path, readFileSync(join(home, path)), { mode: statSync(join(home, path)).mode });
     own.add(path);
   };
-  for (const home of homes) {
-    const { edited, untracked } = await uncommittedIn(home);
+  for (const { home, edited, untracked } of uncommitted) {
     // The person may be on a branch that doesn't track what this one does.
     const isMissing = (path: string): boolean => own.has(path) || !existsSync(join(top, path));
     for (const path of [...edited, ...untracked.filter(isMissing)]) bring(path, home);
@@ -84,11 +86,11 @@ async function revertSprintsSettings(
   { since, commits, head }: SprintHistory,
 ): Promise<void> {
   if (commits.size === 0) return;
-  const range = since && (await repository.commitAt(since)) ? `${since}..${head}` : head;
+  const range = ["--ignore-missing", head, ...(since ? [`^${since}`] : [])];
   // The trailer outlives a rebase.
   const format = "--format=%x01%H %(trailers:key=Mission-Sprint,valueonly,separator=%x20)";
   const options = ["--reverse", "--topo-order", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"];
-  const log = await git(repository.top, ["log", ...options, format, range, "--", ...PATHSPECS]);
+  const log = await git(repository.top, ["log", ...options, format, ...range, "--", ...PATHSPECS]);
   const before = new Map<string, { mode: string; blob: string }>();
   for (const entry of log.split("\x01").slice(1)) {
     const [, commit = "", sprint] = /^(\w+) (\w*)/.exec(entry) ?? [];
@@ -114,9 +116,10 @@ function madeBySetup(checkout: PrivateCheckout, path: string): string[] {
 }
 
 /** The hosts' files that differ from the commit in one of the person's checkouts, whether git ignores them or not. */
-async function uncommittedIn(home: string): Promise<Record<"edited" | "untracked", string[]>> {
+async function uncommittedIn(home: string): Promise<{ home: string; edited: string[]; untracked: string[] }> {
   const options = ["--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules"];
-  const listing = await askGit(home, ["--no-optional-locks", "status", "--branch", ...options, "--", ...PATHSPECS]);
+  // With no pathspecs, since git would try each of them on every file.
+  const listing = await askGit(home, ["--no-optional-locks", "status", "--branch", ...options]);
   const rows = nulSeparated(listing ?? "").slice(1);
   const filesOf = (row: string): string[] => {
     const path = row.slice(3).replace(/\/$/, "");
@@ -128,6 +131,7 @@ async function uncommittedIn(home: string): Promise<Record<"edited" | "untracked
   };
   const isUntracked = (row: string): boolean => /^[?!]/.test(row);
   return {
+    home,
     edited: rows.filter((row) => !isUntracked(row)).flatMap(filesOf),
     untracked: rows.filter(isUntracked).flatMap(filesOf),
   };

@@ -3,9 +3,10 @@ import { createReadStream, existsSync, lstatSync, mkdirSync, readdirSync } from 
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { type GitOptions, type GitResult, git, nulSeparated, tryGit } from "@mission-ledger/system/git";
+import { type GitOptions, type GitResult, git, tryGit } from "@mission-ledger/system/git";
 import { remove, unlinkedPath } from "@mission-ledger/system/untrusted";
 import { SIGNING_LIMIT_MS } from "../repository.ts";
+import { changesBetween, noteTree, treeOf } from "../trees.ts";
 import { asAlternate, copyObject, largeFilePath } from "./history.ts";
 import type { Source } from "./source.ts";
 
@@ -27,7 +28,9 @@ export class Outgoing {
   readonly folder: string;
   readonly #source: Source;
   readonly #sender: Sender;
-  readonly #changes = new Map<string, string[]>();
+  readonly #received = new Set<string>();
+  /** The commits that were made here. One that was only reworded brings no object but itself. */
+  readonly #made = new Map<string, { tree: string; isReworded: boolean }>();
   readonly #largeFiles = new Set<string>();
 
   constructor(source: Source, sender: Sender, folder: string) {
@@ -44,14 +47,19 @@ export class Outgoing {
 
   clear(): void {
     remove(this.folder);
-    this.#changes.clear();
+    this.#received.clear();
+    this.#made.clear();
     this.#largeFiles.clear();
   }
 
   /** Takes a tree out of the checkout. Gives the paths in which it differs from a commit. */
   async receive(tree: string, base: string): Promise<string[]> {
-    const known = this.#changes.get(`${tree} ${base}`);
-    if (known) return known;
+    if (!this.#received.has(`${tree} ${base}`)) await this.#unpack(tree, base);
+    this.#received.add(`${tree} ${base}`);
+    return (await changesBetween(this, base, tree)).map(({ path }) => path);
+  }
+
+  async #unpack(tree: string, base: string): Promise<void> {
     if (!/^[0-9a-f]+$/.test(tree)) throw Object.assign(new Error("git write-tree named no tree"), { code: "EGIT" });
     mkdirSync(join(this.folder, "objects"), { recursive: true });
     const pack = new PassThrough();
@@ -64,41 +72,46 @@ export class Outgoing {
     ]);
     for (const end of ends) if (end.status === "rejected") throw end.reason;
     await this.#receiveLargeFiles();
-    const changed = nulSeparated(await this.#git(["diff-tree", "-r", "-z", "--name-only", "--no-renames", base, tree]));
-    this.#changes.set(`${tree} ${base}`, changed);
-    return changed;
   }
 
   /** Makes a commit of one of the checkout's trees, without hooks. */
   async commit(tree: string, parent: string, message: string, { signed }: { signed: boolean }): Promise<GitResult> {
     await this.receive(tree, parent);
-    return this.#commit(tree, parent, message, signed);
+    return this.#commit(tree, parent, message, { signed, isReworded: false });
   }
 
   /** Makes a commit that has gone home again, signed, with another message. */
   async reword(commit: string, parent: string, message: string): Promise<GitResult> {
     await this.#source.history.add(commit, this.#source.settings.promisor);
     mkdirSync(join(this.folder, "objects"), { recursive: true });
-    return this.#commit(`${commit}^{tree}`, parent, message, true);
+    return this.#commit(await treeOf(this, commit), parent, message, { signed: true, isReworded: true });
   }
 
-  #commit(tree: string, parent: string, message: string, signed: boolean): Promise<GitResult> {
+  async #commit(
+    tree: string,
+    parent: string,
+    message: string,
+    { signed, isReworded }: Record<"signed" | "isReworded", boolean>,
+  ): Promise<GitResult> {
     const { settings, mark } = this.#source;
     const signs = signed && settings.signs;
     const args = ["commit-tree", signs ? "--gpg-sign" : "--no-gpg-sign", "-p", parent, tree];
-    return tryGit(this.top, args, {
+    const made = await tryGit(this.top, args, {
       env: this.env,
       mark,
       input: message,
       limitMs: signs ? SIGNING_LIMIT_MS : undefined,
     });
+    if (made.ok) this.#made.set(made.out.trim(), { tree, isReworded });
+    return made;
   }
 
   /** Copies a commit made here to the person's repository, under one of the mission's refs. */
   async sendHome(ref: string, commit: string): Promise<void> {
     const { repository, history } = this.#source;
-    const listing = await this.#git(["rev-list", "--objects", "--no-object-names", commit, "--not", `${commit}^@`]);
-    const ids = listing.split("\n");
+    const made = this.#made.get(commit);
+    const listObjects = ["rev-list", "--objects", "--no-object-names", commit, "--not", `${commit}^@`];
+    const ids = made?.isReworded ? [commit] : (await this.#git(listObjects)).split("\n");
     const objects = ids.map(loosePath);
     const isLooseIn = (folder: string, id: string): boolean => existsSync(join(folder, loosePath(id)));
     // Git took no copy of what the history holds. The person's repository may have pruned that, or be a new clone.
@@ -110,6 +123,7 @@ export class Outgoing {
     }
     await repository.hold(ref, commit);
     history.markHeld(commit);
+    if (made) noteTree(repository, commit, made.tree);
   }
 
   /** The others were staged and then taken back, so no guard has looked at them. */

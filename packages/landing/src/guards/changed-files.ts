@@ -2,7 +2,7 @@ import type { Protection } from "@mission-ledger/core/schema/mission";
 import { fromMissionFolder } from "@mission-ledger/git/own-files";
 import { entriesCovering, type Pinning } from "@mission-ledger/git/pins";
 import type { Repository } from "@mission-ledger/git/repository";
-import { nulSeparated } from "@mission-ledger/system/git";
+import { changesBetween } from "@mission-ledger/git/trees";
 
 /**
  * How `protect` bears on a change to a file: it forbids it, lets the judge agree to it (`allowEdits`), allows it
@@ -24,15 +24,11 @@ export async function changedFiles(
   from: string,
   to: string,
 ): Promise<ChangedFile[]> {
-  const fields = nulSeparated(
-    await repository.git(["diff-tree", "-r", "-z", "--no-renames", "--name-status", from, to]),
-  );
   const protectionOf = protections(repository.root, pinning);
-  return fields.flatMap((letter, index): ChangedFile[] => {
-    if (index % 2 === 1) return [];
-    const path = fromMissionFolder(repository.prefix, fields[index + 1] ?? "");
+  return (await changesBetween(repository, from, to)).map(({ path: fromTop, status: letter }): ChangedFile => {
+    const path = fromMissionFolder(repository.prefix, fromTop);
     const status = letter === "A" ? "added" : letter === "D" ? "deleted" : "changed";
-    return [{ path, status, protection: protectionOf(path, status === "added") }];
+    return { path, status, protection: protectionOf(path, status === "added") };
   });
 }
 

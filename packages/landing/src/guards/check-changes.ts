@@ -2,7 +2,6 @@
 // the tip and on the candidate. None decides anything: core's ruling does, from what they find.
 
 import type { CheckChange } from "@mission-ledger/core/schema/check-change";
-import { isTestFile } from "@mission-ledger/measure/test-files";
 import type { Protected } from "./changed-files.ts";
 import { checksOf } from "./checks.ts";
 import { filesAt, readDiff } from "./diff.ts";
@@ -43,7 +42,7 @@ export async function checkChangesOf(candidate: MeasuredCandidate): Promise<Chec
   const elsewhere = state.baseline.protect.some(({ allowEdits }) => allowEdits)
     ? testChanges.filter(({ isNew }) => !isNew).map(({ path }) => path)
     : [];
-  const tests = await weakenedTests(candidate, diff, checks, { testChanges, hadTests: tracked.some(isTestFile) });
+  const tests = await weakenedTests(candidate, diff, checks, { testChanges, tracked });
   return {
     weakenings: [
       ...changeOf("protected", protectedAs("fixed")),

@@ -33,7 +33,7 @@ const INTERPRETER = /^(?:node|tsx|bun|python3?|ruby)$/;
 const ONLY_LOOKS = /^(?:|[ef]?grep|rg|test|\[\[?|ls|cat|find|wc|git|cd|echo|true|false)$/;
 
 /** As the tip has them, since a sprint may have changed the scripts. */
-export async function checksOf(candidate: MeasuredCandidate, tracked: Map<string, string>): Promise<Check[]> {
+export async function checksOf(candidate: MeasuredCandidate, tracked: ReadonlyMap<string, string>): Promise<Check[]> {
   const texts = new Map<string, string>();
   const wanted = new Set<string>();
   const files: ProjectFiles = {

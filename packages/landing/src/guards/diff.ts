@@ -1,5 +1,6 @@
 import type { GitAccess } from "@mission-ledger/git/committed-files";
 import { fromMissionFolder } from "@mission-ledger/git/own-files";
+import { changesBetween } from "@mission-ledger/git/trees";
 import { git, nulSeparated } from "@mission-ledger/system/git";
 
 /** One file's change. Paths are from the mission's folder. */
@@ -41,8 +42,23 @@ export async function readDiff(
   return rows.map(({ oldId, newId, ...row }) => ({ ...row, before: textOf(oldId), after: textOf(newId) }));
 }
 
-/** The files of a commit, with git's ids for them. */
-export async function filesAt(repository: GitAccess, commit: string): Promise<Map<string, string>> {
+let newest: { repository: GitAccess; commit: string; files: ReadonlyMap<string, string> } | undefined;
+
+/** The files of a commit, with git's ids for them. The tip moves by a few files at a time, so the last list is updated. */
+export async function filesAt(repository: GitAccess, commit: string): Promise<ReadonlyMap<string, string>> {
+  const last = newest?.repository === repository ? newest : undefined;
+  // Git may have dropped that commit.
+  const changes = last && (await changesBetween(repository, last.commit, commit).catch(() => undefined));
+  const files = changes ? new Map(last.files) : await listFiles(repository, commit);
+  for (const { path, mode, id } of changes ?? []) {
+    if (isFile(mode)) files.set(fromHome(repository, path), id);
+    else files.delete(fromHome(repository, path));
+  }
+  newest = { repository, commit, files };
+  return files;
+}
+
+async function listFiles(repository: GitAccess, commit: string): Promise<Map<string, string>> {
   const rows = nulSeparated(await git(repository.top, ["ls-tree", "-r", "-z", "--full-tree", commit]));
   return new Map(
     rows.flatMap((row) => {

@@ -25,7 +25,7 @@ export async function weakenedTests(
   candidate: MeasuredCandidate,
   diff: FileDiff[],
   checks: Check[],
-  { testChanges: edited, hadTests }: { testChanges: TestChange[]; hadTests: boolean },
+  { testChanges: edited, tracked }: { testChanges: TestChange[]; tracked: string[] },
 ): Promise<{ weakenings: CheckChange[]; renamedIn: string[] }> {
   const written = writtenLoss(diff);
   let withTipsTests: Promise<string> | undefined;
@@ -53,7 +53,7 @@ export async function weakenedTests(
     const wasAskedFor = ({ path }: { path: string }): boolean =>
       `${check.text}\n${before.output}`.includes(posix.basename(path));
     // With no test known to fail, the check may be waiting for these very files.
-    if (!before.tests && isOnlyAdding && (edited.some(wasAskedFor) || !hadTests)) continue;
+    if (!before.tests && isOnlyAdding && (edited.some(wasAskedFor) || !tracked.some(isTestFile))) continue;
     if (!mayBeMended(criterion, before, after)) continue;
     withTipsTests ??= commitWithTipsTests(candidate, edited);
     const tests = stillFailing(before, after, await runAt(await withTipsTests));
