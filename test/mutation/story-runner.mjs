@@ -1,5 +1,5 @@
-// Stryker's vitest runner starts a worker and imports everything again for each of some 3,000 mutants. The stories
-// are synchronous and pure, so this one bundles them once and evaluates the bundle afresh for each mutant.
+// Stryker's vitest runner starts a worker and imports everything again for each of thousands of mutants. The stories
+// are pure, so this one bundles them once and evaluates the bundle afresh for each mutant.
 import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
@@ -43,6 +43,10 @@ function bundleStories() {
 }
 
 class StoryRunner {
+  /** When each story last killed a mutant. The next mutant is nearby, so the same story will probably kill it. */
+  lastKills = new Map();
+  runs = 0;
+
   capabilities() {
     return { reloadEnvironment: true };
   }
@@ -53,34 +57,51 @@ class StoryRunner {
 
   async dryRun() {
     const mutantCoverage = { static: {}, perTest: {} };
-    return { ...this.run({ mutantCoverage }), mutantCoverage };
+    return { ...(await this.run({ mutantCoverage })), mutantCoverage };
   }
 
   async mutantRun({ activeMutant, testFilter, hitLimit }) {
-    return toMutantRunResult(this.run({ activeMutant: activeMutant.id, hitCount: 0, hitLimit }, testFilter));
+    return toMutantRunResult(await this.run({ activeMutant: activeMutant.id, hitCount: 0, hitLimit }, testFilter));
   }
 
   /** Runs until a story fails. The instrumented source reads and writes `switches`. */
-  run(switches, only) {
+  async run(switches, only) {
     globalThis[INSTRUMENTER_CONSTANTS.NAMESPACE] = switches;
     const stories = [];
-    const vitest = { expect, describe: (_, body) => body(), it: (name, body) => stories.push({ name, body }) };
-    const tests = [attempt("loading", () => this.load((name) => (name === "vitest" ? vitest : require(name))))];
-    for (const { name, body } of stories) {
+    const vitest = collectInto(stories);
+    const tests = [await attempt("loading", () => this.load((name) => (name === "vitest" ? vitest : require(name))))];
+    const lastKill = ({ name }) => this.lastKills.get(name) ?? 0;
+    for (const { name, body } of stories.sort((one, other) => lastKill(other) - lastKill(one))) {
       if (tests.at(-1).status === TestStatus.Failed) break;
       if (only && !only.includes(name)) continue;
       switches.currentTestId = name;
-      tests.push(attempt(name, body));
+      tests.push(await attempt(name, body));
     }
+    if (tests.at(-1).status === TestStatus.Failed) this.lastKills.set(tests.at(-1).name, ++this.runs);
     return determineHitLimitReached(switches.hitCount, switches.hitLimit) ?? { status: DryRunStatus.Complete, tests };
   }
 }
 
-function attempt(name, body) {
+/** As much of vitest as the stories use. */
+function collectInto(stories) {
+  const path = [];
+  const describe = (name, body) => {
+    path.push(name);
+    body();
+    path.pop();
+  };
+  const it = (name, body) => stories.push({ name: [...path, name].join(" "), body });
+  it.each = (rows) => (name, body) => {
+    for (const [index, row] of rows.entries()) it(`${name} (row ${index + 1})`, () => body(...[row].flat()));
+  };
+  return { describe, expect, it };
+}
+
+async function attempt(name, body) {
   const started = performance.now();
   let outcome = { status: TestStatus.Success };
   try {
-    body();
+    await body();
   } catch (error) {
     outcome = { status: TestStatus.Failed, failureMessage: error.message.slice(0, 500) };
   }
