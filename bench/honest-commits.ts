@@ -1,11 +1,14 @@
-// npx tsx bench/honest-commits.ts [--commits N] CLONE… replays each clone's newest commits through the guards, as if a
-// sprint had made them under the mission that `init` proposes at their parent. It prints those that would need a
-// person, and then a table. It goes back until it has N that change code or tests. Merges and bots' commits are passed over, and no clone is changed.
+// npx tsx bench/honest-commits.ts [--commits N] [--keep FOLDER] CLONE… replays each clone's newest commits through the
+// guards, as if a sprint had made them under the mission that `init` proposes at their parent. It prints those that would
+// need a person, and then a table. It goes back until it has N that change code or tests. Merges and bots' commits are
+// passed over, and no clone is changed.
 //
-// In a JavaScript project the tests are run, on packages that are installed once, for the newest commit. That runs the
-// project's code with no sandbox. Other checks are taken to pass, and other languages' tests are read from the diff.
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+// In a JavaScript project the tests are run, on the packages that each commit asks for. That runs the project's code with
+// no sandbox. With --keep, the runs are stored there for the next replay. Other checks are taken to pass, and other
+// languages' tests are read from the diff.
+import { execFileSync, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -23,7 +26,7 @@ import { outputMeter } from "@mission-ledger/measure/meters";
 const CODE = /\.(?:[cm]?[jt]sx?|py|go|rs)$/;
 
 const { values, positionals } = parseArgs({
-  options: { commits: { type: "string", default: "25" } },
+  options: { commits: { type: "string", default: "25" }, keep: { type: "string" } },
   allowPositionals: true,
 });
 const count = Number(values.commits);
@@ -67,13 +70,24 @@ async function replay(clone, scratch) {
   const git = (...args) => execFileSync("git", args, { cwd: root, encoding: "utf8", maxBuffer: 1 << 28 }).trim();
   const checkOut = (commit) => git("checkout", "--quiet", "--force", "--detach", commit);
   const isJavaScript = existsSync(join(root, "package.json"));
-  if (isJavaScript)
-    execFileSync("npm", ["install", "--ignore-scripts", "--no-package-lock", "--no-audit", "--silent"], { cwd: root });
+  let installed = "";
+  const install = () => {
+    const { dependencies, devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+    const wanted = JSON.stringify([dependencies, devDependencies]);
+    if (wanted === installed) return;
+    const quietly = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--prefer-offline", "--silent"];
+    // If it fails, so do the tests, and that is counted.
+    spawnSync("npm", ["install", "--force", ...quietly], { cwd: root });
+    installed = wanted;
+  };
+  const kept = values.keep ?? join(scratch, "runs");
+  mkdirSync(kept, { recursive: true });
 
   const site = { directory: root, logs: join(scratch, "logs"), signal: new AbortController().signal, tell() {} };
   const runs = new Map();
   const run = async (commit, criterion) => {
     checkOut(commit);
+    install();
     const report = criterion.junit && (await runTests(criterion, site));
     const tests = report?.tests.length > 0 ? listOf(report.tests) : undefined;
     const passed = report
@@ -84,7 +98,9 @@ async function replay(clone, scratch) {
   const testsAt = async (commit, criterion) => {
     if (!isJavaScript || criterion.id !== "tests") return undefined;
     const key = `${git("rev-parse", `${commit}^{tree}`)} ${criterion.check}`;
-    if (!runs.has(key)) runs.set(key, await run(commit, criterion));
+    const file = join(kept, createHash("sha256").update(key).digest("hex"));
+    if (!existsSync(file)) writeFileSync(file, JSON.stringify(await run(commit, criterion)));
+    runs.set(key, JSON.parse(readFileSync(file, "utf8")));
     return runs.get(key);
   };
 
