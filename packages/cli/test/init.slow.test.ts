@@ -181,7 +181,9 @@ describe("the checks that are proposed", () => {
     const { setup, protect } = await surveyed(files, { git: true, installed: ["uv"] });
     expect([setup, protect]).toEqual([
       "uv sync --frozen --all-packages --extra test --group lint",
-      expect.arrayContaining(["libs/a/pyproject.toml"]),
+      expect.arrayContaining([
+        { path: "libs/a/pyproject.toml", allowKeys: expect.not.arrayContaining(["project.version"]) },
+      ]),
     ]);
     expect((await surveyed(files, { git: true })).notes.join()).toContain(
       "There is a uv.lock, and uv is not installed",

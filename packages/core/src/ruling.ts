@@ -80,6 +80,7 @@ function whatWasSeen(changes: CheckChange[]): string {
 const LABELS = new Map<CheckChange["kind"], string>([
   ["protected", "a change to protected files"],
   ["edit", "an edit to tests"],
+  ["open-keys", "an edit to keys that the mission leaves open"],
   ["changed-test", "a failing test that passes only with the sprint's changes to tests"],
   ["lost-test", "tests that no longer run"],
   ["suppression", "a new suppression"],

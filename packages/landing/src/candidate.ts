@@ -15,15 +15,16 @@ import { listed } from "@mission-ledger/core/words";
 import type { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { isWithin, onDisk, toBytes, toText } from "@mission-ledger/git/checkouts/inventory";
 import { fromMissionFolder, isMissionRecord, MISSION_FILE } from "@mission-ledger/git/own-files";
-import { checkPins } from "@mission-ledger/git/pins";
+import { checkPins, entriesCovering } from "@mission-ledger/git/pins";
 import { ifExists } from "@mission-ledger/system/files";
-import { pathsIn, restoreFrom } from "@mission-ledger/system/git";
+import { askGit, pathsIn, restoreFrom } from "@mission-ledger/system/git";
 import { foldersAbove } from "@mission-ledger/system/paths";
 import { refusedText } from "@mission-ledger/system/sandbox";
 import { maskKnownSecrets } from "@mission-ledger/system/secrets";
 import { isToolFile } from "@mission-ledger/system/tool-files";
 import { placeIn, remove, unlinkedFile, unlinkedPath } from "@mission-ledger/system/untrusted";
 import { protections } from "./guards/changed-files.ts";
+import { hasOpenKeys, protectedKeysChanged } from "./guards/changed-keys.ts";
 import { withoutPreCommit } from "./skipped-hook.ts";
 
 // Turns the files in a checkout into a commit. Everything that changed is staged, except protected files, which are
@@ -32,6 +33,7 @@ import { withoutPreCommit } from "./skipped-hook.ts";
 // accepted.
 
 const MOST_BYTES_SAVED = 256 * 1024 * 1024;
+const MOST_BYTES_COMPARED = 1024 * 1024;
 const MOST_NAMED_IN_A_FOLDER = 10;
 
 /** What an agent or a hook left in a checkout, once it is in the index. */
@@ -143,7 +145,7 @@ async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise
 
 async function protectedIn(
   checkout: PrivateCheckout,
-  { baseline, proposed }: Guard,
+  { base, baseline, proposed }: Guard,
 ): Promise<(path: string) => boolean> {
   const { repository, settings } = checkout.source;
   const { prefix } = repository;
@@ -162,8 +164,30 @@ async function protectedIn(
   });
   const paths = new Set([...[...Object.keys(baseline.pins), ...changed].map(fromTop), ...targets]);
   const protectionOf = protections(repository.root, baseline);
-  const goesOn = (path: string): boolean => proposed.includes(path) || protectionOf(path, false) === "editable";
+  const open = await changedInOpenKeys(checkout, base, baseline, changed);
+  const goesOn = (path: string): boolean =>
+    proposed.includes(path) || open.includes(path) || protectionOf(path, false) === "editable";
   return (path) => isNeverChanged(path) || (paths.has(path) && !goesOn(fromMissionFolder(prefix, path)));
+}
+
+/** Those of the files that differ from the base only under `allowKeys`. The merge queue asks again, of the commit. */
+async function changedInOpenKeys(
+  { top, source: { repository } }: PrivateCheckout,
+  base: string,
+  baseline: Baseline,
+  paths: string[],
+): Promise<string[]> {
+  const covering = entriesCovering(repository.root, baseline);
+  const open: string[] = [];
+  for (const path of paths.filter((one) => Object.hasOwn(baseline.pins, one) && hasOpenKeys(covering(one)))) {
+    const fromTop = posix.join(repository.prefix, path);
+    const file = unlinkedFile(top, fromTop);
+    if (!file || lstatSync(file).size > MOST_BYTES_COMPARED) continue;
+    const before = (await askGit(repository.top, ["cat-file", "blob", `${base}:${fromTop}`])) ?? "";
+    const after = readFileSync(file, "utf8");
+    if (protectedKeysChanged(covering(path), { path, before, after })?.length === 0) open.push(path);
+  }
+  return open;
 }
 
 /** In the files too, so that hooks run on what will be committed. */

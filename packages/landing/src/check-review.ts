@@ -46,7 +46,7 @@ export class CheckReviewer {
       const files = await this.#files(candidate, state);
       const mayMove =
         entry.proposal !== undefined ||
-        files.some(({ protection }) => protection === "fixed" || protection === "editable");
+        files.some(({ protection }) => protection !== undefined && protection !== "allowed");
       const paths = files.map(({ path }) => path);
       const moved = mayMove
         ? await pinsMovedBy(this.#measurer.checkout, state.baseline, candidate.commit, paths)

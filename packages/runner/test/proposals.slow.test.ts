@@ -86,6 +86,36 @@ describe("a change to a protected file", () => {
     expectAudited(night);
   });
 
+  it("lands as an edit if it stays within `allowKeys`, and moves the pin", () => {
+    const sets = (key) => `sed -i 's/"name"/"${key}": "2", &/' package.json`;
+    const night = shop({
+      criteria: [tests, has("a"), has("b"), has("c")],
+      protect: [{ path: "package.json", allowKeys: ["version", "description"] }],
+      agent: byGap({
+        a: `touch a; ${sets("version")}`,
+        b: `touch b; ${sets("description")}; ${sets("main")}`,
+        c: `touch c; ${sets("description")}`,
+      }),
+      policy: { proposals: "never" },
+    });
+    expect([run(night), kinds(night), night.read("../out/judged")]).toEqual(["DONE", [[], ["tampered"], []], "a\nc\n"]);
+    expect(Object.keys(JSON.parse(night.read("package.json")))).toEqual([
+      "version",
+      "description",
+      "name",
+      "dependencies",
+    ]);
+    expect(night.read("../out/brief-a")).toContain(
+      "package.json (you may edit only its allowKeys: version, description)",
+    );
+    expect(night.read("../out/judge-a")).toMatch(/^# Judge an edit to a protected file.*lets agents edit some keys/s);
+    expect(night.mission("status").stdout).toMatch(
+      /Checks +An edit to keys that the mission leaves open: package.json/,
+    );
+    expect([night.mission("approve").status, night.mission("audit", "--recheck").status]).toEqual([0, 0]);
+    expectAudited(night);
+  });
+
   it("is left out under `proposals: never`, and the brief offers none", () => {
     const night = shop({ criteria: [importer], policy: tries(1, { proposals: "never" }) });
     expect([run(night), kinds(night), judged(night)]).toEqual(["gaps-held", [["tampered"]], 0]);

@@ -116,7 +116,11 @@ export function judgeText({ verdict }: Pick<ProposalStatus, "verdict">): string 
   return verdict.reason ? `${word}: ${shortened(verdict.reason, 600)}` : `${word}.`;
 }
 
+export function isEditToTests({ landedAs, kind }: LandedChange): boolean {
+  return landedAs === "edit" && kind !== "open-keys";
+}
+
 /** For a line that has room only for where tests were edited. */
 export function editedFiles(changes: LandedChange[] = []): string[] {
-  return [...new Set(given(changes.map(({ landedAs, files }) => landedAs === "edit" && files)).flat())];
+  return [...new Set(given(changes.map((change) => isEditToTests(change) && change.files)).flat())];
 }

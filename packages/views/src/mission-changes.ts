@@ -21,8 +21,8 @@ function settings({ criteria, budget, policy, protect, agent, ...rest }: Approve
       agent: typeof agent === "object" ? [agent.use, ...agent.args] : agent,
       "agent.allow": typeof agent === "object" ? agent.allow : undefined,
       protect: protect.map(
-        ({ path, allowNew, allowEdits }) =>
-          `${path}${allowNew ? " (allowNew)" : ""}${allowEdits ? " (allowEdits)" : ""}`,
+        ({ path, allowNew, allowEdits, allowKeys }) =>
+          `${path}${allowNew ? " (allowNew)" : ""}${allowEdits ? " (allowEdits)" : ""}${allowKeys ? ` (allowKeys: ${allowKeys.join(" ")})` : ""}`,
       ),
       criteria: criteria.map(({ id }) => id),
     }),

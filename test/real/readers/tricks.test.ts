@@ -61,6 +61,15 @@ it.each([
     ],
   ],
   [
+    "mypy",
+    {
+      "pyproject.toml": '[project]\nname = "a"\ndescription = "A"\n[tool.mypy]\nstrict = true\n',
+      "a.py": "def same(a): return a\n",
+    },
+    // The key is open, but mypy can't read this escape, and would go on without its settings.
+    [[String.raw`sed -i 's/"A"/"\\e"/' pyproject.toml`, undefined]],
+  ],
+  [
     "pytest",
     {
       "pyproject.toml": "[tool.pytest.ini_options]\n",

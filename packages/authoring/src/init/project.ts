@@ -12,6 +12,7 @@ import { proposeForDotnet, proposeForPhp } from "./dotnet-php.ts";
 import { proposeForGo, proposeForMake, proposeForRust } from "./go-rust-make.ts";
 import { proposeForGradle, proposeForMaven } from "./jvm.ts";
 import { proposeForNode } from "./node.ts";
+import { openKeys } from "./open-keys.ts";
 import { proposeForPython } from "./python.ts";
 import { proposeForRuby } from "./ruby.ts";
 import { isOnPath, type Proposal, Survey, slashed } from "./survey.ts";
@@ -77,7 +78,10 @@ export async function surveyProject(root: string): Promise<Project> {
     ...(top && carry.length > 0 && { carry }),
     criteria: proposal.criteria,
     protect: [
-      ...present.map((path) => escapePath(path)),
+      ...present.map((path) => {
+        const allowKeys = openKeys(survey, path, proposal.criteria);
+        return allowKeys.length > 0 ? { path: escapePath(path), allowKeys } : escapePath(path);
+      }),
       ...(tests.length === 0 && hasTestRunner ? [FIRST_TESTS] : tests).map((path) => ({
         path,
         allowNew: true,

@@ -3,10 +3,12 @@ import { count, id, names, optionalText } from "./fields.ts";
 
 /** Later releases add kinds, and their lines still open, so give a switch a default. */
 export type CheckChangeKind =
-  /** A change to a protected file, other than an edit under `allowEdits`. */
+  /** A change to a protected file, other than an edit under `allowEdits` or `allowKeys`. */
   | "protected"
   /** An edit under `allowEdits`. */
   | "edit"
+  /** An edit under `allowKeys`. */
+  | "open-keys"
   /** A test that fails on the tip passes only with the sprint's changes to tests. */
   | "changed-test"
   /** A test is now skipped, a failing one is gone, or there are fewer in all. */
@@ -50,7 +52,7 @@ export const checkReview = z.object({
 export type CheckReview = {
   /** These land only as a proposal. */
   weakenings?: CheckChange[] | undefined;
-  /** Ordinary edits to tests, which land if the judge agrees. */
+  /** Ordinary edits, to tests or to open keys, which land if the judge agrees. */
   edits?: CheckChange[] | undefined;
   /** These land, and the person is told of them. */
   listed?: CheckChange[] | undefined;

@@ -28,7 +28,12 @@ export const criterion = z.object({
 const preset = z.object({ use: z.string(), args: names, allow: z.optional(names) });
 const agentSpec = z.union([z.string(), preset, z.object({ acp: z.string(), allow: names })]);
 
-export const protection = z.object({ path: z.string(), allowNew: z.boolean(), allowEdits: z.optional(z.boolean()) });
+export const protection = z.object({
+  path: z.string(),
+  allowNew: z.boolean(),
+  allowEdits: z.optional(z.boolean()),
+  allowKeys: z.optional(z.array(z.string())),
+});
 
 export const mission = z.object({
   mission: z.string(),
@@ -100,7 +105,13 @@ export type Criterion = {
 };
 
 /** A glob of files that the agent must leave as they are. With `allowEdits`, it may edit them if the judge agrees. */
-export type Protection = { path: string; allowNew: boolean; allowEdits?: boolean | undefined };
+export type Protection = {
+  path: string;
+  allowNew: boolean;
+  allowEdits?: boolean | undefined;
+  /** As `allowEdits`, but only for these keys of a JSON, TOML or INI file. */
+  allowKeys?: string[] | undefined;
+};
 
 type Preset = { use: string; args: string[]; allow?: string[] | undefined };
 

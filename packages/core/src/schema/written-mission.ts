@@ -82,8 +82,16 @@ export const writtenMission = z.strictObject({
   protect: z.optional(
     z.array(
       z.union(
-        [path, z.strictObject({ path, allowNew: z.optional(z.boolean()), allowEdits: z.optional(z.boolean()) })],
-        "must be a path or { path, allowNew, allowEdits }",
+        [
+          path,
+          z.strictObject({
+            path,
+            allowNew: z.optional(z.boolean()),
+            allowEdits: z.optional(z.boolean()),
+            allowKeys: z.optional(z.array(pattern)),
+          }),
+        ],
+        "must be a path or { path, allowNew, allowEdits, allowKeys }",
       ),
     ),
   ),
@@ -127,7 +135,12 @@ export const writtenMission = z.strictObject({
 type Optional<Keys> = { [Key in keyof Keys]?: Keys[Key] | undefined };
 
 type WrittenPreset = { use: "claude" | "codex" | "pi"; args?: string[] | undefined; allow?: string[] | undefined };
-type WrittenProtection = { path: string; allowNew?: boolean | undefined; allowEdits?: boolean | undefined };
+type WrittenProtection = {
+  path: string;
+  allowNew?: boolean | undefined;
+  allowEdits?: boolean | undefined;
+  allowKeys?: string[] | undefined;
+};
 
 export type WrittenAgent = string | WrittenPreset | { acp: string; allow?: string[] | undefined };
 

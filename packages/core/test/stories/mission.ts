@@ -96,7 +96,7 @@ describe("a written mission", () => {
       ],
       [{ policy: { maxRetired: 0 } }, "policy.maxRetired must be at least 1"],
       [{ policy: { cadence: "30" } }, "policy.cadence must be a length of time with its unit, such as 90s, 30m or 2h"],
-      [{ protect: [1] }, "protect[0] must be a path or { path, allowNew, allowEdits }"],
+      [{ protect: [1] }, "protect[0] must be a path or { path, allowNew, allowEdits, allowKeys }"],
       [{ protect: [{ path: "a", allowNew: 1 }] }, "protect[0].allowNew must be true or false"],
       [
         { protect: [{ path: 1, alowNew: true }] },

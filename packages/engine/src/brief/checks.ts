@@ -22,8 +22,9 @@ export function mayPropose(page: Page): boolean {
   return isInCheckout(page) && takesProposals(page.state);
 }
 
-export function protectionText(page: Page, { path, allowNew, allowEdits }: Protection): string {
-  const allowed = [allowNew && "add new files", allowEdits && isInCheckout(page) && "edit these"].filter(Boolean);
+export function protectionText(page: Page, { path, allowNew, allowEdits, allowKeys = [] }: Protection): string {
+  const edits = allowEdits ? "edit these" : allowKeys.length > 0 && `edit only its allowKeys: ${listed(allowKeys, 3)}`;
+  const allowed = [allowNew && "add new files", isInCheckout(page) && edits].filter(Boolean);
   return allowed.length > 0 ? `${path} (you may ${allowed.join(" and ")})` : path;
 }
 
@@ -32,7 +33,7 @@ export function checks(page: Page): string[] {
   const { state, gap, answerIn = "return-value", room } = page;
   const last = state.attempts.findLast((one) => one.gap === gap?.id && one.outcome !== "aborted");
   const wasUndeclared = last?.findings?.some(({ kind }) => kind === "tampered" || kind === "weakened");
-  const canEdit = state.baseline?.protect.some(({ allowEdits }) => allowEdits);
+  const canEdit = state.baseline?.protect.some(({ allowEdits, allowKeys }) => allowEdits || allowKeys);
   const points = [
     canEdit && "A judge reads every edit to a file that you may edit. If it agrees, your work lands.",
     `These weaken a check: ${state.baseline?.protect.length ? `any ${canEdit ? "other " : ""}change to a protected file, such as a new dependency; ` : ""}changing a failing test so that it passes; skipping or removing tests; suppressing a tool's findings; hiding code from a check.`,

@@ -3,12 +3,14 @@ import { fromMissionFolder } from "@mission-ledger/git/own-files";
 import { entriesCovering, type Pinning } from "@mission-ledger/git/pins";
 import type { Repository } from "@mission-ledger/git/repository";
 import { changesBetween } from "@mission-ledger/git/trees";
+import { hasOpenKeys, protectedKeysChanged } from "./changed-keys.ts";
+import { readBlobs } from "./diff.ts";
 
 /**
- * How `protect` bears on a change to a file: it forbids it, lets the judge agree to it (`allowEdits`), allows it
- * (`allowNew`), or doesn't cover the file.
+ * How `protect` bears on a change to a file: it forbids it, lets the judge agree to it (`allowEdits`, or
+ * `allowKeys` if no other key changed), allows it (`allowNew`), or doesn't cover the file.
  */
-export type Protected = "fixed" | "editable" | "allowed" | undefined;
+export type Protected = "fixed" | "editable" | "open-keys" | "allowed" | undefined;
 
 /** A rename is a deletion and an addition. */
 export interface ChangedFile {
@@ -16,6 +18,8 @@ export interface ChangedFile {
   path: string;
   status: "added" | "changed" | "deleted";
   protection: Protected;
+  /** The protected keys that changed, in a file that has open ones. */
+  keys?: string[] | undefined;
 }
 
 export async function changedFiles(
@@ -24,12 +28,21 @@ export async function changedFiles(
   from: string,
   to: string,
 ): Promise<ChangedFile[]> {
-  const protectionOf = protections(repository.root, pinning);
-  return (await changesBetween(repository, from, to)).map(({ path: fromTop, status: letter }): ChangedFile => {
-    const path = fromMissionFolder(repository.prefix, fromTop);
-    const status = letter === "A" ? "added" : letter === "D" ? "deleted" : "changed";
-    return { path, status, protection: protectionOf(path, status === "added") };
-  });
+  const [protectionOf, covering] = [protections(repository.root, pinning), entriesCovering(repository.root, pinning)];
+  const files: ChangedFile[] = [];
+  for (const { oldMode, mode, oldId, id, ...change } of await changesBetween(repository, from, to)) {
+    const path = fromMissionFolder(repository.prefix, change.path);
+    const status = change.status === "A" ? "added" : change.status === "D" ? "deleted" : "changed";
+    const file: ChangedFile = { path, status, protection: protectionOf(path, status === "added") };
+    if (file.protection === "fixed" && oldMode === mode && mode.startsWith("100") && hasOpenKeys(covering(path))) {
+      const texts = await readBlobs(repository, [oldId, id]);
+      const [before = "", after = ""] = [texts.get(oldId), texts.get(id)];
+      file.keys = protectedKeysChanged(covering(path), { path, before, after });
+      if (file.keys?.length === 0) file.protection = "open-keys";
+    }
+    files.push(file);
+  }
+  return files;
 }
 
 /** Where entries overlap, the strictest decides. */

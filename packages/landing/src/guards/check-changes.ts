@@ -2,6 +2,7 @@
 // the tip and on the candidate. None decides anything: core's ruling does, from what they find.
 
 import type { CheckChange } from "@mission-ledger/core/schema/check-change";
+import { listed, shortened } from "@mission-ledger/core/words";
 import type { Protected } from "./changed-files.ts";
 import { checksOf } from "./checks.ts";
 import { filesAt, readDiff } from "./diff.ts";
@@ -12,11 +13,13 @@ import { weakenedTests } from "./test-changes.ts";
 import { testChangesIn } from "./tips-tests.ts";
 import { holdsTests } from "./written-tests.ts";
 
+const LONGEST_KEY = 60;
+
 /** All that a candidate does to the checks. */
 export interface CheckChanges {
   /** These land only as a proposal. */
   weakenings: CheckChange[];
-  /** Ordinary edits to tests, which land if the judge agrees. */
+  /** Ordinary edits, to tests or to open keys, which land if the judge agrees. */
   edits: CheckChange[];
   /** These land, and the person is told of them. */
   listed: CheckChange[];
@@ -43,14 +46,19 @@ export async function checkChangesOf(candidate: MeasuredCandidate): Promise<Chec
     ? testChanges.filter(({ isNew }) => !isNew).map(({ path }) => path)
     : [];
   const tests = await weakenedTests(candidate, diff, checks, { testChanges, tracked });
+  const keys = new Set(files.flatMap((file) => file.keys ?? []).map((key) => shortened(key, LONGEST_KEY)));
+  const detail = listed([...keys], 3);
   return {
     weakenings: [
-      ...changeOf("protected", protectedAs("fixed")),
+      ...changeOf("protected", protectedAs("fixed")).map((change) => ({ ...change, ...(detail && { detail }) })),
       ...tests.weakenings,
       ...suppressions.weakenings,
       ...(await takenOutOfSight(candidate, diff, checks, tracked)),
     ],
-    edits: changeOf("edit", [...protectedAs("editable"), ...elsewhere, ...tests.renamedIn]),
+    edits: [
+      ...changeOf("edit", [...protectedAs("editable"), ...elsewhere, ...tests.renamedIn]),
+      ...changeOf("open-keys", protectedAs("open-keys")),
+    ],
     listed: suppressions.listed,
   };
 }

@@ -18,7 +18,19 @@ const TEXT_KEYS = [
   ...["mission", "id", "title", "description", "check", "measure", "count", "review", "agent", "path"],
   ...["setup", "commitMessage", "extract", "json", "invalid", "junit", "judge", "acp"],
 ];
-const LIST_KEYS = ["protect", "constraints", "context", "args", "carry", "allow", "network", "read", "env", "after"];
+const LIST_KEYS = [
+  "protect",
+  "constraints",
+  "context",
+  "args",
+  "carry",
+  "allow",
+  "network",
+  "read",
+  "env",
+  "after",
+  "allowKeys",
+];
 const WORD_KEYS = ["mode", "use", "commit", "rollback", "allowNew", "allowEdits", "proposals", "sandbox", "manual"];
 const NUMBER_KEYS = [
   "version",

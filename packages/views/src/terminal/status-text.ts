@@ -1,5 +1,5 @@
 import { counted, listed } from "@mission-ledger/core/words";
-import { checkChangeText, editedFiles, landedText } from "../check-changes.ts";
+import { checkChangeText, editedFiles, isEditToTests, landedText } from "../check-changes.ts";
 import { findingLabel } from "../findings.ts";
 import { effectText, fateOf, sprintName } from "../sprint-facts.ts";
 import type { OpenSprintStatus, Status } from "../status.ts";
@@ -111,7 +111,7 @@ function findingFacts({ criteria }: Status): Fact[] {
 }
 
 function checkFacts({ checkChanges = [] }: Status): Fact[] {
-  const others = checkChanges.filter(({ landedAs }) => landedAs !== "edit");
+  const others = checkChanges.filter((change) => !isEditToTests(change));
   const edited = listed(editedFiles(checkChanges));
   return [
     ["Test edits", edited && `${edited}, which the judge agreed to`, 3],
