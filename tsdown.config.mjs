@@ -14,11 +14,25 @@ const shared = {
   define: { BUILD_ID: JSON.stringify(buildId()), VERSION: JSON.stringify(version) },
 };
 
-// Nearly every command runs what `tick` imports, so that is one file, and what a hook adds to it is another. The rest is
-// split by who needs it: a wider group would make a command that wants one small module of it load zod too.
+// One file has what every command runs, one what `tick` adds to that, and one what a hook adds. The rest is split by
+// who needs it: a wider group would make a command that wants one small module of it load zod too.
+const group = (name, ...files) => ({
+  name,
+  test: (id) => files.some((file) => id.replaceAll("\\", "/").endsWith(`/packages/${file}.ts`)),
+});
 const groups = [
-  { name: "start", test: /packages[/\\]cli[/\\]src[/\\](entry[/\\]main|commands[/\\]tick)\.ts$/ },
-  { name: "hook", test: /packages[/\\]cli[/\\]src[/\\]commands[/\\]hook\.ts$/ },
+  group(
+    "start",
+    "cli/src/entry/main",
+    "store/src/ledger",
+    "store/src/file/live-ledger",
+    "git/src/own-files",
+    "hosts/src/environment",
+    "system/src/local-folder",
+    "system/src/secret-projects",
+  ),
+  group("tick", "cli/src/commands/tick"),
+  group("hook", "cli/src/commands/hook", "hosts/src/status-line"),
 ];
 
 export default defineConfig([

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
 import { ifExists, nearest } from "@mission-ledger/system/files";
@@ -27,7 +27,7 @@ export function linkProblem(root: string): Problem | undefined {
   const isLink = (path: string): boolean | undefined =>
     ifExists(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink();
   const linksIn = (folder: string): string[] =>
-    (ifExists(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+    ((existsSync(folder) && ifExists(() => readdirSync(folder, { withFileTypes: true }))) || [])
       .filter((entry) => entry.isSymbolicLink())
       .map(({ name }) => join(folder, name));
   const link =

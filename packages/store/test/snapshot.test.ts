@@ -8,8 +8,8 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { crc32 } from "node:zlib";
-import { describe, expect, it } from "vitest";
+import { toCheckedJson } from "@mission-ledger/system/local-folder";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { extended, lineAfter, textOf } from "../../../test/support/ledger-lines.ts";
 import { missionLedger } from "../src/mission-ledger.ts";
 import { memoryStore } from "../src/store.ts";
@@ -48,8 +48,8 @@ describe.each([
       mkdirSync(file.snapshot);
     },
     "is from another release, which folded differently"(file) {
-      const json = file.saved.split("\n")[1].replace('"here"', '"else"');
-      writeFileSync(file.snapshot, `another ${crc32(json)}\n${json}`);
+      const saved = JSON.parse(file.saved.split("\n")[1].replace('"here"', '"else"'));
+      writeFileSync(file.snapshot, toCheckedJson(saved).replace(/^\S+/, "another"));
     },
     async "is from a branch of the same length"(file) {
       const other = onDisk(textOf(stopped("else")));
@@ -99,5 +99,17 @@ describe.each([
     expect(bytes).toBeLessThanOrEqual(
       2 * (before > 1 << 20 ? statSync(file.path).size - before : statSync(file.path).size),
     );
+  });
+
+  it("spares the checksum once one was made of the settled file, and still sees an edit", async () => {
+    const file = await warm();
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
+    onTestFinished(() => vi.useRealTimers());
+    await file.open().state();
+    const reads = vi.fn(readSync);
+    expect((await file.open({ readSync: reads }).state()).stops).toHaveLength(1);
+    expect(reads).not.toHaveBeenCalled();
+    edit(file);
+    expect(await outcome(file.open())).toMatchObject({ code: "ledger-damaged" });
   });
 });

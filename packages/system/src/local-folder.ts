@@ -10,7 +10,6 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { crc32 } from "node:zlib";
 import { type Disk, realDisk, syncFolder, withFile, writeAll, writeIfMissing } from "./files.ts";
 
 /** The folder in it for what was taken from somewhere else. Only a person deletes from there. */
@@ -115,6 +114,9 @@ export function fromCheckedJson<Value>(text: string | undefined): Value | undefi
   return text.slice(0, lineEnd) === checksum(json) ? JSON.parse(json) : undefined;
 }
 
+/** FNV-1a. A cache is short, and loading `node:zlib` or `node:crypto` would take longer than this does. */
 function checksum(json: string): string {
-  return `${BUILD} ${crc32(json)}`;
+  let sum = 0x811c9dc5 | 0;
+  for (let at = 0; at < json.length; at++) sum = Math.imul(sum ^ json.charCodeAt(at), 0x01000193);
+  return `${BUILD} ${sum}`;
 }

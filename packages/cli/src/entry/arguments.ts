@@ -10,7 +10,11 @@ const URL_WITH_PASSWORD = /^\s*\S{0,40}postgres[\w+]{0,20}:\/\/([^\s/:]*:.*@|\S*
 
 /** Not strict, since strict parsing refuses a value that starts with a dash, as a note in Markdown does. */
 function tokensOf(argv: string[], specs: Record<string, OptionSpec>): Token[] {
-  const options = Object.entries(specs).map(([name, { value, short }]) => [
+  // Every hook passes through here. The parser is slow to load, and checks each option that it is told of.
+  if (!argv.some((arg) => arg.startsWith("-")))
+    return argv.map((value, index) => ({ kind: "positional", index, value }));
+  const typed = Object.entries(specs).filter(([name, { short }]) => short || argv.includes(`--${name}`));
+  const options = typed.map(([name, { value, short }]) => [
     name,
     { type: value ? "string" : "boolean", ...(short && { short }) },
   ]);
@@ -64,7 +68,7 @@ export function parseCall(argv: string[], command: CommandSpec): Call | undefine
 
 /** Taken for an id or a path, a URL would show its password in a message or a file's name. */
 function refuseMisplacedUrl(given: string[]): void {
-  if (given.some((text) => URL_WITH_PASSWORD.test(text)))
+  if (given.some((text) => text.includes("://") && URL_WITH_PASSWORD.test(text)))
     throw new UsageError("A database's URL is only taken as --store URL, with --mission NAME.");
 }
 

@@ -12,12 +12,13 @@ import type { Origin } from "@mission-ledger/system/origin";
 import { foldersAbove, isInside } from "@mission-ledger/system/paths";
 import { unlinkedPath } from "@mission-ledger/system/untrusted";
 import { globSync } from "tinyglobby";
-import { canWiden, HOSTS_FILES, INSTRUCTIONS, isHostsFile, SETTINGS } from "../host-files.ts";
+import { canWiden, INSTRUCTIONS, isHostsFile, SETTINGS } from "../host-files.ts";
+import { askOnce } from "../trees.ts";
 import type { PrivateCheckout } from "./checkout.ts";
 import { toBytes } from "./inventory.ts";
 import { Overlay } from "./overlay.ts";
 
-const PATHSPECS = HOSTS_FILES.flatMap((name) => [`:(top,glob)**/${name}`, `:(top,glob)**/${name}/**`]);
+const PATHSPECS = SETTINGS.flatMap((name) => [`:(top,glob)**/${name}`, `:(top,glob)**/${name}/**`]);
 /** These are one person's by their names, even if an agent is the first to write them. */
 const NEVER_COMMITTED = [".claude/settings.local.json", "CLAUDE.local.md"];
 const RAW_CHANGE = /:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)/g;
@@ -86,15 +87,18 @@ async function revertSprintsSettings(
   { since, commits, head }: SprintHistory,
 ): Promise<void> {
   if (commits.size === 0) return;
-  const range = ["--ignore-missing", head, ...(since ? [`^${since}`] : [])];
+  const start = since && (await askOnce(repository, "commit", [since], () => repository.commitAt(since)));
+  // Pathspecs are slow to match, so they only serve to keep a whole history short.
+  const range = start ? ["--ignore-missing", head, `^${start}`, "--"] : [head, "--", ...PATHSPECS];
   // The trailer outlives a rebase.
   const format = "--format=%x01%H %(trailers:key=Mission-Sprint,valueonly,separator=%x20)";
   const options = ["--reverse", "--topo-order", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"];
-  const log = await git(repository.top, ["log", ...options, format, ...range, "--", ...PATHSPECS]);
+  const log = await git(repository.top, ["log", ...options, format, ...range]);
   const before = new Map<string, { mode: string; blob: string }>();
   for (const entry of log.split("\x01").slice(1)) {
     const [, commit = "", sprint] = /^(\w+) (\w*)/.exec(entry) ?? [];
     for (const [, mode = "", blob = "", path = ""] of entry.matchAll(RAW_CHANGE)) {
+      if (!path.split("/").some((name) => SETTINGS.includes(name))) continue;
       if (!sprint && !commits.has(commit)) before.delete(path);
       else if (!before.has(path)) before.set(path, { mode, blob });
     }

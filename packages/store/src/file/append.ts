@@ -1,8 +1,8 @@
 import type { BigIntStats } from "node:fs";
-import { crc32 } from "node:zlib";
 import { type Disk, readAll, stampOf, writeAll } from "@mission-ledger/system/files";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { FileCursor } from "./lines.ts";
+import { crc32 } from "./lines.ts";
 
 /** Matches no file, so the next read checks every byte. */
 const UNKNOWN_STAMP = "unknown";

@@ -8,8 +8,10 @@ import { crcOfFirst, type FileCursor, readCursor, readLines, START, writeCursor 
 
 export const MISSION_FOLDER = ".mission";
 
-/** Below this a checksum is as cheap as trusting timestamps, which on some file systems are coarse. */
+/** Timestamps may be coarse, and hide a write that closely follows another. Up to this size, a checksum makes sure. */
 const ALWAYS_CHECKSUM_BYTES = 1024 * 1024;
+/** Once a file is this old, any write gives it a new time. So one checksum serves until the next. */
+const COARSEST_TIME_MS = 2500;
 const RECEIPT_LENGTH = 128;
 const APPEND_TO_EXISTING = constants.O_RDWR | constants.O_APPEND;
 
@@ -23,6 +25,7 @@ export class LedgerFile implements Store {
   readonly snapshots: SnapshotCache;
   readonly #disk: Disk;
   readonly #lockName: string;
+  readonly #checkedName: string;
   #lastCursor: string | undefined;
   #hasSyncedFolders = false;
 
@@ -31,6 +34,7 @@ export class LedgerFile implements Store {
     this.local = local ?? new LocalFolder(join(dirname(this.path), "local"));
     this.#disk = disk;
     this.#lockName = `${basename(path)}.lock`;
+    this.#checkedName = `${basename(path)}.checked`;
     const snapshot = `${basename(path)}.snapshot`;
     this.snapshots = {
       load: async (): Promise<string | undefined> => this.local.read(snapshot),
@@ -41,13 +45,17 @@ export class LedgerFile implements Store {
   async read(cursor: string | undefined, onLine: (line: string) => void): Promise<string | null> {
     const from = cursor === undefined ? START : readCursor(cursor);
     if (!from) return null;
-    const stamp = stampOf(this.#disk.statSync(this.path, { bigint: true, throwIfNoEntry: false }));
+    const stats = this.#disk.statSync(this.path, { bigint: true, throwIfNoEntry: false });
+    const stamp = stampOf(stats);
     if (stamp === NO_FILE) return from.offset === 0 ? writeCursor(START) : null;
     const isTrusted = cursor === this.#lastCursor || from.offset > ALWAYS_CHECKSUM_BYTES;
     if (cursor !== undefined && stamp === from.stamp && isTrusted) return cursor;
+    const isSettled = stamp === from.stamp && Date.now() - Number(stats?.ctimeMs) > COARSEST_TIME_MS;
+    if (cursor !== undefined && isSettled && this.local.cached(this.#checkedName) === cursor) return cursor;
 
     const reached = withFile(this.#disk, this.path, "r", (fd) => this.#readOn(fd, from, isTrusted, onLine));
     this.#lastCursor = reached && writeCursor(reached);
+    if (isSettled && this.#lastCursor === cursor) this.local.cache(this.#checkedName, cursor);
     return this.#lastCursor ?? null;
   }
 

@@ -1,4 +1,3 @@
-import { crc32 } from "node:zlib";
 import { isJson } from "@mission-ledger/core/json";
 import { MAX_LINE_BYTES } from "@mission-ledger/core/limits";
 import { type Disk, NO_FILE, readAll } from "@mission-ledger/system/files";
@@ -87,4 +86,9 @@ export function crcOfFirst(disk: Disk, fd: number, bytes: number): number {
     offset += read;
   }
   return crc;
+}
+
+/** `node:zlib` is slow to load, and most hooks have no use for it. */
+export function crc32(bytes: Buffer, crc: number): number {
+  return process.getBuiltinModule("node:zlib").crc32(bytes, crc);
 }
