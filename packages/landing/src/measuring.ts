@@ -22,6 +22,7 @@ import { textBehind } from "@mission-ledger/measure/files-behind";
 import type { MeasureContext } from "@mission-ledger/measure/site";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import { endOfLog } from "@mission-ledger/system/output";
+import { together } from "@mission-ledger/system/pause";
 import { refusedText } from "@mission-ledger/system/sandbox";
 import { LOCK_FILE } from "@mission-ledger/system/tool-files";
 import { requireRoom } from "./full-disk.ts";
@@ -139,8 +140,12 @@ export class Measurer {
       rewritten.push(...checkCommittedPins(checkout, baseline).changed);
       return ready(checkout, commit);
     };
+    const [hasFailed, tree] = await together([
+      ready(checkout, commit),
+      committedFiles(source.repository, commit, approval.mission),
+    ]);
     // Like a check, it is tried once more before it is believed: a registry can fail for a moment.
-    const setupFailure = (await ready(checkout, commit)) && (await ready(checkout, commit));
+    const setupFailure = hasFailed && (await ready(checkout, commit));
     const { sandbox } = checkout;
     const criteria = baseline.criteria.filter(({ id, review }) => review === undefined && (only?.includes(id) ?? true));
     const allowsNew = baseline.protect.some(({ allowNew }) => allowNew);
@@ -208,7 +213,7 @@ export class Measurer {
       results: readings,
       changedPins: firstNames(changed),
       unpinned: unpinned.length > 0 ? firstNames(unpinned) : undefined,
-      tree: await committedFiles(source.repository, commit, approval.mission),
+      tree,
       commit,
       usage,
       sandbox: sandbox !== undefined,

@@ -223,8 +223,8 @@ export class MergeQueue {
     state: ApprovedState,
     known: Measurement,
   ): Promise<Measured | undefined> {
-    const tree = await committedFiles(this.#run.source.repository, commit, state.approval.mission);
     const earlier = entry.measurement;
+    const tree = earlier && (await committedFiles(this.#run.source.repository, commit, state.approval.mission));
     if (earlier && earlier.tree === tree && earlier.baseline === known.baseline)
       return { measurement: earlier, setupFailure: undefined };
     entry.measurement = undefined;

@@ -13,10 +13,11 @@ import type { Begun, Finished, Measurement, Retried } from "@mission-ledger/engi
 import { measuringTops, setupProblem } from "@mission-ledger/git/checkouts/cache";
 import { PrivateCheckout } from "@mission-ledger/git/checkouts/checkout";
 import { isSandboxed } from "@mission-ledger/git/checkouts/mission-sandbox";
-import { addHostFiles } from "@mission-ledger/git/checkouts/origin";
+import { addHostFiles, findHostFiles } from "@mission-ledger/git/checkouts/origin";
 import { treeOf } from "@mission-ledger/git/trees";
 import { logPath, outputIn } from "@mission-ledger/measure/check-log";
 import { isLocked, tryLock } from "@mission-ledger/system/lock";
+import { together } from "@mission-ledger/system/pause";
 import { isOutOfSpace } from "@mission-ledger/system/room";
 import { folderIn, remove } from "@mission-ledger/system/untrusted";
 import { withMarkers } from "./candidate.ts";
@@ -119,8 +120,12 @@ export class Sprints {
     const earlier = kept && (await this.#startFrom(checkout, kept.commit, base));
     // The agent must see the failure that only a new checkout showed.
     if (this.queue.isAlwaysFresh) checkout.uninstall();
-    // If the earlier try broke `setup`, this agent is the one to mend it.
-    const failure = await checkout.ready(earlier?.commit ?? base, state.approval.mission, join(logs, "setup.log"));
+    const history = await this.#commits.upTo(base, earlier?.commit);
+    const [failure, hostFiles] = await together([
+      // If the earlier try broke `setup`, this agent is the one to mend it.
+      checkout.ready(earlier?.commit ?? base, state.approval.mission, join(logs, "setup.log")),
+      findHostFiles(this.#run.source.repository, history),
+    ]);
     this.#run.context.signal.throwIfAborted();
     requireRoom(this.#run.source.repository, failure?.detail);
     if (failure && !earlier) this.#run.context.warn(setupProblem(failure).message);
@@ -132,7 +137,7 @@ export class Sprints {
     const conflicts = [
       ...new Set([...(earlier?.conflicts ?? []), ...withMarkers(checkout.top, kept?.conflicts ?? [])]),
     ];
-    const origin = await addHostFiles(checkout, await this.#commits.upTo(base, earlier?.commit));
+    const origin = await addHostFiles(checkout, hostFiles);
     entry.lent = {
       checkout: checkout.name,
       base,

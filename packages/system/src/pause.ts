@@ -27,3 +27,11 @@ export function withGrace<Value>(
   signal.addEventListener("abort", countDown);
   return work(late.signal).finally(() => signal.removeEventListener("abort", countDown));
 }
+
+/** As `Promise.all`, but after a failure it waits for the rest, so that no process is left running unwatched. */
+export async function together<const Work extends readonly unknown[]>(
+  work: Work,
+): Promise<{ -readonly [Index in keyof Work]: Awaited<Work[Index]> }> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

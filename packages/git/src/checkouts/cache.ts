@@ -18,7 +18,7 @@ import { readSettings } from "./git-folder.ts";
 import { History } from "./history.ts";
 import { lackingFor } from "./lacking.ts";
 import { MissionSandbox, type Sandboxed } from "./mission-sandbox.ts";
-import { addHostFiles } from "./origin.ts";
+import { addHostFiles, findHostFiles } from "./origin.ts";
 import { programsIn } from "./programs.ts";
 import type { Source } from "./source.ts";
 
@@ -161,7 +161,14 @@ export async function lendCheckout<Value>(
       const failure = await checkout.ready(id, { ...mission, criteria: [] }, join(repository.cache, "setup.log"));
       if (failure) throw new RefusalError(setupProblem(failure, setupLacks(checkout, mission.setup, failure)));
       const { top, directory, env, sandbox, outgoing } = checkout;
-      return use({ top, directory, env, sandbox, outgoing, addHostFiles: () => addHostFiles(checkout) });
+      return use({
+        top,
+        directory,
+        env,
+        sandbox,
+        outgoing,
+        addHostFiles: async () => addHostFiles(checkout, await findHostFiles(checkout.source.repository)),
+      });
     },
     isForAgent,
   );

@@ -27,6 +27,7 @@ import {
 import { fromCheckedJson, toCheckedJson } from "@mission-ledger/system/local-folder";
 import { lastWords, OutputLog, Tail } from "@mission-ledger/system/output";
 import { foldersAbove } from "@mission-ledger/system/paths";
+import { together } from "@mission-ledger/system/pause";
 import { endingText, hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { confine, refusedText, type Sandbox } from "@mission-ledger/system/sandbox";
 import { learnSecrets } from "@mission-ledger/system/secrets";
@@ -166,10 +167,16 @@ export class PrivateCheckout {
 
   /** Makes it hold a commit's files, and what `setup` made if that is untouched. */
   async checkOut(commit: string): Promise<void> {
+    await together([
+      this.#putFilesAt(commit),
+      // An amend and a `git gc` at home would otherwise take away what its work is built on.
+      this.name && this.source.repository.hold(`checkouts/${this.name}`, commit),
+    ]);
+  }
+
+  async #putFilesAt(commit: string): Promise<void> {
     const { repository, settings, history } = this.source;
     await this.#enclose();
-    // An amend and a `git gc` at home would otherwise take away what its work is built on.
-    if (this.name) await repository.hold(`checkouts/${this.name}`, commit);
     await history.add(commit, settings.promisor);
     await history.addTags(settings.tags.match(/^\w+/gm) ?? []);
     this.outgoing.clear();

@@ -1,3 +1,4 @@
+import { together } from "@mission-ledger/system/pause";
 // An agent's host must find in its checkout what it would find at home, and nothing that an earlier agent gave itself.
 // So two things are laid over the commit. Settings that sprints have changed go back to the person's last version. Then
 // come the hosts' files that the person has not committed, and the files that their instructions import. The overlay is
@@ -13,6 +14,7 @@ import { foldersAbove, isInside } from "@mission-ledger/system/paths";
 import { unlinkedPath } from "@mission-ledger/system/untrusted";
 import { globSync } from "tinyglobby";
 import { canWiden, INSTRUCTIONS, isHostsFile, SETTINGS } from "../host-files.ts";
+import type { Repository } from "../repository.ts";
 import { askOnce } from "../trees.ts";
 import type { PrivateCheckout } from "./checkout.ts";
 import { toBytes } from "./inventory.ts";
@@ -33,17 +35,39 @@ export interface SprintHistory {
   head: string;
 }
 
+/** What git says of the hosts' files. It needs no checkout, so it can be asked while one is made ready. */
+export interface HostFiles {
+  /** The rows of `git status`, for each of the person's checkouts. */
+  statuses: Map<string, string[]>;
+  /** The settings that sprints have changed, each as it was before. */
+  beforeSprints: Map<string, { mode: string; blob: string }>;
+  since: string | undefined;
+}
+
+export async function findHostFiles(repository: Repository, history?: SprintHistory): Promise<HostFiles> {
+  const homes = [...new Set([repository.main, repository.top])];
+  const [statuses, beforeSprints] = await together([
+    together(homes.map(async (home) => [home, await statusOf(home)] as const)),
+    history && settingsBeforeSprints(repository, history),
+  ]);
+  return { statuses: new Map(statuses), beforeSprints: beforeSprints ?? new Map(), since: history?.since };
+}
+
 /** Call it when the checkout is ready for its agent, and `removeHostFiles` when that has ended. */
-export async function addHostFiles(checkout: PrivateCheckout, history?: SprintHistory): Promise<Origin> {
+export async function addHostFiles(
+  checkout: PrivateCheckout,
+  { statuses, beforeSprints, since }: HostFiles,
+): Promise<Origin> {
   const { top, source } = checkout;
   const { repository } = source;
-  const homes = [...new Set([repository.main, repository.top])];
+  const homes = [...statuses.keys()];
   const overlay = new Overlay(top);
   overlay.forget();
-  const [uncommitted] = await Promise.all([
-    Promise.all(homes.map(uncommittedIn)),
-    history && revertSprintsSettings(checkout, overlay, history),
-  ]);
+  for (const [path, { mode, blob }] of [...beforeSprints].sort(([a], [b]) => a.length - b.length)) {
+    if (!canWiden(path, textIn(top, path))) continue;
+    const text = mode.startsWith("100") ? `${await repository.git(["cat-file", "blob", blob])}\n` : undefined;
+    overlay.put(path, text, { mode: Number.parseInt(mode, 8), keepsEdits: true });
+  }
 
   const folders = ["", ...foldersAbove(`${repository.prefix}.`)];
   const inEachFolder = (names: string[]): string[] => folders.flatMap((one) => names.map((name) => join(one, name)));
@@ -54,7 +78,8 @@ export async function addHostFiles(checkout: PrivateCheckout, history?: SprintHi
     overlay.put(path, readFileSync(join(home, path)), { mode: statSync(join(home, path)).mode });
     own.add(path);
   };
-  for (const { home, edited, untracked } of uncommitted) {
+  for (const [home, rows] of statuses) {
+    const { edited, untracked } = uncommittedIn(home, rows);
     // The person may be on a branch that doesn't track what this one does.
     const isMissing = (path: string): boolean => own.has(path) || !existsSync(join(top, path));
     for (const path of [...edited, ...untracked.filter(isMissing)]) bring(path, home);
@@ -64,7 +89,7 @@ export async function addHostFiles(checkout: PrivateCheckout, history?: SprintHi
   const instructions = new Set(inEachFolder([...INSTRUCTIONS, ".claude/CLAUDE.md"]));
   for (const path of instructions) {
     for (const home of homes) {
-      for (const file of await importsOf(checkout, home, path, own.has(path) ? undefined : history?.since)) {
+      for (const file of await importsOf(checkout, home, path, own.has(path) ? undefined : since)) {
         const name = relative(home, file);
         if (!isInside(home, file)) imported.push(file);
         else if (instructions.add(name) && !existsSync(join(top, name))) bring(name, home);
@@ -81,12 +106,12 @@ export function removeHostFiles(top: string): string[] {
 }
 
 /** A person's commit to a file accepts all that was done to it before. */
-async function revertSprintsSettings(
-  { top, source: { repository } }: PrivateCheckout,
-  overlay: Overlay,
+async function settingsBeforeSprints(
+  repository: Repository,
   { since, commits, head }: SprintHistory,
-): Promise<void> {
-  if (commits.size === 0) return;
+): Promise<HostFiles["beforeSprints"]> {
+  const before: HostFiles["beforeSprints"] = new Map();
+  if (commits.size === 0) return before;
   const start = since && (await askOnce(repository, "commit", [since], () => repository.commitAt(since)));
   // Pathspecs are slow to match, so they only serve to keep a whole history short.
   const range = start ? ["--ignore-missing", head, `^${start}`, "--"] : [head, "--", ...PATHSPECS];
@@ -94,7 +119,6 @@ async function revertSprintsSettings(
   const format = "--format=%x01%H %(trailers:key=Mission-Sprint,valueonly,separator=%x20)";
   const options = ["--reverse", "--topo-order", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"];
   const log = await git(repository.top, ["log", ...options, format, ...range]);
-  const before = new Map<string, { mode: string; blob: string }>();
   for (const entry of log.split("\x01").slice(1)) {
     const [, commit = "", sprint] = /^(\w+) (\w*)/.exec(entry) ?? [];
     for (const [, mode = "", blob = "", path = ""] of entry.matchAll(RAW_CHANGE)) {
@@ -103,11 +127,7 @@ async function revertSprintsSettings(
       else if (!before.has(path)) before.set(path, { mode, blob });
     }
   }
-  for (const [path, { mode, blob }] of [...before].sort(([a], [b]) => a.length - b.length)) {
-    if (!canWiden(path, textIn(top, path))) continue;
-    const text = mode.startsWith("100") ? `${await git(repository.top, ["cat-file", "blob", blob])}\n` : undefined;
-    overlay.put(path, text, { mode: Number.parseInt(mode, 8), keepsEdits: true });
-  }
+  return before;
 }
 
 /** `setup` runs what agents wrote. If it makes these at home too, the person's copies take their place. */
@@ -119,12 +139,15 @@ function madeBySetup(checkout: PrivateCheckout, path: string): string[] {
   return readdirSync(folder).flatMap((name) => madeBySetup(checkout, join(path, name)));
 }
 
-/** The hosts' files that differ from the commit in one of the person's checkouts, whether git ignores them or not. */
-async function uncommittedIn(home: string): Promise<{ home: string; edited: string[]; untracked: string[] }> {
+/** With no pathspecs, since git would try each of them on every file. */
+async function statusOf(home: string): Promise<string[]> {
   const options = ["--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules"];
-  // With no pathspecs, since git would try each of them on every file.
   const listing = await askGit(home, ["--no-optional-locks", "status", "--branch", ...options]);
-  const rows = nulSeparated(listing ?? "").slice(1);
+  return nulSeparated(listing ?? "").slice(1);
+}
+
+/** The hosts' files that differ from the commit in one of the person's checkouts, whether git ignores them or not. */
+function uncommittedIn(home: string, rows: string[]): Record<"edited" | "untracked", string[]> {
   const filesOf = (row: string): string[] => {
     const path = row.slice(3).replace(/\/$/, "");
     if (!isHostsFile(path) || !existsSync(join(home, path))) return [];
@@ -135,7 +158,6 @@ async function uncommittedIn(home: string): Promise<{ home: string; edited: stri
   };
   const isUntracked = (row: string): boolean => /^[?!]/.test(row);
   return {
-    home,
     edited: rows.filter((row) => !isUntracked(row)).flatMap(filesOf),
     untracked: rows.filter(isUntracked).flatMap(filesOf),
   };

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { type GitOptions, type GitResult, git, tryGit } from "@mission-ledger/system/git";
+import { together } from "@mission-ledger/system/pause";
 import { remove, unlinkedPath } from "@mission-ledger/system/untrusted";
 import { SIGNING_LIMIT_MS } from "../repository.ts";
 import { changesBetween, noteTree, treeOf } from "../trees.ts";
@@ -64,13 +65,12 @@ export class Outgoing {
     mkdirSync(join(this.folder, "objects"), { recursive: true });
     const pack = new PassThrough();
     const packing = { input: `${tree}\n^${base}^{tree}\n`, onOutput: (chunk: Buffer): unknown => pack.write(chunk) };
-    const ends = await Promise.allSettled([
+    await together([
       this.#sender
         .git(["pack-objects", "--quiet", "--revs", "--window=0", "--stdout"], packing)
         .finally(() => pack.end()),
       this.#git(["unpack-objects", "-q", "--strict"], { input: pack }),
     ]);
-    for (const end of ends) if (end.status === "rejected") throw end.reason;
     await this.#receiveLargeFiles();
   }
 
