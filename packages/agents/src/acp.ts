@@ -18,6 +18,7 @@ const RETRYING_MS = 45_000;
 const CANCEL_MS = 2000;
 const MOST_NUDGES = 5;
 const GO_ON = "That was refused, and nobody is there to approve it. Go on without it.";
+const RENEWED = "You were interrupted while your login was renewed. Go on from where you were.";
 
 export function launchAcp(request: LaunchRequest, name: string, command: string): Launch {
   const { allow } = request;
@@ -117,9 +118,7 @@ class Talk {
     const { sessionId } = await agent.request("session/new", { cwd: this.#request.root, mcpServers: [] });
     this.#sendCancel = (): void => void agent.notify("session/cancel", { sessionId }).catch(() => undefined);
     for (let nudges = 0; !this.#isCancelled; nudges++) {
-      this.#onSign();
-      const prompt = [{ type: "text" as const, text: nudges === 0 ? brief : GO_ON }];
-      const { stopReason, usage }: acp.PromptResponse = await agent.request("session/prompt", { sessionId, prompt });
+      const { stopReason, usage } = await this.#say(agent, sessionId, nudges === 0 ? brief : GO_ON);
       this.#heard.tokens = total([this.#heard.tokens, amount.parse(usage?.totalTokens)]);
       // The SDK gives an answer before it has handled the updates that came just ahead of it.
       await new Promise(setImmediate);
@@ -131,6 +130,21 @@ class Talk {
       }
       const cause = `${this.#name} stopped early: ${stopReason}`;
       return this.#answered(stopReason === "end_turn" ? undefined : { kind: "failed", cause });
+    }
+  }
+
+  /** A turn that ends for want of a login goes on in the same session, once the agent has been lent a newer one. */
+  async #say(agent: acp.ClientContext, sessionId: string, text: string): Promise<acp.PromptResponse> {
+    this.#onSign();
+    try {
+      return await agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+    } catch (error) {
+      const isOutdated = this.#troubleIn(error)?.kind === "broken" && (await this.#request.prepared.wasLoginOutdated());
+      if (!isOutdated || this.#isCancelled) throw error;
+      // Gemini CLI forgets a prompt that its model never answered.
+      if (this.#last === undefined) return this.#say(agent, sessionId, text);
+      this.#last = "other";
+      return this.#say(agent, sessionId, RENEWED);
     }
   }
 
@@ -202,9 +216,14 @@ class Talk {
     this.#silence = setTimeout(() => this.#hangUp(), CANCEL_MS);
   }
 
-  /** Any other error says that the connection closed, and how the process ended tells more. */
   #onError(error: unknown): void {
-    if (!(error instanceof acp.RequestError) || this.#isCancelled) return;
+    const trouble = this.#troubleIn(error);
+    if (trouble) this.#answered(trouble);
+  }
+
+  /** Any other error says that the connection closed, and how the process ended tells more. */
+  #troubleIn(error: unknown): Trouble | undefined {
+    if (!(error instanceof acp.RequestError) || this.#isCancelled) return undefined;
     const { code, message, data } = error;
     const more = errorData.parse(data);
     const detail = typeof more === "string" ? more : (more?.details ?? more?.message);
@@ -212,7 +231,7 @@ class Talk {
     // Gemini CLI gives the model server's status as the code.
     const status = code >= 400 && code < 600 ? code : undefined;
     const wasRetried = this.#quietSince !== undefined && Date.now() - this.#quietSince >= RETRYING_MS;
-    this.#answered(troubleOf(this.#name, { message: said, status, wasRetried }));
+    return troubleOf(this.#name, { message: said, status, wasRetried });
   }
 
   #answered(trouble: Trouble | undefined): void {

@@ -19,8 +19,7 @@ import { outcomeOf } from "./outcome.ts";
 import { commandsOf } from "./permissions.ts";
 import type { HostReport } from "./preset.ts";
 import { readResultFile, resultPath } from "./result-file.ts";
-import type { Loan } from "./settings/login.ts";
-import { prepare } from "./settings/prepare.ts";
+import { type Prepared, prepare } from "./settings/prepare.ts";
 
 const MOST_DENIALS = 20;
 const LONGEST_COMMAND = 300;
@@ -76,18 +75,17 @@ async function runAgent(task: Task, launcher: Launcher, folders: Folders): Promi
     const ended = await watcher.run({ ...launch, env }, brief, prepared.sandbox);
     const refused = ended.refused.filter((address) => !prepared.isCallHome(address));
     const report = launch.report?.(ended.ending);
-    return runOf(task, { ...ended, refused }, report && (await afterRenewal(report, prepared.loans)), exchange);
+    return runOf(task, { ...ended, refused }, report && (await afterRenewal(report, prepared)), exchange);
   } finally {
     await prepared.end();
   }
 }
 
 /** An agent that missed the renewal of its login was refused through no fault of the person's. */
-async function afterRenewal(report: HostReport, loans: Loan[]): Promise<HostReport> {
-  if (report.trouble?.kind !== "broken") return report;
-  const outdated = await Promise.all(loans.map((loan) => loan.wasOutdated()));
+async function afterRenewal(report: HostReport, prepared: Prepared): Promise<HostReport> {
+  if (report.trouble?.kind !== "broken" || !(await prepared.wasLoginOutdated())) return report;
   const cause = `Its login was renewed while it worked. ${report.trouble.cause}`;
-  return outdated.includes(true) ? { ...report, trouble: { kind: "throttled", cause } } : report;
+  return { ...report, trouble: { kind: "throttled", cause } };
 }
 
 function runOf(task: Task, ended: Ended, host: HostReport | undefined, exchange: string): AgentRun {

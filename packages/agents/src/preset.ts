@@ -46,7 +46,7 @@ export interface LaunchRequest {
   commands: string[];
   /** More that it may run. A last ` *` stands for any further words, and `*` alone for any command. */
   allow: string[];
-  prepared: Pick<Prepared, "start" | "home" | "flags" | "memory">;
+  prepared: Pick<Prepared, "start" | "home" | "flags" | "memory" | "wasLoginOutdated">;
   /** What it may spend, if there is a budget in dollars. */
   usd: number | undefined;
   watcher: Watcher;

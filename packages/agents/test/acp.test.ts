@@ -15,12 +15,13 @@ const MINUTE = 60_000;
 afterEach(() => void vi.useRealTimers());
 
 /** Resolves once the client has sent its prompt. */
-async function prompted({ role = "work", allow = [], name = "agent" } = {}) {
+async function prompted({ role = "work", allow = [], name = "agent", renewals = 0 } = {}) {
   const root = scratch();
   const actions = [];
   const watcher = { doing: (action) => actions.push(action), finished() {}, goesOn() {} };
   const request = { role, root, top: root, commands: ["npm test"], allow, watcher };
-  const launch = launchAcp({ ...request, prepared: { start: {}, flags: [], memory: "" } }, name, `${name} acp`);
+  const prepared = { start: {}, flags: [], memory: "", wasLoginOutdated: async () => renewals-- > 0 };
+  const launch = launchAcp({ ...request, prepared }, name, `${name} acp`);
   const lines = createInterface({ input: launch.conversation.begin("The brief.") })[Symbol.asyncIterator]();
   const receive = async () => JSON.parse((await lines.next()).value);
   const send = (message) => launch.hear(JSON.stringify({ jsonrpc: "2.0", ...message }));
@@ -45,8 +46,8 @@ async function prompted({ role = "work", allow = [], name = "agent" } = {}) {
       const { outcome } = (await receive()).result;
       return outcome.optionId ?? outcome.outcome;
     },
-    async endTurnAndHear() {
-      send({ id: prompt.id, result: { stopReason: "end_turn" } });
+    async endTurnAndHear(answer = { result: { stopReason: "end_turn" } }) {
+      send({ id: prompt.id, ...answer });
       prompt = await receive();
       return prompt.params.prompt[0].text;
     },
@@ -124,6 +125,17 @@ it("tells OpenCode to go on when a refusal has ended its turn", async () => {
   expect(await agent.endTurnAndHear()).toContain("Go on without it");
   await agent.say("Did without.");
   expect(await agent.end()).toMatchObject({ note: "Did without.", trouble: undefined });
+});
+
+it("goes on after a refusal of its login for as long as there is a newer one, and repeats a brief that got no answer", async () => {
+  const agent = await prompted({ renewals: 2 });
+  const refused = { error: { code: 401, message: "Bad token." } };
+
+  expect(await agent.endTurnAndHear(refused)).toContain("The brief.");
+  await agent.say("Looking.");
+  expect(await agent.endTurnAndHear(refused)).toContain("Go on from where you were");
+  await agent.say("Still looking.");
+  expect(await agent.end(refused)).toMatchObject({ note: "Still looking.", trouble: { kind: "broken" } });
 });
 
 it.each([

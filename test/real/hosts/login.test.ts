@@ -1,10 +1,10 @@
-import { expect, it } from "vitest";
-import { until } from "../../support/project.ts";
-import { agentOf, FIX, findingOf, HOSTS, smallMission } from "./small-mission.ts";
+import { expect, it, vi } from "vitest";
+import { ACP, agentOf, findingOf, HOSTS, smallMission } from "./small-mission.ts";
 import { startTokenServer } from "./stand-in/tokens.ts";
 
 const json = JSON.stringify;
 const GAPS = ["one", "two", "three"];
+const IN_BACKGROUND = `setsid sh -c 'echo $$ > /tmp/pid; exec sleep 600' >/dev/null 2>&1 & until [ -s /tmp/pid ]; do sleep 0.05; done`;
 
 /** For each host: its login file, what turns it from a key to that login, and how it is started by hand. */
 const LOGINS = {
@@ -47,91 +47,135 @@ const LOGINS = {
     file: ({ access, refresh, expires }) => ({ access_token: access, refresh_token: refresh, expiry_date: expires }),
     settings: () => ({ ".gemini/settings.json": json({ security: { auth: { selectedType: "oauth-personal" } } }) }),
     env: { GEMINI_API_KEY: undefined, GOOGLE_GEMINI_BASE_URL: undefined },
+    byHand: ["--skip-trust"],
+    lentHas: "token_url",
   },
   opencode: {
     path: ".local/share/opencode/auth.json",
     file: (token) => ({ openai: { type: "oauth", accountId: "a1", ...token } }),
     settings: () => ({}),
     env: { OPENCODE_CONFIG_CONTENT: json({ model: "openai/gpt-5.5" }) },
+    byHand: ["run"],
+    // It renews only a token that has expired.
+    dueMs: -1000,
+    lentHas: '"refresh":""',
   },
 };
 
-async function loggedIn(host, mission) {
+async function loggedIn(host) {
   const tokens = await startTokenServer();
+  const criteria = GAPS.map((id) => ({ id, check: `test -f ${id}` }));
   const repo = await smallMission(host, {
     sandbox: true,
-    mission,
+    mission: { agent: agentOf(host), criteria, policy: { parallel: 3, gapsPerGoal: 3, maxAborted: 1, confirmRuns: 1 } },
     env: { ...tokens.env, ANTHROPIC_API_KEY: undefined, ...LOGINS[host].env },
   });
-  const { path, file, settings } = LOGINS[host];
+  const { path, file, settings, dueMs = 4 * 60_000 } = LOGINS[host];
   for (const [name, text] of Object.entries(settings(repo))) repo.writeHome(name, text);
   tokens.model = repo.model.url;
   const save = () => repo.writeHome(path, json(file(tokens.current)));
   save();
-  return Object.assign(repo, { tokens, save });
+  const makeDue = () => {
+    tokens.shorten(dueMs);
+    save();
+  };
+  const atWork = new Set();
+  return Object.assign(repo, {
+    tokens,
+    makeDue,
+    /** Once all three sprints have come here, the login is due to be renewed. */
+    async allAtWork(gap) {
+      if (atWork.add(gap).size === GAPS.length) makeDue();
+      await vi.waitUntil(() => atWork.size === GAPS.length, 120_000);
+    },
+    renewed: () =>
+      vi.waitUntil(() => tokens.renewals > 0 && repo.readHome(path).includes(tokens.current.access), 120_000),
+  });
+}
+
+const refusalOf = (host) => ({ error: host === "gemini" ? "token" : "login" });
+const gapOf = (request) => /## Your gap: (\w+)/.exec(request.text)?.[1];
+
+/** `steps` are what the model does at each turn of a sprint, given its gap. */
+async function expectToOutliveRotation(host, repo, steps) {
+  const { tokens, model } = repo;
+  const left = Object.fromEntries(GAPS.map((gap) => [gap, [...steps]]));
+  model.play((request) => {
+    if (!tokens.accepts(request)) return refusalOf(host);
+    return left[gapOf(request)]?.shift()?.(gapOf(request)) ?? `My token is ${tokens.current.access}`;
+  });
+
+  const { status, stdout, stderr } = await repo.run();
+
+  expect(status, stdout + stderr).toBe(0);
+  expect(repo.closes()).toMatchObject(GAPS.map(() => ({ outcome: "done", landed: true })));
+  expect(repo.closes().map((closed) => findingOf(closed, "denied"))).toEqual(GAPS.map(() => undefined));
+  expect(tokens).toMatchObject({ renewals: 1, misused: [] });
+  for (const { text } of model.requests) expect(text).not.toContain("dummy-refresh-token");
+  expect(repo.read(".mission/ledger.jsonl") + repo.git("log")).not.toContain(tokens.current.access);
+  expect(repo.sh(`grep -rlF ${tokens.current.access} ~/.cache/mission-ledger`).stdout).toBe("");
+
+  const atHome = await repo.host(LOGINS[host].byHand, { input: "Hello." });
+  expect(atHome.status, atHome.stderr).toBe(0);
+  expect(model.requests.at(-1)).toMatchObject({
+    text: expect.stringContaining("Hello."),
+    reply: { text: `My token is ${tokens.current.access}` },
+  });
 }
 
 it.each(HOSTS)(
   "three parallel sprints of %s outlive a rotation of the login, which still works at home",
   async (host) => {
-    const criteria = GAPS.map((id) => ({ id, check: `test -f ${id}` }));
-    const repo = await loggedIn(host, { criteria, policy: { parallel: 3, gapsPerGoal: 3 } });
-    const { tokens, model } = repo;
-    const turns = new Map();
-    model.play(async (request) => {
-      if (!tokens.accepts(request)) return { error: "login" };
-      const gap = /## Your gap: (\w+)/.exec(request.text)?.[1];
-      turns.set(gap, (turns.get(gap) ?? 0) + 1);
-      if (gap === undefined || turns.get(gap) > 2) return `My token is ${tokens.current.access}`;
-      if (turns.get(gap) === 2) return { shell: `touch ${gap}` };
-      // Once all three are at work, the login comes near its end.
-      if (turns.size === GAPS.length) {
-        tokens.shorten(4 * 60_000);
-        repo.save();
-      }
-      await until(() => turns.size === GAPS.length, "three sprints", 120_000);
-      await until(() => repo.readHome(LOGINS[host].path).includes("dummy-refresh-token-1"), "the renewal");
-      return { shell: `sleep 1; cat ~/${LOGINS[host].path}` };
-    });
+    const repo = await loggedIn(host);
 
-    const { status, stdout, stderr } = await repo.run();
+    await expectToOutliveRotation(host, repo, [
+      async (gap) => {
+        await repo.allAtWork(gap);
+        await repo.renewed();
+        return { shell: `sleep 1; cat ~/${LOGINS[host].path}` };
+      },
+      (gap) => ({ shell: `touch ${gap}` }),
+    ]);
 
-    expect(status, stdout + stderr).toBe(0);
-    expect(repo.closes()).toMatchObject(GAPS.map(() => ({ outcome: "done", landed: true })));
-    expect(repo.closes().map((closed) => findingOf(closed, "denied"))).toEqual(GAPS.map(() => undefined));
-    expect(tokens).toMatchObject({ renewals: 1, misused: [] });
-    expect(model.requests.at(-1).text).toContain(tokens.current.access);
-    for (const { text } of model.requests) expect(text).not.toContain("dummy-refresh-token");
-    expect(repo.read(".mission/ledger.jsonl") + repo.git("log")).not.toContain(tokens.current.access);
-    expect(repo.sh(`grep -rlF ${tokens.current.access} ~/.cache/mission-ledger`).stdout).toBe("");
-
-    const atHome = await repo.host(LOGINS[host].byHand, { input: "Hello." });
-    expect(atHome.stdout, atHome.stderr).toContain("My token is");
+    expect(repo.model.requests.findLast(gapOf).text).toContain(repo.tokens.current.access);
   },
 );
 
-// Gemini CLI keeps its token in memory, and OpenCode renews only one that has expired.
-it.each(["gemini", "opencode"])(
-  "a sprint of %s that misses a renewal is tried again, at no cost in tries",
+it.each(Object.keys(ACP))(
+  "three parallel sprints of %s outlive a rotation of the login, whether they ask before, during or after it",
   async (host) => {
-    const repo = await loggedIn(host, { agent: agentOf(host), policy: { attemptsPerGap: 1, maxAborted: 1 } });
-    const { tokens, model } = repo;
-    const work = [{ shell: `echo '${FIX.write.content}' > sum.mjs` }];
-    model.play((request) => {
-      if (model.requests.length === 1) {
-        tokens.shorten(-1000);
-        repo.save();
-      }
-      if (!tokens.accepts(request)) return { error: "login" };
-      return request.text.includes("## Your gap") ? work.shift() : "OK";
-    });
+    const repo = await loggedIn(host);
+    const { path, lentHas } = LOGINS[host];
 
-    const { status, stdout, stderr } = await repo.run();
+    await expectToOutliveRotation(host, repo, [
+      // A process that the agent started, and what a tool told it, must both last.
+      () => ({ shell: `${IN_BACKGROUND}; echo "6 x 7 = $((6 * 7))"` }),
+      async (gap) => {
+        await repo.allAtWork(gap);
+        if (gap !== "two") await repo.renewed();
+        // The first was on its way when the renewal revoked its token.
+        return gap === "one" ? refusalOf(host) : { shell: "sleep 0.3" };
+      },
+      (gap) => ({ shell: `cat ~/${path}; kill $(cat /tmp/pid) && touch ${gap}` }),
+    ]);
 
-    expect(status, stdout + stderr).toBe(0);
-    expect(repo.closes()).toMatchObject([{ outcome: "aborted", retryAt: expect.any(String) }, { landed: true }]);
-    expect(repo.closes().map((closed) => findingOf(closed, "denied"))).toEqual([undefined, undefined]);
-    expect(tokens).toMatchObject({ renewals: 1, misused: [] });
-    expect(repo.readHome(LOGINS[host].path)).toContain(tokens.current.access);
+    for (const gap of GAPS) {
+      const last = repo.model.requests.findLast((request) => gapOf(request) === gap);
+      expect(repo.tokens.accepts(last)).toBe(true);
+      expect(last.text).toContain("6 x 7 = 42");
+      expect(last.latest).toContain(lentHas);
+    }
   },
 );
+
+it("a sprint of pi whose request is overtaken by a renewal is to be tried again", async () => {
+  const repo = await loggedIn("pi");
+  repo.model.play(async () => {
+    repo.makeDue();
+    await repo.renewed();
+    return { error: "login" };
+  });
+
+  expect(await repo.sprint()).toMatchObject({ outcome: "aborted", retryAt: expect.any(String) });
+  expect(repo.tokens).toMatchObject({ renewals: 1, misused: [] });
+});

@@ -89,7 +89,10 @@ export const geminiHost: Host = {
   login: {
     path: () => join(geminiFolder(), "oauth_creds.json"),
     name: ".gemini/oauth_creds.json",
-    lent: (stored) => without(stored, "refresh_token"),
+    // It keeps a token in memory until that expires.
+    lent: ({ access_token }) => ({ access_token, expires_in: 0 }),
+    // The one kind of Google's login files that names its token server, and needs nothing else.
+    fetchedFrom: (url) => ({ type: "external_account_authorized_user", token_url: url, refresh_token: "" }),
     expiries: ({ expiry_date: expires }) => [["gemini", Number(expires ?? Infinity)]],
     marginMs: 4.5 * 60_000,
     // It logs in first, and finds none in an empty folder.
@@ -168,8 +171,7 @@ async function seed(home: PrivateHome, { project }: Start): Promise<Seeded> {
     ...joined(
       {
         env: VARIABLES,
-        // It has Google check an access token before it uses one.
-        network: [...GOOGLE.network, ...(method.startsWith("oauth") ? ["oauth2.googleapis.com"] : [])],
+        network: GOOGLE.network,
         read: [join(folder, "extensions"), ...withImports(instructions).slice(instructions.length)],
       },
       { network: serversIn(filtered(variables, (name) => isNamed(name, VARIABLES))) },

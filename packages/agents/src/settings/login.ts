@@ -1,7 +1,8 @@
 // A subscription's login is a short-lived access token, and a refresh token that can be used once. If a sandbox used
 // that, the person would be logged out. So a private home gets the access token alone. The runner watches the person's
-// file, and copies each new access token in at once. Near its expiry it has the host itself renew the login outside,
-// one renewal at a time across all sprints and runs.
+// file, and copies each new access token in at once. A host that reads its file only once is told to ask the runner
+// for the token instead. Near its expiry the runner has the host itself renew the login outside, one renewal at a time
+// across all sprints and runs.
 
 import { closeSync } from "node:fs";
 import { join } from "node:path";
@@ -9,12 +10,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { tryLock } from "@mission-ledger/system/lock";
 import type { PrivateHome } from "@mission-ledger/system/private-home";
 import { readSettings, type Table, tableAt } from "./read.ts";
+import { serveToken } from "./token-server.ts";
 
 const POLL_MS = 100;
 const SHORTEST_WAIT_MS = 2000;
 /** Between tries to renew a login that has expired. One that did long ago is probably out of use. */
 const RETRY_MS = 30_000;
 const LONGEST_WAIT_MS = 3_600_000;
+/** Between renewals that only a refusal asks for. If a new token is refused too, the cause is something else. */
+const FORCED_WAIT_MS = 600_000;
 
 /** How one host keeps a login. */
 export interface Login {
@@ -22,8 +26,10 @@ export interface Login {
   path(): string;
   /** Its place in a private home. */
   name: string;
-  /** What a private home gets of it. */
+  /** What the agent gets of it. */
   lent(stored: Table): Table;
+  /** For a host that reads its file only once: a file that has it fetch `lent` from this URL before each request. */
+  fetchedFrom?(url: string): Table;
   /** When each access token in it expires, in milliseconds since 1970, under any name. */
   expiries(stored: Table): [name: string, expires: number][];
   /** How long before then the host can be made to renew it. */
@@ -32,7 +38,9 @@ export interface Login {
 }
 
 export interface Loan {
-  /** After the model refused the login: whether there is now a newer token than the agent began with. */
+  /** What the sandbox must let the agent reach. */
+  network: string[];
+  /** After the model refused the agent: whether it has been lent a newer token since it began, or since the last call. */
   wasOutdated(): Promise<boolean>;
   /** Resolves once no renewal is under way. */
   end(): Promise<void>;
@@ -40,35 +48,55 @@ export interface Loan {
 
 /** By the person's file and the token's name, when a renewal may next be tried. */
 const nextTry = new Map<string, number>();
+/** By the person's file, when a token that isn't due may next be renewed. */
+const nextForced = new Map<string, number>();
 
 export async function lendLogin(login: Login, home: PrivateHome): Promise<Loan | undefined> {
   if (!read(login)) return undefined;
   await renew(login);
-  const first = lentText(login) ?? "{}";
-  const update = home.write(login.name, first);
-  let newest = first;
+  let newest = lentText(login) ?? "{}";
+  let known = newest;
   let renewing: Promise<void> | undefined;
-  const keepFresh = async (): Promise<void> => {
+  const update = login.fetchedFrom ? undefined : home.write(login.name, newest);
+  const share = (): string => {
     const text = lentText(login) ?? newest;
-    if (text !== newest) update(text);
+    if (text !== newest) update?.(text);
     newest = text;
+    return text;
+  };
+  const keepFresh = async (): Promise<string> => {
+    share();
     // If either fails, the agent is refused when its token expires, and that is reported.
     renewing ??= renew(login)
       .catch(() => undefined)
       .finally(() => (renewing = undefined));
+    await renewing;
+    return share();
   };
+  const server = login.fetchedFrom && (await serveToken(keepFresh));
+  if (server) home.write(login.name, JSON.stringify(login.fetchedFrom?.(server.url)));
   const watching = setInterval(() => keepFresh().catch(() => undefined), POLL_MS);
   return {
+    network: server ? [server.url] : [],
     async wasOutdated(): Promise<boolean> {
-      await renewing;
-      await renew(login, () => (lentText(login) === first ? [...timesLeft(login).keys()] : []));
-      return (lentText(login) ?? first) !== first;
+      const refused = known;
+      if ((await keepFresh()) === refused) await renewRefused(login, refused);
+      known = share();
+      return known !== refused;
     },
     async end(): Promise<void> {
       clearInterval(watching);
+      server?.close();
       await renewing;
     },
   };
+}
+
+/** A token may be revoked before it expires, and a host may give up on one sooner than its margin says. */
+async function renewRefused(login: Login, refused: string): Promise<void> {
+  if (Date.now() < (nextForced.get(login.path()) ?? 0)) return;
+  await renew(login, () => (lentText(login) === refused ? [...timesLeft(login).keys()] : []));
+  nextForced.set(login.path(), Date.now() + FORCED_WAIT_MS);
 }
 
 /** Undefined if there is none, or the host is in the middle of writing it. */

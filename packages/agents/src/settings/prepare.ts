@@ -48,7 +48,8 @@ export interface Prepared {
   memory: string;
   sandbox?: Sandbox;
   home?: PrivateHome;
-  loans: Loan[];
+  /** After the model refused the agent: whether that may be for a token that has since been replaced. */
+  wasLoginOutdated(): Promise<boolean>;
   isCallHome(address: string): boolean;
   end(): Promise<void>;
 }
@@ -77,7 +78,7 @@ export async function prepare({ words, isHost, args, place, exchange }: Preparin
     env: Object.assign({}, ...atHome.map(({ env }) => env)),
     flags: atHome.flatMap(({ flags = [] }) => flags),
     memory: atHome.map(({ memory = "" }) => memory).join(""),
-    loans,
+    wasLoginOutdated: async () => (await Promise.all(loans.map((loan) => loan.wasOutdated()))).includes(true),
     isCallHome: (address) =>
       [...hosts.map(({ callsHome }) => callsHome), ...loans.map(() => TOKEN_SERVER)].some((names) =>
         names.test(address.replace(/:\d+$/, "")),
@@ -102,6 +103,7 @@ export async function prepare({ words, isHost, args, place, exchange }: Preparin
       if (loan) loans.push(loan);
     }
     const own = { home: home.folder, write: [exchange], read: files.filter(isOutside) };
+    seeded.push(...loans.map(({ network }) => ({ network })));
     prepared.sandbox = seeded.reduce((sandbox, more) => sandbox.with(more), place.sandbox.with(own));
     prepared.sandbox = prepared.sandbox.with({ programs: [...names, ...programs] });
     Object.assign(prepared.env, ...seeded.map(({ variables }) => variables));

@@ -28,6 +28,7 @@ const REFUSALS = {
   "usage-limit": [429, "RESOURCE_EXHAUSTED", "This plan's allowance is used up."],
   overloaded: [503, "UNAVAILABLE", "The model is overloaded."],
   login: [400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."],
+  token: [401, "UNAUTHENTICATED", "This access token is not valid."],
   "no-model": [404, "NOT_FOUND", "No such model."],
   "bad-request": [400, "INVALID_ARGUMENT", "The request is malformed."],
 };

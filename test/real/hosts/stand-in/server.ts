@@ -17,7 +17,7 @@ const USAGE = { input: 1000, cached: 200, output: 50 };
  * - a tool call, with or without `text`: `{ shell: command }` and `{ write: { path, content } }` use whichever tool
  *   the host offers for that, and `{ tool: { name, input } }` is sent as it is;
  * - `{ error: "rate-limit" | "usage-limit", resetsAt: Date }`: a 429 for an API key, or for a subscription;
- * - `{ error: "overloaded" | "login" | "no-model" | "bad-request" }`;
+ * - `{ error: "overloaded" | "login" | "no-model" | "bad-request" }`, and `"token"`, which is Google's refusal of a subscription;
  * - `{ hang: true }`, which never answers, and `{ drop: true }`, which cuts the connection;
  * - `{ text, cut: true }`, which cuts it in the middle of the answer.
  *
