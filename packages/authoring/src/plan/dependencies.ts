@@ -1,56 +1,140 @@
-import { type Box, isBox, type Part, type ProseLine } from "./markdown.ts";
-import { type Numbering, numbered, numberingOf, wordsOf } from "./steps.ts";
+import { isBox, type Part, type ProseLine, type Section } from "./markdown.ts";
+import { areNested, namedByNumber, namedIn } from "./names.ts";
+import { numberingOf } from "./steps.ts";
 
-// The dependencies that a Markdown plan states, as in `(depends on T012, T013)`, `_Depends: 1.2_`, `Task 2 depends on
-// Task 1`, `T004 blocks T005` or `Foundational (Phase 2): Depends on Setup`. A line is cut at such a phrase. What is named
-// after it comes first. What is named before it waits, or else the box or the heading that the line belongs to. Order
-// alone never makes a dependency, since one impossible task would then end the night. So `T001 → T002` and
-// `T004 before T008` count only under a heading about dependencies.
+// The dependencies that a Markdown plan states in words, as in `(depends on T012, T013)`, `_Depends: 1.2_`, `T004 blocks
+// T005` or `Foundational (Phase 2): Depends on Setup`. A sentence is cut at such a phrase. What is named after it comes
+// first. What is named before it waits, or else what its line began with, or the box or heading that the line belongs to.
+// Order alone never makes a dependency, since one impossible task would then end the night. So ordinary words, such as
+// `before` and `requires`, count for more under a heading about order. Arrows are read in `drawings.ts`.
 
+const NUMBERED = String.raw`(?:task|phase|step|T|US)s?[ -]?\d`;
 const WAITS =
-  /(?<![a-z]|\bno |\bnot |n't )(?:depend(?:s|ent)? on|depends ?on|depends|dependenc(?:y|ies)|deps?(?=\**:)|blocked by|prerequisites?|start after)(?![a-z])/i;
-/** Ordinary words too, so they count only right before a numbered name. */
-const MAY_WAIT =
-  /(?<![a-z])(?:after|requires|needs|waits for)(?=[:*_]* (?:task|phase|step|T|US)s?[ -]?\d)|(?<=^|[(_*])(?:after|requires|needs)(?=[:*_]* #?\d[\d., #]*(?:[)_*]|$))/i;
-const BLOCKS = /\bblocks(?=[:*_]* (?:task|phase|step|T|US)s?[ -]?\d)/i;
-const THEN = /→|-+>|\bbefore\b/;
-const ONLY_ADVICE = /\b(?:order|sequential\w*|recommend\w*|suggest\w*|priority|parallel|no|not)\b/i;
+  /(?<![a-z]|\bno |\bnot |n't )(?:depend(?:s|ent)?(?: only)? on|depends ?on|depende de|depends|dependenc(?:y|ies)|deps?(?=\**:)|blocked by|prerequisites?(?=[:*_|]|\s*$| (?:task|phase|T)s? ?\d| (?:is|are)\b)|start after)(?![a-z])|(?<![无無不需])依[赖賴]/i;
+const ORDINARY = String.raw`(?<![a-z]|\bno |\bnot |n't )(?:after|requires?|needs?|waits? (?:for|on)|(?:start|begin) (?:until|once))`;
+/** Elsewhere, ordinary words count only right before a numbered name. */
+const MAY_WAIT = {
+  aboutOrder: new RegExp(String.raw`${ORDINARY}\b(?!-)`, "i"),
+  elsewhere: new RegExp(
+    String.raw`${ORDINARY}(?=[:*_]* ${NUMBERED})|(?<=^|[(_*])(?:after|requires|needs)(?=[:*_]* #?\d[\d., #]*(?:[)_*]|$))`,
+    "i",
+  ),
+};
+const HOLDS_UP = String.raw`(?<!\bno |\bnot |n't )\b(?:(?:un)?blocks?|prerequisites? (?:for|of|to)|(?:required|needed) by)`;
+const BLOCKS = {
+  aboutOrder: new RegExp(String.raw`${HOLDS_UP}\b(?! on\b)`, "i"),
+  elsewhere: new RegExp(`${HOLDS_UP}(?=[:*_]* (?:${NUMBERED}|all (?:user )?stor))`, "i"),
+};
+const EVERYTHING =
+  /\ball (?:the )?(?:previous|prior|preceding|earlier|above|later|subsequent)\b|^\W*(?:everything(?: else)?|all(?: other)?(?: tasks| phases)?)\W*$/i;
+const ABOUT_ORDER =
+  /(?<!in)d[eé]pend[eêé]n|(?:execution|implementation|completion|build|task|story|phase) (?:order|sequence|graph)|^\W*(?:order|ordering|sequencing|waves)\W*(?::|$)|order of|critical path|依[赖賴存]|의존|зависим|abhängig/i;
+const ONLY_ADVICE = /\b(?:recommend\w*|suggest\w*|priority order|or|no|not)\b/i;
 const NUMBERED_BULLET = /^\s*[-*+] (?=\W*(?:(?:task|phase|step|T|US)[ -]?\d|\d[\d.]*$))/i;
-const END_OF_CLAUSE = /\b(?:none|no|not|but)\b|\s[–—-]\s(?!T?\d)|[.;]\s|;|\s\((?![^)]*\b(?:phase|task) \d)/i;
-const KIND = "tasks?|phases?|steps?|stages?|milestones?|user stor(?:y|ies)|stor(?:y|ies)|us|t";
-const NUMBERS = String.raw`#?\d+(?:\.\d+)*\+?(?:(?:\s*(?:[,&/–-]|, and|and|to|through)\s*)(?:(?:t|us)-?|#)?\d+(?:\.\d+)*)*`;
-const NAMES_BY_NUMBER = new RegExp(String.raw`(?:\b(${KIND})[ -]?|^[\s:*_[]*)(${NUMBERS})(?![\p{L}\p{N}])`, "giu");
-const SHORTEST_NAME = 4;
+const END_OF_SENTENCE =
+  /(?<!^\s*\d+|\be\.g|\bi\.e)[.;]\s(?![^(]*\))|,(?= (?:and |but )?(?:T|US|Phase |Task )[\d.]+ (?:depends|cannot|can|requires|needs|waits|blocks)\b)(?<=\b(?:depends?|until|after|requires|needs|waits|blocks)\b.*)/;
+const END_OF_CLAUSE =
+  /\b(?:none|no|not|but|blocks|before|independent\w*|parallel\w*|alongside|while|even if|can|may)\b|, depends\b|\s[–—-]\s(?!T?\d)|[.;]\s|[;，。（)]/i;
+/** `After T001: T002 and T003 can start`. */
+const CONDITION_FIRST = /^\W*(?:\d+\.\s\W*)?after ([^:(]+):([^(]*).*/i;
 
-/** Pairs of a part that waits, and a part that it waits for. */
-export function statedDependencies(boxes: Box[], prose: ProseLine[]): [later: Part, earlier: Part][] {
-  const parts = [...new Set(boxes.flatMap((box) => [...box.under, box]))];
+export type Dependency = [later: Part, earlier: Part];
+
+type Place = keyof typeof BLOCKS;
+
+export function isAboutOrder(title: string): boolean {
+  return ABOUT_ORDER.test(title);
+}
+
+/** `Task 2: Install dependencies` is not about order. */
+export function isUnderOrder(headings: Section[]): boolean {
+  return headings.some(({ text }) => isAboutOrder(text) && (!numberingOf(text) || /order|graph/i.test(text)));
+}
+
+export function statedDependencies(parts: Part[], prose: ProseLine[]): Dependency[] {
   const lines = [
     ...parts.flatMap((part) =>
-      [part.text, ...(isBox(part) ? part.details : [])].map((text) => ({ text, owner: part, isOwn: true })),
+      [part.text, ...(isBox(part) ? part.details : [])].map((text) => ({ text, owner: part, under: undefined })),
     ),
-    ...prose.flatMap(({ text, under, isCode }) =>
-      isCode ? [] : { text, owner: under.findLast((one) => numberingOf(one.text)), isOwn: false },
-    ),
+    ...withTablesSpelledOut(prose.filter(({ fence }) => !fence)).map(({ text, under }) => ({
+      text,
+      owner: under.findLast((one) => numberingOf(one.text)),
+      under,
+    })),
   ];
-  const stated = withListsSpelledOut(lines).flatMap(({ text, owner, isOwn }) => {
-    const blocks = BLOCKS.exec(text);
-    const phrase = WAITS.exec(text) ?? MAY_WAIT.exec(text) ?? blocks;
-    if (!phrase) return [];
-    const subjects = isOwn ? [] : namedIn(text.slice(0, phrase.index), parts);
-    const [rest = ""] = text.slice(phrase.index + phrase[0].length).split(END_OF_CLAUSE);
-    return (subjects.length > 0 || !owner ? subjects : [owner]).flatMap((subject) => {
-      const objects = /\ball (?:the )?(?:previous|prior|earlier|above)\b/i.test(rest)
-        ? parts.slice(0, parts.indexOf(subject))
-        : namedIn(rest, parts);
-      // A part that holds the subject would make every step in it come first.
-      const others = objects.filter(
-        (object) => !boxes.some((box) => [subject, object].every((one) => one === box || box.under.includes(one))),
-      );
-      return others.map((object): [Part, Part] => (phrase === blocks ? [object, subject] : [subject, object]));
+  return withListsSpelledOut(lines).flatMap(({ text, owner, under }) => {
+    if (!under) return dependenciesIn(text, parts, [owner], "elsewhere");
+    const place = isUnderOrder(under) ? "aboutOrder" : "elsewhere";
+    let topic: Part[] | undefined;
+    return text.split(END_OF_SENTENCE).flatMap((written) => {
+      const sentence = place === "aboutOrder" ? written.replace(CONDITION_FIRST, "$2 depends on $1") : written;
+      const start = Math.min(...phrasesIn(sentence, place).map(({ found }) => found.index));
+      const named = (words: string): Part[] =>
+        namedIn(words.replace(/\b(?:once|when|if|with)\b.*/i, "").replace(/.*(?:→|->)(?=.*\d)/, ""), parts);
+      const subjects = start === Number.POSITIVE_INFINITY ? [] : named(sentence.slice(0, start));
+      topic ??= subjects.length > 0 ? subjects : named(/^[^:：]*(?=[:：])/.exec(sentence.slice(0, start))?.[0] ?? "");
+      const about = [subjects, topic, owner ? [owner] : []].find(({ length }) => length > 0) ?? [];
+      return [
+        ...dependenciesIn(sentence, parts, about, place),
+        ...(place === "aboutOrder" ? chainIn(sentence, parts) : []),
+      ];
     });
   });
-  return [...stated, ...prose.flatMap((line) => chainIn(line, parts))];
+}
+
+function phrasesIn(text: string, place: Place): { found: RegExpExecArray; isBlocking: boolean }[] {
+  // `Dependencies: T2 needs T1` is about T2.
+  const bare = text.replace(
+    /^[^:]*dependencies[*_]*:(?=.*\d.*\b(?:depends?|requires|needs|after|before|blocks)\b)/i,
+    (caption) => (place === "aboutOrder" && !/\d/.test(caption) ? " ".repeat(caption.length) : caption),
+  );
+  const [waits, blocks] = [WAITS.exec(bare) ?? MAY_WAIT[place].exec(bare), BLOCKS[place].exec(bare)];
+  return [waits, blocks].flatMap((found) => (found ? { found, isBlocking: found === blocks } : []));
+}
+
+/** What some words about `subjects` say that those wait for, or block. */
+export function dependenciesIn(text: string, parts: Part[], subjects: Part[], place: Place): Dependency[] {
+  if (subjects.length === 0) return [];
+  return phrasesIn(text, place).flatMap(({ found, isBlocking }) => {
+    const [rest = ""] = withoutAsides(text.slice(found.index + found[0].length)).split(END_OF_CLAUSE);
+    const named = namedIn(rest, parts);
+    return subjects.flatMap((subject) => {
+      const at = parts.indexOf(subject);
+      const objects = !EVERYTHING.test(rest) ? named : isBlocking ? parts.slice(at) : parts.slice(0, at);
+      // A part that holds the subject would make every step in it come first.
+      return objects
+        .filter((object) => !subjects.includes(object) && !areNested(object, subject, parts))
+        .map((object): Dependency => (isBlocking ? [object, subject] : [subject, object]));
+    });
+  });
+}
+
+/** Brackets that only name a task are kept: `the schema (T002)`. */
+function withoutAsides(text: string): string {
+  return text.replace(/\(([^()]*)\)/g, (_, aside: string) =>
+    /\b(?:phase|task) \d|^(?:(?:T|US)\d+\w?\W*(?:and )?)+$/i.test(aside) && !END_OF_CLAUSE.test(aside)
+      ? ` ${aside} `
+      : "",
+  );
+}
+
+/** A cell in a column such as `Depends on` is read as a sentence about the first cell of its row. */
+function withTablesSpelledOut(lines: ProseLine[]): ProseLine[] {
+  let header: string[] | undefined;
+  return lines.flatMap((line) => {
+    const cells = line.text.split("|").map((cell) => cell.trim());
+    if (cells.length < 3 || cells.shift() !== "") header = undefined;
+    else header ??= cells;
+    const spelled = (cell = ""): string =>
+      /^\d/.test(cell) && /^phase$/i.test(header?.[0] ?? "") ? `Phase ${cell}` : cell;
+    const sentences = (header === cells ? [] : (header ?? [])).flatMap((title, at) => {
+      const verb = WAITS.test(title) ? "depends on" : /^\W*blocks\W*$/i.test(title) ? "blocks" : undefined;
+      return verb && at > 0
+        ? { ...line, text: `${spelled(cells[0]).replace(/\.\s/, ": ")} ${verb} ${spelled(cells[at])}` }
+        : [];
+    });
+    return sentences.length > 0 ? sentences : line;
+  });
 }
 
 /** Each bullet under a bare `Depends on:` is read as if it began with those words. */
@@ -58,73 +142,25 @@ function withListsSpelledOut<Line extends { text: string }>(lines: Line[]): Line
   let isInList = false;
   return lines.map((line) => {
     const { text } = line;
-    if (isInList && NUMBERED_BULLET.test(text) && !WAITS.test(text) && !BLOCKS.test(text))
+    if (isInList && NUMBERED_BULLET.test(text) && !WAITS.test(text) && !BLOCKS.elsewhere.test(text))
       return { ...line, text: text.replace(NUMBERED_BULLET, "depends on ") };
     if (text.trim() !== "") isInList = WAITS.test(text) && !/[\p{L}\p{N}]/u.test(text.replace(WAITS, ""));
     return line;
   });
 }
 
-/** Some people point an arrow at what must come first, so only one that follows the plan's order counts. */
-function chainIn({ text, under }: ProseLine, parts: Part[]): [later: Part, earlier: Part][] {
-  if (!/dependenc/i.test(under.at(-1)?.text ?? "") || WAITS.test(text) || ONLY_ADVICE.test(text)) return [];
-  const links = text.split(THEN).map((link) => namedByNumber(link, parts));
+/** `T004 before T008`. Such a sentence may name others too, so only a pair in the plan's order counts. */
+function chainIn(sentence: string, parts: Part[]): Dependency[] {
+  if (!/\bbefore\b/.test(sentence) || ONLY_ADVICE.test(withoutAsides(sentence))) return [];
+  const links = withoutAsides(sentence)
+    .replace(/^\s*\d+[.)]\s/, "")
+    .split(/\bbefore\b/)
+    .map((link) => (/\bstor(?:y|ies)\b/i.test(link) ? namedIn : namedByNumber)(link, parts));
   return links.flatMap((link, at) =>
     link.flatMap((later) =>
       (links[at - 1] ?? [])
-        .filter((earlier) => parts.indexOf(earlier) < parts.indexOf(later))
-        .map((earlier): [Part, Part] => [later, earlier]),
+        .filter((earlier) => parts.indexOf(earlier) < parts.indexOf(later) && !areNested(earlier, later, parts))
+        .map((earlier): Dependency => [later, earlier]),
     ),
   );
-}
-
-function namedByNumber(text: string, parts: Part[]): Part[] {
-  return [...text.replace(/^\s*\d+[.)]\s+(?=\D)/, "").matchAll(NAMES_BY_NUMBER)].flatMap(
-    ([, kind = "", numbers = ""]) => numberedParts(numbered(kind, "").kind, numbers, parts),
-  );
-}
-
-function namedIn(text: string, parts: Part[]): Part[] {
-  if (/\ball (?:\w+ )?user stories\b/i.test(text))
-    return parts.filter((part) => numbersOf(part).some(({ kind }) => kind === "story"));
-  const byNumber = namedByNumber(text, parts);
-  if (byNumber.length > 0) return byNumber;
-  const words = ` ${spaced(text)} `;
-  return parts.filter((part) => {
-    const name = spaced(wordsOf(part.text).split(/[(&:]| [–—-] /)[0] ?? "");
-    return name.length >= SHORTEST_NAME && (isBox(part) || numberingOf(part.text)) && words.includes(` ${name} `);
-  });
-}
-
-/** `Task 3` may be a heading of that name, or one that is only numbered `3.` */
-function numberedParts(kind: string, numbers: string, parts: Part[]): Part[] {
-  const ranges = numbers.split(/[,&/]|and/).flatMap((range) => {
-    const [from, to = range.includes("+") ? undefined : from] = range.match(/\d+(?:\.\d+)*/g) ?? [];
-    return from === undefined ? [] : [{ from, to }];
-  });
-  const compare = (one: string, other: string): number => one.localeCompare(other, "en", { numeric: true });
-  const isAmong = (number: string): boolean =>
-    ranges.some(({ from, to = number }) => compare(from, number) <= 0 && compare(number, to) <= 0);
-  const ofKind = (wanted: (own: string) => boolean): Part[] =>
-    parts.filter((part) => numbersOf(part).some((own) => wanted(own.kind) && isAmong(own.number)));
-  const exact = ofKind((own) => own === kind);
-  if (exact.length > 0) return exact;
-  const alike = ofKind((own) => [own, kind].includes("") || [own, kind].every((one) => /^t(?:ask)?$/.test(one)));
-  if (alike.length > 0) return alike;
-  // A list's own numbers name nothing if several lists have them.
-  const listed = parts.filter(isBox).filter(({ listNumber }) => listNumber !== undefined && isAmong(listNumber));
-  return new Set(listed.map(({ listNumber }) => listNumber)).size === listed.length ? listed : [];
-}
-
-/** `Phase 3: User Story 1` has two. */
-function numbersOf(part: Part): Numbering[] {
-  const story = isBox(part) ? undefined : /\buser story (\d+)/i.exec(part.text)?.[1];
-  return [numberingOf(part.text) ?? [], story === undefined ? [] : numbered("story", story)].flat();
-}
-
-function spaced(text: string): string {
-  return text
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]+/gu, " ")
-    .trim();
 }

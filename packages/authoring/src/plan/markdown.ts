@@ -43,7 +43,8 @@ export interface ProseLine {
   text: string;
   /** The headings above it, outermost first. */
   under: Section[];
-  isCode: boolean;
+  /** The same for all lines of one fenced block. */
+  fence?: { mark: string } | undefined;
 }
 
 export interface Outline {
@@ -83,7 +84,7 @@ export function readMarkdown(source: string): Outline {
     const [line, indent] = [raw.trim(), indentOf(raw)];
     const keep = (): unknown => {
       const holder = open.at(-1);
-      if (!holder) return prose.push({ text: raw.trimEnd(), under: headings, isCode: fence !== undefined });
+      if (!holder) return prose.push({ text: raw.trimEnd(), under: headings, fence });
       return holder.item.details.push(raw.slice(Math.min(indent, fence?.indent ?? holder.indent + 2)).trimEnd());
     };
     const isContinuation = !isAfterBlank;
@@ -98,7 +99,7 @@ export function readMarkdown(source: string): Outline {
       continue;
     }
     if (line === "" || UNDERLINE.test(line) || RULE.test(line)) {
-      if (open.length === 0) prose.push({ text: "", under: headings, isCode: false });
+      if (open.length === 0) prose.push({ text: "", under: headings });
       continue;
     }
 

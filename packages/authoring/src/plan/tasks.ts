@@ -1,15 +1,16 @@
 import { counted, listed } from "@mission-ledger/core/words";
 import type { Checklist, Item } from "./checklist.ts";
-import { statedDependencies } from "./dependencies.ts";
 import { type Box, isBox, type Outline, type Part, type ProseLine, type Section } from "./markdown.ts";
 import { isManual, isOptional, isRoutine, numberingOf, wordsOf } from "./steps.ts";
+import { addWaiting } from "./waiting.ts";
 
 // Gives a Markdown plan's boxes the shape that its author meant. Each open box goes to one task: its nearest numbered
 // heading, or else the outermost box above it, or else itself. A task becomes one item. Steps for a person are tasks of
 // their own, and optional steps and those that only run the checks are left out.
 
 /** With `each`, every box is a task. */
-export function tasksOf({ title, boxes, prose }: Outline, { each }: { each: boolean }): Checklist {
+export function tasksOf(outline: Outline, { each }: { each: boolean }): Checklist {
+  const { title, boxes, prose } = outline;
   nestByNumber(boxes);
   const open = boxes.filter(({ isOpen }) => isOpen);
   const optional = open.filter((box) =>
@@ -22,24 +23,10 @@ export function tasksOf({ title, boxes, prose }: Outline, { each }: { each: bool
     tasks.set(task, [...(tasks.get(task) ?? []), box]);
   }
   const ownerOf = ({ under }: ProseLine): Section | undefined => under.findLast((one) => tasks.has(one));
-  const items = new Map(
-    Array.from(tasks, ([task, own]) => [
-      task,
-      itemOf(
-        task,
-        own,
-        prose.filter((line) => ownerOf(line) === task),
-      ),
-    ]),
-  );
-  const itemsIn = (part: Part): Item[] =>
-    [...tasks].flatMap(
-      ([task, own]) => (own.some((box) => box === part || box.under.includes(part)) && items.get(task)) || [],
-    );
-  // Work waits for a person only where the plan names that very step.
-  for (const [later, earlier] of statedDependencies(boxes, prose))
-    for (const item of itemsIn(later))
-      item.after.push(...itemsIn(earlier).filter((one) => !one.isManual || one === items.get(earlier)));
+  const made = Array.from(tasks, ([part, own]) => {
+    const about = prose.filter((line) => ownerOf(line) === part);
+    return { part, boxes: own, item: itemOf(part, own, about) };
+  });
 
   const ticked = boxes.length - open.length;
   const notes = [
@@ -50,9 +37,10 @@ export function tasksOf({ title, boxes, prose }: Outline, { each }: { each: bool
         optional.map(({ text }) => text),
         optional.length,
       )}.`,
+    ...addWaiting(made, outline),
   ];
   const rest = proseText(prose.filter((line) => ownerOf(line) === undefined));
-  return { title, prose: rest, items: [...items.values()], notes: notes.filter((note) => note !== false) };
+  return { title, prose: rest, items: made.map(({ item }) => item), notes: notes.filter((note) => note !== false) };
 }
 
 /** Kiro often writes `2.1` at the depth of `2.`, and means it to be under it. */
