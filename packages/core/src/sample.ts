@@ -48,7 +48,6 @@ export function changeBetween(before: Sample, after: Sample, caution = 1): Chang
 }
 
 function marginBetween(one: Sample, other: Sample): number {
-  if (one.spread === 0 && other.spread === 0) return 0;
   // Readings that happen to be equal, or a single one, are taken to be as noisy as the others.
   if (one.spread === 0 || other.spread === 0) {
     const { count, spread } = one.spread === 0 ? other : one;

@@ -50,7 +50,8 @@ export function verdictFrom(
   if (!confirm || votes?.isConfirmed) return answers.includes(true) || (answers.length < LEAD && undefined);
   const lead = answers.reduce((sum, isYes) => sum + (isYes ? 1 : -1), votes?.hasRefused ? 0 : 1);
   if (lead >= LEAD) return true;
-  return lead > -LEAD && lead + MOST_VOTES - answers.length >= LEAD && undefined;
+  const isInReach = lead + MOST_VOTES - answers.length >= LEAD;
+  return isInReach ? undefined : false;
 }
 
 /** Where there are no files to compare, any sprint may have changed the code. */

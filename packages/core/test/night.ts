@@ -9,13 +9,12 @@ export const JUDGED = { id: "a", judge: "It is clear." };
 export const around = (mean) => [mean - 1, mean + 1];
 export const times = (count, answer) => Array(count).fill(answer);
 
-/** A night whose reports the engine takes. Each criterion goes round a list of answers. */
+/** A night whose reports the engine takes. Each criterion goes round a list of answers: values, verdicts or readings. */
 export class Night extends Story {
   answers = {};
   /** How often each was read for the last report. */
   reads = {};
   secondsEach = 0;
-  observed = {};
 
   static of(criteria, mission) {
     return Object.assign(new Night(), { mission: { mission: "Tidy up", criteria, ...mission } }).approve();
@@ -25,26 +24,36 @@ export class Night extends Story {
     this.reads = {};
     const one = ({ id }) => {
       this.reads[id] = (this.reads[id] ?? 0) + 1;
+      if (this.reads[id] > 99) throw new Error("The readings did not end.");
       const list = this.answers[id];
       const answer = typeof list === "function" ? list() : list[(this.reads[id] - 1) % list.length];
+      if (typeof answer === "object") return { criterion: id, ...answer };
       return { criterion: id, [typeof answer === "number" ? "value" : "passed"]: answer };
     };
     const measure = (asked) => this.later(this.secondsEach) && asked.map(one);
     return measureWith(measure, { state: this.state, occasion, signal: { aborted: false }, now: () => this.now });
   }
 
+  /** How often the first criterion is read if it is measured now. Nothing is recorded. */
+  async cost(a, occasion = {}) {
+    this.answers.a = a;
+    await this.read(occasion);
+    return this.reads.a ?? 0;
+  }
+
+  /** A report that holds just this of the first criterion. */
+  supply(reading, fields) {
+    return this.assess({ results: [{ criterion: "a", ...reading }], ...fields }).state.report.results[0];
+  }
+
   get step() {
-    return tick(this.state, { now: this.now, ...this.observed });
+    return tick(this.state, { now: this.now });
   }
 
   /** Goes on to the next report, through a sprint if there is one, and gives the first criterion's result. */
   async report(answers) {
     Object.assign(this.answers, answers);
-    for (let { command } = this.step; command?.type !== "assess"; { command } = this.step) {
-      this.do(command.type, command);
-      if (command.type === "startSprint") this.do("closeSprint");
-    }
-    const { command } = this.step;
+    const { command } = this.follow(({ action }) => action === "ASSESS").step;
     this.do("assess", { ...command, results: await this.read(command) }).do("evaluate");
     return this.state.report.results[0];
   }
@@ -60,13 +69,8 @@ export class Night extends Story {
     return [(await this.report({ a })).passed, this.reads.a ?? 0];
   }
 
+  /** The next step that is more than bookkeeping. */
   get end() {
-    for (
-      let { command } = this.step;
-      command && !["assess", "startSprint"].includes(command.type);
-      { command } = this.step
-    )
-      this.do(command.type, command);
-    return this.step;
+    return this.follow(({ action }) => action === "ASSESS" || action === "SPRINT").step;
   }
 }

@@ -15,8 +15,9 @@ export function recordBest(
   result: Result,
   commit: string | undefined,
 ): boolean {
-  const target = result.value === undefined ? undefined : readTarget(criterion.target);
-  if (!target || result.value === undefined) return false;
+  if (result.value === undefined) return false;
+  const target = readTarget(criterion.target);
+  if (!target) return false;
   const now = shortfall(result.value, target);
   const sample = distanceOf(valuesOf(result), target);
   const noise = sample.spread > 0 ? { count: sample.count, spread: sample.spread } : undefined;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { harmOf, toCompareAfresh } from "../../src/rollback.ts";
 import { changeBetween, marginOf, sampleOf } from "../../src/sample.ts";
-import { around, Night, NUMBER } from "../night.ts";
+import { around, Night, NUMBER, times } from "../night.ts";
 
 describe("a sample", () => {
   it("has the margins of Student's t, and of Welch's test", () => {
@@ -13,6 +13,19 @@ describe("a sample", () => {
     // A single reading is as noisy as the others: 2.821 × √1.1 is 2.959.
     const single = (mean) => changeBetween(before, { count: 1, mean, spread: 0 });
     expect([-2.97, -2.95].map(single)).toEqual(["gain", undefined]);
+  });
+
+  it("is compared alike whichever side is the steady one, or the small one", () => {
+    const gains = (one, other, [within, beyond]) =>
+      [within, beyond].flatMap((mean) => [
+        changeBetween({ ...one, mean }, other),
+        changeBetween(other, { ...one, mean }),
+      ]);
+    const expected = [undefined, undefined, "gain", "loss"];
+    // 3.747 × 2 × √(1/3 + 1/5) is 5.473.
+    expect(gains({ count: 3, spread: 0 }, { count: 5, mean: 0, spread: 2 }, [5.46, 5.48])).toEqual(expected);
+    // Welch's 4.1 degrees of freedom: 3.747 × √(9/5 + 0.25/20) is 5.045.
+    expect(gains({ count: 5, spread: 3 }, { count: 20, mean: 0, spread: 0.5 }, [5.04, 5.05])).toEqual(expected);
   });
 });
 
@@ -60,6 +73,97 @@ describe("a number", () => {
     const night = await Night.of([NUMBER]).after(around(90));
     expect(night.assess({ results: [{ criterion: "a", value: 69.9 }] }).data.results[0].passed).toBe(true);
   });
+
+  it("is not shown to be exact by one supplied value, nor to vary by once giving none", async () => {
+    const night = Night.of([NUMBER]);
+    night.supply({ value: 90 });
+    expect(await night.cost([90])).toBe(3);
+    night.supply({ values: [60, 60, 60], flaky: true }, { tree: "same" });
+    night.supply({ passed: false }, { tree: "same" });
+    expect(await night.cost([90])).toBe(1);
+  });
+
+  it("has its readings in its line only if there were several, and is no flake for missing its target in some", async () => {
+    const exact = await Night.of([NUMBER]).after([90]);
+    expect(await exact.report({ a: [80] })).toEqual({ criterion: "a", passed: false, value: 80 });
+    const values = times(10, [60, 80]).flat();
+    expect(await Night.of([NUMBER]).report({ a: values })).toEqual({
+      criterion: "a",
+      passed: false,
+      value: 70,
+      values,
+    });
+    expect(Night.of([NUMBER]).supply({ values: [-0, 1], atStart: [-0, 2] })).toMatchObject({
+      values: [0, 1],
+      atStart: [0, 2],
+    });
+  });
+
+  it("is read 20 times at most for its confirmation, though its mean is on the line", async () => {
+    const night = await Night.of([NUMBER]).after(around(90), around(60));
+    expect(await night.outcome([60, 80])).toEqual([false, 20]);
+  });
+
+  it("breaks on a strict bound if it is exact, and below a lower bound if it varies", () => {
+    const after = (target, first, next) => {
+      const night = Night.of([
+        { ...NUMBER, target },
+        { id: "b", review: "Is it clear?" },
+      ]);
+      return [first, next].map((values) => night.supply({ values }).passed);
+    };
+    expect(after("< 70", [69], [70])).toEqual([true, false]);
+    expect(after(">= 70", [71], [59, 61, 59, 61, 60])).toEqual([true, false]);
+  });
+
+  it("has the benefit of the doubt only while it passes, in a report that counts", () => {
+    const DOUBTFUL = { values: [60, 80, 60, 80, 60] };
+    const night = Night.of([NUMBER, { id: "b", review: "Is it clear?" }]);
+    night.supply({ value: 90 });
+    night.supply({ value: 60 }, { changedPins: ["bench.js"] });
+    const passed = [DOUBTFUL, { value: 60 }, DOUBTFUL, { value: 90 }, DOUBTFUL].map((one) => night.supply(one).passed);
+    expect(passed).toEqual([false, true, true, false, false]);
+  });
+
+  it("beats its best only by more than the noise of both", () => {
+    const renews = (...reports) => {
+      const night = Night.of([NUMBER]);
+      for (const values of reports.slice(0, -1)) night.supply({ values });
+      night
+        .do("evaluate")
+        .derive()
+        .attempt()
+        .supply({ values: reports.at(-1) });
+      return night.state.sprintsWithoutProgress === 0;
+    };
+    const [wide, narrow] = [[190, 210, 190, 210, 200], (mean) => times(10, around(mean)).flat()];
+    expect([renews(narrow(200), narrow(190)), renews(wide, narrow(190)), renews(wide, narrow(170))]).toEqual([
+      true,
+      false,
+      true,
+    ]);
+    expect(renews(narrow(400), wide, narrow(190))).toBe(false);
+    // Equal readings of a number that turns out to vary were luck, and count as one.
+    expect([renews([200, 200, 200], narrow(198)), renews([200, 200, 200], narrow(197))]).toEqual([false, true]);
+  });
+
+  it("is read until a gain is clear only after work on it, while it is far from its target", async () => {
+    const night = Night.of([NUMBER, { id: "b" }]);
+    await night.report({ a: around(90), b: [false] });
+    const costs = async () => [await night.cost(around(90)), await night.cost(around(80))];
+    expect(await costs()).toEqual([5, 5]);
+    night.derive().attempt({ outcome: "aborted" });
+    expect(await costs()).toEqual([5, 5]);
+    night.attempt();
+    expect([night.worked, await costs()]).toEqual([
+      ["a", "b"],
+      [5, 5],
+    ]);
+    night.attempt();
+    expect(await costs()).toEqual([20, 5]);
+    await night.report({ a: around(90) });
+    expect(await costs()).toEqual([5, 5]);
+  });
 });
 
 describe("work on a measure", () => {
@@ -82,5 +186,22 @@ describe("work on a measure", () => {
   it("lands without one on a count, or with no rollback", async () => {
     expect(await harm({ ...NUMBER, count: "error" }, [450], [827])).toEqual([undefined, false]);
     expect(await harm(NUMBER, around(90), around(100), { rollback: false })).toEqual([undefined, false]);
+  });
+
+  it("is read until it clearly differs from the tip, as the tip is beside it", async () => {
+    const night = await Night.of([NUMBER]).after(around(90));
+    const costs = async (occasion) => [await night.cost(around(90), occasion), await night.cost(around(80), occasion)];
+    expect(await costs({ gap: "a" })).toEqual([20, 5]);
+    expect(await costs({ against: { values: times(5, around(80)).flat() } })).toEqual([5, 20]);
+  });
+
+  it("lands if it meets the target, or gives the first number, and not if there is still none", async () => {
+    expect(await harm(NUMBER, [40, 110], around(65))).toEqual([undefined, false]);
+    expect(await harm(NUMBER, [false], [827])).toEqual([undefined, false]);
+    expect(await harm(NUMBER, [false], [false])).toEqual(["no-gain", false]);
+    expect(await harm({ ...NUMBER, count: "error" }, [false], [false], { rollback: "worse" })).toEqual([
+      undefined,
+      false,
+    ]);
   });
 });
