@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { isCadenceMeasurement, suspectsIn } from "../../src/environment.ts";
+import { isCadenceMeasurement, isHandedToAgent, suspectsIn } from "../../src/environment.ts";
 import { minutesIn, story } from "../story.ts";
 
 const WORKS = { setup: false, criteria: [] };
@@ -35,10 +35,11 @@ describe("the environment", () => {
   });
 
   it("leaves what a cadence measurement finds to an agent", () => {
-    const met = (policy) => story({ failing: [], passing: ["tests"], ...policy });
+    const met = (policy) => story({ failing: [], passing: ["tests", "types"], ...policy });
     const nights = [met({ cadence: "1h" }).look(), met({ cadence: "1h" }), met().look()];
     expect(nights.map(({ state }) => isCadenceMeasurement(state))).toEqual([true, false, false]);
     expect(isCadenceMeasurement(met({ cadence: "1h" }).look({ breaks: ["tests"] }).state)).toBe(false);
+    expect(isCadenceMeasurement(met({ cadence: "1h" }).newBaseline().state)).toBe(false);
   });
 
   it("is blamed only for what fails twice", () => {
@@ -110,6 +111,66 @@ describe("the environment", () => {
   it("is waited for no longer after an approval, or a report from elsewhere", () => {
     expect(fails(working()).approve().next().action).toBe("SPRINT");
     expect(fails(working()).look().next().action).toBe("SPRINT");
+  });
+
+  it("is not suspected when a gap's number fails its confirmation, since its pass may have been luck", () => {
+    const night = story({ failing: ["lint"], values: { gap: 5, steady: 0 } }).look({ values: { gap: 0 } });
+    const suspects = (criterion, more) => suspectsIn(night.state, reading(criterion, more))?.criteria;
+    const NOISY = { values: [4, 5, 4, 5, 4] };
+    expect(suspects("gap", NOISY)).toEqual(["gap"]);
+    night.look({ fixes: ["lint"] });
+    expect([suspects("gap", NOISY), suspects("steady", NOISY), suspects("lint")]).toEqual([
+      undefined,
+      ["steady"],
+      ["lint"],
+    ]);
+  });
+
+  it("is an agent's to mend after a lift, and for as long as reports say that `setup` fails", () => {
+    const night = fails(working(), { atStart: true });
+    const isHanded = ({ state }) => isHandedToAgent(state);
+    expect(night.data.atStart).toBe(true);
+    expect([
+      isHanded(night),
+      isHanded(night.lift()),
+      isHanded(night.assess({ setupFailed: true })),
+      isHanded(night.assess()),
+    ]).toEqual([false, true, true, false]);
+    expect(fails(working()).data).not.toHaveProperty("atStart");
+  });
+
+  it("is measured afresh after a lift, though a sprint has closed since", () => {
+    const night = fails(working().do("startSprint"), { atStart: true }).lift();
+    expect(night.do("closeSprint").next().action).toBe("ASSESS");
+  });
+
+  it("is still waited for when a sprint closes, even the budget's last", () => {
+    for (const budget of [{ sprints: 1 }, { sprints: 1, deadline: minutesIn(60) }])
+      expect(
+        fails(working({ mission: { budget } }).do("startSprint"))
+          .do("closeSprint")
+          .next(),
+      ).toMatchObject({ action: "WAIT", role: "supervisor" });
+  });
+
+  it("keeps its clock until the mission is confirmed, and when two branches saw it recover", () => {
+    const broken = () => fails(working({ outage: "1h" }));
+    const base = broken();
+    const nights = [
+      recovers(broken()).look({ fixes: ["lint"] }),
+      recovers(broken())
+        .look({ fixes: ["lint"] })
+        .look({ breaks: ["tests"] }),
+      recovers(base.branch()).merge(recovers(base.branch())),
+    ];
+    for (const night of nights) expect(fails(night.at(minutesIn(60))).next().cause).toBe("environment");
+  });
+
+  it("is left alone by a lift or a recovery from a branch that never saw it mended", () => {
+    const base = fails(working(), { atStart: true });
+    const mended = recovers(base.branch());
+    for (const other of [base.branch().lift(), recovers(base.branch())])
+      expect(mended.merge(other).next().action).toBe("SPRINT");
   });
 });
 

@@ -95,6 +95,44 @@ describe("going nowhere", () => {
     });
     expect(night.lift().data.gaps).toEqual(["lint"]);
   });
+
+  it("counts only sprints in a row, and work that is kept aside for another cause is real work", () => {
+    const [noGain, regressed] = [refused("no-gain"), refused("regressed")];
+    expect([stuck(after(IDLE, IDLE, noGain, IDLE)), stuck(after(regressed, regressed, regressed))]).toEqual([
+      false,
+      false,
+    ]);
+  });
+
+  it("knows a refusal again by its files in any order, beside other refusals, and whatever the clock said", () => {
+    const of = (...files) => refused("tampered", { files });
+    expect([stuck(after(of("a", "b"), of("b", "a"), of("a", "b"))), stuck(after(of("a"), of("b"), of("c")))]).toEqual([
+      true,
+      false,
+    ]);
+    const both = { changedFiles: true, findings: [...of("a").findings, { kind: "too-large", files: ["dump"] }] };
+    expect(stuck(after(of("a"), of("a"), both))).toBe(true);
+    const at = (time) => refused("commit-refused", { detail: `[${time}] 1 failed` });
+    expect(stuck(after(at("09:58:01"), at("10:03:47"), at("10:14:22")))).toBe(true);
+  });
+
+  it("counts though earlier work landed, unless a judge refuses that very work", () => {
+    expect(stuck(after(WORKED, IDLE, IDLE, IDLE))).toBe(true);
+    const night = story({ failing: ["docs"], judged: ["lint"] }).turn(WORKED, { fixes: ["docs"] });
+    expect(stuck(night.turns(3, IDLE))).toBe(true);
+  });
+
+  it("goes on counting while other gaps' work lands, and is not freed by work that doesn't", () => {
+    const night = story({ failing: ["lint", "docs"], attemptsPerGap: 9 });
+    night.turn(IDLE).look({}, { tree: "one" }).turn(WORKED).look({}, { tree: "two" }).turns(2, IDLE);
+    expect([stuck(night), stuck(night.turn({ changedFiles: true }))]).toEqual([true, true]);
+  });
+
+  it("gives the next agent tries of its own, and counts the last one's goal as failed", () => {
+    const night = story({ attemptsPerGap: 3, ...agents("./a", "./b", "./c") }).turns(4, IDLE);
+    expect([night.plans.at(-1).agent, night.count("goal.retired")]).toEqual([1, 0]);
+    expect(story({ attemptsPerGap: 3, maxRetired: 9 }).turns(3, IDLE).follow().state.retiredInARow).toHaveLength(1);
+  });
 });
 
 describe("a lesson", () => {

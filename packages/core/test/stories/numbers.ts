@@ -164,6 +164,16 @@ describe("a number", () => {
     await night.report({ a: around(90) });
     expect(await costs()).toEqual([5, 5]);
   });
+
+  it("varies if two reports differ on the same files, and not on others", async () => {
+    const costAfter = (tree) => {
+      const night = Night.of([NUMBER]);
+      night.supply({ values: [60, 60, 60] }, { tree: "one" });
+      night.supply({ value: 90 }, { tree });
+      return night.cost([90]);
+    };
+    expect([await costAfter("one"), await costAfter("two")]).toEqual([5, 1]);
+  });
 });
 
 describe("work on a measure", () => {
@@ -203,5 +213,16 @@ describe("work on a measure", () => {
       undefined,
       false,
     ]);
+  });
+
+  it("is not compared afresh if it breaks something else, or its gap is a count", async () => {
+    const night = Night.of([{ id: "b" }, NUMBER]);
+    await night.report({ a: around(90), b: [true] });
+    const compared = async (b) => {
+      night.answers.b = b;
+      return toCompareAfresh(night.state, "a", await night.read({ gap: "a" }))?.criterion;
+    };
+    expect([await compared([true]), await compared([false])]).toEqual(["a", undefined]);
+    expect(await harm({ ...NUMBER, count: "error" }, around(90), around(80))).toEqual([undefined, false]);
   });
 });

@@ -1,4 +1,5 @@
 import { proposalIn } from "@mission-ledger/core/question";
+import { rulingOn, takesProposals } from "@mission-ledger/core/ruling";
 import { describe, expect, it } from "vitest";
 import { draft } from "../story.ts";
 
@@ -45,6 +46,7 @@ describe("work that touches the checks", () => {
     [undefined, silent, edits, null, "waiting"],
     [undefined, silent, edits, undefined, "no judge"],
     [undefined, declared, edits, true, "waiting"],
+    [undefined, declared, { ...weakens, ...edits }, undefined, "no judge"],
     [undefined, declared, { listed: [EDIT] }, undefined, "lands"],
     ["judge", silent, weakens, true, "weakened"],
     ["judge", declared, weakens, true, "agreed"],
@@ -104,6 +106,86 @@ describe("work that touches the checks", () => {
     expect(begun().attempt({ ...proposing(), checks }).state.proposals[0].files).toBeUndefined();
     expect(begun().attempt(proposing()).state.proposals[0].files).toEqual(["package.json"]);
   });
+
+  it("is put to the judge, and is offered as a proposal under every policy but `never`", () => {
+    expect(rulingOn({ checks: edits }, undefined)).toEqual({ next: "ask-judge" });
+    expect([undefined, "judge", "never"].map((proposals) => takesProposals(begun({ proposals }).state))).toEqual([
+      true,
+      true,
+      false,
+    ]);
+  });
+
+  it("is kept aside with what was seen or what the judge said, for the next brief", () => {
+    const lost = { kind: "lost-test", files: ["test/a.js"], criteria: ["lint"], tests: ["adds"], detail: "skipped" };
+    const found = (closing) => begun().attempt(closing).data.findings;
+    expect(found({ checks: { weakenings: [DEPENDENCY, lost] } })).toEqual([
+      {
+        kind: "weakened",
+        files: ["package.json", "test/a.js"],
+        criteria: ["lint"],
+        tests: ["adds"],
+        detail: "a change to protected files; tests that no longer run (skipped)",
+      },
+    ]);
+    expect(found({ proposal: declared, checks: { ...weakens, ...edits, verdict: verdict(false) } })).toEqual([
+      { kind: "judge-refused", files: ["package.json", "test/a.js"], detail: "Because" },
+    ]);
+  });
+
+  it("keeps the caller's other findings, and only the lists that hold something", () => {
+    const findings = [{ kind: "judge-refused" }, { kind: "denied" }];
+    const { data } = begun().attempt({ ...proposing(), findings });
+    expect([data.findings, data.checks]).toEqual([
+      [{ kind: "denied" }],
+      { ...proposing().checks, standing: "waiting" },
+    ]);
+    expect(begun().attempt({ proposal: " Needed\n" }).data.proposal).toBe("Needed");
+  });
+
+  it("needs a gain on a measure like any other work, and can't claim to take back what nobody rejected", () => {
+    const criteria = [{ id: "ms", measure: "bench", target: "== 0" }];
+    const night = begun({ failing: [], values: { ms: 9 }, mission: { criteria } }).do("startSprint");
+    const close = { ...proposing(), results: [{ criterion: "ms", value: 9 }] };
+    for (const takesBack of [undefined, "#S1"])
+      expect(night.codes("closeSprint", { ...close, checks: { ...close.checks, takesBack } })).toEqual([
+        "must-not-land",
+      ]);
+  });
+
+  it("needs no person under `proposals: judge`, though an approval came as it landed", () => {
+    const night = begun({ proposals: "judge" }).do("startSprint").later(1).approve();
+    expect(standings(night.do("closeSprint", proposing()))).toEqual(["agreed"]);
+  });
+
+  it("is recorded for its own sprint alone if that had closed, though proposals are off by then", () => {
+    const night = begun().abort().abort();
+    night.approve({ mission: { ...night.mission, policy: { proposals: "never" } } });
+    night.do("closeSprint", { sprint: "#S2", outcome: "aborted", ...proposing() });
+    expect([standings(night), night.state.attempts.map(({ landed }) => landed)]).toEqual([
+      ["waiting"],
+      [undefined, true],
+    ]);
+  });
+
+  it("is taken back without the edits that the judge agreed to, unless they are all there is", () => {
+    const files = (checks) => begun().attempt({ ...proposing(), checks }).state.proposals[0].files;
+    expect(files({ ...weakens, ...edits, verdict: verdict(true) })).toEqual(["package.json"]);
+    expect(files({ ...weakens, ...edits, verdict: verdict(null) })).toEqual(["package.json", "test/a.js"]);
+    expect(files({ ...edits, verdict: verdict(true) })).toEqual(["test/a.js"]);
+  });
+
+  it("is taken back whole if one change names no file, or a line has no room for every change", () => {
+    const proposalOf = (...weakenings) =>
+      begun().attempt({ ...proposing(), checks: { weakenings, verdict: verdict(true) } }).state.proposals[0];
+    const [sixteen, nameless] = [Array(16).fill(DEPENDENCY), { kind: "lost-test", files: [] }];
+    expect([proposalOf(DEPENDENCY, nameless).files, proposalOf(...sixteen).files]).toEqual([
+      undefined,
+      ["package.json"],
+    ]);
+    const { files, changes, commit } = proposalOf(...sixteen, nameless, { ...DEPENDENCY, files: ["a", "b"] });
+    expect([files, commit, changes]).toEqual([undefined, "c0ffee", [...sixteen.slice(1), { ...DEPENDENCY, more: 3 }]]);
+  });
 });
 
 describe("pins", () => {
@@ -140,7 +222,14 @@ describe("pins", () => {
 describe("a proposal that has landed", () => {
   it("stands in place of DONE until it is accepted, and needs nothing more then", () => {
     const night = proposed();
-    expect(night.next()).toMatchObject({ cause: "needs-review", proposals: ["#S1"], hint: "mission accept S1" });
+    expect(night.next()).toEqual({
+      action: "BLOCKED",
+      role: "human",
+      cause: "needs-review",
+      proposals: ["#S1"],
+      reason: "Everything else passes. A person must accept or reject 1 proposal to change the checks (S1).",
+      hint: "mission accept S1",
+    });
     expect(night.do("accept", { ...BY, sprint: "#S1" }).wrote).toEqual([
       ["proposal.accepted", "Ada", { sprint: "#S1" }],
     ]);
@@ -166,7 +255,15 @@ describe("a proposal that has landed", () => {
     const criterion = sprint.slice(-6).toLowerCase();
     expect(proposed().do("accept", { ...BY, criterion }).wrote[0][0]).toBe("proposal.accepted");
     expect(proposed({ passing: [criterion] }).codes("accept", { ...BY, criterion })).toEqual(["unknown-review"]);
-    expect(proposed().codes("accept", { ...BY, sprint: "#G1" })).toEqual(["nothing-to-review"]);
+    const twin = { sprint: `7${sprint.slice(1)}`, outcome: "done", landed: true, checks: { standing: "waiting" } };
+    expect(
+      proposed()
+        .forge("sprint.closed", twin)
+        .codes("accept", { ...BY, criterion }),
+    ).toEqual(["ambiguous-id"]);
+    expect(proposed().refusal("accept", { ...BY, sprint: "#G1" })).toBe(
+      "nothing-to-review: Sprint #G1 has no proposal. These wait: S1.",
+    );
     expect(proposed().codes("accept", { ...BY, criterion, all: true })).toEqual(["invalid-command"]);
     expect(proposed().codes("accept", { ...BY, all: true }, { agent: true })).toEqual(["human-only"]);
   });
@@ -181,7 +278,26 @@ describe("a proposal that has landed", () => {
     const night = begun({ attemptsPerGap: 99, patience: 99 });
     for (let count = 0; count < 25; count++) night.sprint({}, { ...proposing(), pins: undefined });
     expect(night.state.proposals).toHaveLength(25);
+    expect(
+      night
+        .look({ fixes: ["lint"] })
+        .run()
+        .next().hint,
+    ).toBe("mission accept --all");
+    const [first, second] = night.state.proposals.map(({ sprint }) => sprint);
+    night.do("reject", { ...BY, sprint: first }).do("revertProposal", { sprint: first });
     expect(night.do("accept", { ...BY, all: true }).state.proposals).toHaveLength(20);
+    // A branch that still knew of one may answer it.
+    for (const type of ["proposal.accepted", "proposal.rejected"]) night.forge(type, { sprint: second });
+    expect(standings(night.forge("proposal.reverted", { sprint: second, conflicts: [] }))).toEqual(
+      Array(20).fill("accepted"),
+    );
+  });
+
+  it("is forgotten in time if the judge's yes was enough", () => {
+    const night = begun({ proposals: "judge", attemptsPerGap: 99, patience: 99 });
+    for (let count = 0; count < 21; count++) night.attempt({ ...proposing(), pins: undefined });
+    expect(night.state.proposals).toHaveLength(20);
   });
 });
 
@@ -211,6 +327,7 @@ describe("a rejected proposal", () => {
     const night = proposed({ reviews: ["readme"] }).do("accept", { ...BY, criterion: "readme" });
     night.do("reject", { ...BY, sprint: "#S1" }).do("revertProposal", { sprint: "#S1", commit: "bacc" });
     expect(night.run().next()).toMatchObject({ cause: "needs-review", gaps: ["readme"] });
+    expect(night.of("readme").review).toEqual({ state: "claimed" });
   });
 
   it("fails its criterion after a conflict, until a sprint has taken it back", () => {
@@ -249,6 +366,48 @@ describe("a rejected proposal", () => {
     const base = proposed();
     const [no, yes] = ["reject", "accept"].map((type) => base.branch().do(type, { ...BY, sprint: "#S1" }));
     expect(standings(no.merge(yes))).toEqual(["rejected"]);
+  });
+
+  it("keeps the person's reason, and gives no hint without one", () => {
+    expect(rejected().state.proposals[0].rejection).toBe("No new packages");
+    const night = proposed().do("reject", { ...BY, sprint: "#S1", reason: " " });
+    expect([night.state.hints, standings(night)]).toEqual([[], ["rejected"]]);
+    expect(proposed().do("reject", { ...BY, sprint: "#S1" }).state.proposals[0].rejection).toBe("");
+  });
+
+  it("fails no criterion but its own after a conflict", () => {
+    const night = begun({ failing: ["lint", "docs", "types"], parallel: 3 }).fill();
+    night.finish("docs", proposing(), { fixes: ["lint", "docs", "types"] }).do("reject", { ...BY, sprint: "#S2" });
+    const { results } = night.do("revertProposal", { sprint: "#S2", conflicts: [] }).assess().data;
+    expect(results.map(({ passed }) => passed)).toEqual([true, false, true]);
+  });
+
+  it("stays as it is if it is rejected again, here or on a branch, and no branch accepts it once it is gone", () => {
+    const base = proposed();
+    for (const [reverted, standing] of [
+      [{ conflicts: [] }, "conflict"],
+      [{ commit: "bacc" }, "taken-back"],
+    ]) {
+      const night = base
+        .branch()
+        .do("reject", { ...BY, sprint: "#S1" })
+        .do("revertProposal", { sprint: "#S1", ...reverted });
+      expect(night.do("reject", { ...BY, sprint: "#S1" }).wrote).toEqual([]);
+      night.forge("proposal.rejected", { sprint: "#S1" }).forge("proposal.accepted", { sprint: "#S1" });
+      expect(standings(night)).toEqual([standing]);
+    }
+  });
+
+  it("is gone if its commit was made as the person changed their mind, and stays accepted if that conflicted", () => {
+    const overruled = () => rejected().do("accept", { ...BY, sprint: "#S1" });
+    expect([standings(overruled()), overruled().run().next().action]).toEqual([["accepted"], "DONE"]);
+    const gone = overruled().do("revertProposal", { sprint: "#S1", commit: "bacc" });
+    expect([standings(gone), gone.next().action]).toEqual([["taken-back"], "ASSESS"]);
+    expect(gone.codes("revertProposal", { sprint: "#S1", commit: "bacc" })).toEqual(["nothing-to-review"]);
+    expect(standings(overruled().do("revertProposal", { sprint: "#S1", conflicts: [] }))).toEqual(["accepted"]);
+    const accepted = proposed().do("accept", { ...BY, sprint: "#S1" });
+    for (const night of [accepted, begun().attempt()])
+      expect(night.codes("revertProposal", { sprint: "#S1" })).toEqual(["nothing-to-review"]);
   });
 });
 

@@ -96,4 +96,9 @@ describe("a review", () => {
       "unknown-review: lint is not a review criterion. Those are: readme.",
     );
   });
+
+  it("is not made of a check by a branch on which it was one", () => {
+    const night = story({ failing: [], passing: ["readme"] }).forge("review.rejected", { criterion: "readme" });
+    expect(night.having("review")).toEqual([]);
+  });
 });

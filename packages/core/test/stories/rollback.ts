@@ -76,6 +76,16 @@ describe("the rollback rule", () => {
       findings: [{ kind: "denied" }],
     });
   });
+
+  it("finds no harm on a gap that was not read, or has changed since it was, and records only what was read", () => {
+    const results = [{ criterion: "tests", passed: true }];
+    const { data } = opened({ rollback: "worse" }).do("closeSprint", { results });
+    expect([data.outcome, data.results]).toEqual(["done", results]);
+    const night = opened({ rollback: "worse" });
+    const criteria = night.mission.criteria.map((one) => (one.id === "errors" ? { ...one, title: "New" } : one));
+    night.approve({ mission: { ...night.mission, criteria } });
+    expect(findingsOf(night, { criterion: "errors", value: 10 })).toBeUndefined();
+  });
 });
 
 describe("findings", () => {
@@ -85,7 +95,7 @@ describe("findings", () => {
   it("outrank what the agent claimed", () => {
     for (const kind of ["tampered", "regressed", "worse"])
       expect([outcome(opened(), kind, "done"), outcome(opened(), kind, "aborted")]).toEqual(["failed", "failed"]);
-    for (const kind of ["conflict", "setup-failed", "carried", "commit-refused"])
+    for (const kind of ["conflict", "setup-failed", "carried", "commit-refused", "no-gain", "too-large"])
       expect([outcome(opened(), kind, "done"), outcome(opened(), kind, "aborted")]).toEqual(["failed", "aborted"]);
     expect(outcome(opened(), "left-out")).toBe("done");
   });
@@ -118,6 +128,8 @@ describe("findings", () => {
       1005,
     ]);
     expect(data.findings[0].files.length).toBeLessThan(300);
+    const skipped = [...Array(20).fill({ kind: "denied" }), { kind: "hook-skipped" }];
+    expect(opened().do("closeSprint", { findings: skipped }).data.findings[0].kind).toBe("hook-skipped");
   });
 });
 

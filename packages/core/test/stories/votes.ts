@@ -79,6 +79,39 @@ describe("a judge", () => {
       undefined,
     ]);
   });
+
+  it("owes a vote until it has had one before DONE, with no head start if any answer was no", async () => {
+    const owed = (...verdicts) => {
+      const night = Night.of([JUDGED, { id: "b" }]);
+      for (const [verdict, isAllPassing] of verdicts)
+        night.assess({
+          results: [
+            { criterion: "a", passed: true, ...verdict },
+            { criterion: "b", passed: isAllPassing },
+          ],
+        });
+      night.answers.b = [true];
+      return night.cost([true], { confirm: true });
+    };
+    const [SUPPLIED, VOTED] = [{}, { votes: [true] }];
+    expect(await owed([SUPPLIED, false], [VOTED, true])).toBe(1);
+    expect(await owed([SUPPLIED, false], [{ votes: [false, true] }, true])).toBe(2);
+    expect(await owed([SUPPLIED, true], [SUPPLIED, true])).toBe(1);
+    expect(await owed([SUPPLIED, true], [VOTED, false], [SUPPLIED, true])).toBe(0);
+  });
+
+  it("takes a criterion back from the person with a no, but not one that the person has rejected", async () => {
+    const BY = { by: "Ada", criterion: "a" };
+    const unsure = () => Night.of([JUDGED]).after([], [UNSURE]);
+    const doubted = await unsure();
+    doubted.supply({ passed: false });
+    expect((await doubted.after([true], [true])).end.action).toBe("DONE");
+    const rejected = await (await unsure()).do("reject", BY).after([], [false], [true], [true]);
+    expect(rejected.end.cause).toBe("needs-review");
+    const accepted = (await unsure()).do("accept", BY);
+    for (const verdict of [UNSURE, { passed: true }]) accepted.supply(verdict);
+    expect(accepted.end.action).toBe("DONE");
+  });
 });
 
 describe("a final review", () => {
