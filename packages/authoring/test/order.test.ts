@@ -91,6 +91,13 @@ describe("an order that is drawn", () => {
     );
   });
 
+  it("knows a phase by its name in other languages", () => {
+    for (const word of ["Fase ", "フェーズ ", "阶段"])
+      expect(read(PHASES.replaceAll("## Phase ", `## ${word}`), `${word}2 → ${word}3〜4`)).toEqual(
+        sure("Search<Foundational Export<Foundational"),
+      );
+  });
+
   it("passes through a step that is left out, and ends at one that is done", () => {
     expect(read(KIRO, "2 → 3 → 4")).toEqual(sure("Print<Share"));
     expect(read(BOXES.replace("[ ] T002", "[x] T002"), "T001 → T002 → T003")).toEqual(sure(""));
@@ -102,6 +109,7 @@ describe("an order that is drawn", () => {
       ["Recommended task order", fenced("US1 → US2")],
       ["Implementation Strategy", fenced("Phase 1 → Phase 2")],
       ["Design", fenced("Search → Export → 2 files")],
+      ["Dependencies", "- US1 + US2 → 2-3 hours\n- US2 → 3 files"],
       ["Notes", "**Independent Test**: Search → Export"],
       ["Dependencies", fenced("src/\n├── a.ts\n└── b.ts")],
       ["Dependencies\n### Parallel work", fenced("T004, T005 together")],

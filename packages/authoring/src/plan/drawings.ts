@@ -76,7 +76,8 @@ function isDrawing({ language, lines }: Block): boolean {
 
 function readDrawing({ lines, language = "", where, isAboutOrder }: Block, parts: Part[]): Reading[] {
   const text = lines.join("\n");
-  if (!isAboutOrder && !(hasArrow(text) && /^(?:te?xt|mermaid|)$/.test(language))) return [];
+  const isCode = !/^(?:te?xt|plain(?:text)?|ascii|mermaid|)$/.test(language);
+  if (!isAboutOrder && (isCode || !hasArrow(text))) return [];
   // Under another heading, a drawing is more likely of the product, so only a name such as `T004` counts.
   const naming: Naming = (label, startsRow) =>
     isAboutOrder || TASK_NAME.test(label) ? namedByLabel(label, parts, startsRow) : [];
@@ -87,7 +88,7 @@ function readDrawing({ lines, language = "", where, isAboutOrder }: Block, parts
   const remarks = graph.labels.flatMap(({ text }) => dependenciesIn(text, parts, naming(text), "aboutOrder"));
   const isUnread = graph.edges.length + remarks.length === 0;
   // A list of what may run together states no order, and a tree of files names no task.
-  if (/parallel/i.test(where) ? isUnread : !hasArrow(text) && doubt.named.length === 0) return [];
+  if (/parall?el|[並并]行|並列/i.test(where) ? isUnread : !hasArrow(text) && doubt.named.length === 0) return [];
   return [{ dependencies: [...dependencies, ...remarks], doubt: isUnread ? { ...doubt, unsure: doubt.named } : doubt }];
 }
 

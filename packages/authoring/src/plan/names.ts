@@ -1,12 +1,13 @@
 import { isBox, type Part } from "./markdown.ts";
-import { type Numbering, numbered, numberingOf, wordsOf } from "./steps.ts";
+import { type Numbering, numbered, numberingOf, withEnglishPhases, wordsOf } from "./steps.ts";
 
 // Which parts of a plan some words name: `T004-T007`, `Phases 3, 4`, `US1`, `2.1`, `Setup` or `all user stories`.
 
 const KIND = "tasks?|phases?|steps?|stages?|milestones?|user stor(?:y|ies)|stor(?:y|ies)|us|t";
 const NUMBER = String.raw`\d+(?:\.\d+)*[a-z]?`;
-const NUMBERS = String.raw`#?${NUMBER}(?:\+(?!\w))?(?:(?:\s*(?:[,&/+~…–-]|\.{2,3}|, and|and|to|through)\s*)(?:(?:t|us)-?|#)?${NUMBER})*`;
-const NAMES_BY_NUMBER = new RegExp(String.raw`(?:\b(${KIND})[ -]?|^[\s:*_[]*)(${NUMBERS})(?![a-z\d])`, "gi");
+const NUMBERS = String.raw`#?${NUMBER}(?:\+(?!\w))?(?:(?:\s*(?:[,&/+~〜～…–-]|\.{2,3}|, and|and|to|through)\s*)(?:(?:t|us)-?|#)?${NUMBER})*`;
+const NAMES_BY_NUMBER = new RegExp(String.raw`(?:\b(${KIND})[ -]?|^[\s:*_[]*)(${NUMBERS})(?![a-z]|\.?\d)`, "gi");
+const UNIT = /^ ?(?:%|(?:h|hrs?|hours?|mins?|minutes?|days?|weeks?|tasks)\b)/i;
 const FOLDER = /\b(?:phase|task|step)\d+[/_]\S*/g;
 const ALL_STORIES =
   /\b(?:all|any|desired) (?:\w+ )?(?:user )?stor(?:ies|y)\b(?! \d)|^\W*(?:the )?(?:user )?stor(?:ies|y phases)\b/i;
@@ -27,9 +28,17 @@ export function areNested(one: Part, other: Part, parts: Part[]): boolean {
 }
 
 export function namedByNumber(text: string, parts: Part[]): Part[] {
-  return [...text.replace(FOLDER, "").matchAll(NAMES_BY_NUMBER)].flatMap(([, kind = "", numbers = ""]) =>
-    numberedParts(numbered(kind, "").kind, numbers, parts),
-  );
+  const words = withEnglishPhases(text).replace(FOLDER, "");
+  return [...words.matchAll(NAMES_BY_NUMBER)].flatMap(({ 0: name, 1: kind, 2: numbers = "", index }) => {
+    const rest = words.slice(index + name.length);
+    if (kind === undefined && UNIT.test(rest)) return [];
+    const found = numberedParts(numbered(kind ?? "", "").kind, numbers, parts);
+    // `2 models` may be task `2.`, but is no way to name `Phase 2` or `T002`.
+    const mayBeCount = kind === undefined && /^ \p{Ll}/u.test(rest);
+    return mayBeCount
+      ? found.filter((part) => !/^(?:phase|t|story)$/.test(namesOf(part).numbers[0]?.kind ?? ""))
+      : found;
+  });
 }
 
 export function namedIn(text: string, parts: Part[]): Part[] {
@@ -49,7 +58,7 @@ export function namedIn(text: string, parts: Part[]): Part[] {
  * two. One that starts a row may have a caption before it, as in `Phase 2: T003 → T004`.
  */
 export function namedByLabel(label: string, parts: Part[], startsRow = false): Part[] {
-  const bare = label
+  const bare = withEnglishPhases(label)
     .replace(/[*`"]/g, "")
     .replace(/^[^\p{L}\p{N}([]+/u, "")
     .replace(/^\d+[.)] (?=(?:phase |task |T|US)\d)/i, "");

@@ -5,9 +5,10 @@ const KINDS = "task|phase|step|stage|milestone|iteration|part|sprint|user story|
 const SPELLED = "one|two|three|four|five|six|seven|eight|nine|ten";
 /** `3.`, `1.2`, `T012`, `Task 3:`, `US-001` or `Phase N:`. A count, as in `404 page` or `2 new fields`, is no number. */
 const NUMBER = new RegExp(
-  String.raw`^(?:(${KINDS})[ -]?#?(\d+(?:\.\d+)*[a-z]?|[a-z](?=:)|(?<= )(?:[a-z]|[ivx]+|${SPELLED})(?=:| [–—-] |$))(?![\w])|(\d+(?:\.\d+)+(?=[.):]?\s)|\d+(?=[.):]\s)))[\s.):*_–—-]*`,
+  String.raw`^(?:(${KINDS})[ -]?#?(\d+(?:\.\d+)*[a-z]?|[a-z](?=:)|(?<= )(?:[a-z]|[ivx]+|${SPELLED})(?=:| [–—-] |$))(?![\w])|(\d+(?:\.\d+)+(?=[.):]?\s)|\d+(?=[.):]\s)))[\s.):：*_–—-]*`,
   "i",
 );
+const PHASE_IN_OTHER_WORDS = /(?:フェーズ|阶段|階段|단계|(?<!\p{L})(?:fase|etapa|étape|фаза|этап)s?) ?(?=\d)/giu;
 const TAGS = /\[(?:P|US\d+)\]\s*|\s*\((?:P|Priority: P\d)\)/g;
 
 const CHECK_COMMAND =
@@ -48,8 +49,13 @@ export interface Numbering {
   number: string;
 }
 
+/** spec-kit translates its headings into the language of the request. */
+export function withEnglishPhases(text: string): string {
+  return text.replace(PHASE_IN_OTHER_WORDS, "Phase ");
+}
+
 export function numberingOf(text: string): Numbering | undefined {
-  const [, kind = "", ofKind, bare] = NUMBER.exec(text.replace(DECORATION, "")) ?? [];
+  const [, kind = "", ofKind, bare] = NUMBER.exec(withEnglishPhases(text).replace(DECORATION, "")) ?? [];
   const number = ofKind ?? bare;
   return number === undefined ? undefined : numbered(kind, number);
 }
@@ -62,7 +68,7 @@ export function numbered(kind: string, number: string): Numbering {
 /** A step's own words: `Phase 3: User Story 1 - Login (Priority: P1)` gives `Login`. */
 export function wordsOf(text: string): string {
   const bare = text.replaceAll("**", "").replace(TAGS, "").replace(DECORATION, "").trim();
-  const rest = bare.replace(NUMBER, "");
+  const rest = numberingOf(bare) ? withEnglishPhases(bare).replace(NUMBER, "") : bare;
   return rest === bare || rest === "" ? bare : wordsOf(rest);
 }
 

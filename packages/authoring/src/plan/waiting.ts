@@ -82,11 +82,16 @@ export function addWaiting(tasks: Task[], { boxes, prose }: Outline): string[] {
     const unplaced = isPartial ? drawable.filter((item) => !placed.has(item)) : [];
     const doubted = new Set([...unsure.flatMap(itemsIn).filter((item) => !inWaves.has(item)), ...unplaced]);
     const among = new Set([...named.flatMap(itemsIn), ...doubted]);
+    // The tasks of one label, such as a phase of several stories, have no order among themselves.
+    const labelOf = new Map(unsure.flatMap((part) => itemsIn(part).map((item): [Item, Part] => [item, part])));
+    const areApart = (one: Item, other: Item): boolean => !labelOf.has(one) || labelOf.get(one) !== labelOf.get(other);
     const line = sequence.filter((item) => among.has(item));
     const links = line.flatMap((later, at) =>
       line
         .slice(0, at)
-        .filter((earlier) => !earlier.isManual && (doubted.has(later) || doubted.has(earlier)))
+        .filter(
+          (earlier) => !earlier.isManual && (doubted.has(later) || doubted.has(earlier)) && areApart(later, earlier),
+        )
         .reverse()
         .map((earlier): Link => [later, earlier]),
     );
