@@ -62,6 +62,7 @@ describe("an order that is drawn", () => {
     "T001\n├── T002\n│   └── T004\n└── T003\n    └── T005",
     "T001\n+-- T002\n|   `-- T004\n`-- T003\n    `-- T005",
     "T001 ─┬─► T002 ──► T004\n      └─► T003 ──► T005",
+    "T001 ─┬─► T002 ──► T004\n      └─► [wait]\n      │\n      └─► T003 ──► T005",
     "T001 (準備) ─┬─► T002 ──► T004\n             └─► T003 ──► T005",
     "     T001\n       │\n  ┌────┴────┐\n  ▼         ▼\nT002      T003\n(left)    (right)\n  ↓         ↓\nT004      T005",
     "T001 → T002 → T004\nT003 ── depends on T001\nT005 (needs T003)",
@@ -127,6 +128,8 @@ describe("a drawing that can't be read with certainty", () => {
     ["an arrow under a tree", "T001\n├── T002\n└── T003\n     ↓\n    T004", "Bee<Ant Cat<Ant Dog<Bee,Cat"],
     ["an arrow between rows", "T001 → T002\n ↓\nT003 → T004", "Bee<Ant Cat<Ant,Bee Dog<Cat"],
     ["only indents", "T001\n  T002\n  T003", "Bee<Ant Cat<Bee"],
+    ["a great size", "T001 → ".repeat(1000), "Bee<Ant Cat<Bee Dog<Cat Elk<Dog"],
+    ["waves that are not JSON", '{ "waves": [[1], [2],] }', "Bee<Ant Cat<Bee Dog<Cat Elk<Dog"],
     ["names of its own", "Base → Middle → Top", "Bee<Ant Cat<Bee Dog<Cat Elk<Dog"],
   ])("keeps the file's order, and says so, for %s", (_, drawing, order) => {
     expect(read(BOXES, fenced(drawing))).toEqual({
@@ -191,6 +194,8 @@ describe("an order in words", () => {
     ["T002 depends on T001. T004 waits on T003; T005 cannot start until T001 is done", "Bee<Ant Dog<Cat Elk<Ant"],
     ["- **T003**: Can start after T001, independent of T002", "Cat<Ant"],
     ["- T004: Depends on T001 - blocks everything else", "Dog<Ant Elk<Dog"],
+    ["1. **T003** → must complete first\n2. T004: tests must be done first", "Dog<Cat Elk<Cat"],
+    ["- T003 (docs) runs last", "Cat<Ant,Bee"],
     ["| Task | Depends on |\n|---|---|\n| T001 | - |\n| T003 | T001, T002 |", "Cat<Ant,Bee"],
   ])("is read from %j", (text, order) => expect(read(BOXES, text)).toEqual(sure(order)));
 

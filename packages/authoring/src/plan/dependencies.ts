@@ -32,11 +32,12 @@ const ABOUT_ORDER =
 const ONLY_ADVICE = /\b(?:recommend\w*|suggest\w*|priority order|or|no|not)\b/i;
 const NUMBERED_BULLET = /^\s*[-*+] (?=\W*(?:(?:task|phase|step|T|US)[ -]?\d|\d[\d.]*$))/i;
 const END_OF_SENTENCE =
-  /(?<!^\s*\d+|\be\.g|\bi\.e)[.;]\s(?![^(]*\))|,(?= (?:and |but )?(?:T|US|Phase |Task )[\d.]+ (?:depends|cannot|can|requires|needs|waits|blocks)\b)(?<=\b(?:depends?|until|after|requires|needs|waits|blocks)\b.*)/;
+  /(?<!^\s*\d+|\be\.g|\bi\.e)[.;]\s(?![^(]{0,300}\))|,(?= (?:and |but )?(?:T|US|Phase |Task )[\d.]+ (?:depends|cannot|can|requires|needs|waits|blocks)\b)(?<=\b(?:depends?|until|after|requires|needs|waits|blocks)\b.*)/;
 const END_OF_CLAUSE =
   /\b(?:none|no|not|but|blocks|before|independent\w*|parallel\w*|alongside|while|even if|can|may)\b|, depends\b|\s[–—-]\s(?!T?\d)|[.;]\s|[;，。（)]/i;
-/** `After T001: T002 and T003 can start`. */
-const CONDITION_FIRST = /^\W*(?:\d+\.\s\W*)?after ([^:(]+):([^(]*).*/i;
+const NAME_ALONE = String.raw`^((?:\W*\d+\.\s)?[^:→(]+(?:\([^)]*\))?)[*:→ ]*`;
+const FIRST = new RegExp(`${NAME_ALONE}must (?:be )?(?:completed?|done|finish(?:ed)?) first`, "i");
+const LAST = new RegExp(`${NAME_ALONE}(?:(?:runs|comes|goes) last|(?<=[:→] )final phase)`, "i");
 
 export type Dependency = [later: Part, earlier: Part];
 
@@ -67,7 +68,7 @@ export function statedDependencies(parts: Part[], prose: ProseLine[]): Dependenc
     const place = isUnderOrder(under) ? "aboutOrder" : "elsewhere";
     let topic: Part[] | undefined;
     return text.split(END_OF_SENTENCE).flatMap((written) => {
-      const sentence = place === "aboutOrder" ? written.replace(CONDITION_FIRST, "$2 depends on $1") : written;
+      const sentence = place === "aboutOrder" ? plainly(written) : written;
       const start = Math.min(...phrasesIn(sentence, place).map(({ found }) => found.index));
       const named = (words: string): Part[] =>
         namedIn(words.replace(/\b(?:once|when|if|with)\b.*/i, "").replace(/.*(?:→|->)(?=.*\d)/, ""), parts);
@@ -80,6 +81,14 @@ export function statedDependencies(parts: Part[], prose: ProseLine[]): Dependenc
       ];
     });
   });
+}
+
+/** Says `After T001: T002 can start`, `Phase 1 must complete first` and `Phase 6 runs last` in the usual words. */
+function plainly(sentence: string): string {
+  return sentence
+    .replace(/^\W*(?:\d+\.\s\W*)?after ([^:(]+):([^(]*).*/i, "$2 depends on $1")
+    .replace(FIRST, "$1 blocks everything;")
+    .replace(LAST, "$1 depends on everything;");
 }
 
 function phrasesIn(text: string, place: Place): { found: RegExpExecArray; isBlocking: boolean }[] {
@@ -112,7 +121,7 @@ export function dependenciesIn(text: string, parts: Part[], subjects: Part[], pl
 /** Brackets that only name a task are kept: `the schema (T002)`. */
 function withoutAsides(text: string): string {
   return text.replace(/\(([^()]*)\)/g, (_, aside: string) =>
-    /\b(?:phase|task) \d|^(?:(?:T|US)\d+\w?\W*(?:and )?)+$/i.test(aside) && !END_OF_CLAUSE.test(aside)
+    /\b(?:phase|task) \d|^(?:(?:T|US)\d+[a-z]?\b\W*(?:and )?)+$/i.test(aside) && !END_OF_CLAUSE.test(aside)
       ? ` ${aside} `
       : "",
   );

@@ -1,7 +1,7 @@
 import { type Dependency, dependenciesIn, isAboutOrder, isUnderOrder } from "./dependencies.ts";
 import type { Graph, Label, Naming } from "./graph.ts";
 import { hasArrow, readLineArt } from "./line-art.ts";
-import type { Part, ProseLine } from "./markdown.ts";
+import { isBox, type Part, type ProseLine } from "./markdown.ts";
 import { isFlowchart, readFlowchart } from "./mermaid.ts";
 import { areNested, namedByLabel } from "./names.ts";
 
@@ -13,7 +13,9 @@ const ONLY_ADVICE =
   /recomm?end|suggest|prefer|priority order|by priority|\bor (?:\w+ ){0,2}sequential|parallel\b.*\bor\b|\bor (?:\w+ )?in parallel|建[议議]/i;
 const ONE_WAY_TO_WORK = /strategy|example|delivery|mvp/i;
 const ENUMERATOR = /^\s*[-*+]\s+|^\s*\d+[.)]\s+(?!.*(?:→|->) \d+\. (?!Phase|Task))/;
-const END_OF_SENTENCE = /(?:(?<!\d)\.\s|(?<!(?:^|→|>)\s*\d+)\.\s(?=[A-Z*])|[;。]|(?<!\|)\|(?!\|))(?![^(]*\))/;
+const END_OF_SENTENCE = /(?:(?<!\d)\.\s|(?<!(?:^|→|>)\s*\d+)\.\s(?=[A-Z*])|[;。]|(?<!\|)\|(?!\|))(?![^(]{0,300}\))/;
+/** Tracing a larger drawing would take too long. */
+const LARGEST = { rows: 2000, columns: 4000 };
 const DENIAL = /\b(?:no|not|never)\b/i;
 const TASK_NAME = /^\W*(?:T-?|US|Tasks? |Phases? )\d/;
 /** Labels that are surely no task. */
@@ -82,6 +84,12 @@ function readDrawing({ lines, language = "", where, isAboutOrder }: Block, parts
   const naming: Naming = (label, startsRow) =>
     isAboutOrder || TASK_NAME.test(label) ? namedByLabel(label, parts, startsRow) : [];
   const json = parsed(text);
+  const isTooLarge = !json && (lines.length > LARGEST.rows || lines.some(({ length }) => length > LARGEST.columns));
+  // Waves that come this far are not valid JSON, or name no task.
+  if (isTooLarge || text.includes('"waves"')) {
+    const doubt = { where, named: parts, unsure: parts.filter(isBox), isPartial: true };
+    return isAboutOrder ? [{ dependencies: [], doubt }] : [];
+  }
   const graph = json ? readJson(json, naming) : (isFlowchart(lines) ? readFlowchart : readLineArt)(lines, naming);
   const { dependencies, doubt } = interpreted(graph, parts, where);
   if (!isAboutOrder) return dependencies.length > 0 ? [{ dependencies, doubt: { ...doubt, isPartial: false } }] : [];
@@ -106,7 +114,7 @@ function wavesOf({ lines, isAboutOrder }: Block, parts: Part[]): Part[][] {
   const waves =
     isObject(json) && isObject(json.waves)
       ? Object.values(json.waves).map((wave) => idsIn(isObject(wave) && !Array.isArray(wave) ? wave.tasks : wave))
-      : lines.flatMap((line) => WAVE.exec(line)?.[1] ?? []).map((wave) => wave.split(/,(?![^(]*\))|\band\b/));
+      : lines.flatMap((line) => WAVE.exec(line)?.[1] ?? []).map((wave) => wave.split(/,(?![^(]{0,300}\))|\band\b/));
   if (!json && (!isAboutOrder || lines.some(hasArrow))) return [];
   return waves.map((wave) => wave.flatMap((name) => namedByLabel(name.trim(), parts)));
 }

@@ -167,7 +167,7 @@ function wiresOf(grid: Grid): { ends: End[]; isLoose: boolean }[] {
   });
 }
 
-function reaches(cell: Cell | undefined, side: Side): cell is Cell {
+function reaches(cell: Cell | undefined, side: Side): boolean {
   return ARMS.get(cell?.mark ?? "")?.includes(side) ?? false;
 }
 
@@ -190,6 +190,8 @@ function aboveOrBelow(cell: Cell, side: Side, { rows, labels, cells }: Grid): Ce
     if (reaches(other, OPPOSITE[side])) return other;
     // People leave the branch out of `└──┴──┘` where a line leaves it.
     if (other && inRow.length === 0 && ARMS.get(cell.mark) === "ud" && slip === 0) return other;
+    // And they go on with a trunk below a `└`.
+    if (side === "u" && slip === 0 && other?.mark === "└" && "│└├".includes(cell.mark)) return other;
     const label = inRow.find(({ from, to }) => from <= at && at < to);
     // A corner between two rows of a list is no line to either.
     if (label) return cell.mark === CORNER && side === "d" ? undefined : label;
@@ -214,7 +216,7 @@ function captioned(label: Placed, grid: Grid): Placed {
 
 /** An arrow down may be meant for a whole row, list or tree, though it touches one label of it. */
 function alsoMeant(source: End, target: End, targets: End[], grid: Grid): Label[] {
-  if (target.side !== "d") return [];
+  if (target.side !== "d" || target.label.parts.length === 0) return [];
   const [from, to] = [captioned(source.label, grid), target.label];
   const stack = (label: Placed, step: number): Placed[] => {
     const next = stackedOn(label, step, grid);

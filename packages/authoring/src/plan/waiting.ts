@@ -103,11 +103,12 @@ export function addWaiting(tasks: Task[], { boxes, prose }: Outline): string[] {
     .map((doubt) => ({ where: doubt.where, items: settle(doubt) }))
     .filter((one) => one.items.length > 0);
   const where = listed([...new Set(settled.flatMap((one) => one.where || []))]);
+  const tangled = tasks.filter(({ item }) => order.tangled.has(item));
   const names = (some: Iterable<Item>): string =>
     listed([...new Set(some)].map(({ name }) => `"${shortened(name, LONGEST_NAME)}"`));
   return [
-    order.tangled.size > 0 &&
-      `These have steps that wait for each other, so the one that the plan lists first goes first: ${names(items.filter((item) => order.tangled.has(item)))}.`,
+    tangled.length > 0 &&
+      `These have steps that wait for each other, so the one that the plan lists first goes first: ${names(tangled.map(({ item }) => item))}.${tangled.some(({ boxes }) => boxes.length > 1) ? " `--each` keeps the order of single steps." : ""}`,
     skipped.length > 0 && `These are in no wave, so each keeps its place in the plan's list: ${names(skipped)}.`,
     settled.length > 0 &&
       `The order drawn in the plan${where && ` (${where})`} can't be read with certainty, so these keep their place in its list, behind the tasks above them: ${names(settled.flatMap((one) => one.items))}. To free one, edit \`after\` in the mission.`,
