@@ -9,6 +9,9 @@ import { stringify } from "yaml";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli/mission.cjs", import.meta.url));
 
+/** A test of flakes sets `confirmRuns` itself. In any other, 28 more runs of each check would only take time. */
+export const confirmedTwice = (mission) => ({ ...mission, policy: { confirmRuns: 2, ...mission.policy } });
+
 /** A folder that is removed when the test ends. */
 export function scratch(atEnd = onTestFinished) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "mission-test-")));
@@ -111,7 +114,7 @@ export function project({
     writeMission: (content) =>
       self.write(
         "mission.yaml",
-        typeof content === "string" ? content : stringify({ mission: "Get it right", ...content }),
+        typeof content === "string" ? content : stringify({ mission: "Get it right", ...confirmedTwice(content) }),
       ),
     read: (path) => readFileSync(join(root, path), "utf8"),
     has: (path) => existsSync(join(root, path)),

@@ -4,13 +4,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 
-if ! command -v chromium >/dev/null || ! command -v firefox-esr >/dev/null; then
-  if [ "$(id -u)" = 0 ]; then as_root=(env); else as_root=(sudo); fi
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium firefox-esr fonts-dejavu-core
-fi
+. test/support/install.sh
+apt_install chromium chromium
+apt_install firefox-esr firefox-esr fonts-dejavu-core
 tools="$PWD/node_modules/.cache/actionlint"
-[ -x "$tools/bin/actionlint" ] || micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge actionlint
+conda_install "$tools" actionlint actionlint
 
 "$tools/bin/actionlint" examples/github-actions/*.yml
 node scripts/ensure-built.mjs

@@ -4,8 +4,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 
+. test/support/install.sh
 export NEW_GIT="${NEW_GIT:-$PWD/node_modules/.cache/new-git}"
-[ -x "$NEW_GIT/bin/git" ] ||
-  micromamba create --yes --quiet --prefix "$NEW_GIT" --override-channels --channel conda-forge 'git>=2.56'
+conda_install "$NEW_GIT" git 'git>=2.56'
 node scripts/ensure-built.mjs
 node node_modules/vitest/vitest.mjs run --config test/real/git/vitest.config.mjs "$@"

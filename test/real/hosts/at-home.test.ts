@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { scratch } from "../../support/project.ts";
+import { confirmedTwice, scratch } from "../../support/project.ts";
 import { ACP, FIX, smallMission } from "./small-mission.ts";
 
 // Each instruction is a word that starts with `ZEBRA_`, and each script prints one that starts with `RAN_`.
@@ -164,7 +164,7 @@ async function projectOf(host, { sandbox, branch, without = [] }) {
   repo.commit();
   const began = repo.git("rev-parse", "HEAD");
   if (branch) expect(repo.mission("init", "--branch", branch)).toMatchObject({ status: 0 });
-  repo.write(branch ? `../project-${branch}/mission.yaml` : "mission.yaml", json(mission));
+  repo.write(branch ? `../project-${branch}/mission.yaml` : "mission.yaml", json(confirmedTwice(mission)));
   for (const [path, text] of Object.entries({ ...setup.untracked, ".env": `STRIPE_KEY=${SECRET}\n` }))
     repo.write(path, text);
   for (const [path, text] of Object.entries(setup.home)) if (!without.includes(path)) repo.writeHome(path, text);

@@ -4,9 +4,10 @@ set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/hosts
 
-if ! PATH="$PATH:/usr/sbin:/sbin" command -v ip >/dev/null || ! hash tmux bwrap curl openssl 2>/dev/null; then
-  apt-get update -qq && apt-get install -y -qq iproute2 tmux bubblewrap curl openssl
-fi
+. test/support/install.sh
+apt_install ip iproute2
+apt_install bwrap bubblewrap
+for program in tmux curl openssl; do apt_install $program $program; done
 if ! cmp -s "$here/package-lock.json" "$here/node_modules/installed-lock.json"; then
   # pi asks for a newer Node than the one that installs it. It is run with the pinned one.
   npm ci --prefix "$here" --no-audit --no-fund --loglevel=error

@@ -4,9 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/omp
 
-if ! PATH="$PATH:/usr/sbin:/sbin" command -v ip >/dev/null; then
-  apt-get update -qq && apt-get install -y -qq iproute2
-fi
+. test/support/install.sh
+apt_install ip iproute2
 if ! cmp -s "$here/package-lock.json" "$here/node_modules/installed-lock.json"; then
   # Not npm ci, which refuses a lock file that lacks the optional builds for other platforms.
   npm install --no-save --prefix "$here" --no-audit --no-fund --loglevel=error

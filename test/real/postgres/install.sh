@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Installs Debian's PostgreSQL and PgBouncer unless they are here already.
 set -euo pipefail
-if ! [ -x "$(pg_config --bindir 2>/dev/null)/initdb" ] || ! PATH="$PATH:/usr/sbin" command -v pgbouncer >/dev/null; then
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql pgbouncer
-fi
+. "$(dirname "$0")/../../support/install.sh"
+apt_install "$(pg_config --bindir 2>/dev/null)/initdb" postgresql
+apt_install pgbouncer pgbouncer

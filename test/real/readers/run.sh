@@ -5,9 +5,9 @@ set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/readers
 
+. test/support/install.sh
 export READER_TOOLS="${READER_TOOLS:-$PWD/node_modules/.cache/reader-tools}"
-[ -x "$READER_TOOLS/bin/cargo" ] ||
-  micromamba create --yes --quiet --prefix "$READER_TOOLS" --override-channels --channel conda-forge python ruff mypy pytest go rust
+conda_install "$READER_TOOLS" cargo python ruff mypy pytest go rust
 if ! cmp -s "$here/package-lock.json" "$here/node_modules/installed-lock.json"; then
   (cd "$here" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error && cp package-lock.json node_modules/installed-lock.json)
 fi

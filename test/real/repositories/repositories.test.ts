@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
-import { project } from "../../support/project.ts";
+import { confirmedTwice, project } from "../../support/project.ts";
 
 const REACHES_THE_REGISTRY = /^(https?_proxy|no_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i;
 const here = (name) => readFileSync(new URL(name, import.meta.url), "utf8");
@@ -32,7 +32,7 @@ function nightIn(p, folder, { check, agent, first = "" }) {
   there("mission init");
   const proposed = parse(there("cat mission.yaml"));
   const criteria = [...proposed.criteria, { id: "feature", check }];
-  p.write(join(folder, "mission.yaml"), JSON.stringify({ ...proposed, criteria, agent }));
+  p.write(join(folder, "mission.yaml"), JSON.stringify(confirmedTwice({ ...proposed, criteria, agent })));
   there("mission approve; mission run; mission audit");
   const events = there("cat .mission/ledger.jsonl").split("\n").map(JSON.parse);
   return events.filter(({ type }) => type === "sprint.closed").map(({ data }) => data);

@@ -4,12 +4,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
 here=test/real/repositories
-. test/support/apt.sh
+. test/support/install.sh
 
 apt_install bwrap bubblewrap
 export REPOSITORY_TOOLS="${REPOSITORY_TOOLS:-$PWD/node_modules/.cache/repository-tools}"
-[ -x "$REPOSITORY_TOOLS/bin/poetry" ] ||
-  micromamba create --yes --quiet --prefix "$REPOSITORY_TOOLS" --override-channels --channel conda-forge git-lfs python pip setuptools pytest poetry uv
+conda_install "$REPOSITORY_TOOLS" poetry git-lfs python pip setuptools pytest poetry uv
 # The nights install from this machine's registry, through the sandbox's proxy.
 REPOSITORY_NPM_REGISTRY=$(npm config get registry)
 export REPOSITORY_NPM_REGISTRY

@@ -3,7 +3,7 @@
 # The tests run in a network namespace with loopback alone, so all that they can reach is their own.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
-. test/support/apt.sh
+. test/support/install.sh
 
 apt_install bwrap bubblewrap
 apt_install ip iproute2
@@ -14,11 +14,10 @@ apt_install /usr/bin/python3 python3
 apt_install cc gcc libc6-dev
 apt_install pg_ctlcluster postgresql
 tools="$PWD/node_modules/.cache/sandbox-tools"
-conda() { micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@"; }
-[ -x "$tools/bin/go" ] || conda "$tools" go-nocgo
+conda_install "$tools" go go-nocgo
 if ! rust=$(rustc --print sysroot 2>/dev/null) || [ "$rust" = /usr ]; then
   rust="$tools-rust"
-  [ -x "$rust/bin/cargo" ] || conda "$rust" rust
+  conda_install "$rust" cargo rust
 fi
 node scripts/ensure-built.mjs
 

@@ -14,7 +14,7 @@ function nightAs(user, p, agent) {
     expect(status, `${script}\n${stdout}${stderr}`).toBe(0);
   };
   must("mission init");
-  p.write("mission.yaml", JSON.stringify({ ...parse(p.read("mission.yaml")), agent, budget: { sprints: 1 } }));
+  p.writeMission({ ...parse(p.read("mission.yaml")), agent, budget: { sprints: 1 } });
   must("mission approve");
   must("mission run");
   expect(p.closes()).toMatchObject([{ landed: true, sandbox: true }]);

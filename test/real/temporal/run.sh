@@ -6,12 +6,12 @@ cd "$(dirname "$0")/../../.."
 here=test/real/temporal
 export MISSION_SANDBOX=off
 
-. test/support/apt.sh
+. test/support/install.sh
 apt_install bwrap bubblewrap
 bash test/real/postgres/install.sh
 if ! command -v temporal >/dev/null; then
   tools="${TMPDIR:-/tmp}/mission-ledger-temporal-cli"
-  [ -x "$tools/bin/temporal" ] || micromamba create -q -y -p "$tools" --override-channels -c conda-forge temporalio-cli
+  conda_install "$tools" temporal temporalio-cli
   PATH="$PATH:$tools/bin"
 fi
 node scripts/ensure-built.mjs
