@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
-import { crc32 } from "node:zlib";
+import { toCheckedJson } from "@mission-ledger/system/local-folder";
 import { expect, it } from "vitest";
+import { stringify } from "yaml";
 import { project, until } from "./support/project.ts";
 
 const AGENT = `
@@ -28,7 +29,7 @@ const NOW = ["--now", "2027-01-04T22:00:00Z"];
 
 it("tells of a night, as its transcript and the docs show", async () => {
   const env = { MISSION_ID_SEED: "views", GIT_AUTHOR_DATE: NOW[1], GIT_COMMITTER_DATE: NOW[1] };
-  const night = project({ mission: MISSION, files: FILES, env, approve: false });
+  const night = project({ mission: stringify(MISSION), files: FILES, env, approve: false });
   night.mission("approve", "--by", "Ada", ...NOW);
   night.write("test/new.js", "");
   night.git("add", "test");
@@ -103,12 +104,11 @@ it("believes no snapshot that a pull request could bring with it", () => {
   night.mission("assess");
   night.sh("git rm -q ok; git commit -qm Break");
   const path = ".mission/local/ledger.jsonl.snapshot";
-  const [, build, text] = /^(\S+) \d+\n(.*)$/s.exec(night.read(path));
+  const [, build, text] = /^(\S+) \S+\n(.*)$/s.exec(night.read(path));
   const snapshot = JSON.parse(text);
   expect(snapshot.state.report.results).toEqual([{ criterion: "tests", passed: true }]);
   snapshot.state.report.results[0].passed = false;
-  const forged = JSON.stringify(snapshot);
-  night.write(path, `${build} ${crc32(forged)}\n${forged}`);
+  night.write(path, toCheckedJson(snapshot).replace(/^\S+/, build));
   expect(night.json("status").criteria).toMatchObject([{ passed: false }]);
   expect(night.json("audit", "--recheck")).toMatchObject({ status: 2, problems: [{ code: "recheck-failed" }] });
 });
