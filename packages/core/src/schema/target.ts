@@ -29,9 +29,9 @@ export function readNumber(text: string): number | undefined {
 }
 
 export function readTarget(text: string | undefined): Target | undefined {
-  const open = text && OPEN_ENDED.get(text.trim().toLowerCase().replace(/ise$/, "ize"));
-  if (open) return open;
-  const [, sign = "", number = ""] = TARGET.exec(text ?? "") ?? [];
+  if (text === undefined) return undefined;
+  const [, sign, number = ""] = TARGET.exec(text) ?? [];
+  if (sign === undefined) return OPEN_ENDED.get(text.trim().toLowerCase().replace(/ise$/, "ize"));
   const comparison = COMPARISONS[sign];
   const bound = readNumber(number);
   return comparison === undefined || bound === undefined ? undefined : { comparison, bound };
