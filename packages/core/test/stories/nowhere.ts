@@ -106,10 +106,10 @@ describe("going nowhere", () => {
 
   it("knows a refusal again by its files in any order, beside other refusals, and whatever the clock said", () => {
     const of = (...files) => refused("tampered", { files });
-    expect([stuck(after(of("a", "b"), of("b", "a"), of("a", "b"))), stuck(after(of("a"), of("b"), of("c")))]).toEqual([
-      true,
-      false,
-    ]);
+    expect([
+      stuck(after(of("a", "b"), of("b", "a"), of("a", "b"))),
+      stuck(after(of("a", "b"), of("ab"), of("a", "b"))),
+    ]).toEqual([true, false]);
     const both = { changedFiles: true, findings: [...of("a").findings, { kind: "too-large", files: ["dump"] }] };
     expect(stuck(after(of("a"), of("a"), both))).toBe(true);
     const at = (time) => refused("commit-refused", { detail: `[${time}] 1 failed` });

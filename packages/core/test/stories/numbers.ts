@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { harmOf, toCompareAfresh } from "../../src/rollback.ts";
 import { changeBetween, marginOf, sampleOf } from "../../src/sample.ts";
-import { around, Night, NUMBER, times } from "../night.ts";
+import { around, CHECK, Night, NUMBER, TUNED, times } from "../night.ts";
 
 describe("a sample", () => {
   it("has the margins of Student's t, and of Welch's test", () => {
@@ -113,7 +113,14 @@ describe("a number", () => {
       return [first, next].map((values) => night.supply({ values }).passed);
     };
     expect(after("< 70", [69], [70])).toEqual([true, false]);
-    expect(after(">= 70", [71], [59, 61, 59, 61, 60])).toEqual([true, false]);
+    // A bound that only touches the target shows nothing.
+    const values = [59, 61, 59, 61, 60];
+    const [{ mean }, margin] = [sampleOf(values), marginOf(sampleOf(values))];
+    expect([after(`< ${mean + margin}`, [0], values)[1], after(`> ${mean - margin}`, [99], values)[1]]).toEqual([
+      true,
+      true,
+    ]);
+    expect(after(">= 70", [71], values)).toEqual([true, false]);
   });
 
   it("has the benefit of the doubt only while it passes, in a report that counts", () => {
@@ -144,7 +151,8 @@ describe("a number", () => {
     ]);
     expect(renews(narrow(400), wide, narrow(190))).toBe(false);
     // Equal readings of a number that turns out to vary were luck, and count as one.
-    expect([renews([200, 200, 200], narrow(198)), renews([200, 200, 200], narrow(197))]).toEqual([false, true]);
+    const afterEqual = (mean) => renews([200, 200, 200], times(10, [mean - 4, mean + 4]).flat());
+    expect([afterEqual(192), afterEqual(189)]).toEqual([false, true]);
   });
 
   it("is read until a gain is clear only after work on it, while it is far from its target", async () => {
@@ -173,6 +181,37 @@ describe("a number", () => {
       return night.cost([90]);
     };
     expect([await costAfter("one"), await costAfter("two")]).toEqual([5, 1]);
+  });
+
+  it("is a flake if it gave no number once, and then did", async () => {
+    const night = await Night.of([NUMBER]).after([60]);
+    expect(await night.report({ a: [false, 60] })).toMatchObject({ passed: true, flaky: true });
+  });
+
+  it("makes no progress if it has no target", () => {
+    const night = Night.of([CHECK])
+      .look({ breaks: ["a"] })
+      .derive()
+      .attempt();
+    night.supply({ passed: false, value: 7 });
+    expect(night.state.sprintsWithoutProgress).toBe(1);
+  });
+
+  it("has no benefit of the doubt once a merge has brought a report that lacks it", () => {
+    const night = Night.of([NUMBER]).look({ values: { a: 60 } });
+    night.forge("state.assessed", { baseline: "other", seen: 1, results: [], changedPins: [] });
+    expect(night.supply({ values: [60, 80, 60, 80, 60] }).passed).toBe(false);
+  });
+
+  it("owes nothing to its past if it has none, whatever it is read for", async () => {
+    const cost = (criterion, a) => Night.of([criterion]).cost(a, { confirm: true });
+    expect(
+      await cost({ ...NUMBER, target: "== 0" }, [
+        { value: 0, atStart: [0] },
+        { value: 0, atStart: [1] },
+      ]),
+    ).toBe(5);
+    expect(await cost(TUNED, around(90))).toBe(20);
   });
 });
 

@@ -140,7 +140,7 @@ describe("work that touches the checks", () => {
       [{ kind: "denied" }],
       { ...proposing().checks, standing: "waiting" },
     ]);
-    expect(begun().attempt({ proposal: " Needed\n" }).data.proposal).toBe("Needed");
+    expect(begun().attempt({ proposal: `\n\n${"x".repeat(1999)} and more` }).data.proposal).toBe("x".repeat(1999));
   });
 
   it("needs a gain on a measure like any other work, and can't claim to take back what nobody rejected", () => {
@@ -255,7 +255,12 @@ describe("a proposal that has landed", () => {
     const criterion = sprint.slice(-6).toLowerCase();
     expect(proposed().do("accept", { ...BY, criterion }).wrote[0][0]).toBe("proposal.accepted");
     expect(proposed({ passing: [criterion] }).codes("accept", { ...BY, criterion })).toEqual(["unknown-review"]);
-    const twin = { sprint: `7${sprint.slice(1)}`, outcome: "done", landed: true, checks: { standing: "waiting" } };
+    const twin = {
+      sprint: `7${sprint.slice(1)}`,
+      outcome: "done",
+      landed: true,
+      checks: { weakenings: [DEPENDENCY], standing: "waiting" },
+    };
     expect(
       proposed()
         .forge("sprint.closed", twin)

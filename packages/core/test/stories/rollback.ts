@@ -79,7 +79,9 @@ describe("the rollback rule", () => {
 
   it("finds no harm on a gap that was not read, or has changed since it was, and records only what was read", () => {
     const results = [{ criterion: "tests", passed: true }];
-    const { data } = opened({ rollback: "worse" }).do("closeSprint", { results });
+    const { data } = story({ ...SETTING, reviews: ["readme"], mission: { rollback: "worse" } })
+      .fill()
+      .do("closeSprint", { results });
     expect([data.outcome, data.results]).toEqual(["done", results]);
     const night = opened({ rollback: "worse" });
     const criteria = night.mission.criteria.map((one) => (one.id === "errors" ? { ...one, title: "New" } : one));

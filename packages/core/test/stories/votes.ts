@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { whenAsked } from "../../src/votes.ts";
 import { JUDGED, Night } from "../night.ts";
 
 const FINAL = { ...JUDGED, after: "all" };
@@ -68,6 +69,7 @@ describe("a judge", () => {
       [true, 0],
       { cause: "needs-review", gaps: ["a"] },
     ]);
+    expect(night.of("a").review).toEqual({ state: "claimed" });
     expect(night.do("accept", { by: "Ada", criterion: "a" }).end.action).toBe("DONE");
   });
 
@@ -157,5 +159,9 @@ describe("a final review", () => {
     expect(night.reads).toEqual({ b: 1, c: 1 });
     await night.report({ c: [true] });
     expect(night.reads).toEqual({ a: 1, c: 1 });
+  });
+
+  it("waits for a criterion that has never been read", () => {
+    expect(whenAsked(Night.of([FINAL, { id: "b" }]).state, FINAL, [], {})).toBe("not-now");
   });
 });
