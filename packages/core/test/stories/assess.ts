@@ -137,6 +137,27 @@ describe("evaluating", () => {
     const before = night.results;
     expect(brokenBetween(before, night.change({ fixes: ["lint"], breaks: ["build"] }).results)).toEqual(["build"]);
   });
+
+  it("counts no more gaps where the line holds all ten", () => {
+    expect(story({ failing: [..."abcdefghij"] }).data).not.toHaveProperty("more");
+  });
+
+  it("keeps the gaps of a line that a merge has parted from its report or goal, and never ends up with none", () => {
+    const gaps = [{ id: "old", kind: "open" }];
+    const folded = (night, data) =>
+      night.forge("eval.made", { state: "#R1", baseline: "#B1", goal: null, met: false, gaps, more: 1, ...data }).state
+        .eval.gaps;
+    const nights = [story().assess(), story().derive(), story({ failing: [], passing: ["tests"] }), draft().approve()];
+    expect([...nights.map((night) => folded(night)), folded(story(), { more: undefined })]).toEqual(
+      Array(5).fill(gaps),
+    );
+  });
+
+  it("puts back into a report only what a judge had said", () => {
+    const report = { baseline: "#B1", seen: 1, results: [], changedPins: [] };
+    const { results } = story({ judged: ["clear"] }).forge("state.assessed", report).state.report;
+    expect(results).toMatchObject([{ criterion: "clear", standing: true }]);
+  });
 });
 
 it("keeps an agent from measuring a sprint that the runner may roll back", () => {

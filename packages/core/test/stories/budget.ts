@@ -1,4 +1,5 @@
 import { nextRetry } from "@mission-ledger/core/agents";
+import { totalUsage } from "@mission-ledger/core/budget";
 import { describe, expect, it } from "vitest";
 import { minutesIn, oneRound, START, story } from "../story.ts";
 
@@ -42,6 +43,11 @@ describe("the budget", () => {
 
   it("keeps an absurd cost finite", () => {
     expect(funded().attempt({ usage: { usd: 1e308 } }).state.spent.usd).toBe(Number.MAX_VALUE);
+  });
+
+  it("adds up the parts of a cost, and has no sum for what nobody reported", () => {
+    expect(totalUsage([{ usd: 1, tokens: 5 }, undefined, { usd: 2 }, { tokens: 7 }])).toEqual({ usd: 3, tokens: 12 });
+    expect(totalUsage([{}])).toEqual({});
   });
 });
 
@@ -87,6 +93,11 @@ describe("a failing agent", () => {
     night.look({ fixes: ["docs"] }).close();
     expect([night.lift().data.grant, night.state.outage.aborts]).toEqual(["GOALS", 3]);
     expect(night.lift().data).toEqual({ grant: "SPRINTS", goal: null, frees: [] });
+  });
+
+  it("is told of by its last note, if no finding has its error", () => {
+    const night = story().turns(3, { outcome: "aborted", note: "No key", findings: [{ kind: "denied" }] });
+    expect(night.follow().next()).toMatchObject({ cause: "agent-failing", reason: expect.stringContaining("No key") });
   });
 });
 

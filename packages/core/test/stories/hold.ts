@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { oneRound } from "../story.ts";
+import { draft, oneRound } from "../story.ts";
 
 const oneByOne = (setting) =>
   oneRound({ failing: ["lint", "docs", "types", "tests"], gapsPerGoal: 1, attemptsPerGap: 1, ...setting });
@@ -153,6 +153,15 @@ describe("a lift", () => {
     expect(night.codes("lift", { by: "Ada", goal: "#G2" })).toEqual(["nothing-to-lift"]);
     night.sprint({ fixes: ["docs"] }).close();
     expect(night.codes("lift", { by: "Ada", goal: "#G2" })).toEqual(["nothing-to-lift"]);
+  });
+
+  it("has nothing to lift if the only report is void", () => {
+    expect(
+      draft()
+        .approve()
+        .assess({ changedPins: ["a.test.js"] })
+        .codes("lift", { by: "Ada" }),
+    ).toEqual(["nothing-to-lift"]);
   });
 });
 

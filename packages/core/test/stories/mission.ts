@@ -1,4 +1,5 @@
 import { nestsTooDeep } from "@mission-ledger/core/limits";
+import { methodOf } from "@mission-ledger/core/method";
 import { readMission } from "@mission-ledger/core/read-mission";
 import { faultText } from "@mission-ledger/core/schema/explain";
 import { isDuration, readInstant } from "@mission-ledger/core/schema/typed-time";
@@ -150,6 +151,19 @@ describe("a written mission", () => {
         "id must be up to 64 letters, digits, dots, colons, dashes or underscores, with no spaces",
       );
     }
+  });
+
+  it("says by a criterion's keys how it is decided", () => {
+    const reader = (keys) => methodOf({ measure: "bench", ...keys }).reader;
+    expect([methodOf({ check: "test" }), methodOf({})]).toEqual([
+      { kind: "check", command: "test" },
+      { kind: "supplied" },
+    ]);
+    expect([reader(), reader({ extract: "(.*) ms" }), reader({ json: "p95" })]).toEqual([
+      { from: "last-line" },
+      { from: "extract", pattern: "(.*) ms" },
+      { from: "json", path: "p95" },
+    ]);
   });
 });
 

@@ -1,6 +1,7 @@
+import { waitsFor } from "@mission-ledger/core/order";
 import { readMission } from "@mission-ledger/core/read-mission";
 import { describe, expect, it } from "vitest";
-import { story } from "../story.ts";
+import { draft, story } from "../story.ts";
 
 /** Every criterion fails, and has these keys. */
 function ordered(keys, policy = {}) {
@@ -43,6 +44,27 @@ describe("after", () => {
       { path: ["criteria", 0, "after"], message: expect.stringContaining(message) },
     ]);
   });
+
+  it("finds a cycle behind a sound criterion, and names only those in it", () => {
+    const criteria = [
+      { id: "a", after: ["b", "c"] },
+      { id: "b" },
+      { id: "c", after: ["d"] },
+      { id: "d", after: ["c"] },
+    ];
+    expect(readMission({ mission: "x", criteria }).faults).toEqual([
+      { path: ["criteria", 2, "after"], message: "makes a cycle, so none of these could start: c after d after c" },
+    ]);
+  });
+
+  it("holds a gap before anything is measured, and tells whoever picks it why", () => {
+    const criteria = [{ id: "ui", after: ["api"] }, { id: "api" }];
+    const night = draft({ failing: ["ui", "api"], mission: { criteria } }).approve();
+    expect(waitsFor(night.state, "ui")).toEqual(["api"]);
+    expect(night.look().refusal("deriveGoal", { pick: ["ui"], by: "Ada" })).toBe(
+      "gap-held: ui comes after api, which must pass first.",
+    );
+  });
 });
 
 describe("a manual step", () => {
@@ -58,5 +80,10 @@ describe("a manual step", () => {
     const night = ordered({ key, code: { after: ["key"] } }).run(fixing("code"));
     expect([night.worked, night.next()]).toMatchObject([[], { cause: "needs-review", gaps: ["key"] }]);
     expect(night.do("accept", { by: "Ada", criterion: "key" }).run(fixing("code")).worked).toEqual(["code"]);
+  });
+
+  it("is the one that a block asks for, of several, if work waits for it", () => {
+    const night = ordered({ domain: key, key, code: { after: ["key"] } }).run();
+    expect(night.next()).toMatchObject({ gaps: ["key"], hint: "mission accept key" });
   });
 });

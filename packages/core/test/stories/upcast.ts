@@ -1,7 +1,7 @@
 import { editProblem, policyOf } from "@mission-ledger/core/approval";
 import { pastOf } from "@mission-ledger/core/past";
 import { readMission } from "@mission-ledger/core/read-mission";
-import { upcast } from "@mission-ledger/core/upcast";
+import { earlierRelease, upcast } from "@mission-ledger/core/upcast";
 import { describe, expect, it } from "vitest";
 import { fold } from "../../src/reduce/fold.ts";
 import { draft } from "../story.ts";
@@ -54,6 +54,12 @@ describe("an old approval", () => {
     expect(editProblem(state, readMission(mission))).toBeUndefined();
     expect(policyOf(state)).toMatchObject({ attemptsPerGap: 3, parallel: 1 });
   });
+
+  it("with `version: 2` keeps the passes of a criterion that it left unchanged", () => {
+    const night = approveAsOld(draft({ passing: ["tests"] }), { version: 2 }).look();
+    night.mission.criteria[0].title = "Edited";
+    expect(approveAsOld(night, { version: 2 }).having("hasPassed")).toEqual(["tests"]);
+  });
 });
 
 describe("under the first rules", () => {
@@ -77,6 +83,24 @@ describe("under the first rules", () => {
     ]);
     expect(findings(firstRules().derive().attempt(closing))).toBeUndefined();
   });
+
+  it("those sentences began a line of a failed sprint's note, and findings of its own outrank them", () => {
+    const found = (note, more) =>
+      closeAsOld(firstRules().derive(), { outcome: "failed", note, ...more }).state.attempts[0].findings;
+    const sentences = [
+      "It changed protected files, which were put back: a.js, b.js. Its versions are kept.",
+      "Rolled back: it made speed worse.",
+      "Rolled back: it caused a regression in tests.",
+    ];
+    expect(found(sentences.join("\n"))).toEqual([
+      { kind: "tampered", files: ["a.js", "b.js"] },
+      { kind: "regressed", criteria: ["tests"] },
+      { kind: "worse", criteria: ["speed"] },
+    ]);
+    expect(found(`I read: ${sentences.join(" ")}`)).toBeUndefined();
+    expect(found(sentences[0], { outcome: "done" })).toBeUndefined();
+    expect(found(sentences[0], { findings: [{ kind: "denied" }] })).toEqual([{ kind: "denied" }]);
+  });
 });
 
 it("reads the events that a program stored itself, leaves them unchanged, and reads its own result as the same", () => {
@@ -85,4 +109,12 @@ it("reads the events that a program stored itself, leaves them unchanged, and re
   expect([fold(stored), pastOf(stored)]).toEqual([night.state, night.past]);
   expect(stored).toEqual(JSON.parse(JSON.stringify(night.events)));
   expect(fold(stored.map((event) => upcast(night.state, event)))).toEqual(night.state);
+});
+
+it("reads other old lines as they are, even before any approval, and knows which release can judge them", () => {
+  const night = draft().forge("sprint.closed", { sprint: "lost", outcome: "done" }, { v: 1 });
+  expect(night.forge("mission.stopped", { reason: "Lunch" }, { v: 1 }).state.stops).toMatchObject([
+    { reason: "Lunch" },
+  ]);
+  expect([1, 2, 3].map((v) => earlierRelease({ v }))).toEqual(["0.2.0", "0.2.0", undefined]);
 });

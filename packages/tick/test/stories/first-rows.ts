@@ -120,4 +120,16 @@ describe("the tick table, up to the eval", () => {
     const merged = night.derive().merge(other.do("evaluate"));
     expect(merged.next()).toMatchObject({ action: "EVALUATE", command: { goal: "#G2" } });
   });
+
+  it("measures the work of a sprint that lost its runner, though it has expired, unless it only waits to land", () => {
+    const night = working();
+    const observed = { unmeasured: [night.state.sprints[0].id], now: minutesIn(30) };
+    expect([night.next(observed).action, night.next({ ...observed, unmeasured: [] }).action]).toEqual([
+      "ASSESS",
+      "CLOSE_SPRINT",
+    ]);
+    expect(night.do("waitToLand", { sprint: "#S1", reason: "A file is edited" }).next(observed).cause).toBe(
+      "checkout-busy",
+    );
+  });
 });
