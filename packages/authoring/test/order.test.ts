@@ -69,7 +69,7 @@ describe("an order that is drawn", () => {
     'graph TD\n  A["T001: a (b)"] --> T002 & C[T003 c]\n  T002 -->|then| T004; C -.-> T005\n  T004 -. parallel .-> T005\n  style A fill:#fff',
     '{ "dependencies": { "T002": ["T001"], "T003": ["T001"], "T004": ["T002"], "T005": ["T003"] } }',
   ])("is read from\n%s", (drawing) => {
-    for (const text of [fenced(drawing), fenced(drawing).replaceAll("\n", "\r\n")])
+    for (const text of [fenced(drawing), fenced(drawing).replaceAll("\n", "\r\n").replaceAll(" ", "\u00a0")])
       expect(read(BOXES, text)).toEqual(sure("Bee<Ant Cat<Ant Dog<Bee Elk<Cat"));
   });
 

@@ -73,7 +73,7 @@ export function readMarkdown(source: string): Outline {
   let fence: { mark: string; indent: number; isQuoted: boolean } | undefined;
   let isInComment = false;
   let isAfterBlank = true;
-  const written = text.replaceAll("\t", "    ").split("\n");
+  const written = text.replaceAll("\t", "    ").replaceAll("\u00a0", " ").split("\n");
   // A list may stand in a quotation. Under an item, a `>` is its text.
   const lines = written.map((line) => {
     const bare = line.replace(QUOTE, "");
