@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PrivateHome } from "@mission-ledger/system/private-home";
+import { maskSecrets } from "@mission-ledger/system/secrets";
 import { expect, it, onTestFinished } from "vitest";
 import { scratch } from "../../../test/support/project.ts";
 import { lendLogin } from "../src/settings/login.ts";
@@ -57,7 +58,22 @@ it("serves a token, renewed if it is due, only at the URL that the agent has and
   login.save(1000);
   expect(await (await fetch(url)).json()).toEqual({ access: 1 });
   expect((await fetch(new URL(url).origin)).status).toBe(404);
+  expect(maskSecrets(`I read ${url}`)).not.toContain(new URL(url).pathname);
 
   await loan.end();
   await expect(fetch(url)).rejects.toThrow();
+});
+
+it("ends only after a renewal that a refusal asked for", async () => {
+  const login = someLogin();
+  const loan = await lend(login);
+
+  void loan.wasOutdated();
+  await loan.end();
+  expect(login.renewals).toBe(1);
+});
+
+it("leaves a refusal as it is if the renewal fails", async () => {
+  const loan = await lend(someLogin({ renew: () => Promise.reject(new Error("read-only")) }));
+  expect(await loan.wasOutdated()).toBe(false);
 });

@@ -5,11 +5,11 @@
 // across all sprints and runs.
 
 import { closeSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { tryLock } from "@mission-ledger/system/lock";
 import type { PrivateHome } from "@mission-ledger/system/private-home";
-import { readSettings, type Table, tableAt } from "./read.ts";
+import { maskKey, readSettings, type Table, tableAt } from "./read.ts";
 import { serveToken } from "./token-server.ts";
 
 const POLL_MS = 100;
@@ -74,20 +74,27 @@ export async function lendLogin(login: Login, home: PrivateHome): Promise<Loan |
     return share();
   };
   const server = login.fetchedFrom && (await serveToken(keepFresh));
-  if (server) home.write(login.name, JSON.stringify(login.fetchedFrom?.(server.url)));
+  if (server) {
+    // The agent can read its file, and print it into a log.
+    maskKey(basename(server.url), login.path());
+    home.write(login.name, JSON.stringify(login.fetchedFrom?.(server.url)));
+  }
   const watching = setInterval(() => keepFresh().catch(() => undefined), POLL_MS);
+  const replaceRefused = async (): Promise<boolean> => {
+    const refused = known;
+    if ((await keepFresh()) === refused) await renewRefused(login, refused).catch(() => undefined);
+    known = share();
+    return known !== refused;
+  };
+  let replacing = Promise.resolve(false);
   return {
     network: server ? [server.url] : [],
-    async wasOutdated(): Promise<boolean> {
-      const refused = known;
-      if ((await keepFresh()) === refused) await renewRefused(login, refused);
-      known = share();
-      return known !== refused;
-    },
+    wasOutdated: () => (replacing = replacing.then(replaceRefused)),
     async end(): Promise<void> {
       clearInterval(watching);
       server?.close();
-      await renewing;
+      // An agent may be stopped while it waits for a token, and a run that ended then would cut the renewal short.
+      await Promise.allSettled([renewing, replacing]);
     },
   };
 }
