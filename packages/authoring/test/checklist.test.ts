@@ -319,6 +319,66 @@ Dependencies: none, and no dependencies on Phase 1.
   });
 });
 
+describe("a plan loses no task", () => {
+  const CLOSING = "## Definition of done\n- [ ] Docs are written";
+
+  it("that is a heading with no box", () => {
+    const plan = `## Phase 1: Setup
+### T001: Store
+Keep albums.
+\`\`\`
+status: done
+\`\`\`
+### T002: Share
+- [ ] Make a link
+### T003: Show ✓ beside done items
+#### Dependencies
+- T002
+### T004: Print
+**Depends**: T001
+- [ ] All tests pass
+### T005: Fax ✅
+### T006: Telex
+**Status**: Done
+### T007: Scan (completed)
+${CLOSING}`;
+    expect(shape(plan)).toEqual(["store", "share", "show-beside-done < share", "print < store", "docs-written"]);
+    expect(texts(plan)[0]).toBe("T001: Store\nKeep albums.\n```\nstatus: done\n```");
+    expect(readChecklist(plan, "tasks.md").notes).toContain("3 ticked items left out.");
+  });
+
+  it("nor what a heading further down says of its box", () => {
+    const plan = "- [ ] T1 Store\n- [ ] T2 Share\n## Details\n### T1: Store\n### T2: Share\nBy link. Depends on T1";
+    expect(shape(plan)).toEqual(["store", "share < store"]);
+    expect(texts(plan)[1]).toBe("T2 Share\nBy link. Depends on T1");
+  });
+
+  it.each([
+    "| T1 | Store | [ ] |\n| T2 | Share | [ ] |",
+    "- **T001** Store\n- **T002** Share",
+    "## Phase 1: Store\n- Add a table\n## Phase 2: Share\n- Make a link",
+  ])("that is written as %j, since the planner gets it", (tasks) => {
+    expect(items(`${tasks}\n${CLOSING}`)).toBeUndefined();
+  });
+
+  it("and stays a checklist beside phases that only tell of a rollout", () => {
+    expect(shape("## Features\n- [ ] Store\n## Phase 1: Beta\nStaff.\n## Phase 2: Launch\nAll.")).toEqual(["store"]);
+  });
+
+  it.each([
+    "- T001 [ ] Store\n- **T002** [ ] Share\n- T003 [x] Fax",
+    "- [ ] Store\n\n<!-- never closed\n- [ ] Share",
+    "- [ ] Store\n\n```\nnever closed\n- [ ] Share",
+    "- [ ] Store\n  ```\n  never closed\n- [ ] Share\n  ```\n  a;b\n  ```",
+    "### Task 1: Store\n- [ ] Table\n### [ ] Task 2: Share",
+  ])("in %j", (plan) => expect(shape(plan)).toEqual(["store", "share"]));
+
+  it("and refuses too many of them before it orders them", () => {
+    const tasks = Array.from({ length: 8000 }, (_, id) => ({ id, title: "a", status: "open", dependencies: [id + 1] }));
+    expect(() => items(JSON.stringify({ tasks }), "tasks.json")).toThrow("8000 open items, which is past the limit");
+  });
+});
+
 describe("a tracker's file", () => {
   it("gives a prd.json's stories that don't pass, by priority, and behind what they depend on", () => {
     const userStories = [

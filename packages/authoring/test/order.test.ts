@@ -88,7 +88,7 @@ describe("an order that is drawn", () => {
     ),
   ])("has phases and stories for nodes in\n%s", (drawing) => {
     expect(read(PHASES, drawing)).toEqual(
-      sure("Foundational<Setup Search<Foundational Export<Foundational Tidy<Search,Export"),
+      sure("Foundational<Setup Search<Foundational Export<Foundational Polish<Search,Export"),
     );
   });
 
@@ -204,4 +204,21 @@ describe("an order in words", () => {
     const task = (n) => `## Task ${n}: Part ${n}\n- [ ] Step 1: Write\n- [ ] Step 2: Wire (after Step 1)`;
     expect(read(`${task(1)}\n${task(2)}`, "")).toEqual(sure(""));
   });
+});
+
+describe("an order in words", () => {
+  it("goes on past the end of a line", () => {
+    expect(read(BOXES, "- T004 depends on T001,\n  T002 and\n  T003\n- T002 depends\n  on T001")).toEqual(
+      sure("Bee<Ant Dog<Ant,Bee,Cat"),
+    );
+  });
+
+  it("is not stated by a task about a project's dependencies", () => {
+    expect(read("- [ ] Search\n- [ ] Add dependency injection to Search", "")).toEqual(sure(""));
+  });
+
+  it.each(["Phase 4 → Final Phase", "Phase 4 → Polish", "- **Final Phase**: Depends on Phase 4"])(
+    "names a last phase with no number, which is one item, in `%s`",
+    (order) => expect(read(`${PHASES}\n- [ ] T007 Document`, order)).toEqual(sure("Polish<Export")),
+  );
 });

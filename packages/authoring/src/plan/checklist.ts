@@ -1,3 +1,5 @@
+export const MAX_ITEMS = 500;
+
 /** Something to be built, or checked by a person. It becomes one criterion. */
 export interface Item {
   /** Its words, without its numbering. */

@@ -1,6 +1,6 @@
 import { isBox, type Part, type ProseLine, type Section } from "./markdown.ts";
 import { areNested, namedByNumber, namedIn } from "./names.ts";
-import { numberingOf } from "./steps.ts";
+import { numberingOf, taskNumberOf } from "./steps.ts";
 
 // The dependencies that a Markdown plan states in words, as in `(depends on T012, T013)`, `_Depends: 1.2_`, `T004 blocks
 // T005` or `Foundational (Phase 2): Depends on Setup`. A sentence is cut at such a phrase. What is named after it comes
@@ -10,7 +10,7 @@ import { numberingOf } from "./steps.ts";
 
 const NUMBERED = String.raw`(?:task|phase|step|T|US)s?[ -]?\d`;
 const WAITS =
-  /(?<![a-z]|\bno |\bnot |n't )(?:depend(?:s|ent)?(?: only)? on|depends ?on|depende de|depends|dependenc(?:y|ies)|deps?(?=\**:)|blocked by|prerequisites?(?=[:*_|]|\s*$| (?:task|phase|T)s? ?\d| (?:is|are)\b)|start after)(?![a-z])|(?<![无無不需])依[赖賴]/i;
+  /(?<![a-z]|\bno |\bnot |n't )(?:depend(?:s|ent)?(?: only)? on|depends ?on|depende de|depends|dependenc(?:y|ies)(?=[*_ ]*(?:[^\w ]|$|(?:on|is|are)\b|(?:task|phase|T|US)s?[ -]?\d))|deps?(?=\**:)|blocked by|prerequisites?(?=[:*_|]|\s*$| (?:task|phase|T)s? ?\d| (?:is|are)\b)|start after)(?![a-z])|(?<![无無不需])依[赖賴]/i;
 const ORDINARY = String.raw`(?<![a-z]|\bno |\bnot |n't )(?:after|requires?|needs?|waits? (?:for|on)|(?:start|begin) (?:until|once))`;
 /** Elsewhere, ordinary words count only right before a numbered name. */
 const MAY_WAIT = {
@@ -31,6 +31,8 @@ const ABOUT_ORDER =
   /(?<!in)d[eé]pend[eêé]n|(?:execution|implementation|completion|build|task|story|phase) (?:order|sequence|graph)|^\W*(?:order|ordering|sequencing|waves)\W*(?::|$)|order of|critical path|依[赖賴存]|의존|зависим|abhängig/i;
 const ONLY_ADVICE = /\b(?:recommend\w*|suggest\w*|priority order|or|no|not)\b/i;
 const NUMBERED_BULLET = /^\s*[-*+] (?=\W*(?:(?:task|phase|step|T|US)[ -]?\d|\d[\d.]*$))/i;
+/** Where a sentence about order is wrapped: the end of one line, or the start of the next. */
+const WRAP = { before: /(?:,|\b(?:and|on|after|by))$/, after: /^\s*(?:and|on|after|by) /, next: /^\s*(?!\d+[.)] )\w/ };
 const END_OF_SENTENCE =
   /(?<!^\s*\d+|\be\.g|\bi\.e)[.;]\s(?![^(]{0,300}\))|,(?= (?:and |but )?(?:T|US|Phase |Task )[\d.]+ (?:depends|cannot|can|requires|needs|waits|blocks)\b)(?<=\b(?:depends?|until|after|requires|needs|waits|blocks)\b.*)/;
 const END_OF_CLAUSE =
@@ -57,18 +59,18 @@ export function statedDependencies(parts: Part[], prose: ProseLine[]): Dependenc
     ...parts.flatMap((part) =>
       [part.text, ...(isBox(part) ? part.details : [])].map((text) => ({ text, owner: part, under: undefined })),
     ),
-    ...withTablesSpelledOut(prose.filter(({ fence }) => !fence)).map(({ text, under }) => ({
+    ...withTablesSpelledOut(withOwnHeadings(prose.filter(({ fence }) => !fence))).map(({ text, under }) => ({
       text,
       owner: under.findLast((one) => numberingOf(one.text)),
       under,
     })),
   ];
-  return withListsSpelledOut(lines).flatMap(({ text, owner, under }) => {
+  return withListsSpelledOut(unwrapped(lines)).flatMap(({ text, owner, under }) => {
     if (!under) return dependenciesIn(text, parts, [owner], "elsewhere");
     const place = isUnderOrder(under) ? "aboutOrder" : "elsewhere";
     let topic: Part[] | undefined;
     return text.split(END_OF_SENTENCE).flatMap((written) => {
-      const sentence = place === "aboutOrder" ? plainly(written) : written;
+      const sentence = place === "aboutOrder" ? plainly(written, parts) : written;
       const start = Math.min(...phrasesIn(sentence, place).map(({ found }) => found.index));
       const named = (words: string): Part[] =>
         namedIn(words.replace(/\b(?:once|when|if|with)\b.*/i, "").replace(/.*(?:→|->)(?=.*\d)/, ""), parts);
@@ -84,7 +86,9 @@ export function statedDependencies(parts: Part[], prose: ProseLine[]): Dependenc
 }
 
 /** Says `After T001: T002 can start`, `Phase 1 must complete first` and `Phase 6 runs last` in the usual words. */
-function plainly(sentence: string): string {
+function plainly(sentence: string, parts: Part[]): string {
+  const isArrowToPhase = /→ final phase/i.test(sentence) && namedByNumber("final phase", parts).length > 0;
+  if (isArrowToPhase) return sentence;
   return sentence
     .replace(/^\W*(?:\d+\.\s\W*)?after ([^:(]+):([^(]*).*/i, "$2 depends on $1")
     .replace(FIRST, "$1 blocks everything;")
@@ -144,6 +148,26 @@ function withTablesSpelledOut(lines: ProseLine[]): ProseLine[] {
     });
     return sentences.length > 0 ? sentences : line;
   });
+}
+
+/** Within a task, a heading such as `Dependencies` says what the label `Dependencies:` would. */
+function withOwnHeadings(lines: ProseLine[]): ProseLine[] {
+  return lines.flatMap((line, at) => {
+    const [task, heading] = line.under.slice(-2);
+    const isFirst = task && heading && taskNumberOf(task.text) && lines[at - 1]?.under !== line.under;
+    return isFirst && !numberingOf(heading.text) ? [{ ...line, text: heading.text }, line] : line;
+  });
+}
+
+function unwrapped<Line extends { text: string; owner: Part | undefined }>(lines: Line[]): Line[] {
+  const joined: Line[] = [];
+  for (const [at, line] of lines.entries()) {
+    const [before, last] = [lines[at - 1], joined.at(-1)];
+    const goesOn = before?.text && (WRAP.after.test(line.text) || WRAP.before.test(before.text));
+    if (last && goesOn && last.owner === line.owner && WRAP.next.test(line.text)) last.text += ` ${line.text.trim()}`;
+    else joined.push({ ...line });
+  }
+  return joined;
 }
 
 /** Each bullet under a bare `Depends on:` is read as if it began with those words. */

@@ -5,6 +5,8 @@ import { numberingOf } from "./steps.ts";
 
 const BOX =
   /^((?:[-*+•◦‣▪–—·○●■◆➤→]|o(?=\s)|#{1,6}|\(?(?:[a-z]|[ivxlc]{1,6})[.)]|\(?\d+(?:\.\d+)*(?!\.?\d)[.):]?)\s*){0,3}(?:\\?\[\s?([x✓✔~/?!>o-]?)\s?\\?\](?!(?<!\[\s\])[([:])|([☐☑☒✅⬜])\uFE0F?)\s*(.*)$/iu;
+/** `- T001 [ ] …` */
+const BOX_AFTER_NAME = /^(\s*(?:[-*+]|#{1,6}) +)(\**(?:T|Task |US)-?\d[\d.]*[*:]*) (\[[ x]\])(?= )/i;
 const BULLET = /^(?:[-*+•◦‣▪–—·○●■◆➤→]|\d+[.)])\s+/;
 /** A line such as `**Phase 2**` or `Phase 2:`, which people use for a heading. */
 const LABEL = /^\*\*[^*]+\*\*$|:$/;
@@ -13,6 +15,7 @@ const LABEL_OUTDENT = 0.5;
 const QUOTE = /^(?:\s*>(?!=))+ ?/;
 const HEADING = /^(#{1,6})\s+(.*)$/;
 const FENCE = /^(?:[-*+]\s+)?(`{3,}(?!.*`)|~{3,})/;
+const END_OF_FENCE = /^(?:`{3,}|~{3,})$/;
 const UNDERLINE = /^(?:=+|-{2,})$/;
 const RULE = /^([-*_])(?:\s*\1){2,}$/;
 /** Any other mark, such as `~` for begun or `?` for in doubt, leaves its item open. */
@@ -32,6 +35,8 @@ export interface Box {
   isOpen: boolean;
   /** Kiro writes an optional step as `[ ]*`. */
   isStarred: boolean;
+  /** A task that is only a heading, and so is no step of another. */
+  isHeading?: boolean;
   /** The `2` of `2. [ ]`. */
   listNumber: string | undefined;
 }
@@ -47,8 +52,16 @@ export interface ProseLine {
   fence?: { mark: string } | undefined;
 }
 
+export interface Heading {
+  section: Section;
+  /** The headings above it, outermost first. */
+  under: Section[];
+  boxesAbove: number;
+}
+
 export interface Outline {
   title: string | undefined;
+  headings: Heading[];
   boxes: Box[];
   prose: ProseLine[];
 }
@@ -63,7 +76,7 @@ function indentOf(line: string): number {
 
 export function readMarkdown(source: string): Outline {
   const text = source.replace(/\r\n?/g, "\n").replace(/^---\n(?:\w+:.*\n)(?:.*\n)*?---\n/, "");
-  const [boxes, prose]: [Box[], ProseLine[]] = [[], []];
+  const [boxes, prose, allHeadings]: [Box[], ProseLine[], Heading[]] = [[], [], []];
   let headings: { level: number; text: string }[] = [];
   let title: string | undefined;
   /** The items that the present line may belong to. One written as a heading holds all up to the next heading. */
@@ -76,9 +89,12 @@ export function readMarkdown(source: string): Outline {
   const written = text.replaceAll("\t", "    ").replaceAll("\u00a0", " ").split("\n");
   // A list may stand in a quotation. Under an item, a `>` is its text.
   const lines = written.map((line) => {
-    const bare = line.replace(QUOTE, "");
+    const bare = line.replace(QUOTE, "").replace(BOX_AFTER_NAME, "$1$3 $2");
     return line.startsWith(">") || BOX.test(bare.trim()) ? bare : line;
   });
+  // A fence or a comment that is never closed would hide the rest of the plan.
+  const lastFenceEnd = lines.findLastIndex((line) => END_OF_FENCE.test(line.trim()));
+  const lastCommentEnd = lines.findLastIndex((line) => line.includes("-->"));
   for (const at of lines.keys()) {
     const raw = (fence?.isQuoted === false ? written : lines)[at] ?? "";
     const [line, indent] = [raw.trim(), indentOf(raw)];
@@ -89,12 +105,14 @@ export function readMarkdown(source: string): Outline {
     };
     const isContinuation = !isAfterBlank;
     isAfterBlank = line === "";
+    // An item's fence ends with the item.
+    if (fence && indent < fence.indent && indent <= (open.at(-1)?.indent ?? -1) && BOX.test(line)) fence = undefined;
     if (fence !== undefined) {
       keep();
-      if (line.startsWith(fence.mark) && /^(.)\1*$/.test(line)) fence = undefined;
+      if (line.startsWith(fence.mark) && END_OF_FENCE.test(line)) fence = undefined;
       continue;
     }
-    if (isInComment || line.startsWith("<!--")) {
+    if (isInComment || (line.startsWith("<!--") && at <= lastCommentEnd)) {
       isInComment = !line.includes("-->");
       continue;
     }
@@ -106,7 +124,7 @@ export function readMarkdown(source: string): Outline {
     const box = BOX.exec(line);
     const isUnderlined = !box && !BULLET.test(line) && !isContinuation && UNDERLINE.test(lines[at + 1]?.trim() ?? "");
     const heading = HEADING.exec(line);
-    const fenceMark = FENCE.exec(line)?.[1];
+    const fenceMark = at < lastFenceEnd ? FENCE.exec(line)?.[1] : undefined;
     fence = fenceMark === undefined ? undefined : { mark: fenceMark, indent, isQuoted: raw !== written[at] };
     const isListed = box !== null || BULLET.test(line);
     const next = (lines[at + 1]?.trim() ? lines[at + 1] : lines[at + 2]) ?? "";
@@ -120,6 +138,7 @@ export function readMarkdown(source: string): Outline {
     }
 
     if (box) {
+      if (heading) headings = headings.filter(({ level }) => level < (heading[1]?.length ?? 0));
       const [, , mark, symbol, words = ""] = box;
       const isStarred = /^[^\]]*\]\\?\*\s/.test(line);
       // Kiro, whose tasks are numbered, writes `[-]` for one that is begun. Other lists cross an item out with it.
@@ -141,7 +160,11 @@ export function readMarkdown(source: string): Outline {
       const level = heading?.[1]?.length ?? (lines[at + 1]?.includes("=") ? 1 : 2);
       const words = (heading?.[2] ?? line).replace(/ #+$/, "");
       if (title === undefined && level === 1 && boxes.length === 0) title = words;
-      else headings = [...headings.filter((one) => one.level < level), { level, text: words }];
+      else {
+        const [section, under] = [{ level, text: words }, headings.filter((one) => one.level < level)];
+        allHeadings.push({ section, under, boxesAbove: boxes.length });
+        headings = [...under, section];
+      }
     } else {
       const name = line.replace(BULLET, "").replaceAll("**", "").replace(/:$/, "");
       if (isListed || isLabel) above.push({ of: { text: name }, indent: isLabel ? indent - LABEL_OUTDENT : indent });
@@ -150,5 +173,20 @@ export function readMarkdown(source: string): Outline {
       else keep();
     }
   }
-  return { title, prose, boxes: boxes.filter((box) => box.text !== "") };
+  return { title, headings: allHeadings, prose, boxes: boxes.filter((box) => box.text !== "") };
+}
+
+/** Each run of lines comes under its heading, unless that is `known`. */
+export function proseText(lines: ProseLine[], known?: Part): string {
+  let last = known;
+  const headed = lines.flatMap(({ text, under }) => {
+    const heading = under.at(-1);
+    if (text === "" || heading === undefined || heading === last) return text;
+    last = heading;
+    return ["", `## ${heading.text}`, "", text];
+  });
+  return headed
+    .join("\n")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
 }

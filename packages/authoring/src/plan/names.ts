@@ -11,6 +11,10 @@ const UNIT = /^ ?(?:%|(?:h|hrs?|hours?|mins?|minutes?|days?|weeks?|tasks)\b)/i;
 const FOLDER = /\b(?:phase|task|step)\d+[/_]\S*/g;
 const ALL_STORIES =
   /\b(?:all|any|desired) (?:\w+ )?(?:user )?stor(?:ies|y)\b(?! \d)|^\W*(?:the )?(?:user )?stor(?:ies|y phases)\b/i;
+const FINAL_PHASE = {
+  alone: /\b(?:(?:final|last) phase|phase final)\b|^\W*final\W*$/i,
+  inList: /(?:[,&+]|\band) (?:the )?(?:final|last) phase\b/i,
+};
 const SHORTEST_NAME = 4;
 const BRACKETS = /\((?:[^()]|\([^()]*\))*\)|\[[^[\]]*\]/g;
 /** What follows these words is about another task. */
@@ -29,7 +33,7 @@ export function areNested(one: Part, other: Part, parts: Part[]): boolean {
 
 export function namedByNumber(text: string, parts: Part[]): Part[] {
   const words = withEnglishPhases(text).replace(FOLDER, "");
-  return [...words.matchAll(NAMES_BY_NUMBER)].flatMap(({ 0: name, 1: kind, 2: numbers = "", index }) => {
+  const named = [...words.matchAll(NAMES_BY_NUMBER)].flatMap(({ 0: name, 1: kind, 2: numbers = "", index }) => {
     const rest = words.slice(index + name.length);
     if (kind === undefined && UNIT.test(rest)) return [];
     const found = numberedParts(numbered(kind ?? "", "").kind, numbers, parts);
@@ -39,6 +43,9 @@ export function namedByNumber(text: string, parts: Part[]): Part[] {
       ? found.filter((part) => !/^(?:phase|t|story)$/.test(namesOf(part).numbers[0]?.kind ?? ""))
       : found;
   });
+  // In `Phase 3: the final phase of the import`, those words are no name.
+  const isFinal = (named.length === 0 ? FINAL_PHASE.alone : FINAL_PHASE.inList).test(words);
+  return isFinal ? [...named, ...parts.filter((part) => namesOf(part).numbers[0]?.number === "final")] : named;
 }
 
 export function namedIn(text: string, parts: Part[]): Part[] {
@@ -90,7 +97,7 @@ function firstFound(readings: (() => Part[])[]): Part[] {
   return [];
 }
 
-/** `Foundation` for `Phase 2: Foundational`, `Polish` for `Final Phase: Polish` or `M2` for `M2 Search`, if only one task is so called. */
+/** `Foundation` for `Phase 2: Foundational`, or `M2` for `M2 Search`, if only one task is so called. */
 function namedByStart(text: string, parts: Part[]): Part[] {
   const words = spaced(text);
   // A short name, or one that ends in a number, must be a whole word.

@@ -17,7 +17,6 @@ import { invalidPlan, type Reading, readChecklist } from "./read-checklist.ts";
 const MAX_PLAN_BYTES = 256 * 1024;
 /** A tracker's file also holds all that was ever closed. */
 const MAX_TRACKER_BYTES = 16 * 1024 * 1024;
-const MAX_ITEMS = 500;
 /** Agents can read the rest of a plan that is committed. */
 const LONGEST_PROSE = { committed: 4000, uncommitted: 16_000 };
 const LONGEST_DESCRIPTION = 4000;
@@ -49,13 +48,8 @@ export function readPlan(cwd: string, given: string, { each }: Pick<Reading, "ea
   if (read.text.trim() === "") throw invalid("is empty");
   const checklist = readChecklist(read.text, name, { each, tag: isFile ? currentTag(path) : undefined });
   if (!checklist && Buffer.byteLength(read.text) > MAX_PLAN_BYTES) throw invalid("is larger than the limit of 256 KiB");
-  const open = checklist?.items.length;
-  if (open === 0)
-    throw new RefusalError(
-      problem("nothing-to-do", [`${name} has no open item.`, ...(checklist?.notes ?? [])].join(" ")),
-    );
-  if (open !== undefined && open > MAX_ITEMS)
-    throw invalid(`has ${open} open items, which is past the limit of ${MAX_ITEMS}. Split it into several missions`);
+  if (checklist?.items.length === 0)
+    throw new RefusalError(problem("nothing-to-do", [`${name} has no open item.`, ...checklist.notes].join(" ")));
   return { text: read.text, file: isFile ? given : undefined, checklist };
 }
 

@@ -1,6 +1,7 @@
 import { oneLine } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
-import { type Checklist, inOrder } from "./checklist.ts";
+import { hasTasksElsewhere, withHeadingsAsBoxes } from "./boxless.ts";
+import { type Checklist, inOrder, MAX_ITEMS } from "./checklist.ts";
 import { readMarkdown } from "./markdown.ts";
 import { tasksOf } from "./tasks.ts";
 import { trackerItems, trackerList } from "./trackers.ts";
@@ -12,18 +13,25 @@ export interface Reading {
   tag?: string | undefined;
 }
 
-/** Undefined if the text has no boxes and is no tracker's file. Throws a `RefusalError` if it is a broken one. */
+/** Undefined if the text is no checklist or tracker's file. Throws a `RefusalError` if it is broken, or too long. */
 export function readChecklist(text: string, name: string, { each = false, tag }: Reading = {}): Checklist | undefined {
   const json = parsed(text, name);
   const list = json === undefined ? fromMarkdown(text, each) : fromTracker(json, name, tag);
   if (!list) return undefined;
+  const open = list.items.length;
+  if (open > MAX_ITEMS) {
+    const why = `has ${open} open items, which is past the limit of ${MAX_ITEMS}. Split it into several missions`;
+    throw invalidPlan(name, why);
+  }
   const { items, notes } = inOrder(list.items);
   return { ...list, items, notes: [...list.notes, ...notes] };
 }
 
 function fromMarkdown(text: string, each: boolean): Checklist | undefined {
-  const outline = readMarkdown(text);
-  return outline.boxes.length > 0 ? tasksOf(outline, { each }) : undefined;
+  const written = readMarkdown(text);
+  if (written.boxes.length === 0) return undefined;
+  const outline = withHeadingsAsBoxes(written);
+  return hasTasksElsewhere(outline) ? undefined : tasksOf(outline, { each });
 }
 
 function fromTracker(json: unknown, name: string, tag: string | undefined): Checklist | undefined {

@@ -5,10 +5,12 @@ const KINDS = "task|phase|step|stage|milestone|iteration|part|sprint|user story|
 const SPELLED = "one|two|three|four|five|six|seven|eight|nine|ten";
 /** `3.`, `1.2`, `T012`, `Task 3:`, `US-001` or `Phase N:`. A count, as in `404 page` or `2 new fields`, is no number. */
 const NUMBER = new RegExp(
-  String.raw`^(?:(${KINDS})[ -]?#?(\d+(?:\.\d+)*[a-z]?|[a-z](?=:)|(?<= )(?:[a-z]|[ivx]+|${SPELLED})(?=:| [–—-] |$))(?![\w])|(\d+(?:\.\d+)+(?=[.):]?\s)|\d+(?=[.):]\s)))[\s.):：*_–—-]*`,
+  String.raw`^(?:(${KINDS})[ -]?#?(\d+(?:\.\d+)*[a-z]?|[a-z](?=:)|(?<=phase )final|(?<= )(?:[a-z]|[ivx]+|${SPELLED})(?=:| [–—-] |$))(?![\w])|(\d+(?:\.\d+)+(?=[.):]?\s)|\d+(?=[.):]\s)))[\s.):：*_–—-]*`,
   "i",
 );
 const PHASE_IN_OTHER_WORDS = /(?:フェーズ|阶段|階段|단계|(?<!\p{L})(?:fase|etapa|étape|фаза|этап)s?) ?(?=\d)/giu;
+/** spec-kit often gives its last phase no number. */
+const FINAL_PHASE = /^(?:final|last) phase\b/i;
 const TAGS = /\[(?:P|US\d+)\]\s*|\s*\((?:P|Priority: P\d)\)/g;
 
 const CHECK_COMMAND =
@@ -54,10 +56,20 @@ export function withEnglishPhases(text: string): string {
   return text.replace(PHASE_IN_OTHER_WORDS, "Phase ");
 }
 
+function withNumberFirst(text: string): string {
+  return withEnglishPhases(text).replace(DECORATION, "").replace(FINAL_PHASE, "Phase final");
+}
+
 export function numberingOf(text: string): Numbering | undefined {
-  const [, kind = "", ofKind, bare] = NUMBER.exec(withEnglishPhases(text).replace(DECORATION, "")) ?? [];
+  const [, kind = "", ofKind, bare] = NUMBER.exec(withNumberFirst(text)) ?? [];
   const number = ofKind ?? bare;
   return number === undefined ? undefined : numbered(kind, number);
+}
+
+/** The number of `T001` or `Task 1`. */
+export function taskNumberOf(text: string): string | undefined {
+  const { kind = "", number } = numberingOf(text) ?? {};
+  return /^t(?:ask)?$/.test(kind) ? number : undefined;
 }
 
 export function numbered(kind: string, number: string): Numbering {
@@ -68,7 +80,7 @@ export function numbered(kind: string, number: string): Numbering {
 /** A step's own words: `Phase 3: User Story 1 - Login (Priority: P1)` gives `Login`. */
 export function wordsOf(text: string): string {
   const bare = text.replaceAll("**", "").replace(TAGS, "").replace(DECORATION, "").trim();
-  const rest = numberingOf(bare) ? withEnglishPhases(bare).replace(NUMBER, "") : bare;
+  const rest = numberingOf(bare) ? withNumberFirst(bare).replace(NUMBER, "") : bare;
   return rest === bare || rest === "" ? bare : wordsOf(rest);
 }
 

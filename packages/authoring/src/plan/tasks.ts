@@ -1,6 +1,6 @@
 import { counted, listed } from "@mission-ledger/core/words";
-import type { Checklist, Item } from "./checklist.ts";
-import { type Box, isBox, type Outline, type Part, type ProseLine, type Section } from "./markdown.ts";
+import { type Checklist, type Item, MAX_ITEMS } from "./checklist.ts";
+import { type Box, isBox, type Outline, type Part, type ProseLine, proseText, type Section } from "./markdown.ts";
 import { isManual, isOptional, isRoutine, numberingOf, wordsOf } from "./steps.ts";
 import { addWaiting } from "./waiting.ts";
 
@@ -37,7 +37,8 @@ export function tasksOf(outline: Outline, { each }: { each: boolean }): Checklis
         optional.map(({ text }) => text),
         optional.length,
       )}.`,
-    ...addWaiting(made, outline),
+    // A larger plan is refused, and its order would take long to work out.
+    ...(made.length > MAX_ITEMS ? [] : addWaiting(made, outline)),
   ];
   const rest = proseText(prose.filter((line) => ownerOf(line) === undefined));
   return { title, prose: rest, items: made.map(({ item }) => item), notes: notes.filter((note) => note !== false) };
@@ -70,7 +71,7 @@ function isForPerson(box: Box): boolean {
 
 function taskOf(box: Box, each: boolean): Part {
   const boxes = [...box.under.filter(isBox), box];
-  if (each) return box;
+  if (each || box.isHeading) return box;
   if (isForPerson(box)) return boxes.find(isForPerson) ?? box;
   return box.under.findLast((one) => !isBox(one) && numberingOf(one.text)) ?? boxes[0] ?? box;
 }
@@ -93,19 +94,4 @@ function itemOf(task: Part, boxes: Box[], prose: ProseLine[]): Item {
     after: [],
     isManual: isBox(task) && isForPerson(task),
   };
-}
-
-/** Each run of lines comes under its heading, unless that is `known`. */
-function proseText(lines: ProseLine[], known?: Part): string {
-  let last = known;
-  const headed = lines.flatMap(({ text, under }) => {
-    const heading = under.at(-1);
-    if (text === "" || heading === undefined || heading === last) return text;
-    last = heading;
-    return ["", `## ${heading.text}`, "", text];
-  });
-  return headed
-    .join("\n")
-    .replace(/\n{3,}/g, "\n\n")
-    .trim();
 }
