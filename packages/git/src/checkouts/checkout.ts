@@ -185,7 +185,8 @@ export class PrivateCheckout {
     if (!this.#isIntact()) for (const path of [this.top, this.#own("index")]) remove(path);
     this.#renewGitFolder(commit);
     if (!isSettled) {
-      await this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
+      // Twice as fast as `read-tree --reset -u`, which looks at one file at a time.
+      await this.git(["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit, "--"]);
       this.#saveIndex();
       // Again, since filters have run, and hooks may be links to the files that have only now arrived.
       this.#renewGitFolder(commit);
