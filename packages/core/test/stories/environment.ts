@@ -196,4 +196,15 @@ describe("a commit hook that was skipped", () => {
         .next().action,
     ).toBe("DONE");
   });
+
+  it("is owed the change whatever else was found, and only if a commit went without it", () => {
+    const next = (closing) =>
+      met({ ...SKIPPED, ...closing })
+        .look()
+        .next().action;
+    const denied = { kind: "denied" };
+    expect(
+      [{ findings: [denied, ...SKIPPED.findings] }, { findings: [denied] }, { commits: undefined }].map(next),
+    ).toEqual(["BLOCKED", "DONE", "DONE"]);
+  });
 });

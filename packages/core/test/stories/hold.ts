@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { draft, oneRound } from "../story.ts";
+import { draft, oneRound, story } from "../story.ts";
 
 const oneByOne = (setting) =>
   oneRound({ failing: ["lint", "docs", "types", "tests"], gapsPerGoal: 1, attemptsPerGap: 1, ...setting });
@@ -162,6 +162,17 @@ describe("a lift", () => {
         .assess({ changedPins: ["a.test.js"] })
         .codes("lift", { by: "Ada" }),
     ).toEqual(["nothing-to-lift"]);
+  });
+
+  it("may name the last retired goal, though its gap has passed since", () => {
+    const night = story({ failing: ["lint", "docs"], gapsPerGoal: 1 })
+      .derive()
+      .retire();
+    night
+      .derive()
+      .sprint({ fixes: ["lint", "docs"] })
+      .close();
+    expect(night.codes("lift", { by: "Ada", goal: "#G1" })).toEqual([]);
   });
 });
 

@@ -133,6 +133,13 @@ describe("going nowhere", () => {
     expect([night.plans.at(-1).agent, night.count("goal.retired")]).toEqual([1, 0]);
     expect(story({ attemptsPerGap: 3, maxRetired: 9 }).turns(3, IDLE).follow().state.retiredInARow).toHaveLength(1);
   });
+
+  it("is no reason for a lift once a person has skipped the gap", () => {
+    const night = story({ failing: ["lint", "docs"], gapsPerGoal: 1, attemptsPerGap: 9 })
+      .turns(3, IDLE)
+      .skip("lint");
+    expect([stuck(night), night.codes("lift", { by: "Ada" })]).toEqual([true, ["nothing-to-lift"]]);
+  });
 });
 
 describe("a lesson", () => {
@@ -154,7 +161,9 @@ describe("a lesson", () => {
   it("goes with the hints, unless the clear never saw it", () => {
     const night = after({ learned: ["old"] });
     const other = night.branch().turn({ learned: ["new"] });
-    expect(texts(night.do("clearHints", { by: "Ada" }))).toEqual([]);
+    expect(texts(night.hint().do("clearHints", { by: "Ada" }))).toEqual([]);
     expect(texts(night.merge(other))).toEqual(["new"]);
+    expect(texts(other.forge("hints.cleared", { hints: [] }))).toEqual(["old", "new"]);
+    expect(story().hint().do("clearHints", { by: "Ada" }).data).not.toHaveProperty("learned");
   });
 });

@@ -72,6 +72,7 @@ describe("a manual step", () => {
 
   it("starts no sprint, and awaits accept before DONE", () => {
     const night = ordered({ key, code: {} }).run(fixing("code"));
+    expect(night.of("key").review).toEqual({ state: "claimed" });
     expect([night.worked, night.next()]).toMatchObject([["code"], { cause: "needs-review", gaps: ["key"] }]);
     expect(night.do("accept", { by: "Ada", criterion: "key" }).next().action).toBe("DONE");
   });

@@ -96,6 +96,7 @@ describe("work that touches the checks", () => {
   it("is still recorded, once, if someone else closed its sprint as it landed", () => {
     const night = begun().attempt({ outcome: "aborted" });
     const late = { sprint: "#S1", outcome: "aborted", ...proposing() };
+    expect(night.codes("closeSprint", { ...late, proposal: undefined })).toEqual(["must-not-land"]);
     expect(night.do("closeSprint", late).state.proposals).toMatchObject([{ gap: "lint", standing: "waiting" }]);
     expect(night.do("closeSprint", late).wrote).toEqual([]);
   });
@@ -414,6 +415,12 @@ describe("a rejected proposal", () => {
     for (const night of [accepted, begun().attempt()])
       expect(night.codes("revertProposal", { sprint: "#S1" })).toEqual(["nothing-to-review"]);
   });
+
+  it("is taken back by work that landed as someone else closed its sprint", () => {
+    const checks = { edits: [DEPENDENCY], verdict: verdict(true), takesBack: "#S1" };
+    const night = conflicting().turn({ outcome: "aborted" });
+    expect(standings(night.do("closeSprint", { sprint: "#S2", checks, landed: true }))).toEqual(["taken-back"]);
+  });
 });
 
 it.each([
@@ -425,4 +432,21 @@ it.each([
   ["I made no PROPOSAL: it passes", undefined],
 ])("reads the proposal in %j", (message, reason) => {
   expect(proposalIn(message)).toBe(reason);
+});
+
+it("remembers the newest commit that landed, or that a person has had the work go on from", () => {
+  expect(
+    begun()
+      .attempt({ commits: ["aside"], landed: false })
+      .newBaseline({ commit: "mine" }).state.landed,
+  ).toBeUndefined();
+  const night = begun()
+    .attempt({ ...proposing(), commits: ["one", "two", "three"] })
+    .attempt({ landed: true });
+  expect(night.newBaseline().shown.landed).toEqual({ commit: "three", sprint: "#S1" });
+  night.do("reject", { ...BY, sprint: "#S1" }).do("revertProposal", { sprint: "#S1", commit: "bacc" });
+  expect([night.state.landed, night.newBaseline({ commit: "mine" }).state.landed]).toEqual([
+    { commit: "bacc" },
+    { commit: "mine" },
+  ]);
 });

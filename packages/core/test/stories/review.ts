@@ -101,4 +101,19 @@ describe("a review", () => {
     const night = story({ failing: [], passing: ["readme"] }).forge("review.rejected", { criterion: "readme" });
     expect(night.having("review")).toEqual([]);
   });
+
+  it("stays accepted through an edit that leaves its question as it was", () => {
+    const night = written().do("accept", README);
+    night.approve({ mission: { ...night.mission, criteria: [{ ...night.mission.criteria[0], title: "The README" }] } });
+    expect([night.run().next().action, night.worked]).toEqual(["DONE", ["readme"]]);
+  });
+
+  it("that a judge handed to a person does not outlive an edit of what the judge is asked", () => {
+    const night = story({ failing: [], judged: ["readme"] }).assess({
+      results: [{ criterion: "readme", passed: true, unsure: true }],
+    });
+    expect(night.having("review")).toEqual(["readme"]);
+    night.approve({ mission: { ...night.mission, criteria: [{ id: "readme", judge: "It is short." }] } });
+    expect(night.having("review")).toEqual([]);
+  });
 });

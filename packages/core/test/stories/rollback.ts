@@ -70,7 +70,7 @@ describe("the rollback rule", () => {
     expect(opened().refusal("closeSprint", { results: readings(BROKEN), landed: true })).toBe(
       "must-not-land: Sprint S1 can't land: by its own results it breaks tests.",
     );
-    const findings = [{ kind: "regressed" }, { kind: "worse" }, { kind: "denied" }];
+    const findings = [{ kind: "regressed" }, { kind: "worse" }, { kind: "no-gain" }, { kind: "denied" }];
     expect(opened().do("closeSprint", { results: readings(), findings }).data).toMatchObject({
       outcome: "done",
       findings: [{ kind: "denied" }],
@@ -87,6 +87,21 @@ describe("the rollback rule", () => {
     const criteria = night.mission.criteria.map((one) => (one.id === "errors" ? { ...one, title: "New" } : one));
     night.approve({ mission: { ...night.mission, criteria } });
     expect(findingsOf(night, { criterion: "errors", value: 10 })).toBeUndefined();
+  });
+
+  it("leaves a judge's reason to the next report if the work landed", () => {
+    const results = [
+      { criterion: "errors", value: 9, cause: "9 errors" },
+      { criterion: "clear", passed: false, cause: "Too long" },
+    ];
+    const causes = (landed) =>
+      opened()
+        .do("closeSprint", { results, landed })
+        .data.results.map(({ cause }) => cause);
+    expect([causes(true), causes(false)]).toEqual([
+      ["9 errors", undefined],
+      ["9 errors", "Too long"],
+    ]);
   });
 });
 
@@ -132,6 +147,11 @@ describe("findings", () => {
     expect(data.findings[0].files.length).toBeLessThan(300);
     const skipped = [...Array(20).fill({ kind: "denied" }), { kind: "hook-skipped" }];
     expect(opened().do("closeSprint", { findings: skipped }).data.findings[0].kind).toBe("hook-skipped");
+  });
+
+  it("can't be left out of a retry to have the sprint close as done", () => {
+    const night = opened().do("closeSprint", { findings: [{ kind: "tampered" }] });
+    expect(night.codes("closeSprint", { sprint: "#S1" })).toEqual(["sprint-closed"]);
   });
 });
 

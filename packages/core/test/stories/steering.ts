@@ -148,6 +148,10 @@ describe("a hint", () => {
       expect(night.codes(type, { ...BY, ...fields }, { agent: true })).toEqual(["human-only"]);
     }
   });
+
+  it("from another branch may be for a criterion that is gone", () => {
+    expect(story().forge("hint.given", { text: "Use tabs", gap: "gone" }).next().action).toBe("DERIVE_GOAL");
+  });
 });
 
 describe("a skip", () => {

@@ -160,4 +160,24 @@ describe("an open-ended number", () => {
     const night = tuning({ policy: { parallel: 5, gapsPerGoal: 5 }, budget: { sprints: 5 } }, ...others, FINAL);
     expect(night.fill().state.sprints).toHaveLength(4);
   });
+
+  it("is the only cause for a final report", () => {
+    expect(
+      Night.of([{ id: "a" }])
+        .look({ breaks: ["a"] })
+        .assess({ final: true }).data.final,
+    ).toBeUndefined();
+  });
+
+  it("has an intent that says which way is better", () => {
+    const intent = (target) =>
+      Night.of([{ ...TUNED, target }])
+        .look({ values: { a: 9 } })
+        .derive()
+        .do("createIntents").data.target;
+    expect(["minimize", "maximize"].map(intent)).toEqual([
+      "Make a as small as it can be",
+      "Make a as large as it can be",
+    ]);
+  });
 });
