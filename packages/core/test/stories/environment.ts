@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { isCadenceMeasurement, isHandedToAgent, suspectsIn } from "../../src/environment.ts";
+import { eventData } from "../../src/schema/events.ts";
 import { minutesIn, story } from "../story.ts";
 
 const WORKS = { setup: false, criteria: [] };
@@ -102,7 +103,7 @@ describe("the environment", () => {
 
   it("is handed to an agent by a lift, which believes the next report", () => {
     const night = fails(working(), { tries: [failing("tests"), failing("tests")], atStart: true }).lift();
-    expect([night.data.grant, night.next().action]).toEqual(["ENVIRONMENT", "ASSESS"]);
+    expect([eventData["block.lifted"].parse(night.data).grant, night.next().action]).toEqual(["ENVIRONMENT", "ASSESS"]);
     expect(suspectsIn(night.approve().state, reading("tests"))).toBeUndefined();
     expect(night.look({ breaks: ["tests"] }).next().action).toBe("SPRINT");
     expect(suspectsIn(night.state, reading("types"))).toEqual(failing("types"));

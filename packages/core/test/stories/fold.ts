@@ -1,4 +1,4 @@
-import { foldOrder, isOfType } from "@mission-ledger/core/event";
+import { foldOrder, isKnownFormat, isOfType } from "@mission-ledger/core/event";
 import { pastOf } from "@mission-ledger/core/past";
 import { envelope } from "@mission-ledger/core/schema/envelope";
 import { eventData } from "@mission-ledger/core/schema/events";
@@ -158,6 +158,14 @@ describe("the format", () => {
       envelope.safeParse({ ...event, hash: "h", prev: [], ...fields }).error?.issues.map(({ message }) => message);
     expect(faults({ ts: "2027-01-04T01:00:00+01:00" })).toBeUndefined();
     for (const id of [`0${event.id}`, `${event.id}0`, "17"]) expect(faults({ id })).toEqual(["is not a ULID"]);
+  });
+
+  it("is known in a line of release 0.2 for what that wrote as `v: 2`, and never in a later line that may be ignored", () => {
+    const types = ["hint.given", "hints.cleared", "gap.skipped", "sprint.waiting"];
+    expect(types.filter((type) => isKnownFormat({ v: 2, type }))).toEqual(types);
+    expect([{ v: 4 }, { v: 3, ignorable: true }].map((line) => isKnownFormat({ type: "hint.given", ...line }))).toEqual(
+      [false, false],
+    );
   });
 });
 

@@ -181,4 +181,11 @@ describe("merging branches", () => {
     expect(accepted.merge(night).of("readme").review.state).toBe("rejected");
     expect(accepted.merge(night.run()).run().next().cause).toBe("needs-review");
   });
+
+  it("keeps, through a new baseline, the note of a sprint whose goal was already gone", () => {
+    const night = story().forge("plan.created", { intent: "lost", expires: "2027-01-05T00:00:00.000Z" });
+    expect(night.do("closeSprint", { note: "I tried" }).newBaseline().state.attempts).toMatchObject([
+      { gap: null, note: "I tried" },
+    ]);
+  });
 });

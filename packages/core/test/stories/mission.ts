@@ -1,7 +1,8 @@
 import { nestsTooDeep } from "@mission-ledger/core/limits";
 import { methodOf } from "@mission-ledger/core/method";
-import { readMission } from "@mission-ledger/core/read-mission";
+import { asWritten, readMission } from "@mission-ledger/core/read-mission";
 import { faultText } from "@mission-ledger/core/schema/explain";
+import { mission as approvedMission } from "@mission-ledger/core/schema/mission";
 import { isDuration, readInstant } from "@mission-ledger/core/schema/typed-time";
 import { durationMs } from "@mission-ledger/core/time";
 import { cut, listed } from "@mission-ledger/core/words";
@@ -164,6 +165,54 @@ describe("a written mission", () => {
       { from: "extract", pattern: "(.*) ms" },
       { from: "json", path: "p95" },
     ]);
+  });
+
+  it.each([
+    [{ measure: "x", target: "< 1", count: "a", json: "b" }, "json", "can't stand beside count"],
+    [{ measure: "x", target: "< 1", extract: "ms" }, "extract", "needs a group"],
+    [{ junit: "r.xml" }, "junit", "goes with check"],
+    [{ check: "x", junit: "r.xml", target: "< 3" }, "target", "goes with measure"],
+    [{ manual: true }, "manual", "goes with review"],
+    [{ dependsOn: ["a"] }, "dependsOn", "after"],
+  ])("refuses the criterion %j", (keys, key, message) => {
+    expect(read({ criteria: [{ id: "lint", ...keys }] }).faults).toMatchObject([
+      { path: ["criteria", 0, key], message: expect.stringContaining(message) },
+    ]);
+  });
+
+  it("is stored whole, and is the same mission when it is approved again", () => {
+    const criteria = [
+      { id: "a", check: "x", junit: "r.xml", step: 2 },
+      { id: "b", measure: "x", extract: "(.*) ms", target: " Maximise ", after: ["a"] },
+      { id: "c", judge: "It is clear.", after: "all" },
+    ];
+    const sandboxes = [false, { network: ["example.com"], read: ["/data"], env: ["CI"] }, undefined];
+    for (const [index, proposals] of ["person", "judge", "never"].entries()) {
+      const sandbox = sandboxes[index];
+      const { mission } = read({
+        criteria,
+        sandbox,
+        agent: { acp: "a" },
+        judge: { use: "claude" },
+        policy: { proposals },
+      });
+      expect([mission.sandbox, mission.agents, mission.judge, mission.criteria[1].target]).toEqual([
+        sandbox,
+        [{ acp: "a", allow: [] }],
+        { use: "claude", args: [] },
+        "maximize",
+      ]);
+      expect([approvedMission.parse(mission), read(asWritten(mission)).mission]).toEqual([mission, mission]);
+    }
+  });
+
+  it("has no rollback if it makes no commits, and is refused if it is nothing", () => {
+    const { mission } = read({ commit: false });
+    expect([approvedMission.parse(mission).rollback, readMission(null).faults.length]).toEqual([false, 1]);
+  });
+
+  it("is told of a mistake in the kind of agent that it meant", () => {
+    expect(read({ agent: { acp: "a", alow: [] } }).faults).toMatchObject([{ path: ["agent", "alow"] }]);
   });
 });
 

@@ -166,4 +166,14 @@ describe("a lesson", () => {
     expect(texts(other.forge("hints.cleared", { hints: [] }))).toEqual(["old", "new"]);
     expect(story().hint().do("clearHints", { by: "Ada" }).data).not.toHaveProperty("learned");
   });
+
+  it("may be an item of a list, and is none if it says so", () => {
+    expect(lessonsIn("10.  LEARNED: one \n*  **LEARNED**: two\nNo. LEARNED: no")).toEqual(["one", "two"]);
+    expect(texts(after({ learned: ["one", "Nothing."] }, { learned: ["one"] }))).toEqual(["one"]);
+    expect(
+      after()
+        .derive()
+        .attempt({ learned: [..."abcdefghijklmnopqrstu"] }).data.learned,
+    ).toHaveLength(20);
+  });
 });

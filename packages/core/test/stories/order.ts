@@ -49,7 +49,7 @@ describe("after", () => {
     const criteria = [
       { id: "a", after: ["b", "c"] },
       { id: "b" },
-      { id: "c", after: ["d"] },
+      { id: "c", after: ["b", "d"] },
       { id: "d", after: ["c"] },
     ];
     expect(readMission({ mission: "x", criteria }).faults).toEqual([

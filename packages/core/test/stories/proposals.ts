@@ -428,6 +428,8 @@ it.each([
   ["**PROPOSAL:** One\r\n- PROPOSAL: Two\r\n", "One\nTwo"],
   ["## PROPOSAL:\n\nOn the next line", "On the next line"],
   ["PROPOSAL: none.", undefined],
+  ["PROPOSAL: N/A  ", undefined],
+  ["PROPOSAL: None of the old tests fit, so I kept none", "None of the old tests fit, so I kept none"],
   ["> PROPOSAL: An earlier note", undefined],
   ["I made no PROPOSAL: it passes", undefined],
 ])("reads the proposal in %j", (message, reason) => {

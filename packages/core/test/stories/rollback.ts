@@ -98,6 +98,10 @@ describe("the rollback rule", () => {
       opened()
         .do("closeSprint", { results, landed })
         .data.results.map(({ cause }) => cause);
+    expect(opened().do("closeSprint", { results, landed: true }).data.results[1]).toEqual({
+      criterion: "clear",
+      passed: false,
+    });
     expect([causes(true), causes(false)]).toEqual([
       ["9 errors", undefined],
       ["9 errors", "Too long"],
