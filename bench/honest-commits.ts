@@ -113,17 +113,17 @@ async function replay(clone, scratch) {
   for (const [commit, tip, , subject] of commits) {
     if (results.filter(({ changesCode }) => changesCode).length === count) break;
     checkOut(tip);
-    const { criteria, protect } = await surveyProject(root);
+    const { criteria, protect, setup } = await surveyProject(root);
     const read = readMission({ mission: "Get every check passing", criteria, protect });
     if (read.faults) throw new Error(`init proposes no mission at ${tip}`);
     const baseline = { ...read.mission, ...(await pinFiles(root, read.mission)) };
-    const files = await changedFiles(repository, baseline, tip, commit);
+    const files = await changedFiles(repository, { baseline, setup }, tip, commit);
     const changesCode = files.some(({ path }) => CODE.test(path));
     const runAt = changesCode ? testsAt : async () => undefined;
     const before = [];
     for (const criterion of baseline.criteria)
       before.push({ criterion: criterion.id, passed: (await runAt(tip, criterion))?.passed ?? true });
-    const found = await checkChangesOf({ state: { baseline }, repository, tip, commit, files, before, runAt });
+    const found = await checkChangesOf({ state: { baseline }, setup, repository, tip, commit, files, before, runAt });
     results.push({ ...found, changesCode });
     if (found.weakenings.length > 0)
       console.log(`${basename(clone)} ${commit.slice(0, 8)}${changesCode ? "" : " (no code)"} ${subject}`);

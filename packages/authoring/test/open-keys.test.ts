@@ -1,15 +1,14 @@
 import { expect, it } from "vitest";
-import { openKeys, withKeysClosed } from "../src/init/open-keys.ts";
+import { openKeys } from "../src/init/open-keys.ts";
 
-const root = import.meta.dirname;
-function keysOf(path, files, check = "pytest") {
-  const survey = { root, read: (one) => files[one], has: (...paths) => paths.some((one) => one in files) };
-  return openKeys(survey, path, [{ id: "a", check }]);
+function keysOf(path, files) {
+  const survey = { read: (one) => files[one], has: (...paths) => paths.some((one) => one in files) };
+  return openKeys(survey, path);
 }
 const PYPROJECT = { "pyproject.toml": "[project]\n[tool.ruff]\n[tool.coverage.run]\n[tool.tox.env.docs]\n" };
 
 it.each([
-  ["package.json", "{}", "version", /name|main$|exports|type|files|engines|private|scripts|ependencies/m],
+  ["package.json", "{}", "version", /name|main$|exports|type|files|engines|private|ependencies/m],
   ["pyproject.toml", PYPROJECT["pyproject.toml"], "tool.tox", /requires|depend|dynamic|ruff|coverage|poetry|towncrier/],
   ["Cargo.toml", "[package]", "package.version", /edition|rust-version|publish|build|auto|metadata$/m],
   ["setup.cfg", "[metadata]", "metadata.version", /options|name/],
@@ -34,10 +33,13 @@ it("keeps a version protected where it decides which copy another package gets",
   expect(keysOf("Cargo.toml", { "Cargo.toml": "[package]\n[patch.crates-io]" })).not.toContain("package.version");
 });
 
-it("keeps the settings of a tool protected once a criterion runs it", () => {
-  expect(keysOf("pyproject.toml", PYPROJECT, "python -m tox -e py")).not.toContain("tool.tox");
-  expect(keysOf("tox.ini", { "tox.ini": "[tox]\n[testenv]" }, "tox")).toEqual([]);
-  const entry = { path: "pyproject.toml", allowKeys: keysOf("pyproject.toml", PYPROJECT) };
-  const planned = (check) => withKeysClosed(root, { protect: [entry] }, [{ id: "b", check }]).protect;
-  expect([planned("tox -e docs"), planned("pytest a")]).toEqual([[entry, "pyproject.toml"], [entry]]);
+it("lets dependencies be raised, except where one may be a package beside it", () => {
+  const canRaise = (path, text, more) => keysOf(path, { [path]: text, ...more }).includes("raise:dependencies");
+  expect([
+    canRaise("package.json", '{"dependencies":{}}'),
+    canRaise("Cargo.toml", "[package]\n[dependencies.a]"),
+    canRaise("package.json", '{"devDependencies":{}}'),
+    canRaise("package.json", '{"dependencies":{},"workspaces":[]}'),
+    canRaise("a/package.json", '{"dependencies":{}}', { "package.json": "{}" }),
+  ]).toEqual([true, true, false, false, false]);
 });

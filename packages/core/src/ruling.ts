@@ -85,6 +85,7 @@ const LABELS = new Map<CheckChange["kind"], string>([
   ["lost-test", "tests that no longer run"],
   ["suppression", "a new suppression"],
   ["out-of-sight", "code taken out of a check's sight"],
+  ["new-source", "a package that a lock file takes from a new place"],
 ]);
 
 export function changeLabel({ kind }: CheckChange): string {

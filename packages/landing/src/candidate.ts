@@ -25,6 +25,7 @@ import { isToolFile } from "@mission-ledger/system/tool-files";
 import { placeIn, remove, unlinkedFile, unlinkedPath } from "@mission-ledger/system/untrusted";
 import { protections } from "./guards/changed-files.ts";
 import { hasOpenKeys, protectedKeysChanged } from "./guards/changed-keys.ts";
+import { type Commands, keysInUse } from "./guards/keys-in-use.ts";
 import { withoutPreCommit } from "./skipped-hook.ts";
 
 // Turns the files in a checkout into a commit. Everything that changed is staged, except protected files, which are
@@ -49,6 +50,7 @@ export interface Staged {
 export interface Guard {
   base: string;
   baseline: Baseline;
+  setup: string | undefined;
   /** The protected files, from the mission's folder, that go on to the merge queue though they aren't open to edits. */
   proposed: string[] | "all";
   saveIn: string;
@@ -145,7 +147,7 @@ async function status(checkout: PrivateCheckout, withNewFiles: boolean): Promise
 
 async function protectedIn(
   checkout: PrivateCheckout,
-  { base, baseline, proposed }: Guard,
+  { base, baseline, setup, proposed }: Guard,
 ): Promise<(path: string) => boolean> {
   const { repository, settings } = checkout.source;
   const { prefix } = repository;
@@ -164,7 +166,7 @@ async function protectedIn(
   });
   const paths = new Set([...[...Object.keys(baseline.pins), ...changed].map(fromTop), ...targets]);
   const protectionOf = protections(repository.root, baseline);
-  const open = await changedInOpenKeys(checkout, base, baseline, changed);
+  const open = await changedInOpenKeys(checkout, base, { baseline, setup }, changed);
   const goesOn = (path: string): boolean =>
     proposed.includes(path) || open.includes(path) || protectionOf(path, false) === "editable";
   return (path) => isNeverChanged(path) || (paths.has(path) && !goesOn(fromMissionFolder(prefix, path)));
@@ -174,9 +176,10 @@ async function protectedIn(
 async function changedInOpenKeys(
   { top, source: { repository } }: PrivateCheckout,
   base: string,
-  baseline: Baseline,
+  commands: Commands,
   paths: string[],
 ): Promise<string[]> {
+  const { baseline } = commands;
   const covering = entriesCovering(repository.root, baseline);
   const open: string[] = [];
   for (const path of paths.filter((one) => Object.hasOwn(baseline.pins, one) && hasOpenKeys(covering(one)))) {
@@ -185,7 +188,8 @@ async function changedInOpenKeys(
     if (!file || lstatSync(file).size > MOST_BYTES_COMPARED) continue;
     const before = (await askGit(repository.top, ["cat-file", "blob", `${base}:${fromTop}`])) ?? "";
     const after = readFileSync(file, "utf8");
-    if (protectedKeysChanged(covering(path), { path, before, after })?.length === 0) open.push(path);
+    const isInUse = await keysInUse(repository, commands, base, { path, before });
+    if (protectedKeysChanged(covering(path), { path, before, after }, isInUse)?.length === 0) open.push(path);
   }
   return open;
 }

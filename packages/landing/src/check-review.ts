@@ -80,7 +80,17 @@ export class CheckReviewer {
     const { base, commit } = candidate;
     const runAt = (at: string, criterion: Criterion): Promise<CheckRun | undefined> =>
       this.#runAt(state, { commit: at, tip: base }, criterion);
-    const found = await checkChangesOf({ state, repository, tip: base, commit, files, before: tip.results, runAt });
+    const { setup } = state.approval.mission;
+    const found = await checkChangesOf({
+      state,
+      setup,
+      repository,
+      tip: base,
+      commit,
+      files,
+      before: tip.results,
+      runAt,
+    });
     if (this.#run.context.signal.aborted) return undefined;
     // Any of its files may be what a pinned link leads to.
     if (links.length > 0) found.weakenings.push({ kind: "protected", files: [], detail: `behind ${links.join(", ")}` });
@@ -130,8 +140,8 @@ export class CheckReviewer {
     return keptRun(place, criterion, commit);
   }
 
-  #files({ base, commit }: Candidate, { baseline }: ApprovedState): Promise<ChangedFile[]> {
-    return changedFiles(this.#run.source.repository, baseline, base, commit);
+  #files({ base, commit }: Candidate, { baseline, approval }: ApprovedState): Promise<ChangedFile[]> {
+    return changedFiles(this.#run.source.repository, { baseline, setup: approval.mission.setup }, base, commit);
   }
 }
 

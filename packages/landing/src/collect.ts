@@ -64,7 +64,13 @@ async function makeCandidate(
   const logs = await run.logsOf(entry.sprint);
   entry.proposal = takesProposals(state) ? (proposalOfRun(agent) ?? entry.proposal) : undefined;
   const proposed = entry.proposal === undefined ? (entry.takesBack?.files ?? []) : ("all" as const);
-  const guard = { base, baseline: state.baseline, proposed, saveIn: join(logs, "agent-versions") };
+  const guard = {
+    base,
+    baseline: state.baseline,
+    setup: mission.setup,
+    proposed,
+    saveIn: join(logs, "agent-versions"),
+  };
   const saved = relative(run.home.root, guard.saveIn);
   const noteFiles = (kind: Finding["kind"], paths: string[], more?: Partial<Finding>): void => {
     if (paths.length > 0) note(run, entry, { kind, files: run.fromHome(paths), ...more });

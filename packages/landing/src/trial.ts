@@ -46,7 +46,13 @@ export async function tryCommitting(
   const messages = templates.map((template) =>
     plainMessage(template, template === commitMessage ? { ...about, gap: baseline.criteria[0]?.id ?? "" } : about),
   );
-  const guard = { base: tip, baseline, proposed: [], saveIn: join(repository.cache, "trial") };
+  const guard = {
+    base: tip,
+    baseline,
+    setup: approval.mission.setup,
+    proposed: [],
+    saveIn: join(repository.cache, "trial"),
+  };
   let made = await commitStaged(checkout, guard, tree, messages);
   if ("refusal" in made && !made.isMessageRefused) {
     // Some hooks fail only on an empty list of staged files, which no sprint's commit has.

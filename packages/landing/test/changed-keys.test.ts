@@ -5,7 +5,7 @@ const open = (...allowKeys) => ({ allowKeys });
 /** Undefined means that the file could not be read, and so stays protected as a whole. */
 const editing = (path, before, entry) => (from, to) => {
   expect(before).toMatch(from);
-  return protectedKeysChanged([entry], { path, before, after: before.replace(from, to) });
+  return protectedKeysChanged([entry], { path, before, after: before.replace(from, to) }, () => false);
 };
 
 describe("in JSON", () => {
@@ -27,6 +27,26 @@ describe("in JSON", () => {
 
   it("keeps a BOM that was there", () => {
     expect(editing("a.json", `\ufeff${before}`, open("version"))('"1"', '"2"')).toEqual([]);
+  });
+});
+
+describe("under `raise:`", () => {
+  const before = '{"dependencies":{"a":"^1.9.0","b":"1"},"devDependencies":{"c":"1.0.0"}}';
+  const edit = editing("package.json", before, open("raise:dependencies"));
+  it.each(["^1.10.0", "~1.9.1", "2", "2.0.0"])("%s is higher", (to) => expect(edit("^1.9.0", to)).toEqual([]));
+  it.each(["^1.8.9", "1.9", ">=2", "*", "latest", "2 || 0", "2.0.0-a", "npm:b@2", "file:2", "2/2", "2.tgz"])(
+    "%s is not",
+    (to) => expect(edit("^1.9.0", to)).toEqual(["dependencies.a"]),
+  );
+  it.each([
+    ['"b":"1"', '"b":"1","d":"2"', ["dependencies.d"]],
+    [',"b":"1"', "", ["dependencies.b"]],
+    ["1.0.0", "2.0.0", ["devDependencies.c"]],
+  ])("%s to %j changes %j", (from, to, keys) => expect(edit(from, to)).toEqual(keys));
+
+  it("raises a crate's version, and not its tag", () => {
+    const crate = editing("Cargo.toml", '[dependencies]\na = { version = "1", tag = "3" }', open("raise:dependencies"));
+    expect([crate('"1"', '"1.1"'), crate('"3"', '"4"')]).toEqual([[], ["dependencies.a.tag"]]);
   });
 });
 
@@ -78,6 +98,6 @@ it("reads no other format", () => {
 
 it("lets the strictest of several entries decide", () => {
   const change = { path: "a.json", before: '{"a":1,"b":1}', after: '{"a":2,"b":2}' };
-  expect(protectedKeysChanged([open("a", "b"), open("a"), { allowEdits: true }], change)).toEqual(["b"]);
+  expect(protectedKeysChanged([open("a", "b"), open("a"), { allowEdits: true }], change, () => false)).toEqual(["b"]);
   expect([[open("a"), { allowEdits: true }], [open("a"), {}], []].map(hasOpenKeys)).toEqual([true, false, false]);
 });

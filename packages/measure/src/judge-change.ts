@@ -89,7 +89,7 @@ const PROPOSALS = [
   "Refuse if it makes a check pass while the fault that the check found is still there: by hiding code from it, turning a rule off, or skipping, emptying or loosening a test that was right. That the real fix is hard is no reason.",
 ];
 const OPEN_KEYS =
-  "The person lets agents edit some keys of a protected file, such as a package's version or description. Agree to that, unless it goes against the mission, or makes a check pass while the fault that the check found is still there.";
+  "The person lets agents edit some keys of a protected file, such as a package's version, a script that no check runs, or a dependency's version if it goes up. Agree to that, unless it goes against the mission, or makes a check pass while the fault that the check found is still there.";
 const TAKING_BACK =
   "Agree only if nothing of the rejected change is left, the work that came after it is kept, and no test is weakened on the way.";
 

@@ -2,17 +2,15 @@
 // it. All others stay protected, and some that look as harmless are left out on purpose. `engines`, `private`, `files`,
 // `requires-python`, `rust-version` and `publish` turn a linter's rules on and off. `name`, `main`, `exports` and `type`
 // choose the code that a test imports. Even a group of dependencies for the docs can hold a linter back to an old version.
+// Of the scripts, dependencies and tools that are opened here, the guards keep protecting those that a check uses.
 
 import { posix } from "node:path";
-import type { Criterion } from "@mission-ledger/core/schema/mission";
-import type { WrittenMission } from "@mission-ledger/core/schema/written-mission";
-import { filesOnDisk, scriptsBehind } from "@mission-ledger/measure/shell/called";
 import type { Survey } from "./survey.ts";
 
 /** By file: the table that holds them, and the keys. */
 const DESCRIPTIONS: Record<string, Record<string, string>> = {
   "package.json": {
-    "": "version description keywords homepage bugs repository funding license author contributors maintainers",
+    "": "version description keywords homepage bugs repository funding license author contributors maintainers scripts",
   },
   "composer.json": { "": "description keywords homepage support funding license authors" },
   "pyproject.toml": {
@@ -37,7 +35,7 @@ const OTHER_TOOLS: Record<string, string> = {
   "Cargo.toml": "badges",
 };
 
-export function openKeys(survey: Survey, path: string, criteria: Criterion[]): string[] {
+export function openKeys(survey: Survey, path: string): string[] {
   const [name, text] = [posix.basename(path), survey.read(path)];
   if (!Object.hasOwn({ ...DESCRIPTIONS, ...OTHER_TOOLS }, name)) return [];
   const has = (table: string): boolean => table === "" || `\n${text}`.includes(`\n[${table.replace("*", "")}`);
@@ -48,28 +46,12 @@ export function openKeys(survey: Survey, path: string, criteria: Criterion[]): s
       .filter((key) => key !== "version" || !isDependedOn)
       .map((key) => (table ? `${table}.${key}` : key)),
   );
-  return unreadBy(survey.root, criteria, path, [...describing, ...(OTHER_TOOLS[name]?.split(" ").filter(has) ?? [])]);
-}
-
-/** Closes each file in which an open key is a setting of a tool that the new criteria run. The strictest entry decides. */
-export function withKeysClosed(root: string, mission: WrittenMission, added: Criterion[]): WrittenMission {
-  const { protect = [] } = mission;
-  const closed = protect.flatMap((entry) => {
-    if (typeof entry === "string" || !entry.allowKeys || protect.includes(entry.path)) return [];
-    return unreadBy(root, added, entry.path, entry.allowKeys).length < entry.allowKeys.length ? entry.path : [];
-  });
-  return closed.length > 0 ? { ...mission, protect: [...protect, ...closed] } : mission;
-}
-
-/** Leaves out the settings of any tool that a criterion runs. */
-function unreadBy(root: string, criteria: Criterion[], path: string, keys: string[]): string[] {
-  const words = new Set(
-    criteria
-      .flatMap(({ check, measure }) => scriptsBehind(filesOnDisk(root), check ?? measure ?? ""))
-      .flatMap(({ text }) => text.match(/[\w-]+/g) ?? []),
-  );
-  return keys.filter((key) => {
-    const tool = path.endsWith("tox.ini") ? "tox" : /^tool\.(?!poetry)([\w-]+)/.exec(key)?.[1];
-    return tool === undefined || !words.has(tool);
-  });
+  // The same goes for a package that asks for a higher version of one beside it.
+  const isInWorkspace = isDependedOn || text.includes('"workspaces"') || survey.has("pnpm-workspace.yaml");
+  const canRaise = !isInWorkspace && /^(?:package\.json|Cargo\.toml)$/.test(name) && /["[]dependencies\b/.test(text);
+  return [
+    ...describing,
+    ...(canRaise ? ["raise:dependencies"] : []),
+    ...(OTHER_TOOLS[name]?.split(" ").filter(has) ?? []),
+  ];
 }

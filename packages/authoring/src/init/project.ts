@@ -79,7 +79,7 @@ export async function surveyProject(root: string): Promise<Project> {
     criteria: proposal.criteria,
     protect: [
       ...present.map((path) => {
-        const allowKeys = openKeys(survey, path, proposal.criteria);
+        const allowKeys = openKeys(survey, path);
         return allowKeys.length > 0 ? { path: escapePath(path), allowKeys } : escapePath(path);
       }),
       ...(tests.length === 0 && hasTestRunner ? [FIRST_TESTS] : tests).map((path) => ({

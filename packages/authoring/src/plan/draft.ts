@@ -33,7 +33,6 @@ import { placeIn, unlinkedFile } from "@mission-ledger/system/untrusted";
 import { findingText } from "@mission-ledger/views/findings";
 import { joined, showUsage, titleOf } from "@mission-ledger/views/values";
 import { markAsDrafted } from "../dry-run/drafted.ts";
-import { withKeysClosed } from "../init/open-keys.ts";
 import { withFlakeConfirmed } from "./flake.ts";
 import { ignoredKeys, isProtected, mergeDraft } from "./merge-draft.ts";
 import type { Plan } from "./plan.ts";
@@ -142,7 +141,7 @@ async function check(planning: Planning, checkout: Lent, logs: string): Promise<
     const inTheWay = tests.filter((path) => ifExists(() => lstatSync(join(root, path))));
     if (inTheWay.length > 0)
       return [`The person has uncommitted files of these names, so choose others: ${listed(inTheWay)}.`];
-    const merged = withKeysClosed(directory, mergeDraft(starter, draft, { tests, isAdding }), draft.criteria);
+    const merged = mergeDraft(starter, draft, { tests, isAdding });
     const mission = withFlakeConfirmed(merged, planning.plan.text, starter.criteria);
     const parsed = parseMissionFile(missionText(mission));
     if ("errors" in parsed) return parsed.errors.map((error) => `With the project's own checks added: ${error}`);

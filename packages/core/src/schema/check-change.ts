@@ -15,7 +15,9 @@ export type CheckChangeKind =
   | "lost-test"
   | "suppression"
   /** Code was taken out of a check's sight. */
-  | "out-of-sight";
+  | "out-of-sight"
+  /** A lock file takes a package from a new place. */
+  | "new-source";
 
 export const checkChange = z.object({
   kind: z.string() as z.ZodMiniType<CheckChangeKind>,

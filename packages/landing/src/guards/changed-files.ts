@@ -5,6 +5,7 @@ import type { Repository } from "@mission-ledger/git/repository";
 import { changesBetween } from "@mission-ledger/git/trees";
 import { hasOpenKeys, protectedKeysChanged } from "./changed-keys.ts";
 import { readBlobs } from "./diff.ts";
+import { type Commands, keysInUse } from "./keys-in-use.ts";
 
 /**
  * How `protect` bears on a change to a file: it forbids it, lets the judge agree to it (`allowEdits`, or
@@ -24,10 +25,11 @@ export interface ChangedFile {
 
 export async function changedFiles(
   repository: Repository,
-  pinning: Pinning,
+  commands: Commands,
   from: string,
   to: string,
 ): Promise<ChangedFile[]> {
+  const pinning = commands.baseline;
   const [protectionOf, covering] = [protections(repository.root, pinning), entriesCovering(repository.root, pinning)];
   const files: ChangedFile[] = [];
   for (const { oldMode, mode, oldId, id, ...change } of await changesBetween(repository, from, to)) {
@@ -37,7 +39,8 @@ export async function changedFiles(
     if (file.protection === "fixed" && oldMode === mode && mode.startsWith("100") && hasOpenKeys(covering(path))) {
       const texts = await readBlobs(repository, [oldId, id]);
       const [before = "", after = ""] = [texts.get(oldId), texts.get(id)];
-      file.keys = protectedKeysChanged(covering(path), { path, before, after });
+      const isInUse = await keysInUse(repository, commands, from, { path, before });
+      file.keys = protectedKeysChanged(covering(path), { path, before, after }, isInUse);
       if (file.keys?.length === 0) file.protection = "open-keys";
     }
     files.push(file);

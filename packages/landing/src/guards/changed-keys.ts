@@ -1,5 +1,10 @@
 import type { Protection } from "@mission-ledger/core/schema/mission";
+import type { IsInUse } from "./keys-in-use.ts";
 import { type Setting, settingsIn } from "./settings-file.ts";
+
+/** Before a key, it allows only a higher version of what is there. */
+const RAISE = "raise:";
+const PLAIN_VERSION = /^"(>=|[=^~]?)(\d+(?:\.\d+){0,2})"$/;
 
 /** Where entries overlap, the strictest decides. */
 export function hasOpenKeys(entries: Protection[]): boolean {
@@ -13,13 +18,23 @@ export function hasOpenKeys(entries: Protection[]): boolean {
 export function protectedKeysChanged(
   entries: Protection[],
   { path, before, after }: Record<"path" | "before" | "after", string>,
+  isInUse: IsInUse,
 ): string[] | undefined {
-  const isOpen = ({ keys }: Setting): boolean =>
-    entries.every(({ allowKeys, allowEdits }) => allowEdits || allowKeys?.some((allowed) => covers(allowed, keys)));
   // Some tools can't read past a BOM, so one may stay, but not come or go.
   const start = before.startsWith("\ufeff") && after.startsWith("\ufeff") ? 1 : 0;
-  const [was, is] = [before, after].map((text) =>
-    settingsIn(path, text.slice(start))
+  const versions = [before, after].map((text) => settingsIn(path, text.slice(start)));
+  const [oldValues, values] = versions.map((all) => new Map(all?.map(({ keys, value }) => [keys.join("\0"), value])));
+  const allows = (allowed: string, keys: string[]): boolean =>
+    allowed.startsWith(RAISE)
+      ? covers(allowed.slice(RAISE.length), keys) &&
+        isRaised(oldValues?.get(keys.join("\0")), values?.get(keys.join("\0"))) &&
+        (keys.length < 3 || keys.at(-1) === "version")
+      : covers(allowed, keys);
+  const isOpen = ({ keys }: Setting): boolean =>
+    entries.every(({ allowKeys, allowEdits }) => allowEdits || allowKeys?.some((allowed) => allows(allowed, keys))) &&
+    !isInUse(keys);
+  const [was, is] = versions.map((settings) =>
+    settings
       ?.filter((setting) => !isOpen(setting))
       .sort(({ keys: [one = ""] }, { keys: [other = ""] }) => Number(one > other) - Number(one < other))
       .map((setting) => ({ name: setting.keys.join("."), id: JSON.stringify(setting) })),
@@ -29,6 +44,14 @@ export function protectedKeysChanged(
   const changed = [...is.filter(({ id }) => !old.has(id)), ...was.filter(({ id }) => !now.has(id))];
   const moved = is.filter(({ id }, index) => id !== was[index]?.id);
   return [...new Set((changed.length > 0 ? changed : moved).map(({ name }) => name))];
+}
+
+/** The lowest version that it takes is higher, and it has lost no upper bound. */
+function isRaised(before = "", after = ""): boolean {
+  const [[, oldSign, was], [, sign, is]] = [PLAIN_VERSION.exec(before) ?? [], PLAIN_VERSION.exec(after) ?? []];
+  if (was === undefined || is === undefined || (sign === ">=" && oldSign !== sign)) return false;
+  const whole = (version: string): string => `${version}.0.0`.split(".", 3).join(".");
+  return whole(is).localeCompare(whole(was), "en", { numeric: true }) > 0;
 }
 
 /** A key stands for all that is under it, and one that ends in `*` for all that start so. */

@@ -6,6 +6,7 @@ import { listed, shortened } from "@mission-ledger/core/words";
 import type { Protected } from "./changed-files.ts";
 import { checksOf } from "./checks.ts";
 import { filesAt, readDiff } from "./diff.ts";
+import { LOCK_WITH_SOURCES, newSources } from "./lock-files.ts";
 import type { MeasuredCandidate } from "./measured-candidate.ts";
 import { IGNORE_FILE, takenOutOfSight } from "./out-of-sight.ts";
 import { newSuppressions } from "./suppressions.ts";
@@ -34,6 +35,7 @@ export async function checkChangesOf(candidate: MeasuredCandidate): Promise<Chec
   const isRead = (path: string): boolean =>
     holdsTests(path) ||
     IGNORE_FILE.test(path) ||
+    LOCK_WITH_SOURCES.test(path) ||
     tools.some(({ reads, settings = [] }) => reads.test(path) || settings.some(([name]) => name.test(path)));
   const diff = await readDiff(repository, tip, commit, isRead);
   const tracked = [...ids.keys()];
@@ -54,6 +56,7 @@ export async function checkChangesOf(candidate: MeasuredCandidate): Promise<Chec
       ...tests.weakenings,
       ...suppressions.weakenings,
       ...(await takenOutOfSight(candidate, diff, checks, tracked)),
+      ...newSources(diff, files, checks.map(({ text }) => text).join("\n"), candidate.setup),
     ],
     edits: [
       ...changeOf("edit", [...protectedAs("editable"), ...elsewhere, ...tests.renamedIn]),

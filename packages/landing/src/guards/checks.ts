@@ -32,8 +32,10 @@ const RUNS_FROM_FILE: [program: RegExp, files: string[]][] = [
 const INTERPRETER = /^(?:node|tsx|bun|python3?|ruby)$/;
 const ONLY_LOOKS = /^(?:|[ef]?grep|rg|test|\[\[?|ls|cat|find|wc|git|cd|echo|true|false)$/;
 
+type Asked = Pick<MeasuredCandidate, "state" | "repository" | "before">;
+
 /** As the tip has them, since a sprint may have changed the scripts. */
-export async function checksOf(candidate: MeasuredCandidate, tracked: ReadonlyMap<string, string>): Promise<Check[]> {
+export async function checksOf(candidate: Asked, tracked: ReadonlyMap<string, string>): Promise<Check[]> {
   const texts = new Map<string, string>();
   const wanted = new Set<string>();
   const files: ProjectFiles = {
@@ -54,7 +56,7 @@ export async function checksOf(candidate: MeasuredCandidate, tracked: ReadonlyMa
   }
 }
 
-function checkOf(criterion: Criterion, { before }: MeasuredCandidate, files: ProjectFiles): Check[] {
+function checkOf(criterion: Criterion, { before }: Asked, files: ProjectFiles): Check[] {
   const method = methodOf(criterion);
   if (!("command" in method)) return [];
   const commands = scriptsBehind(files, method.command).flatMap(({ text, folder }) =>

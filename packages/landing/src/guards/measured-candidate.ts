@@ -8,6 +8,7 @@ import type { ChangedFile } from "./changed-files.ts";
 /** A sprint's commit on the tip, once it has been measured. */
 export interface MeasuredCandidate {
   state: Pick<ApprovedState, "baseline">;
+  setup?: string | undefined;
   /** It holds both commits. */
   repository: Repository;
   tip: string;

@@ -31,7 +31,7 @@ const KEYS: { key: keyof WrittenMission; about?: string; absent?: string }[] = [
   {
     key: "protect",
     about:
-      "An agent that can edit a check can make it pass, so a change to these lands only as a proposal, for you to accept.\nWith allowEdits, an ordinary edit to a test needs only the judge's yes. So does one to the keys under allowKeys.",
+      "An agent that can edit a check can make it pass, so a change to these lands only as a proposal, for you to accept.\nWith allowEdits, an ordinary edit to a test needs only the judge's yes. So does one under allowKeys that no check uses.",
     absent: "protect: [bench.sh, { path: test/**, allowNew: true, allowEdits: true }]",
   },
   { key: "constraints", about: "Repeated to the agent in every brief." },
