@@ -34,6 +34,9 @@ it.each([
 it.each([
   ["yarn.lock", `lint@^1:\n  version "1"\n  resolved "${url("lint")}#abc"\n`, /\/lint/g, "/fake"],
   ["yarn.lock", '"@a/lint@npm:^1":\n  version: 1\n  resolution: "@a/lint@npm:1.0.0"\n', "npm:1.0.0", "portal:./a"],
+  ["yarn.lock", `lint@^1:\n  resolved "${url("lint")}"\n`, /$/, '  resolved "file:a.tgz"\n'],
+  ["pnpm-lock.yaml", "lint@1.0.0:\n  resolution: {integrity: a}", "integrity: a", "tarball: 'https://a.example/a'"],
+  ["uv.lock", 'version = "1.0.0"\n', /$/, "source={directory='1'}"],
   ["pnpm-lock.yaml", "lint@1.0.0:\n  resolution: {integrity: a}", "integrity: a", "tarball: file:a.tgz"],
   ["uv.lock", 'version = "1.0.0"\nsource = { registry = "https://a.example/simple" }', /registry.*"/, 'editable = "a"'],
   ["poetry.lock", 'version = "1.0.0"\n', /$/, '[package.source]\ntype = "directory"\nurl = "fake"'],

@@ -24,7 +24,7 @@ const PUBLIC = /^https:\/\/(?:registry\.(?:npmjs\.org|yarnpkg\.com)|pypi\.org|fi
 const ITSELF = /^editable = "\.$/;
 const YARN_ENTRY = /^"?(@?[^@\s"]+)@.*:\n(?: .*\n)*? +"?(?:resolved|resolution)"?:? +"?([^"#\s]*)/gm;
 const SOURCE =
-  /\b(?:file|link|portal|patch|exec|github|git\+\w+):[^\s"',}]+|\b(?:path|editable|directory|git|tarball|repo)"?(?: =|:) +"?[^\s"',}\d][^\s"',}]*|\b(?:url|registry|remote)"?(?: =|:) +"?((?:https?:\/\/[^\s"/]+)|[^\s"]+)/g;
+  /\b(?:file|link|portal|patch|exec|github|git\+\w+):[^\s"',}]+|\b(?:path|editable|directory|git|tarball|repo)["']?\s*[=:]\s*["']*[^\s"',}]+|\b(?:url|registry|remote)["']?\s*[=:]\s*["']*(https?:\/\/[^\s"'/]+|[^\s"']+)/g;
 const LONGEST_SOURCE = 100;
 
 /** `commands` is what the checks run. */
@@ -49,10 +49,14 @@ export function newSources(diff: FileDiff[], files: ChangedFile[], commands: str
 }
 
 function sourcesIn(path: string, text: string, programs: Set<string>): string[] | undefined {
-  if (path.endsWith("yarn.lock"))
-    return Array.from(text.matchAll(YARN_ENTRY), ([, name = "", resolved = ""]) =>
+  if (path.endsWith("yarn.lock")) {
+    const entries = [...text.matchAll(YARN_ENTRY)];
+    // Yarn would also read one that is laid out in another way.
+    if (entries.length !== (text.match(/(?<![\w/@.-])(?:resolved|resolution)["':\s]/g)?.length ?? 0)) return undefined;
+    return entries.map(([, name = "", resolved = ""]) =>
       resolved.replace(/@npm:[\w.+-]+$/, "") === name ? "https://registry.yarnpkg.com" : sourceOf(name, resolved),
     );
+  }
   if (!path.endsWith(".json")) return Array.from(text.matchAll(SOURCE), ([whole, place]) => place ?? whole);
   try {
     return npmEntries(JSON.parse(text.trim())).flatMap(([folder, { name, version = "", resolved, bin = {} }]) => {
