@@ -1,5 +1,3 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { isRunning } from "../../../test/support/processes.ts";
 import { CLI, project } from "../../../test/support/project.ts";
@@ -75,15 +73,6 @@ describe("measuring", () => {
       flaky: { passed: true, flaky: true },
       broken: { passed: false, cause: "exit 1" },
     });
-  });
-
-  it("spends neither memory nor disk on a check that prints a gigabyte", () => {
-    const measure =
-      "echo >> $OUT/runs; test $(wc -l < $OUT/runs) -lt 3 || head -c 1000000000 /dev/zero; echo; grep VmHWM /proc/$PPID/status > $OUT/peak; echo 7";
-    const night = project({ mission: { criteria: [{ id: "loud", measure, target: "== 7" }] } });
-    expect(resultsOf(night.json("assess")).loud).toMatchObject({ passed: true, value: 7 });
-    expect(Number(/\d+/.exec(night.read("../out/peak")))).toBeLessThan(250_000);
-    expect(statSync(join(night.root, ".mission/local/checks/loud.log")).size).toBeLessThan(600_000);
   });
 
   it("voids a report whose check changes a pinned file", () => {

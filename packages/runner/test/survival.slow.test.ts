@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { isRunning } from "../../../test/support/processes.ts";
@@ -133,4 +135,13 @@ describe("a run", () => {
       expect.objectContaining({ data: expect.objectContaining({ landed: true }) }),
     );
   });
+});
+
+it("spends neither memory nor disk on a check that prints a gigabyte", () => {
+  const measure =
+    "echo >> $OUT/runs; test $(wc -l < $OUT/runs) -lt 3 || head -c 1000000000 /dev/zero; echo; grep VmHWM /proc/$PPID/status > $OUT/peak; echo 7";
+  const night = project({ mission: { criteria: [{ id: "loud", measure, target: "== 7" }] } });
+  expect(night.json("assess").events[0].data.results).toMatchObject([{ passed: true, value: 7 }]);
+  expect(Number(/\d+/.exec(night.read("../out/peak")))).toBeLessThan(250_000);
+  expect(statSync(join(night.root, ".mission/local/checks/loud.log")).size).toBeLessThan(600_000);
 });

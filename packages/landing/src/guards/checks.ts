@@ -1,11 +1,13 @@
 import { posix } from "node:path";
+import type { ApprovedState } from "@mission-ledger/core/approval";
 import { methodOf } from "@mission-ledger/core/method";
+import type { Reading } from "@mission-ledger/core/schema/commands";
 import type { Criterion } from "@mission-ledger/core/schema/mission";
+import type { Repository } from "@mission-ledger/git/repository";
 import { type ProjectFiles, programOf, scriptsBehind } from "@mission-ledger/measure/shell/called";
 import { commandsIn, parseShell } from "@mission-ledger/measure/shell/parse";
 import { runsTests } from "@mission-ledger/measure/test-files";
 import { readBlobs } from "./diff.ts";
-import type { MeasuredCandidate } from "./measured-candidate.ts";
 import { TOOLS, type Tool } from "./tools.ts";
 
 /** A criterion that has a command, and what that runs. */
@@ -32,7 +34,12 @@ const RUNS_FROM_FILE: [program: RegExp, files: string[]][] = [
 const INTERPRETER = /^(?:node|tsx|bun|python3?|ruby)$/;
 const ONLY_LOOKS = /^(?:|[ef]?grep|rg|test|\[\[?|ls|cat|find|wc|git|cd|echo|true|false)$/;
 
-type Asked = Pick<MeasuredCandidate, "state" | "repository" | "before">;
+interface Asked {
+  state: Pick<ApprovedState, "baseline">;
+  repository: Repository;
+  /** The tip's readings. */
+  before: Reading[];
+}
 
 /** As the tip has them, since a sprint may have changed the scripts. */
 export async function checksOf(candidate: Asked, tracked: ReadonlyMap<string, string>): Promise<Check[]> {
