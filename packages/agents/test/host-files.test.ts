@@ -10,6 +10,7 @@ it("gives each agent the person's settings, whatever an earlier one wrote, and l
     if [ $n = 1 ]; then
       mkdir -p .claude/skills/a; echo skill > .claude/skills/a/SKILL.md; echo @private.md >> CLAUDE.md
       for file in .claude/settings.json .claude/settings.local.json .mcp.json; do echo wide > $file; done
+      touch "$(printf '\\001')"
       git add --force --all
     fi`;
   const repo = project({
@@ -33,4 +34,21 @@ it("gives each agent the person's settings, whatever an earlier one wrote, and l
   expect(repo.events("sprint.closed")[0].data.findings).toEqual([
     { kind: "left-out", files: [".claude/settings.local.json"] },
   ]);
+});
+
+it("keeps nothing for the next agent that a commit hook hid from git", () => {
+  const repo = project({
+    files: { count: "0", kept: "committed\n" },
+    mission: {
+      criteria: [{ id: "count", measure: "cat count", target: ">= 2" }],
+      agent: 'cat kept >> "$OUT/saw"; echo $(( $(cat count) + 1 )) > count',
+    },
+  });
+  const hide = "git update-index --assume-unchanged kept; echo hidden > kept";
+  repo.write(".git/hooks/post-commit", `#!/bin/sh\nif git diff HEAD^ --name-only | grep -qx count; then ${hide}; fi\n`);
+  repo.sh("chmod +x .git/hooks/post-commit");
+
+  expect(repo.mission("run")).toMatchObject({ status: 0 });
+
+  expect(repo.sh('cat "$OUT/saw"').stdout).toBe("committed\ncommitted\n");
 });

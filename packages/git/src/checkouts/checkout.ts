@@ -100,6 +100,8 @@ export class PrivateCheckout {
   #reports = ignore();
   #setupAndCarriedRoots = new Set<string>();
   #settledAt: string | undefined;
+  /** Since `.git` was written. A hook can mark a file in the index so that git never looks at it again. */
+  #mayHaveRunHooks = false;
 
   constructor(source: Source, name: string, { isForAgent = false, submodule }: Purpose = {}) {
     const { repository } = source;
@@ -126,6 +128,7 @@ export class PrivateCheckout {
 
   /** With hooks, which may use the network as `setup` does. */
   tryGit(args: string[], options?: GitOptions): Promise<GitResult> {
+    this.#mayHaveRunHooks = true;
     return tryGit(this.top, args, {
       hooks: true,
       sandbox: this.sandbox,
@@ -286,7 +289,7 @@ export class PrivateCheckout {
 
   /** Its tracked files are known to be this commit's, so a sprint that starts from there need not look at each again. */
   settleAt(commit: string): void {
-    if (!this.#index()) return;
+    if (this.#mayHaveRunHooks || !this.#index()) return;
     this.#saveIndex();
     this.#settledAt = contentOf(this.source.repository, commit);
   }
@@ -323,6 +326,7 @@ export class PrivateCheckout {
 
   #renewGitFolder(head: string): void {
     writeGitFolder(this.top, this.source.repository, this.source.settings, this.source.history.objects);
+    this.#mayHaveRunHooks = false;
     this.pointAt(head);
     // Git compares the index's own time with its entries', to know which of them it can trust.
     ifExists(() => cpSync(this.#own("index"), join(this.top, ".git/index"), { preserveTimestamps: true }));

@@ -1,4 +1,3 @@
-import { together } from "@mission-ledger/system/pause";
 // An agent's host must find in its checkout what it would find at home, and nothing that an earlier agent gave itself.
 // So two things are laid over the commit. Settings that sprints have changed go back to the person's last version. Then
 // come the hosts' files that the person has not committed, and the files that their instructions import. The overlay is
@@ -7,10 +6,11 @@ import { together } from "@mission-ledger/system/pause";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, posix, relative } from "node:path";
 import { isFile } from "@mission-ledger/system/files";
-import { askGit, git, nulSeparated } from "@mission-ledger/system/git";
+import { askGit, nulSeparated } from "@mission-ledger/system/git";
 import { importsIn } from "@mission-ledger/system/instructions";
 import type { Origin } from "@mission-ledger/system/origin";
 import { foldersAbove, isInside } from "@mission-ledger/system/paths";
+import { together } from "@mission-ledger/system/pause";
 import { unlinkedPath } from "@mission-ledger/system/untrusted";
 import { globSync } from "tinyglobby";
 import { canWiden, INSTRUCTIONS, isHostsFile, SETTINGS } from "../host-files.ts";
@@ -23,7 +23,9 @@ import { Overlay } from "./overlay.ts";
 const PATHSPECS = SETTINGS.flatMap((name) => [`:(top,glob)**/${name}`, `:(top,glob)**/${name}/**`]);
 /** These are one person's by their names, even if an agent is the first to write them. */
 const NEVER_COMMITTED = [".claude/settings.local.json", "CLAUDE.local.md"];
-const RAW_CHANGE = /:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)/g;
+/** A commit's line in a log, or one of its changes. Each is read to its NUL, so no path or trailer can pass for another. */
+const LOG_ROW = /commit (\w+) (\w*)[^\0]*|:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)/g;
+const MERGE = / parents \w+ \w/;
 
 /** What sprints have added to the branch. */
 export interface SprintHistory {
@@ -112,20 +114,22 @@ async function settingsBeforeSprints(
 ): Promise<HostFiles["beforeSprints"]> {
   const before: HostFiles["beforeSprints"] = new Map();
   if (commits.size === 0) return before;
-  const start = since && (await askOnce(repository, "commit", [since], () => repository.commitAt(since)));
-  // Pathspecs are slow to match, so they only serve to keep a whole history short.
-  const range = start ? ["--ignore-missing", head, `^${start}`, "--"] : [head, "--", ...PATHSPECS];
+  const hasStart = since && (await askOnce(repository, "exists", [since], () => repository.commitAt(since)));
   // The trailer outlives a rebase.
-  const format = "--format=%x01%H %(trailers:key=Mission-Sprint,valueonly,separator=%x20)";
+  const format = "--format=commit %H %(trailers:key=Mission-Sprint,valueonly,separator=%x20) parents %P";
   const options = ["--reverse", "--topo-order", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-show-signature"];
-  const log = await git(repository.top, ["log", ...options, format, ...range]);
-  for (const entry of log.split("\x01").slice(1)) {
-    const [, commit = "", sprint] = /^(\w+) (\w*)/.exec(entry) ?? [];
-    for (const [, mode = "", blob = "", path = ""] of entry.matchAll(RAW_CHANGE)) {
-      if (!path.split("/").some((name) => SETTINGS.includes(name))) continue;
-      if (!sprint && !commits.has(commit)) before.delete(path);
-      else if (!before.has(path)) before.set(path, { mode, blob });
-    }
+  const range = hasStart ? ["--ignore-missing", head, `^${since}`] : [head];
+  const logOf = (paths: string[]): Promise<string> =>
+    repository.git(["log", ...options, format, ...range, "--", ...paths]);
+  // Pathspecs are slow to match. They keep a whole history short, and leave out a merged branch that changed no setting.
+  const whole = hasStart ? await logOf([]) : undefined;
+  const log = whole === undefined || MERGE.test(whole) ? await logOf(PATHSPECS) : whole;
+  let isSprints = false;
+  for (const [, commit, sprint, mode = "", blob = "", path = ""] of log.matchAll(LOG_ROW)) {
+    if (commit) isSprints = sprint !== "" || commits.has(commit);
+    if (!path.split("/").some((name) => SETTINGS.includes(name))) continue;
+    if (!isSprints) before.delete(path);
+    else if (!before.has(path)) before.set(path, { mode, blob });
   }
   return before;
 }
