@@ -17,22 +17,23 @@ export async function withFilesFrom(
   texts: { path: string; text: string }[] = [],
 ): Promise<string> {
   const index = repository.runFolder.place(`index-${randomUUID()}`);
-  const aside = (args: string[], input?: string): Promise<string> =>
+  const aside = (args: string[], input?: string, encoding?: BufferEncoding): Promise<string> =>
     git(repository.top, ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", ...args], {
       input,
+      encoding,
       env: { ...OWN_IDENTITY, GIT_INDEX_FILE: index },
     });
   const wanted = files && new Set(files.map((path) => posix.join(repository.prefix, path)));
-  const rows = (await changesBetween(repository, commit, other)).flatMap(({ mode, id, path }) =>
-    (wanted?.has(path) ?? true) ? [`${mode} ${id}\t${path}\0`] : [],
+  const rows = (await changesBetween(repository, commit, other)).flatMap(({ mode, id, path, bytes }) =>
+    (wanted?.has(path) ?? true) ? [`${mode} ${id}\t${bytes}\0`] : [],
   );
-  for (const { path, text } of texts)
-    rows.push(
-      `100644 ${await aside(["hash-object", "-w", "--stdin"], text)}\t${posix.join(repository.prefix, path)}\0`,
-    );
+  for (const { path, text } of texts) {
+    const bytes = Buffer.from(posix.join(repository.prefix, path)).toString("latin1");
+    rows.push(`100644 ${await aside(["hash-object", "-w", "--stdin"], text)}\t${bytes}\0`);
+  }
   try {
     await aside(["read-tree", commit]);
-    await aside(["update-index", "-z", "--index-info"], rows.join(""));
+    await aside(["update-index", "-z", "--index-info"], rows.join(""), "latin1");
     return await aside([
       "commit-tree",
       "--no-gpg-sign",
