@@ -2,19 +2,20 @@ import { execFileSync } from "node:child_process";
 import { existsSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import which from "which";
 import { LEDGER } from "../../../test/support/ledger-lines.ts";
 import { CLI, project } from "../../../test/support/project.ts";
 import { releaseCli } from "../../../test/support/releases.ts";
 
+const INSTALL = fileURLToPath(new URL("../../../test/support/install.sh", import.meta.url));
 const MISSION = { criteria: [{ id: "made", check: "test -f made" }], agent: "touch made" };
 
 function gitLfs() {
   const tools = join(tmpdir(), "mission-ledger-git-lfs");
   const path = which.sync("git-lfs", { nothrow: true }) ?? join(tools, "bin/git-lfs");
-  if (!existsSync(path))
-    execFileSync("micromamba", ["create", "-qy", "-p", tools, "--override-channels", "-c", "conda-forge", "git-lfs"]);
+  if (!existsSync(path)) execFileSync("bash", ["-ec", '. "$0"; conda_install "$1" git-lfs git-lfs', INSTALL, tools]);
   return path;
 }
 
