@@ -1,8 +1,9 @@
 import { newSources } from "@mission-ledger/landing/guards/lock-files";
 import { expect, it } from "vitest";
 
+const USE = { commands: "npx lint .", setup: "npm ci", pins: { "package.json": "" } };
 const weakens = (path, before, after, from = path) =>
-  newSources([{ from, to: path, before, after }], [{ path, status: "changed" }], "npx lint .").length > 0;
+  newSources([{ from, to: path, before, after }], [{ path, status: "changed" }], USE).length > 0;
 const url = (name, version = "1.0.0", host = "npm.example/all") => `https://${host}/${name}/-/${name}-${version}.tgz`;
 const npmLock = (entry, more) =>
   JSON.stringify({
@@ -50,11 +51,16 @@ it.each([
 it("trusts no file that was renamed to a lock file, and no link", () => {
   const fake = npmLock({ resolved: "file:fake.tgz" });
   expect(weakens("npm-shrinkwrap.json", fake, fake, "a.json")).toBe(true);
-  expect(newSources([], [{ path: "package-lock.json", status: "changed" }], "")).toHaveLength(1);
+  expect(newSources([], [{ path: "package-lock.json", status: "changed" }], USE)).toHaveLength(1);
 });
 
-it("passes over a lock file that `setup` doesn't read", () => {
+it.each([
+  [{}, 1],
+  [{ setup: undefined, commands: "npm ci && lint" }, 1],
+  [{ setup: "npm install --no-package-lock" }, 0],
+  [{ setup: undefined }, 0],
+  [{ pins: { "other/package.json": "" } }, 0],
+])("guards a lock file only if it is read, and its manifest is protected: %j", (use, count) => {
   const [path, after] = ["package-lock.json", npmLock()];
-  const found = (setup) => newSources([{ to: path, after }], [{ path, status: "added" }], "", setup).length;
-  expect([found("npm install --no-package-lock"), found("npm install")]).toEqual([0, 1]);
+  expect(newSources([{ to: path, after }], [{ path, status: "added" }], { ...USE, ...use })).toHaveLength(count);
 });

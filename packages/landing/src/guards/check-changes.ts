@@ -56,7 +56,11 @@ export async function checkChangesOf(candidate: MeasuredCandidate): Promise<Chec
       ...tests.weakenings,
       ...suppressions.weakenings,
       ...(await takenOutOfSight(candidate, diff, checks, tracked)),
-      ...newSources(diff, files, checks.map(({ text }) => text).join("\n"), candidate.setup),
+      ...newSources(diff, files, {
+        commands: checks.map(({ text }) => text).join("\n"),
+        setup: candidate.setup,
+        pins: state.baseline.pins,
+      }),
     ],
     edits: [
       ...changeOf("edit", [...protectedAs("editable"), ...elsewhere, ...tests.renamedIn]),

@@ -2,6 +2,7 @@
 // could swap a checking tool for one that always passes. Each version of it is read as a set of sources. A package that a
 // registry serves under its own name counts only as that registry, so ordinary upgrades add nothing to the set.
 
+import { posix } from "node:path";
 import type { CheckChange } from "@mission-ledger/core/schema/check-change";
 import { listed, shortened } from "@mission-ledger/core/words";
 import type { ChangedFile } from "./changed-files.ts";
@@ -20,6 +21,7 @@ interface Locked {
 /** Cargo and Go take a package's source from the manifest alone. */
 export const LOCK_WITH_SOURCES =
   /(?:^|\/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|(?:yarn|bun|uv|poetry|pdm|Pipfile|Gemfile)\.lock)$/;
+const MANIFESTS = ["package.json", "pyproject.toml", "Pipfile", "Gemfile"];
 const PUBLIC = /^https:\/\/(?:registry\.(?:npmjs\.org|yarnpkg\.com)|pypi\.org|files\.pythonhosted\.org|rubygems\.org)$/;
 const ITSELF = /^editable = "\.$/;
 const YARN_ENTRY = /^"?(@?[^@\s"]+)@.*:\n(?: .*\n)*? +"?(?:resolved|resolution)"?:? +"?([^"#\s]*)/gm;
@@ -27,13 +29,23 @@ const SOURCE =
   /\b(?:file|link|portal|patch|exec|github|git\+\w+):[^\s"',}]+|\b(?:path|editable|directory|git|tarball|repo)["']?\s*[=:]\s*["']*[^\s"',}]+|\b(?:url|registry|remote)["']?\s*[=:]\s*["']*(https?:\/\/[^\s"'/]+|[^\s"']+)/g;
 const LONGEST_SOURCE = 100;
 
-/** `commands` is what the checks run. */
-export function newSources(diff: FileDiff[], files: ChangedFile[], commands: string, setup = ""): CheckChange[] {
+/** What says whether a lock file matters. */
+interface Use {
+  /** What the checks run. */
+  commands: string;
+  setup: string | undefined;
+  pins: Record<string, string>;
+}
+
+export function newSources(diff: FileDiff[], files: ChangedFile[], { commands, setup = "", pins }: Use): CheckChange[] {
   const programs = new Set(commands.match(/[\w.-]+/g));
   return files.flatMap(({ path, status }): CheckChange[] => {
     if (status === "deleted" || !LOCK_WITH_SOURCES.test(path)) return [];
-    // An agent's own `npm install` leaves one, which such a project never reads.
-    if (path === "package-lock.json" && setup === "npm install --no-package-lock") return [];
+    // Where the manifest is left open, the person lets agents choose the packages.
+    if (!MANIFESTS.some((name) => Object.hasOwn(pins, posix.join(posix.dirname(path), name)))) return [];
+    // An agent's own `npm install` leaves one, even in a project that never reads it.
+    const isUnread = setup ? setup.includes("--no-package-lock") : !/\bnpm +(?:ci|i|install)\b/.test(commands);
+    if (path.endsWith("package-lock.json") && isUnread) return [];
     const file = diff.find(({ to }) => to === path);
     const known = new Set(file?.from === path ? sourcesIn(path, file.before, programs) : []);
     const sources = (file && sourcesIn(path, file.after, programs)) ?? ["it can't be read"];
