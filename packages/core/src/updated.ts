@@ -10,11 +10,18 @@ export function updated<State>(state: State, change: (draft: State) => void): St
   return draft;
 }
 
-/** It shares the four that reducers only ever replace whole, which are most of a state. */
+/** It shares the parts that reducers only ever replace whole, which are most of a state. */
 export function copyOfState(state: MissionState): MissionState {
   const { approval, baseline, report, eval: made } = state;
-  const copy = deepCopy<MissionState>({ ...state, approval: null, baseline: null, report: null, eval: null });
-  return Object.assign(copy, { approval, baseline, report, eval: made });
+  const copy = deepCopy<MissionState>({
+    ...state,
+    approval: null,
+    baseline: null,
+    report: null,
+    eval: null,
+    attempts: [],
+  });
+  return Object.assign(copy, { approval, baseline, report, eval: made, attempts: [...state.attempts] });
 }
 
 export function deepCopy<Value>(value: Value): Value {

@@ -105,7 +105,7 @@ export interface Kept {
 export class Journal {
   readonly folder: LocalFolder;
 
-  constructor({ runFolder }: Repository) {
+  constructor({ runFolder }: Pick<Repository, "runFolder">) {
     this.folder = runFolder;
   }
 

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { toCheckedJson } from "@mission-ledger/system/local-folder";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { extended, lineAfter, textOf } from "../../../test/support/ledger-lines.ts";
 import { missionLedger } from "../src/mission-ledger.ts";
 import { memoryStore } from "../src/store.ts";
@@ -101,11 +101,10 @@ describe.each([
     );
   });
 
-  it("spares the checksum once one was made of the settled file, and still sees an edit", async () => {
-    const file = await warm();
-    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
-    onTestFinished(() => vi.useRealTimers());
-    await file.open().state();
+  it("spares the checksum of a file that is just as its writer left it, and still sees an edit", async () => {
+    // Half a millisecond, so that the writer's time is never a round one.
+    const random = vi.spyOn(Math, "random").mockReturnValue(0.5);
+    const file = await warm().finally(() => random.mockRestore());
     const reads = vi.fn(readSync);
     expect((await file.open({ readSync: reads }).state()).stops).toHaveLength(1);
     expect(reads).not.toHaveBeenCalled();

@@ -114,9 +114,11 @@ export function fromCheckedJson<Value>(text: string | undefined): Value | undefi
   return text.slice(0, lineEnd) === checksum(json) ? JSON.parse(json) : undefined;
 }
 
-/** FNV-1a. A cache is short, and loading `node:zlib` or `node:crypto` would take longer than this does. */
+/** After FNV, by words. A cache is short, and loading `node:zlib` or `node:crypto` would take longer than this does. */
 function checksum(json: string): string {
+  const words = new Int32Array(Math.ceil(Buffer.byteLength(json) / 4));
+  Buffer.from(words.buffer).write(json);
   let sum = 0x811c9dc5 | 0;
-  for (let at = 0; at < json.length; at++) sum = Math.imul(sum ^ json.charCodeAt(at), 0x01000193);
+  for (let at = 0; at < words.length; at++) sum = Math.imul(sum ^ (sum >>> 15) ^ (words[at] as number), 0x01000193);
   return `${BUILD} ${sum}`;
 }

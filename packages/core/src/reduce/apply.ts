@@ -15,8 +15,8 @@ import { gapSkipped, hintGiven, hintsCleared } from "./steering.ts";
 
 /**
  * The reducer. It changes `state` in place, so that must be the caller's own copy.
- * It never changes the event, and it accepts whatever a merge brings together. The approval, baseline, report and eval
- * are only ever replaced whole, so one state may share them with the next. Returns the event as it was understood.
+ * It never changes the event, and it accepts whatever a merge brings together. The approval, baseline, report, eval
+ * and each attempt are only ever replaced whole, so one state may share them with the next. Returns the event as it was understood.
  */
 export function apply(state: MissionState, stored: MissionEvent): MissionEvent {
   state.seq = stored.seq;

@@ -15,7 +15,7 @@ export function checksChanged(state: MissionState, { data }: EventOf<"sprint.clo
   if (!data.landed || !checks) return;
   movePins(state, data.pins);
   const attempt = state.attempts.find((one) => one.sprint === sprint);
-  if (attempt) attempt.landed = true;
+  state.attempts = state.attempts.map((one) => (one === attempt ? { ...one, landed: true } : one));
   settle(state, proposalOf(state, checks.takesBack), "taken-back");
   if (!checks.standing || proposalOf(state, sprint)) return;
   const { gap = null } = state.sprints.find(({ id }) => id === sprint) ?? attempt ?? {};

@@ -49,8 +49,8 @@ export function recordEffects(state: MissionState, results: Result[], regression
     const attempt = state.attempts[index];
     if (!attempt || attempt.broke) return;
     const result = resultFor(results, attempt.gap);
-    if (result) attempt.after = observationOf(result);
-    attempt.broke = regressions.filter((id) => resultFor(state.report?.results, id)?.passed);
+    const broke = regressions.filter((id) => resultFor(state.report?.results, id)?.passed);
+    state.attempts[index] = Object.assign({}, attempt, result && { after: observationOf(result) }, { broke });
   }
 }
 

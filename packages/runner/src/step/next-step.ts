@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { type ApprovedState, isApproved } from "@mission-ledger/core/approval";
 import { initialState, type MissionState } from "@mission-ledger/core/state";
 import type { NextStep } from "@mission-ledger/engine/workspace";
 import type { Home } from "@mission-ledger/project/home/home";
 import { sortedHeads } from "@mission-ledger/store/tip";
+import { runFolderOf } from "@mission-ledger/system/git";
 import type { Observed } from "@mission-ledger/tick/observed";
 import { tick } from "@mission-ledger/tick/tick";
 import { type HandoutCounts, readHandouts, writeHandouts } from "./handouts.ts";
@@ -50,10 +52,11 @@ export async function observe(
 async function observeTip(home: Home, state: ApprovedState, known: Observed): Promise<Observed> {
   const { root } = home;
   const observed = { ...known, branch: known.branch ?? (await home.branchProblem(state)) };
-  if (state.sprints.length === 0 && !dependsOnFiles(state, observed)) return observed;
-  const { filesOfTip, openSprints } = await import("./tip.ts");
-  const seen = { ...observed, ...(state.sprints.length > 0 && openSprints(home)) };
-  return dependsOnFiles(state, seen) ? { ...seen, tree: await filesOfTip(root, state) } : seen;
+  const folder = state.sprints.length > 0 ? runFolderOf(root) : undefined;
+  const hasRun = folder !== undefined && existsSync(folder);
+  const seen = { ...observed, ...(hasRun && (await import("./open-sprints.ts")).openSprints(home, folder)) };
+  if (!dependsOnFiles(state, seen)) return seen;
+  return { ...seen, tree: await (await import("./tip.ts")).filesOfTip(root, state) };
 }
 
 /** Fingerprinting costs more than all the rest of a tick, and few rows need it. */

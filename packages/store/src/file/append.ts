@@ -51,6 +51,11 @@ function setUniqueTime(disk: Disk, fd: number): void {
   }
 }
 
+/** Whether the file has such a time, and the file system keeps it finely. Any plain write would then replace it. */
+export function hasUniqueTime(stats: BigIntStats | undefined): boolean {
+  return stats !== undefined && stats.mtimeNs !== stats.ctimeNs && stats.mtimeNs % 1_000_000n !== 0n;
+}
+
 function replacedError(): Error {
   const message = "Another program replaced the ledger while it was being written. Run the command again.";
   return Object.assign(new Error(message), { code: "ESTALE" });

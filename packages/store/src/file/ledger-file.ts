@@ -3,15 +3,13 @@ import { basename, dirname, join, resolve } from "node:path";
 import { type Disk, ifExists, NO_FILE, realDisk, stampOf, syncFolder, withFile } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Append, SnapshotCache, Store } from "../store.ts";
-import { appendLines, removeTornTail } from "./append.ts";
+import { appendLines, hasUniqueTime, removeTornTail } from "./append.ts";
 import { crcOfFirst, type FileCursor, readCursor, readLines, START, writeCursor } from "./lines.ts";
 
 export const MISSION_FOLDER = ".mission";
 
 /** Timestamps may be coarse, and hide a write that closely follows another. Up to this size, a checksum makes sure. */
 const ALWAYS_CHECKSUM_BYTES = 1024 * 1024;
-/** Once a file is this old, any write gives it a new time. So one checksum serves until the next. */
-const COARSEST_TIME_MS = 2500;
 const RECEIPT_LENGTH = 128;
 const APPEND_TO_EXISTING = constants.O_RDWR | constants.O_APPEND;
 
@@ -25,7 +23,7 @@ export class LedgerFile implements Store {
   readonly snapshots: SnapshotCache;
   readonly #disk: Disk;
   readonly #lockName: string;
-  readonly #checkedName: string;
+  readonly #lockPath: string;
   #lastCursor: string | undefined;
   #hasSyncedFolders = false;
 
@@ -34,7 +32,7 @@ export class LedgerFile implements Store {
     this.local = local ?? new LocalFolder(join(dirname(this.path), "local"));
     this.#disk = disk;
     this.#lockName = `${basename(path)}.lock`;
-    this.#checkedName = `${basename(path)}.checked`;
+    this.#lockPath = join(this.local.path, this.#lockName);
     const snapshot = `${basename(path)}.snapshot`;
     this.snapshots = {
       load: async (): Promise<string | undefined> => this.local.read(snapshot),
@@ -49,13 +47,10 @@ export class LedgerFile implements Store {
     const stamp = stampOf(stats);
     if (stamp === NO_FILE) return from.offset === 0 ? writeCursor(START) : null;
     const isTrusted = cursor === this.#lastCursor || from.offset > ALWAYS_CHECKSUM_BYTES;
-    if (cursor !== undefined && stamp === from.stamp && isTrusted) return cursor;
-    const isSettled = stamp === from.stamp && Date.now() - Number(stats?.ctimeMs) > COARSEST_TIME_MS;
-    if (cursor !== undefined && isSettled && this.local.cached(this.#checkedName) === cursor) return cursor;
+    if (cursor !== undefined && stamp === from.stamp && (isTrusted || hasUniqueTime(stats))) return cursor;
 
     const reached = withFile(this.#disk, this.path, "r", (fd) => this.#readOn(fd, from, isTrusted, onLine));
     this.#lastCursor = reached && writeCursor(reached);
-    if (isSettled && this.#lastCursor === cursor) this.local.cache(this.#checkedName, cursor);
     return this.#lastCursor ?? null;
   }
 
@@ -91,7 +86,7 @@ export class LedgerFile implements Store {
   async whileLocked<Value>(work: (lock: number) => Value): Promise<Value> {
     const { tryLock, whileLocked } = await loadLock();
     const take = (): number | undefined =>
-      ifExists(() => tryLock(join(this.local.path, this.#lockName))) ?? tryLock(this.local.place(this.#lockName));
+      ifExists(() => tryLock(this.#lockPath)) ?? tryLock(this.local.place(this.#lockName));
     return whileLocked(take, work);
   }
 

@@ -88,7 +88,7 @@ export function crcOfFirst(disk: Disk, fd: number, bytes: number): number {
   return crc;
 }
 
-/** `node:zlib` is slow to load, and most hooks have no use for it. */
+/** `node:zlib` is slow to load, and a command that finds the ledger as its writer left it has no use for it. */
 export function crc32(bytes: Buffer, crc: number): number {
   return process.getBuiltinModule("node:zlib").crc32(bytes, crc);
 }
