@@ -54,9 +54,11 @@ export async function untilHeld(servers, release, name) {
     const started = await servers.client.workflow.signalWithStart("missionWorkflow", start);
     if (!isFirst) await started.signal("hint", { by: "Ada", text: "Keep it short" });
     const cause = isFirst ? "gaps-held" : "question";
-    await eventually(async () => (await started.query("status"))?.step.cause === cause, "the hold");
+    // A worker with no cache may drop a query as it lets go of the workflow, and then nobody answers that one.
+    const status = () => servers.client.withDeadline(Date.now() + 5000, () => started.query("status")).catch(() => {});
+    await eventually(async () => (await status())?.step.cause === cause, "the hold");
     await started.signal("accept", { by: "Ada", criterion: "hard" });
-    await eventually(async () => (await started.query("status")).refused.length > 0, "the refusal");
+    await eventually(async () => (await status())?.refused.length > 0, "the refusal");
     return started;
   });
   const finish = (next) =>
