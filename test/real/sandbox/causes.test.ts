@@ -145,24 +145,38 @@ describe.each(["on", "off"])("with the sandbox %s, the checkout's own code is me
   });
 });
 
-it("with the sandbox off, no checkout builds in the person's shared CARGO_TARGET_DIR", async () => {
-  const p = sandboxed({
-    sandbox: "off",
-    files: {
-      "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
-      "Cargo.lock": 'version = 3\n\n[[package]]\nname = "shop"\nversion = "0.1.0"\n',
-      "src/lib.rs": 'pub const PRICE: u32 = "2";\n',
-    },
-  });
-  Object.assign(p.env, { PATH: `${process.env.RUST}/bin:${p.env.PATH}`, CARGO_TARGET_DIR: join(p.home, "target") });
-  p.approve({
-    criteria: [{ id: "builds", check: "cargo check" }],
-    agent: `sed -i 's/"//g' src/lib.rs && cargo check`,
-    policy: { confirmRuns: 1 },
-  });
-  expect(await p.run()).toBe("DONE");
-  expect(existsSync(p.env.CARGO_TARGET_DIR)).toBe(false);
-});
+it.for(["CARGO_TARGET_DIR", "the project's settings", "the settings of a folder above"])(
+  "with the sandbox off, no checkout builds in a shared folder that %s names",
+  async (source) => {
+    const p = sandboxed({
+      sandbox: "off",
+      files: {
+        "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+        "Cargo.lock": 'version = 3\n\n[[package]]\nname = "shop"\nversion = "0.1.0"\n',
+        "src/lib.rs": 'pub const PRICE: u32 = "2";\n',
+      },
+    });
+    const shared = join(p.home, "target");
+    p.env.PATH = `${process.env.RUST}/bin:${p.env.PATH}`;
+    const set = (folder) =>
+      p.sh(`mkdir -p ${folder}/.cargo && echo 'build = { target-dir = "${shared}" }' > ${folder}/.cargo/config.toml`);
+    if (source === "CARGO_TARGET_DIR") p.env.CARGO_TARGET_DIR = shared;
+    else if (source === "the project's settings") {
+      set(".");
+      p.commit();
+    } else {
+      p.env.CARGO_HOME = join(p.home, "elsewhere");
+      set(p.home);
+    }
+    p.approve({
+      criteria: [{ id: "builds", check: "cargo check" }],
+      agent: `sed -i 's/"//g' src/lib.rs && cargo check`,
+      policy: { confirmRuns: 1 },
+    });
+    expect(await p.run()).toBe("DONE");
+    expect(existsSync(shared)).toBe(false);
+  },
+);
 
 it("parallel sprints and their checks each have the same port and temporary path to themselves", async () => {
   // Each agent holds both until all three do.

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
-import { ifExists } from "@mission-ledger/system/files";
+import { delimiter, dirname, join } from "node:path";
+import { isFile, nearest } from "@mission-ledger/system/files";
 import { remove } from "@mission-ledger/system/untrusted";
 import type { Repository } from "../repository.ts";
 import { redirectedEnvironment } from "./git-folder.ts";
@@ -29,7 +29,7 @@ export class OwnTools {
     const redirected = redirectedEnvironment(repository, top);
     const path = redirected.PATH ?? process.env.PATH ?? "";
     this.env = {
-      ...(sharesCargoBuilds() && { CARGO_TARGET_DIR: join(folder, "cargo") }),
+      ...(sharesCargoBuilds(repository, top) && { CARGO_TARGET_DIR: join(folder, "cargo") }),
       // mise reads no settings from a folder that it hasn't been told to trust.
       ...(MISE_FILES.some((name) => existsSync(join(repository.top, name))) && { MISE_TRUSTED_CONFIG_PATHS: top }),
       ...redirected,
@@ -47,9 +47,16 @@ export class OwnTools {
   }
 }
 
-function sharesCargoBuilds(): boolean {
+/** Cargo asks the environment, then the project's settings, those of the folders above the checkout, and the user's. */
+function sharesCargoBuilds({ top: home, prefix }: Repository, top: string): boolean {
   const { CARGO_TARGET_DIR, CARGO_BUILD_TARGET_DIR, CARGO_HOME = join(homedir(), ".cargo") } = process.env;
-  const settings = ifExists(() => readFileSync(join(CARGO_HOME, "config.toml"), "utf8")) ?? "";
-  const folder = CARGO_TARGET_DIR ?? CARGO_BUILD_TARGET_DIR;
-  return folder === undefined ? /^\s*(build\.)?target-dir\s*=/m.test(settings) : /^(\/|\.\.)/.test(folder);
+  const named = (folder: string): string | undefined => cargoTargetIn(join(folder, ".cargo"));
+  const own = CARGO_TARGET_DIR ?? CARGO_BUILD_TARGET_DIR ?? named(join(home, prefix)) ?? named(home);
+  if (own !== undefined) return /^(\/|\.\.)/.test(own);
+  return (nearest(dirname(top), (folder) => named(folder) !== undefined) ?? cargoTargetIn(CARGO_HOME)) !== undefined;
+}
+
+function cargoTargetIn(settingsFolder: string): string | undefined {
+  const file = ["config", "config.toml"].map((name) => join(settingsFolder, name)).find(isFile);
+  return file && /^[^#\n]*\btarget-dir["']?\s*=\s*["']([^"']*)/m.exec(readFileSync(file, "utf8"))?.[1];
 }
