@@ -367,6 +367,7 @@ ${CLOSING}`;
 
   it.each([
     "- T001 [ ] Store\n- **T002** [ ] Share\n- T003 [x] Fax",
+    "<!-- id: 1 --> - [ ] Store\n- <!-- id: 2 --> [ ] Share\n<!-- - [ ] Fax -->",
     "- [ ] Store\n\n<!-- never closed\n- [ ] Share",
     "- [ ] Store\n\n```\nnever closed\n- [ ] Share",
     "- [ ] Store\n  ```\n  never closed\n- [ ] Share\n  ```\n  a;b\n  ```",

@@ -7,6 +7,8 @@ const BOX =
   /^((?:[-*+•◦‣▪–—·○●■◆➤→]|o(?=\s)|#{1,6}|\(?(?:[a-z]|[ivxlc]{1,6})[.)]|\(?\d+(?:\.\d+)*(?!\.?\d)[.):]?)\s*){0,3}(?:\\?\[\s?([x✓✔~/?!>o-]?)\s?\\?\](?!(?<!\[\s\])[([:])|([☐☑☒✅⬜])\uFE0F?)\s*(.*)$/iu;
 /** `- T001 [ ] …` */
 const BOX_AFTER_NAME = /^(\s*(?:[-*+]|#{1,6}) +)(\**(?:T|Task |US)-?\d[\d.]*[*:]*) (\[[ x]\])(?= )/i;
+/** `<!-- id: 4 --> - [ ] …`, or with the bullet first. */
+const COMMENT_BEFORE_BOX = /^(\s*(?:[-*+] +)?)<!--(?:(?!-->).)*--> */;
 const BULLET = /^(?:[-*+•◦‣▪–—·○●■◆➤→]|\d+[.)])\s+/;
 /** A line such as `**Phase 2**` or `Phase 2:`, which people use for a heading. */
 const LABEL = /^\*\*[^*]+\*\*$|:$/;
@@ -89,7 +91,7 @@ export function readMarkdown(source: string): Outline {
   const written = text.replaceAll("\t", "    ").replaceAll("\u00a0", " ").split("\n");
   // A list may stand in a quotation. Under an item, a `>` is its text.
   const lines = written.map((line) => {
-    const bare = line.replace(QUOTE, "").replace(BOX_AFTER_NAME, "$1$3 $2");
+    const bare = line.replace(QUOTE, "").replace(COMMENT_BEFORE_BOX, "$1").replace(BOX_AFTER_NAME, "$1$3 $2");
     return line.startsWith(">") || BOX.test(bare.trim()) ? bare : line;
   });
   // A fence or a comment that is never closed would hide the rest of the plan.
