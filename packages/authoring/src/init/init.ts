@@ -59,7 +59,7 @@ export async function initMission(root: string, given: string | undefined, folde
 
 export function writeProposal(root: string, { mission, kinds, notes }: Proposed): Initialised {
   const written = withFinalReview(mission);
-  const noAgent = `None of ${KNOWN_AGENTS.map(({ name }) => name).join(", ")} is on the PATH. Install one, and name it as the agent.`;
+  const noAgent = `None of ${KNOWN_AGENTS.map(({ name }) => name).join(", ")} is on the PATH. Install one and name it as the agent, or give any shell command.`;
   return {
     path: writeMissionFile(root, written),
     kinds,
