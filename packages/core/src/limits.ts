@@ -27,11 +27,10 @@ export function firstNames(names: readonly string[]): string[] {
 }
 
 /** Stops at the limit, so a cycle or a very deep value can't overflow the stack. */
-export function nestsTooDeep(value: object, levelsLeft: number = MAX_NESTING): boolean {
+export function nestsTooDeep(value: unknown, levelsLeft: number = MAX_NESTING): boolean {
+  if (typeof value !== "object" || value === null) return false;
   if (levelsLeft === 0) return true;
-  const members: unknown[] = Array.isArray(value) ? value : Object.values(value);
-  for (const member of members) {
-    if (typeof member === "object" && member !== null && nestsTooDeep(member, levelsLeft - 1)) return true;
-  }
+  if (Array.isArray(value)) return value.some((member) => nestsTooDeep(member, levelsLeft - 1));
+  for (const key in value) if (nestsTooDeep(value[key as keyof object], levelsLeft - 1)) return true;
   return false;
 }

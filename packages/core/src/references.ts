@@ -52,9 +52,9 @@ const PAST_IDS: Partial<Record<Kind, "goals" | "evals" | "sprints" | "intents">>
 export function needsPast(state: MissionState, references: References): boolean {
   return KINDS.some((kind) => {
     const reference = references[kind];
-    return (
-      typeof reference === "string" && kind in PAST_IDS && idsMatching(reference, currentIds(state, kind)).length === 0
-    );
+    if (typeof reference !== "string" || !(kind in PAST_IDS)) return false;
+    const ids = currentIds(state, kind);
+    return !ids.includes(reference) && idsMatching(reference, ids).length === 0;
   });
 }
 
@@ -68,7 +68,9 @@ export function resolveReferences<Holder extends References>(
   for (const kind of KINDS) {
     const reference = holder[kind];
     if (typeof reference !== "string") continue;
-    const current = idsMatching(reference, currentIds(state, kind));
+    const ids = currentIds(state, kind);
+    if (ids.includes(reference)) continue;
+    const current = idsMatching(reference, ids);
     const pastKey = PAST_IDS[kind];
     const id = resolveId(reference, current.length === 0 && past && pastKey ? past[pastKey].keys() : current);
     if (typeof id === "object") return { problem: id };

@@ -33,9 +33,10 @@ export interface Replayed<Value> {
 }
 
 /** Events made into lines, and where the ledger will stand once they are in. */
-export interface Prepared<State> {
+export interface Prepared<State, Event extends Unchained> {
   ok: true;
   lines: string[];
+  events: Chained<Event>[];
   value: State;
   tip: Tip;
 }
@@ -192,7 +193,7 @@ export class Format<State, Event extends Unchained> {
     }
   }
 
-  prepare(from: Replayed<State>, decided: Event[]): Prepared<State> | Refusal {
+  prepare(from: Replayed<State>, decided: Event[]): Prepared<State, Event> | Refusal {
     const tip = copyTip(from.tip);
     const lines: string[] = [];
     const events: Chained<Event>[] = [];
@@ -210,7 +211,7 @@ export class Format<State, Event extends Unchained> {
         return refuse(problem("invalid-event", `A ledger line can't hold this ${event.type} event: ${error.message}.`));
       }
     }
-    return { ok: true, lines, value: this.#after(from.value, events), tip };
+    return { ok: true, lines, events, value: this.#after(from.value, events), tip };
   }
 
   #after(state: State, events: Event[]): State {

@@ -1,11 +1,12 @@
-import type { Chained, Position, Unchained } from "@mission-ledger/core/event";
+import type { Chained, Unchained } from "@mission-ledger/core/event";
 import type { Decision } from "@mission-ledger/core/gates/gate";
 import { refuse } from "@mission-ledger/core/problem";
+import { deepCopy } from "@mission-ledger/core/updated";
 import { fromCheckedJson, toCheckedJson } from "@mission-ledger/system/local-folder";
 import pLimit from "p-limit";
 import type { Folding, Format, Replayed } from "./format.ts";
 import { type Damage, damageIn, refusalCounter, type Store } from "./store.ts";
-import { emptyTip, sortedHeads } from "./tip.ts";
+import { emptyTip, sortedHeads, type Tip } from "./tip.ts";
 
 /** A kind of ledger: a mission's, or a session's. */
 export interface LedgerKind<State, Event extends Unchained> {
@@ -93,14 +94,14 @@ export class Ledger<State, Event extends Unchained> {
     if (decision.events.length === 0) return { ok: true, events: [] };
     const prepared = (await this.#loadFormat()).prepare(known, decision.events);
     if (!prepared.ok) return prepared;
-    const { lines, value, tip } = prepared;
+    const { lines, events, value, tip } = prepared;
     const expectedHeads = sortedHeads(known.tip);
     const cursor = await this.#store.append({ lines, cursor: known.cursor, expectedHeads, heads: sortedHeads(tip) });
     if (cursor === null) return undefined;
     this.#wroteUpTo = cursor;
     await this.#advance({ value, tip, cursor });
     // The caller gets events of its own, since the state shares parts of those that it folded.
-    return { ok: true, events: lines.map((line) => JSON.parse(line)) };
+    return { ok: true, events: deepCopy(events) };
   }
 
   async #refresh(): Promise<Replayed<State>> {
@@ -160,28 +161,20 @@ function asDamage(error: unknown): Damage {
 interface Snapshot<State> {
   kind: string;
   cursor: string;
-  heads: [string, number][];
-  last: Position | undefined;
+  last: Tip["last"];
+  otherHeads: [string, number][];
   events: number;
   state: State;
 }
 
-function writeSnapshot<State>(kind: string, { value, cursor, tip: { heads, last, events } }: Replayed<State>): string {
-  const position = last && { seq: last.seq, id: last.id, hash: last.hash };
-  return toCheckedJson({
-    kind,
-    cursor,
-    heads: [...heads],
-    last: position,
-    events,
-    state: value,
-  } satisfies Snapshot<State>);
+function writeSnapshot<State>(kind: string, { value: state, cursor, tip }: Replayed<State>): string {
+  return toCheckedJson({ kind, cursor, ...tip, otherHeads: [...tip.otherHeads], state } satisfies Snapshot<State>);
 }
 
 /** The store has the last word: it refuses the cursor if the lines before it have changed. */
 function readSnapshot<State>(kind: string, text: string | undefined): Replayed<State> | undefined {
   const snapshot = fromCheckedJson<Snapshot<State>>(text);
   if (snapshot?.kind !== kind) return undefined;
-  const { state, cursor, heads, last, events } = snapshot;
-  return { value: state, cursor, tip: { heads: new Map(heads), last, events } };
+  const { state, cursor, last, otherHeads, events } = snapshot;
+  return { value: state, cursor, tip: { last, otherHeads: new Map(otherHeads), events } };
 }

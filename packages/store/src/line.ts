@@ -92,19 +92,12 @@ function isTooLong(line: string): boolean {
 function verifiedObject(text: string): object {
   const value = parsed(text);
   if (typeof value !== "object" || value === null || !("hash" in value)) throw new BadLine("it is not an event");
-  if (bracketsIn(text) > MAX_NESTING && nestsTooDeep(value)) throw tooDeep();
+  if (nestsTooDeep(value)) throw tooDeep();
   // As writers lay a line out, its own bytes are what was hashed. Any other layout is put in canonical form first.
   if (value.hash === sha256(`{${text.slice(HASH_FIRST_LENGTH)}`)) return value;
   const { hash, ...hashed } = value;
   if (hash === sha256(stringify(hashed))) return value;
   throw new BadLine("its hash does not match its content");
-}
-
-/** A line can't nest deeper than this, and counting takes a fraction of the time that walking its value does. */
-function bracketsIn(text: string): number {
-  let count = 0;
-  for (const bracket of "{[") for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) count++;
-  return count;
 }
 
 function parsed(text: string): unknown {

@@ -80,7 +80,7 @@ describe("beside a program that takes no lock", () => {
     const store = new LedgerFile(file.path);
     const read = (...args) => store.read(...args).finally(() => file.write(textOf(versions[1])));
     const { cursor, tip } = await missionFormat.catchUp({ read }, undefined);
-    expect(tip.last.data).toBe("second");
+    expect(tip.last.hash).toBe(JSON.parse(versions[1].at(-1)).hash);
     expect(await store.read(cursor, () => {})).not.toBeNull();
   });
 

@@ -27,5 +27,9 @@ export function onDisk(content) {
 /** What a read comes to, apart from the cursor. */
 export async function outcome(ledger) {
   const read = await ledger.read();
-  return "code" in read ? read : { state: read.value, events: read.tip.events, heads: [...read.tip.heads].sort() };
+  return "code" in read ? read : { state: read.value, events: read.tip.events, heads: headsOf(read.tip) };
+}
+
+function headsOf({ last, otherHeads }) {
+  return [...(last ? [[last.hash, last.seq]] : []), ...otherHeads].sort();
 }

@@ -131,14 +131,15 @@ export function maskFields<Value>(record: Value): Value {
     if (typeof value === "string") return mask(value);
     if (typeof value !== "object" || value === null || value instanceof Date || within.includes(value)) return value;
     within.push(value);
-    const copy = Array.isArray(value) ? value.map(visit) : Object.fromEntries(Object.entries(value).map(visitField));
+    const copy = Array.isArray(value) ? value.map(visit) : visitFields({ ...value });
     within.pop();
     return copy;
   };
-  const visitField = ([key, value]: [string, unknown]): [string, unknown] => [
-    key,
-    key === "data" ? maskData(value, mask) : EXACT_FIELDS.has(key) ? value : visit(value),
-  ];
+  const visitFields = (copy: Record<string, unknown>): object => {
+    for (const key of Object.keys(copy))
+      if (!EXACT_FIELDS.has(key)) copy[key] = key === "data" ? maskData(copy[key], mask) : visit(copy[key]);
+    return copy;
+  };
   return visit(record) as Value;
 }
 

@@ -55,5 +55,7 @@ export function recordEffects(state: MissionState, results: Result[], regression
 }
 
 function keepLast<Item>(items: Item[], item: Item, most: number): Item[] {
-  return [...items.slice(1 - most), item];
+  const kept = items.slice(1 - most);
+  kept.push(item);
+  return kept;
 }

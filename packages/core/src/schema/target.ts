@@ -1,8 +1,8 @@
 type Comparison = "<" | "<=" | "==" | ">=" | ">";
 
 export interface Target {
-  comparison: Comparison;
-  bound: number;
+  readonly comparison: Comparison;
+  readonly bound: number;
 }
 
 const COMPARISONS: Record<string, Comparison> = {
@@ -23,6 +23,10 @@ const OPEN_ENDED = new Map<string, Target>([
 const TARGET = /^\s*([<>=]=?|[≤≥])\s*(\S+)\s*$/;
 const NUMBER = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 
+/** A replay asks for each target again at every report. */
+const lastRead = new Map<string, Target | undefined>();
+const MOST_REMEMBERED = 1000;
+
 /** A plain decimal. `1,000` is refused: it is a thousand to some and one to others. */
 export function readNumber(text: string): number | undefined {
   return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined;
@@ -30,6 +34,12 @@ export function readNumber(text: string): number | undefined {
 
 export function readTarget(text: string | undefined): Target | undefined {
   if (text === undefined) return undefined;
+  if (lastRead.size > MOST_REMEMBERED) lastRead.clear();
+  if (!lastRead.has(text)) lastRead.set(text, parsedTarget(text));
+  return lastRead.get(text);
+}
+
+function parsedTarget(text: string): Target | undefined {
   const [, sign, number = ""] = TARGET.exec(text) ?? [];
   if (sign === undefined) return OPEN_ENDED.get(text.trim().toLowerCase().replace(/ise$/, "ize"));
   const comparison = COMPARISONS[sign];
