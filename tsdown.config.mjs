@@ -14,8 +14,8 @@ const shared = {
   define: { BUILD_ID: JSON.stringify(buildId()), VERSION: JSON.stringify(version) },
 };
 
-// One file has what every command runs, one what `tick` adds to that, and one what a hook adds. The rest is split by
-// who needs it: a wider group would make a command that wants one small module of it load zod too.
+// Each file costs time to open, so what is loaded together is kept together. A group has the files that it names, and
+// all that they import but no earlier group has. So small modules come before zod, or whoever wants one would load it too.
 const group = (name, ...files) => ({
   name,
   test: (id) => files.some((file) => id.replaceAll("\\", "/").endsWith(`/packages/${file}.ts`)),
@@ -33,6 +33,9 @@ const groups = [
   ),
   group("tick", "cli/src/commands/tick"),
   group("hook", "cli/src/commands/hook", "hosts/src/status-line"),
+  group("words", "views/src/event-text", "views/src/findings", "core/src/references", "core/src/ruling"),
+  group("lines", "store/src/format", "store/src/ids"),
+  group("decide", "engine/src/execute", "store/src/mission-format"),
 ];
 
 export default defineConfig([
