@@ -33,6 +33,27 @@ it("keeps a version protected where it decides which copy another package gets",
   expect(keysOf("Cargo.toml", { "Cargo.toml": "[package]\n[patch.crates-io]" })).not.toContain("package.version");
 });
 
+it("opens the version of a workspace's crate, unless an override rests on it", () => {
+  const opens = (more) =>
+    ["package.version", "raise:dependencies"].map((key) =>
+      keysOf("a/Cargo.toml", {
+        "a/Cargo.toml": "[package]\n[dependencies]",
+        "Cargo.toml": "[workspace]",
+        ...more,
+      }).includes(key),
+    );
+  expect(opens({})).toEqual([true, true]);
+  expect(opens({ "Cargo.toml": "[workspace]\n[patch.crates-io]" })).toEqual([false, false]);
+  expect(opens({ ".cargo/config.toml": 'paths = ["a"]' })).toEqual([false, false]);
+});
+
+it("lets Go's requirements be raised, unless one may be replaced", () => {
+  const text = "module a\nrequire b.io/c v1.0.0\n";
+  expect(keysOf("go.mod", { "go.mod": text })).toEqual(["raise:require"]);
+  expect(keysOf("go.mod", { "go.mod": `${text}replace b.io/c v1.0.0 => ./c` })).toEqual([]);
+  expect(keysOf("go.mod", { "go.mod": text, "go.work": "replace (\n)" })).toEqual([]);
+});
+
 it("lets dependencies be raised, except where one may be a package beside it", () => {
   const canRaise = (path, text, more) => keysOf(path, { [path]: text, ...more }).includes("raise:dependencies");
   expect([

@@ -1,4 +1,5 @@
 import { hasOpenKeys, protectedKeysChanged } from "@mission-ledger/landing/guards/changed-keys";
+import { usedBy } from "@mission-ledger/landing/guards/keys-in-use";
 import { describe, expect, it } from "vitest";
 
 const open = (...allowKeys) => ({ allowKeys });
@@ -48,6 +49,38 @@ describe("under `raise:`", () => {
     const crate = editing("Cargo.toml", '[dependencies]\na = { version = "1", tag = "3" }', open("raise:dependencies"));
     expect([crate('"1"', '"1.1"'), crate('"3"', '"4"')]).toEqual([[], ["dependencies.a.tag"]]);
   });
+});
+
+describe("in go.mod", () => {
+  const commit = "v0.0.0-20260102030405-0123456789ab";
+  const before = `module a\n\ngo 1.22\n\nrequire b.io/c v1.9.0\n\nrequire (\n\tb.io/d ${commit} // indirect\n)\n`;
+  const edit = editing("go.mod", before, open("raise:require"));
+  it.each([
+    ["v1.9.0", "v1.10.0", []],
+    ["v1.9.0", "v1.9.1-0.20250102030405-0123456789ab", []],
+    ["20260102", "20260103", []],
+    [commit, "v0.0.0", []],
+    [/\n/g, " // why\r\n", []],
+    ["v1.9.0", "v1.8.0", ["require.b.io/c"]],
+    ["v1.9.0", "v1.9.0-0.20270102030405-0123456789ab", ["require.b.io/c"]],
+    ["v1.9.0", "main", ["require.b.io/c"]],
+    ["20260102", "20260101", ["require.b.io/d"]],
+    ["// indirect", "\n\tb.io/e v1.0.0", ["require.b.io/e"]],
+    ["1.22", "1.23", ["go"]],
+    [")", ")\nreplace b.io/c => ./c", ["replace"]],
+    [")", ")\nignore (\n./pkg\n)", ["ignore"]],
+    ["// indirect", "\n\tb.io/c v1.10.0", undefined],
+    ["b.io/c", '"b.io/c"', undefined],
+  ])("%s to %j changes %j", (from, to, keys) => expect(edit(from, to)).toEqual(keys));
+
+  it.each([
+    ["go test ./...", "golang.org/x/net", false],
+    ["go test ./...", "github.com/stretchr/testify", true],
+    ["go run golang.org/x/tools/cmd/deadcode ./...", "golang.org/x/tools", true],
+    ["go tool deadcode ./...", "golang.org/x/tools", true],
+  ])("under %j, whether %s is in use is %s", (command, name, isUsed) =>
+    expect(usedBy(command, { path: "go.mod", before })(["require", name])).toBe(isUsed),
+  );
 });
 
 describe("in TOML", () => {

@@ -34,24 +34,40 @@ const OTHER_TOOLS: Record<string, string> = {
   "tox.ini": "tox testenv* gh gh-actions",
   "Cargo.toml": "badges",
 };
+const RAISABLE: [file: string, key: string, sign: RegExp][] = [
+  ["package.json", "dependencies", /"dependencies\b/],
+  ["Cargo.toml", "dependencies", /\[dependencies\b/],
+  ["go.mod", "require", /^require\b/m],
+];
 
 export function openKeys(survey: Survey, path: string): string[] {
   const [name, text] = [posix.basename(path), survey.read(path)];
-  if (!Object.hasOwn({ ...DESCRIPTIONS, ...OTHER_TOOLS }, name)) return [];
   const has = (table: string): boolean => table === "" || `\n${text}`.includes(`\n[${table.replace("*", "")}`);
-  // With a version that no longer fits, the packages beside it would be tested against its published copy.
-  const isDependedOn = (path !== name && survey.has(name, "pnpm-workspace.yaml")) || has("patch");
+  const [, raisable] = RAISABLE.find(([file, , sign]) => file === name && sign.test(text)) ?? [];
+  if (!raisable && !Object.hasOwn({ ...DESCRIPTIONS, ...OTHER_TOOLS }, name)) return [];
+  const isLinked = isLinkedByVersion(survey, path);
+  // Nothing depends on the manifest at the top of a workspace.
+  const isDependedOn = isLinked && (path !== name || has("patch"));
   const describing = Object.entries(DESCRIPTIONS[name] ?? {}).flatMap(([table, keys]) =>
     (has(table) ? keys.split(" ") : [])
       .filter((key) => key !== "version" || !isDependedOn)
       .map((key) => (table ? `${table}.${key}` : key)),
   );
-  // The same goes for a package that asks for a higher version of one beside it.
-  const isInWorkspace = isDependedOn || text.includes('"workspaces"') || survey.has("pnpm-workspace.yaml");
-  const canRaise = !isInWorkspace && /^(?:package\.json|Cargo\.toml)$/.test(name) && /["[]dependencies\b/.test(text);
   return [
     ...describing,
-    ...(canRaise ? ["raise:dependencies"] : []),
+    ...(raisable && !isLinked ? [`raise:${raisable}`] : []),
     ...(OTHER_TOOLS[name]?.split(" ").filter(has) ?? []),
   ];
+}
+
+/** Whether a version that no longer fits would have the checks run on a published copy, in place of the project's own. */
+function isLinkedByVersion(survey: Survey, path: string): boolean {
+  const name = posix.basename(path);
+  const says = (sign: RegExp, ...others: string[]): boolean =>
+    [path, ...others].some((one) => survey.has(one) && sign.test(survey.read(one)));
+  // Cargo refuses a dependency by path that doesn't fit. Only an override gives way in silence.
+  if (name === "Cargo.toml")
+    return says(/^\s*\[?(?:patch|replace|paths)\b/m, name, ".cargo/config.toml", ".cargo/config");
+  if (name === "go.mod") return says(/^\s*replace\b/m, "go.work");
+  return (path !== name && survey.has(name)) || survey.has("pnpm-workspace.yaml") || says(/"workspaces"/);
 }

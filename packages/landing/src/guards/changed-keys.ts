@@ -5,6 +5,8 @@ import { type Setting, settingsIn } from "./settings-file.ts";
 /** Before a key, it allows only a higher version of what is there. */
 const RAISE = "raise:";
 const PLAIN_VERSION = /^"(>=|[=^~]?)(\d+(?:\.\d+){0,2})"$/;
+/** A release, or a commit before it, named by its time. Go checks that time, and that the commit is on a branch or tag. */
+const GO_VERSION = /^"(v)(\d+\.\d+\.\d+)(?:-(?:0\.)?(\d{14})-[\da-f]{12})?(?:\+incompatible)?"$/;
 
 /** Where entries overlap, the strictest decides. */
 export function hasOpenKeys(entries: Protection[]): boolean {
@@ -48,10 +50,11 @@ export function protectedKeysChanged(
 
 /** The lowest version that it takes is higher, and it has lost no upper bound. */
 function isRaised(before = "", after = ""): boolean {
-  const [[, oldSign, was], [, sign, is]] = [PLAIN_VERSION.exec(before) ?? [], PLAIN_VERSION.exec(after) ?? []];
-  if (was === undefined || is === undefined || (sign === ">=" && oldSign !== sign)) return false;
-  const whole = (version: string): string => `${version}.0.0`.split(".", 3).join(".");
-  return whole(is).localeCompare(whole(was), "en", { numeric: true }) > 0;
+  const read = (text: string): string[] => PLAIN_VERSION.exec(text) ?? GO_VERSION.exec(text) ?? [];
+  const [[, oldSign, was, oldTime], [, sign, is, time]] = [read(before), read(after)];
+  if (was === undefined || is === undefined || (oldSign !== sign && (sign === ">=" || sign === "v"))) return false;
+  const whole = (version: string, at = "released"): string => [...`${version}.0.0`.split(".", 3), at].join(".");
+  return whole(is, time).localeCompare(whole(was, oldTime), "en", { numeric: true }) > 0;
 }
 
 /** A key stands for all that is under it, and one that ends in `*` for all that start so. */

@@ -29,7 +29,7 @@ const ANY_SCRIPT =
   /\b(?:npm-run-all2?|run-[sp]|concurrently|turbo|nx|lerna|wireit)\b|\b(?:(?:npm|pnpm|yarn|bun)\b.{0,80}\brun(?:-script)?|yarn|pnpm|--run)(?: +-\S+)* +["']?(?:\/|[\w:.-]*[$*`{])/;
 /** Parts of the names of checking tools, their plugins and type stubs. */
 const CHECKING_TOOL =
-  /lint|test|jest|mocha|jasmine|karma|cypress|playwright|chai|assert|expect|types|typing|type-fest|prettier|biome|babel|swc|plugin|preset|config|scripts|check|cover|\b(?:cli|ava|tape?|should|sinon|vite|globals)\b/;
+  /lint|test|jest|mocha|jasmine|karma|cypress|playwright|chai|assert|expect|types|typing|type-fest|prettier|biome|babel|swc|plugin|preset|config|scripts|check|cover|gomega|ginkgo|go-cmp|mock|\b(?:cli|ava|tape?|should|sinon|vite|globals)\b/;
 
 /** For one file, as a commit has it. */
 export async function keysInUse(
@@ -81,6 +81,7 @@ export function usedBy(callers: string, { path, before }: { path: string; before
     if (path.endsWith("tox.ini")) return isNamed("tox");
     if (table === "scripts") return isRun(name) || ANY_SCRIPT.test(text);
     if (table === "dependencies") return CHECKING_TOOL.test(name) || isNamed(name.replace(/^@.*\//, ""));
+    if (table === "require") return CHECKING_TOOL.test(name) || isNamed(name) || isNamed("go tool");
     // Poetry's table describes the package.
     return table === "tool" && name !== "poetry" && isNamed(name);
   };

@@ -1,4 +1,4 @@
-// Reads a JSON, TOML or INI file as a list of its values. Text that two tools could read in different ways is refused.
+// Reads a JSON, TOML, INI or go.mod file as a list of its values. Text that two tools could read in different ways is refused.
 // So is text that some tool couldn't read at all, since mypy and flake8 then go on with their default settings.
 
 import { parse as parseToml } from "smol-toml";
@@ -13,6 +13,7 @@ const FORMATS: [name: RegExp, parse: (text: string) => unknown][] = [
   [/\.json$/, readJson],
   [/\.toml$/, readToml],
   [/\.(?:ini|cfg)$/, readIni],
+  [/(?:^|\/)go\.mod$/, readGoMod],
 ];
 /** Bytes that were no UTF-8, and characters that only some tools take for the end of a line. */
 const DOUBTFUL = /[\ufffd\ufeff\u2028\u2029]|(?![\t\n])\p{Cc}/u;
@@ -88,4 +89,23 @@ function readIni(text: string): unknown {
     } else return undefined;
   }
   return Object.fromEntries(Array.from(sections, ([name, values]) => [name, Object.fromEntries(values)]));
+}
+
+/** `require` is a table of versions by module. Any other directive is a list of its lines. */
+function readGoMod(text: string): unknown {
+  if (DOUBTFUL.test(text)) return undefined;
+  const [required, others] = [new Map<string, string>(), new Map<string, string[]>()];
+  let block: string[] = [];
+  for (const line of text.split("\n")) {
+    const words = line.replace(/\/\/.*/, "").match(/[()]|[^ \t()]+/g) ?? [];
+    const [verb = "", ...rest] = [...block, ...words];
+    const [module = "", version = ""] = rest;
+    if (words.length === 0) continue;
+    if (words.some((word) => /["`]|\/\*/.test(word))) return undefined;
+    if (rest.join(" ") === (block.length > 0 ? ")" : "(")) block = block.length > 0 ? [] : [verb];
+    else if (verb !== "require") others.set(verb, [...(others.get(verb) ?? []), rest.join(" ")]);
+    else if (rest.length === 2 && !required.has(module)) required.set(module, version);
+    else return undefined;
+  }
+  return { ...Object.fromEntries(others), require: Object.fromEntries(required) };
 }
