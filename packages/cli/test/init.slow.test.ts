@@ -173,7 +173,7 @@ describe("the checks that are proposed", () => {
   it("install a uv workspace with the extras and groups that hold its tools, or say that uv is missing", async () => {
     const files = {
       "pyproject.toml":
-        '[tool.uv.workspace]\nmembers = ["libs/*"]\n[dependency-groups]\nlint = ["ruff"]\ndocs = ["mkdocs"]',
+        '[tool.uv.workspace]\nmembers = ["libs/*"]\n[dependency-groups]\nlint = [{ include-group = "docs" }, "ruff"]\ndocs = ["mkdocs"]',
       "uv.lock": 'name = "pytest"\nname = "ruff"',
       "libs/a/pyproject.toml": '[project.optional-dependencies]\ntest = ["pytest>=8"]\nfast = ["orjson"]',
       "libs/a/tests/test_a.py": "",

@@ -45,9 +45,7 @@ export function uvSync(survey: Survey, folder: string): string {
   const projects = [folder, ...members].map((one) => pyprojectIn(survey, one));
   const withTools = (lists: (project: Pyproject) => Lists | undefined): string[] => {
     const entries = projects.flatMap((project) => Object.entries(lists(project) ?? {}));
-    return [
-      ...new Set(entries.flatMap(([name, list]) => ([list].flat().some((one) => TOOLS.test(String(one))) ? name : []))),
-    ];
+    return [...new Set(entries.flatMap(([name, list]) => ([list].flat().some(isTool) ? name : [])))];
   };
   const usual = projects[0]?.tool?.uv?.["default-groups"] ?? ["dev"];
   const groups = withTools((project) => project["dependency-groups"]).filter(
@@ -59,6 +57,11 @@ export function uvSync(survey: Survey, folder: string): string {
     ...groups.flatMap((name) => ["--group", shellWord(name)]),
   ];
   return ["uv sync", ...(survey.isShared(join(folder, "uv.lock")) ? ["--frozen"] : []), ...options].join(" ");
+}
+
+/** A group may also hold `{ include-group = "tests" }`. The group that it names is found by itself. */
+function isTool(requirement: unknown): boolean {
+  return typeof requirement === "string" && TOOLS.test(requirement);
 }
 
 function membersOf(survey: Survey, folder: string): string[] {
