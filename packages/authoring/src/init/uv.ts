@@ -12,7 +12,7 @@ const TOOLS = /^(?:pytest|mypy|ruff|flake8)\b/i;
 interface Pyproject {
   project?: { "optional-dependencies"?: Lists };
   "dependency-groups"?: Lists;
-  tool?: { uv?: { workspace?: { members?: string[]; exclude?: string[] }; "default-groups"?: string[] | "all" } };
+  tool?: { uv?: { workspace?: { members?: unknown; exclude?: unknown }; "default-groups"?: unknown } };
 }
 type Lists = Record<string, unknown>;
 
@@ -45,11 +45,11 @@ export function uvSync(survey: Survey, folder: string): string {
   const projects = [folder, ...members].map((one) => pyprojectIn(survey, one));
   const withTools = (lists: (project: Pyproject) => Lists | undefined): string[] => {
     const entries = projects.flatMap((project) => Object.entries(lists(project) ?? {}));
-    return [...new Set(entries.flatMap(([name, list]) => ([list].flat().some(isTool) ? name : [])))];
+    return [...new Set(entries.flatMap(([name, list]) => (textsIn(list).some((one) => TOOLS.test(one)) ? name : [])))];
   };
   const usual = projects[0]?.tool?.uv?.["default-groups"] ?? ["dev"];
   const groups = withTools((project) => project["dependency-groups"]).filter(
-    (name) => usual !== "all" && !usual.includes(name),
+    (name) => usual !== "all" && !textsIn(usual).includes(name),
   );
   const options = [
     ...(members.length > 0 ? ["--all-packages"] : []),
@@ -60,13 +60,13 @@ export function uvSync(survey: Survey, folder: string): string {
 }
 
 /** A group may also hold `{ include-group = "tests" }`. The group that it names is found by itself. */
-function isTool(requirement: unknown): boolean {
-  return typeof requirement === "string" && TOOLS.test(requirement);
+function textsIn(list: unknown): string[] {
+  return [list].flat().filter((one) => typeof one === "string");
 }
 
 function membersOf(survey: Survey, folder: string): string[] {
-  const { members = [], exclude = [] } = pyprojectIn(survey, folder).tool?.uv?.workspace ?? {};
-  const manifests = (patterns: string[]): string[] => [patterns].flat().map((one) => `${one}/pyproject.toml`);
+  const { members, exclude } = pyprojectIn(survey, folder).tool?.uv?.workspace ?? {};
+  const manifests = (patterns: unknown): string[] => textsIn(patterns).map((one) => `${one}/pyproject.toml`);
   const found = globSync(manifests(members), { cwd: folder, ignore: manifests(exclude) });
   return found
     .map((path) => dirname(join(folder, path)))
