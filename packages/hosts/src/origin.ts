@@ -8,7 +8,7 @@ const SAME_MOMENT_MS = 2000;
 
 /** For the paths under one of the root's folders: whether git tracks it, or a link or submodule on the way. If git won't say, it may. */
 export async function trackedUnder(root: string, folder: string): Promise<(path: string) => boolean> {
-  const listing = await askGit(root, ["ls-files", "-z", "--", `:(icase,literal)${folder}`]);
+  const listing = await askGit(root, ["ls-files", "-z", "--", `:(icase,literal)${folder}`], { inert: true });
   const tracked = nulSeparated(listing?.toLowerCase() ?? "");
   return (path) => listing === undefined || tracked.some((one) => `${path.toLowerCase()}/`.startsWith(`${one}/`));
 }

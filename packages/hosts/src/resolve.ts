@@ -2,7 +2,6 @@ import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
 import { isUnfinished, type SessionState, type StandingGoal } from "@mission-ledger/session/state";
 import { errorCode } from "@mission-ledger/system/files";
-import { withInertGit } from "@mission-ledger/system/git";
 import { linkProblem, refuseLinks } from "./confine.ts";
 import { enclosingIds, isUnattended } from "./environment.ts";
 import {
@@ -120,5 +119,5 @@ export async function activeGoal(cwd: string): Promise<StandingGoal | undefined>
   const state = await session?.ledger.state();
   if (!session || !state?.goal || !isUnfinished(state)) return undefined;
   const { committedRecords } = await import("./origin.ts");
-  return (await withInertGit(() => committedRecords(session.root)))(session.key) ? undefined : state.goal;
+  return (await committedRecords(session.root))(session.key) ? undefined : state.goal;
 }

@@ -25,6 +25,8 @@ export const NO_HOOKS = [
 export interface GitOptions {
   /** Leaves the person's hooks, and their settings for hooks, in force. Otherwise none runs. */
   hooks?: boolean | undefined;
+  /** Git runs no command that the repository's settings name. */
+  inert?: boolean | undefined;
   input?: string | import("node:stream").Readable | undefined;
   env?: NodeJS.ProcessEnv | undefined;
   /** Of the input and the output. */
@@ -59,27 +61,25 @@ export function isGitStopping(): boolean {
   return timeIsUp.getStore()?.aborted === true;
 }
 
-/** By folder, since a nested repository has settings of its own. */
-const inert = new AsyncLocalStorage<Map<string, Promise<NodeJS.ProcessEnv>> | undefined>();
+/** By folder, since a nested repository has settings of its own. Undefined until `makeGitInert`. */
+let inertByFolder: Map<string, Promise<NodeJS.ProcessEnv>> | undefined;
 
-/** Inside `work`, git runs no command that the repository's settings name. It is for reading one that may be anybody's. */
-export function withInertGit<Value>(work: () => Promise<Value>): Promise<Value> {
-  return inert.run(new Map(), work);
+/** Makes `inert` the default for the rest of this process. It is for one that reads a repository which may be anybody's. */
+export function makeGitInert(): void {
+  inertByFolder = new Map();
 }
 
-async function inertVariables(cwd: string): Promise<NodeJS.ProcessEnv | undefined> {
-  const known = inert.getStore();
-  if (!known) return undefined;
-  const lookUp = async (): Promise<NodeJS.ProcessEnv> => {
-    const filters = await askGit(cwd, ["config", "-z", "--name-only", "--get-regexp", String.raw`^filter\.`]);
-    return inertEnvironment(gitTop(cwd), nulSeparated(filters ?? ""));
-  };
-  if (!known.has(cwd)) known.set(cwd, inert.run(undefined, lookUp));
-  return known.get(cwd);
+function inertVariables(cwd: string): Promise<NodeJS.ProcessEnv> {
+  const filters = ["config", "-z", "--name-only", "--get-regexp", String.raw`^filter\.`];
+  const variables =
+    inertByFolder?.get(cwd) ??
+    askGit(cwd, filters, { inert: false }).then((names) => inertEnvironment(gitTop(cwd), nulSeparated(names ?? "")));
+  inertByFolder?.set(cwd, variables);
+  return variables;
 }
 
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const { input, env, mark, encoding = "utf8", limitMs = TIME_LIMIT_MS } = options;
+  const { input, env, mark, encoding = "utf8", limitMs = TIME_LIMIT_MS, inert = inertByFolder !== undefined } = options;
   // Not at the top: `tick` and the hooks use this file without running git, and `child_process` is slow to load.
   const { endingText, hasSucceeded, runProcess } = await import("./process.ts");
   const late = timeIsUp.getStore();
@@ -87,7 +87,7 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
   const ending = await runProcess({
     command: ["git", ...(options.hooks ? [] : NO_HOOKS), ...args],
     cwd,
-    env: { GIT_TERMINAL_PROMPT: "0", ...(await inertVariables(cwd)), ...env },
+    env: { GIT_TERMINAL_PROMPT: "0", ...(inert && (await inertVariables(cwd))), ...env },
     input: typeof input === "string" ? Buffer.from(input, encoding) : input,
     limit: { ms: late?.aborted ? STOPPING_MS.each : limitMs, clock: "awake" },
     graceMs: GRACE_MS,

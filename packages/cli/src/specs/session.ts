@@ -1,5 +1,5 @@
 import { type Problem, problem, RefusalError } from "@mission-ledger/core/problem";
-import { withInertGit } from "@mission-ledger/system/git";
+import { makeGitInert } from "@mission-ledger/system/git";
 import { UsageError } from "../call.ts";
 import { type Answer, type CommandSpec, EXIT, type Handler, type OptionSpec } from "../spec.ts";
 
@@ -22,7 +22,8 @@ function withOk(handler: Handler): Handler {
   return async (call) => {
     try {
       const { masked } = await import("@mission-ledger/hosts/masked");
-      return masked(await withInertGit(() => handler(call)));
+      makeGitInert();
+      return masked(await handler(call));
     } catch (error) {
       if (call.json && error instanceof RefusalError) return refused(error.problems, EXIT.refused);
       if (call.json && error instanceof UsageError) return refused([problem("usage", error.message)], EXIT.usage);

@@ -4,7 +4,7 @@ import { segmentEnd } from "@mission-ledger/session/clock";
 import { isWatched, type Schedule, schedulesOf } from "@mission-ledger/session/schedule";
 import type { SessionState } from "@mission-ledger/session/state";
 import { commandIn } from "@mission-ledger/session/typed-command";
-import { withInertGit } from "@mission-ledger/system/git";
+import { makeGitInert } from "@mission-ledger/system/git";
 import { callsOffset, noteCall, retroDue } from "../calls.ts";
 import { isJudgeOrPlanner } from "../environment.ts";
 import { masked } from "../masked.ts";
@@ -36,7 +36,8 @@ export async function runHook(
   cwd: string,
   now: () => string,
 ): Promise<HookOutput> {
-  return masked(await withInertGit(() => outputFor(host, json, cwd, now)));
+  makeGitInert();
+  return masked(await outputFor(host, json, cwd, now));
 }
 
 async function outputFor(host: string | undefined, json: string, cwd: string, now: () => string): Promise<HookOutput> {
