@@ -59,13 +59,8 @@ export function writeLine(event: Unchained, prev: string[]): string {
 }
 
 export function lineReader<Event extends Unchained>(dataSchemas: DataSchemas): LineReader<Event> {
-  const checks = new Map<string, (event: object) => void>();
   const checkEnvelope = shapeCheck(envelope);
-  const checkOf = (type: string): ((event: object) => void) | undefined => {
-    if (!checks.has(type) && Object.hasOwn(dataSchemas, type))
-      checks.set(type, shapeCheck(z.object({ data: dataSchemas[type] })));
-    return checks.get(type);
-  };
+  const checks = new Map(Object.entries(dataSchemas).map(([type, schema]) => [type, shapeCheck(schema, "data")]));
 
   return (line, known) => {
     // Before trimming, since a store may pass on only the start of a line that is over the limit.
@@ -77,8 +72,8 @@ export function lineReader<Event extends Unchained>(dataSchemas: DataSchemas): L
     if (isNewer && event.ignorable !== true) throw new BadLine(`it is of format ${event.v}`, "upgrade");
     checkEnvelope(event);
     if (isNewer || isUsersOwn(event.type)) return event;
-    const checkData = checkOf(event.type);
-    if (checkData) checkData(event);
+    const checkData = checks.get(event.type);
+    if (checkData) checkData(event.data);
     else if (!event.ignorable) throw new BadLine(`the type ${cut(event.type, 80)} is unknown`, "upgrade");
     return event;
   };
@@ -109,15 +104,17 @@ function parsed(text: string): unknown {
 }
 
 /** Checks without copying, so that unknown fields are kept. */
-function shapeCheck(schema: z.ZodMiniType): (event: object) => void {
+function shapeCheck(schema: z.ZodMiniType, ...place: string[]): (value: unknown) => void {
   let validator = schema;
   let uses = 0;
-  return (event) => {
+  return (value) => {
     if (++uses === LINES_BEFORE_COMPILING) validator = z.compile(schema);
-    if (z.validate(validator, event)) return;
-    const result = parseOrExplain(schema, event);
+    if (z.validate(validator, value)) return;
+    const result = parseOrExplain(schema, value);
     const [fault] = "faults" in result ? result.faults : [];
-    throw new BadLine(fault ? cut(faultText(fault), 200) : "it is not an event");
+    throw new BadLine(
+      fault ? cut(faultText({ ...fault, path: [...place, ...fault.path] }), 200) : "it is not an event",
+    );
   };
 }
 

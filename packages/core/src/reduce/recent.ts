@@ -13,7 +13,7 @@ export function observationOf(result: Result): Observation {
 }
 
 export function recordReading(measured: Measured, result: Result): void {
-  measured.recent = keepLast(measured.recent, observationOf(result), READINGS_KEPT);
+  keepLast(measured.recent, observationOf(result), READINGS_KEPT);
   measured.flaky ||= result.flaky === true;
 }
 
@@ -40,7 +40,7 @@ export function recordAttempt(
     proposal: landed ? closed.proposal : undefined,
     goal,
   });
-  state.attempts = keepLast(state.attempts, attempt, ATTEMPTS_KEPT);
+  keepLast(state.attempts, attempt, ATTEMPTS_KEPT);
 }
 
 /** Gives the attempts that no report has followed yet their measured effect. */
@@ -54,8 +54,6 @@ export function recordEffects(state: MissionState, results: Result[], regression
   }
 }
 
-function keepLast<Item>(items: Item[], item: Item, most: number): Item[] {
-  const kept = items.slice(1 - most);
-  kept.push(item);
-  return kept;
+function keepLast<Item>(items: Item[], item: Item, most: number): void {
+  if (items.push(item) > most) items.shift();
 }
