@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { openKeys } from "../src/init/open-keys.ts";
 
-function keysOf(path, files) {
-  const survey = { read: (one) => files[one], has: (...paths) => paths.some((one) => one in files) };
+function keysOf(path, files, root = "/top") {
+  const survey = { root, top: "/top", read: (one) => files[one], has: (...paths) => paths.some((one) => one in files) };
   return openKeys(survey, path);
 }
 const PYPROJECT = { "pyproject.toml": "[project]\n[tool.ruff]\n[tool.coverage.run]\n[tool.tox.env.docs]\n" };
@@ -45,6 +45,21 @@ it("opens the version of a workspace's crate, unless an override rests on it", (
   expect(opens({})).toEqual([true, true]);
   expect(opens({ "Cargo.toml": "[workspace]\n[patch.crates-io]" })).toEqual([false, false]);
   expect(opens({ ".cargo/config.toml": 'paths = ["a"]' })).toEqual([false, false]);
+});
+
+it("finds an override in any folder above a manifest, up to the repository's top", () => {
+  const crate = "[package]\n[dependencies]";
+  const module = "module a\nrequire b.io/c v1.0.0\n";
+  const opened = [
+    keysOf("rust/a/Cargo.toml", { "rust/a/Cargo.toml": crate, "rust/Cargo.toml": "[patch.crates-io]" }),
+    keysOf("rust/a/Cargo.toml", { "rust/a/Cargo.toml": crate, "rust/.cargo/config.toml": "[ patch.crates-io ]" }),
+    keysOf("Cargo.toml", { "Cargo.toml": crate, ".cargo/config.toml": "[patch.crates-io]" }),
+    keysOf("Cargo.toml", { "Cargo.toml": crate, "../../Cargo.toml": "[patch.crates-io]" }, "/top/crates/a"),
+    keysOf("api/go.mod", { "api/go.mod": module, "api/go.work": "replace (\n)" }),
+    keysOf("go.mod", { "go.mod": module, "../go.work": "replace (\n)" }, "/top/api"),
+  ];
+  expect(opened.map((keys) => keys.filter((key) => /version|raise/.test(key)))).toEqual(opened.map(() => []));
+  expect(keysOf("go.mod", { "go.mod": module, "../go.work": "replace (\n)" })).toEqual(["raise:require"]);
 });
 
 it("lets Go's requirements be raised, unless one may be replaced", () => {

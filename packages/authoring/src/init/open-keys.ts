@@ -4,8 +4,8 @@
 // choose the code that a test imports. Even a group of dependencies for the docs can hold a linter back to an old version.
 // Of the scripts, dependencies and tools that are opened here, the guards keep protecting those that a check uses.
 
-import { posix } from "node:path";
-import type { Survey } from "./survey.ts";
+import { posix, relative } from "node:path";
+import { type Survey, slashed } from "./survey.ts";
 
 /** By file: the table that holds them, and the keys. */
 const DESCRIPTIONS: Record<string, Record<string, string>> = {
@@ -46,8 +46,8 @@ export function openKeys(survey: Survey, path: string): string[] {
   const [, raisable] = RAISABLE.find(([file, , sign]) => file === name && sign.test(text)) ?? [];
   if (!raisable && !Object.hasOwn({ ...DESCRIPTIONS, ...OTHER_TOOLS }, name)) return [];
   const isLinked = isLinkedByVersion(survey, path);
-  // Nothing depends on the manifest at the top of a workspace.
-  const isDependedOn = isLinked && (path !== name || has("patch"));
+  // Nothing depends on the manifest at the top of a workspace, unless it is a crate.
+  const isDependedOn = isLinked && (path !== name || name === "Cargo.toml");
   const describing = Object.entries(DESCRIPTIONS[name] ?? {}).flatMap(([table, keys]) =>
     (has(table) ? keys.split(" ") : [])
       .filter((key) => key !== "version" || !isDependedOn)
@@ -65,9 +65,17 @@ function isLinkedByVersion(survey: Survey, path: string): boolean {
   const name = posix.basename(path);
   const says = (sign: RegExp, ...others: string[]): boolean =>
     [path, ...others].some((one) => survey.has(one) && sign.test(survey.read(one)));
+  const above = (...names: string[]): string[] =>
+    foldersAbove(survey, path).flatMap((folder) => names.map((one) => posix.join(folder, one)));
   // Cargo refuses a dependency by path that doesn't fit. Only an override gives way in silence.
   if (name === "Cargo.toml")
-    return says(/^\s*\[?(?:patch|replace|paths)\b/m, name, ".cargo/config.toml", ".cargo/config");
-  if (name === "go.mod") return says(/^\s*replace\b/m, "go.work");
+    return says(/^[ \t["']*(?:patch|replace|paths)\b/m, ...above(name, ".cargo/config.toml", ".cargo/config"));
+  if (name === "go.mod") return says(/^\s*replace\b/m, ...above("go.work"));
   return (path !== name && survey.has(name)) || survey.has("pnpm-workspace.yaml") || says(/"workspaces"/);
+}
+
+/** Each folder that holds the file, up to the repository's top, as a path from the project's folder. */
+function foldersAbove({ root, top = root }: Survey, path: string): string[] {
+  const depth = posix.join(slashed(relative(top, root)), path).split("/").length;
+  return Array.from({ length: depth }, (_, up) => posix.join(path, "../".repeat(up + 1)));
 }
