@@ -63,6 +63,7 @@ describe("in go.mod", () => {
     [/\n/g, " // why\r\n", []],
     ["v1.9.0", "v1.8.0", ["require.b.io/c"]],
     ["v1.9.0", "v1.9.0-0.20270102030405-0123456789ab", ["require.b.io/c"]],
+    ["v1.9.0", "1234567", ["require.b.io/c"]],
     ["v1.9.0", "main", ["require.b.io/c"]],
     ["20260102", "20260101", ["require.b.io/d"]],
     ["// indirect", "\n\tb.io/e v1.0.0", ["require.b.io/e"]],

@@ -52,7 +52,9 @@ export function protectedKeysChanged(
 function isRaised(before = "", after = ""): boolean {
   const read = (text: string): string[] => PLAIN_VERSION.exec(text) ?? GO_VERSION.exec(text) ?? [];
   const [[, oldSign, was, oldTime], [, sign, is, time]] = [read(before), read(after)];
-  if (was === undefined || is === undefined || (oldSign !== sign && (sign === ">=" || sign === "v"))) return false;
+  // Without its `v`, Go takes a version for the name of a branch or a commit.
+  const mustKeepSign = sign === ">=" || sign === "v" || oldSign === "v";
+  if (was === undefined || is === undefined || (mustKeepSign && oldSign !== sign)) return false;
   const whole = (version: string, at = "released"): string => [...`${version}.0.0`.split(".", 3), at].join(".");
   return whole(is, time).localeCompare(whole(was, oldTime), "en", { numeric: true }) > 0;
 }
