@@ -66,7 +66,7 @@ it("lets Go's requirements be raised, unless one may be replaced", () => {
   const text = "module a\nrequire b.io/c v1.0.0\n";
   expect(keysOf("go.mod", { "go.mod": text })).toEqual(["raise:require"]);
   expect(keysOf("go.mod", { "go.mod": `${text}replace b.io/c v1.0.0 => ./c` })).toEqual([]);
-  expect(keysOf("go.mod", { "go.mod": text, "go.work": "replace (\n)" })).toEqual([]);
+  expect(keysOf("go.mod", { "go.mod": text, "go.work": "use ./b" })).toEqual([]);
 });
 
 it("lets dependencies be raised, except where one may be a package beside it", () => {

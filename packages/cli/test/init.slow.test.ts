@@ -195,6 +195,11 @@ describe("the checks that are proposed", () => {
     });
   });
 
+  it("protect each member of a Go workspace, since its `replace` applies to all", async () => {
+    const files = { "go.mod": "require b.io/c v1.0.0", "go.work": "use (\n.\n./b\n)", "b/go.mod": "" };
+    expect((await surveyed(files, { git: true })).protect).toEqual(expect.arrayContaining(Object.keys(files)));
+  });
+
   it("count the tests of a workspace whose packages all report in one way", async () => {
     const member = manifest({ test: "vitest run" });
     const top = { "package.json": manifest({ test: "pnpm -r test" }), "pnpm-workspace.yaml": "" };

@@ -20,9 +20,10 @@ export function proposeForGo(survey: Survey): Proposal | undefined {
   const isConfigured = survey.has(".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json");
   const isLinted = isConfigured && isOnPath("golangci-lint");
   if (isLinted) criteria.push({ ...LINT, check: "golangci-lint run" });
+  const members = survey.has("go.work") ? survey.matching(/\/go\.mod$/) : [];
   return {
     criteria,
-    settings: ["go.mod", "go.work", ...(isLinted ? [".golangci.*"] : [])],
+    settings: ["go.mod", "go.work", ...members, ...(isLinted ? [".golangci.*"] : [])],
     notes: isConfigured && !isLinted ? [notInstalled("golangci-lint")] : [],
   };
 }

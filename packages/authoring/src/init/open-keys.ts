@@ -70,7 +70,8 @@ function isLinkedByVersion(survey: Survey, path: string): boolean {
   // Cargo refuses a dependency by path that doesn't fit. Only an override gives way in silence.
   if (name === "Cargo.toml")
     return says(/^[ \t["']*(?:patch|replace|paths)\b/m, ...above(name, ".cargo/config.toml", ".cargo/config"));
-  if (name === "go.mod") return says(/^\s*replace\b/m, ...above("go.work"));
+  // In a workspace, any member's `replace` applies to all.
+  if (name === "go.mod") return says(/^\s*replace\b/m) || survey.has(...above("go.work"));
   return (path !== name && survey.has(name)) || survey.has("pnpm-workspace.yaml") || says(/"workspaces"/);
 }
 
