@@ -381,6 +381,11 @@ ${CLOSING}`;
 });
 
 describe("a tracker's file", () => {
+  it("is refused if it nests without end", () => {
+    const task = `{"id":1,"title":"a","status":"open","priority":${"[".repeat(20_000)}${"]".repeat(20_000)}}`;
+    expect(() => items(`{"tasks":[${task}]}`, "tasks.json")).toThrow("tasks.json nests deeper than the limit of 64");
+  });
+
   it("gives a prd.json's stories that don't pass, by priority, and behind what they depend on", () => {
     const userStories = [
       { id: "US-1", title: "Old", passes: true },

@@ -66,7 +66,7 @@ function isLinkedByVersion(survey: Survey, path: string): boolean {
   const says = (sign: RegExp, ...others: string[]): boolean =>
     [path, ...others].some((one) => survey.has(one) && sign.test(survey.read(one)));
   const above = (...names: string[]): string[] =>
-    foldersAbove(survey, path).flatMap((folder) => names.map((one) => posix.join(folder, one)));
+    foldersUpToTop(survey, path).flatMap((folder) => names.map((one) => posix.join(folder, one)));
   // Cargo refuses a dependency by path that doesn't fit. Only an override gives way in silence.
   if (name === "Cargo.toml")
     return says(/^[ \t["']*(?:patch|replace|paths)\b/m, ...above(name, ".cargo/config.toml", ".cargo/config"));
@@ -76,7 +76,7 @@ function isLinkedByVersion(survey: Survey, path: string): boolean {
 }
 
 /** Each folder that holds the file, up to the repository's top, as a path from the project's folder. */
-function foldersAbove({ root, top = root }: Survey, path: string): string[] {
+function foldersUpToTop({ root, top = root }: Survey, path: string): string[] {
   const depth = posix.join(slashed(relative(top, root)), path).split("/").length;
   return Array.from({ length: depth }, (_, up) => posix.join(path, "../".repeat(up + 1)));
 }

@@ -1,3 +1,4 @@
+import { nestsTooDeep } from "@mission-ledger/core/limits";
 import { type Dependency, dependenciesIn, isAboutOrder, isUnderOrder } from "./dependencies.ts";
 import type { Graph, Label, Naming } from "./graph.ts";
 import { hasArrow, readLineArt } from "./line-art.ts";
@@ -194,7 +195,8 @@ function interpreted(graph: Graph, parts: Part[], where: string): Reading {
 
 function parsed(text: string): unknown {
   try {
-    return JSON.parse(text);
+    const json: unknown = JSON.parse(text);
+    return nestsTooDeep(json) ? undefined : json;
   } catch {
     return undefined;
   }

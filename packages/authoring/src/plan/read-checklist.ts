@@ -1,3 +1,4 @@
+import { MAX_NESTING, nestsTooDeep } from "@mission-ledger/core/limits";
 import { oneLine } from "@mission-ledger/core/plain";
 import { problem, RefusalError } from "@mission-ledger/core/problem";
 import { hasTasksElsewhere, withHeadingsAsBoxes } from "./boxless.ts";
@@ -37,6 +38,7 @@ function fromMarkdown(text: string, each: boolean): Checklist | undefined {
 function fromTracker(json: unknown, name: string, tag: string | undefined): Checklist | undefined {
   const list = trackerList(json, tag);
   if (!list) return undefined;
+  if (nestsTooDeep(json)) throw invalidPlan(name, `nests deeper than the limit of ${MAX_NESTING} levels`);
   const read = trackerItems(list.entries);
   if (typeof read === "string") throw invalidPlan(name, read);
   return { title: list.title, prose: "", items: read.items, notes: [...list.notes, ...read.notes] };
