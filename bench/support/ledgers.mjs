@@ -14,7 +14,7 @@ const FIRST_NIGHT = Date.UTC(2025, 0, 1);
 
 const { apply } = await tsImport("@mission-ledger/core/reduce/apply", import.meta.url);
 const { foldOrder } = await tsImport("@mission-ledger/core/event", import.meta.url);
-const { writeLine } = await tsImport("@mission-ledger/store/line", import.meta.url);
+const { lineOf } = await tsImport("@mission-ledger/store/line", import.meta.url);
 
 const recipe = ["ledgers.mjs", "nights.mjs"].map((file) => readFileSync(new URL(file, import.meta.url))).join();
 const folder = join(tmpdir(), `mission-bench-ledgers-${hash("sha256", recipe).slice(0, 12)}`);
@@ -71,11 +71,11 @@ async function live(path, { state: start, heads: startHeads, events, seed, all }
     if (state.seq >= start.seq + events && step.action === "SPRINT" && !state.outage) break;
     const newId = () => encodeTime(time) + hash("sha1", `${seed} ${ids++}`).slice(0, 16).toUpperCase();
     for (const event of accepted(decide(state, agent(step), { now, newId }))) {
-      const line = writeLine(event, heads);
-      heads = [line.split('"', 4)[3]];
+      const line = lineOf(event, heads);
+      heads = [line.event.hash];
       apply(state, event);
       all?.push(event);
-      if (lines.push(`${line}\n`) === LINES_PER_WRITE) flush();
+      if (lines.push(`${line.text}\n`) === LINES_PER_WRITE) flush();
     }
   }
   flush();

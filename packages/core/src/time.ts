@@ -1,7 +1,11 @@
 import parseDuration from "parse-duration";
 
+/** A mission asks for its `sprintTimeout` at every sprint, and parsing that is slow. */
+let last = { duration: "", ms: 0 };
+
 export function durationMs(duration: string): number {
-  return parseDuration(duration) ?? 0;
+  if (duration !== last.duration) last = { duration, ms: parseDuration(duration) ?? 0 };
+  return last.ms;
 }
 
 export function after(instant: string, ms: number): string {

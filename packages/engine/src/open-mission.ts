@@ -59,13 +59,13 @@ export async function openMission({ store, now: clock = (): Date => new Date() }
   const root = store instanceof MovableLedger ? store.root : undefined;
   const mission: Mission = {
     ...viewsOf(ledgerSource(store, ledger, now)),
-    async tick(observed = {}): Promise<Step> {
-      const read = await ledger.read();
-      const seen = { ...observed, now: observed.now ?? now() };
-      // A step can share arrays with the state, but only a BLOCKED one has any.
-      const step = "code" in read ? tick(initialState(), { ...seen, damage: read }) : tick(read.value, seen);
-      return step.action === "BLOCKED" ? structuredClone(step) : step;
-    },
+    tick: (observed = {}) =>
+      ledger.look((read) => {
+        const seen = Object.assign({}, observed, { now: observed.now ?? now() });
+        // A step can share arrays with the state, but only a BLOCKED one has any.
+        const step = "code" in read ? tick(initialState(), { ...seen, damage: read }) : tick(read.value, seen);
+        return step.action === "BLOCKED" ? structuredClone(step) : step;
+      }),
     execute: (command) => execute(ledger, command, { now, root }),
     brief: async (sprint) =>
       brief(await ledger.state(), { now: now(), sprint: typeof sprint === "string" ? sprint : undefined }),

@@ -1,7 +1,7 @@
 import { type Chained, foldOrder, type Unchained } from "@mission-ledger/core/event";
 import { problem, type Refusal, RefusalError, refuse } from "@mission-ledger/core/problem";
 import { deepCopy } from "@mission-ledger/core/updated";
-import { BadLine, type DataSchemas, type LineReader, lineReader, writeLine } from "./line.ts";
+import { BadLine, type DataSchemas, type LineCodec, type LineReader, lineCodec } from "./line.ts";
 import { damageIn, type Store } from "./store.ts";
 import { comesAfter, copyTip, emptyTip, extend, seqFromParents, sortedHeads, type Tip } from "./tip.ts";
 
@@ -33,11 +33,10 @@ export interface Replayed<Value> {
 }
 
 /** Events made into lines, and where the ledger will stand once they are in. */
-export interface Prepared<State, Event extends Unchained> {
+export interface Prepared<Event extends Unchained> {
   ok: true;
   lines: string[];
   events: Chained<Event>[];
-  value: State;
   tip: Tip;
 }
 
@@ -68,16 +67,18 @@ const PLAIN_END = /,"prev":\["[^"]*"\],"seq":(\d+),"ts":"[^"]*","type":"[^"]*","
  */
 export class Format<State, Event extends Unchained> {
   readonly #rules: Rules<State, Event>;
+  readonly #lines: LineCodec<Event>;
   readonly readLine: LineReader<Event>;
 
   constructor(rules: Rules<State, Event>) {
     this.#rules = rules;
-    this.readLine = lineReader(rules.schemas);
+    this.#lines = lineCodec(rules.schemas);
+    this.readLine = this.#lines.read;
   }
 
   async catchUp(store: Store, from: Replayed<State> | undefined): Promise<Replayed<State>> {
     const added = from && (await this.eventsAfter(store, from));
-    if (added) return { ...added, value: this.#after(from.value, added.value) };
+    if (added) return { ...added, value: this.after(from.value, added.value) };
     return this.replay(store, { start: this.#rules.initial, add: this.#rules.apply });
   }
 
@@ -193,30 +194,29 @@ export class Format<State, Event extends Unchained> {
     }
   }
 
-  prepare(from: Replayed<State>, decided: Event[]): Prepared<State, Event> | Refusal {
-    const tip = copyTip(from.tip);
+  prepare(from: Tip, decided: Event[]): Prepared<Event> | Refusal {
+    const tip = copyTip(from);
     const lines: string[] = [];
     const events: Chained<Event>[] = [];
     for (const event of decided) {
       try {
-        const line = writeLine(event, sortedHeads(tip));
-        // A line is for good, so each is read back as any reader would before it is written.
-        const chained = this.readLine(line, { isHashed: true }) as Chained<Event>;
-        lines.push(line);
-        events.push(chained);
-        extend(tip, chained);
+        const line = this.#lines.write(event, sortedHeads(tip));
+        lines.push(line.text);
+        events.push(line.event);
+        extend(tip, line.event);
       } catch (error) {
         // A TypeError is the serialiser's word for a value that JSON can't hold, such as a BigInt.
         if (!(error instanceof BadLine || error instanceof TypeError)) throw error;
         return refuse(problem("invalid-event", `A ledger line can't hold this ${event.type} event: ${error.message}.`));
       }
     }
-    return { ok: true, lines, events, value: this.#after(from.value, events), tip };
+    return { ok: true, lines, events, tip };
   }
 
-  #after(state: State, events: Event[]): State {
+  /** The state after some events. Unless it `mayChange` the one that it is given, it works on a copy. */
+  after(state: State, events: Event[], mayChange = false): State {
     if (events.length === 0) return state;
-    const next = (this.#rules.copy ?? deepCopy)(state);
+    const next = mayChange ? state : (this.#rules.copy ?? deepCopy)(state);
     for (const event of events) this.#rules.apply(next, event);
     return next;
   }

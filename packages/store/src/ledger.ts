@@ -3,7 +3,6 @@ import type { Decision } from "@mission-ledger/core/gates/gate";
 import { refuse } from "@mission-ledger/core/problem";
 import { deepCopy } from "@mission-ledger/core/updated";
 import { fromCheckedJson, toCheckedJson } from "@mission-ledger/system/local-folder";
-import pLimit from "p-limit";
 import type { Folding, Format, Replayed } from "./format.ts";
 import { type Damage, damageIn, refusalCounter, type Store } from "./store.ts";
 import { emptyTip, sortedHeads, type Tip } from "./tip.ts";
@@ -16,6 +15,7 @@ export interface LedgerKind<State, Event extends Unchained> {
   format(): Promise<Format<State, Event>>;
 }
 
+/** It must keep no part of the state. */
 type Decide<State, Event extends Unchained> = (state: State) => Decision<Event> | Promise<Decision<Event>>;
 
 /** Ends a read at its first line, when all that was asked is whether there is one. */
@@ -35,7 +35,9 @@ export class Ledger<State, Event extends Unchained> {
   #known: Replayed<State> | undefined;
   #saved: Replayed<State> | undefined;
   #wroteUpTo: string | undefined;
-  readonly #inTurn = pLimit(1);
+  /** The last state that a caller was given to keep. Any newer one is changed in place, which saves copying it. */
+  #given: State | undefined;
+  #lastTurn: Promise<unknown> = Promise.resolve();
 
   /** With a `snapshotEvery` of 0 the snapshot is always current, which suits a process that does one thing. */
   constructor(store: Store, kind: LedgerKind<State, Event>, snapshotEvery: number) {
@@ -46,12 +48,23 @@ export class Ledger<State, Event extends Unchained> {
 
   /** Reads what is new. The state that it gives is never changed afterwards, and must not be. */
   read(): Promise<Replayed<State> | Damage> {
-    return this.#inTurn(() => this.#refresh().catch(asDamage));
+    return this.look((read) => {
+      if (!("code" in read)) this.#given = read.value;
+      return read;
+    });
+  }
+
+  /** The same, for a function that keeps no part of the state. */
+  look<Value>(at: (read: Replayed<State> | Damage) => Value): Promise<Value> {
+    return this.#inTurn(() => this.#refresh().then(at, (error) => at(asDamage(error))));
   }
 
   /** Throws a `RefusalError` if the ledger is damaged. */
-  async state(): Promise<State> {
-    return (await this.#inTurn(() => this.#refresh())).value;
+  state(): Promise<State> {
+    return this.#inTurn(async () => {
+      this.#given = (await this.#refresh()).value;
+      return this.#given;
+    });
   }
 
   /** Folds the whole history, checking every line. Throws a `RefusalError` if the ledger is damaged. */
@@ -87,18 +100,26 @@ export class Ledger<State, Event extends Unchained> {
     });
   }
 
+  #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
+    const turn = this.#lastTurn.then(work, work);
+    this.#lastTurn = turn;
+    return turn;
+  }
+
   /** Undefined if the store has moved on from `known`. */
   async #attempt(known: Replayed<State>, decide: Decide<State, Event>): Promise<Decision<Chained<Event>> | undefined> {
     const decision = await decide(known.value);
     if (!decision.ok) return decision;
     if (decision.events.length === 0) return { ok: true, events: [] };
-    const prepared = (await this.#loadFormat()).prepare(known, decision.events);
+    const format = this.#format ?? (await this.#loadFormat());
+    const prepared = format.prepare(known.tip, decision.events);
     if (!prepared.ok) return prepared;
-    const { lines, events, value, tip } = prepared;
+    const { lines, events, tip } = prepared;
     const expectedHeads = sortedHeads(known.tip);
     const cursor = await this.#store.append({ lines, cursor: known.cursor, expectedHeads, heads: sortedHeads(tip) });
     if (cursor === null) return undefined;
     this.#wroteUpTo = cursor;
+    const value = format.after(known.value, events, known.value !== this.#given);
     await this.#advance({ value, tip, cursor });
     // The caller gets events of its own, since the state shares parts of those that it folded.
     return { ok: true, events: deepCopy(events) };
@@ -112,7 +133,7 @@ export class Ledger<State, Event extends Unchained> {
     }
     const current =
       (!this.#format && (await this.#ifNothingIsNew())) ||
-      (await (await this.#loadFormat()).catchUp(this.#store, this.#known));
+      (await (this.#format ?? (await this.#loadFormat())).catchUp(this.#store, this.#known));
     await this.#advance(current);
     return current;
   }

@@ -1,11 +1,11 @@
 import { hash as digest } from "node:crypto";
 import { type Chained, isKnownFormat, isUsersOwn, type Unchained } from "@mission-ledger/core/event";
-import { MAX_LINE_BYTES, MAX_NESTING, nestsTooDeep } from "@mission-ledger/core/limits";
+import { MAX_LINE_BYTES, nestsTooDeep } from "@mission-ledger/core/limits";
 import { envelope } from "@mission-ledger/core/schema/envelope";
 import { faultText, parseOrExplain } from "@mission-ledger/core/schema/explain";
 import { cut } from "@mission-ledger/core/words";
-import stringify from "fast-json-stable-stringify";
 import * as z from "zod/mini";
+import { canonical, TOO_DEEP } from "./canonical.ts";
 import type { Damage } from "./store.ts";
 
 export const IN_UTF16 = "it is in UTF-16, and a ledger must be saved as UTF-8";
@@ -34,11 +34,20 @@ export class BadLine extends Error {
 /** The `data` schema of each type that a kind of ledger knows. */
 export type DataSchemas = Record<string, z.ZodMiniType>;
 
-/** Gives a line's event, or undefined if it is blank. Throws `BadLine`. `isHashed` says that `writeLine` has just made it. */
-export type LineReader<Event extends Unchained> = (
-  line: string,
-  known?: { isHashed: boolean },
-) => Chained<Event> | undefined;
+/** Gives a line's event, or undefined if it is blank. Throws `BadLine`. */
+export type LineReader<Event extends Unchained> = (line: string) => Chained<Event> | undefined;
+
+/** A line, and the event that a reader will find in it. */
+export interface Line<Event extends Unchained> {
+  text: string;
+  event: Chained<Event>;
+}
+
+/** The lines of one kind of ledger. A line is for good, so `write` refuses whatever `read` would. */
+export interface LineCodec<Event extends Unchained> {
+  read: LineReader<Event>;
+  write(event: Event, prev: string[]): Line<Event>;
+}
 
 const HASH_FIRST_LENGTH = '{"hash":"",'.length + 64;
 const MAX_BYTES_PER_UNIT = 3;
@@ -51,23 +60,17 @@ const NOT_JSON: [sign: RegExp, cause: string][] = [
 /** Compiling a schema takes longer than checking this many lines without it. */
 const LINES_BEFORE_COMPILING = 50;
 
-/** The line of an event whose parents are `prev`. Throws `BadLine` if no line can hold it. */
-export function writeLine(event: Unchained, prev: string[]): string {
-  if (nestsTooDeep(event)) throw tooDeep();
-  const canonical = stringify(Object.assign({}, event, { prev }));
-  return `{"hash":"${sha256(canonical)}",${canonical.slice(1)}`;
+/** The line of an event whose parents are `prev`, unchecked. Throws a `TypeError` if JSON can't hold it. */
+export function lineOf<Event extends Unchained>(event: Event, prev: string[]): Line<Event> {
+  const { text, parsed } = canonical(Object.assign({}, event, { prev }));
+  const hash = sha256(text);
+  return { text: `{"hash":"${hash}",${text.slice(1)}`, event: Object.assign({ hash }, parsed) as Chained<Event> };
 }
 
-export function lineReader<Event extends Unchained>(dataSchemas: DataSchemas): LineReader<Event> {
+export function lineCodec<Event extends Unchained>(dataSchemas: DataSchemas): LineCodec<Event> {
   const checkEnvelope = shapeCheck(envelope);
   const checks = new Map(Object.entries(dataSchemas).map(([type, schema]) => [type, shapeCheck(schema, "data")]));
-
-  return (line, known) => {
-    // Before trimming, since a store may pass on only the start of a line that is over the limit.
-    if (isTooLong(line)) throw new BadLine("it is longer than the limit of 1 MiB");
-    const text = line.trim();
-    if (text === "") return undefined;
-    const event = (known?.isHashed ? parsed(text) : verifiedObject(text)) as Chained<Event>;
+  const checked = (event: Chained<Event>): Chained<Event> => {
     const isNewer = typeof event.v === "number" && event.v > 1 && !isKnownFormat(event);
     if (isNewer && event.ignorable !== true) throw new BadLine(`it is of format ${event.v}`, "upgrade");
     checkEnvelope(event);
@@ -77,21 +80,37 @@ export function lineReader<Event extends Unchained>(dataSchemas: DataSchemas): L
     else if (!event.ignorable) throw new BadLine(`the type ${cut(event.type, 80)} is unknown`, "upgrade");
     return event;
   };
+
+  return {
+    read(line: string): Chained<Event> | undefined {
+      // Before trimming, since a store may pass on only the start of a line that is over the limit.
+      checkLength(line);
+      const text = line.trim();
+      return text === "" ? undefined : checked(verifiedObject(text) as Chained<Event>);
+    },
+    write(event: Event, prev: string[]): Line<Event> {
+      const line = lineOf(event, prev);
+      checkLength(line.text);
+      checked(line.event);
+      return line;
+    },
+  };
 }
 
-function isTooLong(line: string): boolean {
-  if (line.length * MAX_BYTES_PER_UNIT <= MAX_LINE_BYTES) return false;
-  return Buffer.byteLength(line.replace(/^\uFEFF|\r$/g, "")) > MAX_LINE_BYTES;
+function checkLength(line: string): void {
+  if (line.length * MAX_BYTES_PER_UNIT <= MAX_LINE_BYTES) return;
+  if (Buffer.byteLength(line.replace(/^\uFEFF|\r$/g, "")) > MAX_LINE_BYTES)
+    throw new BadLine("it is longer than the limit of 1 MiB");
 }
 
 function verifiedObject(text: string): object {
   const value = parsed(text);
   if (typeof value !== "object" || value === null || !("hash" in value)) throw new BadLine("it is not an event");
-  if (nestsTooDeep(value)) throw tooDeep();
+  if (nestsTooDeep(value)) throw new BadLine(TOO_DEEP);
   // As writers lay a line out, its own bytes are what was hashed. Any other layout is put in canonical form first.
   if (value.hash === sha256(`{${text.slice(HASH_FIRST_LENGTH)}`)) return value;
   const { hash, ...hashed } = value;
-  if (hash === sha256(stringify(hashed))) return value;
+  if (hash === sha256(canonical(hashed).text)) return value;
   throw new BadLine("its hash does not match its content");
 }
 
@@ -116,10 +135,6 @@ function shapeCheck(schema: z.ZodMiniType, ...place: string[]): (value: unknown)
       fault ? cut(faultText({ ...fault, path: [...place, ...fault.path] }), 200) : "it is not an event",
     );
   };
-}
-
-function tooDeep(): BadLine {
-  return new BadLine(`it nests deeper than the limit of ${MAX_NESTING} levels`);
 }
 
 function sha256(text: string): string {

@@ -2,7 +2,7 @@ import { foldOrder } from "@mission-ledger/core/event";
 import { decide } from "@mission-ledger/core/gates/decide";
 import { apply } from "@mission-ledger/core/reduce/apply";
 import { initialState } from "@mission-ledger/core/state";
-import { writeLine } from "@mission-ledger/store/line";
+import { lineOf } from "@mission-ledger/store/line";
 import { tick } from "@mission-ledger/tick/tick";
 import { encodeTime } from "ulid";
 import { emptyHistory, record } from "../src/history/history.ts";
@@ -100,12 +100,10 @@ export class Night {
   }
 
   #append(event) {
-    const line = JSON.parse(
-      writeLine(
-        event,
-        this.events.slice(-1).map(({ hash }) => hash),
-      ),
-    );
+    const line = lineOf(
+      event,
+      this.events.slice(-1).map(({ hash }) => hash),
+    ).event;
     this.events.push(line);
     apply(this.state, line);
   }

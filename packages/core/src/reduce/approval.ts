@@ -7,13 +7,15 @@ import { forgetAborts } from "./aborts.ts";
 import { environmentApproved, environmentLifted } from "./environment.ts";
 import { freeGoals, resetBreaker } from "./goal.ts";
 import { freeStuckGaps } from "./nowhere.ts";
+import { recorded } from "./recorded.ts";
 import { freeGap } from "./steering.ts";
 
 // What a baseline, an approval and a lift reset. A new baseline keeps the record of each criterion that is unchanged,
 // but not its measurements if the person accepted other tests. An approval frees every hold and forgets the aborts.
 // Only `resetBudget` resets the spending.
 
-export function baselineSet(state: MissionState, { id, ts, data }: EventOf<"baseline.set">): void {
+export function baselineSet(state: MissionState, event: EventOf<"baseline.set">): void {
+  const { data } = event;
   const before = new Map(state.baseline?.criteria.map((criterion) => [criterion.id, criterion]));
   const records = new Map(state.criteria.map((record) => [record.id, record]));
   const unchanged = new Set(data.criteria.filter((one) => isSame(one, before.get(one.id))).map((one) => one.id));
@@ -33,7 +35,7 @@ export function baselineSet(state: MissionState, { id, ts, data }: EventOf<"base
   });
   state.hints = state.hints.filter(({ gap }) => gap === undefined || unchanged.has(gap));
   state.attempts = state.attempts.filter(({ gap }) => gap === null || unchanged.has(gap) || data.forgetsResults);
-  state.baseline = { ...data, id, ts };
+  state.baseline = recorded(event);
   state.retirements = [];
   state.retiredInARow = [];
   supersede(state.goal);
@@ -45,9 +47,10 @@ function isRepinned({ baseline }: MissionState, { criteria, protect, pins }: Eve
   return Object.entries(baseline.pins).some(([path, pin]) => (pins[path] ?? pin) !== pin);
 }
 
-export function missionApproved(state: MissionState, { id, ts, data }: EventOf<"mission.approved">): void {
+export function missionApproved(state: MissionState, event: EventOf<"mission.approved">): void {
+  const { data } = event;
   environmentApproved(state, data.mission);
-  state.approval = { ...data, id, ts };
+  state.approval = recorded(event);
   freeStuckGaps(state);
   if (data.resetBudget) state.spent = { sprints: 0, usd: 0, tokens: 0 };
   forgetAborts(state);

@@ -1,7 +1,7 @@
 import { ok } from "node:assert/strict";
 import { eventWriter } from "@mission-ledger/core/event";
 import { idMaker } from "@mission-ledger/store/ids";
-import { writeLine } from "@mission-ledger/store/line";
+import { lineOf } from "@mission-ledger/store/line";
 import type { Append, Store } from "@mission-ledger/store/store";
 
 const NOW = "2027-01-01T00:00:00.000Z";
@@ -27,7 +27,7 @@ export function requestAfter({ lines: before, cursor }: Lines, data: unknown[]):
   const lines: string[] = [];
   for (const one of data) {
     const prev = lines.length > 0 ? headsOf(lines) : expectedHeads;
-    lines.push(writeLine(write({ role: "supervisor" }, "x.check", one), prev));
+    lines.push(lineOf(write({ role: "supervisor" }, "x.check", one), prev).text);
   }
   return { lines, cursor, expectedHeads, heads: headsOf(lines) };
 }

@@ -1,9 +1,10 @@
-import { constants, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { type BigIntStats, constants, openSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Disk, ifExists, NO_FILE, realDisk, stampOf, syncFolder, withFile } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
 import type { Append, SnapshotCache, Store } from "../store.ts";
 import { appendLines, hasUniqueTime, removeTornTail } from "./append.ts";
+import { KeptFile } from "./kept-file.ts";
 import { crcOfFirst, type FileCursor, readCursor, readLines, START, writeCursor } from "./lines.ts";
 
 export const MISSION_FOLDER = ".mission";
@@ -12,6 +13,9 @@ export const MISSION_FOLDER = ".mission";
 const ALWAYS_CHECKSUM_BYTES = 1024 * 1024;
 const RECEIPT_LENGTH = 128;
 const APPEND_TO_EXISTING = constants.O_RDWR | constants.O_APPEND;
+
+/** A command that only reads has no use for it. */
+let locking: typeof import("@mission-ledger/system/lock") | undefined;
 
 /**
  * A ledger in a file. Each writer leaves its cursor in the lock file as a receipt, so that other readers can tell an
@@ -24,7 +28,10 @@ export class LedgerFile implements Store {
   readonly #disk: Disk;
   readonly #lockName: string;
   readonly #lockPath: string;
-  #lastCursor: string | undefined;
+  readonly #file: KeptFile;
+  readonly #lock: KeptFile;
+  /** The last cursor that it gave. */
+  #last: { cursor: string; place: FileCursor } | undefined;
   #hasSyncedFolders = false;
 
   constructor(path: string, { local, disk = realDisk }: { local?: LocalFolder; disk?: Disk } = {}) {
@@ -33,6 +40,8 @@ export class LedgerFile implements Store {
     this.#disk = disk;
     this.#lockName = `${basename(path)}.lock`;
     this.#lockPath = join(this.local.path, this.#lockName);
+    this.#file = new KeptFile(disk, this.path);
+    this.#lock = new KeptFile(realDisk, this.#lockPath);
     const snapshot = `${basename(path)}.snapshot`;
     this.snapshots = {
       load: async (): Promise<string | undefined> => this.local.read(snapshot),
@@ -41,17 +50,17 @@ export class LedgerFile implements Store {
   }
 
   async read(cursor: string | undefined, onLine: (line: string) => void): Promise<string | null> {
-    const from = cursor === undefined ? START : readCursor(cursor);
+    const from = cursor === undefined ? START : this.#placeOf(cursor);
     if (!from) return null;
     const stats = this.#disk.statSync(this.path, { bigint: true, throwIfNoEntry: false });
     const stamp = stampOf(stats);
     if (stamp === NO_FILE) return from.offset === 0 ? writeCursor(START) : null;
-    const isTrusted = cursor === this.#lastCursor || from.offset > ALWAYS_CHECKSUM_BYTES;
+    const isTrusted = from === this.#last?.place || from.offset > ALWAYS_CHECKSUM_BYTES;
     if (cursor !== undefined && stamp === from.stamp && (isTrusted || hasUniqueTime(stats))) return cursor;
 
     const reached = withFile(this.#disk, this.path, "r", (fd) => this.#readOn(fd, from, isTrusted, onLine));
-    this.#lastCursor = reached && writeCursor(reached);
-    return this.#lastCursor ?? null;
+    this.#last = undefined;
+    return reached ? this.#cursorAt(reached) : null;
   }
 
   #readOn(fd: number, from: FileCursor, isTrusted: boolean, onLine: (line: string) => void): FileCursor | undefined {
@@ -67,31 +76,46 @@ export class LedgerFile implements Store {
     return vouched && vouched.crc !== reach.crc ? undefined : { ...reach, stamp };
   }
 
-  async append({ lines, cursor }: Pick<Append, "lines" | "cursor">): Promise<string | null> {
-    const from = readCursor(cursor);
-    if (!from) return null;
+  append({ lines, cursor }: Pick<Append, "lines" | "cursor">): Promise<string | null> {
     return this.whileLocked((lock) => {
+      const from = this.#placeOf(cursor);
+      if (!from) return null;
       const appendWith = (flags: string | number): FileCursor | undefined =>
-        withFile(this.#disk, this.path, flags, (fd) => this.#appendAt(fd, from, lines));
+        this.#file.use(
+          () => this.#disk.openSync(this.path, flags),
+          (fd, stats) => this.#appendAt(fd, stats, from, lines),
+        );
       // If git has taken the file away, an empty one in its place would stop git from bringing it back.
       const reached = from.offset === 0 ? appendWith("a+") : ifExists(() => appendWith(APPEND_TO_EXISTING));
       if (!reached) return null;
-      this.#lastCursor = writeCursor(reached);
-      leaveReceipt(this.#disk, lock, this.#lastCursor);
-      return this.#lastCursor;
+      const next = this.#cursorAt(reached);
+      leaveReceipt(this.#disk, lock, next);
+      return next;
     });
   }
 
   /** Runs `work`, which must not be asynchronous, while no other writer can. */
   async whileLocked<Value>(work: (lock: number) => Value): Promise<Value> {
-    const { tryLock, whileLocked } = await loadLock();
-    const take = (): number | undefined =>
-      ifExists(() => tryLock(this.#lockPath)) ?? tryLock(this.local.place(this.#lockName));
-    return whileLocked(take, work);
+    locking ??= await import("@mission-ledger/system/lock");
+    const { ifUnlocked, OPEN_TO_LOCK, untilUnlocked } = locking;
+    const open = (): number =>
+      ifExists(() => openSync(this.#lockPath, OPEN_TO_LOCK)) ??
+      openSync(this.local.place(this.#lockName), OPEN_TO_LOCK);
+    const attempt = (): { value: Value } | undefined => this.#lock.use(open, (fd) => ifUnlocked(fd, work));
+    const done = attempt();
+    return done ? done.value : untilUnlocked(attempt);
   }
 
-  #appendAt(fd: number, from: FileCursor, lines: string[]): FileCursor | undefined {
-    const stats = this.#disk.fstatSync(fd, { bigint: true });
+  #placeOf(cursor: string): FileCursor | undefined {
+    return cursor === this.#last?.cursor ? this.#last.place : readCursor(cursor);
+  }
+
+  #cursorAt(place: FileCursor): string {
+    this.#last = { cursor: writeCursor(place), place };
+    return this.#last.cursor;
+  }
+
+  #appendAt(fd: number, stats: BigIntStats, from: FileCursor, lines: string[]): FileCursor | undefined {
     const size = Number(stats.size);
     if (size === 0 ? from.offset > 0 : stampOf(stats) !== from.stamp) return undefined;
     if (size === 0 && basename(dirname(this.path)) === MISSION_FOLDER) writeGitAttributes(this.path);
@@ -130,11 +154,4 @@ function leaveReceipt(disk: Disk, lock: number, cursor: string): void {
   } catch {
     // The append is durable. Without a receipt, other readers checksum the file.
   }
-}
-
-let lockModule: Promise<typeof import("@mission-ledger/system/lock")> | undefined;
-
-function loadLock(): Promise<typeof import("@mission-ledger/system/lock")> {
-  lockModule ??= import("@mission-ledger/system/lock");
-  return lockModule;
 }

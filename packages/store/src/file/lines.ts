@@ -88,7 +88,10 @@ export function crcOfFirst(disk: Disk, fd: number, bytes: number): number {
   return crc;
 }
 
-/** `node:zlib` is slow to load, and a command that finds the ledger as its writer left it has no use for it. */
+/** It is slow to load, and a command that finds the ledger as its writer left it has no use for it. */
+let zlib: typeof import("node:zlib") | undefined;
+
 export function crc32(bytes: Buffer, crc: number): number {
-  return process.getBuiltinModule("node:zlib").crc32(bytes, crc);
+  zlib ??= process.getBuiltinModule("node:zlib");
+  return zlib.crc32(bytes, crc);
 }
