@@ -48,5 +48,6 @@ export function voidProblem(state: MissionState): Problem | undefined {
 
 /** Those that the newest report found changed, and those that a merge has moved in two ways. */
 export function changedPinsOf({ report, baseline }: MissionState): string[] {
-  return [...new Set([...(report?.changedPins ?? []), ...disputedPins(baseline)])];
+  const paths = (report?.changedPins ?? []).concat(disputedPins(baseline));
+  return paths.length > 1 ? [...new Set(paths)] : paths;
 }

@@ -8,12 +8,14 @@ import { isWaiting } from "./steering.ts";
  */
 export function missionGaps(state: MissionState, results: readonly Result[]): Gap[] {
   const passing = new Set(passingIn(results));
-  const passedBefore = new Set(state.criteria.filter(({ measured }) => measured?.hasPassed).map(({ id }) => id));
-  const failing = (state.baseline?.criteria ?? []).map(({ id }) => id).filter((id) => !passing.has(id));
-  return [
-    ...failing.filter((id) => passedBefore.has(id)).map((id): Gap => ({ id, kind: "regression" })),
-    ...failing.filter((id) => !passedBefore.has(id)).map((id): Gap => ({ id, kind: "open" })),
-  ];
+  const regressions: Gap[] = [];
+  const open: Gap[] = [];
+  for (const { id, measured } of state.criteria) {
+    if (passing.has(id)) continue;
+    if (measured?.hasPassed) regressions.push({ id, kind: "regression" });
+    else open.push({ id, kind: "open" });
+  }
+  return regressions.concat(open);
 }
 
 /** No gate writes such an eval. One that was written by hand is made again, and never believed. */

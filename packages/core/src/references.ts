@@ -28,10 +28,9 @@ function currentIds(state: MissionState, kind: Kind): string[] {
     case "eval":
       return state.eval ? [state.eval.id] : [];
     case "sprint":
-      return [
-        ...state.sprints.map(({ id }) => id),
-        ...[...state.attempts, ...(state.proposals ?? [])].map(({ sprint }) => sprint),
-      ];
+      return state.sprints
+        .map(({ id }) => id)
+        .concat(state.attempts.map(sprintOf), state.proposals?.map(sprintOf) ?? []);
     case "intent":
       return state.goal?.gaps.flatMap(({ intents }) => intents.map(({ id }) => id)) ?? [];
     case "state":
@@ -39,6 +38,10 @@ function currentIds(state: MissionState, kind: Kind): string[] {
     case "baseline":
       return state.baseline ? [state.baseline.id] : [];
   }
+}
+
+function sprintOf({ sprint }: { sprint: string }): string {
+  return sprint;
 }
 
 const PAST_IDS: Partial<Record<Kind, "goals" | "evals" | "sprints" | "intents">> = {
@@ -50,12 +53,18 @@ const PAST_IDS: Partial<Record<Kind, "goals" | "evals" | "sprints" | "intents">>
 
 /** Whether a command names a goal, eval, sprint or intent that only the history knows. */
 export function needsPast(state: MissionState, references: References): boolean {
-  return KINDS.some((kind) => {
-    const reference = references[kind];
-    if (typeof reference !== "string" || !(kind in PAST_IDS)) return false;
-    const ids = currentIds(state, kind);
-    return !ids.includes(reference) && idsMatching(reference, ids).length === 0;
-  });
+  return (
+    isPast(state, "goal", references.goal) ||
+    isPast(state, "eval", references.eval) ||
+    isPast(state, "sprint", references.sprint) ||
+    isPast(state, "intent", references.intent)
+  );
+}
+
+function isPast(state: MissionState, kind: Kind, reference: unknown): boolean {
+  if (typeof reference !== "string") return false;
+  const ids = currentIds(state, kind);
+  return !ids.includes(reference) && idsMatching(reference, ids).length === 0;
 }
 
 /** Replaces suffixes with full ids. One that matches nothing is left for the gate to name as unknown. */
@@ -64,7 +73,7 @@ export function resolveReferences<Holder extends References>(
   holder: Holder,
   past: Past | undefined,
 ): { resolved: Holder } | { problem: Problem } {
-  const resolved = { ...holder };
+  let resolved = holder;
   for (const kind of KINDS) {
     const reference = holder[kind];
     if (typeof reference !== "string") continue;
@@ -74,7 +83,7 @@ export function resolveReferences<Holder extends References>(
     const pastKey = PAST_IDS[kind];
     const id = resolveId(reference, current.length === 0 && past && pastKey ? past[pastKey].keys() : current);
     if (typeof id === "object") return { problem: id };
-    if (id) Object.assign(resolved, { [kind]: id });
+    if (id) resolved = { ...resolved, [kind]: id };
   }
   return { resolved };
 }

@@ -33,7 +33,7 @@ export function isTuned(state: MissionState, id: string | null): boolean {
 
 /** The open-ended numbers that have been measured, and have yet to pass. */
 export function beingTuned(state: MissionState): string[] {
-  return state.criteria.flatMap(({ id, measured }) => (measured?.tuning && !isPassing(state, id) ? id : []));
+  return state.criteria.filter(({ id, measured }) => measured?.tuning && !isPassing(state, id)).map(({ id }) => id);
 }
 
 /** By the ledger alone, which knows of no `--until`. */

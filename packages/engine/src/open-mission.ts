@@ -55,7 +55,7 @@ export interface Mission extends MissionViews {
 /** Opens the mission in a store. An empty store is a mission that waits for its first `approve`. */
 export async function openMission({ store, now: clock = (): Date => new Date() }: MissionOptions): Promise<Mission> {
   const ledger = missionLedger(store, EVENTS_PER_SNAPSHOT);
-  const now = (): string => clock().toISOString();
+  const now = isoClock(clock);
   const root = store instanceof MovableLedger ? store.root : undefined;
   const mission: Mission = {
     ...viewsOf(ledgerSource(store, ledger, now)),
@@ -84,4 +84,14 @@ export async function openMission({ store, now: clock = (): Date => new Date() }
   };
   await ledger.read();
   return mission;
+}
+
+/** Several steps can fall in one millisecond, and writing out a date is slow. */
+function isoClock(clock: () => Date): () => string {
+  let last = { ms: Number.NaN, text: "" };
+  return () => {
+    const date = clock();
+    if (date.getTime() !== last.ms) last = { ms: date.getTime(), text: date.toISOString() };
+    return last.text;
+  };
 }

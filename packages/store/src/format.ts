@@ -78,7 +78,7 @@ export class Format<State, Event extends Unchained> {
 
   async catchUp(store: Store, from: Replayed<State> | undefined): Promise<Replayed<State>> {
     const added = from && (await this.eventsAfter(store, from));
-    if (added) return { ...added, value: this.after(from.value, added.value) };
+    if (added) return { value: this.after(from.value, added.value), tip: added.tip, cursor: added.cursor };
     return this.replay(store, { start: this.#rules.initial, add: this.#rules.apply });
   }
 

@@ -22,7 +22,7 @@ type Decide<State, Event extends Unchained> = (state: State) => Decision<Event> 
 const HAS_NEW_LINES = Symbol("the store has new lines");
 
 /** A reader that polls is seldom more appends behind than this. */
-const MOST_MARKS = 500;
+const MARKS_KEPT = 500;
 
 /** One ledger in one store: its state, kept up to date, and the only way to add to it. */
 export class Ledger<State, Event extends Unchained> {
@@ -120,7 +120,8 @@ export class Ledger<State, Event extends Unchained> {
     if (cursor === null) return undefined;
     this.#wroteUpTo = cursor;
     const value = format.after(known.value, events, known.value !== this.#given);
-    await this.#advance({ value, tip, cursor });
+    const reached = { value, tip, cursor };
+    if (this.#advance(reached)) await this.#save(reached);
     // The caller gets events of its own, since the state shares parts of those that it folded.
     return { ok: true, events: deepCopy(events) };
   }
@@ -134,7 +135,7 @@ export class Ledger<State, Event extends Unchained> {
     const current =
       (!this.#format && (await this.#ifNothingIsNew())) ||
       (await (this.#format ?? (await this.#loadFormat())).catchUp(this.#store, this.#known));
-    await this.#advance(current);
+    if (this.#advance(current)) await this.#save(current);
     return current;
   }
 
@@ -152,11 +153,15 @@ export class Ledger<State, Event extends Unchained> {
     }
   }
 
-  async #advance(current: Replayed<State>): Promise<void> {
+  /** Returns whether a snapshot is due. */
+  #advance(current: Replayed<State>): boolean {
     this.#known = current;
     this.#mark(current);
     const unsaved = Math.abs(current.tip.events - (this.#saved?.tip.events ?? 0));
-    if (current.tip.events === 0 || current.cursor === this.#saved?.cursor || unsaved < this.#snapshotEvery) return;
+    return current.tip.events > 0 && unsaved >= this.#snapshotEvery && current.cursor !== this.#saved?.cursor;
+  }
+
+  async #save(current: Replayed<State>): Promise<void> {
     this.#saved = current;
     // It is only a cache: a full disk or a read-only checkout must not fail a read, or an append that is durable.
     await this.#store.snapshots?.save(writeSnapshot(this.#kind.name, current)).catch(() => undefined);
@@ -164,7 +169,7 @@ export class Ledger<State, Event extends Unchained> {
 
   #mark({ tip, cursor }: Replayed<State>): void {
     if (cursor === this.#marks.at(-1)?.cursor) return;
-    if (this.#marks.push({ value: undefined, tip, cursor }) > MOST_MARKS) this.#marks.shift();
+    if (this.#marks.push({ value: undefined, tip, cursor }) === 2 * MARKS_KEPT) this.#marks.splice(0, MARKS_KEPT);
   }
 
   async #loadFormat(): Promise<Format<State, Event>> {

@@ -31,10 +31,11 @@ export function assess(
   const settled = state.baseline.criteria.map((criterion) =>
     resultOf(state, criterion, byCriterion.get(criterion.id), occasion),
   );
-  const problems = readingProblems(state, readings, settled);
-  if (problems.length > 0) return refuse(...problems);
+  const answered = state.baseline.criteria.filter(({ id }) => byCriterion.has(id)).length;
+  if (answered < readings.length || !settled.every((result) => result !== undefined))
+    return refuse(...readingProblems(state, readings, settled));
 
-  const results = withoutStanding(settled.flatMap((result) => (result ? unlessRejected(state, result) : [])));
+  const results = withoutStanding(settled.map((result) => unlessRejected(state, result)));
   const { tree, commit, unpinned, supplied, sandbox } = command;
   const pinsUnchecked = (command.changedPins === undefined && state.baseline.protect.length > 0) || undefined;
   const usage = command.usage && present(command.usage);
@@ -51,7 +52,8 @@ export function assess(
     setupFailed: command.setupFailed || undefined,
     hookAccepts: command.hookAccepts || undefined,
     hookRefusal: command.hookRefusal && cut(command.hookRefusal, MAX_NOTE_LENGTH),
-    ...occasion,
+    confirm: occasion.confirm,
+    final: occasion.final,
     sandbox,
     usage,
   });

@@ -60,7 +60,6 @@ export function closeSprint(
 
   const ruling = ruled(state, open, command);
   if ("code" in ruling) return refuse(ruling);
-  const { finding: keptAside, ...aboutChecks } = ruling;
   const harm = command.results && harmWith(state, open.gap, command.results, ruling.checks);
   if (harm && landed) {
     const why = `${harm.kind === "regressed" ? "breaks" : harm.kind === "worse" ? "makes worse" : "shows no gain in"} ${listed(harm.criteria ?? [])}`;
@@ -70,7 +69,7 @@ export function closeSprint(
   const given = (command.findings ?? []).filter(
     ({ kind }) => !(command.results && (isHarm(kind) || kind === "no-gain")) && !(command.checks && isRuling(kind)),
   );
-  const findings = fitted([keptAside ?? [], harm ?? [], given].flat());
+  const findings = fitted([ruling.finding, harm, ...given].filter((one) => one !== undefined));
   const outcome = outcomeOf(claimed, findings);
   const data = present({
     sprint,
@@ -87,9 +86,11 @@ export function closeSprint(
     interrupted: command.interrupted || undefined,
     unfinished: command.unfinished || undefined,
     changedFiles: command.changedFiles,
-    learned: lessonsToKeep(command.learned ?? []),
+    learned: command.learned && lessonsToKeep(command.learned),
     question: cut(command.question?.trim() ?? "", MAX_NOTE_LENGTH).trim() || undefined,
-    ...aboutChecks,
+    proposal: ruling.proposal,
+    checks: ruling.checks,
+    pins: ruling.pins,
   });
   return accept(write(SUPERVISOR, "sprint.closed", data));
 }

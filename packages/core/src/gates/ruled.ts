@@ -22,8 +22,9 @@ interface Ruled extends Pick<EventData<"sprint.closed">, "proposal" | "checks" |
 export function ruled(
   state: MissionState,
   sprint: Pick<OpenSprint, "id" | "gap"> & { ts?: string },
-  { landed, pins, ...command }: CommandOf<"closeSprint">,
+  command: CommandOf<"closeSprint">,
 ): Ruled | Problem {
+  const { landed, pins } = command;
   const proposal = cut(command.proposal?.trim() ?? "", MAX_NOTE_LENGTH).trim() || undefined;
   if (!command.checks) return { proposal };
   const { weakenings, edits, listed, verdict, takesBack } = command.checks;
