@@ -1,49 +1,45 @@
-import type { BigIntStats } from "node:fs";
 import type { Disk } from "@mission-ledger/system/files";
 
 /** Windows won't let git replace a file that is open. */
 const MAY_KEEP = process.platform !== "win32";
 
-interface Opened {
-  fd: number;
-  stats: BigIntStats;
-}
-
 /** A file that stays open until the program next waits for something, so that a burst of appends opens it once. */
 export class KeptFile {
   readonly #disk: Disk;
-  readonly #path: string;
-  #kept: Opened | undefined;
+  readonly #longestMs: number;
+  #kept: { fd: number; until: number } | undefined;
+  #willClose = false;
 
-  constructor(disk: Disk, path: string) {
+  constructor(disk: Disk, longestMs = Number.POSITIVE_INFINITY) {
     this.#disk = disk;
-    this.#path = path;
+    this.#longestMs = longestMs;
   }
 
-  /** Runs `work` on the file that is now at the path, and calls `open` unless that is the one that is kept. */
-  use<Value>(open: () => number, work: (fd: number, stats: BigIntStats) => Value): Value {
-    const { fd, stats } = this.#ifStillThere() ?? this.#keep(open);
+  /** The descriptor from the last `open`, if it is still kept. Another file may have taken its place since. */
+  get fd(): number | undefined {
+    return this.#kept && performance.now() < this.#kept.until ? this.#kept.fd : undefined;
+  }
+
+  /** Runs `work` on the file that is now at `path`, and keeps that open. */
+  open<Value>(path: string, flags: string | number, work: (fd: number) => Value): Value {
+    this.#close();
+    const fd = this.#disk.openSync(path, flags);
+    this.#kept = { fd, until: performance.now() + this.#longestMs };
     try {
-      return work(fd, stats);
+      return work(fd);
     } finally {
-      if (!MAY_KEEP) this.#close();
+      if (MAY_KEEP) this.#closeLater();
+      else this.#close();
     }
   }
 
-  #ifStillThere(): Opened | undefined {
-    if (!this.#kept) return undefined;
-    const { fd, stats: then } = this.#kept;
-    const now = this.#disk.statSync(this.#path, { bigint: true, throwIfNoEntry: false });
-    const isSame = now?.ino === then.ino && now.birthtimeNs === then.birthtimeNs && now.mode === then.mode;
-    return isSame ? { fd, stats: now } : undefined;
-  }
-
-  #keep(open: () => number): Opened {
-    this.#close();
-    const fd = open();
-    setImmediate(() => this.#close());
-    this.#kept = { fd, stats: this.#disk.fstatSync(fd, { bigint: true }) };
-    return this.#kept;
+  #closeLater(): void {
+    if (this.#willClose) return;
+    this.#willClose = true;
+    setImmediate(() => {
+      this.#willClose = false;
+      this.#close();
+    });
   }
 
   #close(): void {

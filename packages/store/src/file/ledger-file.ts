@@ -1,4 +1,4 @@
-import { type BigIntStats, constants, openSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { type BigIntStats, constants, existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Disk, ifExists, NO_FILE, realDisk, stampOf, syncFolder, withFile } from "@mission-ledger/system/files";
 import { LocalFolder } from "@mission-ledger/system/local-folder";
@@ -12,6 +12,8 @@ export const MISSION_FOLDER = ".mission";
 /** Timestamps may be coarse, and hide a write that closely follows another. Up to this size, a checksum makes sure. */
 const ALWAYS_CHECKSUM_BYTES = 1024 * 1024;
 const RECEIPT_LENGTH = 128;
+/** About as long as one sync can take. A lock file that is deleted in that time goes unnoticed in any case. */
+const LOCK_KEPT_MS = 5;
 const APPEND_TO_EXISTING = constants.O_RDWR | constants.O_APPEND;
 
 /** A command that only reads has no use for it. */
@@ -29,9 +31,11 @@ export class LedgerFile implements Store {
   readonly #lockName: string;
   readonly #lockPath: string;
   readonly #file: KeptFile;
-  readonly #lock: KeptFile;
+  readonly #lock = new KeptFile(realDisk, LOCK_KEPT_MS);
   /** The last cursor that it gave. */
   #last: { cursor: string; place: FileCursor } | undefined;
+  /** Where its last append ended. */
+  #appended: FileCursor | undefined;
   #hasSyncedFolders = false;
 
   constructor(path: string, { local, disk = realDisk }: { local?: LocalFolder; disk?: Disk } = {}) {
@@ -40,8 +44,7 @@ export class LedgerFile implements Store {
     this.#disk = disk;
     this.#lockName = `${basename(path)}.lock`;
     this.#lockPath = join(this.local.path, this.#lockName);
-    this.#file = new KeptFile(disk, this.path);
-    this.#lock = new KeptFile(realDisk, this.#lockPath);
+    this.#file = new KeptFile(disk);
     const snapshot = `${basename(path)}.snapshot`;
     this.snapshots = {
       load: async (): Promise<string | undefined> => this.local.read(snapshot),
@@ -52,7 +55,7 @@ export class LedgerFile implements Store {
   async read(cursor: string | undefined, onLine: (line: string) => void): Promise<string | null> {
     const from = cursor === undefined ? START : this.#placeOf(cursor);
     if (!from) return null;
-    const stats = this.#disk.statSync(this.path, { bigint: true, throwIfNoEntry: false });
+    const stats = this.#stat();
     const stamp = stampOf(stats);
     if (stamp === NO_FILE) return from.offset === 0 ? writeCursor(START) : null;
     const isTrusted = from === this.#last?.place || from.offset > ALWAYS_CHECKSUM_BYTES;
@@ -79,16 +82,9 @@ export class LedgerFile implements Store {
   append({ lines, cursor }: Pick<Append, "lines" | "cursor">): Promise<string | null> {
     return this.whileLocked((lock) => {
       const from = this.#placeOf(cursor);
-      if (!from) return null;
-      const appendWith = (flags: string | number): FileCursor | undefined =>
-        this.#file.use(
-          () => this.#disk.openSync(this.path, flags),
-          (fd, stats) => this.#appendAt(fd, stats, from, lines),
-        );
-      // If git has taken the file away, an empty one in its place would stop git from bringing it back.
-      const reached = from.offset === 0 ? appendWith("a+") : ifExists(() => appendWith(APPEND_TO_EXISTING));
-      if (!reached) return null;
-      const next = this.#cursorAt(reached);
+      this.#appended = from && (this.#appendAgain(from, lines) ?? this.#openAndAppend(from, lines));
+      if (!this.#appended) return null;
+      const next = this.#cursorAt(this.#appended);
       leaveReceipt(this.#disk, lock, next);
       return next;
     });
@@ -98,12 +94,18 @@ export class LedgerFile implements Store {
   async whileLocked<Value>(work: (lock: number) => Value): Promise<Value> {
     locking ??= await import("@mission-ledger/system/lock");
     const { ifUnlocked, OPEN_TO_LOCK, untilUnlocked } = locking;
-    const open = (): number =>
-      ifExists(() => openSync(this.#lockPath, OPEN_TO_LOCK)) ??
-      openSync(this.local.place(this.#lockName), OPEN_TO_LOCK);
-    const attempt = (): { value: Value } | undefined => this.#lock.use(open, (fd) => ifUnlocked(fd, work));
+    const attempt = (): { value: Value } | undefined => {
+      const kept = this.#lock.fd;
+      if (kept !== undefined) return ifUnlocked(kept, work);
+      const path = existsSync(this.#lockPath) ? this.#lockPath : this.local.place(this.#lockName);
+      return this.#lock.open(path, OPEN_TO_LOCK, (fd) => ifUnlocked(fd, work));
+    };
     const done = attempt();
     return done ? done.value : untilUnlocked(attempt);
+  }
+
+  #stat(): BigIntStats | undefined {
+    return this.#disk.statSync(this.path, { bigint: true, throwIfNoEntry: false });
   }
 
   #placeOf(cursor: string): FileCursor | undefined {
@@ -115,7 +117,24 @@ export class LedgerFile implements Store {
     return this.#last.cursor;
   }
 
-  #appendAt(fd: number, stats: BigIntStats, from: FileCursor, lines: string[]): FileCursor | undefined {
+  /** Undefined unless the file is still open, and just as the last append left it. */
+  #appendAgain(from: FileCursor, lines: string[]): FileCursor | undefined {
+    const fd = from === this.#appended ? this.#file.fd : undefined;
+    if (fd === undefined) return undefined;
+    const stats = this.#stat();
+    return stats && stampOf(stats) === from.stamp ? appendLines(this.#disk, fd, stats, from, lines) : undefined;
+  }
+
+  #openAndAppend(from: FileCursor, lines: string[]): FileCursor | undefined {
+    this.#appended = undefined;
+    const appendWith = (flags: string | number): FileCursor | undefined =>
+      this.#file.open(this.path, flags, (fd) => this.#appendAt(fd, from, lines));
+    // If git has taken the file away, an empty one in its place would stop git from bringing it back.
+    return from.offset === 0 ? appendWith("a+") : ifExists(() => appendWith(APPEND_TO_EXISTING));
+  }
+
+  #appendAt(fd: number, from: FileCursor, lines: string[]): FileCursor | undefined {
+    const stats = this.#disk.fstatSync(fd, { bigint: true });
     const size = Number(stats.size);
     if (size === 0 ? from.offset > 0 : stampOf(stats) !== from.stamp) return undefined;
     if (size === 0 && basename(dirname(this.path)) === MISSION_FOLDER) writeGitAttributes(this.path);
