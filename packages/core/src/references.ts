@@ -28,9 +28,10 @@ function currentIds(state: MissionState, kind: Kind): string[] {
     case "eval":
       return state.eval ? [state.eval.id] : [];
     case "sprint":
-      return state.sprints
-        .map(({ id }) => id)
-        .concat(state.attempts.map(sprintOf), state.proposals?.map(sprintOf) ?? []);
+      return [
+        ...state.sprints.map(({ id }) => id),
+        ...[...state.attempts, ...(state.proposals ?? [])].map(({ sprint }) => sprint),
+      ];
     case "intent":
       return state.goal?.gaps.flatMap(({ intents }) => intents.map(({ id }) => id)) ?? [];
     case "state":
@@ -38,10 +39,6 @@ function currentIds(state: MissionState, kind: Kind): string[] {
     case "baseline":
       return state.baseline ? [state.baseline.id] : [];
   }
-}
-
-function sprintOf({ sprint }: { sprint: string }): string {
-  return sprint;
 }
 
 const PAST_IDS: Partial<Record<Kind, "goals" | "evals" | "sprints" | "intents">> = {
@@ -62,9 +59,14 @@ export function needsPast(state: MissionState, references: References): boolean 
 }
 
 function isPast(state: MissionState, kind: Kind, reference: unknown): boolean {
-  if (typeof reference !== "string") return false;
-  const ids = currentIds(state, kind);
-  return !ids.includes(reference) && idsMatching(reference, ids).length === 0;
+  if (typeof reference !== "string" || isCurrent(state, kind, reference)) return false;
+  return idsMatching(reference, currentIds(state, kind)).length === 0;
+}
+
+/** Whether it is a whole id, as a step's command gives, of something that the state holds. */
+function isCurrent(state: MissionState, kind: Kind, reference: string): boolean {
+  if (kind === "sprint" && state.sprints.some(({ id }) => id === reference)) return true;
+  return currentIds(state, kind).includes(reference);
 }
 
 /** Replaces suffixes with full ids. One that matches nothing is left for the gate to name as unknown. */
@@ -76,10 +78,8 @@ export function resolveReferences<Holder extends References>(
   let resolved = holder;
   for (const kind of KINDS) {
     const reference = holder[kind];
-    if (typeof reference !== "string") continue;
-    const ids = currentIds(state, kind);
-    if (ids.includes(reference)) continue;
-    const current = idsMatching(reference, ids);
+    if (typeof reference !== "string" || isCurrent(state, kind, reference)) continue;
+    const current = idsMatching(reference, currentIds(state, kind));
     const pastKey = PAST_IDS[kind];
     const id = resolveId(reference, current.length === 0 && past && pastKey ? past[pastKey].keys() : current);
     if (typeof id === "object") return { problem: id };

@@ -4,7 +4,6 @@ import { accept, type Decision } from "@mission-ledger/core/gates/gate";
 import { emptyPast, type Past, remember } from "@mission-ledger/core/past";
 import { needsPast, type References } from "@mission-ledger/core/references";
 import type { Command } from "@mission-ledger/core/schema/commands";
-import type { MissionState } from "@mission-ledger/core/state";
 import { idMaker } from "@mission-ledger/store/ids";
 import type { MissionLedger } from "@mission-ledger/store/mission-ledger";
 import { learnSecrets, maskFields } from "@mission-ledger/system/secrets";
@@ -32,7 +31,7 @@ export function execute(
   return ledger.transact(
     async (state) => {
       if (unlessMovedFrom !== undefined && unlessMovedFrom !== state.seq) return accept();
-      const past = await pastFor(ledger, state, references);
+      const past = needsPast(state, references) ? await pastOf(ledger) : undefined;
       const carry = state.approval?.mission.carry;
       if (root !== undefined && carry) await learnSecrets(root, carry);
       // Before the gate cuts a note to length, since half a secret would no longer be found.
@@ -46,11 +45,7 @@ export function execute(
   );
 }
 
-/** Reads the history only if something is named that the state no longer holds. */
-export async function pastFor(
-  ledger: MissionLedger,
-  state: MissionState,
-  references: References,
-): Promise<Past | undefined> {
-  return needsPast(state, references) ? ledger.history({ start: emptyPast, add: remember }) : undefined;
+/** It reads the whole history, so ask `needsPast` first. */
+export function pastOf(ledger: MissionLedger): Promise<Past> {
+  return ledger.history({ start: emptyPast, add: remember });
 }

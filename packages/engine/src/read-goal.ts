@@ -1,10 +1,10 @@
 import { activeGoal, goalState } from "@mission-ledger/core/goal";
 import { type Problem, RefusalError } from "@mission-ledger/core/problem";
-import { resolveReferences } from "@mission-ledger/core/references";
+import { needsPast, resolveReferences } from "@mission-ledger/core/references";
 import { retireProblems } from "@mission-ledger/core/retire";
 import type { Goal, MissionState } from "@mission-ledger/core/state";
 import { nextWork } from "@mission-ledger/core/work";
-import { pastFor } from "./execute.ts";
+import { pastOf } from "./execute.ts";
 import type { Source } from "./source.ts";
 
 type GoalState = NonNullable<ReturnType<typeof goalState>>;
@@ -40,7 +40,7 @@ async function lookUp(
 ): Promise<{ state: MissionState; goal: Goal | Problem; id: string | undefined; stands: GoalState | undefined }> {
   const state = await ledger.state();
   const named = { goal: reference };
-  const past = await pastFor(ledger, state, named);
+  const past = needsPast(state, named) ? await pastOf(ledger) : undefined;
   const references = resolveReferences(state, named, past);
   if ("problem" in references) throw new RefusalError(references.problem);
   const id = references.resolved.goal ?? state.goal?.id;

@@ -4,8 +4,9 @@ import { MAX_LINE_BYTES, nestsTooDeep } from "@mission-ledger/core/limits";
 import { envelope } from "@mission-ledger/core/schema/envelope";
 import { faultText, parseOrExplain } from "@mission-ledger/core/schema/explain";
 import { cut } from "@mission-ledger/core/words";
+import stringify from "fast-json-stable-stringify";
 import * as z from "zod/mini";
-import { canonical, TOO_DEEP } from "./canonical.ts";
+import { Canonical, TOO_DEEP } from "./canonical.ts";
 import type { Damage } from "./store.ts";
 
 export const IN_UTF16 = "it is in UTF-16, and a ledger must be saved as UTF-8";
@@ -62,9 +63,14 @@ const LINES_BEFORE_COMPILING = 50;
 
 /** The line of an event whose parents are `prev`, unchecked. Throws a `TypeError` if JSON can't hold it. */
 export function lineOf<Event extends Unchained>(event: Event, prev: string[]): Line<Event> {
-  const { text, parsed } = canonical(Object.assign({}, event, { prev }));
-  const hash = sha256(text);
-  return { text: `{"hash":"${hash}",${text.slice(1)}`, event: Object.assign({ hash }, parsed) as Chained<Event> };
+  const { id, seq, ts, type, v } = event;
+  const canonical = new Canonical();
+  const actor = canonical.field(event.actor);
+  const data = canonical.field(event.data);
+  const stored = { hash: undefined as string | undefined, actor, data, id, prev, seq, ts, type, v };
+  const text = canonical.text(stored);
+  stored.hash = sha256(text);
+  return { text: `{"hash":"${stored.hash}",${text.slice(1)}`, event: stored as Chained<Event> };
 }
 
 export function lineCodec<Event extends Unchained>(dataSchemas: DataSchemas): LineCodec<Event> {
@@ -110,7 +116,7 @@ function verifiedObject(text: string): object {
   // As writers lay a line out, its own bytes are what was hashed. Any other layout is put in canonical form first.
   if (value.hash === sha256(`{${text.slice(HASH_FIRST_LENGTH)}`)) return value;
   const { hash, ...hashed } = value;
-  if (hash === sha256(canonical(hashed).text)) return value;
+  if (hash === sha256(stringify(hashed))) return value;
   throw new BadLine("its hash does not match its content");
 }
 

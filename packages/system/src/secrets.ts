@@ -94,8 +94,9 @@ export function knownSecrets(): KnownSecret[] {
   for (const root of unreadProjects) usualFiles(root).forEach(learnFile);
   unreadProjects.clear();
   // Every note passes through here, and Object.entries takes twice as long to read the environment.
-  for (const name of Object.getOwnPropertyNames(process.env)) {
-    const value = process.env[name];
+  const { env } = process;
+  for (const name of Object.getOwnPropertyNames(env)) {
+    const value = env[name];
     if (variables.get(name) === value) continue;
     variables.set(name, value);
     for (const secret of secretsInVariable(name, value ?? "")) learn(secret.value, `\`${name}\` in the environment`);

@@ -36,8 +36,8 @@ export function closeSprint(
   if (sprint === undefined) return refuse(problem("no-sprint", "No sprint is open.", "mission tick"));
 
   const open = state.sprints.find(({ id }) => id === sprint);
-  const attempt = state.attempts.find((one) => one.sprint === sprint);
-  if (!open && attempt && !attempt.landed && landed && command.checks && !agent) {
+  const attempt = open ? undefined : state.attempts.find((one) => one.sprint === sprint);
+  if (attempt && !attempt.landed && landed && command.checks && !agent) {
     // Someone else closed it as its work landed. What that did to the checks must still be known.
     const late = ruled(state, { id: sprint, gap: attempt.gap }, command);
     if ("code" in late) return refuse(late);

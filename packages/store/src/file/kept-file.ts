@@ -17,14 +17,14 @@ export class KeptFile {
 
   /** The descriptor from the last `open`, if it is still kept. Another file may have taken its place since. */
   get fd(): number | undefined {
-    return this.#kept && performance.now() < this.#kept.until ? this.#kept.fd : undefined;
+    return this.#kept && Date.now() < this.#kept.until ? this.#kept.fd : undefined;
   }
 
   /** Runs `work` on the file that is now at `path`, and keeps that open. */
   open<Value>(path: string, flags: string | number, work: (fd: number) => Value): Value {
     this.#close();
     const fd = this.#disk.openSync(path, flags);
-    this.#kept = { fd, until: performance.now() + this.#longestMs };
+    this.#kept = { fd, until: Date.now() + this.#longestMs };
     try {
       return work(fd);
     } finally {

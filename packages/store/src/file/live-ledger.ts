@@ -35,9 +35,16 @@ export class MovableLedger implements Store {
     return this.live && existsSync(this.live.path) ? this.live : this.atHome;
   }
 
-  async read(cursor: string | undefined, onLine: (line: string) => void): Promise<string | null> {
+  read(cursor: string | undefined, onLine: (line: string) => void): Promise<string | null> {
     const file = this.current;
-    if (file === this.atHome) return file.read(cursor, onLine);
+    return file === this.atHome ? file.read(cursor, onLine) : this.#readLive(file, cursor, onLine);
+  }
+
+  async #readLive(
+    file: LedgerFile,
+    cursor: string | undefined,
+    onLine: (line: string) => void,
+  ): Promise<string | null> {
     // The run may end between the look and the read, and a missing file reads as an empty ledger.
     let hasLines = false;
     const reached = await file
