@@ -30,7 +30,13 @@ export function firstNames(names: readonly string[]): string[] {
 export function nestsTooDeep(value: unknown, levelsLeft: number = MAX_NESTING): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levelsLeft === 0) return true;
-  if (Array.isArray(value)) return value.some((member) => nestsTooDeep(member, levelsLeft - 1));
-  for (const key in value) if (nestsTooDeep(value[key as keyof object], levelsLeft - 1)) return true;
+  if (Array.isArray(value)) {
+    for (const item of value) if (typeof item === "object" && nestsTooDeep(item, levelsLeft - 1)) return true;
+    return false;
+  }
+  for (const key in value) {
+    const field = value[key as keyof object];
+    if (typeof field === "object" && nestsTooDeep(field, levelsLeft - 1)) return true;
+  }
   return false;
 }

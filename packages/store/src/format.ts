@@ -49,8 +49,8 @@ interface Numbered<Event> {
 interface Merges<Event> {
   /** The lines that may belong before one that precedes them. */
   late: Numbered<Event>[];
-  /** The parents that may no longer be heads when their children's turn comes. */
-  forks: Set<string>;
+  /** The parents that may no longer be heads when their children's turn comes, by `startOf` their hashes. */
+  forks: Set<number>;
   lines: number;
   cursor: string;
 }
@@ -59,7 +59,9 @@ interface Merges<Event> {
 const MOST_NEW_EVENTS = 20_000;
 
 /** How a writer ends the line of an event with one parent. Only the event's own keys can come so near the last brace. */
-const PLAIN_END = /,"prev":\["[^"]*"\],"seq":(\d+),"ts":"[^"]*","type":"[^"]*","v":\d+\}\r?$/y;
+const PLAIN_END = /,"prev":\["[^"]*"\],"seq":(\d+),"ts":"[^"]*","type":"[^"]*","v":\d+\}\r?$/g;
+/** A line whose end is longer, because of a long type, is parsed like one from a merge. */
+const PLAIN_END_LENGTH = 200;
 
 /**
  * Reads and writes the lines of one kind of ledger. It brings hashing and schemas with it, so it is loaded only when
@@ -127,15 +129,15 @@ export class Format<State, Event extends Unchained> {
   /** A quick first reading, which only glances at the end of most lines, so that none has to be parsed twice. */
   async #findMerges(store: Store): Promise<Merges<Chained<Event>>> {
     const late: Numbered<Chained<Event>>[] = [];
-    const forks = new Set<string>();
+    const forks = new Set<number>();
     let [line, highest] = [0, 0];
     const cursor = await store.read(undefined, (text) => {
       line += 1;
-      PLAIN_END.lastIndex = text.lastIndexOf(',"prev":[');
+      PLAIN_END.lastIndex = Math.max(0, text.length - PLAIN_END_LENGTH);
       if (Number(PLAIN_END.exec(text)?.[1]) === highest + 1) return void highest++;
       const event = this.#eventAt(text, line);
       if (!event) return;
-      for (const parent of event.prev) forks.add(parent);
+      for (const parent of event.prev) forks.add(startOf(parent));
       if (event.seq <= highest) late.push({ event, line });
       else highest = event.seq;
     });
@@ -152,7 +154,7 @@ export class Format<State, Event extends Unchained> {
     let misfit: Numbered<Chained<Event>> | undefined;
     const take = (event: Chained<Event>, line: number): void => {
       if (!comesAfter(tip, event)) return;
-      if (forks.size > 0 && forks.has(event.hash)) forkSeqs.set(event.hash, event.seq);
+      if (forks.size > 0 && forks.has(startOf(event.hash))) forkSeqs.set(event.hash, event.seq);
       if (!misfit && seqFromParents(tip, event, forkSeqs) !== event.seq) misfit = { event, line };
       if (misfit) return;
       extend(tip, event);
@@ -220,4 +222,9 @@ export class Format<State, Event extends Unchained> {
     for (const event of events) this.#rules.apply(next, event);
     return next;
   }
+}
+
+/** A number is looked up far sooner than a hash, and to take another event for a fork does no harm. */
+function startOf(hash: string): number {
+  return Number.parseInt(hash.slice(0, 7), 16);
 }
