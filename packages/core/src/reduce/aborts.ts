@@ -10,7 +10,8 @@ export function recordAborts(state: MissionState, sprint: OpenSprint, { ts, data
   // A new approval has taken its agent off the list.
   if (!agent) return;
   if (data.outcome !== "aborted") {
-    Object.assign(agent, { aborts: 0, throttles: 0 });
+    agent.aborts = 0;
+    agent.throttles = 0;
     state.outage = null;
     state.hasWorked = true;
     return;

@@ -29,7 +29,7 @@ export function environmentLifted(state: MissionState): void {
 
 /** No run records a report while the environment is broken. One from elsewhere ends the wait. */
 export function environmentMeasured(state: MissionState, { confirm, results }: EventData<"state.assessed">): void {
-  delete state.isSetupUntried;
+  if (state.isSetupUntried) delete state.isSetupUntried;
   const isMet = confirm === true && results.every(({ passed }) => passed);
   if (state.environment && (isMet || state.environment.status !== "recovered")) delete state.environment;
 }

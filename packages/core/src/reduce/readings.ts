@@ -31,7 +31,7 @@ export function recordBest(
   if (!isProgress(best, now, step) || changeBetween(bestOf(best), sample) !== "gain") return false;
   best.best = now;
   if (noise) best.noise = noise;
-  else delete best.noise;
+  else if (best.noise) delete best.noise;
   if (!tuning) return true;
   if (tuning.gains === MOST_GAINS) return false;
   tuning.gains += 1;
@@ -40,6 +40,8 @@ export function recordBest(
 
 /** `earlier` is its result in the report before, if that was of the same tree. */
 export function recordVariation(measured: Measured, result: Result, earlier: Result | undefined): void {
+  // One reading by itself shows nothing, and that is most results.
+  if (!earlier && !result.values && !result.atStart && !result.flaky) return;
   const values = valuesOf(result);
   const differs =
     values.length > 0

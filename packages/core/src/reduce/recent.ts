@@ -50,7 +50,10 @@ export function recordEffects(state: MissionState, results: Result[], regression
     if (!attempt || attempt.broke) return;
     const result = resultFor(results, attempt.gap);
     const broke = regressions.filter((id) => resultFor(state.report?.results, id)?.passed);
-    state.attempts[index] = Object.assign({}, attempt, result && { after: observationOf(result) }, { broke });
+    const measured = Object.assign({}, attempt);
+    if (result) measured.after = observationOf(result);
+    measured.broke = broke;
+    state.attempts[index] = measured;
   }
 }
 

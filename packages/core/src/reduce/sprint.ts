@@ -31,9 +31,10 @@ export function intentCreated(state: MissionState, { id, data }: EventOf<"intent
 
 export function planCreated(state: MissionState, event: EventOf<"plan.created">): void {
   const gap = state.goal?.gaps.find(({ intents }) => intents.some((intent) => intent.id === event.data.intent));
-  state.sprints.push(
-    Object.assign(recorded(event), { goal: gap && state.goal ? state.goal.id : null, gap: gap?.id ?? null }),
-  );
+  const sprint = recorded(event) as OpenSprint;
+  sprint.goal = gap && state.goal ? state.goal.id : null;
+  sprint.gap = gap?.id ?? null;
+  state.sprints.push(sprint);
 }
 
 export function sprintWaiting(state: MissionState, { data }: EventOf<"sprint.waiting">): void {
