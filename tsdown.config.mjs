@@ -26,16 +26,25 @@ const groups = [
     "cli/src/entry/main",
     "store/src/ledger",
     "store/src/file/live-ledger",
+    "core/src/gates/gate",
     "git/src/own-files",
     "hosts/src/environment",
     "system/src/local-folder",
+    "system/src/paths",
     "system/src/secret-projects",
   ),
   group("tick", "cli/src/commands/tick"),
+  group("secrets", "system/src/secrets"),
   group("hook", "cli/src/commands/hook", "hosts/src/status-line"),
   group("words", "views/src/event-text", "views/src/findings", "core/src/references", "core/src/ruling"),
   group("lines", "store/src/format", "store/src/ids"),
   group("decide", "engine/src/execute", "store/src/mission-format"),
+];
+
+const libraryGroups = [
+  group("steps", "core/src/plain", "core/src/problem", "tick/src/step"),
+  group("tick", "tick/src/tick"),
+  group("rules", "core/src/gates/decide", "core/src/reduce/fold"),
 ];
 
 export default defineConfig([
@@ -57,6 +66,7 @@ export default defineConfig([
     fixedExtension: false,
     // Otherwise shared code is merged into an entry, and chunks that import each other run in the wrong order.
     inputOptions: { preserveEntrySignatures: "strict", experimental: { chunkOptimization: false } },
+    outputOptions: { codeSplitting: { groups: libraryGroups } },
     dts: process.env.MISSION_BUILD !== "quick" && { eager: true },
     deps: { onlyBundle: false },
   },
