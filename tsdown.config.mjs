@@ -35,16 +35,17 @@ const groups = [
   ),
   group("tick", "cli/src/commands/tick"),
   group("secrets", "system/src/secrets"),
-  group("hook", "cli/src/commands/hook", "hosts/src/status-line"),
+  group("hook", "cli/src/commands/hook"),
   group("words", "views/src/event-text", "views/src/findings", "core/src/references", "core/src/ruling"),
   group("lines", "store/src/format", "store/src/ids"),
   group("decide", "engine/src/execute", "store/src/mission-format"),
 ];
 
 const libraryGroups = [
-  group("steps", "core/src/plain", "core/src/problem", "tick/src/step"),
+  group("steps", "core/src/plain", "core/src/problem", "store/src/store", "tick/src/step"),
   group("tick", "tick/src/tick"),
   group("rules", "core/src/gates/decide", "core/src/reduce/fold"),
+  group("ledger", "engine/src/execute", "store/src/file/live-ledger", "store/src/mission-format"),
 ];
 
 export default defineConfig([

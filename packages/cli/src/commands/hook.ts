@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { plainJson } from "@mission-ledger/core/plain";
 import { faultOutput, type HookOutput } from "@mission-ledger/hosts/hook/output";
 import { runHook } from "@mission-ledger/hosts/hook/run-hook";
+import { statusLineFor } from "@mission-ledger/hosts/status-line";
 import type { Call } from "../call.ts";
 import { say } from "../output.ts";
 import type { Answer } from "../spec.ts";
@@ -20,7 +21,6 @@ export function hookFault(error: unknown): Answer {
 
 /** Claude Code would show a failure on every redraw, so a line that can't be made is left out. */
 export async function statusLine(call: Call): Promise<Answer> {
-  const { statusLineFor } = await import("@mission-ledger/hosts/status-line");
   const input = readFileSync(0, "utf8");
   const line = await statusLineFor(input, call.cwd, call.now, call.flag("keep-own")).catch((error: Error) => {
     say(error.message);

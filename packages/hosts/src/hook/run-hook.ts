@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { questionIn } from "@mission-ledger/core/question";
 import { segmentEnd } from "@mission-ledger/session/clock";
+import { statusLine } from "@mission-ledger/session/goal-view";
 import { isWatched, type Schedule, schedulesOf } from "@mission-ledger/session/schedule";
 import type { SessionState } from "@mission-ledger/session/state";
 import { commandIn } from "@mission-ledger/session/typed-command";
@@ -61,7 +62,7 @@ async function outputFor(host: string | undefined, json: string, cwd: string, no
   const state = await session.ledger.state();
   if (state.goal && found !== undefined && isAttached(state, input) && !existsSync(found))
     (await import("../files.ts")).writeGoalFile(session, state);
-  const status = (await import("@mission-ledger/session/goal-view")).statusLine(masked(state));
+  const status = statusLine(masked(state));
   return { ...outputOf(input, answer), ...(status && { status }), ...(await nextRetro(session, input, retros)) };
 }
 
