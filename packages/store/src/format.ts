@@ -215,12 +215,14 @@ export class Format<State, Event extends Unchained> {
     return { ok: true, lines, events, tip };
   }
 
-  /** The state after some events. Unless it `mayChange` the one that it is given, it works on a copy. */
-  after(state: State, events: Event[], mayChange = false): State {
-    if (events.length === 0) return state;
-    const next = mayChange ? state : (this.#rules.copy ?? deepCopy)(state);
-    for (const event of events) this.#rules.apply(next, event);
-    return next;
+  /** The state after some events. The one that it is given stays as it is. */
+  after(state: State, events: Event[]): State {
+    return events.length === 0 ? state : this.foldInto((this.#rules.copy ?? deepCopy)(state), events);
+  }
+
+  foldInto(state: State, events: Event[]): State {
+    for (const event of events) this.#rules.apply(state, event);
+    return state;
   }
 }
 

@@ -15,7 +15,6 @@ export interface LedgerKind<State, Event extends Unchained> {
   format(): Promise<Format<State, Event>>;
 }
 
-/** It must keep no part of the state. */
 type Decide<State, Event extends Unchained> = (state: State) => Decision<Event> | Promise<Decision<Event>>;
 
 /** Ends a read at its first line, when all that was asked is whether there is one. */
@@ -80,7 +79,8 @@ export class Ledger<State, Event extends Unchained> {
 
   /**
    * Decides on the newest state, and appends only if nobody has meanwhile. If somebody has, it decides again.
-   * Where `isCheap` says that deciding twice would do no harm, whoever wrote last tries without reading first.
+   * Where `isCheap` says that `decide` may be called twice and keeps no part of the state, whoever wrote last tries
+   * without reading first.
    */
   transact(decide: Decide<State, Event>, isCheap?: (state: State) => boolean): Promise<Decision<Chained<Event>>> {
     return this.#inTurn(async () => {
@@ -93,6 +93,7 @@ export class Ledger<State, Event extends Unchained> {
       for (;;) {
         const known = await this.#refresh().catch(asDamage);
         if ("code" in known) return refuse(known);
+        this.#given = known.value;
         const result = await this.#attempt(known, decide);
         if (result) return result;
         countRefusal(known.cursor);
@@ -115,12 +116,13 @@ export class Ledger<State, Event extends Unchained> {
     const prepared = format.prepare(known.tip, decision.events);
     if (!prepared.ok) return prepared;
     const { lines, events, tip } = prepared;
+    // A copy is folded before the append, so that a fault there writes nothing. A change in place has to wait for it.
+    const copy = known.value === this.#given ? format.after(known.value, events) : undefined;
     const expectedHeads = sortedHeads(known.tip);
     const cursor = await this.#store.append({ lines, cursor: known.cursor, expectedHeads, heads: sortedHeads(tip) });
     if (cursor === null) return undefined;
     this.#wroteUpTo = cursor;
-    const value = format.after(known.value, events, known.value !== this.#given);
-    const reached = { value, tip, cursor };
+    const reached = { value: copy ?? format.foldInto(known.value, events), tip, cursor };
     if (this.#advance(reached)) await this.#save(reached);
     // The caller gets events of its own, since the state shares parts of those that it folded.
     return { ok: true, events: deepCopy(events) };

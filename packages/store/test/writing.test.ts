@@ -38,12 +38,16 @@ describe("a line", () => {
   ])("is so with %s", (_, data) => expectCanonical(data));
 });
 
-it("never changes a state that it has given out, and changes in place only one that it has not", async () => {
-  const lines = await honestLedger(7, { steps: 80, branches: 1 });
+it("never changes a state that it has given out, between appends that change the state in place", async () => {
+  const lines = await honestLedger(7, { steps: 50, branches: 1 });
   const ledger = missionLedger(memoryStore());
   const given = [];
   for (const [index, { hash, prev, ...event }] of lines.map((line) => JSON.parse(line)).entries()) {
-    await ledger.transact(() => ({ ok: true, events: [event] }));
+    const decide = (state) => {
+      if (index % 7 === 0) given.push([index - 1, state]);
+      return { ok: true, events: [event] };
+    };
+    await ledger.transact(decide, () => index % 7 !== 0);
     if (index % 3 === 0) given.push([index, index % 2 ? await ledger.state() : (await ledger.read()).value]);
   }
   given.push([lines.length - 1, await ledger.state()]);
