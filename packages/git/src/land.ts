@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, readlinkSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Problem, problem } from "@mission-ledger/core/problem";
@@ -18,8 +18,9 @@ import type { LocalFolder } from "@mission-ledger/system/local-folder";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { hasRoom } from "@mission-ledger/system/room";
+import { onDisk, pathLine } from "./path-bytes.ts";
 import { branchName, type Repository, SIGNING_LIMIT_MS } from "./repository.ts";
-import { changesBetween } from "./trees.ts";
+import { changesBetween, type TreeChange } from "./trees.ts";
 
 // How the person's branch and files are moved, while they may be at work there. Work lands by a fast-forward, which
 // gives way to any uncommitted change and to any git command of theirs. A note is written before git starts, so that
@@ -211,28 +212,34 @@ function undoLocks({ gitDir, commonDir }: Repository, underWay: string): void {
 }
 
 /** Whether a file is what a git that was killed, or ran out of room, leaves of a blob: its first whole blocks, or none. */
-async function isStartOf(top: string, path: string, blob = ""): Promise<boolean> {
-  const { size } = lstatSync(join(top, path));
+async function isStartOf(top: string, { path, bytes, id }: TreeChange, size: number): Promise<boolean> {
   if (size === 0 || size % BLOCK_BYTES !== 0) return size === 0;
-  const whole = await tryGit(top, ["cat-file", "--filters", `--path=${path}`, blob], { encoding: "latin1" });
-  return whole.out.startsWith(readFileSync(join(top, path), "latin1"));
+  const whole = await tryGit(top, ["cat-file", "--filters", `--path=${path}`, id], { encoding: "latin1" });
+  return whole.out.startsWith(readFileSync(onDisk(top, bytes), "latin1"));
 }
 
-/** Only files that are just as the candidate has them, or that git had begun to replace: nothing of the person's. */
+/** Whether a file is just as the candidate has it, or git had begun to replace it: nothing of the person's. */
+async function isGitsWork(top: string, change: TreeChange): Promise<boolean> {
+  const file = onDisk(top, change.bytes);
+  const stats = ifExists(() => lstatSync(file));
+  if (!stats) return true;
+  if (stats.isSymbolicLink()) {
+    const target = readlinkSync(file, "latin1");
+    return change.id === (await askGit(top, ["hash-object", "--stdin"], { input: target, encoding: "latin1" }));
+  }
+  if (!stats.isFile()) return false;
+  const id = await askGit(top, ["hash-object", "--stdin-paths"], { input: pathLine(change.bytes), encoding: "latin1" });
+  return id === change.id || isStartOf(top, change, stats.size);
+}
+
 async function undoFiles(repository: Repository, from: string, to: string): Promise<void> {
   const { top } = repository;
   if ((await repository.commitAt("HEAD")) !== from) return;
   const [added, replaced]: [string[], string[]] = [[], []];
-  for (const { path, id: blob, status } of await changesBetween(repository, from, to)) {
-    const stats = ifExists(() => lstatSync(join(top, path)));
-    const written = stats?.isSymbolicLink()
-      ? await askGit(top, ["hash-object", "--stdin"], { input: readlinkSync(join(top, path)) })
-      : stats?.isFile() && (await askGit(top, ["hash-object", "--", path]));
-    const isOurs = !stats || written === blob || (stats.isFile() && (await isStartOf(top, path, blob)));
-    if (isOurs) (status === "A" ? added : replaced).push(path);
-  }
-  const given = (paths: string[]): { input: string } => ({ input: `${paths.join("\0")}\0` });
-  for (const path of added) ifExists(() => rmSync(join(top, path)));
+  for (const change of await changesBetween(repository, from, to))
+    if (await isGitsWork(top, change)) (change.status === "A" ? added : replaced).push(change.bytes);
+  const given = (paths: string[]): GitOptions => ({ input: `${paths.join("\0")}\0`, encoding: "latin1" });
+  for (const path of added) ifExists(() => unlinkSync(onDisk(top, path)));
   if (added.length > 0) await tryGit(top, ["update-index", "--force-remove", "-z", "--stdin"], given(added));
 
   if (replaced.length > 0) await tryGit(top, restoreFrom(from, "--staged", "--worktree"), given(replaced));

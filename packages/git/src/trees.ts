@@ -1,4 +1,5 @@
 import { git } from "@mission-ledger/system/git";
+import { toText } from "./path-bytes.ts";
 
 // What a tree holds never changes, so git is asked about it once. A sprint's work is seen as a tree, as a commit, and as
 // that commit with another message. Once a commit's tree is known, an answer about one of them serves for all.
@@ -65,7 +66,7 @@ export function changesBetween(place: ObjectPlace, from: string, to: string): Pr
     const raw = await git(place.top, args, { env: place.env, encoding: "latin1" });
     return Array.from(raw.matchAll(RAW_ROW), (row): TreeChange => {
       const [, oldMode = "", mode = "", oldId = "", id = "", status = "", bytes = ""] = row;
-      return { path: Buffer.from(bytes, "latin1").toString(), bytes, status, oldMode, mode, oldId, id };
+      return { path: toText(bytes), bytes, status, oldMode, mode, oldId, id };
     });
   });
 }

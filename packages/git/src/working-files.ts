@@ -5,6 +5,7 @@ import type { Baseline } from "@mission-ledger/core/state";
 import { ifExists, isExecutable } from "@mission-ledger/system/files";
 import { checkoutOf, git, isGitTop, nulSeparated, tryGit } from "@mission-ledger/system/git";
 import { isMissionRecord } from "./own-files.ts";
+import { pathLine } from "./path-bytes.ts";
 import { pinOfFile } from "./pin-hash.ts";
 
 // The files of a folder as they are, committed or not: for sessions, the dry run, and missions that make no commits.
@@ -97,7 +98,7 @@ function addUnder(listing: Listing, folder: string, inner: Listing): void {
 
 async function hashFiles(top: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  const input = paths.map((path) => `"${path.replace(/["\\]/g, "\\$&").replace(/\n/g, "\\n")}"\n`).join("");
+  const input = paths.map(pathLine).join("");
   const { ok, out, wasCutOff } = await tryGit(top, ["hash-object", "--stdin-paths"], { input });
   if (ok) return out.split("\n");
   if (wasCutOff) return paths.map(() => "unreadable");

@@ -21,9 +21,10 @@ import { isSettings } from "@mission-ledger/system/secret-values";
 import { unlinkedPath } from "@mission-ledger/system/untrusted";
 import { globSync } from "tinyglobby";
 import { isMissionRecord } from "../own-files.ts";
+import { toBytes } from "../path-bytes.ts";
 import { pinOfFile } from "../pin-hash.ts";
 import type { Repository } from "../repository.ts";
-import { FOLDER, type Inventory, stampOf, toBytes } from "./inventory.ts";
+import { FOLDER, type Inventory, stampOf } from "./inventory.ts";
 
 /** A larger file is data, not settings, and only a whole copy of it is recognised. */
 const MOST_BYTES_COMPARED = 1024 * 1024;

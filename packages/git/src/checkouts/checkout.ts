@@ -33,12 +33,13 @@ import { confine, refusedText, type Sandbox } from "@mission-ledger/system/sandb
 import { learnSecrets } from "@mission-ledger/system/secrets";
 import { folderIn, placeIn, remove, unlinkedFile } from "@mission-ledger/system/untrusted";
 import ignore from "ignore";
+import { toBytes, toText } from "../path-bytes.ts";
 import { DETACHED } from "../repository.ts";
 import { changesBetween, contentOf } from "../trees.ts";
 import { type Carried, copyCarried, findCarried, inventoryOf } from "./carry.ts";
 import { copyHooks, pointHead, readSettings, writeGitFolder } from "./git-folder.ts";
 import { History } from "./history.ts";
-import { FOLDER, type Inventory, isWithin, prune, takeInventory, toBytes, toText } from "./inventory.ts";
+import { FOLDER, type Inventory, isWithin, prune, takeInventory } from "./inventory.ts";
 import { noteSetUp } from "./last-setup.ts";
 import { Outgoing } from "./outgoing.ts";
 import { OwnTools } from "./own-tools.ts";

@@ -2,25 +2,14 @@ import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { ifExists } from "@mission-ledger/system/files";
 import { foldersAbove } from "@mission-ledger/system/paths";
 import { remove } from "@mission-ledger/system/untrusted";
+import { onDisk } from "../path-bytes.ts";
 
-// Paths here are git's bytes, one to a character, since a file's name need not be UTF-8.
+// Paths here are git's bytes: see `path-bytes.ts`.
 
 export const FOLDER = "folder";
 
 /** What `setup` made: each path with its size and time. Its folders, and those above them, are there too. */
 export type Inventory = Map<string, string>;
-
-export function toText(bytes: string): string {
-  return Buffer.from(bytes, "latin1").toString();
-}
-
-export function toBytes(text: string): string {
-  return Buffer.from(text).toString("latin1");
-}
-
-export function onDisk(top: string, path: string): Buffer {
-  return Buffer.from(`${toBytes(top)}/${path}`, "latin1");
-}
 
 /** Whether a path that git gave leads to a place in the checkout, with no link on the way. The last part may be one. */
 export function isWithin(top: string, path: string): boolean {

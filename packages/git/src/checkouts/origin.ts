@@ -14,10 +14,10 @@ import { together } from "@mission-ledger/system/pause";
 import { unlinkedPath } from "@mission-ledger/system/untrusted";
 import { globSync } from "tinyglobby";
 import { canWiden, INSTRUCTIONS, isHostsFile, SETTINGS } from "../host-files.ts";
+import { toBytes } from "../path-bytes.ts";
 import type { Repository } from "../repository.ts";
 import { askOnce } from "../trees.ts";
 import type { PrivateCheckout } from "./checkout.ts";
-import { toBytes } from "./inventory.ts";
 import { Overlay } from "./overlay.ts";
 
 const PATHSPECS = SETTINGS.flatMap((name) => [`:(top,glob)**/${name}`, `:(top,glob)**/${name}/**`]);
