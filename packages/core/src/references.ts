@@ -65,6 +65,7 @@ function isPast(state: MissionState, kind: Kind, reference: unknown): boolean {
 
 /** Whether it is a whole id, as a step's command gives, of something that the state holds. */
 function isCurrent(state: MissionState, kind: Kind, reference: string): boolean {
+  // Most often it is an open sprint's, and listing the ids of all the recent ones is slow.
   if (kind === "sprint" && state.sprints.some(({ id }) => id === reference)) return true;
   return currentIds(state, kind).includes(reference);
 }

@@ -79,12 +79,15 @@ export class Ledger<State, Event extends Unchained> {
 
   /**
    * Decides on the newest state, and appends only if nobody has meanwhile. If somebody has, it decides again.
-   * Where `isCheap` says that `decide` may be called twice and keeps no part of the state, whoever wrote last tries
-   * without reading first.
+   * Where `isPureAndCheap` says that `decide` may be called twice and keeps no part of the state, whoever wrote last
+   * tries without reading first, and changes the state in place.
    */
-  transact(decide: Decide<State, Event>, isCheap?: (state: State) => boolean): Promise<Decision<Chained<Event>>> {
+  transact(
+    decide: Decide<State, Event>,
+    isPureAndCheap?: (state: State) => boolean,
+  ): Promise<Decision<Chained<Event>>> {
     return this.#inTurn(async () => {
-      if (this.#known && this.#known.cursor === this.#wroteUpTo && isCheap?.(this.#known.value)) {
+      if (this.#known && this.#known.cursor === this.#wroteUpTo && isPureAndCheap?.(this.#known.value)) {
         const hoped = await this.#attempt(this.#known, decide);
         // Only an append proves that the state was the newest.
         if (hoped?.ok && hoped.events.length > 0) return hoped;
@@ -122,6 +125,8 @@ export class Ledger<State, Event extends Unchained> {
     const cursor = await this.#store.append({ lines, cursor: known.cursor, expectedHeads, heads: sortedHeads(tip) });
     if (cursor === null) return undefined;
     this.#wroteUpTo = cursor;
+    // If the fold fails half-way, the next read starts again from the store.
+    this.#known = undefined;
     const reached = { value: copy ?? format.foldInto(known.value, events), tip, cursor };
     if (this.#advance(reached)) await this.#save(reached);
     // The caller gets events of its own, since the state shares parts of those that it folded.

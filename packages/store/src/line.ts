@@ -61,7 +61,10 @@ const NOT_JSON: [sign: RegExp, cause: string][] = [
 /** Compiling a schema takes longer than checking this many lines without it. */
 const LINES_BEFORE_COMPILING = 50;
 
-/** The line of an event whose parents are `prev`, unchecked. Throws a `TypeError` if JSON can't hold it. */
+/**
+ * The line of an event whose parents are `prev`, unchecked. Throws a `TypeError` if JSON can't hold it. The envelope is
+ * listed in canonical order, and without `ignorable`, which only a later release writes.
+ */
 export function lineOf<Event extends Unchained>(event: Event, prev: string[]): Line<Event> {
   const { id, seq, ts, type, v } = event;
   const canonical = new Canonical();

@@ -4,7 +4,10 @@ import { tryLock } from "@mission-ledger/system/lock";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { honestLedger } from "../../../test/simulator/honest.ts";
-import { lineAfter, sealed, textOf } from "../../../test/support/ledger-lines.ts";
+import { extended, lineAfter, sealed, textOf } from "../../../test/support/ledger-lines.ts";
+import { LedgerFile } from "../src/file/ledger-file.ts";
+import { Format } from "../src/format.ts";
+import { Ledger } from "../src/ledger.ts";
 import { lineOf } from "../src/line.ts";
 import { missionLedger } from "../src/mission-ledger.ts";
 import { memoryStore } from "../src/store.ts";
@@ -36,6 +39,11 @@ describe("a line", () => {
     ["what JSON leaves out", { a: undefined, b: () => 1, c: Symbol("c"), d: [undefined, () => 1], e: [-0, 0 / 0] }],
     ["values that write themselves", { at: new Date(0), own: { toJSON: () => ({ b: 1, a: -0 }) } }],
   ])("is so with %s", (_, data) => expectCanonical(data));
+
+  it("is refused if a value writes itself as one that nests too deep for a reader", () => {
+    const data = { toJSON: () => JSON.parse("[".repeat(64) + "]".repeat(64)) };
+    expect(() => lineOf({ ...event, data }, prev)).toThrow("deeper than the limit of 64");
+  });
 });
 
 it("never changes a state that it has given out, between appends that change the state in place", async () => {
@@ -55,10 +63,30 @@ it("never changes a state that it has given out, between appends that change the
     expect(state).toStrictEqual(await missionLedger(memoryStore(lines.slice(0, index + 1))).state());
 });
 
+it("folds no event twice after a fault in the middle of a change in place", async () => {
+  let faults = 0;
+  const initial = () => ({ count: 0 });
+  const apply = (state) => {
+    state.count += 1;
+    if (state.count === 3 && faults++ === 0) throw new Error("a bug");
+  };
+  const format = new Format({ schemas: {}, initial, apply });
+  const ledger = new Ledger(memoryStore(), { name: "count", initial, format: async () => format }, 0);
+  const lines = extended([], [1, 2, 3]).map((line) => JSON.parse(line));
+  const append = (event) =>
+    ledger.transact(
+      () => ({ ok: true, events: [event] }),
+      () => true,
+    );
+  await append(lines[0]);
+  await append(lines[1]);
+  await expect(append(lines[2])).rejects.toThrow("a bug");
+  expect(await ledger.state()).toEqual({ count: 3 });
+});
+
 describe.skipIf(process.platform === "win32")("a burst of appends", () => {
-  async function burst() {
+  async function burst(open = new Set()) {
     const file = onDisk();
-    const open = new Set();
     const opened = [];
     const ledger = file.open({
       openSync(path, flags) {
@@ -81,6 +109,21 @@ describe.skipIf(process.platform === "win32")("a burst of appends", () => {
     closeSync(tryLock(file.local("ledger.jsonl.lock")));
     await nextTurn();
     expect(open.size).toBe(0);
+  });
+
+  it("keeps only a few files open, however many ledgers it goes through", async () => {
+    const open = new Set();
+    for (let count = 0; count < 30; count++) await burst(open);
+    expect(open.size).toBeLessThanOrEqual(8);
+  });
+
+  it("never closes a lock that it holds, to make room for others", async () => {
+    const file = onDisk();
+    const others = Array.from({ length: 10 }, () => new LedgerFile(onDisk().path));
+    await new LedgerFile(file.path).whileLocked(() => {
+      for (const other of others) other.whileLocked(() => undefined);
+      expect(tryLock(file.local("ledger.jsonl.lock"))).toBeUndefined();
+    });
   });
 
   it("goes on in the file that git has put in its place", async () => {

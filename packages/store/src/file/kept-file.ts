@@ -1,50 +1,59 @@
 import type { Disk } from "@mission-ledger/system/files";
 
-/** Windows won't let git replace a file that is open. */
-const MAY_KEEP = process.platform !== "win32";
+/** For the whole process, since one burst may go through thousands of ledgers. Windows won't let git replace an open file. */
+const MOST_KEPT = process.platform === "win32" ? 0 : 8;
 
-/** A file that stays open until the program next waits for something, so that a burst of appends opens it once. */
+/** A file that stays open until the event loop's next turn, so that a burst of appends opens it once. */
 export class KeptFile {
+  /** Oldest first. */
+  static readonly #all = new Set<KeptFile>();
   readonly #disk: Disk;
   readonly #longestMs: number;
   #kept: { fd: number; until: number } | undefined;
-  #willClose = false;
+  #isInUse = false;
 
   constructor(disk: Disk, longestMs = Number.POSITIVE_INFINITY) {
     this.#disk = disk;
     this.#longestMs = longestMs;
   }
 
-  /** The descriptor from the last `open`, if it is still kept. Another file may have taken its place since. */
-  get fd(): number | undefined {
-    return this.#kept && Date.now() < this.#kept.until ? this.#kept.fd : undefined;
-  }
-
   /** Runs `work` on the file that is now at `path`, and keeps that open. */
   open<Value>(path: string, flags: string | number, work: (fd: number) => Value): Value {
-    this.#close();
     const fd = this.#disk.openSync(path, flags);
+    const earlier = this.#kept;
     this.#kept = { fd, until: Date.now() + this.#longestMs };
+    if (KeptFile.#all.size === 0) setImmediate(KeptFile.#closeAllBut, 0);
+    KeptFile.#all.add(this);
     try {
-      return work(fd);
+      if (earlier) this.#disk.closeSync(earlier.fd);
+      return this.#use(fd, work);
     } finally {
-      if (MAY_KEEP) this.#closeLater();
-      else this.#close();
+      KeptFile.#closeAllBut(MOST_KEPT);
     }
   }
 
-  #closeLater(): void {
-    if (this.#willClose) return;
-    this.#willClose = true;
-    setImmediate(() => {
-      this.#willClose = false;
-      this.#close();
-    });
+  /** Runs `work` on the file from the last `open`, if that is still kept. Another may have taken its place since. */
+  ifKept<Value>(work: (fd: number) => Value): Value | undefined {
+    return this.#kept && Date.now() < this.#kept.until ? this.#use(this.#kept.fd, work) : undefined;
   }
 
-  #close(): void {
-    const fd = this.#kept?.fd;
-    this.#kept = undefined;
-    if (fd !== undefined) this.#disk.closeSync(fd);
+  #use<Value>(fd: number, work: (fd: number) => Value): Value {
+    this.#isInUse = true;
+    try {
+      return work(fd);
+    } finally {
+      this.#isInUse = false;
+    }
+  }
+
+  static #closeAllBut(most: number): void {
+    for (const file of KeptFile.#all) {
+      if (KeptFile.#all.size <= most) return;
+      const kept = file.#isInUse ? undefined : file.#kept;
+      if (!kept) continue;
+      KeptFile.#all.delete(file);
+      file.#kept = undefined;
+      file.#disk.closeSync(kept.fd);
+    }
   }
 }

@@ -12,7 +12,7 @@ export const MISSION_FOLDER = ".mission";
 /** Timestamps may be coarse, and hide a write that closely follows another. Up to this size, a checksum makes sure. */
 const ALWAYS_CHECKSUM_BYTES = 1024 * 1024;
 const RECEIPT_LENGTH = 128;
-/** About as long as one sync can take. A lock file that is deleted in that time goes unnoticed in any case. */
+/** A lock file that is deleted goes unnoticed for this long, which is about what one sync takes on many disks. */
 const LOCK_KEPT_MS = 5;
 const APPEND_TO_EXISTING = constants.O_RDWR | constants.O_APPEND;
 
@@ -94,13 +94,12 @@ export class LedgerFile implements Store {
   async whileLocked<Value>(work: (lock: number) => Value): Promise<Value> {
     locking ??= await import("@mission-ledger/system/lock");
     const { ifUnlocked, OPEN_TO_LOCK, untilUnlocked } = locking;
+    const withLock = (fd: number): { value: Value } | undefined => ifUnlocked(fd, work);
     const attempt = (): { value: Value } | undefined => {
-      const kept = this.#lock.fd;
-      if (kept !== undefined) return ifUnlocked(kept, work);
       const path = existsSync(this.#lockPath) ? this.#lockPath : this.local.place(this.#lockName);
-      return this.#lock.open(path, OPEN_TO_LOCK, (fd) => ifUnlocked(fd, work));
+      return this.#lock.open(path, OPEN_TO_LOCK, withLock);
     };
-    const done = attempt();
+    const done = this.#lock.ifKept(withLock);
     return done ? done.value : untilUnlocked(attempt);
   }
 
@@ -119,10 +118,11 @@ export class LedgerFile implements Store {
 
   /** Undefined unless the file is still open, and just as the last append left it. */
   #appendAgain(from: FileCursor, lines: string[]): FileCursor | undefined {
-    const fd = from === this.#appended ? this.#file.fd : undefined;
-    if (fd === undefined) return undefined;
-    const stats = this.#stat();
-    return stats && stampOf(stats) === from.stamp ? appendLines(this.#disk, fd, stats, from, lines) : undefined;
+    if (from !== this.#appended) return undefined;
+    return this.#file.ifKept((fd) => {
+      const stats = this.#stat();
+      return stats && stampOf(stats) === from.stamp ? appendLines(this.#disk, fd, stats, from, lines) : undefined;
+    });
   }
 
   #openAndAppend(from: FileCursor, lines: string[]): FileCursor | undefined {
