@@ -5,7 +5,7 @@ import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { machine, tableText } from "./support/table.mjs";
 
-/** These install nothing, and take a few minutes together. */
+/** These take a few minutes together, and install nothing. `sprint` needs a sandbox that works. */
 const QUICK = ["commands", "hooks", "replay", "append", "merges", "sprint", "pins"];
 
 const place = (name) => (QUICK.includes(name) ? QUICK.indexOf(name) : QUICK.length);
