@@ -1,4 +1,13 @@
-import { existsSync, lstatSync, readFileSync, readlinkSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Problem, problem } from "@mission-ledger/core/problem";
@@ -10,11 +19,12 @@ import {
   git,
   NO_HOOKS,
   nulSeparated,
-  restoreFrom,
+  pathsIn,
   tryGit,
   unfinishedOperations,
 } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
+import { foldersAbove } from "@mission-ledger/system/paths";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { hasRoom } from "@mission-ledger/system/room";
@@ -100,9 +110,9 @@ export async function fastForward(
   if (files.length > 0) return inTheWay(files);
   // Asked now, since undoing makes room, and git doesn't say why it could not write a file.
   const isFull = !hasRoom(safe.path);
-  // It may have written some files before it failed, as when a filter breaks or the branch is locked.
-  if (!said.includes("index.lock")) await undoFiles(repository, from, to);
   undoLocks(repository, underWay);
+  // Once it has these two locks, it may write some files and then fail, as when a filter breaks or the branch is locked.
+  if (!/(?:ORIG_HEAD|index)\.lock/.test(said)) await undoFiles(repository, from, to);
   rmSync(underWay, { force: true });
   if (isFull) throw Object.assign(new Error("No space left on device"), { code: "ENOSPC" });
   return {
@@ -218,29 +228,49 @@ async function isStartOf(top: string, { path, bytes, id }: TreeChange, size: num
   return whole.out.startsWith(readFileSync(onDisk(top, bytes), "latin1"));
 }
 
+function lookAt(top: string, path: string): Stats | undefined {
+  return ifExists(() => lstatSync(onDisk(top, path)));
+}
+
+function isEmptyFolder(top: string, path: string): boolean {
+  const isEmptyToo = (name: string): boolean => isEmptyFolder(top, `${path}/${name}`);
+  return lookAt(top, path)?.isDirectory() === true && readdirSync(onDisk(top, path), "latin1").every(isEmptyToo);
+}
+
 /** Whether a file is just as the candidate has it, or git had begun to replace it: nothing of the person's. */
 async function isGitsWork(top: string, change: TreeChange): Promise<boolean> {
-  const file = onDisk(top, change.bytes);
-  const stats = ifExists(() => lstatSync(file));
+  // A link on the way leads to some other file, and git would delete a link or a file there to restore this one.
+  if (foldersAbove(change.bytes).some((folder) => lookAt(top, folder)?.isDirectory() === false)) return false;
+  const stats = lookAt(top, change.bytes);
   if (!stats) return true;
   if (stats.isSymbolicLink()) {
-    const target = readlinkSync(file, "latin1");
+    const target = readlinkSync(onDisk(top, change.bytes), "latin1");
     return change.id === (await askGit(top, ["hash-object", "--stdin"], { input: target, encoding: "latin1" }));
   }
-  if (!stats.isFile()) return false;
+  if (!stats.isFile()) return isEmptyFolder(top, change.bytes);
   const id = await askGit(top, ["hash-object", "--stdin-paths"], { input: pathLine(change.bytes), encoding: "latin1" });
-  return id === change.id || isStartOf(top, change, stats.size);
+  return id === change.id || (change.status !== "D" && isStartOf(top, change, stats.size));
 }
 
 async function undoFiles(repository: Repository, from: string, to: string): Promise<void> {
   const { top } = repository;
   if ((await repository.commitAt("HEAD")) !== from) return;
-  const [added, replaced]: [string[], string[]] = [[], []];
-  for (const change of await changesBetween(repository, from, to))
-    if (await isGitsWork(top, change)) (change.status === "A" ? added : replaced).push(change.bytes);
-  const given = (paths: string[]): GitOptions => ({ input: `${paths.join("\0")}\0`, encoding: "latin1" });
-  for (const path of added) ifExists(() => unlinkSync(onDisk(top, path)));
-  if (added.length > 0) await tryGit(top, ["update-index", "--force-remove", "-z", "--stdin"], given(added));
+  const changes = await changesBetween(repository, from, to);
+  const gitsWork = async (isAdded: boolean): Promise<string[]> => {
+    const paths: string[] = [];
+    for (const change of changes)
+      if ((change.status === "A") === isAdded && (await isGitsWork(top, change))) paths.push(change.bytes);
+    return paths;
+  };
+  const added = await gitsWork(true);
+  for (const path of added) rmSync(onDisk(top, path), { recursive: true, force: true });
+  if (added.length > 0) await tryGit(top, ["update-index", "--force-remove", "-z", "--stdin"], pathsIn(added));
 
-  if (replaced.length > 0) await tryGit(top, restoreFrom(from, "--staged", "--worktree"), given(replaced));
+  // Asked only now, since a new file may have stood where an old folder belongs, or the other way round.
+  const replaced = await gitsWork(false);
+  if (replaced.length === 0) return;
+  // The index knows what a sparse checkout leaves out. `git restore` would refuse the whole list for one such path.
+  const fromStdin = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+  await tryGit(top, ["--literal-pathspecs", "reset", "--quiet", from, ...fromStdin], pathsIn(replaced));
+  await tryGit(top, ["checkout-index", "--force", "--index", "-z", "--stdin"], pathsIn(replaced));
 }
