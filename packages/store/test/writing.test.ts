@@ -1,4 +1,13 @@
-import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { tryLock } from "@mission-ledger/system/lock";
 import fc from "fast-check";
@@ -82,6 +91,19 @@ it("folds no event twice after a fault in the middle of a change in place", asyn
   await append(lines[1]);
   await expect(append(lines[2])).rejects.toThrow("a bug");
   expect(await ledger.state()).toEqual({ count: 3 });
+});
+
+it("doesn't cut off a line that a writer without the lock finishes while its start is being saved", async () => {
+  const [first, second] = extended([], [1, 2]);
+  const file = onDisk(`${first}\n${second.slice(0, 40)}`);
+  const ledger = file.open({
+    openSync(path, flags) {
+      if (path.endsWith("torn-line")) appendFileSync(file.path, `${second.slice(40)}\n`);
+      return openSync(path, flags);
+    },
+  });
+  expect((await file.run(NOTE, ledger)).events).toMatchObject([{ seq: 3 }]);
+  expect(file.text().split("\n").slice(0, 2)).toEqual([first, second]);
 });
 
 describe.skipIf(process.platform === "win32")("a burst of appends", () => {

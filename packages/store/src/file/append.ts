@@ -7,12 +7,17 @@ import { crc32 } from "./lines.ts";
 /** Matches no file, so the next read checks every byte. */
 const UNKNOWN_STAMP = "unknown";
 
-/** Saves what follows `offset` under `local/`, and then cuts it off. The caller holds the lock. */
-export function removeTornTail(disk: Disk, fd: number, offset: number, size: number, local: LocalFolder): void {
+/**
+ * Saves what follows `offset` under `local/`, and then cuts it off. The caller holds the lock. False if the tail has
+ * grown meanwhile: then its writer is alive, and has no lock, or one on a file that was deleted.
+ */
+export function removeTornTail(disk: Disk, fd: number, offset: number, size: number, local: LocalFolder): boolean {
   local.rescue("torn-line", readAll(disk, fd, Buffer.alloc(size - offset), offset), disk);
+  if (Number(disk.fstatSync(fd, { bigint: true }).size) !== size) return false;
   disk.ftruncateSync(fd, offset);
   // Otherwise a power cut could leave the torn bytes with the end of a new line after them.
   disk.fsyncSync(fd);
+  return true;
 }
 
 /** Writes lines at the end of a file, which is at `from`, and returns once they are durable. The caller holds the lock. */

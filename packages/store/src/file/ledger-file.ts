@@ -140,7 +140,7 @@ export class LedgerFile implements Store {
     if (size === 0 && basename(dirname(this.path)) === MISSION_FOLDER) writeGitAttributes(this.path);
     // Not only for a new file: git makes a new one at each checkout, and syncs no folder.
     if (size === 0 || !this.#hasSyncedFolders) this.#syncFolders(size === 0 ? Number.POSITIVE_INFINITY : 2);
-    if (size > from.offset) removeTornTail(this.#disk, fd, from.offset, size, this.local);
+    if (size > from.offset && !removeTornTail(this.#disk, fd, from.offset, size, this.local)) return undefined;
     return appendLines(this.#disk, fd, stats, from, lines);
   }
 
