@@ -1,36 +1,17 @@
-import {
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  type Stats,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, lstatSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Problem, problem } from "@mission-ledger/core/problem";
 import { listed } from "@mission-ledger/core/words";
 import { errorCode, ifExists } from "@mission-ledger/system/files";
-import {
-  askGit,
-  type GitOptions,
-  git,
-  NO_HOOKS,
-  nulSeparated,
-  pathsIn,
-  tryGit,
-  unfinishedOperations,
-} from "@mission-ledger/system/git";
+import { type GitOptions, git, NO_HOOKS, nulSeparated, tryGit, unfinishedOperations } from "@mission-ledger/system/git";
 import type { LocalFolder } from "@mission-ledger/system/local-folder";
-import { foldersAbove } from "@mission-ledger/system/paths";
 import { POLL_MS } from "@mission-ledger/system/pause";
 import { hasSucceeded, runProcess } from "@mission-ledger/system/process";
 import { hasRoom } from "@mission-ledger/system/room";
-import { onDisk, pathLine } from "./path-bytes.ts";
 import { branchName, type Repository, SIGNING_LIMIT_MS } from "./repository.ts";
-import { changesBetween, type TreeChange } from "./trees.ts";
+import { changesBetween } from "./trees.ts";
+import { undoFiles } from "./undo-files.ts";
 
 // How the person's branch and files are moved, while they may be at work there. Work lands by a fast-forward, which
 // gives way to any uncommitted change and to any git command of theirs. A note is written before git starts, so that
@@ -41,10 +22,11 @@ import { changesBetween, type TreeChange } from "./trees.ts";
 const UNDER_WAY = "fast-forward.json";
 const OUTPUT = "fast-forward.log";
 const MOST_COMMIT_TRIES = 12;
-const BLOCK_BYTES = 512;
 const LIMIT_MS = 10 * 60_000;
 /** Git takes its locks as it starts. One that is much younger than that is somebody else's. */
 const LOCKS_TAKEN_WITHIN_MS = 30_000;
+/** What git says when it gives up before it has written any file. */
+const NOT_BEGUN = /(?:ORIG_HEAD|index)\.lock|you have unmerged files/;
 
 /** Why the person's checkout can't be written now. */
 export interface Obstacle {
@@ -80,6 +62,7 @@ export async function fastForward(
   if (obstacle) return obstacle;
   const [underWay, output] = [safe.place(UNDER_WAY), safe.place(OUTPUT)];
   writeFileSync(underWay, JSON.stringify({ from, to }));
+  const beganMs = lstatSync(underWay).mtimeMs;
   const settings = [...NO_HOOKS, "-c", "core.quotePath=false", "-c", `branch.${branchName(branch)}.mergeOptions=`];
   const carefully = ["--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--quiet"];
   // With its output in a file, git outlives a runner that is killed. With a pipe it would die half-way.
@@ -107,12 +90,13 @@ export async function fastForward(
   if (hasSucceeded(ending)) return undefined;
   const said = safe.read(OUTPUT)?.trim() ?? "";
   const files = Array.from(said.matchAll(/^\t(.*)/gm), ([, path = ""]) => path);
-  if (files.length > 0) return inTheWay(files);
+  // A filter may print such lines too, as in a stack trace.
+  if (files.length > 0 && /^Aborting$/m.test(said)) return inTheWay(files);
   // Asked now, since undoing makes room, and git doesn't say why it could not write a file.
   const isFull = !hasRoom(safe.path);
   undoLocks(repository, underWay);
-  // Once it has these two locks, it may write some files and then fail, as when a filter breaks or the branch is locked.
-  if (!/(?:ORIG_HEAD|index)\.lock/.test(said)) await undoFiles(repository, from, to);
+  // It may have written some files before it failed, as when a filter breaks or the branch is locked.
+  if (!NOT_BEGUN.test(said)) await undoFiles(repository, from, to, beganMs);
   rmSync(underWay, { force: true });
   if (isFull) throw Object.assign(new Error("No space left on device"), { code: "ENOSPC" });
   return {
@@ -202,11 +186,11 @@ async function deletedByThePerson(repository: Repository, from: string, to: stri
 /** Takes back what a git that was killed in the middle of a fast-forward had done, so that it can be done again. */
 export async function undoBrokenFastForward(repository: Repository, safe: LocalFolder): Promise<void> {
   const underWay = join(safe.path, UNDER_WAY);
-  const record = safe.read(UNDER_WAY);
-  if (record) {
+  const [beganMs, record] = [ifExists(() => lstatSync(underWay))?.mtimeMs, safe.read(UNDER_WAY)];
+  if (record && beganMs !== undefined) {
     const { from, to } = JSON.parse(record) as { from: string; to: string };
     undoLocks(repository, underWay);
-    await undoFiles(repository, from, to);
+    await undoFiles(repository, from, to, beganMs);
   }
   rmSync(underWay, { force: true });
 }
@@ -219,58 +203,4 @@ function undoLocks({ gitDir, commonDir }: Repository, underWay: string): void {
     const age = (ifExists(() => lstatSync(lock))?.mtimeMs ?? 0) - (began ?? 0);
     if (age >= 0 && age < LOCKS_TAKEN_WITHIN_MS) rmSync(lock, { force: true });
   }
-}
-
-/** Whether a file is what a git that was killed, or ran out of room, leaves of a blob: its first whole blocks, or none. */
-async function isStartOf(top: string, { path, bytes, id }: TreeChange, size: number): Promise<boolean> {
-  if (size === 0 || size % BLOCK_BYTES !== 0) return size === 0;
-  const whole = await tryGit(top, ["cat-file", "--filters", `--path=${path}`, id], { encoding: "latin1" });
-  return whole.out.startsWith(readFileSync(onDisk(top, bytes), "latin1"));
-}
-
-function lookAt(top: string, path: string): Stats | undefined {
-  return ifExists(() => lstatSync(onDisk(top, path)));
-}
-
-function isEmptyFolder(top: string, path: string): boolean {
-  const isEmptyToo = (name: string): boolean => isEmptyFolder(top, `${path}/${name}`);
-  return lookAt(top, path)?.isDirectory() === true && readdirSync(onDisk(top, path), "latin1").every(isEmptyToo);
-}
-
-/** Whether a file is just as the candidate has it, or git had begun to replace it: nothing of the person's. */
-async function isGitsWork(top: string, change: TreeChange): Promise<boolean> {
-  // A link on the way leads to some other file, and git would delete a link or a file there to restore this one.
-  if (foldersAbove(change.bytes).some((folder) => lookAt(top, folder)?.isDirectory() === false)) return false;
-  const stats = lookAt(top, change.bytes);
-  if (!stats) return true;
-  if (stats.isSymbolicLink()) {
-    const target = readlinkSync(onDisk(top, change.bytes), "latin1");
-    return change.id === (await askGit(top, ["hash-object", "--stdin"], { input: target, encoding: "latin1" }));
-  }
-  if (!stats.isFile()) return isEmptyFolder(top, change.bytes);
-  const id = await askGit(top, ["hash-object", "--stdin-paths"], { input: pathLine(change.bytes), encoding: "latin1" });
-  return id === change.id || (change.status !== "D" && isStartOf(top, change, stats.size));
-}
-
-async function undoFiles(repository: Repository, from: string, to: string): Promise<void> {
-  const { top } = repository;
-  if ((await repository.commitAt("HEAD")) !== from) return;
-  const changes = await changesBetween(repository, from, to);
-  const gitsWork = async (isAdded: boolean): Promise<string[]> => {
-    const paths: string[] = [];
-    for (const change of changes)
-      if ((change.status === "A") === isAdded && (await isGitsWork(top, change))) paths.push(change.bytes);
-    return paths;
-  };
-  const added = await gitsWork(true);
-  for (const path of added) rmSync(onDisk(top, path), { recursive: true, force: true });
-  if (added.length > 0) await tryGit(top, ["update-index", "--force-remove", "-z", "--stdin"], pathsIn(added));
-
-  // Asked only now, since a new file may have stood where an old folder belongs, or the other way round.
-  const replaced = await gitsWork(false);
-  if (replaced.length === 0) return;
-  // The index knows what a sparse checkout leaves out. `git restore` would refuse the whole list for one such path.
-  const fromStdin = ["--pathspec-from-file=-", "--pathspec-file-nul"];
-  await tryGit(top, ["--literal-pathspecs", "reset", "--quiet", from, ...fromStdin], pathsIn(replaced));
-  await tryGit(top, ["checkout-index", "--force", "--index", "-z", "--stdin"], pathsIn(replaced));
 }

@@ -67,6 +67,7 @@ describe("a fast-forward that git doesn't finish", () => {
 
   const SHAPES = [
     ["edits a file", "echo old > a", "echo new > a"],
+    ["adds attributes", "mkdir a; echo old > a/b", "echo new > a/b; echo 'b text eol=crlf' > a/.gitattributes"],
     ["makes a folder of a file", "echo old > a", "rm a; mkdir -p a/b; echo new > a/b/c"],
     ["makes a file of a folder", "mkdir a; echo old > a/b", "rm -r a; echo new > a"],
     ["makes a folder of a link", "mkdir b; echo old > b/c; ln -s b a", "rm a; mkdir a; echo old > a/c"],
@@ -74,7 +75,7 @@ describe("a fast-forward that git doesn't finish", () => {
   ];
 
   describe.each([
-    ["fails", "exit 1"],
+    ["fails, with a filter's stack trace", String.raw`printf 'Error\n\tat main\n' >&2; exit 1`],
     ["is killed", "kill -9 $PPID"],
   ])("as it %s", (_, ending) => {
     it.each(SHAPES)("is undone and can be done again, where it %s", async (_, base, candidate) => {
@@ -121,6 +122,31 @@ describe("a fast-forward that git doesn't finish", () => {
     const { p, undoAfter } = between(base, candidate);
     await undoAfter(since);
     expect(p.sh(`cat ${path}`).stdout).toBe("mine\n");
+  });
+
+  it("keeps what the person has staged since, though its file is gone", async () => {
+    const { p, undoAfter } = between("echo old | tee a c", "echo new | tee a b c");
+    await undoAfter("rm c; mkdir c; echo mine | tee a b c/d; git add a b c; rm -r a b c");
+    expect(["a", "b", "c/d"].map((path) => p.git("show", `:${path}`))).toEqual(["mine", "mine", "mine"]);
+  });
+
+  it("keeps a file that the person had before, though it is just as the candidate has it", async () => {
+    const { p, land, atLastFile } = between("echo old > a", "echo new | tee a b");
+    p.sh("echo new | tee a b; git add a b");
+    atLastFile("exit 1");
+    expect(await land()).toBeDefined();
+    expect(p.sh("cat a b z.txt").stdout).toBe("new\nnew\nold\n");
+  });
+
+  it("touches nothing while the person has a conflict to resolve", async () => {
+    const { p, land } = between("echo old | tee a b c", "echo new | tee a d; rm b");
+    p.sh(
+      String.raw`printf '100644 %s %s\tc\n' $(git rev-parse :c) 2 $(git rev-parse :c) 3 | git update-index --index-info`,
+    );
+    p.sh("echo mine > a; git add a; : > a; rm b; : > d");
+    const before = p.git("status", "--porcelain");
+    expect((await land()).reason).toContain("unmerged files");
+    expect(p.git("status", "--porcelain")).toBe(before);
   });
 
   it("touches nothing if git was locked out before it began", async () => {
